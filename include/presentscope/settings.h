@@ -1,0 +1,98 @@
+/*
+ * The one table of settings. It drives the layer's parsing, the flags and help of
+ * `presentscope run`, and the manifest. The table is constant; a struct ps_settings is a plain
+ * value that belongs to its caller.
+ */
+#ifndef PRESENTSCOPE_SETTINGS_H
+#define PRESENTSCOPE_SETTINGS_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+enum ps_setting_id {
+    PS_SETTING_DIR,
+    PS_SETTING_SOURCE,
+    PS_SETTING_DELAY,
+    PS_SETTING_DURATION,
+    PS_SETTING_GPU,
+    PS_SETTING_STALLS,
+    PS_SETTING_FPS,
+    PS_SETTING_PACING,
+    PS_SETTING_MAX_QUEUED,
+    PS_SETTING_PRESENT_MODE,
+    PS_SETTING_LOG,
+    PS_SETTING_COUNT,
+};
+
+/* The values of the choice settings, in the order of their `choices`. */
+enum ps_source_kind {
+    PS_SOURCE_AUTO,
+    PS_SOURCE_PRESENT_TIMING,
+    PS_SOURCE_WAYLAND,
+    PS_SOURCE_DISPLAY_TIMING,
+    PS_SOURCE_PRESENT_WAIT,
+    PS_SOURCE_NONE,
+};
+
+enum ps_pacing_method {
+    PS_PACING_AUTO,
+    PS_PACING_ABSOLUTE,
+    PS_PACING_RELATIVE,
+    PS_PACING_SLEEP,
+};
+
+enum ps_mode_override {
+    PS_MODE_APP,
+    PS_MODE_IMMEDIATE,
+    PS_MODE_MAILBOX,
+    PS_MODE_FIFO,
+    PS_MODE_FIFO_RELAXED,
+};
+
+enum ps_verbosity {
+    PS_QUIET,
+    PS_WARN,
+    PS_INFO,
+    PS_DEBUG,
+};
+
+#define PS_MAX_QUEUED_LIMIT 16
+
+enum ps_setting_type {
+    PS_TYPE_PATH,
+    PS_TYPE_SWITCH,
+    PS_TYPE_CHOICE,
+    PS_TYPE_INTEGER,
+    PS_TYPE_DECIMAL,
+};
+
+struct ps_setting {
+    const char *variable; /* PRESENTSCOPE_MAX_QUEUED */
+    const char *key;      /* max_queued: in the log and the manifest, and as --max-queued */
+    const char *label;
+    const char *help;
+    const char *allowed; /* in words, for errors and help */
+    enum ps_setting_type type;
+    const char *const *choices; /* ends with NULL */
+    double minimum, maximum;    /* 0, meaning off, is always allowed */
+    double preset;
+};
+
+extern const struct ps_setting ps_setting_table[PS_SETTING_COUNT];
+
+struct ps_settings {
+    char dir[PATH_MAX];             /* empty when neither the setting nor a home folder exists */
+    double value[PS_SETTING_COUNT]; /* a number, 0 or 1, or an index into `choices` */
+};
+
+void ps_settings_init(struct ps_settings *settings);
+
+/* Returns false, changing nothing, when `text` is not allowed. Blank text changes nothing. */
+bool ps_settings_parse(struct ps_settings *settings, enum ps_setting_id id, const char *text);
+
+/* The defaults overlaid with the environment. Calls `reject`, if given, for each bad value. */
+void ps_settings_from_environment(struct ps_settings *settings,
+                                  void (*reject)(const struct ps_setting *, const char *text));
+
+#endif

@@ -1,0 +1,1 @@
+settings_source = files('settings.c')

@@ -1,0 +1,153 @@
+#include <presentscope/settings.h>
+
+#include <locale.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define CHOICES(...)                                                                               \
+    .type = PS_TYPE_CHOICE, .choices = (const char *const[])                                       \
+    {                                                                                              \
+        __VA_ARGS__, NULL                                                                          \
+    }
+
+// clang-format off
+const struct ps_setting ps_setting_table[PS_SETTING_COUNT] = {
+    [PS_SETTING_DIR] = {
+        "PRESENTSCOPE_DIR", "dir", "Log folder",
+        "Folder for logs, created if missing (default: $XDG_STATE_HOME/presentscope)",
+        "a folder's path", .type = PS_TYPE_PATH},
+    [PS_SETTING_SOURCE] = {
+        "PRESENTSCOPE_SOURCE", "source", "Source",
+        "Where display times come from",
+        "auto, present_timing, wayland, display_timing, present_wait or none",
+        CHOICES("auto", "present_timing", "wayland", "display_timing", "present_wait", "none")},
+    [PS_SETTING_DELAY] = {
+        "PRESENTSCOPE_DELAY", "delay", "Capture delay",
+        "Seconds from the first present to the start of capture",
+        "seconds, from 0 to 1000000", .type = PS_TYPE_DECIMAL, .maximum = 1e6},
+    [PS_SETTING_DURATION] = {
+        "PRESENTSCOPE_DURATION", "duration", "Capture duration",
+        "Seconds to capture; 0 captures until exit",
+        "seconds, from 0 to 1000000", .type = PS_TYPE_DECIMAL, .maximum = 1e6},
+    [PS_SETTING_GPU] = {
+        "PRESENTSCOPE_GPU", "gpu", "GPU time",
+        "Time each frame's GPU work with timestamp queries",
+        "0 or 1", .type = PS_TYPE_SWITCH},
+    [PS_SETTING_STALLS] = {
+        "PRESENTSCOPE_STALLS", "stalls", "Stalls",
+        "Time the app's waits and its pipeline and shader creation",
+        "0 or 1", .type = PS_TYPE_SWITCH},
+    [PS_SETTING_FPS] = {
+        "PRESENTSCOPE_FPS", "fps", "Frame rate",
+        "Pace frames to this rate, such as 30 or 59.94",
+        "a rate from 1 to 10000, or 0 for off",
+        .type = PS_TYPE_DECIMAL, .minimum = 1, .maximum = 10000},
+    [PS_SETTING_PACING] = {
+        "PRESENTSCOPE_PACING", "pacing", "Pacing method",
+        "How the frame rate is held",
+        "auto, absolute, relative or sleep",
+        CHOICES("auto", "absolute", "relative", "sleep")},
+    [PS_SETTING_MAX_QUEUED] = {
+        "PRESENTSCOPE_MAX_QUEUED", "max_queued", "Most presents in flight",
+        "Most presents in flight; 1 starts a frame when the previous one is shown",
+        "a whole number from 1 to 16, or 0 for off",
+        .type = PS_TYPE_INTEGER, .minimum = 1, .maximum = PS_MAX_QUEUED_LIMIT},
+    [PS_SETTING_PRESENT_MODE] = {
+        "PRESENTSCOPE_PRESENT_MODE", "present_mode", "Present mode",
+        "Use this present mode where the surface offers it",
+        "app, immediate, mailbox, fifo or fifo_relaxed",
+        CHOICES("app", "immediate", "mailbox", "fifo", "fifo_relaxed")},
+    [PS_SETTING_LOG] = {
+        "PRESENTSCOPE_LOG", "log", "Messages",
+        "How much the layer says on stderr",
+        "quiet, warn, info or debug",
+        CHOICES("quiet", "warn", "info", "debug"), .preset = PS_WARN},
+};
+// clang-format on
+
+static int find_word(const char *const *words, const char *text)
+{
+    for (int i = 0; words[i]; i++) {
+        if (strcasecmp(words[i], text) == 0)
+            return i;
+    }
+    return -1;
+}
+
+/* Returns a negative number when `text` is not allowed. */
+static double parse_value(const struct ps_setting *setting, const char *text)
+{
+    static const char *const off_on[] = {"0", "1", "off", "on", "false", "true", "no", "yes", NULL};
+
+    if (setting->type == PS_TYPE_CHOICE)
+        return find_word(setting->choices, text);
+    if (setting->type == PS_TYPE_SWITCH)
+        return find_word(off_on, text) % 2;
+    if (strcasecmp(text, "off") == 0)
+        return 0;
+    if (text[strspn(text, setting->type == PS_TYPE_INTEGER ? "0123456789" : "0123456789.")])
+        return -1;
+
+    char *end;
+    double number = strtod(text, &end);
+    bool in_range = number == 0 || (number >= setting->minimum && number <= setting->maximum);
+    return in_range && !*end ? number : -1;
+}
+
+void ps_settings_init(struct ps_settings *settings)
+{
+    const char *state = getenv("XDG_STATE_HOME");
+    const char *home = getenv("HOME");
+
+    settings->dir[0] = '\0';
+    if (state && state[0] == '/')
+        snprintf(settings->dir, sizeof(settings->dir), "%s/presentscope", state);
+    else if (home && home[0])
+        snprintf(settings->dir, sizeof(settings->dir), "%s/.local/state/presentscope", home);
+    for (int id = 0; id < PS_SETTING_COUNT; id++)
+        settings->value[id] = ps_setting_table[id].preset;
+}
+
+bool ps_settings_parse(struct ps_settings *settings, enum ps_setting_id id, const char *text)
+{
+    static const char spaces[] = " \t\r\n";
+    char trimmed[sizeof(settings->dir)];
+
+    text += strspn(text, spaces);
+    size_t length = strlen(text);
+    while (length && strchr(spaces, text[length - 1]))
+        length--;
+    if (length == 0 || length >= sizeof(trimmed))
+        return length == 0;
+    memcpy(trimmed, text, length);
+    trimmed[length] = '\0';
+
+    if (ps_setting_table[id].type == PS_TYPE_PATH) {
+        memcpy(settings->dir, trimmed, length + 1);
+        return true;
+    }
+
+    /* The app's locale may have another decimal point, or other rules for case. */
+    locale_t c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    locale_t app_locale = uselocale(c_locale);
+    double value = parse_value(&ps_setting_table[id], trimmed);
+    uselocale(app_locale);
+    if (c_locale)
+        freelocale(c_locale);
+
+    if (value >= 0)
+        settings->value[id] = value;
+    return value >= 0;
+}
+
+void ps_settings_from_environment(struct ps_settings *settings,
+                                  void (*reject)(const struct ps_setting *, const char *text))
+{
+    ps_settings_init(settings);
+    for (int id = 0; id < PS_SETTING_COUNT; id++) {
+        const char *text = getenv(ps_setting_table[id].variable);
+        if (text && !ps_settings_parse(settings, id, text) && reject)
+            reject(&ps_setting_table[id], text);
+    }
+}
