@@ -17,6 +17,8 @@ add_project_arguments(
 vulkan_prefix = meson.project_source_root() / '.deps/vulkan/usr'
 vulkan_headers = declare_dependency(compile_args: ['-isystem', vulkan_prefix / 'include'])
 vulkan_registry = vulkan_prefix / 'share/vulkan/registry/vk.xml'
+vulkan_header_version = cc.get_define('VK_HEADER_VERSION',
+  prefix: '#include <vulkan/vulkan_core.h>', dependencies: vulkan_headers)
 vulkan_loader = dependency('vulkan', required: get_option('tests'))
 cjson = dependency('libcjson', include_type: 'system')
 threads = dependency('threads')
@@ -25,7 +27,9 @@ libm = cc.find_library('m')
 project_include = include_directories('include')
 
 subdir('layer')
-subdir('manifest')
+if is_variable('layer_library')
+  subdir('manifest')
+endif
 if get_option('cli')
   subdir('tools/presentscope')
 endif

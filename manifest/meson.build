@@ -1,0 +1,51 @@
+# Each architecture has a manifest of its own, under one layer name. New loaders choose by
+# `library_arch`; older ones try both libraries and keep the one that loads.
+manifest_name = 'presentscope.@0@.json'.format(host_machine.cpu_family())
+manifest_dir = 'vulkan/implicit_layer.d'
+library_name = 'libVkLayer_presentscope.so'
+
+manifest_template = configure_file(
+  input: 'presentscope.json.in',
+  output: 'template.json',
+  configuration: {
+    'BITS': 8 * cc.sizeof('void *'),
+    'API_VERSION': '1.4.' + vulkan_header_version,
+  },
+)
+
+write_manifest = executable('write-manifest', 'write_manifest.c', settings_source,
+  include_directories: project_include,
+  dependencies: dependency('libcjson', include_type: 'system', native: true),
+  c_args: '-D_GNU_SOURCE',
+  native: true,
+)
+
+custom_target('installed-manifest',
+  input: manifest_template,
+  output: manifest_name,
+  command: [write_manifest, get_option('prefix') / get_option('libdir') / library_name],
+  feed: true,
+  capture: true,
+  install: true,
+  install_dir: get_option('datadir') / manifest_dir,
+)
+
+build_tree_manifest = custom_target(
+  input: manifest_template,
+  output: 'build-tree.json',
+  command: [write_manifest, '../../../layer' / library_name],
+  feed: true,
+  capture: true,
+)
+
+# A target can only write to its own folder, and the loader looks in <build>/share.
+layer_manifest = custom_target(
+  input: build_tree_manifest,
+  output: 'build-tree.stamp',
+  command: [
+    find_program('install'), '-D', '-m644', '@INPUT@',
+    meson.project_build_root() / 'share' / manifest_dir / manifest_name,
+  ],
+  capture: true,
+  build_by_default: true,
+)
