@@ -14,11 +14,43 @@ add_project_arguments(
   language: 'c',
 )
 
-vulkan_prefix = meson.project_source_root() / '.deps/vulkan/usr'
-vulkan_headers = declare_dependency(compile_args: ['-isystem', vulkan_prefix / 'include'])
-vulkan_registry = vulkan_prefix / 'share/vulkan/registry/vk.xml'
+# Vulkan-Headers that know VK_EXT_present_timing, their registry, and the C headers of
+# Vulkan-Utility-Libraries: from the option, the system, tools/setup's copy, or else the wraps.
+fs = import('fs')
+vulkan_prefixes = [get_option('vulkan_prefix')]
+if get_option('vulkan_prefix') == ''
+  vulkan_prefixes = ['/usr', '/usr/local', meson.project_source_root() / '.deps/vulkan/usr']
+endif
+vulkan_includes = []
+foreach prefix : vulkan_prefixes
+  core_header = prefix / 'include/vulkan/vulkan_core.h'
+  vulkan_registry = prefix / 'share/vulkan/registry/vk.xml'
+  if (fs.exists(vulkan_registry)
+      and fs.exists(prefix / 'include/vulkan/utility/vk_dispatch_table.h')
+      and fs.read(core_header).contains('VK_EXT_present_timing'))
+    vulkan_includes = [prefix / 'include']
+    break
+  endif
+endforeach
+if vulkan_includes == []
+  assert(get_option('vulkan_prefix') == '',
+    'vulkan_prefix needs Vulkan-Headers 1.4.335 or later, vk.xml and Vulkan-Utility-Libraries')
+  headers_root = subproject('vulkan-headers').get_variable('root')
+  utility_root = subproject('vulkan-utility-libraries').get_variable('root')
+  vulkan_includes = [headers_root / 'include', utility_root / 'include']
+  vulkan_registry = headers_root / 'registry/vk.xml'
+endif
+vulkan_args = []
+foreach folder : vulkan_includes
+  if folder != '/usr/include'
+    vulkan_args += '-isystem' + folder
+  endif
+endforeach
+vulkan_headers = declare_dependency(compile_args: vulkan_args)
 vulkan_header_version = cc.get_define('VK_HEADER_VERSION',
-  prefix: '#include <vulkan/vulkan_core.h>', dependencies: vulkan_headers)
+  prefix: '#include <vulkan/vulkan_core.h>', args: vulkan_args)
+summary('Vulkan headers', '1.4.@0@ in @1@'.format(vulkan_header_version, vulkan_includes[0]))
+
 vulkan_loader = dependency('vulkan', required: get_option('tests'))
 cjson = dependency('libcjson', include_type: 'system')
 threads = dependency('threads')

@@ -1,0 +1,23 @@
+"""What every test starts from: an environment without the user's own layer settings."""
+import os
+
+import pytest
+
+KEPT = ("PRESENTSCOPE_BUILD", "PRESENTSCOPE_VALIDATION")
+DROPPED = ("PRESENTSCOPE", "VK_", "MANGOHUD", "MESA_", "WAYLAND_", "DISPLAY")
+
+pytest.register_assert_rewrite("harness")
+
+
+def pytest_configure():
+    for name in list(os.environ):
+        if name in KEPT:
+            os.environ[name] = os.path.abspath(os.environ[name])
+        elif name.startswith(DROPPED):
+            del os.environ[name]
+
+
+@pytest.fixture(autouse=True)
+def private_state_folder(tmp_path_factory, monkeypatch):
+    """A test that names no log folder must not write among the user's own logs."""
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
