@@ -1,0 +1,28 @@
+#include "base/memory.h"
+
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+void *ps_alloc_lines(size_t size)
+{
+    size = (size + PS_CACHE_LINE - 1) / PS_CACHE_LINE * PS_CACHE_LINE;
+    void *memory = aligned_alloc(PS_CACHE_LINE, size);
+    return memory ? memset(memory, 0, size) : NULL;
+}
+
+void *ps_spare_alloc(struct ps_spare *spare)
+{
+    void *object = ps_alloc_lines(spare->size);
+    if (!object && !atomic_exchange(&spare->taken, true))
+        object = memset(spare->object, 0, spare->size);
+    return object;
+}
+
+void ps_spare_free(struct ps_spare *spare, void *object)
+{
+    if (object == spare->object)
+        atomic_store(&spare->taken, false);
+    else
+        free(object);
+}

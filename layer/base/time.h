@@ -1,0 +1,39 @@
+/* Instants and durations are int64_t nanoseconds; instants are CLOCK_MONOTONIC. Any thread. */
+#ifndef PS_BASE_TIME_H
+#define PS_BASE_TIME_H
+
+#include <stdint.h>
+#include <time.h>
+
+#define PS_US INT64_C(1000)
+#define PS_MS INT64_C(1000000)
+#define PS_SECOND INT64_C(1000000000)
+
+static inline int64_t ps_read_clock(clockid_t clock)
+{
+    struct timespec time = {0};
+    clock_gettime(clock, &time);
+    return time.tv_sec * PS_SECOND + time.tv_nsec;
+}
+
+static inline int64_t ps_now(void)
+{
+    return ps_read_clock(CLOCK_MONOTONIC);
+}
+
+static inline struct timespec ps_timespec(int64_t ns)
+{
+    return (struct timespec){(time_t)(ns / PS_SECOND), (long)(ns % PS_SECOND)};
+}
+
+static inline int64_t ps_min(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline int64_t ps_max(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+#endif

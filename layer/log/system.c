@@ -1,0 +1,48 @@
+#include "log/system.h"
+
+#include "log/names.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#define HEAD_SIZE 4096
+
+static size_t read_head(const char *path, char head[HEAD_SIZE])
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t length = file < 0 ? 0 : read(file, head, HEAD_SIZE - 1);
+    if (file >= 0)
+        close(file);
+    length = length < 0 ? 0 : length;
+    head[length] = '\0';
+    return (size_t)length;
+}
+
+/* Reads the value of a `key: value` or `key="value"` line. */
+static void read_field(const char *path, const char *key, char value[PS_NAME_SIZE])
+{
+    char head[HEAD_SIZE];
+    read_head(path, head);
+    char *text = strstr(head, key);
+    if (text) {
+        text += strlen(key);
+        text += strspn(text, " \t:=\"");
+        text[strcspn(text, "\"\n")] = '\0';
+    }
+    ps_copy_utf8(value, PS_NAME_SIZE, text);
+}
+
+void ps_system_describe(struct ps_system *system)
+{
+    char arguments[HEAD_SIZE];
+    size_t length = read_head("/proc/self/cmdline", arguments);
+    ps_copy_utf8(system->app, PS_NAME_SIZE, ps_program_name(arguments, length));
+
+    struct utsname kernel;
+    ps_copy_utf8(system->kernel, PS_NAME_SIZE, uname(&kernel) == 0 ? kernel.release : NULL);
+    read_field("/etc/os-release", "PRETTY_NAME", system->os);
+    read_field("/proc/cpuinfo", "model name", system->cpu);
+    system->ram_kib = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 1024;
+}
