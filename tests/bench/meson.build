@@ -1,0 +1,10 @@
+# The layers stay loaded, so that the stopwatch writes its laps once, at exit.
+shim = {
+  'dependencies': vulkan_headers,
+  'gnu_symbol_visibility': 'hidden',
+  'link_args': '-Wl,-z,nodelete',
+}
+shared_module('outer', 'stopwatch.c', 'shim.c', c_args: '-DSTOPWATCH_OUTER=1', kwargs: shim)
+shared_module('inner', 'stopwatch.c', 'shim.c', c_args: '-DSTOPWATCH_OUTER=0', kwargs: shim)
+shared_module('floor', 'floor.c', 'shim.c', kwargs: shim)
+shared_module('census', 'census.c', dependencies: [libdl, threads])

@@ -1,0 +1,74 @@
+#include "shim.h"
+
+#include <string.h>
+
+VkuDeviceDispatchTable shim_next;
+static PFN_vkGetInstanceProcAddr next_instance_function;
+static PFN_vkCreateDevice next_create_device;
+
+static VkResult create_instance(const VkInstanceCreateInfo *info,
+                                const VkAllocationCallbacks *allocator, VkInstance *instance)
+{
+    VkLayerInstanceCreateInfo *link = (void *)info->pNext;
+    while (link->sType != VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO ||
+           link->function != VK_LAYER_LINK_INFO)
+        link = (void *)link->pNext;
+    next_instance_function = link->u.pLayerInfo->pfnNextGetInstanceProcAddr;
+    link->u.pLayerInfo = link->u.pLayerInfo->pNext;
+
+    PFN_vkCreateInstance create =
+        (PFN_vkCreateInstance)next_instance_function(NULL, "vkCreateInstance");
+    VkResult result = create(info, allocator, instance);
+    if (result == VK_SUCCESS)
+        next_create_device =
+            (PFN_vkCreateDevice)next_instance_function(*instance, "vkCreateDevice");
+    return result;
+}
+
+static VkResult create_device(VkPhysicalDevice gpu, const VkDeviceCreateInfo *info,
+                              const VkAllocationCallbacks *allocator, VkDevice *device)
+{
+    VkLayerDeviceCreateInfo *link = (void *)info->pNext;
+    while (link->sType != VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO ||
+           link->function != VK_LAYER_LINK_INFO)
+        link = (void *)link->pNext;
+    PFN_vkGetDeviceProcAddr next = link->u.pLayerInfo->pfnNextGetDeviceProcAddr;
+    link->u.pLayerInfo = link->u.pLayerInfo->pNext;
+
+    VkResult result = next_create_device(gpu, info, allocator, device);
+    if (result == VK_SUCCESS)
+        vkuInitDeviceDispatchTable(*device, &shim_next, next);
+    return result;
+}
+
+static PFN_vkVoidFunction device_function(VkDevice device, const char *name)
+{
+    if (strcmp(name, "vkGetDeviceProcAddr") == 0)
+        return (PFN_vkVoidFunction)device_function;
+    PFN_vkVoidFunction next = shim_next.GetDeviceProcAddr(device, name);
+    for (const struct shim_hook *hook = shim_hooks; next && hook->name; hook++) {
+        if (strcmp(name, hook->name) == 0)
+            return hook->function;
+    }
+    return next;
+}
+
+static PFN_vkVoidFunction instance_function(VkInstance instance, const char *name)
+{
+    if (strcmp(name, "vkGetInstanceProcAddr") == 0)
+        return (PFN_vkVoidFunction)instance_function;
+    if (strcmp(name, "vkCreateInstance") == 0)
+        return (PFN_vkVoidFunction)create_instance;
+    if (strcmp(name, "vkCreateDevice") == 0)
+        return (PFN_vkVoidFunction)create_device;
+    return next_instance_function ? next_instance_function(instance, name) : NULL;
+}
+
+__attribute__((visibility("default"))) VkResult
+vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface *interface)
+{
+    interface->loaderLayerInterfaceVersion = 2;
+    interface->pfnGetInstanceProcAddr = instance_function;
+    interface->pfnGetDeviceProcAddr = device_function;
+    return VK_SUCCESS;
+}

@@ -1,0 +1,36 @@
+/*
+ * The loader plumbing of the benchmark's small layers. A shim remembers only the newest instance
+ * and device, which is enough while every device of a process has the same chain of layers. Its
+ * fields are written when those are created and only read afterwards.
+ */
+#ifndef PRESENTSCOPE_BENCH_SHIM_H
+#define PRESENTSCOPE_BENCH_SHIM_H
+
+#include <time.h>
+#include <vulkan/utility/vk_dispatch_table.h>
+#include <vulkan/vk_layer.h>
+
+struct shim_hook {
+    const char *name;
+    PFN_vkVoidFunction function;
+};
+
+#define SHIM_HOOK(name, function)                                                                  \
+    {                                                                                              \
+        "vk" #name, (PFN_vkVoidFunction)(function)                                                 \
+    }
+
+/* Defined by each layer. The list of device functions ends with an empty entry. */
+extern const struct shim_hook shim_hooks[];
+
+/* The layer beneath. */
+extern VkuDeviceDispatchTable shim_next;
+
+static inline int64_t shim_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+#endif
