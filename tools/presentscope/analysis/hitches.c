@@ -1,0 +1,249 @@
+/*
+ * A hitch is an interval that stands out from its neighbours, so a steady 30 fps on 60 Hz, the
+ * regular cadence of 45 fps, a lasting change of rate and a wandering variable refresh have none.
+ *
+ * Its cause is sought in the first frame that could have ended it. Say frames are shown every
+ * 16.7 ms, one at 100.0 and the next at 150.0. That one was due at 116.7. If it was ready by 109,
+ * and its neighbours needed 7 ms from ready to screen, the display side is to blame. If it was
+ * ready at 138, the blame goes to whichever of its steps exceeded its usual time the most.
+ */
+#include "analysis/hitches.h"
+
+#include "analysis/statistics.h"
+#include "support.h"
+
+#include <stdlib.h>
+
+#define REACH 16 /* neighbours on each side */
+#define FEWEST_NEIGHBOURS 8
+#define LEAST_EXCESS (4 * NS_PER_MS)
+#define FACTOR_ON_GRID 1.4 /* three refreshes among twos is a hitch */
+#define FACTOR_OFF_GRID 1.8
+#define SIMILAR 1.2      /* neighbours within this factor are as long, */
+#define MOST_SIMILAR 0.2 /* and more than this share of them make it the cadence */
+#define JITTER (1 * NS_PER_MS)
+#define FRAMES_IN_FLIGHT 4 /* how far back a slow frame can lie */
+
+struct search {
+    struct span span;
+    bool displayed;
+    double *intervals;
+    uint32_t *indexes; /* of the frame that ends each interval */
+    size_t count;
+    size_t at, from, to; /* the interval in question, and its neighbourhood [from, to) */
+};
+
+static size_t neighbour_values(const struct search *search, frame_metric *metric, double *values)
+{
+    size_t count = 0;
+
+    for (size_t i = search->from; i < search->to; i++) {
+        values[count] = metric(search->span, search->indexes[i]);
+        count += i != search->at && !isnan(values[count]);
+    }
+    return count;
+}
+
+static double among_neighbours(const struct search *search, frame_metric *metric, double share)
+{
+    double values[2 * REACH + 1];
+
+    return percentile(values, neighbour_values(search, metric, values), share);
+}
+
+static double usual(const struct search *search, frame_metric *metric)
+{
+    return among_neighbours(search, metric, 0.5);
+}
+
+/* Returns what the interval should have been if it is a hitch, else NAN. */
+static double expected_if_hitch(const struct search *search)
+{
+    double interval = search->intervals[search->at];
+    size_t similar = 0, most_similar = MOST_SIMILAR * (search->to - search->from - 1);
+
+    if (interval < LEAST_EXCESS)
+        return NAN;
+    for (size_t i = search->from; i < search->to; i++) {
+        similar += i != search->at && SIMILAR * search->intervals[i] >= interval;
+        if (similar > most_similar)
+            return NAN;
+    }
+
+    double expected = usual(search, search->displayed ? display_interval : frame_time);
+    double cycles = search->displayed ? refreshes(search->span, search->indexes[search->at]) : NAN;
+    double factor = fabs(cycles - round(cycles)) < 0.1 ? FACTOR_ON_GRID : FACTOR_OFF_GRID;
+    return interval >= factor * expected && interval - expected >= LEAST_EXCESS ? expected : NAN;
+}
+
+static void blame(struct hitch *hitch, enum cause cause, enum evidence evidence, size_t culprit,
+                  double measured, double usual_value)
+{
+    hitch->cause = cause;
+    hitch->evidence = evidence;
+    hitch->culprit = culprit;
+    hitch->measured = measured;
+    hitch->usual = usual_value;
+}
+
+static double excess(const struct hitch *hitch)
+{
+    return hitch->evidence == EVIDENCE_NONE ? 0 : hitch->measured - hitch->usual;
+}
+
+/* Blames this step of the frame if it overran by more than what is blamed so far. */
+static void consider(const struct search *search, struct hitch *hitch, size_t frame,
+                     frame_metric *step, enum cause cause, enum evidence evidence)
+{
+    double measured = step(search->span, frame);
+
+    if (!(measured > excess(hitch)))
+        return;
+    double usual_value = usual(search, step);
+    if (measured - usual_value > excess(hitch))
+        blame(hitch, cause, evidence, frame, measured, usual_value);
+}
+
+static void consider_gpu(const struct search *search, struct hitch *hitch, size_t frame)
+{
+    consider(search, hitch, frame, gpu_busy, CAUSE_GPU, EVIDENCE_GPU_TIME);
+    consider(search, hitch, frame, gpu_tail, CAUSE_GPU, EVIDENCE_GPU_TIME);
+}
+
+static void consider_steps(const struct search *search, struct hitch *hitch, size_t frame)
+{
+    /* With GPU times, a wait that no GPU work explains was for something else. */
+    bool knows_gpu = !isnan(ready_time(search->span, frame));
+
+    consider(search, hitch, frame, cpu_time, CAUSE_CPU, EVIDENCE_CPU_TIME);
+    consider(search, hitch, frame, compile_time, CAUSE_COMPILE, EVIDENCE_COMPILE_TIME);
+    consider(search, hitch, frame, held_time, CAUSE_LIMITER, EVIDENCE_HELD_TIME);
+    consider(search, hitch, frame, sync_time, knows_gpu ? CAUSE_UNKNOWN : CAUSE_GPU,
+             EVIDENCE_SYNC_TIME);
+    consider(search, hitch, frame, blocked_time, knows_gpu ? CAUSE_DISPLAY : CAUSE_UNKNOWN,
+             EVIDENCE_BLOCKED_TIME);
+    if (search->displayed)
+        consider_gpu(search, hitch, frame);
+}
+
+/* An app that waited may have waited for an earlier frame's GPU work, which ended meanwhile. */
+static void trace_wait_to_gpu(const struct search *search, struct hitch *hitch)
+{
+    struct span span = search->span;
+    struct hitch earlier = *hitch;
+    size_t waiter = hitch->culprit;
+
+    if (hitch->cause == CAUSE_COMPILE || hitch->evidence == EVIDENCE_GPU_TIME || waiter == 0)
+        return;
+    double waited_from = span.frames[waiter - 1].present_begin;
+    double waited_to = span.frames[waiter].present_begin;
+
+    earlier.evidence = EVIDENCE_NONE;
+    for (size_t back = 0; back <= FRAMES_IN_FLIGHT && back <= waiter; back++) {
+        double ready = ready_time(span, waiter - back);
+
+        if (ready > waited_from + excess(hitch) / 2 && ready <= waited_to)
+            consider_gpu(search, &earlier, waiter - back);
+    }
+    if (excess(&earlier) > excess(hitch) / 2)
+        *hitch = earlier;
+}
+
+/* Looks in `first`, and then in the frames before it, which may have used up the queue. */
+static bool blame_slow_step(const struct search *search, struct hitch *hitch, size_t first,
+                            double enough)
+{
+    size_t furthest = search->displayed ? FRAMES_IN_FLIGHT : 0;
+
+    for (size_t back = 0; back <= furthest && back <= first; back++) {
+        hitch->evidence = EVIDENCE_NONE;
+        consider_steps(search, hitch, first - back);
+        if (excess(hitch) >= enough) {
+            trace_wait_to_gpu(search, hitch);
+            return true;
+        }
+        enough = fmax(enough, (hitch->duration - hitch->expected) / 2);
+    }
+    blame(hitch, CAUSE_UNKNOWN, EVIDENCE_NONE, first, NAN, NAN);
+    return false;
+}
+
+static void explain_displayed(const struct search *search, struct hitch *hitch, size_t first)
+{
+    struct span span = search->span;
+    bool knows_ready = !isnan(ready_time(span, first));
+    frame_metric *wait = knows_ready ? ready_wait : latency;
+    double ready = fmax(ready_time(span, first), span.frames[first].present_begin);
+    double shown = display_time(span, hitch->index);
+    double overrun = hitch->duration - hitch->expected, due = shown - overrun;
+    double lead = fmin(among_neighbours(search, wait, 0), hitch->expected);
+    double lateness = ready + lead - due;
+
+    /* A late frame waits for one refresh at most; any more was not the app's doing. */
+    double refresh = fmin(frame_get(&span.frames[first], REFRESH), hitch->expected);
+    bool kept_waiting = shown - ready - lead - refresh > overrun / 2;
+
+    if (lateness > JITTER && !kept_waiting &&
+        (blame_slow_step(search, hitch, first, fmax(lateness / 2, JITTER)) || ready > due))
+        return;
+    blame(hitch, knows_ready ? CAUSE_DISPLAY : CAUSE_UNKNOWN,
+          knows_ready ? EVIDENCE_READY_WAIT : EVIDENCE_LATENCY, first, shown - ready,
+          usual(search, wait));
+}
+
+static void explain(const struct search *search, struct hitch *hitch)
+{
+    struct span span = search->span;
+    size_t first =
+        search->displayed ? (size_t)previous_displayed(span, hitch->index) + 1 : hitch->index;
+    double overrun = hitch->duration - hitch->expected;
+
+    for (size_t i = first; i <= hitch->index; i++) {
+        if (span.frames[i].swapchain != span.frames[i - 1].swapchain &&
+            compile_time(span, i) < overrun / 2) {
+            blame(hitch, CAUSE_RECREATION, EVIDENCE_NEW_SWAPCHAIN, i, frame_time(span, i),
+                  usual(search, frame_time));
+            return;
+        }
+    }
+    if (search->displayed)
+        explain_displayed(search, hitch, first);
+    else
+        blame_slow_step(search, hitch, first, overrun / 3);
+}
+
+struct hitches find_hitches(struct span span, frame_metric *series)
+{
+    struct search search = {
+        .span = span,
+        .displayed = series == display_interval,
+        .intervals = allocate(span.count, sizeof(*search.intervals)),
+        .indexes = allocate(span.count, sizeof(*search.indexes)),
+    };
+
+    for (size_t i = 0; i < span.count; i++) {
+        search.intervals[search.count] = series(span, i);
+        search.indexes[search.count] = i;
+        search.count += !isnan(search.intervals[search.count]);
+    }
+
+    struct hitches found = {.searched = search.count > FEWEST_NEIGHBOURS};
+    for (; found.searched && search.at < search.count; search.at++) {
+        search.from = search.at > REACH ? search.at - REACH : 0;
+        search.to = search.at + REACH < search.count ? search.at + REACH + 1 : search.count;
+
+        struct hitch hitch = {
+            .index = search.indexes[search.at],
+            .duration = search.intervals[search.at],
+            .expected = expected_if_hitch(&search),
+        };
+        if (isnan(hitch.expected))
+            continue;
+        explain(&search, &hitch);
+        found.items = grow(found.items, found.count, sizeof(hitch));
+        found.items[found.count++] = hitch;
+    }
+    free(search.intervals);
+    free(search.indexes);
+    return found;
+}

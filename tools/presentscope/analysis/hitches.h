@@ -1,0 +1,50 @@
+/* Finds hitches and their causes. Pure: the result depends on the frames alone. */
+#ifndef PRESENTSCOPE_ANALYSIS_HITCHES_H
+#define PRESENTSCOPE_ANALYSIS_HITCHES_H
+
+#include "analysis/metrics.h"
+
+enum cause {
+    CAUSE_CPU,
+    CAUSE_COMPILE,
+    CAUSE_GPU,
+    CAUSE_RECREATION,
+    CAUSE_DISPLAY,
+    CAUSE_LIMITER,
+    CAUSE_UNKNOWN,
+    CAUSE_COUNT,
+};
+
+/* What was seen, and so what a hitch's `measured` and `usual` are. */
+enum evidence {
+    EVIDENCE_CPU_TIME,
+    EVIDENCE_COMPILE_TIME,
+    EVIDENCE_GPU_TIME,
+    EVIDENCE_SYNC_TIME,
+    EVIDENCE_BLOCKED_TIME,
+    EVIDENCE_HELD_TIME,
+    EVIDENCE_NEW_SWAPCHAIN, /* the time between the presents */
+    EVIDENCE_READY_WAIT,    /* from ready to displayed */
+    EVIDENCE_LATENCY,       /* the ready time is not known */
+    EVIDENCE_NONE,
+};
+
+struct hitch {
+    size_t index;   /* the frame that ended it */
+    size_t culprit; /* the frame that the evidence is about */
+    double duration, expected;
+    enum cause cause;
+    enum evidence evidence;
+    double measured, usual;
+};
+
+struct hitches {
+    struct hitch *items; /* in order of time; the caller frees them */
+    size_t count;
+    bool searched; /* the series was long enough to tell */
+};
+
+/* `series` is display_interval or frame_time. */
+struct hitches find_hitches(struct span span, frame_metric *series);
+
+#endif

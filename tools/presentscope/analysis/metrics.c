@@ -1,0 +1,278 @@
+#include "analysis/metrics.h"
+
+#include "support.h"
+
+/* Beyond half a refresh, for the clocks' error; also all the slack where no refresh is known. */
+#define TARGET_SLACK (1 * NS_PER_MS)
+
+static double get(struct span span, size_t index, enum field field)
+{
+    return frame_get(&span.frames[index], field);
+}
+
+static double or_zero(double value)
+{
+    return isnan(value) ? 0 : value;
+}
+
+/* Unlike fmax(value, 0), this keeps a missing value missing. */
+static double not_negative(double value)
+{
+    return value < 0 ? 0 : value;
+}
+
+static bool has_previous(struct span span, size_t index)
+{
+    return index > 0 && span.frames[index].follows;
+}
+
+static double previous_end(struct span span, size_t index)
+{
+    return has_previous(span, index) ? get(span, index - 1, PRESENT_END) : NAN;
+}
+
+ptrdiff_t previous_displayed(struct span span, size_t index)
+{
+    while (has_previous(span, index)) {
+        if (span.frames[--index].status != STATUS_DISCARDED)
+            return isnan(display_time(span, index)) ? -1 : (ptrdiff_t)index;
+    }
+    return -1;
+}
+
+double cpu_start(struct span span, size_t index)
+{
+    return previous_end(span, index) + or_zero(get(span, index, HELD));
+}
+
+double ready_time(struct span span, size_t index)
+{
+    return fmax(get(span, index, QUEUE_END), get(span, index, GPU_END));
+}
+
+double display_time(struct span span, size_t index)
+{
+    const struct frame *frame = &span.frames[index];
+
+    if (frame->status != STATUS_DISPLAYED || frame->stage == STAGE_WAIT_END)
+        return NAN;
+    return frame->present_begin + frame->latency;
+}
+
+double latency(struct span span, size_t index)
+{
+    return span.frames[index].latency;
+}
+
+double frame_time(struct span span, size_t index)
+{
+    if (!has_previous(span, index))
+        return NAN;
+    return span.frames[index].present_begin - span.frames[index - 1].present_begin;
+}
+
+double display_interval(struct span span, size_t index)
+{
+    double shown = display_time(span, index);
+    ptrdiff_t before = isnan(shown) ? -1 : previous_displayed(span, index);
+    double interval = before < 0 ? NAN : shown - display_time(span, before);
+
+    /* A new swapchain's first image can overtake its predecessor's last. */
+    return interval >= 0 ? interval : NAN;
+}
+
+double animation_error(struct span span, size_t index)
+{
+    double interval = display_interval(span, index);
+
+    if (isnan(interval))
+        return NAN;
+    return cpu_start(span, index) - cpu_start(span, previous_displayed(span, index)) - interval;
+}
+
+double animation_error_size(struct span span, size_t index)
+{
+    return fabs(animation_error(span, index));
+}
+
+double target_error(struct span span, size_t index)
+{
+    return display_time(span, index) - get(span, index, TARGET);
+}
+
+bool missed_target(struct span span, size_t index)
+{
+    if (span.frames[index].status == STATUS_DISCARDED)
+        return !isnan(get(span, index, TARGET));
+    return target_error(span, index) > or_zero(get(span, index, REFRESH)) / 2 + TARGET_SLACK;
+}
+
+double refreshes(struct span span, size_t index)
+{
+    if (span.frames[index].refresh_mode == REFRESH_VARIABLE)
+        return NAN;
+    return display_interval(span, index) / get(span, index, REFRESH);
+}
+
+/* An app may acquire early or on another thread; only the part between its presents counts. */
+static double acquire_time(struct span span, size_t index)
+{
+    double begin = get(span, index, ACQUIRE_BEGIN), end = get(span, index, ACQUIRE_END);
+
+    if (isnan(begin) || isnan(end))
+        return 0;
+    return not_negative(end - fmax(begin, previous_end(span, index)));
+}
+
+double cpu_time(struct span span, size_t index)
+{
+    return not_negative(frame_time(span, index) - blocked_time(span, index) -
+                        held_time(span, index) - sync_time(span, index) -
+                        compile_time(span, index));
+}
+
+double compile_time(struct span span, size_t index)
+{
+    return or_zero(get(span, index, COMPILE));
+}
+
+double sync_time(struct span span, size_t index)
+{
+    return or_zero(get(span, index, SYNC));
+}
+
+double blocked_time(struct span span, size_t index)
+{
+    if (!has_previous(span, index))
+        return NAN;
+    return previous_end(span, index) - span.frames[index - 1].present_begin +
+           acquire_time(span, index);
+}
+
+double held_time(struct span span, size_t index)
+{
+    return or_zero(get(span, index, HELD)) + or_zero(get(span, index, WAIT_HELD));
+}
+
+double gpu_busy(struct span span, size_t index)
+{
+    return get(span, index, GPU_BUSY);
+}
+
+double gpu_tail(struct span span, size_t index)
+{
+    double free_from = has_previous(span, index) ? ready_time(span, index - 1) : NAN;
+
+    return not_negative(ready_time(span, index) -
+                        fmax(span.frames[index].present_begin, free_from));
+}
+
+double ready_wait(struct span span, size_t index)
+{
+    double ready = ready_time(span, index), presented = span.frames[index].present_begin;
+
+    return display_time(span, index) - (ready < presented ? presented : ready);
+}
+
+/* Walks from present to display. A mark out of order ends a part of no length. */
+static void frame_budget(struct span span, size_t index, double parts[BUDGET_PART_COUNT])
+{
+    const struct frame *frame = &span.frames[index];
+    double at = frame->present_begin, shown = at + frame->latency;
+    double ready = ready_time(span, index);
+    double left_queue = frame->stage > STAGE_DEQUEUED ? frame_get(frame, DEQUEUED) : NAN;
+
+    if (isnan(left_queue) && frame->stage > STAGE_PIXEL_OUT)
+        left_queue = frame_get(frame, PIXEL_OUT);
+    double queue_end = isnan(left_queue) ? shown : left_queue;
+    const double ends[BUDGET_PART_COUNT] = {
+        [BUDGET_GPU_WAIT] = isnan(ready) ? NAN : frame_get(frame, GPU_BEGIN),
+        [BUDGET_GPU] = ready,
+        [BUDGET_GPU_AND_QUEUE] = isnan(ready) ? queue_end : NAN,
+        [BUDGET_QUEUE] = isnan(ready) ? NAN : queue_end,
+        [BUDGET_SCANOUT] = isnan(left_queue) ? NAN : shown,
+    };
+
+    parts[BUDGET_CPU] = cpu_time(span, index) + compile_time(span, index);
+    for (int part = BUDGET_CPU + 1; part < BUDGET_PART_COUNT; part++) {
+        parts[part] = not_negative((ends[part] > shown ? shown : ends[part]) - at);
+        at += or_zero(parts[part]);
+    }
+}
+
+void mean_budget(struct span span, double parts[BUDGET_PART_COUNT])
+{
+    double sums[BUDGET_PART_COUNT] = {0};
+    size_t counts[BUDGET_PART_COUNT] = {0}, frames = 0;
+
+    for (size_t i = 0; i < span.count; i++) {
+        if (isnan(latency(span, i)))
+            continue;
+        frames++;
+        frame_budget(span, i, parts);
+        for (int part = 0; part < BUDGET_PART_COUNT; part++) {
+            sums[part] += or_zero(parts[part]);
+            counts[part] += !isnan(parts[part]);
+        }
+    }
+    for (int part = 0; part < BUDGET_PART_COUNT; part++)
+        parts[part] =
+            counts[part] ? sums[part] / (part == BUDGET_CPU ? counts[part] : frames) : NAN;
+}
+
+size_t collect(struct span span, frame_metric *metric, double *values)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < span.count; i++) {
+        values[count] = metric(span, i);
+        count += !isnan(values[count]);
+    }
+    return count;
+}
+
+size_t collect_queue_depths(struct span span, double *values)
+{
+    size_t count = 0, oldest = 0, waiting = 0;
+
+    for (size_t i = 0; i < span.count; i++) {
+        const struct frame *frame = &span.frames[i];
+
+        if (isnan(frame->latency))
+            continue;
+        for (; oldest < i; oldest++) {
+            const struct frame *old = &span.frames[oldest];
+
+            if (old->present_begin + old->latency > frame->present_begin)
+                break;
+            waiting -= !isnan(old->latency);
+        }
+        values[count++] = ++waiting;
+    }
+    return count;
+}
+
+struct presentmon_row presentmon_row(struct span span, size_t index)
+{
+    const struct frame *frame = &span.frames[index];
+    double begin = frame->present_begin, end = frame_get(frame, PRESENT_END);
+    double start = cpu_start(span, index), ready = ready_time(span, index);
+    double gpu_begin = frame_get(frame, GPU_BEGIN), busy = gpu_busy(span, index);
+    double gpu_wait = not_negative(ready - gpu_begin - busy);
+
+    return (struct presentmon_row){
+        .between_presents = frame_time(span, index),
+        .between_display_change = display_interval(span, index),
+        .in_present = end - begin,
+        .render_present_latency = ready - begin,
+        .until_displayed = display_time(span, index) - begin,
+        .cpu_start = start,
+        .between_app_start = end - previous_end(span, index),
+        .cpu_busy = not_negative(begin - start - or_zero(frame_get(frame, WAIT_HELD))),
+        .gpu_latency = not_negative(gpu_begin - start),
+        .gpu_time = busy + gpu_wait,
+        .gpu_busy = busy,
+        .gpu_wait = gpu_wait,
+        .animation_error = animation_error(span, index),
+    };
+}

@@ -1,0 +1,196 @@
+#include "analysis/summary.h"
+
+#include "support.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define SATURATED 0.85 /* a step that takes this share of the frame time sets the rate */
+#define SAME_RATE 0.03
+
+static struct distribution measure(struct span span, frame_metric *metric, double *scratch)
+{
+    return distribution_of(scratch, collect(span, metric, scratch));
+}
+
+static double finite_or_missing(double value)
+{
+    return isfinite(value) ? value : NAN;
+}
+
+/* `times` holds the values of `distribution`. */
+static struct rates rates_of(const struct distribution *distribution, double *times,
+                             enum low_method method)
+{
+    struct rates rates = {NS_PER_S / distribution->mean, NS_PER_S / distribution->p99,
+                          NS_PER_S / distribution->p99_9};
+
+    if (method != LOW_PERCENTILE) {
+        rates.low_1 = low_fps(times, distribution->count, 0.01, method);
+        rates.low_0_1 = low_fps(times, distribution->count, 0.001, method);
+    }
+    return (struct rates){finite_or_missing(rates.mean), finite_or_missing(rates.low_1),
+                          finite_or_missing(rates.low_0_1)};
+}
+
+static void count_frames(struct summary *summary)
+{
+    struct span span = summary->span;
+    size_t missed = 0, timed = 0;
+    double cycles_sum = 0;
+    unsigned stages = 0;
+
+    for (size_t i = 0; i < span.count; i++) {
+        const struct frame *frame = &span.frames[i];
+        double cycles = refreshes(span, i), error = frame_get(frame, CLOCK_ERROR);
+
+        summary->statuses[frame->status]++;
+        missed += missed_target(span, i);
+        if (!isnan(frame->latency))
+            stages |= 1u << frame->stage;
+        if (!isnan(error))
+            summary->clock_error = fmax(summary->clock_error, error);
+        if (!isnan(cycles)) {
+            summary->refresh_counts[cycles < REFRESH_BINS - 1 ? (int)(cycles + 0.5)
+                                                              : REFRESH_BINS - 1]++;
+            cycles_sum += cycles;
+            timed++;
+        }
+    }
+
+    size_t judged = summary->statuses[STATUS_DISPLAYED] + summary->statuses[STATUS_DISCARDED];
+    summary->discarded_percent =
+        judged ? 100.0 * summary->statuses[STATUS_DISCARDED] / judged : NAN;
+    summary->missed_targets = missed || summary->target_error.count ? (double)missed : NAN;
+    summary->refreshes_per_frame = timed ? cycles_sum / timed : NAN;
+    summary->stage = stages ? ffs(stages) - 1 : STAGE_NONE;
+    summary->mixed_stages = stages & (stages - 1);
+}
+
+static bool same_rate(double time, double period)
+{
+    return fabs(time - period) <= SAME_RATE * period;
+}
+
+static enum bound find_bound(const struct summary *summary, double *scratch)
+{
+    struct span span = summary->span;
+    bool waits_for_refresh =
+        summary->present_mode == MODE_FIFO || summary->present_mode == MODE_FIFO_RELAXED;
+    double period = summary->frame_time.p50, cpu = summary->cpu_time.p50;
+    double gpu = summary->gpu_time.p50;
+
+    if (!summary->hitches.searched)
+        return BOUND_UNKNOWN;
+    if (same_rate(summary->frame_time.mean, summary->pacing_period) ||
+        same_rate(period, summary->pacing_period))
+        return BOUND_LIMITER;
+    if (waits_for_refresh && same_rate(summary->frame_time.mean, summary->refresh))
+        return BOUND_DISPLAY;
+
+    if (isnan(gpu))
+        gpu = percentile(scratch, collect(span, gpu_tail, scratch), 0.5);
+    enum bound slower = gpu > cpu ? BOUND_GPU : BOUND_CPU;
+    double longest = fmax(cpu, gpu);
+
+    /* Without GPU times, a wait on a fence may have been counted as CPU time; a queue tells. */
+    if (isnan(gpu) && summary->queue_depth.p50 > 2 && waits_for_refresh)
+        return same_rate(period, summary->refresh) ? BOUND_DISPLAY : BOUND_UNKNOWN;
+    if (longest >= SATURATED * period || cpu + gpu >= SATURATED * period)
+        return slower;
+    if (waits_for_refresh && same_rate(period, summary->refresh))
+        return BOUND_DISPLAY;
+    if (isnan(gpu))
+        return BOUND_UNKNOWN;
+    /* A step that just misses a refresh waits for the next: the step is what to shorten. */
+    if (waits_for_refresh && longest > summary->refresh && longest > period - summary->refresh)
+        return slower;
+    return summary->held_time.p50 > period / 2 && !waits_for_refresh ? BOUND_LIMITER
+                                                                     : BOUND_DISPLAY;
+}
+
+static double held_if_any(struct span span, size_t index)
+{
+    const struct frame *frame = &span.frames[index];
+
+    return isnan(frame_get(frame, HELD)) && isnan(frame_get(frame, WAIT_HELD))
+               ? NAN
+               : held_time(span, index);
+}
+
+void summary_init(struct summary *summary, struct span span, double lost, enum low_method method)
+{
+    *summary = (struct summary){.span = span, .lost = lost, .low_method = method};
+    summary->duration = summary->refresh = summary->pacing_period = summary->clock_error = NAN;
+    if (span.count) {
+        const struct frame *last = &span.frames[span.count - 1];
+
+        summary->duration = fmax(0, last->present_begin - span.frames[0].present_begin);
+        summary->refresh = frame_get(last, REFRESH);
+        summary->pacing_period = frame_get(last, PACING_PERIOD);
+        summary->refresh_mode = last->refresh_mode;
+        summary->present_mode = last->present_mode;
+    }
+
+    double *scratch = allocate(span.count, sizeof(*scratch));
+    summary->frame_time = measure(span, frame_time, scratch);
+    summary->presented = rates_of(&summary->frame_time, scratch, method);
+    summary->display_interval = measure(span, display_interval, scratch);
+    summary->displayed = rates_of(&summary->display_interval, scratch, method);
+    summary->latency = measure(span, latency, scratch);
+    summary->animation_error = measure(span, animation_error_size, scratch);
+    summary->cpu_time = measure(span, cpu_time, scratch);
+    summary->gpu_time = measure(span, gpu_busy, scratch);
+    summary->held_time = measure(span, held_if_any, scratch);
+    summary->target_error = measure(span, target_error, scratch);
+    summary->queue_depth = distribution_of(scratch, collect_queue_depths(span, scratch));
+    free(scratch);
+    count_frames(summary);
+    mean_budget(span, summary->budget);
+
+    /* A few display times among many unknown frames would hide most of the run. */
+    summary->follows_display =
+        summary->display_interval.count > 0 && summary->statuses[STATUS_UNKNOWN] < span.count / 2;
+    summary->hitches = find_hitches(span, summary->follows_display ? display_interval : frame_time);
+    for (size_t i = 0; i < summary->hitches.count; i++)
+        summary->causes[summary->hitches.items[i].cause]++;
+
+    scratch = allocate(span.count, sizeof(*scratch));
+    summary->bound = find_bound(summary, scratch);
+    free(scratch);
+}
+
+void summary_finish(struct summary *summary)
+{
+    free(summary->hitches.items);
+}
+
+size_t worst_hitches(const struct summary *summary, const struct hitch **worst, size_t room)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < summary->hitches.count; i++) {
+        const struct hitch *hitch = &summary->hitches.items[i];
+        size_t place = count < room ? count++ : room;
+
+        for (; place > 0 && worst[place - 1]->duration < hitch->duration; place--) {
+            if (place < room)
+                worst[place] = worst[place - 1];
+        }
+        if (place < room)
+            worst[place] = hitch;
+    }
+    return count;
+}
+
+void histogram(struct span span, frame_metric *metric, double low, double high, size_t *counts,
+               size_t bins)
+{
+    memset(counts, 0, bins * sizeof(*counts));
+    for (size_t i = 0; i < span.count; i++) {
+        double bin = (metric(span, i) - low) / (high - low) * bins;
+
+        if (!isnan(bin))
+            counts[bin < 0 ? 0 : bin < bins ? (size_t)bin : bins - 1]++;
+    }
+}

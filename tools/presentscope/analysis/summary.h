@@ -1,0 +1,65 @@
+/* Everything that is known about a span of frames. Times are in nanoseconds; NAN is unmeasured. */
+#ifndef PRESENTSCOPE_ANALYSIS_SUMMARY_H
+#define PRESENTSCOPE_ANALYSIS_SUMMARY_H
+
+#include "analysis/hitches.h"
+#include "analysis/statistics.h"
+
+/* What sets the frame rate. */
+enum bound {
+    BOUND_UNKNOWN,
+    BOUND_CPU,
+    BOUND_GPU,
+    BOUND_DISPLAY,
+    BOUND_LIMITER,
+    BOUND_COUNT,
+};
+
+#define REFRESH_BINS 5 /* frames shown for 0, 1, 2, 3, and 4 or more refreshes */
+
+struct rates {
+    double mean, low_1, low_0_1;
+};
+
+struct summary {
+    struct span span;
+    double duration, lost;
+    size_t statuses[STATUS_COUNT];
+    double discarded_percent;
+
+    enum stage stage; /* where latency ends; the worst, if swapchains differ */
+    bool mixed_stages;
+    double clock_error;
+    struct distribution latency, frame_time, display_interval, animation_error;
+    struct distribution cpu_time, gpu_time, held_time, target_error, queue_depth;
+    double missed_targets, pacing_period;
+
+    enum low_method low_method;
+    struct rates presented, displayed;
+
+    double refresh; /* as it last was */
+    enum refresh_mode refresh_mode;
+    enum present_mode present_mode;
+    double refreshes_per_frame;
+    size_t refresh_counts[REFRESH_BINS];
+
+    double budget[BUDGET_PART_COUNT];
+    enum bound bound;
+
+    bool follows_display; /* hitches were sought between displayed frames, not between presents */
+    struct hitches hitches;
+    size_t causes[CAUSE_COUNT];
+};
+
+/* The summary points into the span's log. */
+void summary_init(struct summary *summary, struct span span, double lost, enum low_method method);
+void summary_finish(struct summary *summary);
+
+/* Writes the longest hitches, longest first, and returns how many: at most `room`. */
+size_t worst_hitches(const struct summary *summary, const struct hitch **worst, size_t room);
+
+/* Counts the values in `bins` equal bins from `low` to `high`; the rest go in the end bins. */
+void histogram(struct span span, frame_metric *metric, double low, double high, size_t *counts,
+               size_t bins);
+
+#endif

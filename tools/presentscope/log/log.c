@@ -1,0 +1,193 @@
+#include "log/log.h"
+
+#include "support.h"
+
+#include <stdlib.h>
+
+const char *const status_names[] = {"displayed", "discarded", "unknown"};
+const char *const stage_names[] = {NULL, "wait_end", "dequeued", "pixel_out", "pixel_visible"};
+const char *const refresh_mode_names[] = {"unknown", "fixed", "variable"};
+const char *const present_mode_names[] = {
+    "unknown",
+    "immediate",
+    "mailbox",
+    "fifo",
+    "fifo_relaxed",
+    "fifo_latest_ready",
+    "shared_demand_refresh",
+    "shared_continuous_refresh",
+};
+
+#define MANTISSA_BITS 25
+#define LEAST_SHIFT 6
+
+double unpack_large(int32_t packed)
+{
+    int32_t code = abs(packed) - PACKED_EXACT;
+    int32_t mantissa = code & ((1 << MANTISSA_BITS) - 1);
+
+    return copysign(ldexp(mantissa, (code >> MANTISSA_BITS) + LEAST_SHIFT), packed);
+}
+
+void frame_set(struct frame *frame, enum field field, double value)
+{
+    if (field <= TARGET)
+        value -= frame->present_begin;
+
+    if (isnan(value)) {
+        frame->packed[field] = PACKED_ABSENT;
+    } else if (fabs(value) < PACKED_EXACT) {
+        frame->packed[field] = (int32_t)value;
+    } else {
+        double size = fmin(fabs(value), LARGEST_VALUE);
+        int shift = ilogb(size) + 1 - MANTISSA_BITS;
+        int32_t code =
+            PACKED_EXACT | (shift - LEAST_SHIFT) << MANTISSA_BITS | (int32_t)ldexp(size, -shift);
+        frame->packed[field] = value < 0 ? -code : code;
+    }
+}
+
+/* Drops the frames outside the range and counts what each swapchain has left. */
+static void keep_range(struct log *log, double from, double to)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < log->swapchain_count; i++) {
+        log->swapchains[i].span.count = 0;
+        log->swapchains[i].lost = 0;
+    }
+    /* Presents lost after a swapchain's last frame count when that frame does. */
+    bool *ends_outside = allocate(log->swapchain_count, sizeof(*ends_outside));
+    for (size_t i = 0; i < log->frame_count; i++) {
+        const struct frame *frame = &log->frames[i];
+        struct swapchain *swapchain = &log->swapchains[frame->swapchain];
+        double second = (frame->present_begin - log->origin) / NS_PER_S;
+
+        ends_outside[frame->swapchain] = second < from || second > to;
+        if (ends_outside[frame->swapchain])
+            continue;
+        swapchain->span.count++;
+        swapchain->lost += frame_get(frame, LOST_BEFORE);
+        if (kept != i)
+            log->frames[kept] = *frame;
+        kept++;
+    }
+    for (size_t i = 0; i < log->swapchain_count; i++) {
+        if (!ends_outside[i])
+            log->swapchains[i].lost += log->swapchains[i].lost_pending;
+    }
+    free(ends_outside);
+    log->frame_count = kept;
+}
+
+/* Gives each window its place among the frames, and each swapchain its place in its window. */
+static void lay_out(struct log *log)
+{
+    for (size_t i = 0; i < log->window_count; i++) {
+        struct window *window = &log->windows[i];
+        *window = (struct window){.first = window->first, .last = window->first};
+    }
+    for (size_t i = 0; i < log->swapchain_count; i++)
+        log->windows[log->swapchains[i].window].span.count += log->swapchains[i].span.count;
+
+    size_t start = 0;
+    for (size_t i = 0; i < log->window_count; i++) {
+        size_t count = log->windows[i].span.count;
+        log->windows[i].span = (struct span){log->frames + start, 0};
+        start += count;
+    }
+    for (size_t i = 0; i < log->swapchain_count; i++) {
+        struct swapchain *swapchain = &log->swapchains[i];
+        struct window *window = &log->windows[swapchain->window];
+
+        swapchain->span.frames = window->span.frames + window->span.count;
+        window->span.count += swapchain->span.count;
+        window->lost += swapchain->lost;
+        if (swapchain->span.count)
+            window->last = i;
+    }
+}
+
+/* A stable sort in place: a second copy of the frames would double the memory needed. */
+static void move_frames(struct log *log)
+{
+    size_t *placed = allocate(log->swapchain_count, sizeof(*placed));
+    size_t *place = allocate(log->frame_count, sizeof(*place));
+
+    for (size_t i = 0; i < log->frame_count; i++) {
+        size_t owner = log->frames[i].swapchain;
+        place[i] = log->swapchains[owner].span.frames - log->frames + placed[owner]++;
+    }
+    for (size_t i = 0; i < log->frame_count; i++) {
+        while (place[i] != i) {
+            size_t other = place[i];
+            struct frame displaced = log->frames[other];
+
+            log->frames[other] = log->frames[i];
+            log->frames[i] = displaced;
+            place[i] = place[other];
+            place[other] = other;
+        }
+    }
+    free(place);
+    free(placed);
+}
+
+static bool follows(const struct log *log, const struct frame *before, const struct frame *frame)
+{
+    const struct swapchain *earlier = &log->swapchains[before->swapchain];
+    double number = frame_get(frame, FRAME_NUMBER);
+
+    if (frame_get(frame, LOST_BEFORE) > 0 || frame->present_begin < before->present_begin)
+        return false;
+    if (frame->swapchain == before->swapchain)
+        return number == frame_get(before, FRAME_NUMBER) + 1;
+    return earlier->window == log->swapchains[frame->swapchain].window && number == 0 &&
+           earlier->lost_pending == 0;
+}
+
+void log_arrange(struct log *log, double from, double to)
+{
+    if (!log->frames)
+        log->frames = allocate(1, sizeof(*log->frames));
+    keep_range(log, from, to);
+    lay_out(log);
+    move_frames(log);
+    for (size_t i = 0; i < log->frame_count; i++)
+        log->frames[i].follows = i > 0 && follows(log, &log->frames[i - 1], &log->frames[i]);
+}
+
+const struct window *log_main_window(const struct log *log)
+{
+    const struct window *busiest = NULL;
+
+    for (size_t i = 0; i < log->window_count; i++) {
+        if (!busiest || log->windows[i].span.count > busiest->span.count)
+            busiest = &log->windows[i];
+    }
+    return busiest;
+}
+
+static void free_all(char *const *texts, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        free(texts[i]);
+}
+
+void log_finish(struct log *log)
+{
+    for (size_t i = 0; i < log->swapchain_count; i++) {
+        const struct swapchain *s = &log->swapchains[i];
+        char *texts[] = {s->source,           s->reason,         s->stages,        s->gpu,
+                         s->driver,           s->window_system,  s->pacing_method, s->pacing_reason,
+                         s->app_present_mode, s->unknown_reason, s->lost_reason,   s->gpu_reason};
+        free_all(texts, LENGTH(texts));
+    }
+    char *texts[] = {log->name,   log->app, log->app_title, log->engine, log->version,
+                     log->run_id, log->os,  log->kernel,    log->cpu,    log->settings};
+    free_all(texts, LENGTH(texts));
+    free(log->frames);
+    free(log->swapchains);
+    free(log->windows);
+    *log = (struct log){0};
+}

@@ -1,0 +1,60 @@
+#include "options.h"
+#include "support.h"
+
+#include <locale.h>
+#include <string.h>
+
+static const struct command *const commands[] = {
+    &run_command,
+    &summary_command,
+};
+
+static void print_help(FILE *out)
+{
+    fprintf(out, "Usage: presentscope COMMAND [OPTION...] [ARGUMENT...]\n\n"
+                 "Tells when each frame of a Vulkan app reached the screen.\n\nCommands:\n");
+    for (size_t i = 0; i < LENGTH(commands); i++)
+        fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->purpose);
+    fprintf(out, "\nOptions:\n"
+                 "  --version   Show the version\n"
+                 "  -h, --help  Show this help; after a command, that command's\n"
+                 "\nExamples:\n"
+                 "  presentscope run -- vkcube\n"
+                 "  presentscope report -o report.html\n");
+}
+
+static int dispatch(int argc, char **argv)
+{
+    static const char *const help_words[] = {"help", "--help", "-h"};
+
+    if (argc == 0) {
+        print_help(stderr);
+        return EXIT_BAD_INPUT;
+    }
+    if (strcmp(argv[0], "--version") == 0) {
+        printf("presentscope %s\n", PRESENTSCOPE_VERSION);
+        return EXIT_FINE;
+    }
+    if (find_word(argv[0], help_words, LENGTH(help_words)) >= 0) {
+        if (argc > 1)
+            return dispatch(2, (char *[]){argv[1], "--help", NULL});
+        print_help(stdout);
+        return EXIT_FINE;
+    }
+    for (size_t i = 0; i < LENGTH(commands); i++) {
+        if (strcmp(argv[0], commands[i]->name) == 0)
+            return commands[i]->run(argc, argv);
+    }
+    fail("unknown command '%s'; see 'presentscope --help'", argv[0]);
+}
+
+int main(int argc, char **argv)
+{
+    /* Logs are UTF-8 and numbers have a decimal point, whatever the user's locale. */
+    setlocale(LC_CTYPE, "C.UTF-8");
+
+    int status = dispatch(argc - 1, argv + 1);
+    if (status == EXIT_FINE)
+        close_output(stdout, NULL);
+    return status;
+}

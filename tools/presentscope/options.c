@@ -1,0 +1,200 @@
+#include "options.h"
+
+#include "log/files.h"
+#include "support.h"
+#include "writers/paragraph.h"
+
+#include <getopt.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define HELP_COLUMN 30
+#define FIRST_LONG_FLAG 256
+#define PIPE_PATIENCE_MS 2000
+
+static void list_choices(char *text, size_t size, const char *const *choices)
+{
+    for (size_t i = 0; choices[i]; i++)
+        append(text, size, "%s%s", i == 0 ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
+}
+
+static void print_flag(const struct flag *flag)
+{
+    char label[80] = "  ", help[512] = "";
+
+    if (flag->letter)
+        append(label, sizeof(label), "-%c, ", flag->letter);
+    append(label, sizeof(label), "--%s", flag->name);
+    if (flag->argument)
+        append(label, sizeof(label), flag->optional ? "[=%s]" : " %s", flag->argument);
+    append(help, sizeof(help), "%s%s", flag->help, flag->choices ? ": " : "");
+    if (flag->choices)
+        list_choices(help, sizeof(help), flag->choices);
+    print_labelled(label, HELP_COLUMN, help);
+}
+
+static _Noreturn void print_help(const struct command *command, const struct flag *flags,
+                                 size_t count)
+{
+    printf("Usage: presentscope %s %s\n\n", command->name, command->usage);
+    print_labelled("", 0, command->description);
+    printf("\nOptions:\n");
+    for (size_t i = 0; i < count; i++)
+        print_flag(&flags[i]);
+    print_flag(&(struct flag){"help", NULL, "Show this help", .letter = 'h'});
+    printf("\nExamples:\n");
+    for (const char *line = command->examples; *line; line += strspn(line, "\n")) {
+        int length = (int)strcspn(line, "\n");
+
+        printf("  %.*s\n", length, line);
+        line += length;
+    }
+    close_output(stdout, NULL);
+    exit(EXIT_FINE);
+}
+
+static double parse_number(const struct flag *flag, const char *text)
+{
+    char *end;
+    double number = strtod(text, &end);
+
+    if (end == text || *end || !isfinite(number) || number < 0)
+        fail("--%s takes a number, 0 or more, with no unit; not '%s'", flag->name, text);
+    return number;
+}
+
+static int parse_choice(const struct flag *flag, const char *text)
+{
+    char allowed[256] = "";
+
+    for (int i = 0; flag->choices[i]; i++) {
+        if (strcasecmp(flag->choices[i], text) == 0)
+            return i;
+    }
+    list_choices(allowed, sizeof(allowed), flag->choices);
+    fail("--%s takes %s; not '%s'", flag->name, allowed, text);
+}
+
+static void store(const struct flag *flag, const char *text, int position)
+{
+    if (flag->is_set)
+        *flag->is_set = true;
+    else if (flag->text)
+        *flag->text = text;
+    else if (flag->number)
+        *flag->number = parse_number(flag, text);
+    else if (flag->choice)
+        *flag->choice = parse_choice(flag, text);
+    else
+        *flag->position = position;
+}
+
+struct operands parse_flags(const struct command *command, const struct flag *flags, size_t count,
+                            int argc, char **argv, bool stop_at_operand)
+{
+    struct option *options = allocate(count + 2, sizeof(*options));
+    char letters[32] = "";
+
+    append(letters, sizeof(letters), "%c:h", stop_at_operand ? '+' : '-');
+    for (size_t i = 0; i < count; i++) {
+        const struct flag *flag = &flags[i];
+        int argument = flag->optional   ? optional_argument
+                       : flag->argument ? required_argument
+                                        : no_argument;
+
+        options[i] = (struct option){flag->name, argument, NULL,
+                                     flag->letter ? flag->letter : FIRST_LONG_FLAG + (int)i};
+        if (flag->letter)
+            append(letters, sizeof(letters), "%c%s", flag->letter, flag->argument ? ":" : "");
+    }
+    options[count] = (struct option){"help", no_argument, NULL, 'h'};
+
+    /* Operands are gathered at the front of argv, over what has been read. */
+    struct operands operands = {argv, 0};
+    for (int code; (code = getopt_long(argc, argv, letters, options, NULL)) != -1;) {
+        if (code == 'h')
+            print_help(command, flags, count);
+        if (code == ':')
+            fail("%s needs a value; see 'presentscope %s --help'", argv[optind - 1], command->name);
+        if (code == '?' && optopt > 0 && optopt < FIRST_LONG_FLAG)
+            fail("unknown option '-%c'; see 'presentscope %s --help'", optopt, command->name);
+        if (code == '?')
+            fail("unknown option '%s'; see 'presentscope %s --help'", argv[optind - 1],
+                 command->name);
+        if (code == 1)
+            operands.items[operands.count++] = optarg;
+        for (size_t i = 0; i < count; i++) {
+            if (options[i].val == code)
+                store(&flags[i], optarg ? optarg : "1", operands.count);
+        }
+    }
+    while (optind < argc)
+        operands.items[operands.count++] = argv[optind++];
+    operands.items[operands.count] = NULL;
+    free(options);
+    return operands;
+}
+
+/* A pipe that is merely open, as in a CI job, never delivers, so the wait for one is short. */
+static bool has_input_on_stdin(void)
+{
+    struct pollfd input = {STDIN_FILENO, POLLIN, 0};
+    struct stat status;
+
+    if (fstat(STDIN_FILENO, &status) != 0)
+        return false;
+    if (S_ISREG(status.st_mode))
+        return status.st_size > 0;
+    return S_ISFIFO(status.st_mode) && poll(&input, 1, PIPE_PATIENCE_MS) > 0 &&
+           (input.revents & POLLIN);
+}
+
+char *choose_log(struct operands operands)
+{
+    if (operands.count > 1)
+        fail("expected one log, but got '%s' and '%s'", operands.items[0], operands.items[1]);
+    if (operands.count == 1 && !is_folder(operands.items[0]))
+        return format_text("%s", operands.items[0]);
+    if (operands.count == 0 && has_input_on_stdin())
+        return format_text("-");
+
+    const char *folder = operands.count ? operands.items[0] : default_log_folder();
+    char *path = newest_log(folder);
+    if (!path)
+        fail("there is no log in %s; make one with 'presentscope run -- APP'", folder);
+    warn("reading the newest log, %s", path);
+    return path;
+}
+
+const struct window *load_selection(struct log *log, const char *path, struct selection selection)
+{
+    if (selection.from >= selection.to)
+        fail("--from must be less than --to");
+    if (!log_load(log, path, selection.from, selection.to))
+        exit(EXIT_BAD_INPUT);
+    if (log->frame_count == 0 && !isnan(log->origin))
+        warn("%s: no frame lies between --from and --to", log->name);
+    if (isnan(selection.window))
+        return log_main_window(log);
+    if (selection.window < 1 || selection.window > log->window_count ||
+        selection.window != floor(selection.window))
+        fail("%s has %zu window%s, and no window %g", log->name, log->window_count,
+             plural(log->window_count), selection.window);
+    return &log->windows[(size_t)selection.window - 1];
+}
+
+void refuse_to_overwrite_log(const char *path)
+{
+    struct stat status;
+    struct log log;
+
+    if (!path || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return;
+    bool is_log = log_peek(&log, path);
+    log_finish(&log);
+    if (is_log)
+        fail("%s is a log, and the output would overwrite it", path);
+}

@@ -1,0 +1,152 @@
+#include "support.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+#include <wchar.h>
+#include <wctype.h>
+
+static void say(const char *format, va_list arguments)
+{
+    char line[8192];
+
+    vsnprintf(line, sizeof(line), format, arguments);
+    fflush(stdout);
+    fprintf(stderr, "presentscope: %s\n", make_printable(line));
+}
+
+void warn(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    say(format, arguments);
+    va_end(arguments);
+}
+
+void fail(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    say(format, arguments);
+    va_end(arguments);
+    exit(EXIT_BAD_INPUT);
+}
+
+void *allocate(size_t count, size_t size)
+{
+    void *memory = calloc(count ? count : 1, size);
+
+    if (!memory)
+        fail("out of memory");
+    return memory;
+}
+
+char *format_text(const char *format, ...)
+{
+    va_list arguments;
+    char *text;
+
+    va_start(arguments, format);
+    if (vasprintf(&text, format, arguments) < 0)
+        fail("out of memory");
+    va_end(arguments);
+    return text;
+}
+
+void *grow(void *array, size_t count, size_t size)
+{
+    /* The capacity is always a power of two, so it need not be stored. */
+    if (count & (count - 1))
+        return array;
+    array = reallocarray(array, count ? 2 * count : 1, size);
+    if (!array)
+        fail("out of memory");
+    return array;
+}
+
+void append(char *buffer, size_t size, const char *format, ...)
+{
+    size_t used = strlen(buffer);
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(buffer + used, size - used, format, arguments);
+    va_end(arguments);
+}
+
+static bool reorders_text(wchar_t character)
+{
+    return (character >= 0x202a && character <= 0x202e) ||
+           (character >= 0x2066 && character <= 0x2069);
+}
+
+char *make_printable(char *text)
+{
+    char *end = text + strlen(text);
+
+    for (char *at = text; at < end;) {
+        wchar_t character;
+        int length = mbtowc(&character, at, end - at);
+
+        if (length > 0 && iswprint(character) && !reorders_text(character))
+            at += length;
+        else
+            *at++ = '?';
+    }
+    return text;
+}
+
+int find_word(const char *word, const char *const *words, size_t count)
+{
+    for (size_t i = 0; word && i < count; i++) {
+        if (words[i] && strcmp(words[i], word) == 0)
+            return (int)i;
+    }
+    return -1;
+}
+
+const char *plural(double count)
+{
+    return count == 1 ? "" : "s";
+}
+
+double monotonic_seconds(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec + now.tv_nsec / NS_PER_S;
+}
+
+const char *style(enum style which)
+{
+    static const char *const codes[] = {"\033[0m", "\033[1m", "\033[32m", "\033[1;31m"};
+    const char *no_color = getenv("NO_COLOR");
+    const char *terminal = getenv("TERM");
+
+    if ((no_color && *no_color) || (terminal && strcmp(terminal, "dumb") == 0))
+        return "";
+    return isatty(STDOUT_FILENO) ? codes[which] : "";
+}
+
+FILE *open_output(const char *path)
+{
+    FILE *file = path && strcmp(path, "-") != 0 ? fopen(path, "we") : stdout;
+
+    if (!file)
+        fail("cannot write %s: %s", path, strerror(errno));
+    return file;
+}
+
+void close_output(FILE *file, const char *path)
+{
+    if (fflush(file) != 0 || ferror(file))
+        fail("cannot write %s: %s", file == stdout ? "the output" : path, strerror(errno));
+    if (file != stdout && fclose(file) != 0)
+        fail("cannot write %s: %s", path, strerror(errno));
+}

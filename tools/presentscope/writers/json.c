@@ -1,0 +1,289 @@
+#include "writers/json.h"
+
+#include "support.h"
+#include "writers/words.h"
+
+#include <stdlib.h>
+
+void json_add_number(cJSON *object, const char *key, double value)
+{
+    if (isfinite(value))
+        cJSON_AddNumberToObject(object, key, fabs(value) < 1e9 ? round(value * 1e6) / 1e6 : value);
+}
+
+void json_add_text(cJSON *object, const char *key, const char *text)
+{
+    if (text)
+        cJSON_AddStringToObject(object, key, text);
+}
+
+cJSON *json_append_object(cJSON *array)
+{
+    cJSON *object = cJSON_CreateObject();
+
+    cJSON_AddItemToArray(array, object);
+    return object;
+}
+
+static void add_ms(cJSON *object, const char *key, double nanoseconds)
+{
+    json_add_number(object, key, nanoseconds / NS_PER_MS);
+}
+
+static void add_unless_empty(cJSON *object, const char *key, cJSON *item)
+{
+    if (item && item->child)
+        cJSON_AddItemToObject(object, key, item);
+    else
+        cJSON_Delete(item);
+}
+
+static void add_distribution(cJSON *parent, const char *key, const struct distribution *values,
+                             double unit)
+{
+    cJSON *object = cJSON_CreateObject();
+
+    json_add_number(object, "mean", values->mean / unit);
+    json_add_number(object, "min", values->min / unit);
+    json_add_number(object, "p50", values->p50 / unit);
+    json_add_number(object, "p95", values->p95 / unit);
+    json_add_number(object, "p99", values->p99 / unit);
+    json_add_number(object, "p99_9", values->p99_9 / unit);
+    json_add_number(object, "max", values->max / unit);
+    add_unless_empty(parent, key, object);
+}
+
+static void add_lows(cJSON *lows, const char *key, const struct rates *rates)
+{
+    cJSON *object = cJSON_CreateObject();
+
+    json_add_number(object, "low_1", rates->low_1);
+    json_add_number(object, "low_0_1", rates->low_0_1);
+    add_unless_empty(lows, key, object);
+}
+
+static void add_rates(cJSON *object, const struct summary *summary)
+{
+    cJSON *fps = cJSON_CreateObject(), *lows = cJSON_CreateObject();
+
+    json_add_number(fps, "presented", summary->presented.mean);
+    json_add_number(fps, "displayed", summary->displayed.mean);
+    add_unless_empty(object, "fps", fps);
+
+    add_lows(lows, "presented", &summary->presented);
+    add_lows(lows, "displayed", &summary->displayed);
+    if (lows->child)
+        json_add_text(lows, "method", low_method_names[summary->low_method]);
+    add_unless_empty(object, "lows_fps", lows);
+}
+
+static void add_refresh(cJSON *parent, const struct summary *summary)
+{
+    static const char *const bin_keys[REFRESH_BINS] = {"0", "1", "2", "3", "4+"};
+
+    if (isnan(summary->refresh))
+        return;
+    cJSON *object = cJSON_AddObjectToObject(parent, "refresh");
+    add_ms(object, "duration_ms", summary->refresh);
+    json_add_text(object, "mode", refresh_mode_names[summary->refresh_mode]);
+    if (isnan(summary->refreshes_per_frame))
+        return;
+    json_add_number(object, "per_frame", summary->refreshes_per_frame);
+    cJSON *counts = cJSON_AddObjectToObject(object, "frames_shown_for");
+    for (int bin = 0; bin < REFRESH_BINS; bin++)
+        json_add_number(counts, bin_keys[bin], summary->refresh_counts[bin]);
+}
+
+static void add_latency(cJSON *object, const struct summary *summary)
+{
+    cJSON *budget = cJSON_CreateObject();
+
+    add_distribution(object, "latency_ms", &summary->latency, NS_PER_MS);
+    if (summary->latency.count)
+        cJSON_AddBoolToObject(object, "latency_is_estimate", summary->stage == STAGE_WAIT_END);
+    add_ms(object, "clock_error_ms", summary->clock_error);
+    for (int part = 0; part < BUDGET_PART_COUNT; part++)
+        add_ms(budget, budget_names[part].key, summary->budget[part]);
+    add_unless_empty(object, "budget_ms", budget);
+    add_distribution(object, "queue_depth", &summary->queue_depth, 1);
+}
+
+static void add_pacing(cJSON *parent, const struct swapchain *swapchain,
+                       const struct summary *summary)
+{
+    cJSON *object = cJSON_CreateObject();
+
+    json_add_text(object, "method", swapchain->pacing_method);
+    json_add_text(object, "reason", swapchain->pacing_reason);
+    add_ms(object, "period_ms", summary->pacing_period);
+    add_distribution(object, "target_error_ms", &summary->target_error, NS_PER_MS);
+    json_add_number(object, "missed_targets", summary->missed_targets);
+    add_distribution(object, "held_ms", &summary->held_time, NS_PER_MS);
+    add_unless_empty(parent, "pacing", object);
+}
+
+static void add_hitch_counts(cJSON *parent, const struct summary *summary)
+{
+    if (!summary->hitches.searched)
+        return;
+    cJSON *object = cJSON_AddObjectToObject(parent, "hitches");
+    json_add_number(object, "count", summary->hitches.count);
+    json_add_text(object, "series", summary->follows_display ? "displayed" : "presented");
+    cJSON *causes = cJSON_AddObjectToObject(object, "causes");
+    for (int cause = 0; cause < CAUSE_COUNT; cause++)
+        json_add_number(causes, cause_names[cause].key, summary->causes[cause]);
+}
+
+/* What swapchains and windows share. */
+static void add_figures(cJSON *object, const struct swapchain *swapchain,
+                        const struct summary *summary)
+{
+    struct sentence verdict = describe_verdict(summary);
+    enum present_mode mode = summary->span.count ? summary->present_mode : swapchain->present_mode;
+
+    json_add_text(object, "source", swapchain->source);
+    json_add_text(object, "reason", swapchain->reason);
+    json_add_text(object, "display_stage",
+                  stage_names[summary->latency.count ? summary->stage : swapchain->stage]);
+    json_add_text(object, "gpu", swapchain->gpu);
+    json_add_text(object, "driver", swapchain->driver);
+    json_add_text(object, "window_system", swapchain->window_system);
+    json_add_number(object, "width", swapchain->width);
+    json_add_number(object, "height", swapchain->height);
+    json_add_number(object, "image_count", swapchain->image_count);
+    json_add_text(object, "present_mode", mode ? present_mode_names[mode] : NULL);
+
+    json_add_number(object, "frames", summary->span.count);
+    for (int status = 0; status < STATUS_COUNT; status++)
+        json_add_number(object, status_names[status], summary->statuses[status]);
+    json_add_number(object, "lost", summary->lost);
+    json_add_number(object, "duration_s", summary->duration / NS_PER_S);
+    json_add_text(object, "verdict", verdict.text);
+    json_add_text(object, "bound", bound_keys[summary->bound]);
+    add_rates(object, summary);
+    add_distribution(object, "frame_time_ms", &summary->frame_time, NS_PER_MS);
+    add_distribution(object, "display_interval_ms", &summary->display_interval, NS_PER_MS);
+    add_latency(object, summary);
+    add_distribution(object, "animation_error_ms", &summary->animation_error, NS_PER_MS);
+    add_distribution(object, "cpu_time_ms", &summary->cpu_time, NS_PER_MS);
+    add_distribution(object, "gpu_time_ms", &summary->gpu_time, NS_PER_MS);
+    add_refresh(object, summary);
+    add_pacing(object, swapchain, summary);
+    add_hitch_counts(object, summary);
+}
+
+cJSON *json_of_header(const struct log *log)
+{
+    cJSON *object = cJSON_CreateObject();
+
+    cJSON_AddBoolToObject(object, "complete", log->complete);
+    cJSON_AddBoolToObject(object, "simulated", log->simulated);
+    json_add_text(object, "app", log->app);
+    json_add_text(object, "app_title", log->app_title);
+    json_add_text(object, "engine", log->engine);
+    json_add_number(object, "pid", log->pid);
+    json_add_text(object, "layer_version", log->version);
+    json_add_text(object, "os", log->os);
+    json_add_text(object, "kernel", log->kernel);
+    json_add_text(object, "cpu", log->cpu);
+    json_add_number(object, "ram_kib", log->ram_kib);
+    return object;
+}
+
+cJSON *json_of_window(const struct log *log, const struct window *window,
+                      const struct summary *summary)
+{
+    cJSON *object = cJSON_CreateObject();
+    struct notes notes;
+
+    json_add_number(object, "window", window - log->windows + 1);
+    cJSON *members = cJSON_AddArrayToObject(object, "swapchains");
+    for (size_t i = window->first; i < log->swapchain_count; i++) {
+        if (&log->windows[log->swapchains[i].window] == window)
+            cJSON_AddItemToArray(members, cJSON_CreateNumber(log->swapchains[i].id));
+    }
+    add_figures(object, &log->swapchains[window->last], summary);
+
+    cJSON *sentences = cJSON_AddArrayToObject(object, "notes");
+    gather_notes(&notes, log, window, summary);
+    for (size_t i = 0; i < notes.count; i++)
+        cJSON_AddItemToArray(sentences, cJSON_CreateString(notes.items[i].text));
+    return object;
+}
+
+cJSON *json_of_hitch(const struct log *log, const struct summary *summary,
+                     const struct hitch *hitch)
+{
+    const struct frame *frame = &summary->span.frames[hitch->index];
+    struct sentence evidence = describe_evidence(log, summary->span, hitch);
+    cJSON *object = cJSON_CreateObject();
+
+    json_add_number(object, "time_s", hitch_second(log, summary, hitch));
+    json_add_number(object, "swapchain", log->swapchains[frame->swapchain].id);
+    json_add_number(object, "frame", frame_get(frame, FRAME_NUMBER));
+    add_ms(object, "duration_ms", hitch->duration);
+    add_ms(object, "expected_ms", hitch->expected);
+    json_add_text(object, "cause", cause_names[hitch->cause].key);
+    json_add_text(object, "evidence", evidence.text);
+    add_ms(object, "measured_ms", hitch->measured);
+    add_ms(object, "usual_ms", hitch->usual);
+    return object;
+}
+
+static void add_swapchain(cJSON *object, const struct swapchain *swapchain,
+                          const struct summary *summary)
+{
+    json_add_number(object, "swapchain", swapchain->id);
+    json_add_number(object, "window", swapchain->window + 1);
+    add_figures(object, swapchain, summary);
+}
+
+cJSON *json_of_log(const struct log *log, const struct window *chosen, enum low_method method)
+{
+    cJSON *root = json_of_header(log);
+    struct summary *summaries = allocate(log->window_count, sizeof(*summaries));
+
+    json_add_number(root, "main_window", chosen ? (double)(chosen - log->windows + 1) : NAN);
+    cJSON *swapchains = cJSON_AddArrayToObject(root, "swapchains");
+    cJSON *windows = cJSON_AddArrayToObject(root, "windows");
+    for (size_t i = 0; i < log->window_count; i++) {
+        struct summary *summary = &summaries[i];
+
+        summary_init(summary, log->windows[i].span, log->windows[i].lost, method);
+        cJSON *window = json_of_window(log, &log->windows[i], summary);
+        cJSON *hitches = cJSON_GetObjectItem(window, "hitches");
+        cJSON *list = hitches ? cJSON_AddArrayToObject(hitches, "list") : NULL;
+        for (size_t k = 0; k < summary->hitches.count; k++)
+            cJSON_AddItemToArray(list, json_of_hitch(log, summary, &summary->hitches.items[k]));
+        cJSON_AddItemToArray(windows, window);
+    }
+
+    for (size_t i = 0; i < log->swapchain_count; i++) {
+        const struct swapchain *swapchain = &log->swapchains[i];
+        const struct summary *whole = &summaries[swapchain->window];
+        struct summary own;
+
+        if (swapchain->span.count == whole->span.count && swapchain->lost == whole->lost) {
+            add_swapchain(json_append_object(swapchains), swapchain, whole);
+            continue;
+        }
+        summary_init(&own, swapchain->span, swapchain->lost, method);
+        add_swapchain(json_append_object(swapchains), swapchain, &own);
+        summary_finish(&own);
+    }
+    for (size_t i = 0; i < log->window_count; i++)
+        summary_finish(&summaries[i]);
+    free(summaries);
+    return root;
+}
+
+void json_print(cJSON *json)
+{
+    char *text = cJSON_Print(json);
+
+    if (!text)
+        fail("out of memory");
+    puts(text);
+    free(text);
+    cJSON_Delete(json);
+}

@@ -1,0 +1,32 @@
+/* A summary as JSON, for programs. What was not measured is left out. The caller deletes results.
+ */
+#ifndef PRESENTSCOPE_WRITERS_JSON_H
+#define PRESENTSCOPE_WRITERS_JSON_H
+
+#include "analysis/summary.h"
+
+#include <cJSON.h>
+#include <stdio.h>
+
+/* These add nothing for NAN or NULL. Numbers keep six decimals: a nanosecond, in milliseconds. */
+void json_add_number(cJSON *object, const char *key, double value);
+void json_add_text(cJSON *object, const char *key, const char *text);
+cJSON *json_append_object(cJSON *array);
+
+/* The header's facts. */
+cJSON *json_of_header(const struct log *log);
+
+/* A window's facts, figures, verdict and notes, without the list of its hitches. */
+cJSON *json_of_window(const struct log *log, const struct window *window,
+                      const struct summary *summary);
+
+cJSON *json_of_hitch(const struct log *log, const struct summary *summary,
+                     const struct hitch *hitch);
+
+/* What `summary --json` prints. */
+cJSON *json_of_log(const struct log *log, const struct window *chosen, enum low_method method);
+
+/* Prints it on stdout and deletes it. */
+void json_print(cJSON *json);
+
+#endif

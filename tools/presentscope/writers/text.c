@@ -1,0 +1,289 @@
+#include "writers/text.h"
+
+#include "support.h"
+#include "writers/paragraph.h"
+#include "writers/words.h"
+
+#include <stdlib.h>
+
+#define LABEL_WIDTH 12
+#define HISTOGRAM_BINS 40
+#define MOST_OTHER_WINDOWS 5
+
+#define SAY(...) append(line.text, sizeof(line.text), __VA_ARGS__)
+
+static void print_row(const char *label, const struct sentence *line)
+{
+    if (line->text[0])
+        print_labelled(label, LABEL_WIDTH, line->text);
+}
+
+void print_heading(const struct log *log, const struct window *window,
+                   const struct summary *summary)
+{
+    const struct swapchain *swapchain = window ? &log->swapchains[window->last] : NULL;
+    struct sentence line = {""};
+
+    if (log->simulated)
+        printf("%s%s%s\n", style(BAD), simulated_notice, style(PLAIN));
+    SAY("%s: %zu frame%s", app_name(log), summary->span.count, plural(summary->span.count));
+    if (summary->duration > 0)
+        SAY(" in %.1f s", summary->duration / NS_PER_S);
+    if (swapchain && !isnan(swapchain->width + swapchain->height))
+        SAY(", %.0fx%.0f", swapchain->width, swapchain->height);
+    if (summary->present_mode != MODE_UNKNOWN)
+        SAY(", %s", present_mode_names[summary->present_mode]);
+    if (swapchain && swapchain->gpu)
+        SAY(", %s", swapchain->gpu);
+    print_labelled("", 0, line.text);
+
+    line = describe_verdict(summary);
+    fputs(style(BOLD), stdout);
+    print_labelled("", 0, line.text);
+    fputs(style(PLAIN), stdout);
+}
+
+static void print_table(const struct summary *summary)
+{
+    const struct {
+        const char *label;
+        const struct distribution *values;
+    } rows[] = {
+        {summary->stage == STAGE_WAIT_END ? "Latency (estimate)" : "Latency", &summary->latency},
+        {"Frame time", &summary->frame_time},
+        {"Display interval", &summary->display_interval},
+        {"Animation error", &summary->animation_error},
+        {"GPU time", &summary->gpu_time},
+        {"Held by the layer", &summary->held_time},
+        {"Error against target", &summary->target_error},
+    };
+
+    printf("\n%-20s %8s %8s %8s %8s %8s\n", "ms", "mean", "p50", "p95", "p99", "max");
+    for (size_t i = 0; i < LENGTH(rows); i++) {
+        const struct distribution *values = rows[i].values;
+
+        if (values->count)
+            printf("%-20s %8.2f %8.2f %8.2f %8.2f %8.2f\n", rows[i].label, values->mean / NS_PER_MS,
+                   values->p50 / NS_PER_MS, values->p95 / NS_PER_MS, values->p99 / NS_PER_MS,
+                   values->max / NS_PER_MS);
+    }
+    putchar('\n');
+}
+
+static void print_rates(const struct summary *summary)
+{
+    bool displayed = summary->follows_display;
+    const struct rates *rates = displayed ? &summary->displayed : &summary->presented;
+    struct sentence line = {""};
+
+    if (!isnan(summary->presented.mean))
+        SAY("%.2f fps presented", summary->presented.mean);
+    if (!isnan(summary->displayed.mean))
+        SAY("%s%.2f displayed", line.text[0] ? ", " : "", summary->displayed.mean);
+    print_row("Rate", &line);
+
+    line.text[0] = '\0';
+    if (!isnan(rates->low_1 + rates->low_0_1))
+        SAY("1%%: %.1f fps, 0.1%%: %.1f fps (%s frames, %s method)", rates->low_1, rates->low_0_1,
+            displayed ? "displayed" : "presented", low_method_names[summary->low_method]);
+    print_row("Lows", &line);
+
+    line.text[0] = '\0';
+    for (int status = 0; status < STATUS_COUNT; status++)
+        SAY("%zu %s, ", summary->statuses[status], status_names[status]);
+    SAY("%.0f lost", summary->lost);
+    print_row("Frames", &line);
+}
+
+static void print_refreshes(const struct summary *summary)
+{
+    struct sentence line = {""};
+    const char *separator = " (";
+    size_t total = 0;
+
+    if (isnan(summary->refresh))
+        return;
+    SAY("%s%.2f Hz", summary->refresh_mode == REFRESH_VARIABLE ? "variable, up to " : "",
+        NS_PER_S / summary->refresh);
+    for (int bin = 0; bin < REFRESH_BINS; bin++)
+        total += summary->refresh_counts[bin];
+    if (total)
+        SAY("; %.2f refreshes per frame", summary->refreshes_per_frame);
+    for (int bin = 0; bin < REFRESH_BINS; bin++) {
+        if (summary->refresh_counts[bin] == 0)
+            continue;
+        SAY("%s%d%s: %.1f%%", separator, bin, bin == REFRESH_BINS - 1 ? "+" : "",
+            100.0 * summary->refresh_counts[bin] / total);
+        separator = ", ";
+    }
+    SAY("%s", total ? ")" : "");
+    print_row("Refresh", &line);
+}
+
+static void print_latency(const struct summary *summary)
+{
+    struct sentence line = {""};
+
+    if (summary->latency.count == 0)
+        return;
+    SAY("from present to %s", stage_labels[summary->stage]);
+    if (!isnan(summary->clock_error))
+        SAY("; clock error at most %.3f ms", ceil(summary->clock_error / 1000) / 1000);
+    print_row("Latency", &line);
+
+    line.text[0] = '\0';
+    for (int part = 0; part < BUDGET_PART_COUNT; part++) {
+        if (!isnan(summary->budget[part]))
+            SAY("%s%s %.2f", line.text[0] ? " + " : "", budget_names[part].label,
+                summary->budget[part] / NS_PER_MS);
+    }
+    SAY(" ms");
+    print_row("Budget", &line);
+}
+
+void print_figures(const struct summary *summary)
+{
+    if (summary->latency.count || summary->frame_time.count)
+        print_table(summary);
+    print_latency(summary);
+    print_rates(summary);
+    print_refreshes(summary);
+}
+
+static void print_pacing(const struct swapchain *swapchain, const struct summary *summary)
+{
+    struct sentence line = {""};
+
+    if (swapchain->pacing_method)
+        SAY("%s", swapchain->pacing_method);
+    if (swapchain->pacing_method && !isnan(summary->pacing_period))
+        SAY(" at %.3f fps", NS_PER_S / summary->pacing_period);
+    if (!isnan(summary->missed_targets))
+        SAY("%s%.0f target%s missed", line.text[0] ? "; " : "", summary->missed_targets,
+            plural(summary->missed_targets));
+    if (swapchain->pacing_method && swapchain->pacing_reason)
+        SAY(". %s", swapchain->pacing_reason);
+    print_row("Pacing", &line);
+}
+
+void print_hitches(const struct log *log, const struct summary *summary, size_t most)
+{
+    struct sentence line = {""};
+
+    for (int cause = 0; cause < CAUSE_COUNT; cause++) {
+        if (summary->causes[cause])
+            SAY("%s%zu %s", line.text[0] ? ", " : "", summary->causes[cause],
+                cause_names[cause].label);
+    }
+    if (line.text[0] && !summary->follows_display)
+        SAY(" (between presents)");
+    print_row("Hitches", &line);
+
+    const struct hitch **worst = allocate(most, sizeof(*worst));
+    size_t count = worst_hitches(summary, worst, most);
+    for (size_t i = 0; i < count; i++) {
+        struct sentence evidence = describe_evidence(log, summary->span, worst[i]);
+
+        line.text[0] = '\0';
+        SAY("%.1f ms at %.2f s, %s: %s", worst[i]->duration / NS_PER_MS,
+            hitch_second(log, summary, worst[i]), cause_names[worst[i]->cause].label,
+            evidence.text);
+        print_labelled("            -", LABEL_WIDTH + 2, line.text);
+    }
+    free(worst);
+}
+
+void print_bars(const double *values, size_t count, double top)
+{
+    static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+
+    for (size_t i = 0; i < count; i++) {
+        double height = fmin(fmax(values[i] / top * LENGTH(bars), 0), LENGTH(bars) - 1);
+
+        fputs(isnan(values[i]) ? " " : bars[(int)height], stdout);
+    }
+}
+
+static void print_histogram(const struct summary *summary)
+{
+    bool has_latency = summary->latency.count > 0;
+    const struct distribution *values = has_latency ? &summary->latency : &summary->frame_time;
+    double heights[HISTOGRAM_BINS], top = 0;
+    size_t counts[HISTOGRAM_BINS];
+
+    if (!(values->max > values->min))
+        return;
+    histogram(summary->span, has_latency ? latency : frame_time, values->min, values->max, counts,
+              HISTOGRAM_BINS);
+    for (size_t i = 0; i < HISTOGRAM_BINS; i++) {
+        heights[i] = counts[i] ? (double)counts[i] : NAN;
+        top = fmax(top, heights[i]);
+    }
+    printf("%-*s%.1f |", LABEL_WIDTH, "Histogram", values->min / NS_PER_MS);
+    print_bars(heights, HISTOGRAM_BINS, top);
+    printf("| %.1f ms %s\n", values->max / NS_PER_MS, has_latency ? "latency" : "frame time");
+}
+
+static void print_source(const struct log *log, const struct window *window)
+{
+    const struct swapchain *swapchain = &log->swapchains[window->last];
+    struct sentence line = {""};
+    size_t swapchains = 0;
+
+    for (size_t i = 0; i < log->swapchain_count; i++)
+        swapchains += log->swapchains[i].window == swapchain->window;
+    if (swapchain->source)
+        SAY("%s%s%s", swapchain->source, swapchain->reason ? ": " : "",
+            swapchain->reason ? swapchain->reason : "");
+    print_row("Source", &line);
+
+    line.text[0] = '\0';
+    if (log->window_count > 1)
+        SAY("%zu of %zu", swapchain->window + 1, log->window_count);
+    if (swapchains > 1)
+        SAY("%s%zu swapchains, one after another", line.text[0] ? "; " : "", swapchains);
+    print_row("Window", &line);
+}
+
+static void print_other_windows(const struct log *log, const struct window *shown)
+{
+    size_t listed = 0;
+
+    for (size_t i = 0; i < log->window_count && listed < MOST_OTHER_WINDOWS; i++) {
+        const struct window *window = &log->windows[i];
+        struct sentence line = {""};
+        struct summary summary;
+
+        if (window == shown)
+            continue;
+        summary_init(&summary, window->span, window->lost, LOW_PERCENTILE);
+        struct sentence verdict = describe_verdict(&summary);
+        SAY("--window %zu: %zu frame%s. %s", i + 1, window->span.count, plural(window->span.count),
+            verdict.text);
+        print_row(listed++ ? "" : "Others", &line);
+        summary_finish(&summary);
+    }
+}
+
+void print_summary(const struct log *log, const struct window *window, enum low_method method,
+                   size_t most_hitches)
+{
+    struct summary summary;
+    struct notes notes;
+
+    summary_init(&summary, window ? window->span : (struct span){0}, window ? window->lost : 0,
+                 method);
+    print_heading(log, window, &summary);
+    if (window) {
+        print_figures(&summary);
+        print_histogram(&summary);
+        print_pacing(&log->swapchains[window->last], &summary);
+        print_hitches(log, &summary, most_hitches);
+        print_source(log, window);
+        print_other_windows(log, window);
+    }
+    gather_notes(&notes, log, window, &summary);
+    for (size_t i = 0; i < notes.count; i++)
+        print_row(i ? "" : "Note", &notes.items[i]);
+    summary_finish(&summary);
+}

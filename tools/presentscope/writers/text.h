@@ -1,0 +1,22 @@
+/* A summary on stdout, for people. */
+#ifndef PRESENTSCOPE_WRITERS_TEXT_H
+#define PRESENTSCOPE_WRITERS_TEXT_H
+
+#include "analysis/summary.h"
+
+/* The parts that `top` shows too. */
+void print_heading(const struct log *log, const struct window *window,
+                   const struct summary *summary);
+void print_figures(const struct summary *summary);
+void print_hitches(const struct log *log, const struct summary *summary, size_t most);
+
+/* Draws values from 0 to `top` as bars, one a column. NAN is a gap. */
+void print_bars(const double *values, size_t count, double top);
+
+/* All of it. `window` is NULL when the log has none. */
+void print_summary(const struct log *log, const struct window *window, enum low_method method,
+                   size_t most_hitches);
+
+#define USUAL_HITCHES_LISTED 3
+
+#endif

@@ -1,0 +1,206 @@
+#include "writers/words.h"
+
+#include "support.h"
+
+#include <string.h>
+
+#define SAY(sentence, ...) append((sentence).text, sizeof((sentence).text), __VA_ARGS__)
+
+const struct name cause_names[] = {
+    [CAUSE_CPU] = {"cpu", "app CPU"},
+    [CAUSE_COMPILE] = {"compile", "pipeline compile"},
+    [CAUSE_GPU] = {"gpu", "GPU"},
+    [CAUSE_RECREATION] = {"recreation", "swapchain recreation"},
+    [CAUSE_DISPLAY] = {"display", "compositor or display"},
+    [CAUSE_LIMITER] = {"limiter", "presentscope's limiter"},
+    [CAUSE_UNKNOWN] = {"unknown", "unknown"},
+};
+
+const struct name budget_names[] = {
+    [BUDGET_CPU] = {"cpu", "CPU"},
+    [BUDGET_GPU_WAIT] = {"gpu_wait", "wait for GPU"},
+    [BUDGET_GPU] = {"gpu", "GPU"},
+    [BUDGET_GPU_AND_QUEUE] = {"gpu_and_queue", "GPU and present queue"},
+    [BUDGET_QUEUE] = {"queue", "present queue"},
+    [BUDGET_SCANOUT] = {"scanout", "scan-out"},
+};
+
+const char *const bound_keys[] = {"unknown", "cpu", "gpu", "display", "limiter"};
+
+const char *const stage_labels[] = {
+    [STAGE_NONE] = "a stage that the log does not name",
+    [STAGE_WAIT_END] = "the end of a present wait (an estimate)",
+    [STAGE_DEQUEUED] = "leaving the present queue (before display)",
+    [STAGE_PIXEL_OUT] = "first pixel out",
+    [STAGE_PIXEL_VISIBLE] = "first pixel visible",
+};
+
+const char simulated_notice[] = "Simulated display: these figures are not a real measurement.";
+
+const char *app_name(const struct log *log)
+{
+    return log->app ? log->app : "unnamed app";
+}
+
+double hitch_second(const struct log *log, const struct summary *summary, const struct hitch *hitch)
+{
+    double end = summary->follows_display ? display_time(summary->span, hitch->index)
+                                          : summary->span.frames[hitch->index].present_begin;
+
+    return (end - hitch->duration - log->origin) / NS_PER_S;
+}
+
+static void say_bound(struct sentence *verdict, const struct summary *summary)
+{
+    static const char *const openings[] = {"Runs", "CPU-bound", "GPU-bound", "Display-bound",
+                                           "Held by presentscope's limiter"};
+    double depth = round(summary->queue_depth.p50);
+
+    SAY(*verdict, "%s at %.1f fps", openings[summary->bound], summary->presented.mean);
+    if (fabs(summary->displayed.mean / summary->presented.mean - 1) > 0.02)
+        SAY(*verdict, " (%.1f displayed)", summary->displayed.mean);
+    if (!isnan(depth))
+        SAY(*verdict, ", with the queue %.0f frame%s deep", depth, plural(depth));
+    SAY(*verdict, ". ");
+}
+
+static void say_latency(struct sentence *verdict, const struct summary *summary)
+{
+    double median = summary->latency.p50 / NS_PER_MS;
+
+    if (summary->latency.count == 0)
+        SAY(*verdict, "Latency was not measured.");
+    else if (summary->stage == STAGE_WAIT_END)
+        SAY(*verdict, "A typical frame takes an estimated %.1f ms from present to screen.", median);
+    else if (summary->stage == STAGE_DEQUEUED)
+        SAY(*verdict, "A typical frame leaves the queue %.1f ms after present.", median);
+    else
+        SAY(*verdict, "A typical frame takes %.1f ms from present to screen.", median);
+}
+
+static void say_hitches(struct sentence *verdict, const struct summary *summary)
+{
+    const struct hitch *worst;
+    size_t count = summary->hitches.count;
+
+    if (!summary->hitches.searched) {
+        SAY(*verdict, " Too few frames to judge smoothness.");
+    } else if (worst_hitches(summary, &worst, 1) == 0) {
+        SAY(*verdict, " No hitches.");
+    } else {
+        if (count == 1)
+            SAY(*verdict, " 1 hitch, of");
+        else
+            SAY(*verdict, " %zu hitches; the worst lasted", count);
+        SAY(*verdict, " %.0f ms (%s%s).", worst->duration / NS_PER_MS,
+            worst->cause == CAUSE_UNKNOWN ? "cause " : "", cause_names[worst->cause].label);
+    }
+}
+
+struct sentence describe_verdict(const struct summary *summary)
+{
+    struct sentence verdict = {""};
+
+    if (summary->span.count == 0) {
+        SAY(verdict, "No frames were logged.");
+        return verdict;
+    }
+    if (!isnan(summary->presented.mean))
+        say_bound(&verdict, summary);
+    say_latency(&verdict, summary);
+    say_hitches(&verdict, summary);
+    return verdict;
+}
+
+struct sentence describe_evidence(const struct log *log, struct span span,
+                                  const struct hitch *hitch)
+{
+    static const char *const openings[] = {
+        [EVIDENCE_CPU_TIME] = "the app worked for",
+        [EVIDENCE_COMPILE_TIME] = "creating pipelines and shaders took",
+        [EVIDENCE_GPU_TIME] = "the GPU took",
+        [EVIDENCE_SYNC_TIME] = "the app waited on fences, semaphores or idle for",
+        [EVIDENCE_BLOCKED_TIME] = "acquire and present blocked for",
+        [EVIDENCE_HELD_TIME] = "the layer held the app for",
+        [EVIDENCE_NEW_SWAPCHAIN] = "the first present to a new swapchain came after",
+        [EVIDENCE_READY_WAIT] = "the finished frame waited",
+        [EVIDENCE_LATENCY] = "the frame was presented in time but shown after",
+    };
+    const struct frame *frame = &span.frames[hitch->culprit];
+    const struct swapchain *swapchain = &log->swapchains[frame->swapchain];
+    double creation = swapchain->create_end - swapchain->create_begin;
+    double calls = frame_get(frame, COMPILE_COUNT), elsewhere = frame_get(frame, OTHER_COMPILE);
+    struct sentence evidence = {""};
+
+    if (hitch->evidence == EVIDENCE_NONE) {
+        SAY(evidence, "no measured step was slow enough to explain it");
+        return evidence;
+    }
+    SAY(evidence, "%s %.1f ms", openings[hitch->evidence], hitch->measured / NS_PER_MS);
+    if (hitch->evidence == EVIDENCE_COMPILE_TIME && calls > 0)
+        SAY(evidence, " in %.0f call%s", calls, plural(calls));
+    else if (!isnan(hitch->usual))
+        SAY(evidence, ", usually %.1f", hitch->usual / NS_PER_MS);
+
+    if (hitch->evidence == EVIDENCE_NEW_SWAPCHAIN && creation >= 0)
+        SAY(evidence, "; creating it took %.1f ms", creation / NS_PER_MS);
+    if (hitch->evidence == EVIDENCE_CPU_TIME && elsewhere > hitch->measured / 2)
+        SAY(evidence, "; other threads compiled for %.1f ms meanwhile", elsewhere / NS_PER_MS);
+    if (hitch->cause == CAUSE_UNKNOWN && isnan(ready_time(span, hitch->culprit)))
+        SAY(evidence, "; --gpu would tell the GPU from the display");
+    return evidence;
+}
+
+static struct sentence *next_note(struct notes *notes)
+{
+    notes->items[notes->count].text[0] = '\0';
+    return &notes->items[notes->count++];
+}
+
+static void note(struct notes *notes, const char *opening, const char *reason)
+{
+    struct sentence *sentence = next_note(notes);
+
+    SAY(*sentence, "%s%s%s", opening, reason ? ": " : "", reason ? reason : "");
+    if (sentence->text[strlen(sentence->text) - 1] != '.')
+        SAY(*sentence, ".");
+}
+
+void gather_notes(struct notes *notes, const struct log *log, const struct window *window,
+                  const struct summary *summary)
+{
+    const char *unknown = NULL, *lost = NULL, *no_gpu = NULL;
+
+    notes->count = 0;
+    if (!log->complete)
+        note(notes, "The log is incomplete", "the app is still running, or did not exit normally");
+    if (!window)
+        return;
+
+    for (size_t i = window->first; i < log->swapchain_count; i++) {
+        const struct swapchain *swapchain = &log->swapchains[i];
+
+        if (&log->windows[swapchain->window] != window)
+            continue;
+        unknown = unknown ? unknown : swapchain->unknown_reason;
+        lost = lost ? lost : swapchain->lost_reason;
+        no_gpu = no_gpu ? no_gpu : swapchain->gpu_reason;
+    }
+    if (summary->span.count && summary->latency.count == 0)
+        note(notes, "There are no display times", "'presentscope doctor' says how to get them");
+    if (summary->stage == STAGE_WAIT_END)
+        note(notes, "Latency is an estimate",
+             "a present wait can return late, and also for a frame that was never shown");
+    else if (summary->statuses[STATUS_UNKNOWN] && unknown && summary->latency.count)
+        note(notes, "The first unknown frame", unknown);
+    if (summary->mixed_stages)
+        note(notes, "This window's swapchains measure to different stages",
+             "'summary --json' has each swapchain's figures");
+    if (summary->lost > 0)
+        note(notes, "Intervals across lost frames are left out. They were lost", lost);
+    if (no_gpu && summary->gpu_time.count < 0.9 * summary->span.count)
+        note(notes, "GPU times are missing", no_gpu);
+    else if (summary->bound == BOUND_UNKNOWN && summary->hitches.searched &&
+             summary->gpu_time.count == 0)
+        note(notes, "The app waits for the GPU or the display", "run with --gpu to tell which");
+}

@@ -1,0 +1,42 @@
+/* The names and sentences that the terminal, the JSON and the report share. */
+#ifndef PRESENTSCOPE_WRITERS_WORDS_H
+#define PRESENTSCOPE_WRITERS_WORDS_H
+
+#include "analysis/summary.h"
+
+/* `key` is for programs and never changes; `label` is for people. */
+struct name {
+    const char *key, *label;
+};
+
+extern const struct name cause_names[CAUSE_COUNT];
+extern const struct name budget_names[BUDGET_PART_COUNT];
+extern const char *const bound_keys[BOUND_COUNT];
+extern const char *const stage_labels[STAGE_COUNT];
+extern const char simulated_notice[];
+
+/* Returned by value, so that nothing needs freeing. */
+struct sentence {
+    char text[1024];
+};
+
+struct sentence describe_verdict(const struct summary *summary);
+struct sentence describe_evidence(const struct log *log, struct span span,
+                                  const struct hitch *hitch);
+
+struct notes {
+    struct sentence items[10];
+    size_t count;
+};
+
+/* What a reader must know to judge the figures, and why some are missing. */
+void gather_notes(struct notes *notes, const struct log *log, const struct window *window,
+                  const struct summary *summary);
+
+const char *app_name(const struct log *log);
+
+/* Seconds from the log's first present to the hitch's start. */
+double hitch_second(const struct log *log, const struct summary *summary,
+                    const struct hitch *hitch);
+
+#endif
