@@ -9,12 +9,16 @@ DROPPED = ("PRESENTSCOPE", "VK_", "MANGOHUD", "MESA_", "WAYLAND_", "DISPLAY")
 pytest.register_assert_rewrite("harness")
 
 
-def pytest_configure():
+def drop_user_settings() -> None:
     for name in list(os.environ):
         if name in KEPT:
             os.environ[name] = os.path.abspath(os.environ[name])
         elif name.startswith(DROPPED):
             del os.environ[name]
+
+
+def pytest_configure():
+    drop_user_settings()
 
 
 @pytest.fixture(autouse=True)

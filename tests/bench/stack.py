@@ -6,8 +6,8 @@ from array import array
 from pathlib import Path
 from typing import Any, NamedTuple
 
-ROOT = Path(__file__).resolve().parents[2]
-BUILD = Path(os.environ.get("PRESENTSCOPE_BUILD", ROOT / "build"))
+from harness.launch import BUILD, LAVAPIPE
+
 SYSTEM = Path("/usr/share/vulkan")
 
 Layer = dict[str, Any]
@@ -41,6 +41,10 @@ def mangohud() -> Layer:
     return from_manifest((native or manifests)[0])
 
 
+def simulated_display() -> Layer:
+    return from_manifest(BUILD / "tests/display/simulated_display.json")
+
+
 def shim(name: str) -> Layer:
     """One of this folder's layers: outer, inner or floor."""
     return {
@@ -72,6 +76,21 @@ def environment(folder: Path, layers: list[Layer]) -> dict[str, str]:
         "PRESENTSCOPE_DIR": str(folder),
         "STOPWATCH_DIR": str(folder),
     }
+
+
+def simulated(folder: Path, layers: list[Layer], display: str) -> dict[str, str]:
+    """A whole environment with these layers over the simulated display, in real time."""
+    return {
+        **os.environ,
+        **environment(folder, [*layers, simulated_display()]),
+        "SIMULATED_DISPLAY": display,
+        "VK_ICD_FILENAMES": str(LAVAPIPE),
+        "LP_NUM_THREADS": "0",
+    }
+
+
+def timed(layers: list[Layer]) -> list[Layer]:
+    return [shim("outer"), *layers, shim("inner")]
 
 
 def laps(folder: Path, side: str = "outer") -> list[Lap]:

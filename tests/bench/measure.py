@@ -1,0 +1,45 @@
+"""What the benchmarks share: set-ups run in turns, percentiles and tables."""
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeVar
+
+from bench.stack import Layer
+
+Result = TypeVar("Result")
+
+
+@dataclass
+class Setup:
+    name: str
+    layers: list[Layer]
+    variables: dict[str, str] = field(default_factory=dict)
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="presentscope-bench.") as folder:
+        yield Path(folder)
+
+
+def interleave(setups: list[Setup], rounds: int,
+               measure: Callable[[Setup], Result]) -> dict[str, list[Result]]:
+    """Each round runs every set-up, starting one further on, so that noise falls on all alike."""
+    results: dict[str, list[Result]] = {setup.name: [] for setup in setups}
+    for turn in range(rounds):
+        first = turn % len(setups)
+        for setup in setups[first:] + setups[:first]:
+            results[setup.name].append(measure(setup))
+    return results
+
+
+def percentile(values: Sequence[float], percent: float) -> float:
+    return sorted(values)[round((len(values) - 1) * percent / 100)]
+
+
+def table(heading: list[str], rows: list[list[str]]) -> str:
+    rule = "|---|" + "--:|" * (len(heading) - 1)
+    lines = ["| " + " | ".join(cells) + " |" for cells in [heading, *rows]]
+    return "\n".join([lines[0], rule, *lines[1:]])

@@ -1,0 +1,81 @@
+"""vkcube on a real compositor. Nothing here depends on how fast the machine is."""
+import time
+
+import pytest
+
+from bench import stack
+from real import wayland_trace
+from real.programs import FIFO, MAILBOX, WESTON, only_log, run, vkcube
+
+
+def measure(folder, command, **variables):
+    output = run([*WESTON, *command], stack.environment(folder, [stack.presentscope()]) | variables)
+    return only_log(folder), output
+
+
+@pytest.mark.parametrize("mode, name, frames", [(FIFO, "fifo", 60), (MAILBOX, "mailbox", 300)])
+def test_every_frame_agrees_with_the_compositor(tmp_path, mode, name, frames):
+    clocks = (time.CLOCK_MONOTONIC, time.CLOCK_MONOTONIC_RAW)
+    offsets_before = {clock: wayland_trace.offset_to_monotonic(clock) for clock in clocks}
+    log, trace = measure(tmp_path, vkcube(frames, mode), WAYLAND_DEBUG="client")
+    clock = wayland_trace.clock(trace)
+    offsets = offsets_before[clock], wayland_trace.offset_to_monotonic(clock)
+    commits = wayland_trace.commits(trace)
+
+    [swapchain] = log.swapchains
+    assert (swapchain["source"], swapchain["present_mode"]) == ("wayland", name)
+    assert (swapchain["window_system"], swapchain["display_stage"]) == ("wayland", "pixel_out")
+    assert len(commits) == frames
+    assert [frame["status"] for frame in log.frames] == [commit.status for commit in commits]
+    assert {"displayed", "discarded" if mode == MAILBOX else "displayed"} <= {
+        commit.status for commit in commits}
+    assert all(commit.status != "unknown" for commit in commits[:frames // 2])
+
+    for frame, commit in zip(log.frames, commits):
+        if commit.status != "displayed":
+            assert not {"pixel_out_ns", "latency_ns"} & frame.keys()
+            continue
+        slack = frame["error_ns"] + 5000
+        assert min(offsets) - slack <= frame["pixel_out_ns"] - commit.time_ns <= max(offsets) + slack
+        assert frame["latency_ns"] == frame["pixel_out_ns"] - frame["present_begin_ns"] > 0
+        assert frame["presentation_flags"] == commit.flags
+
+
+def test_gpu_work_lies_between_acquire_and_display(tmp_path):
+    log, _ = measure(tmp_path, vkcube(60), PRESENTSCOPE_GPU="1")
+    displayed = [frame for frame in log.frames if frame["status"] == "displayed"]
+    assert len(displayed) >= 30
+    # The first frame also holds the upload of the texture, which precedes its acquire.
+    for frame in displayed[1:]:
+        assert frame["acquire_end_ns"] <= frame["gpu_begin_ns"] + frame["error_ns"], frame
+        assert frame["gpu_begin_ns"] < frame["gpu_end_ns"], frame
+        assert frame["gpu_end_ns"] <= frame["pixel_out_ns"] + frame["error_ns"], frame
+        assert 0 < frame["gpu_busy_ns"] <= frame["gpu_end_ns"] - frame["gpu_begin_ns"], frame
+
+
+def started_before_display(frames, distance):
+    """How many frames began before the frame `distance` earlier had reached the screen."""
+    return sum(
+        later["acquire_begin_ns"] < earlier["pixel_out_ns"] - earlier["error_ns"]
+        for earlier, later in zip(frames, frames[distance:]) if "pixel_out_ns" in earlier)
+
+
+def test_one_queued_frame_starts_each_frame_after_the_last_is_shown(tmp_path):
+    free, _ = measure(tmp_path / "free", vkcube(60))
+    held, _ = measure(tmp_path / "held", vkcube(60), PRESENTSCOPE_MAX_QUEUED="1")
+    assert not any("held_ns" in frame for frame in free.frames)
+    assert started_before_display(free.frames, 1) >= 30
+
+    # The wait is bounded, so a frame may start early after the compositor has stalled that long.
+    stalls = sum(frame.get("latency_ns", 0) > 90e6 for frame in held.frames)
+    assert started_before_display(held.frames, 1) <= stalls
+    assert sum(frame.get("held_ns", 0) > 0 for frame in held.frames) >= 30
+    assert [frame["status"] for frame in held.frames].count("displayed") >= 58 - stalls
+
+
+def test_a_cap_sleeps_where_the_surface_takes_no_targets(tmp_path):
+    log, _ = measure(tmp_path, vkcube(20, MAILBOX), PRESENTSCOPE_FPS="20")
+    assert [line["method"] for line in log.of("pacing")] == ["sleep"]
+    assert log.of("pacing")[0]["period_ns"] == 50_000_000
+    # Noise can only make a run longer. One period is allowed for a late start, one for the grid.
+    assert log.frames[-1]["present_begin_ns"] - log.frames[0]["present_begin_ns"] >= 17 * 50e6
