@@ -1,0 +1,28 @@
+# Test tools: none of this is installed.
+options_source = files('options.c')
+options_include = include_directories('.')
+# Hooks have the parameters that Vulkan or libc gives them. Virtual time goes by the caller's
+# address, which a tail call would hide.
+test_tool_args = ['-Wno-unused-parameter', '-Wno-missing-field-initializers',
+  '-fno-optimize-sibling-calls']
+
+simulated_display = shared_module('VkLayer_simulated_display',
+  'bench.c', 'clocks.c', 'config.c', 'device.c', 'engine.c', 'gpu.c', 'instance.c', 'layer.c',
+  'present.c', 'queue.c', 'results.c', 'surface.c', 'swapchain.c', 'truth.c', 'wait.c',
+  options_source,
+  c_args: test_tool_args,
+  link_args: '-Wl,-z,nodelete',
+  gnu_symbol_visibility: 'hidden',
+  dependencies: [vulkan_headers, threads, libm],
+)
+fs.copyfile('simulated_display.json')
+
+# These are preloaded ahead of a sanitizer's runtime, so they are built without one.
+preloads = {
+  'virtual_time': [threads, libdl],
+  'xcb_stand_in': [dependency('xcb').partial_dependency(compile_args: true)],
+}
+foreach name, needs : preloads
+  shared_module(name, name + '.c', c_args: test_tool_args, dependencies: needs,
+    override_options: ['b_sanitize=none'])
+endforeach

@@ -1,0 +1,251 @@
+/*
+ * The scripted app, whose switches README.md describes. A player is a thread that renders to its
+ * own queue and windows; nothing of a player is shared except where a lock stands beside it.
+ */
+#ifndef APPS_APP_H
+#define APPS_APP_H
+
+#include "options.h"
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <vulkan/utility/vk_dispatch_table.h>
+
+#define MAX_WINDOWS 4
+#define MAX_PLAYERS 16
+#define MAX_IMAGES 8
+#define IN_FLIGHT 3
+
+enum {
+    API_1_3,
+    API_1_1,
+    API_1_0
+};
+enum {
+    SURFACE_HEADLESS,
+    SURFACE_XCB,
+    SURFACE_WAYLAND
+};
+enum {
+    READ_ALL,
+    READ_COUNTED,
+    READ_SHORT,
+    READ_NEVER
+};
+enum {
+    END_CLEAN,
+    END_EXIT,
+    END_EXIT_RACING,
+    END_KILL
+};
+
+#define EVENT_KINDS                                                                                \
+    "cpu gpu compile background-compile idle mode recreate recreate-apart recreate-badly "         \
+    "new-surface slots fork signal-masks memory"
+enum {
+    EVENT_CPU,
+    EVENT_GPU,
+    EVENT_COMPILE,
+    EVENT_BACKGROUND_COMPILE,
+    EVENT_IDLE,
+    EVENT_MODE,
+    EVENT_RECREATE,
+    EVENT_RECREATE_APART,
+    EVENT_RECREATE_BADLY,
+    EVENT_NEW_SURFACE,
+    EVENT_SLOTS,
+    EVENT_FORK,
+    EVENT_SIGNAL_MASKS,
+    EVENT_MEMORY,
+};
+
+#define SWITCHES(X)                                                                                \
+    X(frames, NULL)                                                                                \
+    X(fps, NULL)                                                                                   \
+    X(cpu, NULL)                                                                                   \
+    X(jitter, NULL)                                                                                \
+    X(gpu, NULL)                                                                                   \
+    X(side_gpu, NULL)                                                                              \
+    X(real_load, NULL)                                                                             \
+    X(timestamps, NULL)                                                                            \
+    X(submit2, NULL)                                                                               \
+    X(ahead, NULL)                                                                                 \
+    X(in_flight, NULL)                                                                             \
+    X(bench, NULL)                                                                                 \
+    X(pause, NULL)                                                                                 \
+    X(api, "1.3 1.1 1.0")                                                                          \
+    X(surface, "headless xcb wayland")                                                             \
+    X(mode, "immediate mailbox fifo fifo_relaxed")                                                 \
+    X(images, NULL)                                                                                \
+    X(list_modes, NULL)                                                                            \
+    X(present_fences, NULL)                                                                        \
+    X(acquire2, NULL)                                                                              \
+    X(early_acquire, NULL)                                                                         \
+    X(shared, NULL)                                                                                \
+    X(windows, NULL)                                                                               \
+    X(threads, NULL)                                                                               \
+    X(devices, NULL)                                                                               \
+    X(instances, NULL)                                                                             \
+    X(overlap, NULL)                                                                               \
+    X(ids, NULL)                                                                                   \
+    X(id_step, NULL)                                                                               \
+    X(id_every, NULL)                                                                              \
+    X(null_ids, NULL)                                                                              \
+    X(wait, NULL)                                                                                  \
+    X(latency, NULL)                                                                               \
+    X(game_thread, NULL)                                                                           \
+    X(timing, NULL)                                                                                \
+    X(timing_every, NULL)                                                                          \
+    X(slots, NULL)                                                                                 \
+    X(read, "all counted short never")                                                             \
+    X(read_every, NULL)                                                                            \
+    X(read_flags, NULL)                                                                            \
+    X(read_in_waiter, NULL)                                                                        \
+    X(target, NULL)                                                                                \
+    X(google, NULL)                                                                                \
+    X(sealed, NULL)                                                                                \
+    X(unknown, NULL)                                                                               \
+    X(false_features, NULL)                                                                        \
+    X(locale, NULL)                                                                                \
+    X(cjson_hooks, NULL)                                                                           \
+    X(chaos, NULL)                                                                                 \
+    X(seed, NULL)                                                                                  \
+    X(end, "clean exit exit-racing kill")
+
+#define DECLARE_SWITCH(name, choices) double name;
+struct script {
+    SWITCHES(DECLARE_SWITCH)
+    struct events events;
+};
+
+extern struct script script;
+
+struct instance {
+    void *loader;
+    VkInstance handle;
+    VkPhysicalDevice gpu;
+    VkuInstanceDispatchTable vk;
+    PFN_vkGetInstanceProcAddr get_proc_addr;
+};
+
+struct device {
+    const struct instance *instance;
+    VkDevice handle;
+    VkuDeviceDispatchTable vk;
+    VkPhysicalDeviceProperties properties;
+    uint32_t timestamp_bits;
+};
+
+struct window {
+    struct player *player;
+    unsigned number;
+    VkSurfaceKHR surface;
+    VkSwapchainKHR swapchain;
+    VkImage images[MAX_IMAGES];
+    VkSemaphore acquired[IN_FLIGHT];
+    VkFence present_fences[MAX_IMAGES];
+    bool fence_pending[MAX_IMAGES];
+    uint32_t image;
+    uint64_t domain_id, last_id;
+    VkResult state;
+
+    pthread_t waiter;
+    struct {
+        uint64_t id, frame;
+    } waits[64]; /* this and what follows: the player's lock */
+    uint64_t waits_queued, waits_done;
+    bool closing;
+};
+
+struct slot {
+    VkCommandBuffer work, side_work, finish;
+    VkFence fence;
+    VkSemaphore side_done;
+    uint64_t frame;
+    bool pending;
+};
+
+struct player {
+    _Alignas(64) const struct device *device;
+    unsigned number;
+    pthread_t thread, game, compiler;
+    bool compiling;
+    VkQueue queue, side_queue;
+    struct window windows[MAX_WINDOWS];
+    VkPresentModeKHR mode;
+    uint64_t frame, presents, random;
+    void *pages;
+
+    VkCommandPool pool;
+    VkQueryPool queries;
+    VkBuffer buffer;
+    VkDeviceMemory memory;
+    VkDeviceSize fill_size;
+    double fill_ns;
+    uint32_t compile_ns;
+    struct slot slots[IN_FLIGHT];
+    VkSemaphore rendered[MAX_IMAGES];
+
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    uint64_t simulated, submitted; /* frames; with the lock */
+    bool stopping;
+};
+
+/* main.c */
+__attribute__((format(printf, 1, 2))) void report(const char *format, ...);
+void check_result(VkResult result, const char *call);
+#define CHECK(call) check_result(call, #call)
+double event_value(uint64_t frame, int kind);
+
+/* setup.c: structures that are handed to Vulkan are built in pages that `sealed` protects. */
+void *pages_create(void);
+void pages_seal(void *pages, bool sealed);
+void pages_destroy(void *pages);
+struct unknown_structure {
+    VkBaseOutStructure base;
+    char payload[200];
+};
+void chain_add(void *root, void *structure, VkStructureType type);
+void chain_add_unknown(void *root, struct unknown_structure *structure);
+bool uses_maintenance1(void);
+void instance_init(struct instance *instance);
+void instance_finish(struct instance *instance);
+void device_init(struct device *device, const struct instance *instance);
+
+/* window.c */
+void windows_init(struct player *player);
+void window_finish(struct window *window);
+void window_recreate(struct window *window, int how);
+VkResult window_acquire(struct window *window, VkSemaphore semaphore);
+
+/* wayland.c */
+VkSurfaceKHR wayland_surface_create(const struct instance *instance);
+
+/* feedback.c */
+void feedback_start(struct window *window);
+void feedback_stop(struct window *window);
+void feedback_after_present(struct window *window, uint64_t id);
+void feedback_read(struct window *window);
+void feedback_set_slots(struct window *window, uint32_t slots);
+
+/* render.c */
+void render_init(struct player *player);
+void render_finish(struct player *player);
+void render_throttle(struct player *player, uint64_t frame);
+void render_work(struct player *player, uint64_t frame);
+VkSemaphore render_to_windows(struct player *player);
+void *render_compile(void *player);
+
+/* present.c */
+VkResult present(struct player *player, VkSemaphore rendered);
+
+/* player.c */
+void *play(void *player);
+
+/* process.c */
+void process_prepare(void);
+void process_event(int kind);
+void process_end(void);
+
+#endif

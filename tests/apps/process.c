@@ -1,0 +1,118 @@
+/* What apps do to their process: locales, allocator hooks, forks, signals and sudden ends. */
+#include "app.h"
+
+#include <dirent.h>
+#include <dlfcn.h>
+#include <glob.h>
+#include <inttypes.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define EXIT_STATUS 7
+
+static void *forbidden_malloc(size_t size)
+{
+    check_result(VK_ERROR_UNKNOWN, "another's use of the app's cJSON allocator");
+    return NULL;
+}
+
+static void forbidden_free(void *memory)
+{
+    forbidden_malloc(0);
+}
+
+static void set_cjson_hooks(void)
+{
+    struct {
+        void *(*allocate)(size_t);
+        void (*release)(void *);
+    } hooks = {forbidden_malloc, forbidden_free};
+    void *library = dlopen("libcjson.so.1", RTLD_NOW | RTLD_GLOBAL);
+    ((void (*)(void *))dlsym(library, "cJSON_InitHooks"))(&hooks);
+}
+
+void process_prepare(void)
+{
+    if (script.locale) {
+        setlocale(LC_ALL, "");
+        report("{\"type\":\"locale\",\"decimal_point\":\"%s\"}", localeconv()->decimal_point);
+    }
+    if (script.cjson_hooks)
+        set_cjson_hooks();
+}
+
+static void fork_and_exit(void)
+{
+    int status = -1;
+    pid_t child = fork();
+    if (child == 0)
+        exit(EXIT_STATUS);
+    waitpid(child, &status, 0);
+    report("{\"type\":\"child\",\"status\":%d}", WIFEXITED(status) ? WEXITSTATUS(status) : -1);
+}
+
+/* A signal sent to the process may land on any thread that does not block it. */
+static void report_signal_masks(void)
+{
+    glob_t paths;
+    if (glob("/proc/self/task/*/status", 0, NULL, &paths) != 0)
+        abort();
+    for (size_t i = 0; i < paths.gl_pathc; i++) {
+        char line[256];
+        uint64_t blocked;
+        FILE *file = fopen(paths.gl_pathv[i], "r");
+        while (file && fgets(line, sizeof(line), file))
+            if (sscanf(line, "SigBlk: %" SCNx64, &blocked) == 1)
+                report("{\"type\":\"thread\",\"blocked\":%" PRIu64 "}", blocked);
+        if (file)
+            fclose(file);
+    }
+    globfree(&paths);
+}
+
+static int count_entries(const char *path)
+{
+    int count = 0;
+    DIR *folder = opendir(path);
+    while (folder && readdir(folder))
+        count++;
+    if (folder)
+        closedir(folder);
+    return count - 2;
+}
+
+static void report_resources(void)
+{
+    long pages = 0;
+    FILE *file = fopen("/proc/self/statm", "r");
+    if (!file || fscanf(file, "%*d %ld", &pages) != 1)
+        abort();
+    fclose(file);
+    report("{\"type\":\"resources\",\"resident_kib\":%ld,\"threads\":%d,\"descriptors\":%d}",
+           pages * (sysconf(_SC_PAGESIZE) / 1024), count_entries("/proc/self/task"),
+           count_entries("/proc/self/fd"));
+}
+
+void process_event(int kind)
+{
+    if (kind == EVENT_FORK)
+        fork_and_exit();
+    else if (kind == EVENT_SIGNAL_MASKS)
+        report_signal_masks();
+    else
+        report_resources();
+}
+
+void process_end(void)
+{
+    if (script.end == END_CLEAN)
+        return;
+    report("{\"type\":\"end\",\"time_ns\":%" PRId64 "}", now_ns());
+    if (script.end == END_KILL)
+        raise(SIGKILL);
+    exit(EXIT_STATUS);
+}

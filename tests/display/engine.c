@@ -1,0 +1,203 @@
+/*
+ * The presentation engine. It has no thread: whoever looks at a surface first makes the decisions
+ * that have fallen due, and each gets the exact time at which it would have been made.
+ *
+ *   queue end ... dequeued --latch-- pixel out --panel-- pixel visible
+ *
+ * An image that is ready by the latch goes out at the refresh that follows it.
+ */
+#include "display.h"
+
+#include <stdlib.h>
+
+static int64_t later(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+static int64_t earlier(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static bool every(double interval, const struct present *present)
+{
+    return interval && present->frame % (uint64_t)interval == (uint64_t)interval - 1;
+}
+
+int64_t deadline_after(uint64_t timeout)
+{
+    int64_t now = now_ns();
+    return timeout >= (uint64_t)(NEVER - now) ? NEVER : now + (int64_t)timeout;
+}
+
+void engine_wait_locked(struct surface *surface, int64_t deadline)
+{
+    struct timespec time = to_timespec(deadline);
+    if (deadline == NEVER)
+        pthread_cond_wait(&surface->changed, &surface->lock);
+    else
+        pthread_cond_clockwait(&surface->changed, &surface->lock, CLOCK_MONOTONIC, &time);
+}
+
+/* The earliest pixel-out time that the present's target allows. Targets concern visibility. */
+static int64_t target_bound(const struct surface *surface, const struct present *present)
+{
+    VkPresentTimingInfoFlagsEXT flags = present->timing.flags;
+    if (!present->target || (config.targets_fifo_only && present->mode != VK_PRESENT_MODE_FIFO_KHR))
+        return 0;
+    int64_t bound = present->target - from_ms(config.panel);
+    if (flags & VK_PRESENT_TIMING_INFO_PRESENT_AT_RELATIVE_TIME_BIT_EXT)
+        bound = present->frame ? surface->last_out + present->target : 0;
+    if (flags & VK_PRESENT_TIMING_INFO_PRESENT_AT_NEAREST_REFRESH_CYCLE_BIT_EXT && !config.vrr)
+        bound -= surface->period / 2;
+    return bound;
+}
+
+static int64_t plan_pixel_out(const struct surface *surface, const struct present *present)
+{
+    int64_t ready = present->time[QUEUE_END] + from_ms(config.latch);
+    int64_t bound = target_bound(surface, present);
+    int64_t next_refresh = surface->last_out + surface->period;
+    if (present->mode == VK_PRESENT_MODE_IMMEDIATE_KHR)
+        return later(ready, surface->last_out + 1) + present->delay;
+    if (config.vrr || (present->mode == VK_PRESENT_MODE_FIFO_RELAXED_KHR && ready > next_refresh))
+        return later(later(ready, bound), next_refresh) + present->delay;
+
+    int64_t earliest = later(later(ready, bound), surface->last_out + 1) - surface->grid;
+    int64_t refreshes = (earliest + surface->period - 1) / surface->period +
+                        (present->delay + surface->period - 1) / surface->period;
+    return surface->grid + refreshes * surface->period;
+}
+
+static void resolve(struct present *present, int64_t finished)
+{
+    struct swapchain *swapchain = present->swapchain;
+    swapchain->surface->queue = present->next_queued;
+    swapchain->resolved++;
+    present->resolved = true;
+    present->finished = later(finished, present->hidden_until);
+    present->reportable = later(present->finished, present->time[PIXEL_VISIBLE]);
+    present->reportable += from_ms(config.late);
+    if (every(config.reorder, present))
+        present->reportable += swapchain->surface->period * 5 / 2;
+    if (every(config.stuck, present))
+        present->reportable = NEVER;
+    truth_present(present);
+}
+
+static void discard(struct present *present, int64_t freed, int64_t finished)
+{
+    present->swapchain->images[present->image].free_at = freed;
+    resolve(present, finished);
+}
+
+static void show(struct surface *surface, struct present *present, int64_t out)
+{
+    surface->last_out = out;
+    if (present->hidden_until) {
+        discard(present, out, out);
+        return;
+    }
+    if (surface->showing)
+        surface->showing->images[surface->showing_image].free_at = out;
+    surface->showing = present->swapchain;
+    surface->showing_image = present->image;
+    present->shown = true;
+    present->time[DEQUEUED] = out - from_ms(config.latch);
+    present->time[PIXEL_OUT] = out;
+    present->time[PIXEL_VISIBLE] = out + from_ms(config.panel);
+    resolve(present, out);
+}
+
+/* Returns when the next decision falls due. */
+static int64_t decide(struct surface *surface, int64_t now)
+{
+    for (struct present *present; (present = surface->queue) && present->time[QUEUE_END];) {
+        int64_t out = plan_pixel_out(surface, present), latch = out - from_ms(config.latch);
+        int64_t replaced = NEVER;
+        const struct present *next = present->next_queued;
+        if (present->mode == VK_PRESENT_MODE_MAILBOX_KHR && next && next->time[QUEUE_END])
+            replaced = later(next->time[QUEUE_END], present->time[QUEUE_END]);
+        if (earlier(replaced, latch) > now)
+            return earlier(replaced, latch);
+        if (replaced <= latch)
+            discard(present, replaced, out);
+        else
+            show(surface, present, out);
+    }
+    return NEVER;
+}
+
+int64_t engine_advance_locked(struct swapchain *swapchain, int64_t now)
+{
+    int64_t wake = decide(swapchain->surface, now);
+    for (struct present **link = &swapchain->history, *present; (present = *link);) {
+        if (present->resolved && present->finished > now) {
+            wake = earlier(wake, present->finished);
+        } else if (present->resolved) {
+            if (present->id > swapchain->completed_id)
+                swapchain->completed_id = present->id;
+            if (!present->holds_slot && !present->holds_google_record) {
+                *link = present->next_in_history;
+                free(present);
+                continue;
+            }
+        }
+        link = &present->next_in_history;
+    }
+    return wake;
+}
+
+static void refuse(struct present *present)
+{
+    struct image *image = &present->swapchain->images[present->image];
+    bool full = present->result == VK_ERROR_PRESENT_TIMING_QUEUE_FULL_EXT;
+    /* After a full queue the app still owns the image, and may present it again. */
+    image->acquired = full;
+    image->free_at = full ? NEVER : 0;
+    present->resolved = true;
+    present->holds_google_record = false;
+    present->reportable = NEVER;
+    truth_present(present);
+    if (!full || !config.full_signals)
+        present->id = 0;
+}
+
+void engine_enqueue_locked(struct present *present)
+{
+    struct swapchain *swapchain = present->swapchain;
+    struct present **link = &swapchain->history;
+    while (*link)
+        link = &(*link)->next_in_history;
+    *link = present;
+
+    if (present->result < 0) {
+        refuse(present);
+    } else {
+        swapchain->images[present->image].acquired = false;
+        for (link = &swapchain->surface->queue; *link;)
+            link = &(*link)->next_queued;
+        *link = present;
+    }
+    pthread_cond_broadcast(&swapchain->surface->changed);
+}
+
+/* What a swapchain still has queued is shown after its destruction, and never reported. */
+void engine_close_locked(struct swapchain *swapchain)
+{
+    struct surface *surface = swapchain->surface;
+    for (struct present *present = swapchain->history; present; present = swapchain->history) {
+        while (!present->resolved) {
+            int64_t due = decide(surface, 0);
+            if (due == NEVER)
+                engine_wait_locked(surface, NEVER);
+            else
+                decide(surface, due);
+        }
+        swapchain->history = present->next_in_history;
+        free(present);
+    }
+    if (surface->showing == swapchain)
+        surface->showing = NULL;
+}

@@ -1,0 +1,247 @@
+/* What the display reports: VK_EXT_present_timing and VK_GOOGLE_display_timing. */
+#include "display.h"
+
+static struct swapchain *claim_locked(VkSwapchainKHR handle)
+{
+    struct swapchain *swapchain = swapchain_claim(handle);
+    pthread_mutex_lock(&swapchain->surface->lock);
+    engine_advance_locked(swapchain, now_ns());
+    return swapchain;
+}
+
+static VkResult release_unlocked(struct swapchain *swapchain, VkResult result)
+{
+    pthread_mutex_unlock(&swapchain->surface->lock);
+    swapchain_release(swapchain);
+    return result;
+}
+
+static VkResult set_queue_size(VkDevice device, VkSwapchainKHR handle, uint32_t size)
+{
+    struct swapchain *swapchain = claim_locked(handle);
+    REQUIRE(swapchain->flags & VK_SWAPCHAIN_CREATE_PRESENT_TIMING_BIT_EXT,
+            "12229: a queue size without the swapchain's flag");
+    if (config.reject == REJECT_QUEUE)
+        return release_unlocked(swapchain, VK_ERROR_OUT_OF_HOST_MEMORY);
+    if (size < swapchain->slots_used)
+        return release_unlocked(swapchain, VK_NOT_READY);
+    swapchain->slots = size;
+    return release_unlocked(swapchain, VK_SUCCESS);
+}
+
+static bool refresh_known(const struct swapchain *swapchain)
+{
+    return swapchain->resolved >= config.refresh_after;
+}
+
+static uint64_t properties_counter(const struct swapchain *swapchain)
+{
+    bool frozen = config.frozen_counter && (swapchain->mode == VK_PRESENT_MODE_MAILBOX_KHR ||
+                                            swapchain->mode == VK_PRESENT_MODE_IMMEDIATE_KHR);
+    if (frozen || !refresh_known(swapchain))
+        return 0;
+    return 1 + swapchain->surface->refresh_changes - swapchain->first_period_changes;
+}
+
+static VkResult get_timing_properties(VkDevice device, VkSwapchainKHR handle,
+                                      VkSwapchainTimingPropertiesEXT *properties, uint64_t *counter)
+{
+    struct swapchain *swapchain = claim_locked(handle);
+    REQUIRE(properties->sType == VK_STRUCTURE_TYPE_SWAPCHAIN_TIMING_PROPERTIES_EXT,
+            "the sType of VkSwapchainTimingPropertiesEXT");
+    bool known = refresh_known(swapchain) || config.bench;
+    if (!known && !config.zeros_until_ready)
+        return release_unlocked(swapchain, VK_NOT_READY);
+    properties->refreshDuration = known ? swapchain->surface->period : 0;
+    properties->refreshInterval = config.vrr ? UINT64_MAX : properties->refreshDuration;
+    if (!known || config.interval == INTERVAL_UNKNOWN)
+        properties->refreshInterval = 0;
+    if (counter)
+        *counter = properties_counter(swapchain);
+    return release_unlocked(swapchain, VK_SUCCESS);
+}
+
+static VkResult get_domain_properties(VkDevice device, VkSwapchainKHR handle,
+                                      VkSwapchainTimeDomainPropertiesEXT *out, uint64_t *counter)
+{
+    struct swapchain *swapchain = claim_locked(handle);
+    REQUIRE(!out->pTimeDomains == !out->pTimeDomainIds, "12370: only one of the two arrays");
+    REQUIRE(!out->pTimeDomains || out->timeDomainCount, "12371: arrays of no elements");
+    if (config.reject == REJECT_DOMAINS)
+        return release_unlocked(swapchain, VK_ERROR_OUT_OF_HOST_MEMORY);
+
+    uint32_t generation = swapchain->surface->generation;
+    uint64_t ids[] = {domain_id(generation, config.domain == DOMAIN_STAGE),
+                      domain_id(generation, true)};
+    VkTimeDomainKHR domains[] = {domain_of_id(ids[0]), domain_of_id(ids[1])};
+    uint32_t total = config.domain == DOMAIN_STAGE ? 1 : 2;
+    enumerate(ids, total, sizeof(*ids), &out->timeDomainCount, out->pTimeDomainIds);
+    if (out->pTimeDomainIds)
+        swapchain->generations_listed |= 1u << generation;
+    if (counter)
+        *counter = generation + 1;
+    return release_unlocked(swapchain, enumerate(domains, total, sizeof(*domains),
+                                                 &out->timeDomainCount, out->pTimeDomains));
+}
+
+/* The time that the driver claims for a stage, or 0. */
+static int64_t reported_time(const struct present *present, int stage)
+{
+    uint64_t interval = config.missing;
+    if (stage == QUEUE_END)
+        return present->time[stage];
+    if (interval && present->frame % interval == interval - 1)
+        return 0;
+    if (!present->shown && config.skips_look_shown)
+        return present->finished - (stage == DEQUEUED ? from_ms(config.latch) : 0);
+    return present->time[stage];
+}
+
+static bool is_complete(const struct present *present, int64_t now)
+{
+    return present->resolved && present->reportable <= now;
+}
+
+static VkPresentStageFlagsEXT stages_known(const struct present *present, int64_t now, bool partial)
+{
+    VkPresentStageFlagsEXT asked = present->timing.presentStageQueries, known = 0;
+    if (is_complete(present, now))
+        return asked;
+    for (int stage = 0; partial && present->result >= 0 && stage < STAGE_COUNT; stage++) {
+        int64_t time = reported_time(present, stage);
+        if (time && time + from_ms(config.late) <= now && !present->hidden_until)
+            known |= 1u << stage;
+    }
+    return asked & known;
+}
+
+static void write_record(const struct present *present, VkPresentStageFlagsEXT stages,
+                         VkPastPresentationTimingEXT *record)
+{
+    /* After a move, or with `fallback`, results are not in the domain that was asked for. */
+    bool stage_local = !config.fallback && domain_of_id(present->timing.timeDomainId) ==
+                                               VK_TIME_DOMAIN_PRESENT_STAGE_LOCAL_EXT;
+    uint64_t id = domain_id(present->generation, stage_local);
+    REQUIRE(record->sType == VK_STRUCTURE_TYPE_PAST_PRESENTATION_TIMING_EXT,
+            "the sType of VkPastPresentationTimingEXT");
+    REQUIRE(record->pPresentStages &&
+                record->presentStageCount >=
+                    (uint32_t)__builtin_popcount(present->timing.presentStageQueries),
+            "12230, 12231: too little room for the stages");
+    record->presentId = present->record_id;
+    record->targetTime = present->timing.targetTime;
+    record->timeDomain = domain_of_id(id);
+    record->timeDomainId = id;
+    record->presentStageCount = 0;
+    for (int stage = 0; stage < STAGE_COUNT; stage++) {
+        if (!(stages >> stage & 1))
+            continue;
+        int64_t time = (int)config.stages >> stage & 1 ? reported_time(present, stage) : 0;
+        record->pPresentStages[record->presentStageCount++] = (VkPresentStageTimeEXT){
+            1u << stage, time ? clock_read(present->swapchain, id, stage, time) : 0};
+    }
+}
+
+static VkResult read_records_locked(struct swapchain *swapchain, VkFlags flags,
+                                    VkPastPresentationTimingPropertiesEXT *out)
+{
+    bool partial =
+        config.partial && flags & VK_PAST_PRESENTATION_TIMING_ALLOW_PARTIAL_RESULTS_BIT_EXT;
+    bool any_order = flags & VK_PAST_PRESENTATION_TIMING_ALLOW_OUT_OF_ORDER_RESULTS_BIT_EXT;
+    uint32_t room = out->pPresentationTimings ? out->presentationTimingCount : 0, available = 0;
+    int64_t now = now_ns();
+    engine_advance_locked(swapchain, now);
+    for (struct present *present = swapchain->history; present;
+         present = present->next_in_history) {
+        if (!present->holds_slot)
+            continue;
+        VkPresentStageFlagsEXT stages = stages_known(present, now, partial);
+        bool complete = is_complete(present, now), written = stages && available < room;
+        if (written) {
+            write_record(present, stages, &out->pPresentationTimings[available]);
+            out->pPresentationTimings[available].reportComplete = complete;
+        }
+        if (complete && (written || (out->pPresentationTimings && config.drops_overflow))) {
+            present->holds_slot = false;
+            swapchain->slots_used--;
+        }
+        available += stages != 0;
+        if (!complete && !any_order)
+            break;
+    }
+    out->timingPropertiesCounter = properties_counter(swapchain);
+    out->timeDomainsCounter = swapchain->surface->generation + 1;
+    bool cut_short = out->pPresentationTimings && available > room;
+    out->presentationTimingCount = cut_short ? room : available;
+    return cut_short ? VK_INCOMPLETE : VK_SUCCESS;
+}
+
+static VkResult get_past_timing(VkDevice device, const VkPastPresentationTimingInfoEXT *info,
+                                VkPastPresentationTimingPropertiesEXT *out)
+{
+    struct swapchain *swapchain = swapchain_visit(info->swapchain);
+    pthread_mutex_lock(&swapchain->surface->lock);
+    REQUIRE(!swapchain->retiring, "results are read while the swapchain is used as oldSwapchain");
+    VkResult result = swapchain_state_locked(swapchain);
+    if (!(swapchain->flags & VK_SWAPCHAIN_CREATE_PRESENT_TIMING_BIT_EXT))
+        result = VK_ERROR_UNKNOWN;
+    else if (result >= 0 || result == VK_ERROR_OUT_OF_DATE_KHR)
+        result = read_records_locked(swapchain, info->flags, out);
+    pthread_mutex_unlock(&swapchain->surface->lock);
+    swapchain_leave(swapchain);
+    return result;
+}
+
+static VkResult get_google_refresh(VkDevice device, VkSwapchainKHR handle,
+                                   VkRefreshCycleDurationGOOGLE *refresh)
+{
+    struct swapchain *swapchain = claim_locked(handle);
+    refresh->refreshDuration = swapchain->surface->period;
+    return release_unlocked(swapchain, VK_SUCCESS);
+}
+
+static VkResult get_google_timing(VkDevice device, VkSwapchainKHR handle, uint32_t *count,
+                                  VkPastPresentationTimingGOOGLE *records)
+{
+    struct swapchain *swapchain = claim_locked(handle);
+    VkResult state = swapchain_state_locked(swapchain);
+    if (config.fragile_chains && swapchain->flags & VK_SWAPCHAIN_CREATE_PRESENT_TIMING_BIT_EXT)
+        return release_unlocked(swapchain, VK_ERROR_UNKNOWN);
+    if (state < 0)
+        return release_unlocked(swapchain, state);
+
+    uint32_t room = records ? *count : 0, available = 0;
+    int64_t now = now_ns();
+    for (struct present *present = swapchain->history; present;
+         present = present->next_in_history) {
+        if (!present->holds_google_record)
+            continue;
+        if (!is_complete(present, now))
+            break;
+        int64_t time = reported_time(present, PIXEL_OUT);
+        if (!time && config.google_omits) {
+            present->holds_google_record = false;
+            continue;
+        }
+        if (available < room) {
+            records[available] = (VkPastPresentationTimingGOOGLE){
+                present->google.presentID, present->google.desiredPresentTime, time, time,
+                present->shown ? present->time[DEQUEUED] - present->time[QUEUE_END] : 0};
+            present->holds_google_record = false;
+        }
+        available++;
+    }
+    bool cut_short = records && available > room;
+    *count = cut_short ? room : available;
+    return release_unlocked(swapchain, cut_short ? VK_INCOMPLETE : VK_SUCCESS);
+}
+
+const struct hook result_hooks[] = {
+    HOOK(SetSwapchainPresentTimingQueueSizeEXT, set_queue_size, TIMING),
+    HOOK(GetSwapchainTimingPropertiesEXT, get_timing_properties, TIMING),
+    HOOK(GetSwapchainTimeDomainPropertiesEXT, get_domain_properties, TIMING),
+    HOOK(GetPastPresentationTimingEXT, get_past_timing, TIMING),
+    HOOK(GetRefreshCycleDurationGOOGLE, get_google_refresh, GOOGLE),
+    HOOK(GetPastPresentationTimingGOOGLE, get_google_timing, GOOGLE),
+    {0},
+};

@@ -1,0 +1,56 @@
+/* The truth file: a JSON line for each present and each piece of simulated GPU work. */
+#include "display.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <vulkan/vk_enum_string_helper.h>
+
+static int file = -1;
+
+static void open_file(void)
+{
+    const char *path = getenv("SIMULATED_DISPLAY_TRUTH");
+    if (path)
+        file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    REQUIRE(!path || file >= 0, "SIMULATED_DISPLAY_TRUTH cannot be written");
+}
+
+static bool wanted(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_file);
+    return file >= 0;
+}
+
+void truth_present(const struct present *present)
+{
+    static const char *const modes[] = {"immediate", "mailbox", "fifo", "fifo_relaxed"};
+    if (!wanted())
+        return;
+    bool relative = present->timing.flags & VK_PRESENT_TIMING_INFO_PRESENT_AT_RELATIVE_TIME_BIT_EXT;
+    dprintf(file,
+            "{\"type\":\"present\",\"swapchain\":%u,\"frame\":%" PRIu64 ",\"id\":%" PRIu64
+            ",\"result\":\"%s\",\"mode\":\"%s\",\"shown\":%s,\"stages_asked\":%u,"
+            "\"submitted_ns\":%" PRId64 ",\"queue_end_ns\":%" PRId64 ",\"dequeued_ns\":%" PRId64
+            ",\"pixel_out_ns\":%" PRId64 ",\"pixel_visible_ns\":%" PRId64
+            ",\"finished_ns\":%" PRId64 ",\"reportable_ns\":%" PRId64 ",\"target_ns\":%" PRId64
+            ",\"relative_ns\":%" PRId64 ",\"refresh_ns\":%" PRId64 "}\n",
+            present->swapchain->number, present->frame, present->id,
+            string_VkResult(present->result), modes[present->mode],
+            present->shown ? "true" : "false", present->timing.presentStageQueries,
+            present->submitted, present->time[QUEUE_END], present->time[DEQUEUED],
+            present->time[PIXEL_OUT], present->time[PIXEL_VISIBLE], present->finished,
+            present->reportable, relative ? 0 : present->target, relative ? present->target : 0,
+            present->swapchain->surface->period);
+}
+
+void truth_work(uint32_t queue, int64_t begin, int64_t end)
+{
+    if (wanted())
+        dprintf(file,
+                "{\"type\":\"work\",\"queue\":%u,\"begin_ns\":%" PRId64 ",\"end_ns\":%" PRId64
+                "}\n",
+                queue, begin, end);
+}

@@ -1,0 +1,69 @@
+"""One run of a program on the simulated display."""
+import os
+import shlex
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Mapping, Optional, Sequence, Union
+
+from .launch import APP, environment
+from .logs import Line, Lines, Log, parse_lines, read_log
+
+
+@dataclass
+class Run:
+    folder: Path
+    app: Lines
+    truth: Lines
+    messages: list[str]
+    logs: list[Log]
+
+    @property
+    def log(self) -> Log:
+        assert len(self.logs) == 1
+        return self.logs[0]
+
+    def pairs(self) -> list[tuple[Line, Line]]:
+        """Each frame of the log with what really happened to it."""
+        truth = {(line["swapchain"], line["frame"]): line for line in self.truth.of("present")}
+        return [(frame, truth[frame["swapchain"], frame["frame"]]) for frame in self.log.frames]
+
+    def shown(self) -> list[Line]:
+        return self.truth.of("present", shown=True)
+
+
+def run(folder: Path, app: Union[str, Sequence[object]] = "", display: str = "",
+        settings: Mapping[str, object] = {}, *, env: Mapping[str, str] = {}, status: int = 0,
+        warnings: Optional[int] = 0, accounted: bool = True, timeout: float = 60,
+        **launch: Any) -> Run:
+    """Runs the scripted app with these switches, or a command, in a new folder under `folder`.
+
+    Checks the exit status, that stderr has only `warnings` lines of the layer's (None for any
+    number), the logs' form, and, if `accounted`, that the log has every present that reached the
+    display. Other keywords are those of `environment`.
+    """
+    folder = Path(tempfile.mkdtemp(dir=folder, prefix="run"))
+    command = [str(word) for word in ([APP, *app.split()] if isinstance(app, str) else app)]
+    variables = environment(folder, display, settings, **launch) | dict(env)
+    print(shlex.join(["env", *(f"{k}={v}" for k, v in variables.items()), *command])
+          .encode(errors="replace").decode())
+    done = subprocess.run(command, env=os.environ | variables, capture_output=True,
+                          timeout=timeout, stdin=subprocess.DEVNULL)
+    errors = done.stderr.decode(errors="replace")
+    assert done.returncode == status, errors
+    messages = [line for line in errors.splitlines() if not line.startswith("Selected GPU")]
+    assert all(line.startswith("presentscope: ") for line in messages), errors
+    assert warnings in (None, len(messages)), errors
+
+    truth = folder / "truth.jsonl"
+    result = Run(folder, Lines(parse_lines(done.stdout.decode())),
+                 Lines(parse_lines(truth.read_text()) if truth.exists() else []), messages,
+                 [read_log(path) for path in sorted(folder.glob("logs/*.jsonl"))])
+    if accounted and launch.get("layer", True):
+        totals = result.app.of("total")
+        presents = (sum(total["presents"] for total in totals) if totals
+                    else len(result.truth.of("present")))
+        assert result.log.complete
+        assert len(result.log.frames) + result.log.lost == presents
+    return result
