@@ -102,5 +102,5 @@ def options() -> Iterator[str]:
 
 
 def threads() -> Iterator[str]:
-    yield added_time("Simulated display, 8 threads at 1,250 fps", rivals(), 3,
-                     on_simulated_display("bench threads=8 fps=1250 frames=1000", "bench queues=16"))
+    measure = on_simulated_display("bench threads=8 fps=1250 frames=1000", "bench queues=16")
+    yield added_time("Simulated display, 8 threads at 1,250 fps", [*rivals(), floor()], 3, measure)

@@ -39,7 +39,7 @@ def queue_limit() -> str:
         latency = latencies(runs, "present_begin_ns")
         rows.append([name, f"{percentile(latency, 50):.1f}", f"{percentile(latency, 99):.1f}",
                      f"{1000 / statistics.fmean(intervals(runs, 'pixel_out_ns')):.2f}"])
-    return table(["vkcube, FIFO, on Weston", "Median latency, ms", "p99, ms", "Displayed fps"], rows)
+    return table(["vkcube, FIFO, Weston", "Median latency, ms", "p99, ms", "Displayed fps"], rows)
 
 
 def cap_row(name: str, rate: float, runs: list[Frames]) -> list[str]:

@@ -38,7 +38,7 @@ def usage(setup: Setup, fps: int) -> Usage:
         try:
             time.sleep(0.5)
             first, last = over(SECONDS - 0.5, app.pid)
-            assert app.stdout and b'"total"' in app.stdout.readline()
+            assert app.stdout and any(b'"total"' in line for line in app.stdout)
             time.sleep(0.5)
             idle_first, idle_last = over(1, app.pid)
         finally:

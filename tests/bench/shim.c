@@ -65,10 +65,10 @@ static PFN_vkVoidFunction instance_function(VkInstance instance, const char *nam
 }
 
 __attribute__((visibility("default"))) VkResult
-vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface *interface)
+vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface *pVersionStruct)
 {
-    interface->loaderLayerInterfaceVersion = 2;
-    interface->pfnGetInstanceProcAddr = instance_function;
-    interface->pfnGetDeviceProcAddr = device_function;
+    pVersionStruct->loaderLayerInterfaceVersion = 2;
+    pVersionStruct->pfnGetInstanceProcAddr = instance_function;
+    pVersionStruct->pfnGetDeviceProcAddr = device_function;
     return VK_SUCCESS;
 }

@@ -19,7 +19,10 @@
 /* From census.c, when that is preloaded. */
 __attribute__((weak, visibility("default"))) void census_mark(const char *event);
 
-enum { MAX_THREADS = 64, MAX_LAPS = 1 << 20 };
+enum {
+    MAX_THREADS = 64,
+    MAX_LAPS = 1 << 20
+};
 
 struct lap {
     int64_t thread;

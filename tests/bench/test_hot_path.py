@@ -54,7 +54,7 @@ def census(folder, layer, threads):
         ["strace", "-ff", "-ttt", "-qq", "-o", folder / "trace",
          "-E", f"LD_PRELOAD={BUILD}/tests/bench/libcensus.so",
          APP, "bench", "fps=240", f"frames={FRAMES}", f"threads={threads}"],
-        env=variables | {"VK_LAYER_MESA_OVERLAY_CONFIG": "no_display=1"}, check=True)
+        env=variables | {"MANGOHUD_CONFIG": "no_display"}, check=True)
     everyone = [read_trace(path) for path in folder.glob("trace.*")]
     presenters = [thread for thread in everyone if thread.presents]
     assert [thread.presents for thread in presenters] == [FRAMES] * threads
@@ -76,8 +76,8 @@ def test_no_allocation_system_call_or_shared_lock(tmp_path, threads):
     assert sum("pixel_visible_ns" in frame for frame in log.frames) == FRAMES * threads
 
 
-def test_the_census_sees_the_global_lock_of_mesas_overlay(tmp_path):
-    _, shared = census(tmp_path, stack.mesa_overlay(), 2)
+def test_the_census_sees_mangohuds_global_lock(tmp_path):
+    _, shared = census(tmp_path, stack.mangohud(), 2)
     assert shared
 
 

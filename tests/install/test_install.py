@@ -37,8 +37,8 @@ class User:
             self.account = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
 
     def run(self, *command, cwd=None, **variables):
-        usual = {"HOME": str(self.home), "PATH": "/usr/bin:/bin", "CFLAGS": "-O0", "XDG_DATA_DIRS": "",
-                 "XDG_DATA_HOME": "", "XDG_STATE_HOME": "", "XDG_CONFIG_HOME": "", "TMPDIR": "/tmp"}
+        usual = {"HOME": str(self.home), "PATH": "/usr/bin:/bin", "CFLAGS": "-O0", "TMPDIR": "/tmp"}
+        usual |= {name: "" for name in os.environ if name.startswith("XDG_")}
         return programs.run(command, usual | variables, cwd=cwd or self.home, **self.account)
 
     def own(self, path):
@@ -94,7 +94,8 @@ def check_contents(prefix):
     installed = {name.removesuffix(".gz") for name in files(prefix)}
     assert set(CARRIED) <= installed
     assert any("dygraphs" in name for name in installed if name.startswith("share/doc/"))
-    assert [Path(name).name for name in installed if ".so" in name] == ["libVkLayer_presentscope.so"]
+    libraries = [Path(name).name for name in installed if ".so" in name]
+    assert libraries == ["libVkLayer_presentscope.so"]
 
 
 def test_clone_demo_install_and_uninstall(user):

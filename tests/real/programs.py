@@ -21,7 +21,8 @@ FIFO, MAILBOX = 2, 1
 def vkcube(frames: int, mode: int = FIFO) -> list[str]:
     """The Wayland one. Vulkan-Tools had a vkcube for each window system until it gained --wsi."""
     name = ["vkcube-wayland"] if shutil.which("vkcube-wayland") else ["vkcube", "--wsi", "wayland"]
-    return [*name, "--c", str(frames), "--present_mode", str(mode), "--width=128", "--height=128"]
+    size = ["--width", "128", "--height", "128"]
+    return [*name, *size, "--c", str(frames), "--present_mode", str(mode)]
 
 
 def run(command: list[Any], variables: dict[str, str], **options: Any) -> str:

@@ -36,7 +36,8 @@ def test_every_frame_agrees_with_the_compositor(tmp_path, mode, name, frames):
             assert not {"pixel_out_ns", "latency_ns"} & frame.keys()
             continue
         slack = frame["error_ns"] + 5000
-        assert min(offsets) - slack <= frame["pixel_out_ns"] - commit.time_ns <= max(offsets) + slack
+        offset = frame["pixel_out_ns"] - commit.time_ns
+        assert min(offsets) - slack <= offset <= max(offsets) + slack
         assert frame["latency_ns"] == frame["pixel_out_ns"] - frame["present_begin_ns"] > 0
         assert frame["presentation_flags"] == commit.flags
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 REQUEST = re.compile(r"-> wp_presentation[@#]\d+\.feedback\(.*feedback[@#](\d+)\)")
 ATTACH = re.compile(r"-> wl_surface[@#]\d+\.attach\(wl_buffer")
-EVENT = re.compile(r"(?<!discarded )wp_presentation_feedback[@#](\d+)\.(presented|discarded)\((.*)\)")
+EVENT = re.compile(
+    r"(?<!discarded )wp_presentation_feedback[@#](\d+)\.(presented|discarded)\((.*)\)")
 COMMIT = re.compile(r"-> wl_surface[@#]\d+\.commit\(")
 CLOCK = re.compile(r"wp_presentation[@#]\d+\.clock_id\((\d+)\)")
 
@@ -34,7 +35,8 @@ def commits(trace: str) -> list[Commit]:
             commit.status = "discarded"
             if match[2] == "presented":
                 high, low, nanoseconds, *_, commit.flags = map(int, match[3].split(","))
-                commit.status, commit.time_ns = "displayed", (high << 32 | low) * 10**9 + nanoseconds
+                commit.status = "displayed"
+                commit.time_ns = (high << 32 | low) * 10**9 + nanoseconds
     return done
 
 
