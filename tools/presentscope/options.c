@@ -1,19 +1,15 @@
 #include "options.h"
 
-#include "log/files.h"
 #include "support.h"
 #include "writers/paragraph.h"
 
 #include <getopt.h>
-#include <poll.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #define HELP_COLUMN 30
 #define FIRST_LONG_FLAG 256
-#define PIPE_PATIENCE_MS 2000
 
 static void list_choices(char *text, size_t size, const char *const *choices)
 {
@@ -136,65 +132,4 @@ struct operands parse_flags(const struct command *command, const struct flag *fl
     operands.items[operands.count] = NULL;
     free(options);
     return operands;
-}
-
-/* A pipe that is merely open, as in a CI job, never delivers, so the wait for one is short. */
-static bool has_input_on_stdin(void)
-{
-    struct pollfd input = {STDIN_FILENO, POLLIN, 0};
-    struct stat status;
-
-    if (fstat(STDIN_FILENO, &status) != 0)
-        return false;
-    if (S_ISREG(status.st_mode))
-        return status.st_size > 0;
-    return S_ISFIFO(status.st_mode) && poll(&input, 1, PIPE_PATIENCE_MS) > 0 &&
-           (input.revents & POLLIN);
-}
-
-char *choose_log(struct operands operands)
-{
-    if (operands.count > 1)
-        fail("expected one log, but got '%s' and '%s'", operands.items[0], operands.items[1]);
-    if (operands.count == 1 && !is_folder(operands.items[0]))
-        return format_text("%s", operands.items[0]);
-    if (operands.count == 0 && has_input_on_stdin())
-        return format_text("-");
-
-    const char *folder = operands.count ? operands.items[0] : default_log_folder();
-    char *path = newest_log(folder);
-    if (!path)
-        fail("there is no log in %s; make one with 'presentscope run -- APP'", folder);
-    warn("reading the newest log, %s", path);
-    return path;
-}
-
-const struct window *load_selection(struct log *log, const char *path, struct selection selection)
-{
-    if (selection.from >= selection.to)
-        fail("--from must be less than --to");
-    if (!log_load(log, path, selection.from, selection.to))
-        exit(EXIT_BAD_INPUT);
-    if (log->frame_count == 0 && !isnan(log->origin))
-        warn("%s: no frame lies between --from and --to", log->name);
-    if (isnan(selection.window))
-        return log_main_window(log);
-    if (selection.window < 1 || selection.window > log->window_count ||
-        selection.window != floor(selection.window))
-        fail("%s has %zu window%s, and no window %g", log->name, log->window_count,
-             plural(log->window_count), selection.window);
-    return &log->windows[(size_t)selection.window - 1];
-}
-
-void refuse_to_overwrite_log(const char *path)
-{
-    struct stat status;
-    struct log log;
-
-    if (!path || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-        return;
-    bool is_log = log_peek(&log, path);
-    log_finish(&log);
-    if (is_log)
-        fail("%s is a log, and the output would overwrite it", path);
 }

@@ -2,7 +2,8 @@
 #ifndef PRESENTSCOPE_OPTIONS_H
 #define PRESENTSCOPE_OPTIONS_H
 
-#include "log/log.h"
+#include <stdbool.h>
+#include <stddef.h>
 
 struct command {
     const char *name;
@@ -43,29 +44,5 @@ struct operands {
  */
 struct operands parse_flags(const struct command *command, const struct flag *flags, size_t count,
                             int argc, char **argv, bool stop_at_operand);
-
-/* The part of a log that a command is to look at. */
-struct selection {
-    double from, to, window;
-};
-
-#define EVERYTHING ((struct selection){0, INFINITY, NAN})
-
-// clang-format off
-#define SELECTION_FLAGS(selection)                                                                 \
-    {"from", "SECONDS", "Start this long after the first present", .number = &(selection).from},   \
-    {"to", "SECONDS", "Stop this long after the first present", .number = &(selection).to},        \
-    {"window", "N", "Use this window, not the one with the most frames",                           \
-     .number = &(selection).window}
-// clang-format on
-
-/* The file that a command's only operand means: with none, or a folder, the newest log. */
-char *choose_log(struct operands operands);
-
-/* Loads the log or fails. Returns the chosen window, or NULL if the log has none. */
-const struct window *load_selection(struct log *log, const char *path, struct selection selection);
-
-/* Fails if `path`, where output is to go, holds a log: a capture cannot be made again. */
-void refuse_to_overwrite_log(const char *path);
 
 #endif

@@ -100,11 +100,16 @@ double target_error(struct span span, size_t index)
     return display_time(span, index) - get(span, index, TARGET);
 }
 
-bool missed_target(struct span span, size_t index)
+double target_overrun(struct span span, size_t index)
 {
-    if (span.frames[index].status == STATUS_DISCARDED)
-        return !isnan(get(span, index, TARGET));
-    return target_error(span, index) > or_zero(get(span, index, REFRESH)) / 2 + TARGET_SLACK;
+    const struct frame *frame = &span.frames[index];
+    double target = frame_get(frame, TARGET);
+
+    if (frame->paced_by_sleep || isnan(target))
+        return frame->present_begin - target;
+    if (frame->status == STATUS_DISCARDED)
+        return INFINITY;
+    return target_error(span, index) - or_zero(frame_get(frame, REFRESH)) / 2 - TARGET_SLACK;
 }
 
 double refreshes(struct span span, size_t index)

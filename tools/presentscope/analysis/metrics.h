@@ -22,8 +22,9 @@ frame_metric frame_time;       /* between presents */
 frame_metric display_interval; /* between displayed frames */
 frame_metric animation_error;  /* signed */
 frame_metric animation_error_size;
-frame_metric target_error; /* late is positive */
-frame_metric refreshes;    /* the display interval, counted in fixed refreshes */
+frame_metric target_error;   /* late is positive */
+frame_metric target_overrun; /* above 0 for a missed target */
+frame_metric refreshes;      /* the display interval, counted in fixed refreshes */
 
 /* These five add up to the frame time. */
 frame_metric cpu_time;
@@ -49,8 +50,6 @@ enum budget_part {
 
 /* The mean of each part over the frames that have a latency; NAN if none has that part. */
 void mean_budget(struct span span, double parts[BUDGET_PART_COUNT]);
-
-bool missed_target(struct span span, size_t index);
 
 /* Writes the values that exist to `values`, which has room for the span, and counts them. */
 size_t collect(struct span span, frame_metric *metric, double *values);

@@ -36,16 +36,18 @@ static struct rates rates_of(const struct distribution *distribution, double *ti
 static void count_frames(struct summary *summary)
 {
     struct span span = summary->span;
-    size_t missed = 0, timed = 0;
+    size_t missed = 0, targets = 0, timed = 0;
     double cycles_sum = 0;
     unsigned stages = 0;
 
     for (size_t i = 0; i < span.count; i++) {
         const struct frame *frame = &span.frames[i];
         double cycles = refreshes(span, i), error = frame_get(frame, CLOCK_ERROR);
+        double overrun = target_overrun(span, i);
 
         summary->statuses[frame->status]++;
-        missed += missed_target(span, i);
+        missed += overrun > 0;
+        targets += !isnan(overrun);
         if (!isnan(frame->latency))
             stages |= 1u << frame->stage;
         if (!isnan(error))
@@ -61,7 +63,7 @@ static void count_frames(struct summary *summary)
     size_t judged = summary->statuses[STATUS_DISPLAYED] + summary->statuses[STATUS_DISCARDED];
     summary->discarded_percent =
         judged ? 100.0 * summary->statuses[STATUS_DISCARDED] / judged : NAN;
-    summary->missed_targets = missed || summary->target_error.count ? (double)missed : NAN;
+    summary->missed_targets = targets ? (double)missed : NAN;
     summary->refreshes_per_frame = timed ? cycles_sum / timed : NAN;
     summary->stage = stages ? ffs(stages) - 1 : STAGE_NONE;
     summary->mixed_stages = stages & (stages - 1);
@@ -118,6 +120,25 @@ static double held_if_any(struct span span, size_t index)
                : held_time(span, index);
 }
 
+static double slot_error(struct span span, size_t index)
+{
+    return span.frames[index].paced_by_sleep ? target_error(span, index) : NAN;
+}
+
+/* Sleeping aims at no display time, so its error is the spread about the usual delay. */
+static struct distribution measure_target_error(struct span span, double *scratch)
+{
+    size_t count = collect(span, slot_error, scratch);
+    double usual_delay = percentile(scratch, count, 0.5);
+
+    count = 0;
+    for (size_t i = 0; i < span.count; i++) {
+        scratch[count] = target_error(span, i) - (span.frames[i].paced_by_sleep ? usual_delay : 0);
+        count += !isnan(scratch[count]);
+    }
+    return distribution_of(scratch, count);
+}
+
 void summary_init(struct summary *summary, struct span span, double lost, enum low_method method)
 {
     *summary = (struct summary){.span = span, .lost = lost, .low_method = method};
@@ -142,7 +163,7 @@ void summary_init(struct summary *summary, struct span span, double lost, enum l
     summary->cpu_time = measure(span, cpu_time, scratch);
     summary->gpu_time = measure(span, gpu_busy, scratch);
     summary->held_time = measure(span, held_if_any, scratch);
-    summary->target_error = measure(span, target_error, scratch);
+    summary->target_error = measure_target_error(span, scratch);
     summary->queue_depth = distribution_of(scratch, collect_queue_depths(span, scratch));
     free(scratch);
     count_frames(summary);
@@ -158,6 +179,12 @@ void summary_init(struct summary *summary, struct span span, double lost, enum l
     scratch = allocate(span.count, sizeof(*scratch));
     summary->bound = find_bound(summary, scratch);
     free(scratch);
+}
+
+void summarise_window(struct summary *summary, const struct window *window, enum low_method method)
+{
+    summary_init(summary, window ? window->span : (struct span){0}, window ? window->lost : 0,
+                 method);
 }
 
 void summary_finish(struct summary *summary)

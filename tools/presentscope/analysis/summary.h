@@ -51,8 +51,9 @@ struct summary {
     size_t causes[CAUSE_COUNT];
 };
 
-/* The summary points into the span's log. */
+/* The summary points into the span's log. A NULL window has no frames. */
 void summary_init(struct summary *summary, struct span span, double lost, enum low_method method);
+void summarise_window(struct summary *summary, const struct window *window, enum low_method method);
 void summary_finish(struct summary *summary);
 
 /* Writes the longest hitches, longest first, and returns how many: at most `room`. */

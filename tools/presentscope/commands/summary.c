@@ -1,4 +1,4 @@
-#include "options.h"
+#include "selection.h"
 #include "support.h"
 #include "writers/json.h"
 #include "writers/text.h"
@@ -14,8 +14,7 @@ static int summary(int argc, char **argv)
     const struct flag flags[] = {
         {"json", NULL, "Print JSON, with every window, swapchain and hitch", .is_set = &json},
         SELECTION_FLAGS(selection),
-        {"lows", "METHOD", "How to work out the 1% and 0.1% lows", .choice = &method,
-         .choices = low_method_names},
+        LOWS_FLAG(method),
         {"hitches", "N", "List this many of the worst hitches (default: 3)", .number = &hitches},
     };
     char *path = choose_log(parse_flags(&summary_command, flags, LENGTH(flags), argc, argv, false));

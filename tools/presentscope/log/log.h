@@ -91,7 +91,8 @@ struct frame {
     unsigned stage : 3;
     unsigned refresh_mode : 2;
     unsigned present_mode : 4;
-    bool follows : 1; /* no present of its window lies between it and the frame before it */
+    bool paced_by_sleep : 1; /* TARGET is then when its present was due, not its display */
+    bool follows : 1;        /* no present of its window lies between it and the frame before it */
 };
 
 /* Consecutive frames of one window. It points into a log. */

@@ -319,6 +319,7 @@ static void take_frame(struct records *records, const cJSON *line)
         .swapchain = swapchain - log->swapchains,
         .status = status,
         .refresh_mode = swapchain->refresh_mode,
+        .paced_by_sleep = swapchain->pacing_method && !strcmp(swapchain->pacing_method, "sleep"),
         .present_mode = choice(members[MEMBER_PRESENT_MODE], present_mode_names, MODE_COUNT,
                                swapchain->present_mode),
     };

@@ -249,7 +249,7 @@ cJSON *json_of_log(const struct log *log, const struct window *chosen, enum low_
     for (size_t i = 0; i < log->window_count; i++) {
         struct summary *summary = &summaries[i];
 
-        summary_init(summary, log->windows[i].span, log->windows[i].lost, method);
+        summarise_window(summary, &log->windows[i], method);
         cJSON *window = json_of_window(log, &log->windows[i], summary);
         cJSON *hitches = cJSON_GetObjectItem(window, "hitches");
         cJSON *list = hitches ? cJSON_AddArrayToObject(hitches, "list") : NULL;

@@ -256,7 +256,7 @@ static void print_other_windows(const struct log *log, const struct window *show
 
         if (window == shown)
             continue;
-        summary_init(&summary, window->span, window->lost, LOW_PERCENTILE);
+        summarise_window(&summary, window, LOW_PERCENTILE);
         struct sentence verdict = describe_verdict(&summary);
         SAY("--window %zu: %zu frame%s. %s", i + 1, window->span.count, plural(window->span.count),
             verdict.text);
@@ -271,8 +271,7 @@ void print_summary(const struct log *log, const struct window *window, enum low_
     struct summary summary;
     struct notes notes;
 
-    summary_init(&summary, window ? window->span : (struct span){0}, window ? window->lost : 0,
-                 method);
+    summarise_window(&summary, window, method);
     print_heading(log, window, &summary);
     if (window) {
         print_figures(&summary);

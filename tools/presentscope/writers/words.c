@@ -25,6 +25,15 @@ const struct name budget_names[] = {
     [BUDGET_SCANOUT] = {"scanout", "scan-out"},
 };
 
+const struct name outcome_names[] = {
+    [OUTCOME_NOT_MEASURED] = {"not_measured", "not measured"},
+    [OUTCOME_NOT_COMPARABLE] = {"not_comparable", "not comparable"},
+    [OUTCOME_TOO_SHORT] = {"too_short", "too few frames to tell"},
+    [OUTCOME_UNCLEAR] = {"no_clear_difference", "no clear difference"},
+    [OUTCOME_BETTER] = {"better", "better"},
+    [OUTCOME_WORSE] = {"worse", "worse"},
+};
+
 const char *const bound_keys[] = {"unknown", "cpu", "gpu", "display", "limiter"};
 
 const char *const stage_labels[] = {
@@ -149,6 +158,25 @@ struct sentence describe_evidence(const struct log *log, struct span span,
     if (hitch->cause == CAUSE_UNKNOWN && isnan(ready_time(span, hitch->culprit)))
         SAY(evidence, "; --gpu would tell the GPU from the display");
     return evidence;
+}
+
+struct sentence describe_stages(const struct side *a, const struct side *b)
+{
+    struct sentence warning = {""};
+    bool seen[STAGE_COUNT] = {0};
+
+    if (!stages_differ(a, b))
+        return warning;
+    SAY(warning, "The runs measure to different stages, so their latencies cannot be compared:");
+    for (size_t i = 0; i < a->count + b->count; i++) {
+        enum stage stage = (i < a->count ? a->runs[i] : b->runs[i - a->count]).stage;
+
+        if (!seen[stage])
+            SAY(warning, "%s %s", i ? "," : "", stage ? stage_names[stage] : "none");
+        seen[stage] = true;
+    }
+    SAY(warning, ".");
+    return warning;
 }
 
 static struct sentence *next_note(struct notes *notes)

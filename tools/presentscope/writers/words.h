@@ -2,7 +2,7 @@
 #ifndef PRESENTSCOPE_WRITERS_WORDS_H
 #define PRESENTSCOPE_WRITERS_WORDS_H
 
-#include "analysis/summary.h"
+#include "analysis/comparison.h"
 
 /* `key` is for programs and never changes; `label` is for people. */
 struct name {
@@ -11,6 +11,7 @@ struct name {
 
 extern const struct name cause_names[CAUSE_COUNT];
 extern const struct name budget_names[BUDGET_PART_COUNT];
+extern const struct name outcome_names[OUTCOME_COUNT];
 extern const char *const bound_keys[BOUND_COUNT];
 extern const char *const stage_labels[STAGE_COUNT];
 extern const char simulated_notice[];
@@ -23,6 +24,9 @@ struct sentence {
 struct sentence describe_verdict(const struct summary *summary);
 struct sentence describe_evidence(const struct log *log, struct span span,
                                   const struct hitch *hitch);
+
+/* Empty unless the sides' latencies end at different stages. */
+struct sentence describe_stages(const struct side *a, const struct side *b);
 
 struct notes {
     struct sentence items[10];

@@ -1,0 +1,65 @@
+#include "analysis/figures.h"
+
+#include "support.h"
+
+#include <string.h>
+
+const struct figure figures[] = {
+    [FIGURE_LATENCY_MEAN] = {"latency_mean_ms", "max-latency-mean", "Mean latency", "ms", true},
+    [FIGURE_LATENCY_P50] = {"latency_p50_ms", "max-latency-p50", "Median latency", "ms"},
+    [FIGURE_LATENCY_P95] = {"latency_p95_ms", "max-latency-p95", "p95 latency", "ms"},
+    [FIGURE_LATENCY_P99] = {"latency_p99_ms", "max-latency-p99", "p99 latency", "ms", true},
+    [FIGURE_LATENCY_MAX] = {"latency_max_ms", "max-latency", "Longest latency", "ms"},
+    [FIGURE_FPS] = {"fps", "min-fps", "Presented rate", "fps", true},
+    [FIGURE_DISPLAYED_FPS] = {"displayed_fps", "min-displayed-fps", "Displayed rate", "fps", true},
+    [FIGURE_LOW_1] = {"low_1_fps", "min-low-1", "1% low", "fps", true},
+    [FIGURE_LOW_0_1] = {"low_0_1_fps", "min-low-0.1", "0.1% low", "fps"},
+    [FIGURE_FRAME_TIME_P99] = {"frame_time_p99_ms", "max-frame-time-p99", "p99 frame time", "ms",
+                               true},
+    [FIGURE_FRAME_TIME_MAX] = {"frame_time_max_ms", "max-frame-time", "Longest frame time", "ms"},
+    [FIGURE_GPU_TIME] = {"gpu_time_mean_ms", "max-gpu-time-mean", "Mean GPU time", "ms", true},
+    [FIGURE_DISCARDED] = {"discarded_percent", "max-discarded", "Discarded frames", "%", true},
+    [FIGURE_HITCHES] = {"hitches", "max-hitches", "Hitches"},
+    [FIGURE_HITCH_RATE] = {"hitches_per_minute", "max-hitch-rate", "Hitch rate", "a minute", true},
+    [FIGURE_MISSED_TARGETS] = {"missed_targets", "max-missed-targets", "Missed targets"},
+    [FIGURE_UNKNOWN] = {"unknown", "max-unknown", "Unknown frames"},
+    [FIGURE_LOST] = {"lost", "max-lost", "Lost frames"},
+};
+
+bool higher_is_better(enum figure_id id)
+{
+    return strncmp(figures[id].budget, "min-", 4) == 0;
+}
+
+bool depends_on_stage(enum figure_id id)
+{
+    return id <= FIGURE_LATENCY_MAX;
+}
+
+void figure_values(const struct summary *summary, double values[FIGURE_COUNT])
+{
+    const struct rates *rates =
+        summary->follows_display ? &summary->displayed : &summary->presented;
+    double hitches = summary->hitches.searched ? (double)summary->hitches.count : NAN;
+    bool has_frames = summary->span.count > 0;
+
+    values[FIGURE_LATENCY_MEAN] = summary->latency.mean / NS_PER_MS;
+    values[FIGURE_LATENCY_P50] = summary->latency.p50 / NS_PER_MS;
+    values[FIGURE_LATENCY_P95] = summary->latency.p95 / NS_PER_MS;
+    values[FIGURE_LATENCY_P99] = summary->latency.p99 / NS_PER_MS;
+    values[FIGURE_LATENCY_MAX] = summary->latency.max / NS_PER_MS;
+    values[FIGURE_FPS] = summary->presented.mean;
+    values[FIGURE_DISPLAYED_FPS] = summary->displayed.mean;
+    values[FIGURE_LOW_1] = rates->low_1;
+    values[FIGURE_LOW_0_1] = rates->low_0_1;
+    values[FIGURE_FRAME_TIME_P99] = summary->frame_time.p99 / NS_PER_MS;
+    values[FIGURE_FRAME_TIME_MAX] = summary->frame_time.max / NS_PER_MS;
+    values[FIGURE_GPU_TIME] = summary->gpu_time.mean / NS_PER_MS;
+    values[FIGURE_DISCARDED] = summary->discarded_percent;
+    values[FIGURE_HITCHES] = hitches;
+    values[FIGURE_HITCH_RATE] =
+        summary->duration > 0 ? hitches * 60 * NS_PER_S / summary->duration : NAN;
+    values[FIGURE_MISSED_TARGETS] = summary->missed_targets;
+    values[FIGURE_UNKNOWN] = has_frames ? (double)summary->statuses[STATUS_UNKNOWN] : NAN;
+    values[FIGURE_LOST] = has_frames ? summary->lost : NAN;
+}

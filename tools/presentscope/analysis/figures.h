@@ -1,0 +1,45 @@
+/* The single numbers that can be given a budget or compared between runs. */
+#ifndef PRESENTSCOPE_ANALYSIS_FIGURES_H
+#define PRESENTSCOPE_ANALYSIS_FIGURES_H
+
+#include "analysis/summary.h"
+
+enum figure_id {
+    FIGURE_LATENCY_MEAN,
+    FIGURE_LATENCY_P50,
+    FIGURE_LATENCY_P95,
+    FIGURE_LATENCY_P99,
+    FIGURE_LATENCY_MAX,
+    FIGURE_FPS,
+    FIGURE_DISPLAYED_FPS,
+    FIGURE_LOW_1,
+    FIGURE_LOW_0_1,
+    FIGURE_FRAME_TIME_P99,
+    FIGURE_FRAME_TIME_MAX,
+    FIGURE_GPU_TIME,
+    FIGURE_DISCARDED,
+    FIGURE_HITCHES,
+    FIGURE_HITCH_RATE,
+    FIGURE_MISSED_TARGETS,
+    FIGURE_UNKNOWN,
+    FIGURE_LOST,
+    FIGURE_COUNT,
+};
+
+struct figure {
+    const char *key;    /* in JSON */
+    const char *budget; /* check's flag; "min-" where more is better */
+    const char *label;
+    const char *unit; /* NULL for a count */
+    bool compared;    /* maxima and counts are not: they grow with a run's length */
+};
+
+extern const struct figure figures[FIGURE_COUNT];
+
+bool higher_is_better(enum figure_id id);
+bool depends_on_stage(enum figure_id id);
+
+/* In each figure's unit; NAN where it was not measured. */
+void figure_values(const struct summary *summary, double values[FIGURE_COUNT]);
+
+#endif

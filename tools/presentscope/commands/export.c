@@ -1,0 +1,72 @@
+#include "writers/export.h"
+#include "selection.h"
+#include "support.h"
+#include "writers/words.h"
+
+#include <stdlib.h>
+
+static const char *const format_names[] = {"presentmon", "capframex", "mangohud", "perfetto", NULL};
+
+static const struct {
+    exporter *write;
+    bool holds_many_windows, has_display_columns;
+} formats[] = {
+    {write_presentmon_csv, true, true},
+    {write_capframex_csv, false, true},
+    {write_mangohud_csv, false, false},
+    {write_perfetto_trace, true, false},
+};
+
+static int export(int argc, char **argv)
+{
+    struct selection selection = EVERYTHING;
+    const char *output = NULL;
+    int format = -1;
+    const struct flag flags[] = {
+        {"format", "NAME", "What to write", 'f', .choice = &format, .choices = format_names},
+        {"output", "FILE", "Write to this file, not to standard output", 'o', .text = &output},
+        SELECTION_FLAGS(selection),
+    };
+    struct operands operands =
+        parse_flags(&export_command, flags, LENGTH(flags), argc, argv, false);
+
+    if (format < 0)
+        fail("give --format presentmon, capframex, mangohud or perfetto");
+    refuse_to_overwrite_log(output);
+
+    char *path = choose_log(operands);
+    struct log log;
+    const struct window *window = load_selection(&log, path, selection);
+    bool all = formats[format].holds_many_windows && isnan(selection.window);
+
+    if (log.simulated)
+        warn("%s", simulated_notice);
+    if (!log.complete)
+        warn("%s is incomplete; what is there is used", log.name);
+    if (!all && isnan(selection.window) && log.window_count > 1)
+        warn("this format holds one window; writing window %td of %zu", window - log.windows + 1,
+             log.window_count);
+    if (window && formats[format].has_display_columns &&
+        log.swapchains[window->last].stage == STAGE_DEQUEUED)
+        warn("the display columns end at %s", stage_labels[STAGE_DEQUEUED]);
+
+    FILE *out = open_output(output);
+    formats[format].write(out, &log, all ? log.windows : window,
+                          all ? log.window_count : window != NULL);
+    close_output(out, output);
+    log_finish(&log);
+    free(path);
+    return EXIT_FINE;
+}
+
+const struct command export_command = {
+    "export",
+    "Convert a log for PresentMon's tools, CapFrameX, FlightlessSomething or Perfetto",
+    "--format NAME [OPTION...] [LOG]",
+    "Writes the log in another tool's format: PresentMon's default CSV, a CSV that CapFrameX "
+    "imports, MangoHud's CSV as FlightlessSomething reads it, or a trace for Perfetto. The first "
+    "and the last hold every window unless --window names one.",
+    "presentscope export --format presentmon game.jsonl > game.csv\n"
+    "presentscope export --format perfetto --from 12 --to 15 -o trace.json game.jsonl",
+    export,
+};

@@ -1,0 +1,181 @@
+/*
+ * Trace-event JSON, which Perfetto opens. Each window is a process. Slices on one track must not
+ * overlap, and frames in flight do, so each kind of slice has lanes and takes the first free one.
+ */
+#include "analysis/summary.h"
+#include "support.h"
+#include "writers/export.h"
+#include "writers/json.h"
+#include "writers/words.h"
+
+#include <stdlib.h>
+
+#define NS_PER_US 1e3
+#define LANES 64
+#define MOST_REFRESHES_DRAWN 240 /* for one frame: a pause of an hour must not fill the trace */
+
+enum track {
+    TRACK_HITCHES,
+    TRACK_APP,
+    TRACK_GPU,
+    TRACK_IN_FLIGHT,
+    TRACK_ON_SCREEN,
+    TRACK_REFRESH,
+    TRACK_COUNT,
+};
+
+static const char *const track_names[] = {"Hitches",   "App",       "GPU",
+                                          "In flight", "On screen", "Refresh"};
+
+struct trace {
+    FILE *out;
+    size_t process;
+    int lanes_used[TRACK_COUNT];
+    double busy_until[TRACK_COUNT][LANES];
+};
+
+static void write_json(FILE *out, cJSON *json)
+{
+    char *text = cJSON_PrintUnformatted(json);
+
+    fputs(text ? text : "{}", out);
+    free(text);
+    cJSON_Delete(json);
+}
+
+static int take_lane(struct trace *trace, enum track track, double begin, double end)
+{
+    int lane = 0;
+
+    while (lane < LANES - 1 && lane < trace->lanes_used[track] &&
+           trace->busy_until[track][lane] > begin)
+        lane++;
+    trace->busy_until[track][lane] = end;
+
+    int thread = (int)(trace->process * 10 + track) * 100 + lane;
+    if (lane == trace->lanes_used[track]) {
+        trace->lanes_used[track]++;
+        fprintf(trace->out,
+                ",\n{\"ph\":\"M\",\"pid\":%zu,\"tid\":%d,\"name\":\"thread_name\","
+                "\"args\":{\"name\":\"%s\"}}",
+                trace->process, thread, track_names[track]);
+    }
+    return thread;
+}
+
+/* `name` is ours, never the log's. Takes `arguments`, which may be NULL. */
+static void slice(struct trace *trace, enum track track, const char *name, double begin, double end,
+                  cJSON *arguments)
+{
+    if (!(end >= begin)) {
+        cJSON_Delete(arguments);
+        return;
+    }
+    int thread = take_lane(trace, track, begin, end);
+    fprintf(trace->out,
+            ",\n{\"ph\":\"X\",\"pid\":%zu,\"tid\":%d,\"name\":\"%s\",\"ts\":%.3f,\"dur\":%.3f",
+            trace->process, thread, name, begin / NS_PER_US, (end - begin) / NS_PER_US);
+    if (arguments) {
+        fputs(",\"args\":", trace->out);
+        write_json(trace->out, arguments);
+    }
+    fputc('}', trace->out);
+}
+
+/* Touching slices can overlap once a reader has rounded them, so these end a little early. */
+static double just_before(double instant)
+{
+    return instant - NS_PER_US;
+}
+
+/* The frame before this one stayed on screen until now, for so many refreshes. */
+static void write_display(struct trace *trace, struct span span, size_t index)
+{
+    double shown = display_time(span, index), interval = display_interval(span, index);
+    double cycles = fmax(1, round(refreshes(span, index)));
+    char name[48];
+
+    if (isnan(interval))
+        return;
+    snprintf(name, sizeof(name), "frame %.0f",
+             frame_get(&span.frames[previous_displayed(span, index)], FRAME_NUMBER));
+    slice(trace, TRACK_ON_SCREEN, name, shown - interval, just_before(shown), NULL);
+    for (int i = 0; i < cycles && i < MOST_REFRESHES_DRAWN; i++) {
+        double begin = round(shown - interval + i * interval / cycles);
+
+        slice(trace, TRACK_REFRESH, i ? "repeat" : "refresh", begin,
+              just_before(begin + round(interval / cycles)), NULL);
+    }
+}
+
+static void write_frame(struct trace *trace, const struct log *log, struct span span, size_t index)
+{
+    const struct frame *frame = &span.frames[index];
+    double begin = frame->present_begin, end = frame_get(frame, PRESENT_END);
+    cJSON *facts = cJSON_CreateObject();
+    char name[48];
+
+    slice(trace, TRACK_APP, "acquire", frame_get(frame, ACQUIRE_BEGIN),
+          frame_get(frame, ACQUIRE_END), NULL);
+    slice(trace, TRACK_APP, "present", begin, end, NULL);
+
+    snprintf(name, sizeof(name), "frame %.0f%s", frame_get(frame, FRAME_NUMBER),
+             frame->status == STATUS_DISCARDED ? " (discarded)" : "");
+    slice(trace, TRACK_GPU, name, frame_get(frame, GPU_BEGIN), frame_get(frame, GPU_END), NULL);
+
+    json_add_number(facts, "swapchain", log->swapchains[frame->swapchain].id);
+    json_add_text(facts, "status", status_names[frame->status]);
+    json_add_text(facts, "ends_at", isnan(frame->latency) ? NULL : stage_names[frame->stage]);
+    json_add_number(facts, "cpu_ms", cpu_time(span, index) / NS_PER_MS);
+    json_add_number(facts, "compile_ms", frame_get(frame, COMPILE) / NS_PER_MS);
+    json_add_number(facts, "sync_ms", frame_get(frame, SYNC) / NS_PER_MS);
+    json_add_number(facts, "held_ms", frame_get(frame, HELD) / NS_PER_MS);
+    slice(trace, TRACK_IN_FLIGHT, name, begin, frame->latency >= 0 ? begin + frame->latency : end,
+          facts);
+    write_display(trace, span, index);
+}
+
+static void write_window(FILE *out, const struct log *log, const struct window *window)
+{
+    struct trace trace = {out, .process = window - log->windows + 1};
+    cJSON *process = cJSON_CreateObject();
+    char *name = format_text("%s, window %zu%s", app_name(log), trace.process,
+                             log->simulated ? " (simulated display)" : "");
+    struct summary summary;
+
+    json_add_text(process, "name", name);
+    free(name);
+    fprintf(out, "{\"ph\":\"M\",\"pid\":%zu,\"name\":\"process_name\",\"args\":", trace.process);
+    write_json(out, process);
+    fputc('}', out);
+
+    for (size_t i = 0; i < window->span.count; i++)
+        write_frame(&trace, log, window->span, i);
+
+    summarise_window(&summary, window, LOW_PERCENTILE);
+    for (size_t i = 0; i < summary.hitches.count; i++) {
+        const struct hitch *hitch = &summary.hitches.items[i];
+        double begin = round(log->origin + hitch_second(log, &summary, hitch) * NS_PER_S);
+
+        slice(&trace, TRACK_HITCHES, cause_names[hitch->cause].label, begin,
+              just_before(begin + hitch->duration), json_of_hitch(log, &summary, hitch));
+    }
+    summary_finish(&summary);
+}
+
+void write_perfetto_trace(FILE *out, const struct log *log, const struct window *windows,
+                          size_t count)
+{
+    cJSON *facts = json_of_header(log);
+
+    fputs("{\"traceEvents\":[\n", out);
+    for (size_t i = 0; i < count; i++) {
+        fputs(i ? ",\n" : "", out);
+        write_window(out, log, &windows[i]);
+    }
+    json_add_text(facts, "clock", "CLOCK_MONOTONIC");
+    json_add_number(facts, "boottime_minus_monotonic_ns", log->boottime - log->monotonic);
+    fputs("\n],\"otherData\":", out);
+    write_json(out, facts);
+    fputs("}\n", out);
+}
