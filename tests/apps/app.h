@@ -67,6 +67,7 @@ enum {
     X(gpu, NULL)                                                                                   \
     X(side_gpu, NULL)                                                                              \
     X(real_load, NULL)                                                                             \
+    X(fill_ns, NULL)                                                                               \
     X(timestamps, NULL)                                                                            \
     X(submit2, NULL)                                                                               \
     X(ahead, NULL)                                                                                 \

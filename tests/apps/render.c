@@ -85,6 +85,7 @@ static void measure_fill(struct player *player)
         CHECK(device->vk.QueueWaitIdle(player->queue));
         player->fill_ns = (now_ns() - start) / fills;
     }
+    report("{\"type\":\"load\",\"fill_ns\":%lld}", llround(player->fill_ns));
 }
 
 static void create_buffer(struct player *player)
@@ -138,7 +139,8 @@ void render_init(struct player *player)
     for (size_t i = 0; i < COUNT(player->rendered); i++)
         CHECK(vk->CreateSemaphore(device->handle, &semaphore, NULL, &player->rendered[i]));
     create_buffer(player);
-    if (script.real_load)
+    player->fill_ns = script.fill_ns;
+    if (script.real_load && !script.fill_ns)
         measure_fill(player);
 }
 

@@ -226,6 +226,7 @@ int64_t clock_raw_offset(void);
 
 /* truth.c */
 void truth_present(const struct present *present);
+void truth_destroyed(const struct swapchain *swapchain);
 void truth_work(uint32_t queue, int64_t begin, int64_t end);
 
 /* bench.c */

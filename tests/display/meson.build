@@ -19,6 +19,7 @@ fs.copyfile('simulated_display.json')
 
 # These are preloaded ahead of a sanitizer's runtime, so they are built without one.
 preloads = {
+  'faults': [threads, libdl],
   'virtual_time': [threads, libdl],
   'xcb_stand_in': [dependency('xcb').partial_dependency(compile_args: true)],
 }

@@ -223,6 +223,7 @@ static void destroy_swapchain(VkDevice handle, VkSwapchainKHR target,
     REQUIRE(swapchain->visitors == 0, "a swapchain is destroyed while another thread uses it");
 
     pthread_mutex_lock(&surface->lock);
+    truth_destroyed(swapchain);
     swapchain->closing = true;
     pthread_cond_broadcast(&surface->changed);
     pthread_mutex_unlock(&surface->lock);

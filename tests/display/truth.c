@@ -1,4 +1,4 @@
-/* The truth file: a JSON line for each present and each piece of simulated GPU work. */
+/* The truth file: a JSON line for each present, destroyed swapchain and simulated GPU work. */
 #include "display.h"
 
 #include <fcntl.h>
@@ -44,6 +44,13 @@ void truth_present(const struct present *present)
             present->time[PIXEL_OUT], present->time[PIXEL_VISIBLE], present->finished,
             present->reportable, relative ? 0 : present->target, relative ? present->target : 0,
             present->swapchain->surface->period);
+}
+
+void truth_destroyed(const struct swapchain *swapchain)
+{
+    if (wanted())
+        dprintf(file, "{\"type\":\"destroyed\",\"swapchain\":%u,\"time_ns\":%" PRId64 "}\n",
+                swapchain->number, now_ns());
 }
 
 void truth_work(uint32_t queue, int64_t begin, int64_t end)

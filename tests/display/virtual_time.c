@@ -7,10 +7,9 @@
  * so to the others their work takes none.
  */
 #include "options.h"
+#include "preload.h"
 
-#include <dlfcn.h>
 #include <errno.h>
-#include <link.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdatomic.h>
@@ -23,13 +22,6 @@
 #define START_NS (1000 * NS_PER_S)
 #define READ_NS 20 /* so that time always moves forward */
 
-#define REAL(name)                                                                                 \
-    __extension__({                                                                                \
-        static _Atomic(void *) next;                                                               \
-        if (!next)                                                                                 \
-            next = dlsym(RTLD_NEXT, #name);                                                        \
-        (__typeof__(&name))next;                                                                   \
-    })
 #define CALLER_IS_VIRTUAL is_virtual(__builtin_return_address(0))
 
 struct waiter {
@@ -56,12 +48,9 @@ static int running = 1;
 
 static bool is_virtual(void *address)
 {
-    struct dl_find_object found;
-    if (_dl_find_object(address, &found) != 0)
-        return false;
-    const char *name = found.dlfo_link_map->l_name;
+    const char *name = library_at(address);
     return !*name || strstr(name, "/libVkLayer_presentscope") ||
-           strstr(name, "/libVkLayer_simulated_display");
+           strstr(name, "/libVkLayer_simulated_display") || strstr(name, "/libfaults");
 }
 
 static void enter(void)

@@ -5,7 +5,7 @@ import os
 import platform
 import subprocess
 from pathlib import Path
-from typing import Mapping, Optional, Sequence
+from typing import Mapping, Optional
 
 import pytest
 
@@ -60,11 +60,11 @@ def validation_manifest(folder: Path) -> Path:
 
 def environment(folder: Path, display: str = "", settings: Mapping[str, object] = {}, *,
                 layer: bool = True, virtual: bool = True, validate: bool = False,
-                new_loader: bool = False, preload: Sequence[Path] = ()) -> dict[str, str]:
+                new_loader: bool = False, faults: Mapping[str, int] = {}) -> dict[str, str]:
     """The variables to add. Logs go to folder/logs, and the truth to folder/truth.jsonl."""
     tools = BUILD / "tests/display"
     layers = {"VK_LAYER_PRESENTSCOPE_simulated_display": tools}
-    libraries = [*preload, tools / "libxcb_stand_in.so"]
+    libraries = [tools / "libxcb_stand_in.so"]
     variables = {
         "DISPLAY": "stand-in",
         "NODEVICE_SELECT": "1",
@@ -85,6 +85,9 @@ def environment(folder: Path, display: str = "", settings: Mapping[str, object] 
     variables |= {f"PRESENTSCOPE_{key.upper()}": str(value) for key, value in settings.items()}
     if virtual:
         libraries.append(tools / "libvirtual_time.so")
+    if faults:
+        libraries.append(tools / "libfaults.so")
+        variables |= {f"FAULT_{key.upper()}": str(value) for key, value in faults.items()}
     libraries += map(Path, sanitizer_runtime())
     if validate or new_loader:
         libraries.append(validation_prefix() / "lib/libvulkan.so.1")
@@ -93,7 +96,6 @@ def environment(folder: Path, display: str = "", settings: Mapping[str, object] 
         layers = {"VK_LAYER_KHRONOS_validation": validation_manifest(folder), **layers}
         variables["VK_KHRONOS_VALIDATION_VALIDATE_SYNC"] = "true"
         variables["VK_KHRONOS_VALIDATION_MESSAGE_ID_FILTER"] = HARMLESS
-        variables["VK_KHRONOS_VALIDATION_LOG_FILENAME"] = "/dev/stderr"
         variables["VK_KHRONOS_VALIDATION_CHECK_SHADERS_CACHING"] = "false"
     # Kept loaded, the driver has a name in leak reports and starts faster the second time.
     libraries.append(Path(json.loads(LAVAPIPE.read_text())["ICD"]["library_path"]))

@@ -36,7 +36,7 @@ class Run:
 def run(folder: Path, app: Union[str, Sequence[object]] = "", display: str = "",
         settings: Mapping[str, object] = {}, *, env: Mapping[str, str] = {}, status: int = 0,
         warnings: Optional[int] = 0, accounted: bool = True, timeout: float = 60,
-        **launch: Any) -> Run:
+        program: Path = APP, argv0: Optional[str] = None, **launch: Any) -> Run:
     """Runs the scripted app with these switches, or a command, in a new folder under `folder`.
 
     Checks the exit status, that stderr has only `warnings` lines of the layer's (None for any
@@ -44,20 +44,24 @@ def run(folder: Path, app: Union[str, Sequence[object]] = "", display: str = "",
     display. Other keywords are those of `environment`.
     """
     folder = Path(tempfile.mkdtemp(dir=folder, prefix="run"))
-    command = [str(word) for word in ([APP, *app.split()] if isinstance(app, str) else app)]
+    command = [str(word) for word in ([program, *app.split()] if isinstance(app, str) else app)]
     variables = environment(folder, display, settings, **launch) | dict(env)
     print(shlex.join(["env", *(f"{k}={v}" for k, v in variables.items()), *command])
           .encode(errors="replace").decode())
-    done = subprocess.run(command, env=os.environ | variables, capture_output=True,
+    done = subprocess.run([command[0] if argv0 is None else argv0, *command[1:]],
+                          executable=command[0], env=os.environ | variables, capture_output=True,
                           timeout=timeout, stdin=subprocess.DEVNULL)
+    # Validation complains on stdout, among the app's JSON lines.
+    output = done.stdout.decode().splitlines(keepends=True)
     errors = done.stderr.decode(errors="replace")
+    errors += "".join(line for line in output if not line.startswith("{"))
     assert done.returncode == status, errors
     messages = [line for line in errors.splitlines() if not line.startswith("Selected GPU")]
     assert all(line.startswith("presentscope: ") for line in messages), errors
     assert warnings in (None, len(messages)), errors
 
     truth = folder / "truth.jsonl"
-    result = Run(folder, Lines(parse_lines(done.stdout.decode())),
+    result = Run(folder, Lines(parse_lines("".join(output))),
                  Lines(parse_lines(truth.read_text()) if truth.exists() else []), messages,
                  [read_log(path) for path in sorted(folder.glob("logs/*.jsonl"))])
     if accounted and launch.get("layer", True):

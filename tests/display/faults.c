@@ -1,0 +1,116 @@
+/*
+ * Preloaded, this makes libc fail the layer, and nobody else.
+ *
+ *   FAULT_ALLOCATION=N   the Nth allocation or thread fails, and says so on stdout
+ *   FAULT_FULL_AFTER=N   the disk is full after N bytes
+ *   FAULT_STALL=MS       the second write takes this long
+ *   FAULT_READ_ONLY=1    no file can be created, even by root
+ */
+#include "options.h"
+#include "preload.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define FAULT(name) fault(name, __builtin_return_address(0))
+
+static atomic_bool started;
+
+/* A sanitizer allocates before the dynamic linker can say who is calling. */
+__attribute__((constructor)) static void start(void)
+{
+    started = true;
+}
+
+static long fault(const char *name, void *caller)
+{
+    const char *library = started ? library_at(caller) : "";
+    bool layer =
+        started && (strstr(library, "/libVkLayer_presentscope") || strstr(library, "/libcjson"));
+    const char *value = layer ? getenv(name) : NULL;
+    return value ? strtol(value, NULL, 10) : 0;
+}
+
+static bool allocation_fails(long doomed)
+{
+    static const char line[] = "{\"type\":\"fault\"}\n";
+    static atomic_long allocations;
+    if (!doomed || ++allocations != doomed)
+        return false;
+    REAL(write)(STDOUT_FILENO, line, strlen(line));
+    errno = ENOMEM;
+    return true;
+}
+
+void *malloc(size_t size)
+{
+    return allocation_fails(FAULT("FAULT_ALLOCATION")) ? NULL : REAL(malloc)(size);
+}
+
+void *calloc(size_t nmemb, size_t size)
+{
+    return allocation_fails(FAULT("FAULT_ALLOCATION")) ? NULL : REAL(calloc)(nmemb, size);
+}
+
+void *realloc(void *ptr, size_t size)
+{
+    return allocation_fails(FAULT("FAULT_ALLOCATION")) ? NULL : REAL(realloc)(ptr, size);
+}
+
+void *aligned_alloc(size_t alignment, size_t size)
+{
+    return allocation_fails(FAULT("FAULT_ALLOCATION")) ? NULL
+                                                       : REAL(aligned_alloc)(alignment, size);
+}
+
+char *strdup(const char *s)
+{
+    return allocation_fails(FAULT("FAULT_ALLOCATION")) ? NULL : REAL(strdup)(s);
+}
+
+int pthread_create(pthread_t *newthread, const pthread_attr_t *attr, void *(*start_routine)(void *),
+                   void *arg)
+{
+    if (allocation_fails(FAULT("FAULT_ALLOCATION")))
+        return EAGAIN;
+    return REAL(pthread_create)(newthread, attr, start_routine, arg);
+}
+
+int open64(const char *file, int oflag, ...)
+{
+    va_list arguments;
+    va_start(arguments, oflag);
+    mode_t mode = oflag & (O_CREAT | O_TMPFILE) ? va_arg(arguments, mode_t) : 0;
+    va_end(arguments);
+    if (oflag & O_CREAT && FAULT("FAULT_READ_ONLY")) {
+        errno = EROFS;
+        return -1;
+    }
+    return REAL(open64)(file, oflag, mode);
+}
+
+ssize_t write(int fd, const void *buf, size_t n)
+{
+    static atomic_long writes, bytes;
+    long stall = FAULT("FAULT_STALL"), capacity = FAULT("FAULT_FULL_AFTER");
+    if (fd > STDERR_FILENO && stall && ++writes == 2) {
+        struct timespec duration = to_timespec(from_ms(stall));
+        nanosleep(&duration, NULL);
+    }
+    if (fd > STDERR_FILENO && capacity) {
+        if (bytes == capacity) {
+            errno = ENOSPC;
+            return -1;
+        }
+        n = (long)n < capacity - bytes ? n : (size_t)(capacity - bytes);
+        bytes += n;
+    }
+    return REAL(write)(fd, buf, n);
+}

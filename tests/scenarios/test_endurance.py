@@ -1,0 +1,78 @@
+"""A random scenario and a soak. Two variables lengthen or repeat them:
+
+RANDOM_SECONDS=1200   go on with new seeds for this long, starting at RANDOM_SEED
+SOAK_PRESENTS=N       10 million by default, and a tenth of that under a sanitizer
+"""
+import json
+import os
+import random
+import shutil
+import time
+
+import pytest
+
+from harness import sanitizer
+
+SECONDS = float(os.environ.get("RANDOM_SECONDS", 0))
+FIRST_SEED = int(os.environ.get("RANDOM_SEED", 0))
+PRESENTS = int(os.environ.get("SOAK_PRESENTS", 1e6 if sanitizer() else 1e7))
+
+APPS = {
+    "spec": ["", "ids=1 wait", "ids=2 id_every=3", "timing=4 ids=2 slots=64", "dxvk", "vkd3d"],
+    "mesa-wayland": ["", "ids=2 wait", "dxvk", "vkd3d", "list_modes"],
+    "nvidia": ["", "ids=1", "dxvk", "vkd3d"],
+    "gamescope": ["", "google", "dxvk"],
+    "wait1": ["", "dxvk"],
+    "wait2": ["", "ids=2 wait"],
+    "bare": ["", "list_modes"],
+}
+FAULTS = ["out-of-date", "suboptimal", "delay:5", "hide:20", "hz:700", "move", "surface-lost",
+          "slow-create:3"]
+
+
+def play_seed(run, seed):
+    dice = random.Random(seed)
+    profile = dice.choice(list(APPS))
+    app = [dice.choice(APPS[profile]), f"seed={seed} frames=150 chaos=0.08 jitter=0.5 gpu=0.2",
+           f"threads={dice.randint(2, 3)} devices={dice.randint(1, 2)} windows={dice.randint(1, 2)}",
+           *dice.sample(["sealed", "unknown", "acquire2", "instances=2 overlap", "", ""], 2)]
+    display = [profile, f"hz=1000 latch=0.1 bad_width=13 seed={seed}",
+               dice.choice(["gpu=real", "gpu=simulated"]),
+               *(f"at={dice.randint(3, 100)}:{fault}" for fault in dice.sample(FAULTS, 4)),
+               dice.choice(["late=3", "reorder=5", "missing=9", "calibration_fails=4", "", "",
+                            "at=60:device-lost"])]
+    settings = dict(dice.sample([("gpu", 1), ("stalls", 1), ("fps", 500), ("max_queued", 2),
+                                 ("present_mode", "mailbox"), ("log", "quiet")], 3))
+    result = run(" ".join(app), " ".join(display), settings, virtual=seed % 3 == 0, warnings=None)
+    assert not result.app.of("present", result="VK_ERROR_PRESENT_TIMING_QUEUE_FULL_EXT")
+    shutil.rmtree(result.folder)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_random_scenario(run, seed):
+    play_seed(run, seed)
+
+
+if SECONDS:
+    @pytest.mark.timeout(SECONDS + 120)
+    def test_random_scenario_at_length(run):
+        deadline, seed = time.monotonic() + SECONDS, FIRST_SEED
+        while time.monotonic() < deadline:
+            play_seed(run, seed)
+            seed += 1
+        print("seeds played:", seed - FIRST_SEED)
+
+
+def test_soak_holds_its_memory_flat(run, tmp_path):
+    """The app outruns the log, so that the overflow is part of what is soaked."""
+    looks = " ".join(f"at={PRESENTS * tenth // 10 - 1}:memory" for tenth in range(2, 11))
+    result = run(f"bench frames={PRESENTS} {looks}", "bench", {"dir": tmp_path / "soak"},
+                 virtual=False, accounted=False, warnings=None, timeout=170)
+    [path] = (tmp_path / "soak").iterdir()
+    with path.open("rb") as log:
+        log.seek(-1000, os.SEEK_END)
+        end = json.loads(log.readlines()[-1])
+    path.unlink()
+    assert end["frames"] + end["lost"] == PRESENTS and end["displayed"] > 0
+    resident = [line["resident_kib"] for line in result.app.of("resources")]
+    assert max(resident) - resident[0] < (8192 if sanitizer() else 2048), resident

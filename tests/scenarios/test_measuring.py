@@ -1,0 +1,226 @@
+"""Display times against the truth: every profile, clock and kind of result."""
+import pytest
+
+from harness import (ALLOW_WAIT2, MS, REFRESH_NS, STAGES, VKCUBE, VKCUBE_FAULTS, check_claims,
+                     check_measured, check_same_view, reported)
+
+# The profile's stages, and the error that its calibration allows.
+PROFILES = {
+    "spec": (STAGES, 1000),
+    "mesa-wayland": (("queue_end", "pixel_out"), 1000),
+    "mesa-xwayland": (("queue_end", "dequeued"), 1000),
+    "mesa-x11": (("queue_end", "pixel_out"), 1000),
+    "nvidia": (("queue_end", "pixel_out"), 4500),
+    "gamescope": (("pixel_out",), 0),
+}
+SOURCES = {"spec": "present_timing", "gamescope": "display_timing", "wait1": "present_wait",
+           "wait2": "present_wait", "nvidia-xwayland": "present_wait", "bare": "none"}
+
+
+@pytest.mark.parametrize("profile", PROFILES)
+def test_vkcube_matches_the_truth(run, profile):
+    result = run([*VKCUBE, 90], profile)
+    stages, tolerance = PROFILES[profile]
+    check_measured(result, stages, tolerance)
+    assert len(result.log.frames) == 90 and len(reported(result)) >= 86
+    [swapchain] = result.log.swapchains
+    assert swapchain["stages"] == list(stages) and swapchain["display_stage"] == stages[-1]
+    assert swapchain["window_system"] == "x11" and "simulated" in swapchain["driver"]
+    assert (swapchain["width"], swapchain["image_count"]) == (64, 3)
+    assert result.log.header["app"] == "vkcube"
+
+
+def test_vkcube_in_real_time(run):
+    result = run([*VKCUBE, 40], "gpu=real hz=120", virtual=False)
+    check_claims(result, tolerance=100 * MS)
+    assert sum(frame["status"] == "displayed" for frame in result.log.frames) >= 30
+
+
+@pytest.mark.parametrize("profile", ["spec", "mesa-wayland", "nvidia", "gamescope", "wait1", "wait2"])
+def test_vkcube_gives_validation_nothing_to_say(run, profile):
+    env = VKCUBE_FAULTS | (ALLOW_WAIT2 if profile == "wait2" else {})
+    result = run([*VKCUBE, 20], profile, validate=True, env=env)
+    assert result.log.swapchains[0]["source"] == SOURCES.get(profile, "present_timing")
+
+
+@pytest.mark.parametrize("profile", [*SOURCES, "mesa-wayland"])
+def test_measuring_leaves_the_apps_timing_alone(run, profile):
+    app = "cpu=3.3 jitter=20 gpu=2 frames=60"
+    check_same_view(run(app, profile), run(app, profile, layer=False))
+
+
+@pytest.mark.parametrize("profile", SOURCES)
+def test_best_source_is_chosen_and_explained(run, profile):
+    [swapchain] = run("", profile).log.swapchains
+    assert swapchain["source"] == SOURCES[profile]
+    assert ("reason" in swapchain) == (profile != "spec")
+
+
+@pytest.mark.parametrize("source", ["present_timing", "display_timing", "present_wait", "none"])
+def test_source_can_be_forced(run, source):
+    result = run("pause=100", "google", {"source": source})
+    assert result.log.swapchains[0]["source"] == source
+    check_claims(result)
+
+
+def test_forced_source_that_is_missing_gives_cpu_times(run):
+    [swapchain] = run("", "bare", {"source": "present_timing"}, warnings=None).log.swapchains
+    assert swapchain["source"] == "none" and swapchain["reason"]
+
+
+def test_queue_end_alone_is_no_display_time(run):
+    result = run("pause=100", "nvidia-xwayland", {"source": "present_timing"})
+    check_claims(result, 4500)
+    for frame in result.log.frames:
+        assert frame["status"] == "unknown" and "queue_end_ns" in frame
+        assert "latency_ns" not in frame
+
+
+def test_cpu_times_are_the_apps_calls(run):
+    result = run("cpu=3 acquire2", "bare")
+    for frame, call in zip(result.log.frames, result.app.of("present")):
+        assert 0 < frame["present_begin_ns"] - call["begin_ns"] < 10_000
+        assert 0 < call["end_ns"] - frame["present_end_ns"] < 10_000
+        assert 0 < call["begin_ns"] - frame["acquire_end_ns"] < 10_000
+        assert frame["status"] == "unknown"
+    last = result.log.frames[-1]
+    assert last["acquire_end_ns"] - last["acquire_begin_ns"] > 13 * MS
+
+
+@pytest.mark.parametrize("new_loader", [False, True], ids=["old-loader", "new-loader"])
+class TestTurningOn:
+    def test_by_variable(self, run, new_loader):
+        check_measured(run(new_loader=new_loader))
+
+    def test_by_layer_name(self, run, new_loader):
+        layers = "VK_LAYER_PRESENTSCOPE_timing:VK_LAYER_PRESENTSCOPE_simulated_display"
+        check_measured(run(layer=False, new_loader=new_loader, env={"VK_INSTANCE_LAYERS": layers}))
+
+    def test_idle_unless_asked_for(self, run, new_loader):
+        assert not run(layer=False, new_loader=new_loader).logs
+
+    def test_kept_off(self, run, new_loader):
+        assert not run(settings={"disable": 1}, new_loader=new_loader, accounted=False).logs
+
+    @pytest.mark.parametrize("api", ["1.0", "1.1"])
+    def test_older_vulkan(self, run, new_loader, api):
+        check_measured(run(f"api={api}", validate=new_loader))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_every_stage_is_within_a_microsecond(run, seed):
+    check_measured(run("frames=600 cpu=2 jitter=20 pause=100", f"seed={seed}"))
+
+
+@pytest.mark.parametrize("display", [
+    "domain=swapchain", "domain=swapchain fallback", "domain=device", "domain=raw fallback",
+    "domain=monotonic fallback", "calibration=khr", "calibration=ext", "outliers=30"])
+def test_clock_domains(run, display):
+    check_measured(run("frames=200 pause=100", display))
+
+
+def test_results_in_the_devices_domain(run):
+    check_claims(run("frames=100 pause=100", "domain=device fallback"))
+
+
+@pytest.mark.parametrize("display", ["", "domain=swapchain fallback"])
+def test_time_domain_changes(run, display):
+    result = run("frames=200 pause=100", f"{display} at=60:move at=130:move")
+    check_claims(result, tolerance=20_000)
+    timed = {frame["frame"] for frame in result.log.frames if "latency_ns" in frame}
+    assert timed >= {*range(55), *range(60, 125), *range(130, 200)}
+
+
+def test_error_bound_holds_with_a_noisy_clock(run):
+    result = run("frames=300 pause=100", "noise=40000")
+    check_measured(result, tolerance=50_000)
+    assert result.log.of("calibration")[0]["max_deviation_ns"] >= 30_000
+
+
+def test_calibration_lines_are_few(run):
+    assert 1 <= len(run("frames=300").log.of("calibration")) <= 5 * 4 + 4
+
+
+def test_slow_app_stays_accurate(run):
+    check_measured(run("frames=20 cpu=700 at=10:cpu:4000 pause=100"))
+
+
+@pytest.mark.parametrize("display", ["late=40", "late=400", "reorder=3", "partial late=5 panel=20"])
+@pytest.mark.parametrize("app", ["", "ids=1"])
+def test_late_partial_and_reordered_results(run, app, display):
+    check_measured(run(f"frames=80 pause=600 {app}", display))
+
+
+@pytest.mark.parametrize("profile", ["spec", "gamescope", "gamescope google_omits=0"])
+def test_missing_results_are_not_guessed(run, profile):
+    result = run("frames=60 pause=100", f"{profile} missing=7")
+    check_claims(result)
+    for frame in result.log.frames:
+        assert frame["status"] == ("unknown" if frame["frame"] % 7 == 6 else "displayed")
+
+
+@pytest.mark.parametrize("app", ["", "ids=2"])
+def test_result_that_never_completes_does_not_block_the_rest(run, app):
+    result = run(f"frames=900 pause=100 {app}", "stuck=50 partial=0")
+    check_claims(result)
+    assert result.log.lost == 0
+    for frame in result.log.frames:
+        assert frame["status"] == ("unknown" if frame["frame"] % 50 == 49 else "displayed")
+
+
+def test_replaced_frames_are_discarded(run):
+    result = run("mode=mailbox cpu=5 frames=100 pause=100 surface=wayland", "mesa-wayland")
+    check_claims(result)
+    for frame, truth in result.pairs():
+        assert frame["status"] == ("displayed" if truth["shown"] else "discarded")
+
+
+@pytest.mark.parametrize("mode", ["mailbox", "immediate", "fifo_relaxed"])
+@pytest.mark.parametrize("profile", ["spec", "nvidia", "gamescope"])
+def test_other_present_modes(run, profile, mode):
+    result = run(f"mode={mode} cpu=1 jitter=25 frames=100 pause=100", profile)
+    check_measured(result, *PROFILES[profile])
+    assert result.log.swapchains[0]["present_mode"] == mode
+
+
+@pytest.mark.parametrize("profile", ["wait1", "wait2"])
+@pytest.mark.parametrize("app", ["cpu=3", "mode=mailbox cpu=5"])
+def test_a_wait_proves_no_display(run, profile, app):
+    result = run(f"{app} frames=60 pause=100", profile)
+    check_claims(result)
+    assert {frame["status"] for frame in result.log.frames} == {"unknown"}
+    for frame, truth in result.pairs():
+        assert frame["wait_end_ns"] - truth["finished_ns"] < MS / 10, (frame, truth)
+
+
+@pytest.mark.parametrize("display, mode", [
+    ("spec", "fixed"), ("vrr", "variable"), ("mesa-wayland", "unknown"), ("nvidia", "fixed"),
+    ("gamescope", "unknown")])
+def test_refresh_is_logged_once(run, display, mode):
+    assert [(line["duration_ns"], line["mode"]) for line in run("", display).log.of("refresh")] == [
+        (REFRESH_NS, mode)]
+
+
+@pytest.mark.parametrize("app, profile", [
+    ("", "spec"), ("", "mesa-wayland"), ("mode=mailbox cpu=10", "nvidia"), ("", "gamescope")])
+def test_refresh_rate_change(run, app, profile):
+    result = run(f"frames=300 {app}", f"{profile} at=50:hz:100")
+    check_measured(result, *PROFILES[profile])
+    assert [line["duration_ns"] for line in result.log.of("refresh")] == [REFRESH_NS, 10 * MS]
+
+
+def test_delay_and_duration(run):
+    result = run("frames=200", settings={"delay": 1, "duration": 0.5}, accounted=False)
+    check_measured(result)
+    start = result.app.of("present")[0]["begin_ns"]
+    inside = [call["frame"] for call in result.app.of("present")
+              if 1000 * MS <= call["begin_ns"] - start < 1500 * MS]
+    logged = [frame["frame"] for frame in result.log.frames]
+    assert len(set(logged) ^ set(inside)) <= 2 and result.log.complete
+
+
+def test_bad_setting_is_named_and_the_default_applies(run):
+    result = run(settings={"source": "sideways", "gpu": " ON "}, warnings=1)
+    assert "PRESENTSCOPE_SOURCE" in result.messages[0] and "present_timing" in result.messages[0]
+    assert result.log.header["settings"]["gpu"] is True
+    check_measured(result)

@@ -1,0 +1,131 @@
+"""Apps that use ids, waits and timing themselves see what they would see without the layer."""
+import pytest
+
+from harness import ALLOW_WAIT2, STAGES, check_claims, check_measured, check_same_view
+
+TWO_STAGES = ("queue_end", "pixel_out")
+
+
+@pytest.fixture
+def compare(run):
+    def both(app, display=""):
+        app = f"frames=60 cpu=3.3 pause=200 {app}"
+        layered = run(app, display)
+        check_same_view(layered, run(app, display, layer=False))
+        return layered
+
+    return both
+
+
+@pytest.mark.parametrize("app", [
+    pytest.param("timing=15 ids=2", id="every-stage"),
+    pytest.param("timing=4 ids=2", id="one-stage"),
+    pytest.param("timing=1 ids=2", id="queue-end-only"),
+    pytest.param("timing=5", id="no-ids"),
+    pytest.param("timing=5 ids=1", id="first-version-ids"),
+    pytest.param("timing=4 ids=2 read=counted", id="null-array"),
+    pytest.param("timing=4 ids=2 read=short read_every=2 slots=32", id="short-array"),
+    pytest.param("timing=4 ids=2 timing_every=3", id="some-presents"),
+    pytest.param("timing=4 ids=2 read=never slots=8", id="never-reads"),
+    pytest.param("timing=4 ids=2 read_every=10 slots=6", id="queue-fills"),
+    pytest.param("timing=4 ids=2 slots=0", id="no-queue"),
+    pytest.param("timing=4 ids=2 read_every=8 at=14:slots:2 at=30:slots:24", id="queue-resized"),
+    pytest.param("timing=4 ids=2 target=33.3", id="own-targets"),
+    pytest.param("timing=4 ids=2 at=30:recreate", id="recreated"),
+])
+@pytest.mark.parametrize("profile, stages", [("spec", STAGES), ("mesa-x11", TWO_STAGES)],
+                         ids=["spec", "mesa"])
+def test_own_timing(compare, app, profile, stages):
+    check_measured(compare(app, profile), stages)
+
+
+@pytest.mark.parametrize("flags", [0, 1, 2, 3], ids=["in-order", "partial", "any-order", "both"])
+def test_own_timing_with_late_and_reordered_results(compare, flags):
+    check_measured(compare(f"timing=13 ids=2 read_flags={flags}", "reorder=4 late=5"))
+
+
+def test_own_timing_on_nvidia_with_first_version_ids(compare):
+    check_measured(compare("timing=5 ids=1 id_step=2", "nvidia"), TWO_STAGES, 4500)
+
+
+@pytest.mark.parametrize("profile", ["spec", "nvidia"])
+def test_own_timing_without_ids_in_any_order(compare, profile):
+    check_claims(compare("timing=4 read_flags=2", f"{profile} reorder=4"), 4500)
+
+
+def test_own_timing_across_a_change_of_domain_and_rate(compare):
+    check_claims(compare("timing=4 ids=2", "at=20:move at=40:hz:100"), 20_000)
+
+
+def test_own_timing_in_another_domain(compare):
+    check_measured(compare("timing=4 ids=2", "domain=swapchain"))
+
+
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("app", [
+    pytest.param("", id="every-frame"),
+    pytest.param("id_step=5", id="gaps"),
+    pytest.param("id_every=3", id="some-frames"),
+    pytest.param("id_every=3 null_ids", id="null-ids"),
+    pytest.param("latency=1", id="waits-for-each"),
+])
+def test_own_ids_and_waits(compare, version, app):
+    result = compare(f"ids={version} wait {app}", "mesa-wayland")
+    check_measured(result, TWO_STAGES)
+    assert [frame.get("present_id", 0) for frame in result.log.frames] == [
+        call["id"] for call in result.app.of("present")]
+
+
+@pytest.mark.parametrize("app, profile", [
+    ("ids=1 wait id_step=5", "wait1"), ("ids=1 id_every=3 wait", "wait1"), ("ids=1", "wait1"),
+    ("ids=2 wait id_step=5", "wait2"), ("ids=2", "wait2"), ("ids=1 wait", "wait2 id1")])
+def test_own_ids_under_the_wait_source(compare, app, profile):
+    result = compare(app, profile)
+    check_claims(result)
+    assert all("wait_end_ns" in frame for frame in result.log.frames if "present_id" in frame)
+
+
+@pytest.mark.parametrize("app", ["", "read=counted", "read=short read_every=2", "timing_every=3",
+                                 "read=never"])
+def test_own_display_timing(compare, app):
+    check_measured(compare(f"google {app}", "gamescope"), ["pixel_out"], 0)
+
+
+def test_own_display_timing_is_not_mixed_with_present_timing_on_mesa(compare):
+    check_measured(compare("google", "mesa-x11 google"), ["pixel_out"], 0)
+
+
+@pytest.mark.parametrize("app, profile", [
+    ("dxvk", "mesa-wayland"), ("dxvk", "mesa-xwayland"), ("dxvk", "nvidia"), ("dxvk", "gamescope"),
+    ("dxvk", "wait1"), ("vkd3d", "mesa-wayland"), ("vkd3d", "nvidia"), ("vkd3d", "spec")])
+def test_translation_layers(compare, app, profile):
+    result = compare(f"{app} gpu=4 jitter=15 at=30:recreate", profile)
+    check_claims(result, 4500)
+    assert sum("latency_ns" in frame for frame in result.log.frames) >= 57
+
+
+@pytest.mark.parametrize("app, env", [("dxvk", {}), ("vkd3d", ALLOW_WAIT2)], ids=["dxvk", "vkd3d"])
+def test_translation_layers_under_validation(run, app, env):
+    check_claims(run(f"{app} cpu=3 at=10:recreate", "mesa-wayland", validate=True, env=env))
+
+
+@pytest.mark.parametrize("app", ["dxvk", "vkd3d"])
+def test_translation_layers_in_real_time(run, app):
+    result = run(f"{app} frames=150 at=70:recreate", "gpu=real hz=1000 latch=0 panel=0",
+                 {"gpu": 1, "stalls": 1}, virtual=False)
+    check_claims(result, tolerance=1e9)
+    assert len(result.app.of("wait", result="VK_SUCCESS")) == 150
+
+
+def test_features_chained_as_false(run):
+    check_measured(run("false_features sealed"))
+
+
+def test_read_only_chains_with_unknown_structures(run):
+    check_measured(run("sealed unknown"))
+
+
+@pytest.mark.parametrize("app", ["false_features", "timing=4 ids=2", "timing=4 ids=2 timing_every=2",
+                                 "ids=2 id_every=2 null_ids", "dxvk", "vkd3d"])
+def test_own_structures_behind_an_unknown_one(compare, app):
+    check_claims(compare(f"sealed unknown {app}", "mesa-wayland"))

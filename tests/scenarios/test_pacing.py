@@ -1,0 +1,194 @@
+"""Frame-rate caps, the queue limit and the present-mode override, in simulated time."""
+import statistics
+from collections import Counter
+
+import pytest
+
+from harness import ALLOW_WAIT2, MS, REFRESH_NS, check_claims, check_same_view, intervals
+
+JITTERY = "cpu=5 jitter=20 pause=200"
+SETTLING = 10  # frames in which the layer learns the refresh
+
+
+def share_at(result, wanted, within=1000):
+    gaps = intervals(result, SETTLING)
+    return sum(abs(gap - wanted) <= within for gap in gaps) / len(gaps)
+
+
+def methods(result):
+    return [line["method"] for line in result.log.of("pacing")]
+
+
+def input_to_display(result):
+    return statistics.median(truth["pixel_out_ns"] - sample["time_ns"] for sample, truth in zip(
+        result.app.of("input"), result.truth.of("present")) if truth["shown"])
+
+
+def test_unpaced_app_is_uneven(run):
+    assert share_at(run(f"{JITTERY} frames=500", layer=False), 2 * REFRESH_NS) < 0.5
+
+
+@pytest.mark.parametrize("display, pacing, method", [
+    ("spec", "absolute", "absolute"), ("spec", "relative", "relative"),
+    ("mesa-wayland", "auto", "absolute"), ("mesa-xwayland", "auto", "relative"),
+    ("gamescope", "auto", "display_timing"), ("domain=swapchain fallback", "absolute", "absolute")])
+def test_30_fps_shows_each_frame_for_two_refreshes(run, display, pacing, method):
+    result = run(f"{JITTERY} frames=1500", display, {"fps": 30, "pacing": pacing})
+    assert share_at(result, 2 * REFRESH_NS) >= 0.999, Counter(intervals(result))
+    assert methods(result)[-1] == method
+    check_claims(result)
+    for frame in result.log.frames[SETTLING:]:
+        assert abs(frame["present_begin_ns"] + frame["latency_ns"] - frame["target_ns"]) < 3 * MS
+
+
+def test_half_of_59_94_hz_does_not_slip(run):
+    result = run(f"{JITTERY} frames=1500", "hz=59.94", {"fps": 30, "pacing": "absolute"})
+    assert share_at(result, 2e9 / 59.94) >= 0.999
+
+
+@pytest.mark.parametrize("pacing", ["absolute", "relative"])
+def test_variable_refresh_holds_47_fps(run, pacing):
+    result = run("cpu=5 jitter=12 frames=600", "vrr hz=144", {"fps": 47, "pacing": pacing})
+    assert share_at(result, 1e9 / 47, within=20_000) >= 0.999
+
+
+@pytest.mark.parametrize("app, display", [
+    ("", "nvidia"), ("", "bare"), ("", "wait1"), ("mode=mailbox", "spec"), ("mode=immediate", "spec"),
+    ("mode=fifo_relaxed", "mesa-wayland")])
+def test_sleep_where_no_target_is_honoured(run, app, display):
+    result = run(f"cpu=2 jitter=10 frames=500 {app}", display, {"fps": 23.976}, warnings=None)
+    assert set(methods(result)) == {"sleep"} and result.log.of("pacing")[0]["reason"]
+    assert statistics.mean(intervals(result, SETTLING)) == pytest.approx(1e9 / 23.976, rel=0.001)
+
+
+def test_sleep_comes_before_the_input_is_read(run):
+    result = run("cpu=4 mode=immediate frames=60", "", {"fps": 30})
+    assert input_to_display(result) < 7 * MS
+
+
+def test_time_that_we_hold_the_app_is_ours(run):
+    result = run("cpu=4 mode=immediate", "", {"fps": 30})
+    for frame in result.log.frames[3:]:
+        assert frame["held_ns"] == pytest.approx(1e9 / 30 - 4 * MS, abs=MS / 10)
+        assert frame["present_end_ns"] - frame["present_begin_ns"] < MS / 10
+        assert frame["acquire_end_ns"] - frame["acquire_begin_ns"] < MS / 10
+
+
+@pytest.mark.parametrize("pacing", ["absolute", "relative"])
+def test_rate_that_is_no_divisor_warns_once_and_holds_on_average(run, pacing):
+    result = run("cpu=3 frames=500 at=250:recreate", "", {"fps": 50, "pacing": pacing}, warnings=1)
+    assert "50" in result.messages[0] and "60" in result.messages[0]
+    assert statistics.mean(intervals(result, SETTLING)) == pytest.approx(20 * MS, rel=0.01)
+
+
+def test_method_that_the_surface_lacks_falls_back(run):
+    result = run("frames=100", "mesa-wayland", {"fps": 30, "pacing": "relative"}, warnings=None)
+    assert "relative" not in methods(result) and result.log.of("pacing")[-1]["reason"]
+    assert statistics.mean(intervals(result, SETTLING)) == pytest.approx(1e9 / 30, rel=0.01)
+
+
+def test_method_follows_the_present_mode(run):
+    result = run("list_modes frames=90 at=30:mode:1 at=60:mode:2", "", {"fps": 30})
+    assert [method == "sleep" for method in methods(result)[-3:]] == [False, True, False]
+    assert statistics.mean(intervals(result)) == pytest.approx(1e9 / 30, rel=0.05)
+
+
+@pytest.mark.parametrize("pacing", ["absolute", "relative", "sleep"])
+@pytest.mark.parametrize("app, display", [
+    pytest.param("at=50:cpu:500", "", id="stall"),
+    pytest.param("at=50:cpu:60000", "", id="pause"),
+    pytest.param("at=50:recreate", "at=49:slow-create:200", id="recreation"),
+    pytest.param("", "at=50:delay:200", id="late-display"),
+    pytest.param("", "at=50:move", id="new-clock"),
+])
+def test_grid_re_anchors(run, pacing, app, display):
+    result = run(f"cpu=5 frames=120 {app}", display, {"fps": 30, "pacing": pacing})
+    gaps = [round(gap / REFRESH_NS) for gap in intervals(result)]
+    # Frames that were queued before the disturbance cannot be taken back.
+    assert gaps[SETTLING:].count(1) <= 2, gaps
+    assert set(gaps[60:]) == {2}, gaps
+
+
+def test_grid_follows_a_new_refresh_rate(run):
+    result = run("cpu=5 frames=200", "at=50:hz:90", {"fps": 30, "pacing": "absolute"})
+    assert {round(gap / 1e9 * 90) for gap in intervals(result, 70)} == {3}
+
+
+def test_apps_own_targets_win(run):
+    app = "timing=4 ids=2 target=50 cpu=3.3"
+    result = run(app, "", {"fps": 30})
+    check_same_view(result, run(app, layer=False))
+    assert methods(result) == ["app"]
+
+
+@pytest.mark.parametrize("profile", ["spec", "mesa-wayland", "nvidia", "gamescope", "wait1", "wait2"])
+def test_one_queued_frame_cuts_latency_at_the_same_rate(run, profile):
+    app = "cpu=4 gpu=3 images=4 frames=100"
+    limited, free = run(app, profile, {"max_queued": 1}), run(app, profile, layer=False)
+    assert input_to_display(limited) <= REFRESH_NS + MS / 10 < input_to_display(free) / 2
+    assert share_at(limited, REFRESH_NS) == 1
+    assert all(frame["held_ns"] > 5 * MS for frame in limited.log.frames[SETTLING:])
+
+
+@pytest.mark.parametrize("limit", [1, 2, 3])
+def test_at_most_so_many_are_in_flight(run, limit):
+    presents = run("images=8 frames=60", "", {"max_queued": limit}).truth.of("present")
+    assert limit == max(
+        sum(other["submitted_ns"] <= line["submitted_ns"] < other["finished_ns"]
+            for other in presents) for line in presents)
+
+
+@pytest.mark.parametrize("display", ["at=20:hide:30000", "wait1 at=20:hide:30000",
+                                     "gamescope id1=0 missing=5", "gamescope id1=0 stuck=20",
+                                     "at=20:out-of-date", "at=20:surface-lost", "bare"])
+def test_limit_never_freezes_the_app(run, display):
+    calls = run("frames=60", display, {"max_queued": 1}, warnings=None).app.of("present")
+    assert max(b["begin_ns"] - a["begin_ns"] for a, b in zip(calls, calls[1:])) < 300 * MS
+
+
+@pytest.mark.parametrize("app", ["dxvk", "vkd3d"])
+@pytest.mark.parametrize("profile", ["mesa-wayland", "nvidia"])
+class TestTranslationLayers:
+    def test_cap(self, run, app, profile):
+        result = run(f"{app} cpu=5 gpu=3 frames=200", profile, {"fps": 30})
+        assert share_at(result, 2 * REFRESH_NS) >= 0.99
+        assert len(result.app.of("wait", result="VK_SUCCESS")) == 200
+
+    def test_limit(self, run, app, profile):
+        app = f"{app} cpu=5 gpu=3 frames=100"
+        result = run(app, profile, {"max_queued": 1})
+        assert share_at(result, REFRESH_NS) >= 0.95
+        assert input_to_display(result) <= input_to_display(run(app, profile, layer=False)) + MS / 10
+
+
+@pytest.mark.parametrize("app, mode", [
+    ("", "mailbox"), ("", "immediate"), ("mode=mailbox", "fifo"), ("list_modes", "mailbox"),
+    ("list_modes at=10:mode:1 at=20:mode:2", "immediate"), ("list_modes mode=immediate", "fifo"),
+    ("timing=4 target=33", "mailbox"), ("dxvk", "mailbox"), ("vkd3d", "immediate")])
+def test_present_mode_override(run, app, mode):
+    result = run(f"cpu=3 sealed {app}", "", {"present_mode": mode}, warnings=None)
+    assert {line["mode"] for line in result.truth.of("present")} == {mode}
+    [swapchain] = result.log.swapchains
+    assert swapchain["present_mode"] == mode != swapchain["app_present_mode"]
+
+
+def test_present_mode_that_is_not_offered(run):
+    result = run("", "no_mailbox", {"present_mode": "mailbox"}, warnings=1)
+    assert result.log.swapchains[0]["present_mode"] == "fifo"
+
+
+def test_override_behind_an_unknown_structure_stays_valid(run):
+    check_claims(run("list_modes unknown sealed", "", {"present_mode": "immediate"}, warnings=None))
+
+
+@pytest.mark.parametrize("app, display, settings", [
+    ("", "spec", {"fps": 30, "pacing": "absolute", "max_queued": 2}),
+    ("api=1.0", "spec", {"fps": 30, "pacing": "relative", "gpu": 1}),
+    ("", "gamescope", {"fps": 30, "max_queued": 1}),
+    ("list_modes at=10:mode:1", "mesa-x11", {"fps": 30, "present_mode": "immediate"}),
+    ("dxvk", "mesa-wayland", {"fps": 30, "max_queued": 1, "gpu": 1, "stalls": 1}),
+    ("vkd3d", "mesa-x11", {"fps": 30, "max_queued": 1, "gpu": 1, "stalls": 1}),
+])
+def test_validation_is_silent(run, app, display, settings):
+    env = ALLOW_WAIT2 if app == "vkd3d" else {}
+    check_claims(run(f"cpu=3 at=20:recreate {app}", display, settings, validate=True, env=env))

@@ -1,0 +1,121 @@
+"""The layer in a process that it does not own."""
+import os
+import shutil
+import signal
+import subprocess
+
+import pytest
+
+from harness import APP, MS, check_measured, sanitizer
+
+FAST = "hz=1000 latch=0 panel=0"
+
+
+def test_process_that_never_presents_has_no_log(run):
+    assert not run("frames=0 instances=3", accounted=False).logs
+
+
+@pytest.mark.parametrize("overlap", [0, 1], ids=["apart", "overlapping"])
+def test_hundreds_of_instances(run, overlap):
+    count = 20 if sanitizer() else 200
+    result = run(f"instances={count} overlap={overlap} frames=2")
+    assert len(result.log.swapchains) == count
+    left = {(line["threads"], line["descriptors"]) for line in result.app.of("resources")}
+    alone = run("instances=2 frames=2", layer=False).app.of("resources")[0]
+    assert max(descriptors for _, descriptors in left) <= alone["descriptors"] + 1
+    # A thread that was joined can linger in /proc for a moment.
+    assert min(line["threads"] for line in result.app.of("resources")[-5:]) <= alone["threads"]
+
+
+@pytest.mark.parametrize("profile", ["spec", "gamescope", "wait1"])
+def test_exit_without_cleaning_up(run, profile):
+    result = run("end=exit", profile, status=7)
+    assert len(result.log.frames) == 30
+    assert all("latency_ns" in frame for frame in result.log.frames[:15])
+
+
+@pytest.mark.parametrize("attempt", range(3))
+def test_exit_while_other_threads_present(run, attempt):
+    result = run("end=exit-racing threads=3 bench fps=5000 frames=200", "bench", status=7,
+                 virtual=False, accounted=False)
+    assert result.log.complete
+    assert len(result.log.of("frame", swapchain=1)) + sum(
+        line["count"] for line in result.log.of("lost", swapchain=1)) == 200
+
+
+def test_exit_while_another_thread_is_blocked_in_the_driver(run):
+    result = run("end=exit-racing threads=2 cpu=1 jitter=20", status=7, accounted=False)
+    exited = result.app.of("end")[0]["time_ns"]
+    for window in 1, 2:
+        returned = [call for call in result.app.of("present", window=window)
+                    if call["end_ns"] < exited]
+        assert len(result.log.of("frame", swapchain=window)) >= len(returned) > 20
+    assert result.log.complete
+
+
+@pytest.mark.parametrize("frames", [100, 104, 108, 112])
+def test_sigkill_loses_at_most_250_ms(run, frames):
+    result = run(f"end=kill frames={frames}", status=-signal.SIGKILL, accounted=False)
+    killed = result.app.of("end")[0]["time_ns"]
+    due = [line for line in result.shown() if line["reportable_ns"] < killed - 250 * MS]
+    assert len(result.log.frames) >= len(due) > 50 and not result.log.complete
+
+
+def test_forked_child_leaves_the_log_alone(run):
+    result = run("frames=300 at=0:fork at=150:fork at=280:fork", FAST, virtual=False,
+                 env={"LSAN_OPTIONS": "detect_leaks=0"})
+    assert [line["status"] for line in result.app.of("child")] == [7, 7, 7]
+    assert [frame["frame"] for frame in result.log.frames] == list(range(300))
+
+
+@pytest.mark.parametrize("profile", ["spec", "wait1"])
+def test_signals_never_land_on_our_threads(run, profile):
+    def open_threads(result):
+        wanted = sum(1 << number - 1 for number in (
+            signal.SIGINT, signal.SIGTERM, signal.SIGUSR1, signal.SIGALRM, signal.SIGCHLD,
+            signal.SIGPIPE, signal.SIGRTMIN + 3))
+        return sorted(~line["blocked"] & wanted for line in result.app.of("thread"))
+
+    ours = open_threads(run("frames=60 at=59:signal-masks", profile))
+    theirs = open_threads(run("frames=60 at=59:signal-masks", profile, layer=False))
+    assert len(ours) > len(theirs)
+    assert [mask for mask in ours if mask] == [mask for mask in theirs if mask]
+
+
+def test_wine_game_is_named(run, tmp_path):
+    result = run(program=shutil.copy(APP, tmp_path / "wine64-preloader"),
+                 argv0="C:\\Games\\Some Game\\Game-Win64.exe")
+    assert result.log.header["app"] in ("Game-Win64", "Game-Win64.exe")
+    assert result.log.path.name.startswith("Game-Win64")
+
+
+@pytest.mark.parametrize("name", [
+    b'quote" back\\slash\nnew\x01line', b"\xff\xfe bad \xc3 utf-8 \xed\xa0\x80", b"..", b"-rf", b"",
+    "игра 游戏 🎮".encode(), "é".encode() * 3000], ids=[
+    "escapes", "not-utf-8", "dots", "dash", "empty", "unicode", "long"])
+def test_any_name_gives_valid_json_and_a_safe_file(run, name):
+    result = run(argv0=os.fsdecode(name), env={"SCRIPTED_APP_TITLE": os.fsdecode(name)})
+    file_name = result.log.path.name
+    assert file_name.isprintable() and file_name[0] not in ".-" and not set(file_name) & set('"\\')
+    if name.startswith((b"quote", "игра".encode())):
+        assert result.log.header["app_title"] == name.decode()
+
+
+@pytest.fixture
+def german(tmp_path):
+    subprocess.run(["localedef", "-i", "de_DE", "-f", "ISO-8859-1", tmp_path / "de_DE"], check=True)
+    return {"LOCPATH": str(tmp_path), "LC_ALL": "de_DE"}
+
+
+def test_locale_with_decimal_commas(run, german):
+    result = run("locale", settings={"fps": 59.94}, env=german, warnings=None)
+    assert result.app.of("locale")[0]["decimal_point"] == ","
+    assert result.log.header["settings"]["fps"] == 59.94
+
+
+def test_app_with_its_own_cjson_symbols(run):
+    check_measured(run([f"{APP}-with-cjson"]))
+
+
+def test_app_with_its_own_cjson_hooks(run):
+    check_measured(run("cjson_hooks"))

@@ -1,0 +1,124 @@
+"""Several swapchains, their replacement, and their failures."""
+import pytest
+
+from harness import STAGES, check_claims, check_measured, check_same_view
+
+SOURCES = ["spec", "mesa-wayland", "gamescope", "wait1", "wait2"]
+
+
+def test_several_in_one_present(run):
+    result = run("windows=3 pause=100", validate=True)
+    check_measured(result)
+    assert len(result.log.swapchains) == 3
+
+
+@pytest.mark.parametrize("plain", [1, 2])
+def test_mixed_sources_in_one_present(run, plain):
+    result = run("windows=2 pause=100", f"plain_surface={plain}")
+    check_claims(result)
+    sources = {line["swapchain"]: line["source"] for line in result.log.swapchains}
+    assert sources[plain] != "present_timing" and sources[3 - plain] == "present_timing"
+
+
+@pytest.mark.parametrize("profile", SOURCES)
+def test_one_of_several_fails(run, profile):
+    arguments = "windows=2 pause=100", f"{profile} event_surface=2 at=10:out-of-date"
+    result = run(*arguments)
+    check_same_view(result, run(*arguments, layer=False))
+    check_claims(result)
+    assert [(frame["swapchain"], frame["frame"]) for frame in result.log.frames
+            if "result" in frame] == [(2, 10)]
+    assert all("latency_ns" in frame for frame in result.log.of("frame", swapchain=1))
+
+
+def test_several_devices_and_threads(run):
+    result = run("devices=2 threads=3 cpu=2 jitter=20 frames=60 pause=100")
+    check_measured(result)
+    assert len(result.log.swapchains) == 6
+
+
+@pytest.mark.parametrize("how", ["recreate", "recreate-apart", "recreate-badly"])
+@pytest.mark.parametrize("profile", SOURCES)
+def test_recreation(run, profile, how):
+    arguments = f"frames=60 pause=100 at=20:{how} at=40:{how}", f"{profile} bad_width=13"
+    result = run(*arguments)
+    check_same_view(result, run(*arguments, layer=False))
+    check_claims(result)
+    assert [line.get("replaces") for line in result.log.swapchains] == [None, 1, 2]
+    assert sum("latency_ns" in frame for frame in result.log.frames) >= 60 - 2 * 3
+
+
+def test_recreation_under_validation(run):
+    check_measured(run("at=10:recreate at=20:recreate-badly", "bad_width=13", validate=True))
+
+
+def test_new_surface_replaces_nothing(run):
+    result = run("at=10:new-surface")
+    check_measured(result)
+    assert [line.get("replaces") for line in result.log.swapchains] == [None, None]
+
+
+@pytest.mark.parametrize("event, code", [
+    ("suboptimal", "VK_SUBOPTIMAL_KHR"), ("out-of-date", "VK_ERROR_OUT_OF_DATE_KHR"),
+    ("surface-lost", "VK_ERROR_SURFACE_LOST_KHR"), ("device-lost", "VK_ERROR_DEVICE_LOST")])
+@pytest.mark.parametrize("profile", SOURCES)
+def test_failed_present(run, profile, event, code):
+    arguments = "frames=35 pause=100", f"{profile} at=20:{event}"
+    result = run(*arguments)
+    check_same_view(result, run(*arguments, layer=False))
+    check_claims(result)
+    assert [frame["result"] for frame in result.log.frames if "result" in frame] == [code]
+    assert all("latency_ns" in frame for frame in result.log.of("frame", swapchain=2))
+    assert all("latency_ns" in frame for frame in result.log.of("frame", swapchain=1)[:12])
+
+
+def test_present_mode_switched_per_present(run):
+    result = run("list_modes cpu=5 frames=60 pause=100 at=20:mode:1 at=40:mode:2", validate=True)
+    check_measured(result)
+    assert [frame.get("present_mode") for frame in result.log.frames] == (
+        [None] * 20 + ["mailbox"] * 20 + [None] * 20)
+
+
+def test_shared_swapchains(run):
+    result = run("shared at=15:recreate pause=100")
+    check_claims(result)
+    assert [line.get("replaces") for line in result.log.swapchains] == [None, 1]
+
+
+def test_second_acquire_call(run):
+    result = run("acquire2 api=1.1")
+    check_measured(result)
+    assert all("acquire_end_ns" in frame for frame in result.log.frames)
+
+
+@pytest.mark.parametrize("profile", ["spec", "mesa-wayland", "gamescope", "wait2", "wait1"])
+def test_window_hidden_for_minutes(run, profile):
+    arguments = "frames=1400 cpu=100 pause=100", f"{profile} at=20:hide:125000"
+    result = run(*arguments)
+    check_claims(result)
+    assert result.app.of("present", result="VK_SUCCESS") == result.app.of("present")
+    assert all("latency_ns" in frame for frame in result.log.frames[-100:])
+    assert result.app.of("total")[0]["elapsed_ns"] < 1401 * 100_000_000
+
+
+def test_faked_wait_is_not_logged_as_a_display_time(run):
+    result = run("frames=100 pause=100", "wait1 driver=mesa fake_wait at=20:hide:1000")
+    check_claims(result)
+
+
+def test_many_frames_in_flight_never_fill_the_queue_for_the_app(run):
+    result = run("mode=immediate cpu=0.2 frames=3000 pause=2500", "late=2000")
+    assert not [call for call in result.app.of("present") if call["result"] != "VK_SUCCESS"]
+    check_claims(result)
+    assert all(stage + "_ns" in result.log.frames[0] for stage in STAGES)
+
+
+@pytest.mark.parametrize("what", ["instance", "device", "swapchain", "queue", "domains"])
+def test_refused_additions_leave_the_apps_own_call(run, what):
+    arguments = "api=1.0 at=15:recreate", f"reject={what}"
+    result = run(*arguments, warnings=None)
+    alone = run(*arguments, layer=False)
+    assert result.app.of("swapchain") == alone.app.of("swapchain")
+    assert len(result.app.of("present", result="VK_SUCCESS")) == 30
+    for swapchain in result.log.swapchains:
+        assert swapchain["source"] != "present_timing" and swapchain["reason"]
