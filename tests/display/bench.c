@@ -46,10 +46,9 @@ static VkResult acquire2(VkDevice device, const VkAcquireNextImageInfoKHR *info,
     return acquire(device, info->swapchain, 0, VK_NULL_HANDLE, VK_NULL_HANDLE, index);
 }
 
-static VkResult add_record(const struct swapchain *swapchain, struct record record)
+static VkResult add_record(struct bench *bench, uint32_t slots, struct record record)
 {
-    struct bench *bench = swapchain->bench;
-    uint32_t slots = swapchain->slots < RING_SIZE ? swapchain->slots : RING_SIZE;
+    slots = slots < RING_SIZE ? slots : RING_SIZE;
     uint32_t written = atomic_load_explicit(&bench->written, memory_order_relaxed);
     if (written - bench->read_before >= slots)
         bench->read_before = atomic_load_explicit(&bench->read, memory_order_acquire);
@@ -67,14 +66,20 @@ static VkResult queue_present(VkQueue queue, const VkPresentInfoKHR *info)
     const VkPresentId2KHR *ids = chain_find(info, VK_STRUCTURE_TYPE_PRESENT_ID_2_KHR);
     const VkPresentTimingsInfoEXT *timings =
         chain_find(info, VK_STRUCTURE_TYPE_PRESENT_TIMINGS_INFO_EXT);
+    const VkPresentTimesInfoGOOGLE *google =
+        chain_find(info, VK_STRUCTURE_TYPE_PRESENT_TIMES_INFO_GOOGLE);
     VkResult overall = VK_SUCCESS;
     for (uint32_t i = 0; i < info->swapchainCount; i++) {
+        const struct swapchain *swapchain = FROM_HANDLE(swapchain, info->pSwapchains[i]);
+        if (google && google->pTimes)
+            add_record(swapchain->bench, RING_SIZE,
+                       (struct record){google->pTimes[i].presentID, .time = now});
         const VkPresentTimingInfoEXT *timing =
             timings && timings->pTimingInfos ? &timings->pTimingInfos[i] : NULL;
         VkResult result = VK_SUCCESS;
         if (timing && timing->presentStageQueries)
             result =
-                add_record(FROM_HANDLE(swapchain, info->pSwapchains[i]),
+                add_record(swapchain->bench, swapchain->slots,
                            (struct record){ids && ids->pPresentIds ? ids->pPresentIds[i] : 0,
                                            timing->timeDomainId, now, timing->presentStageQueries});
         if (info->pResults)
@@ -116,10 +121,28 @@ static VkResult get_past_timing(VkDevice device, const VkPastPresentationTimingI
     return out->presentationTimingCount < available ? VK_INCOMPLETE : VK_SUCCESS;
 }
 
+static VkResult get_google_timing(VkDevice device, VkSwapchainKHR handle, uint32_t *count,
+                                  VkPastPresentationTimingGOOGLE *records)
+{
+    struct bench *bench = FROM_HANDLE(swapchain, handle)->bench;
+    uint32_t read = bench->read, available = bench->written - read;
+    if (!records || *count > available)
+        *count = available;
+    if (!records)
+        return VK_SUCCESS;
+    for (uint32_t i = 0; i < *count; i++) {
+        const struct record *record = &bench->ring[(read + i) % RING_SIZE];
+        records[i] = (VkPastPresentationTimingGOOGLE){record->id, 0, record->time, record->time};
+    }
+    bench->read = read + *count;
+    return *count < available ? VK_INCOMPLETE : VK_SUCCESS;
+}
+
 const struct hook bench_hooks[] = {
     HOOK(AcquireNextImageKHR, acquire, SWAPCHAIN),
     HOOK(AcquireNextImage2KHR, acquire2, SWAPCHAIN),
     HOOK(QueuePresentKHR, queue_present, SWAPCHAIN),
     HOOK(GetPastPresentationTimingEXT, get_past_timing, TIMING),
+    HOOK(GetPastPresentationTimingGOOGLE, get_google_timing, GOOGLE),
     {0},
 };

@@ -81,6 +81,15 @@ static void start_watcher(struct swapchain *swapchain)
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
+static uint32_t local_memory_type(const struct device *device, uint32_t allowed)
+{
+    uint32_t type = 0;
+    while (!(allowed >> type & 1) ||
+           !(device->memory.memoryTypes[type].propertyFlags & VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT))
+        type++;
+    return type;
+}
+
 static void create_image(struct device *device, const VkSwapchainCreateInfoKHR *info,
                          struct image *image)
 {
@@ -100,9 +109,9 @@ static void create_image(struct device *device, const VkSwapchainCreateInfoKHR *
         abort();
     VkMemoryRequirements needs;
     device->next.GetImageMemoryRequirements(device->handle, image->handle, &needs);
-    VkMemoryAllocateInfo memory = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
-                                   .allocationSize = needs.size,
-                                   .memoryTypeIndex = __builtin_ctz(needs.memoryTypeBits)};
+    VkMemoryAllocateInfo memory = {
+        VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, .allocationSize = needs.size,
+        .memoryTypeIndex = local_memory_type(device, needs.memoryTypeBits)};
     if (device->next.AllocateMemory(device->handle, &memory, NULL, &image->memory) ||
         device->next.BindImageMemory(device->handle, image->handle, image->memory, 0))
         abort();

@@ -127,7 +127,7 @@ int clock_gettime(clockid_t clock_id, struct timespec *tp)
 {
     if ((clock_id != CLOCK_MONOTONIC && clock_id != CLOCK_MONOTONIC_RAW) || !CALLER_IS_VIRTUAL)
         return REAL(clock_gettime)(clock_id, tp);
-    int64_t time = now += READ_NS;
+    int64_t time = atomic_fetch_add(&now, READ_NS) + READ_NS;
     /* As under NTP, the raw clock stands apart and runs at another rate. */
     if (clock_id == CLOCK_MONOTONIC_RAW)
         time += 375 * NS_PER_MS + (time - START_NS) / 8000;

@@ -61,7 +61,8 @@ def schema() -> Any:
 
 def shape(line: Line) -> tuple[object, ...]:
     """Lines that differ only in the size of positive integers pass or fail the schema alike."""
-    return tuple((key, int if type(value) is int and value > 0 and key.endswith(("_ns", "frame", "_id"))
+    unbounded = ("_ns", "_id", "frame", "clock_value")
+    return tuple((key, int if key.endswith(unbounded) and type(value) is int and value > 0
                   else repr(value)) for key, value in line.items())
 
 

@@ -34,7 +34,8 @@ def play_seed(run, seed):
     dice = random.Random(seed)
     profile = dice.choice(list(APPS))
     app = [dice.choice(APPS[profile]), f"seed={seed} frames=150 chaos=0.08 jitter=0.5 gpu=0.2",
-           f"threads={dice.randint(2, 3)} devices={dice.randint(1, 2)} windows={dice.randint(1, 2)}",
+           f"threads={dice.randint(2, 3)} devices={dice.randint(1, 2)}",
+           f"windows={dice.randint(1, 2)}",
            *dice.sample(["sealed", "unknown", "acquire2", "instances=2 overlap", "", ""], 2)]
     display = [profile, f"hz=1000 latch=0.1 bad_width=13 seed={seed}",
                dice.choice(["gpu=real", "gpu=simulated"]),

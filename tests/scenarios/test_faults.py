@@ -96,7 +96,7 @@ def test_failing_calibration_leaves_times_absent(run):
 
 
 def test_calibration_that_sometimes_fails(run):
-    check_measured(run("frames=200 pause=100", "calibration_fails=3", warnings=None), tolerance=1500)
+    check_measured(run("frames=200 pause=100", "calibration_fails=3", warnings=None))
 
 
 def test_existing_files_and_symlinks_are_left_alone(run, tmp_path):

@@ -100,8 +100,9 @@ def test_interval_encloses_the_apps_own_on_lavapipe(run):
     timed = [(frame, own) for frame, own in zip(result.log.frames, result.app.of("gpu"))
              if "gpu_begin_ns" in frame]
     assert len(timed) >= 55
-    assert statistics.median(own["begin_ns"] - frame["gpu_begin_ns"] for frame, own in timed) > -20_000
-    assert statistics.median(frame["gpu_end_ns"] - own["end_ns"] for frame, own in timed) > -20_000
+    before = [own["begin_ns"] - frame["gpu_begin_ns"] for frame, own in timed]
+    after = [frame["gpu_end_ns"] - own["end_ns"] for frame, own in timed]
+    assert min(statistics.median(before), statistics.median(after)) > -NEAR_NS
 
 
 def test_compile_on_the_presenting_thread(run):

@@ -36,7 +36,8 @@ def test_vkcube_in_real_time(run):
     assert sum(frame["status"] == "displayed" for frame in result.log.frames) >= 30
 
 
-@pytest.mark.parametrize("profile", ["spec", "mesa-wayland", "nvidia", "gamescope", "wait1", "wait2"])
+@pytest.mark.parametrize("profile", [
+    "spec", "mesa-wayland", "nvidia", "gamescope", "wait1", "wait2"])
 def test_vkcube_gives_validation_nothing_to_say(run, profile):
     env = VKCUBE_FAULTS | (ALLOW_WAIT2 if profile == "wait2" else {})
     result = run([*VKCUBE, 20], profile, validate=True, env=env)

@@ -125,7 +125,8 @@ def test_read_only_chains_with_unknown_structures(run):
     check_measured(run("sealed unknown"))
 
 
-@pytest.mark.parametrize("app", ["false_features", "timing=4 ids=2", "timing=4 ids=2 timing_every=2",
-                                 "ids=2 id_every=2 null_ids", "dxvk", "vkd3d"])
+@pytest.mark.parametrize("app", [
+    "false_features", "timing=4 ids=2", "timing=4 ids=2 timing_every=2",
+    "ids=2 id_every=2 null_ids", "dxvk", "vkd3d"])
 def test_own_structures_behind_an_unknown_one(compare, app):
     check_claims(compare(f"sealed unknown {app}", "mesa-wayland"))

@@ -53,8 +53,8 @@ def test_variable_refresh_holds_47_fps(run, pacing):
 
 
 @pytest.mark.parametrize("app, display", [
-    ("", "nvidia"), ("", "bare"), ("", "wait1"), ("mode=mailbox", "spec"), ("mode=immediate", "spec"),
-    ("mode=fifo_relaxed", "mesa-wayland")])
+    ("", "nvidia"), ("", "bare"), ("", "wait1"), ("mode=mailbox", "spec"),
+    ("mode=immediate", "spec"), ("mode=fifo_relaxed", "mesa-wayland")])
 def test_sleep_where_no_target_is_honoured(run, app, display):
     result = run(f"cpu=2 jitter=10 frames=500 {app}", display, {"fps": 23.976}, warnings=None)
     assert set(methods(result)) == {"sleep"} and result.log.of("pacing")[0]["reason"]
@@ -121,7 +121,8 @@ def test_apps_own_targets_win(run):
     assert methods(result) == ["app"]
 
 
-@pytest.mark.parametrize("profile", ["spec", "mesa-wayland", "nvidia", "gamescope", "wait1", "wait2"])
+@pytest.mark.parametrize("profile", [
+    "spec", "mesa-wayland", "nvidia", "gamescope", "wait1", "wait2"])
 def test_one_queued_frame_cuts_latency_at_the_same_rate(run, profile):
     app = "cpu=4 gpu=3 images=4 frames=100"
     limited, free = run(app, profile, {"max_queued": 1}), run(app, profile, layer=False)
@@ -158,7 +159,8 @@ class TestTranslationLayers:
         app = f"{app} cpu=5 gpu=3 frames=100"
         result = run(app, profile, {"max_queued": 1})
         assert share_at(result, REFRESH_NS) >= 0.95
-        assert input_to_display(result) <= input_to_display(run(app, profile, layer=False)) + MS / 10
+        alone = run(app, profile, layer=False)
+        assert input_to_display(result) <= input_to_display(alone) + MS / 10
 
 
 @pytest.mark.parametrize("app, mode", [
