@@ -70,6 +70,8 @@ enum {
     X(fill_ns, NULL)                                                                               \
     X(timestamps, NULL)                                                                            \
     X(submit2, NULL)                                                                               \
+    X(timeline, NULL)                                                                              \
+    X(empty_batches, NULL)                                                                         \
     X(ahead, NULL)                                                                                 \
     X(in_flight, NULL)                                                                             \
     X(bench, NULL)                                                                                 \
@@ -107,6 +109,7 @@ enum {
     X(sealed, NULL)                                                                                \
     X(unknown, NULL)                                                                               \
     X(false_features, NULL)                                                                        \
+    X(inspect, NULL)                                                                               \
     X(locale, NULL)                                                                                \
     X(cjson_hooks, NULL)                                                                           \
     X(chaos, NULL)                                                                                 \
@@ -185,7 +188,7 @@ struct player {
     double fill_ns;
     uint32_t compile_ns;
     struct slot slots[IN_FLIGHT];
-    VkSemaphore rendered[MAX_IMAGES];
+    VkSemaphore rendered[MAX_IMAGES], timeline;
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
@@ -236,13 +239,13 @@ void render_finish(struct player *player);
 void render_throttle(struct player *player, uint64_t frame);
 void render_work(struct player *player, uint64_t frame);
 VkSemaphore render_to_windows(struct player *player);
-void *render_compile(void *player);
+void *render_compile(void *argument /* a player */);
 
 /* present.c */
 VkResult present(struct player *player, VkSemaphore rendered);
 
 /* player.c */
-void *play(void *player);
+void *play(void *argument /* a player */);
 
 /* process.c */
 void process_prepare(void);

@@ -80,7 +80,7 @@ static void extend(struct request *request, const struct player *player)
 static VkResult send(struct player *player, VkSemaphore rendered, bool plain)
 {
     struct request *request = player->pages;
-    VkResult results[MAX_WINDOWS];
+    VkResult results[MAX_WINDOWS] = {VK_ERROR_UNKNOWN, VK_ERROR_UNKNOWN};
     request->rendered = rendered;
     request->array_count = 0;
     request->info = (VkPresentInfoKHR){VK_STRUCTURE_TYPE_PRESENT_INFO_KHR,

@@ -30,45 +30,65 @@ static void record_load(const struct player *player, VkCommandBuffer commands, b
 
 struct batch {
     VkCommandBuffer commands;
-    VkSemaphore waits[MAX_WINDOWS + 1], signal;
-    uint32_t wait_count;
+    VkSemaphore waits[MAX_WINDOWS + 1], signals[2];
+    uint32_t wait_count, signal_count;
+    uint64_t timeline_value; /* for the second signal */
     VkFence fence;
 };
 
-static void submit(const struct device *device, VkQueue queue, const struct batch *batch)
+/* With `empty_batches`, one stands on each side of the real batch, and the fence comes alone. */
+static void submit1(const struct device *device, VkQueue queue, const struct batch *batch,
+                    bool padded)
 {
     VkPipelineStageFlags stages[COUNT(batch->waits)];
-    VkSemaphoreSubmitInfo waits[COUNT(batch->waits)];
-    VkSemaphoreSubmitInfo signal = {VK_STRUCTURE_TYPE_SEMAPHORE_SUBMIT_INFO, NULL, batch->signal,
-                                    .stageMask = VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT};
-    for (uint32_t i = 0; i < batch->wait_count; i++) {
+    for (size_t i = 0; i < COUNT(stages); i++)
         stages[i] = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
-        waits[i] = signal;
-        waits[i].semaphore = batch->waits[i];
-    }
-    uint32_t signals = batch->signal != VK_NULL_HANDLE;
+    uint64_t values[] = {0, batch->timeline_value};
+    VkTimelineSemaphoreSubmitInfo timeline = {VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
+                                              .signalSemaphoreValueCount = 2,
+                                              .pSignalSemaphoreValues = values};
+    VkSubmitInfo infos[] = {
+        {VK_STRUCTURE_TYPE_SUBMIT_INFO},
+        {VK_STRUCTURE_TYPE_SUBMIT_INFO, batch->timeline_value ? &timeline : NULL, batch->wait_count,
+         batch->waits, stages, 1, &batch->commands, batch->signal_count, batch->signals},
+        {VK_STRUCTURE_TYPE_SUBMIT_INFO},
+    };
+    if (padded)
+        CHECK(device->vk.QueueSubmit(queue, 3, infos, VK_NULL_HANDLE));
+    CHECK(device->vk.QueueSubmit(queue, !padded, &infos[1], batch->fence));
+}
+
+static VkSemaphoreSubmitInfo describe_semaphore(VkSemaphore semaphore, uint64_t value)
+{
+    return (VkSemaphoreSubmitInfo){VK_STRUCTURE_TYPE_SEMAPHORE_SUBMIT_INFO, NULL, semaphore, value,
+                                   VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT};
+}
+
+static void submit2(const struct device *device, VkQueue queue, const struct batch *batch,
+                    bool padded)
+{
+    VkSemaphoreSubmitInfo waits[COUNT(batch->waits)];
+    for (size_t i = 0; i < COUNT(waits); i++)
+        waits[i] = describe_semaphore(batch->waits[i], 0);
+    VkSemaphoreSubmitInfo signals[] = {
+        describe_semaphore(batch->signals[0], 0),
+        describe_semaphore(batch->signals[1], batch->timeline_value)};
     VkCommandBufferSubmitInfo commands = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO, NULL,
                                           batch->commands};
-    VkSubmitInfo2 info2 = {VK_STRUCTURE_TYPE_SUBMIT_INFO_2,
-                           NULL,
-                           0,
-                           batch->wait_count,
-                           waits,
-                           1,
-                           &commands,
-                           signals,
-                           &signal};
-    VkSubmitInfo info = {VK_STRUCTURE_TYPE_SUBMIT_INFO,
-                         NULL,
-                         batch->wait_count,
-                         batch->waits,
-                         stages,
-                         1,
-                         &batch->commands,
-                         signals,
-                         &batch->signal};
-    CHECK(script.submit2 ? device->vk.QueueSubmit2(queue, 1, &info2, batch->fence)
-                         : device->vk.QueueSubmit(queue, 1, &info, batch->fence));
+    VkSubmitInfo2 infos[] = {
+        {VK_STRUCTURE_TYPE_SUBMIT_INFO_2},
+        {VK_STRUCTURE_TYPE_SUBMIT_INFO_2, NULL, 0, batch->wait_count, waits, 1, &commands,
+         batch->signal_count, signals},
+        {VK_STRUCTURE_TYPE_SUBMIT_INFO_2},
+    };
+    if (padded)
+        CHECK(device->vk.QueueSubmit2(queue, 3, infos, VK_NULL_HANDLE));
+    CHECK(device->vk.QueueSubmit2(queue, !padded, &infos[1], batch->fence));
+}
+
+static void submit(const struct device *device, VkQueue queue, const struct batch *batch)
+{
+    (script.submit2 ? submit2 : submit1)(device, queue, batch, script.empty_batches);
 }
 
 static void measure_fill(struct player *player)
@@ -138,6 +158,11 @@ void render_init(struct player *player)
     }
     for (size_t i = 0; i < COUNT(player->rendered); i++)
         CHECK(vk->CreateSemaphore(device->handle, &semaphore, NULL, &player->rendered[i]));
+    VkSemaphoreTypeCreateInfo type = {VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO, NULL,
+                                      VK_SEMAPHORE_TYPE_TIMELINE};
+    semaphore.pNext = &type;
+    if (script.timeline)
+        CHECK(vk->CreateSemaphore(device->handle, &semaphore, NULL, &player->timeline));
     create_buffer(player);
     player->fill_ns = script.fill_ns;
     if (script.real_load && !script.fill_ns)
@@ -180,6 +205,11 @@ static void retire(const struct player *player, struct slot *slot)
     const struct device *device = player->device;
     if (!slot->pending)
         return;
+    uint64_t value = slot->frame + 1;
+    VkSemaphoreWaitInfo wait = {
+        VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO, NULL, 0, 1, &player->timeline, &value};
+    if (script.timeline)
+        CHECK(device->vk.WaitSemaphores(device->handle, &wait, UINT64_MAX));
     CHECK(device->vk.WaitForFences(device->handle, 1, &slot->fence, VK_TRUE, UINT64_MAX));
     CHECK(device->vk.ResetFences(device->handle, 1, &slot->fence));
     slot->pending = false;
@@ -215,7 +245,7 @@ void render_work(struct player *player, uint64_t frame)
         record_load(player, slot->side_work, true, script.side_gpu);
         CHECK(device->vk.EndCommandBuffer(slot->side_work));
         submit(device, player->side_queue,
-               &(struct batch){slot->side_work, .signal = slot->side_done});
+               &(struct batch){slot->side_work, .signals = {slot->side_done}, .signal_count = 1});
     }
 }
 
@@ -224,8 +254,10 @@ VkSemaphore render_to_windows(struct player *player)
     const struct device *device = player->device;
     uint32_t index = player->frame % IN_FLIGHT;
     struct slot *slot = &player->slots[index];
-    struct batch batch = {slot->finish, .signal = player->rendered[player->windows[0].image],
-                          .fence = slot->fence};
+    struct batch batch = {
+        slot->finish, .signals = {player->rendered[player->windows[0].image], player->timeline},
+        .signal_count = script.timeline ? 2 : 1,
+        .timeline_value = script.timeline ? player->frame + 1 : 0, .fence = slot->fence};
     begin_commands(device, slot->finish);
     for (const struct window *window = player->windows; batch.wait_count < script.windows;
          window++) {
@@ -246,7 +278,7 @@ VkSemaphore render_to_windows(struct player *player)
     CHECK(device->vk.EndCommandBuffer(slot->finish));
     submit(device, player->queue, &batch);
     slot->pending = true;
-    return batch.signal;
+    return batch.signals[0];
 }
 
 void *render_compile(void *argument)
@@ -302,6 +334,7 @@ void render_finish(struct player *player)
     }
     for (size_t i = 0; i < COUNT(player->rendered); i++)
         vk->DestroySemaphore(device->handle, player->rendered[i], NULL);
+    vk->DestroySemaphore(device->handle, player->timeline, NULL);
     vk->DestroyCommandPool(device->handle, player->pool, NULL);
     vk->DestroyQueryPool(device->handle, player->queries, NULL);
     vk->DestroyBuffer(device->handle, player->buffer, NULL);

@@ -145,6 +145,8 @@ static void choose_extensions(struct device_request *request)
 
     if (uses_maintenance1())
         ADD_FEATURE(SWAPCHAIN_MAINTENANCE_1_FEATURES_KHR, true);
+    if (script.timeline)
+        ADD_FEATURE(TIMELINE_SEMAPHORE_FEATURES, true);
     if (script.submit2)
         ADD_FEATURE(SYNCHRONIZATION_2_FEATURES, true);
     if (script.ids == 1)
@@ -158,6 +160,33 @@ static void choose_extensions(struct device_request *request)
     if (script.timing || script.false_features)
         ADD_FEATURE(PRESENT_TIMING_FEATURES_EXT, script.timing != 0)->members[2] =
             script.timing && script.target;
+}
+
+static void inspect(const struct device *device)
+{
+    static VkExtensionProperties extensions[1024];
+    uint32_t count = COUNT(extensions);
+    const struct instance *instance = device->instance;
+    CHECK(instance->vk.EnumerateDeviceExtensionProperties(instance->gpu, NULL, &count, extensions));
+    for (uint32_t i = 0; i < count; i++)
+        report("{\"type\":\"extension\",\"name\":\"%s\"}", extensions[i].extensionName);
+
+    static const char *const names[] = {"vkQueuePresentKHR",
+                                        "vkQueueSubmit",
+                                        "vkQueueSubmit2",
+                                        "vkWaitForFences",
+                                        "vkCreateComputePipelines",
+                                        "vkWaitForPresentKHR",
+                                        "vkWaitForPresent2KHR",
+                                        "vkGetPastPresentationTimingEXT",
+                                        "vkGetPastPresentationTimingGOOGLE",
+                                        "vkGetCalibratedTimestampsKHR"};
+    for (size_t i = 0; i < COUNT(names); i++) {
+        Dl_info owner;
+        if (dladdr((void *)device->vk.GetDeviceProcAddr(device->handle, names[i]), &owner))
+            report("{\"type\":\"function\",\"name\":\"%s\",\"library\":\"%s\"}", names[i],
+                   basename(owner.dli_fname));
+    }
 }
 
 void device_init(struct device *device, const struct instance *instance)
@@ -190,4 +219,6 @@ void device_init(struct device *device, const struct instance *instance)
     vkuInitDeviceDispatchTable(
         device->handle, &device->vk,
         (PFN_vkGetDeviceProcAddr)instance->get_proc_addr(instance->handle, "vkGetDeviceProcAddr"));
+    if (script.inspect)
+        inspect(device);
 }

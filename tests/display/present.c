@@ -1,6 +1,7 @@
 /* vkQueuePresentKHR: checks the request, plays the scripted events, and hands it to the engine. */
 #include "display.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 struct request {
@@ -125,7 +126,7 @@ static void play_event_locked(struct present *present, const struct event *event
         break;
     case EVENT_HZ:
         surface->grid = surface->last_out;
-        surface->period = NS_PER_S / event->value + 0.5;
+        surface->period = llround(NS_PER_S / event->value);
         surface->refresh_changes++;
         break;
     case EVENT_MOVE:

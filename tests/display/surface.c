@@ -1,6 +1,7 @@
 /* Surfaces. Whatever window the app names, it gets a display of its own. */
 #include "display.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static const VkPresentModeKHR modes[] = {VK_PRESENT_MODE_FIFO_KHR, VK_PRESENT_MODE_FIFO_RELAXED_KHR,
@@ -35,7 +36,7 @@ static VkResult create_surface(VkInstance instance, const void *info,
     pthread_mutex_init(&surface->lock, NULL);
     pthread_cond_init(&surface->changed, NULL);
     surface->number = ++surfaces;
-    surface->period = NS_PER_S / config.hz + 0.5;
+    surface->period = llround(NS_PER_S / config.hz);
     surface->grid = now_ns();
     *handle = (VkSurfaceKHR)(uintptr_t)surface;
     return VK_SUCCESS;

@@ -29,7 +29,8 @@ def test_gpu_times_with_every_source(run, profile):
 
 
 @pytest.mark.parametrize("app", ["submit2", "api=1.0", "gpu=25", "gpu=25 in_flight=3 images=5",
-                                 "gpu=0.5 mode=immediate frames=600", "at=20:recreate"])
+                                 "gpu=0.5 mode=immediate frames=600", "at=20:recreate",
+                                 "timeline empty_batches", "submit2 timeline empty_batches"])
 def test_gpu_times_with_every_kind_of_app(run, app):
     check_intervals(run(f"gpu=5 frames=40 pause=200 {app}", "", GPU))
 
@@ -69,7 +70,11 @@ def test_driver_without_calibration(run):
 
 
 def test_off_by_default(run):
-    result = run("gpu=4 at=5:compile:3")
+    result = run("gpu=4 at=5:compile:3 inspect")
+    hooked = {line["name"] for line in result.app.of("function")
+              if "presentscope" in line["library"]}
+    assert "vkQueuePresentKHR" in hooked
+    assert not hooked & {"vkQueueSubmit", "vkQueueSubmit2", "vkWaitForFences"}
     assert not any(key.startswith(("gpu", "sync", "compile"))
                    for frame in result.log.frames for key in frame)
 
@@ -79,7 +84,7 @@ def test_gpu_times_leave_the_apps_course_alone(run):
     check_same_view(run(app, "", GPU | STALLS), run(app, layer=False))
 
 
-@pytest.mark.parametrize("app", ["", "submit2 side_gpu=1"])
+@pytest.mark.parametrize("app", ["timeline", "submit2 side_gpu=1 timeline empty_batches"])
 def test_validation_with_synchronisation_checks(run, app):
     result = run(f"real_load fill_ns=500000 gpu=1 frames=100 mode=immediate {app}", "gpu=real", GPU,
                  validate=True, virtual=False)
@@ -125,3 +130,7 @@ def test_fence_and_idle_waits(run):
     assert frames[20]["sync_count"] == 2 and abs(frames[20]["sync_ns"] - 20 * MS) < MS
     for frame in frames[5:20]:
         assert frame["sync_count"] == 1 and abs(frame["sync_ns"] - 10 * MS) < NEAR_NS, frame
+
+
+def test_semaphore_waits(run):
+    assert {frame["sync_count"] for frame in run("timeline", "", STALLS).log.frames[2:]} == {2}

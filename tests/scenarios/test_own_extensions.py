@@ -130,3 +130,11 @@ def test_read_only_chains_with_unknown_structures(run):
     "ids=2 id_every=2 null_ids", "dxvk", "vkd3d"])
 def test_own_structures_behind_an_unknown_one(compare, app):
     check_claims(compare(f"sealed unknown {app}", "mesa-wayland"))
+
+
+def test_no_extension_is_hidden(run):
+    def offered(layer):
+        return {line["name"] for line in run("inspect", "google", layer=layer).app.of("extension")}
+
+    ours, theirs = offered(True), offered(False)
+    assert "VK_EXT_present_timing" in theirs and theirs <= ours <= theirs | {"VK_EXT_tooling_info"}
