@@ -44,7 +44,7 @@ void *ps_chain_add(struct ps_chain *chain, VkStructureType type)
     if (node) {
         memset(node, 0, size);
         node->sType = type;
-        ps_chain_link(chain, node);
+        ps_chain_link(chain->root, node);
     }
     return node;
 }

@@ -43,12 +43,12 @@ void *ps_chain_edit(struct ps_chain *chain, VkStructureType type);
  */
 void *ps_chain_force_edit(struct ps_chain *chain, VkStructureType type);
 
-/* Links a structure that the caller owns. No edit may follow. */
-static inline void ps_chain_link(struct ps_chain *chain, void *structure)
+/* Links a structure that the caller owns right after `root`. No edit may follow. */
+static inline void ps_chain_link(void *root, void *structure)
 {
-    VkBaseOutStructure *node = structure;
-    node->pNext = chain->root->pNext;
-    chain->root->pNext = node;
+    VkBaseOutStructure *first = root, *node = structure;
+    node->pNext = first->pNext;
+    first->pNext = node;
 }
 
 #endif

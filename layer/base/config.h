@@ -22,11 +22,11 @@ static inline int ps_choice(enum ps_setting_id id)
 __attribute__((format(printf, 2, 3))) void ps_say(enum ps_verbosity level, const char *format, ...);
 
 /* Warns the first time that this place is reached. */
-#define PS_WARN_ONCE(...) \
-    do { \
-        static atomic_bool warned; \
-        if (!atomic_exchange(&warned, true)) \
-            ps_say(PS_WARN, __VA_ARGS__); \
+#define PS_WARN_ONCE(...)                                                                          \
+    do {                                                                                           \
+        static atomic_bool warned;                                                                 \
+        if (!atomic_exchange(&warned, true))                                                       \
+            ps_say(PS_WARN, __VA_ARGS__);                                                          \
     } while (0)
 
 void ps_warn_out_of_memory(void);

@@ -26,6 +26,11 @@ static inline struct timespec ps_timespec(int64_t ns)
     return (struct timespec){(time_t)(ns / PS_SECOND), (long)(ns % PS_SECOND)};
 }
 
+static inline int64_t ps_clamp(int64_t value, int64_t least, int64_t most)
+{
+    return value < least ? least : value > most ? most : value;
+}
+
 static inline int64_t ps_min(int64_t a, int64_t b)
 {
     return a < b ? a : b;

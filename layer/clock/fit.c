@@ -163,9 +163,3 @@ bool ps_fit_convert(const struct ps_clock_fit *fit, uint64_t ticks, int64_t *mon
     *error_ns = (int64_t)error + 1;
     return true;
 }
-
-uint64_t ps_line_ticks_at(const struct ps_clock_line *line, int64_t monotonic_ns)
-{
-    return line->ticks +
-           (uint64_t)llround((double)(monotonic_ns - line->monotonic_ns) / line->ns_per_tick);
-}

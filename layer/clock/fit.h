@@ -23,7 +23,6 @@ struct ps_clock_sample {
     int64_t deviation_ns;
 };
 
-/* A fitted line, small enough to hand to another thread. It is valid once `ns_per_tick` is set. */
 struct ps_clock_line {
     uint64_t ticks;
     int64_t monotonic_ns;
@@ -36,7 +35,8 @@ struct ps_clock_fit {
 
     struct ps_clock_sample samples[PS_FIT_SAMPLES]; /* oldest first */
     unsigned count;
-    struct ps_clock_sample suspect; /* contradicted the line; the next sample decides who is right */
+    struct ps_clock_sample
+        suspect; /* contradicted the line; the next sample decides who is right */
     bool has_suspect;
 
     struct ps_clock_line line;
@@ -50,14 +50,12 @@ struct ps_clock_fit {
 void ps_fit_init(struct ps_clock_fit *fit, double ns_per_tick, unsigned valid_bits);
 void ps_fit_add(struct ps_clock_fit *fit, struct ps_clock_sample sample);
 
-/* Whether the rate is known and a sample is as late as `instant_ns`, so that none need be awaited. */
+/* Whether the rate is known and a sample is as late as `instant_ns`, so that none need be awaited.
+ */
 bool ps_fit_covers(const struct ps_clock_fit *fit, int64_t instant_ns);
 
 /* Returns false when there is no sample, or the error would pass a millisecond. */
 bool ps_fit_convert(const struct ps_clock_fit *fit, uint64_t ticks, int64_t *monotonic_ns,
                     int64_t *error_ns);
-
-/* The other way round. The result does not wrap at the clock's valid bits. */
-uint64_t ps_line_ticks_at(const struct ps_clock_line *line, int64_t monotonic_ns);
 
 #endif

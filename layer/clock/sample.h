@@ -14,6 +14,7 @@ struct ps_calibrator {
     PFN_vkGetCalibratedTimestampsKHR get_timestamps;
     VkTimeDomainKHR domains[16];
     uint32_t domain_count;
+    double ns_per_tick;
 };
 
 bool ps_can_calibrate(const struct ps_calibrator *calibrator, VkTimeDomainKHR domain);

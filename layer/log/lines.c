@@ -10,6 +10,7 @@
 #include <vulkan/vk_enum_string_helper.h>
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #define CALIBRATION_SPACING_NS (333 * PS_MS)
@@ -24,6 +25,7 @@ static struct ps_json line;
 
 static struct log_state {
     struct ps_app_names names;
+    char run_id[PS_NAME_SIZE];
     struct tm started;
     bool begun, ended;
     int64_t calibrated_ns;
@@ -54,10 +56,17 @@ const char *ps_present_mode_name(VkPresentModeKHR mode)
 
 void ps_lines_init(const struct ps_app_names *names)
 {
-    /* Done on the app's thread: localtime_r reads the environment, which the app may be changing. */
+    /* Done on the app's thread: localtime_r reads the environment, which the app may be changing.
+     */
     state = (struct log_state){.names = *names};
+    ps_copy_utf8(state.run_id, sizeof(state.run_id), getenv("PRESENTSCOPE_RUN_ID"));
     time_t now = time(NULL);
     localtime_r(&now, &state.started);
+}
+
+void ps_lines_forget(void)
+{
+    state = (struct log_state){0};
 }
 
 static void finish(void)
@@ -104,6 +113,7 @@ static void write_header(void)
     ps_json_integer(&line, "format", PS_LOG_FORMAT);
     ps_json_text(&line, "app", system.app);
     ps_json_integer(&line, "pid", getpid());
+    ps_json_text(&line, "run_id", state.run_id);
     ps_json_text(&line, "app_title", state.names.title);
     ps_json_text(&line, "engine", state.names.engine);
     ps_json_text(&line, "version", PRESENTSCOPE_VERSION);
@@ -248,11 +258,11 @@ void ps_line_pacing(uint32_t swapchain, const struct ps_pacing_choice *choice)
     finish();
 }
 
-bool ps_line_calibration(uint32_t swapchain, const char *clock,
+void ps_line_calibration(uint32_t swapchain, const char *clock,
                          const struct ps_clock_sample *sample)
 {
     if (sample->monotonic_ns - state.calibrated_ns < CALIBRATION_SPACING_NS)
-        return false;
+        return;
     state.calibrated_ns = sample->monotonic_ns;
     begin("calibration", swapchain);
     ps_json_text(&line, "clock", clock);
@@ -260,7 +270,6 @@ bool ps_line_calibration(uint32_t swapchain, const char *clock,
     ps_json_integer(&line, "monotonic_ns", sample->monotonic_ns);
     ps_json_integer(&line, "max_deviation_ns", sample->deviation_ns);
     finish();
-    return true;
 }
 
 void ps_line_end(void)

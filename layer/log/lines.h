@@ -10,8 +10,11 @@
 #include "log/records.h"
 #include "log/system.h"
 
-/* Before the worker first starts, and again in the child of a fork. */
+/* Before the worker first starts. */
 void ps_lines_init(const struct ps_app_names *names);
+
+/* For the child of a fork. */
+void ps_lines_forget(void);
 
 void ps_line_swapchain(const struct ps_swapchain_facts *facts);
 void ps_line_frame(const struct ps_swapchain_facts *facts, const struct ps_frame *frame,
@@ -21,8 +24,8 @@ void ps_line_lost(uint32_t swapchain, uint64_t count, const char *reason);
 void ps_line_refresh(uint32_t swapchain, const struct ps_refresh *refresh);
 void ps_line_pacing(uint32_t swapchain, const struct ps_pacing_choice *choice);
 
-/* Returns false, writing nothing, if the last one was too recent. */
-bool ps_line_calibration(uint32_t swapchain, const char *clock,
+/* Writes nothing if the last one was too recent. */
+void ps_line_calibration(uint32_t swapchain, const char *clock,
                          const struct ps_clock_sample *sample);
 
 /* Writes nothing if no other line was written. */

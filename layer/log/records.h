@@ -57,13 +57,20 @@ struct ps_swapchain_facts {
     int64_t create_begin_ns, create_end_ns;
 };
 
+/* Whether a newer present may take the place of one that is still waiting. */
+static inline bool ps_mode_replaces(VkPresentModeKHR mode)
+{
+    return mode != VK_PRESENT_MODE_FIFO_KHR && mode != VK_PRESENT_MODE_FIFO_RELAXED_KHR;
+}
+
 struct ps_span {
     int64_t begin_ns, end_ns;
 };
 
 /* Where a present stands among the device's GPU batches, which are numbered from 1. */
 struct ps_gpu_mark {
-    uint64_t last_batch; /* the batch whose end makes the image ready */
+    uint64_t last_batch;     /* the batch whose end makes the image ready */
+    uint64_t previous_batch; /* the same for the frame before */
     uint32_t untimed;
 };
 
@@ -74,12 +81,13 @@ struct ps_frame {
     uint64_t app_id;
     int64_t target_ns; /* when negative, a duration after the previous frame's display */
     int64_t held_ns, wait_held_ns;
+    const char *untimed_reason; /* set when no report will come */
     VkResult result;
     VkPresentModeKHR mode;
     struct ps_gpu_mark gpu;
 };
 
-/* The display's side of a frame. Every reason in this file is a string constant. */
+/* The display's side of a frame. Every `reason` pointer in this file is to a string constant. */
 struct ps_outcome {
     int64_t stage_ns[PS_STAGE_COUNT];
     const char *reason;

@@ -1,0 +1,161 @@
+#include "gpu/gpu.h"
+
+#include "base/config.h"
+#include "base/memory.h"
+#include "base/time.h"
+
+/* Timestamps further than this outside their possible range have wrapped, or are not the device's.
+ */
+#define TOLERANCE_NS PS_MS
+
+static unsigned fewest_timestamp_bits(const struct ps_device *device)
+{
+    unsigned fewest = 0;
+    for (uint32_t i = 0; i < device->family_count; i++) {
+        unsigned bits = device->families[i].timestampValidBits;
+        if (bits && (!fewest || bits < fewest))
+            fewest = bits;
+    }
+    return fewest;
+}
+
+const char *ps_gpu_create(const struct ps_device *device, struct ps_gpu **created)
+{
+    unsigned bits = fewest_timestamp_bits(device);
+    if (device->can.fault)
+        return device->can.fault;
+    if (!bits || !(device->calibrator.ns_per_tick > 0))
+        return "the device has no timestamp queries";
+    if (!ps_can_calibrate(&device->calibrator, VK_TIME_DOMAIN_DEVICE_KHR))
+        return "the driver cannot calibrate the device's clock";
+    if (!device->can.reset_queries || !device->set_loader_data)
+        return "VK_EXT_host_query_reset could not be enabled";
+
+    struct ps_gpu *gpu = *created = calloc(1, sizeof(*gpu));
+    if (!gpu)
+        return "there was no memory for them";
+    atomic_store(&gpu->references, 1);
+    atomic_store(&gpu->capturing, ps_config.value[PS_SETTING_DELAY] == 0);
+    pthread_mutex_init(&gpu->submit_lock, NULL);
+    pthread_mutex_init(&gpu->read_lock, NULL);
+    gpu->device = device;
+    gpu->clock.name = (struct ps_clock_name){.calibrator = &device->calibrator,
+                                             .domain.kind = PS_DOMAIN_GPU_TICKS};
+    ps_fit_init(&gpu->clock.fit, device->calibrator.ns_per_tick, bits);
+    ps_clock_maintain(&gpu->clock, true, &gpu->calibration);
+    return NULL;
+}
+
+struct ps_gpu *ps_gpu_retain(struct ps_gpu *gpu)
+{
+    atomic_fetch_add(&gpu->references, 1);
+    return gpu;
+}
+
+void ps_gpu_release(struct ps_gpu *gpu)
+{
+    if (gpu && atomic_fetch_sub(&gpu->references, 1) == 1) {
+        pthread_mutex_destroy(&gpu->submit_lock);
+        pthread_mutex_destroy(&gpu->read_lock);
+        free(gpu);
+    }
+}
+
+void ps_gpu_count_swapchain(struct ps_gpu *gpu, int change)
+{
+    atomic_fetch_add(&gpu->swapchains, change);
+}
+
+void ps_gpu_start_frames(struct ps_gpu *gpu, struct ps_gpu_mark *mark)
+{
+    pthread_mutex_lock(&gpu->submit_lock);
+    mark->last_batch = gpu->batch_count;
+    pthread_mutex_unlock(&gpu->submit_lock);
+}
+
+static uint64_t batch_that_signalled_locked(const struct ps_gpu *gpu, VkSemaphore semaphore)
+{
+    for (uint64_t age = 1; age <= PS_GPU_SIGNALS && age <= gpu->signal_count; age++) {
+        if (gpu->signals[(gpu->signal_count - age) % PS_GPU_SIGNALS].semaphore == semaphore)
+            return gpu->signals[(gpu->signal_count - age) % PS_GPU_SIGNALS].batch;
+    }
+    return 0;
+}
+
+struct ps_gpu_mark ps_gpu_end_frame(struct ps_gpu *gpu, struct ps_gpu_mark *mark,
+                                    const struct ps_queue *queue, const VkPresentInfoKHR *info,
+                                    bool captured)
+{
+    uint64_t last = 0;
+    pthread_mutex_lock(&gpu->submit_lock);
+    for (uint32_t i = 0; i < info->waitSemaphoreCount; i++) {
+        uint64_t batch = batch_that_signalled_locked(gpu, info->pWaitSemaphores[i]);
+        last = batch > last ? batch : last;
+    }
+    if (!last)
+        last = queue && queue->last_batch ? queue->last_batch : gpu->batch_count;
+    pthread_mutex_unlock(&gpu->submit_lock);
+
+    atomic_store(&gpu->capturing, captured);
+    *mark = (struct ps_gpu_mark){last, mark->last_batch, atomic_exchange(&gpu->untimed, 0)};
+    return *mark;
+}
+
+static void take_batch(void *context, const struct ps_timer *timer, const uint64_t *ticks)
+{
+    struct ps_gpu *gpu = context;
+    struct ps_batch batch = {atomic_load(&timer->batch), timer->queue, timer->submitted_ns, {0}, 0};
+    struct ps_span span;
+    int64_t begin_error_ns, end_error_ns;
+    if (ticks && ps_fit_convert(&gpu->clock.fit, ticks[0], &span.begin_ns, &begin_error_ns) &&
+        ps_fit_convert(&gpu->clock.fit, ticks[1], &span.end_ns, &end_error_ns) &&
+        span.begin_ns <= span.end_ns && span.begin_ns > batch.submitted_ns - TOLERANCE_NS &&
+        span.end_ns < ps_now() + TOLERANCE_NS) {
+        batch.span = span;
+        batch.error_ns = (int32_t)ps_max(begin_error_ns, end_error_ns);
+    }
+    ps_timeline_add(&gpu->timeline, &batch);
+}
+
+static void read_locked(struct ps_gpu *gpu, bool is_last)
+{
+    int64_t now_ns = gpu->clock.wanted_ns = ps_now();
+    ps_clock_maintain(&gpu->clock, is_last, &gpu->calibration);
+    /* Each batch is converted once, so the first ones wait until the clock's rate is known. */
+    if (!is_last && !gpu->clock.failing && !ps_fit_covers(&gpu->clock.fit, 0))
+        return;
+    for (int family = 0; family < PS_MOST_FAMILIES; family++)
+        ps_timers_read(&gpu->timers[family], gpu->device, take_batch, gpu);
+    gpu->read_through_ns = is_last ? INT64_MAX : now_ns;
+}
+
+struct ps_calibration ps_gpu_poll(struct ps_gpu *gpu)
+{
+    pthread_mutex_lock(&gpu->read_lock);
+    if (gpu->device)
+        read_locked(gpu, false);
+    struct ps_calibration newest = gpu->calibration;
+    pthread_mutex_unlock(&gpu->read_lock);
+    return newest;
+}
+
+bool ps_gpu_work(struct ps_gpu *gpu, const struct ps_gpu_mark *mark, struct ps_gpu_work *work)
+{
+    pthread_mutex_lock(&gpu->read_lock);
+    bool known =
+        ps_timeline_frame(&gpu->timeline, mark, work) && work->span.end_ns <= gpu->read_through_ns;
+    bool is_final = known || !gpu->device;
+    pthread_mutex_unlock(&gpu->read_lock);
+    return is_final;
+}
+
+void ps_gpu_close(struct ps_gpu *gpu)
+{
+    pthread_mutex_lock(&gpu->read_lock);
+    read_locked(gpu, true);
+    for (int family = 0; family < PS_MOST_FAMILIES; family++)
+        ps_timers_finish(&gpu->timers[family], gpu->device);
+    gpu->device = NULL;
+    pthread_mutex_unlock(&gpu->read_lock);
+    ps_gpu_release(gpu);
+}

@@ -1,0 +1,65 @@
+/*
+ * PRESENTSCOPE_GPU: times a device's batches. The device and each of its tracks hold a reference,
+ * since frames may reach the log after the device has gone. Any thread, unless noted.
+ */
+#ifndef PS_GPU_GPU_H
+#define PS_GPU_GPU_H
+
+#include "clock/clock.h"
+#include "gpu/timeline.h"
+#include "gpu/timers.h"
+
+#include <pthread.h>
+
+#define PS_GPU_SIGNALS 64
+
+struct ps_gpu {
+    atomic_uint references;
+    atomic_int swapchains;
+    atomic_bool capturing;
+    atomic_uint untimed;
+
+    /* Shared by the app's submitting and presenting threads, never by the worker. */
+    pthread_mutex_t submit_lock;
+    struct ps_timers timers[PS_MOST_FAMILIES];
+    uint64_t batch_count;
+    struct {
+        VkSemaphore semaphore;
+        uint64_t batch;
+    } signals[PS_GPU_SIGNALS]; /* the latest semaphores signalled, and after which batch */
+    uint64_t signal_count;
+
+    /* The worker's, and the app's while it destroys the device. */
+    pthread_mutex_t read_lock;
+    const struct ps_device *device; /* NULL once closed */
+    struct ps_clock clock;
+    struct ps_calibration calibration;
+    struct ps_timeline timeline;
+    int64_t read_through_ns; /* every batch that ended before this has been read */
+};
+
+/* Returns NULL, or why this device's work cannot be timed. */
+const char *ps_gpu_create(const struct ps_device *device, struct ps_gpu **created);
+
+/* Reads what is left, destroys our Vulkan objects and drops the device's reference. */
+void ps_gpu_close(struct ps_gpu *gpu);
+
+struct ps_gpu *ps_gpu_retain(struct ps_gpu *gpu);
+void ps_gpu_release(struct ps_gpu *gpu); /* takes NULL */
+
+/* Batches are timed only while the device has a swapchain. */
+void ps_gpu_count_swapchain(struct ps_gpu *gpu, int change);
+
+/* At a swapchain's first acquire, and at each of its presents. `mark` is the swapchain's. */
+void ps_gpu_start_frames(struct ps_gpu *gpu, struct ps_gpu_mark *mark);
+struct ps_gpu_mark ps_gpu_end_frame(struct ps_gpu *gpu, struct ps_gpu_mark *mark,
+                                    const struct ps_queue *queue, const VkPresentInfoKHR *info,
+                                    bool captured);
+
+/* The worker. Reads finished batches, and returns the newest calibration. */
+struct ps_calibration ps_gpu_poll(struct ps_gpu *gpu);
+
+/* The worker. Returns false while the result may still change. */
+bool ps_gpu_work(struct ps_gpu *gpu, const struct ps_gpu_mark *mark, struct ps_gpu_work *work);
+
+#endif

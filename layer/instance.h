@@ -1,0 +1,47 @@
+/* The layer's record of a VkInstance. Constant after creation but for its map; any thread. */
+#ifndef PS_INSTANCE_H
+#define PS_INSTANCE_H
+
+#include "base/map.h"
+#include "log/system.h"
+
+#include <vulkan/utility/vk_dispatch_table.h>
+
+enum ps_native_surface {
+    PS_SURFACE_WAYLAND,
+    PS_SURFACE_XCB,
+    PS_SURFACE_XLIB,
+    PS_SURFACE_DISPLAY,
+    PS_SURFACE_HEADLESS,
+    PS_SURFACE_KINDS,
+};
+
+/* The shape of every vkCreate...Surface, which spares us the window systems' headers. */
+typedef VkResult(VKAPI_PTR *ps_create_surface_function)(VkInstance, const void *,
+                                                        const VkAllocationCallbacks *,
+                                                        VkSurfaceKHR *);
+
+struct ps_instance {
+    VkInstance handle;
+    VkuInstanceDispatchTable vk;
+    ps_create_surface_function create_surface[PS_SURFACE_KINDS];
+    bool can_query; /* the extended feature, property and surface queries are enabled */
+    bool has_allocator;
+    struct ps_app_names names;
+    struct ps_map surfaces;
+};
+
+/* The loader gives an object and its children the same first word. */
+static inline uint64_t ps_dispatch_key(const void *dispatchable)
+{
+    return *(const uintptr_t *)dispatchable;
+}
+
+/* Takes a VkInstance or a VkPhysicalDevice. */
+struct ps_instance *ps_instance_of(const void *dispatchable);
+
+VkResult VKAPI_CALL ps_CreateInstance(const VkInstanceCreateInfo *info,
+                                      const VkAllocationCallbacks *allocator, VkInstance *handle);
+void VKAPI_CALL ps_DestroyInstance(VkInstance handle, const VkAllocationCallbacks *allocator);
+
+#endif

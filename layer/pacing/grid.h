@@ -1,0 +1,35 @@
+/*
+ * Decides when each paced frame is due. Plain functions on the caller's data.
+ *
+ * Targets step by the period from the previous target, never from the clock, so that the app's
+ * jitter does not reach them. At 30 fps on 60 Hz, with refreshes at 100.0, 116.7, 133.3 ms...:
+ *
+ *     presented at   70     76     101    260 (after a stall)
+ *     target         100.0  133.3  166.7  283.3 (the grid starts afresh)
+ */
+#ifndef PS_PACING_GRID_H
+#define PS_PACING_GRID_H
+
+#include "log/records.h"
+
+struct ps_grid {
+    double period_ns;
+    int64_t last_ns; /* the previous target, or 0 */
+    double carry_ns; /* what rounding has left over */
+};
+
+/* The number of refreshes that the period spans, or 0 if that is not a whole number. */
+int64_t ps_grid_cycles(const struct ps_grid *grid, struct ps_refresh refresh);
+
+/* The instant at which to show the next frame. `shown_ns` is any recent refresh, or 0. */
+int64_t ps_grid_next_instant(struct ps_grid *grid, int64_t now_ns, struct ps_refresh refresh,
+                             int64_t shown_ns);
+
+/* How long to show the previous frame. On a fixed refresh the durations average out to the period.
+ */
+int64_t ps_grid_next_duration(struct ps_grid *grid, struct ps_refresh refresh);
+
+/* The instant until which to hold the app after a present. */
+int64_t ps_grid_next_deadline(struct ps_grid *grid, int64_t now_ns);
+
+#endif

@@ -1,0 +1,113 @@
+#include "record/track.h"
+
+#include "base/config.h"
+
+#include <stdlib.h>
+
+static struct ps_track spare_track;
+static struct ps_spare spare = {.object = &spare_track, .size = sizeof(spare_track)};
+
+struct ps_track *ps_track_create(bool with_stalls)
+{
+    struct ps_track *track = ps_spare_alloc(&spare);
+    if (!track)
+        return NULL;
+    pthread_mutex_init(&track->lock, NULL);
+    track->events = ps_alloc_lines(PS_TRACK_EVENTS * sizeof(*track->events));
+    track->reports = ps_alloc_lines(PS_TRACK_EVENTS * sizeof(*track->reports));
+    if (with_stalls)
+        track->stalls = ps_alloc_lines(PS_TRACK_EVENTS * sizeof(*track->stalls));
+    if (!track->events || !track->reports || (with_stalls && !track->stalls)) {
+        ps_warn_out_of_memory();
+        ps_track_drop_frames(track);
+    }
+    return track;
+}
+
+void ps_track_drop_frames(struct ps_track *track)
+{
+    free(track->events);
+    free(track->reports);
+    free(track->stalls);
+    track->events = NULL;
+    track->reports = NULL;
+    track->stalls = NULL;
+    atomic_store(&track->tail, atomic_load(&track->head));
+}
+
+void ps_track_destroy(struct ps_track *track)
+{
+    ps_track_drop_frames(track);
+    pthread_mutex_destroy(&track->lock);
+    ps_spare_free(&spare, track);
+}
+
+static bool has_room(struct ps_track *track, unsigned count)
+{
+    /* The worker's cache line is read only when what we last saw of it is not enough. */
+    uint64_t end = atomic_load_explicit(&track->head, memory_order_relaxed) + count;
+    if (end - track->known_tail > PS_TRACK_EVENTS)
+        track->known_tail = atomic_load(&track->tail);
+    return track->events && end - track->known_tail <= PS_TRACK_EVENTS;
+}
+
+uint64_t ps_track_take_ticket(struct ps_track *track)
+{
+    return has_room(track, 1) ? ++track->tickets : 0;
+}
+
+void ps_track_push_frame(struct ps_track *track, uint64_t sequence, const struct ps_frame *frame,
+                         const struct ps_stalls *stalls)
+{
+    uint64_t head = atomic_load_explicit(&track->head, memory_order_relaxed);
+    struct ps_event *event = &track->events[head % PS_TRACK_EVENTS];
+    event->kind = PS_EVENT_FRAME;
+    event->sequence = sequence;
+    event->frame = *frame;
+    if (track->stalls)
+        track->stalls[head % PS_TRACK_EVENTS] = *stalls;
+    atomic_store(&track->head, head + 1);
+
+    /* The worker had these lines last; fetch them while the app renders. */
+    const char *next = (const char *)&track->events[(head + 1) % PS_TRACK_EVENTS];
+    __builtin_prefetch(next, 1);
+    __builtin_prefetch(next + PS_CACHE_LINE, 1);
+}
+
+bool ps_track_push_change(struct ps_track *track, const struct ps_event *event)
+{
+    /* One place stays free for the frame whose ticket may be out. */
+    if (!has_room(track, 2))
+        return false;
+    uint64_t head = atomic_load(&track->head);
+    track->events[head % PS_TRACK_EVENTS] = *event;
+    atomic_store(&track->head, head + 1);
+    return true;
+}
+
+void ps_track_report(struct ps_track *track, uint64_t ticket, const struct ps_report *report)
+{
+    if (ticket == 0)
+        return;
+    struct ps_report_slot *slot = &track->reports[ticket % PS_TRACK_EVENTS];
+    if (atomic_load_explicit(&slot->ticket, memory_order_acquire) >= ticket)
+        return;
+    slot->report = *report;
+    atomic_store_explicit(&slot->ticket, ticket, memory_order_release);
+
+    bool is_news =
+        report->outcome.status != PS_UNKNOWN || report->outcome.stage_ns[PS_STAGE_WAIT_END];
+    if (is_news && ticket > atomic_load(&track->newest_report))
+        atomic_store_explicit(&track->newest_report, ticket, memory_order_release);
+}
+
+void ps_track_report_unknown(struct ps_track *track, uint64_t ticket, const char *reason)
+{
+    ps_track_report(track, ticket, &(struct ps_report){.outcome.reason = reason});
+}
+
+const struct ps_report *ps_track_find_report(const struct ps_track *track, uint64_t ticket)
+{
+    struct ps_report_slot *slot = &track->reports[ticket % PS_TRACK_EVENTS];
+    return atomic_load(&slot->ticket) == ticket ? &slot->report : NULL;
+}

@@ -1,0 +1,334 @@
+/* The source that asks VK_EXT_present_timing for every stage that the surface offers. */
+#include "sources/present_timing.h"
+
+#include "base/config.h"
+#include "base/thread.h"
+#include "base/time.h"
+#include "sources/source.h"
+#include "sources/timing_queue.h"
+
+#define MOST_DOMAINS 16
+/* NVIDIA's counter stands still in some modes, so the refresh is also asked for at intervals. */
+#define REQUERY_NS (250 * PS_MS)
+
+struct timing {
+    struct ps_source base;
+    struct ps_timing_queue queue;
+
+    VkTimeDomainKHR domain_kinds[MOST_DOMAINS];
+    uint64_t domain_ids[MOST_DOMAINS];
+    uint32_t domain_count;
+    struct ps_domain domain;
+    uint64_t properties_counter, domains_counter;
+    int64_t queried_ns;
+
+    uint64_t app_requests;
+    bool worker_may_read;
+    bool choked, requested; /* in the present under way */
+};
+
+static const char *offer(const struct ps_swapchain_setup *setup, unsigned *stages)
+{
+    *stages = setup->offer.stages;
+    if (setup->fault)
+        return setup->fault;
+    if (!setup->device->can.timing)
+        return setup->device->can.timing_fault;
+    if (!setup->offer.timing || !*stages)
+        return "the surface does not support it";
+    if (setup->device->app.display_timing &&
+        !(setup->flags & VK_SWAPCHAIN_CREATE_PRESENT_TIMING_BIT_EXT))
+        return "it conflicts with the app's VK_GOOGLE_display_timing";
+    return NULL;
+}
+
+/* Higher is better: the fewer clocks between a result and CLOCK_MONOTONIC, the smaller the error.
+ */
+static int rank(const struct ps_calibrator *calibrator, VkTimeDomainKHR kind)
+{
+    bool calibrated = ps_can_calibrate(calibrator, kind);
+    switch (kind) {
+    case VK_TIME_DOMAIN_CLOCK_MONOTONIC_KHR:
+        return 5;
+    case VK_TIME_DOMAIN_CLOCK_MONOTONIC_RAW_KHR:
+        return 4;
+    case VK_TIME_DOMAIN_SWAPCHAIN_LOCAL_EXT:
+        return calibrated ? 3 : 0;
+    case VK_TIME_DOMAIN_PRESENT_STAGE_LOCAL_EXT:
+        return calibrated ? 2 : 0;
+    default:
+        return calibrated;
+    }
+}
+
+static bool query_domains(struct timing *timing)
+{
+    const struct ps_swapchain *swapchain = timing->base.swapchain;
+    const struct ps_device *device = swapchain->setup.device;
+    VkSwapchainTimeDomainPropertiesEXT list = {
+        VK_STRUCTURE_TYPE_SWAPCHAIN_TIME_DOMAIN_PROPERTIES_EXT, NULL, MOST_DOMAINS,
+        timing->domain_kinds, timing->domain_ids};
+    uint64_t counter;
+    if (device->vk.GetSwapchainTimeDomainPropertiesEXT(device->handle, swapchain->handle, &list,
+                                                       &counter) < 0 ||
+        list.timeDomainCount == 0)
+        return false;
+
+    uint32_t best = 0;
+    for (uint32_t i = 1; i < list.timeDomainCount; i++) {
+        if (rank(&device->calibrator, list.pTimeDomains[i]) >
+            rank(&device->calibrator, list.pTimeDomains[best]))
+            best = i;
+    }
+    timing->domain_count = list.timeDomainCount;
+    timing->domain = (struct ps_domain){list.pTimeDomains[best], list.pTimeDomainIds[best]};
+    return true;
+}
+
+static void query_refresh(struct ps_swapchain *swapchain)
+{
+    const struct ps_device *device = swapchain->setup.device;
+    VkSwapchainTimingPropertiesEXT properties = {
+        .sType = VK_STRUCTURE_TYPE_SWAPCHAIN_TIMING_PROPERTIES_EXT};
+    uint64_t counter;
+    if (device->vk.GetSwapchainTimingPropertiesEXT(device->handle, swapchain->handle, &properties,
+                                                   &counter) != VK_SUCCESS)
+        return;
+
+    struct ps_refresh refresh = {(int64_t)properties.refreshDuration, PS_REFRESH_UNKNOWN};
+    if (properties.refreshInterval == UINT64_MAX)
+        refresh.mode = PS_REFRESH_VARIABLE;
+    else if (properties.refreshInterval && properties.refreshInterval == properties.refreshDuration)
+        refresh.mode = PS_REFRESH_FIXED;
+    if (refresh.duration_ns >= 0)
+        ps_swapchain_set_refresh(swapchain, refresh);
+}
+
+/* These queries need the swapchain to themselves, which only the app's own calls give us. */
+static void follow_changes(struct timing *timing, int64_t now_ns)
+{
+    uint64_t properties = atomic_load(&timing->queue.properties_counter);
+    uint64_t domains = atomic_load(&timing->queue.domains_counter);
+    if (domains != timing->domains_counter)
+        query_domains(timing);
+    if (properties != timing->properties_counter || now_ns - timing->queried_ns > REQUERY_NS) {
+        query_refresh(timing->base.swapchain);
+        timing->queried_ns = now_ns;
+    }
+    timing->properties_counter = properties;
+    timing->domains_counter = domains;
+}
+
+static void destroy(struct ps_source *source)
+{
+    ps_timing_queue_finish(&((struct timing *)source)->queue);
+    free(source);
+}
+
+static const char *create(struct ps_swapchain *swapchain, struct ps_source **source)
+{
+    const struct ps_swapchain_setup *setup = &swapchain->setup;
+    struct timing *timing = ps_alloc_lines(sizeof(*timing));
+    if (!timing) {
+        ps_warn_out_of_memory();
+        return PS_NO_MEMORY_REASON;
+    }
+    timing->base.swapchain = swapchain;
+    if (!query_domains(timing)) {
+        free(timing);
+        return "the swapchain lists no time domain";
+    }
+    const char *fault = ps_timing_queue_init(&timing->queue, swapchain);
+    if (fault) {
+        destroy(&timing->base);
+        return fault;
+    }
+
+    timing->base.targets = (unsigned)setup->offer.absolute_targets << PS_METHOD_ABSOLUTE |
+                           (unsigned)setup->offer.relative_targets << PS_METHOD_RELATIVE;
+    /* On Wayland, Mesa's read may call the app's allocator, which expects only the app's threads.
+     */
+    timing->worker_may_read = !(setup->has_allocator && ps_is_mesa_wayland(setup));
+    timing->queue.last_domain = timing->domain;
+    ps_clocks_want(&swapchain->track->clocks, timing->domain, setup->offer.stages);
+    *source = &timing->base;
+    return NULL;
+}
+
+/* Returns the instant on the clock that `info` names, or 0. */
+static uint64_t absolute_target(const struct timing *timing, const VkPresentTimingInfoEXT *info,
+                                int64_t target_ns)
+{
+    const struct ps_swapchain *swapchain = timing->base.swapchain;
+    for (uint32_t i = 0; i < timing->domain_count; i++) {
+        struct ps_clock_name clock = {&swapchain->setup.device->calibrator,
+                                      swapchain->handle,
+                                      {timing->domain_kinds[i], timing->domain_ids[i]},
+                                      __builtin_ctz(info->targetTimeDomainPresentStage)};
+        /* A fresh pair will do: drift over a few frames is far less than a refresh. */
+        struct ps_clock_sample now;
+        if (clock.domain.id == info->timeDomainId && ps_clock_read(&clock, &now))
+            return now.ticks + (uint64_t)(target_ns - now.monotonic_ns);
+    }
+    return 0;
+}
+
+static void set_target(struct timing *timing, struct ps_present *present)
+{
+    VkPresentTimingInfoEXT *info = present->timing;
+    int64_t target_ns = present->frame.target_ns;
+    unsigned stages = timing->base.swapchain->setup.offer.stages;
+
+    info->targetTimeDomainPresentStage = PS_STAGE_BIT(31 - __builtin_clz(stages));
+    info->flags = present->to_nearest_refresh
+                      ? VK_PRESENT_TIMING_INFO_PRESENT_AT_NEAREST_REFRESH_CYCLE_BIT_EXT
+                      : 0;
+    if (target_ns < 0)
+        info->flags |= VK_PRESENT_TIMING_INFO_PRESENT_AT_RELATIVE_TIME_BIT_EXT;
+    info->targetTime =
+        target_ns < 0 ? (uint64_t)-target_ns : absolute_target(timing, info, target_ns);
+    present->edited = true;
+    if (info->targetTime == 0) {
+        present->frame.target_ns = 0;
+        timing->base.targets &= ~(1u << PS_METHOD_ABSOLUTE);
+    }
+}
+
+/* Returns the stages that we want of this present, or 0 with the reason. */
+static unsigned own_stages(struct timing *timing, const struct ps_present *present,
+                           const char **reason)
+{
+    struct ps_device *device = present->swapchain->setup.device;
+    unsigned stages = present->swapchain->setup.offer.stages;
+    if (!present->ticket)
+        return 0;
+
+    *reason = "this present could not take a timing request";
+    if (!present->timing)
+        return 0;
+    /* Mesa has no command buffer with which to time such a queue, and submits a null one. */
+    if (device->has_coarse_family && device->is_mesa &&
+        ps_timestamp_bits(device, ps_queue_of(device, present->queue)) < 32)
+        stages &= ~PS_STAGE_BIT(PS_STAGE_QUEUE_END);
+
+    if (ps_requests_load(&timing->queue.requests) >= PS_OWN_REQUESTS - 64 ||
+        !timing->worker_may_read)
+        ps_timing_queue_try_read(&timing->queue);
+    /* Where the app takes a slot anyway, more stages cost none. */
+    if (ps_requests_load(&timing->queue.requests) < PS_OWN_REQUESTS ||
+        present->timing->presentStageQueries)
+        return stages;
+    *reason = "the driver's queue was full of unanswered requests";
+    return 0;
+}
+
+static void before_present(struct ps_source *source, struct ps_present *present)
+{
+    struct timing *timing = (struct timing *)source;
+    const VkPresentTimingInfoEXT *app = present->app_timing;
+    unsigned app_stages = app ? app->presentStageQueries : 0;
+    const char *reason = NULL;
+
+    follow_changes(timing, present->frame.present.begin_ns);
+    if (present->timing && !app_stages && !present->timing->targetTime)
+        present->timing->timeDomainId = timing->domain.id;
+    if (present->timing && present->frame.target_ns && !present->deadline_ns)
+        set_target(timing, present);
+
+    timing->requested = false;
+    timing->choked = app_stages && timing->app_requests - atomic_load(&timing->queue.app_freed) >=
+                                       timing->queue.app.size;
+    if (timing->choked) {
+        ps_timing_queue_choke(&timing->queue);
+        return;
+    }
+
+    unsigned stages = own_stages(timing, present, &reason) | app_stages;
+    struct ps_request request = {
+        .ticket = present->ticket,
+        .id = present->id,
+        .app_target = app ? app->targetTime : 0,
+        .stages = (uint8_t)stages,
+        .app_stages = (uint8_t)app_stages,
+        .is_named = present->id_version == PS_ID_2,
+        .zero_means_discarded =
+            ps_mode_replaces(present->frame.mode) || present->swapchain->setup.device->is_mesa,
+    };
+    timing->requested = stages && ps_requests_add(&timing->queue.requests, &request);
+    if (timing->requested) {
+        timing->app_requests += app_stages != 0;
+        if (present->timing) {
+            present->timing->presentStageQueries = stages;
+            present->edited = true;
+        }
+    } else {
+        present->frame.untimed_reason = reason;
+    }
+}
+
+static void after_present(struct ps_source *source, struct ps_present *present)
+{
+    struct timing *timing = (struct timing *)source;
+    VkResult result = present->frame.result;
+    if (timing->choked)
+        ps_timing_queue_unchoke(&timing->queue);
+    if (!timing->requested || result >= 0)
+        return;
+
+    bool refused = result == VK_ERROR_PRESENT_TIMING_QUEUE_FULL_EXT ||
+                   result == VK_ERROR_OUT_OF_HOST_MEMORY || result == VK_ERROR_OUT_OF_DEVICE_MEMORY;
+    ps_timing_queue_fail_newest(&timing->queue, refused ? PS_REQUEST_VOID : PS_REQUEST_FAILED);
+    present->frame.untimed_reason = "the driver refused the timing request";
+}
+
+static void await(struct ps_source *source, int64_t deadline_ns)
+{
+    ps_sleep_until(ps_min(deadline_ns, ps_now() + PS_AWAIT_NAP_NS));
+    ps_timing_queue_try_read(&((struct timing *)source)->queue);
+}
+
+static void poll(struct ps_source *source, uint64_t overdue_ticket)
+{
+    struct timing *timing = (struct timing *)source;
+    bool is_last = overdue_ticket == UINT64_MAX;
+    pthread_mutex_lock(&timing->queue.lock);
+    if (timing->worker_may_read || is_last)
+        ps_timing_queue_read_locked(&timing->queue, overdue_ticket);
+    struct ps_domain domain = timing->queue.last_domain;
+    pthread_mutex_unlock(&timing->queue.lock);
+    ps_clocks_want(&source->swapchain->track->clocks, domain,
+                   source->swapchain->setup.offer.stages);
+}
+
+const struct ps_source_ops ps_present_timing_source = {
+    .kind = PS_SOURCE_PRESENT_TIMING,
+    .offer = offer,
+    .create = create,
+    .before_present = before_present,
+    .after_present = after_present,
+    .await = await,
+    .poll = poll,
+    .destroy = destroy,
+};
+
+VkResult VKAPI_CALL ps_SetSwapchainPresentTimingQueueSizeEXT(VkDevice device,
+                                                             VkSwapchainKHR swapchain,
+                                                             uint32_t size)
+{
+    struct ps_device *record = ps_device_of(device);
+    struct timing *timing =
+        ps_source_as(ps_swapchain_of(record, swapchain), PS_SOURCE_PRESENT_TIMING);
+    return timing ? ps_timing_queue_set_app_size(&timing->queue, size, timing->app_requests)
+                  : record->vk.SetSwapchainPresentTimingQueueSizeEXT(device, swapchain, size);
+}
+
+VkResult VKAPI_CALL ps_GetPastPresentationTimingEXT(VkDevice device,
+                                                    const VkPastPresentationTimingInfoEXT *info,
+                                                    VkPastPresentationTimingPropertiesEXT *out)
+{
+    struct ps_device *record = ps_device_of(device);
+    struct timing *timing =
+        ps_source_as(ps_swapchain_of(record, info->swapchain), PS_SOURCE_PRESENT_TIMING);
+    return timing ? ps_timing_queue_read_for_app(&timing->queue, info->flags, out)
+                  : record->vk.GetPastPresentationTimingEXT(device, info, out);
+}

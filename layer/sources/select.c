@@ -1,0 +1,135 @@
+#include "sources/select.h"
+
+#include "base/config.h"
+
+#include <stdio.h>
+
+static const struct ps_source_ops *const sources[] = {
+    &ps_present_timing_source,
+    &ps_wayland_source,
+    &ps_display_timing_source,
+    &ps_present_wait_source,
+};
+
+struct candidate {
+    const struct ps_source_ops *ops;
+    unsigned stages;
+    const char *fault;
+};
+
+static const char *name_of(enum ps_source_kind kind)
+{
+    return ps_setting_table[PS_SETTING_SOURCE].choices[kind];
+}
+
+static struct candidate consider(const struct ps_source_ops *ops,
+                                 const struct ps_swapchain_setup *setup)
+{
+    struct candidate candidate = {.ops = ops};
+    int chosen = ps_choice(PS_SETTING_SOURCE);
+    if (chosen == PS_SOURCE_AUTO || chosen == (int)ops->kind)
+        candidate.fault = ops->offer(setup, &candidate.stages);
+    if (candidate.fault)
+        candidate.stages = 0;
+    return candidate;
+}
+
+static bool reaches_display(struct candidate candidate)
+{
+    return ps_display_stage(candidate.stages) != PS_STAGE_NONE;
+}
+
+/* An id of ours could end the app's waits early, or make its own ids invalid. */
+static bool may_invent_ids(const struct ps_swapchain_setup *setup)
+{
+    return !setup->device->app.id1 && !setup->device->app.id2;
+}
+
+VkSwapchainCreateFlagsKHR ps_source_flags(const struct ps_swapchain_setup *setup)
+{
+    struct ps_swapchain_setup hoped = *setup;
+    hoped.flags |= VK_SWAPCHAIN_CREATE_PRESENT_WAIT_2_BIT_KHR;
+    struct candidate timing = consider(&ps_present_timing_source, &hoped);
+    bool waits = ps_choice(PS_SETTING_MAX_QUEUED) ||
+                 (!reaches_display(timing) && consider(&ps_present_wait_source, &hoped).stages);
+    bool has_id2 = setup->flags & VK_SWAPCHAIN_CREATE_PRESENT_ID_2_BIT_KHR ||
+                   (may_invent_ids(setup) && setup->offer.id2);
+
+    VkSwapchainCreateFlagsKHR flags = 0;
+    if (timing.stages)
+        flags |= VK_SWAPCHAIN_CREATE_PRESENT_TIMING_BIT_EXT;
+    if (waits && has_id2 && setup->offer.wait2)
+        flags |= VK_SWAPCHAIN_CREATE_PRESENT_WAIT_2_BIT_KHR;
+    if (flags && has_id2)
+        flags |= VK_SWAPCHAIN_CREATE_PRESENT_ID_2_BIT_KHR;
+    return flags;
+}
+
+static enum ps_id_version choose_own_ids(const struct ps_swapchain *swapchain)
+{
+    const struct ps_swapchain_setup *setup = &swapchain->setup;
+    bool waits =
+        ps_choice(PS_SETTING_MAX_QUEUED) || ps_source_as(swapchain, PS_SOURCE_PRESENT_WAIT);
+    if (!may_invent_ids(setup))
+        return PS_NO_ID;
+    if (waits && ps_can_wait(setup, PS_ID_2))
+        return PS_ID_2;
+    if (ps_source_as(swapchain, PS_SOURCE_PRESENT_TIMING) &&
+        setup->flags & VK_SWAPCHAIN_CREATE_PRESENT_ID_2_BIT_KHR)
+        return PS_ID_2;
+    return waits && ps_can_wait(setup, PS_ID_1) ? PS_ID_1 : PS_NO_ID;
+}
+
+static void try_to_start(struct ps_swapchain *swapchain, struct candidate *candidate)
+{
+    candidate->fault = candidate->ops->create(swapchain, &swapchain->source);
+    if (candidate->fault) {
+        candidate->stages = 0;
+        return;
+    }
+    swapchain->source->ops = candidate->ops;
+    swapchain->track->source = swapchain->source;
+    swapchain->track->reports_need_app = candidate->ops->reports_need_app;
+    swapchain->track->facts.stages = candidate->stages;
+}
+
+static void explain(struct ps_swapchain_facts *facts, const char *subject, const char *reason)
+{
+    size_t used = strlen(facts->reason);
+    snprintf(facts->reason + used, sizeof(facts->reason) - used, "%s%s: %s", used ? "; " : "",
+             subject, reason);
+}
+
+void ps_source_select(struct ps_swapchain *swapchain)
+{
+    struct ps_swapchain_facts *facts = &swapchain->track->facts;
+    struct candidate candidates[PS_COUNT(sources)];
+    const size_t count = PS_COUNT(sources);
+
+    for (size_t i = 0; i < count; i++) {
+        candidates[i] = consider(sources[i], &swapchain->setup);
+        if (!swapchain->source && reaches_display(candidates[i]))
+            try_to_start(swapchain, &candidates[i]);
+    }
+    for (size_t i = 0; i < count && !swapchain->source; i++) {
+        if (candidates[i].stages)
+            try_to_start(swapchain, &candidates[i]);
+    }
+    swapchain->own_ids = choose_own_ids(swapchain);
+    facts->source = name_of(swapchain->source ? swapchain->source->ops->kind : PS_SOURCE_NONE);
+
+    bool is_chosen = ps_choice(PS_SETTING_SOURCE) != PS_SOURCE_AUTO;
+    if (is_chosen)
+        explain(facts, "chosen by PRESENTSCOPE_SOURCE", name_of(ps_choice(PS_SETTING_SOURCE)));
+    for (size_t i = 0; i < count && !reaches_display(candidates[i]); i++) {
+        if (candidates[i].fault || candidates[i].stages)
+            explain(facts, name_of(sources[i]->kind),
+                    candidates[i].fault ? candidates[i].fault
+                                        : "the surface reports no display stage");
+    }
+
+    if (is_chosen && !swapchain->source && ps_choice(PS_SETTING_SOURCE) != PS_SOURCE_NONE)
+        PS_WARN_ONCE("no display times (%s)", facts->reason);
+    ps_say(PS_INFO, "new swapchain, source %s%s%s", facts->source, facts->reason[0] ? "; " : "",
+           facts->reason);
+}

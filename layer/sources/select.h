@@ -1,0 +1,13 @@
+/* Chooses each swapchain's source. On the thread that creates the swapchain. */
+#ifndef PS_SOURCES_SELECT_H
+#define PS_SOURCES_SELECT_H
+
+#include "sources/source.h"
+
+/* Before creation: the flags that the sources in question, and the limiter, need. */
+VkSwapchainCreateFlagsKHR ps_source_flags(const struct ps_swapchain_setup *setup);
+
+/* After creation: starts the best source that works, and tells the track which it is and why. */
+void ps_source_select(struct ps_swapchain *swapchain);
+
+#endif

@@ -1,0 +1,198 @@
+#include "sources/timing_queue.h"
+
+#include "base/config.h"
+#include "base/time.h"
+#include "sources/source.h"
+
+#define LEAST_CAPACITY 1024
+#define MOST_APP_RECORDS (1u << 20)
+
+static VkResult set_size(const struct ps_timing_queue *queue, uint64_t size)
+{
+    const struct ps_device *device = queue->swapchain->setup.device;
+    return device->vk.SetSwapchainPresentTimingQueueSizeEXT(
+        device->handle, queue->swapchain->handle, (uint32_t)size);
+}
+
+static VkPastPresentationTimingEXT *create_records(uint64_t count)
+{
+    VkPastPresentationTimingEXT *records =
+        malloc(count * (sizeof(*records) + PS_VULKAN_STAGES * sizeof(VkPresentStageTimeEXT)));
+    for (uint64_t i = 0; records && i < count; i++) {
+        records[i] = (VkPastPresentationTimingEXT){
+            .sType = VK_STRUCTURE_TYPE_PAST_PRESENTATION_TIMING_EXT,
+            .presentStageCount = PS_VULKAN_STAGES,
+            .pPresentStages = (VkPresentStageTimeEXT *)(records + count) + i * PS_VULKAN_STAGES,
+        };
+    }
+    return records;
+}
+
+static VkResult grow(struct ps_timing_queue *queue, uint64_t capacity)
+{
+    VkResult result = set_size(queue, capacity);
+    if (result != VK_SUCCESS)
+        return result;
+    VkPastPresentationTimingEXT *records = create_records(capacity);
+    if (!records || !ps_requests_resize(&queue->requests, capacity)) {
+        free(records);
+        ps_warn_out_of_memory();
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    }
+    free(queue->records);
+    queue->records = records;
+    return VK_SUCCESS;
+}
+
+const char *ps_timing_queue_init(struct ps_timing_queue *queue,
+                                 const struct ps_swapchain *swapchain)
+{
+    pthread_mutex_init(&queue->lock, NULL);
+    queue->swapchain = swapchain;
+    queue->requests.track = swapchain->track;
+    queue->requests.offered_stages = swapchain->setup.offer.stages;
+    if (grow(queue, LEAST_CAPACITY) == VK_SUCCESS)
+        return NULL;
+    set_size(queue, 0);
+    return "there was no memory for its queue of results";
+}
+
+void ps_timing_queue_finish(struct ps_timing_queue *queue)
+{
+    ps_requests_finish(&queue->requests);
+    pthread_mutex_destroy(&queue->lock);
+    free(queue->records);
+    free(queue->app.records);
+}
+
+static void offer_to_app(struct ps_timing_queue *queue)
+{
+    for (uint64_t head = atomic_load(&queue->requests.head); queue->offered_to_app < head;
+         queue->offered_to_app++) {
+        const struct ps_request *request = ps_request_at(&queue->requests, queue->offered_to_app);
+        if (request->app_stages)
+            ps_app_queue_add(&queue->app, queue->offered_to_app, request);
+    }
+}
+
+static void publish(_Atomic uint64_t *counter, uint64_t value)
+{
+    if (atomic_load(counter) != value)
+        atomic_store(counter, value);
+}
+
+VkResult ps_timing_queue_read_locked(struct ps_timing_queue *queue, uint64_t overdue_ticket)
+{
+    const struct ps_device *device = queue->swapchain->setup.device;
+    VkPastPresentationTimingInfoEXT info = {
+        .sType = VK_STRUCTURE_TYPE_PAST_PRESENTATION_TIMING_INFO_EXT,
+        .flags = VK_PAST_PRESENTATION_TIMING_ALLOW_PARTIAL_RESULTS_BIT_EXT,
+        .swapchain = queue->swapchain->handle,
+    };
+    VkPastPresentationTimingPropertiesEXT past = {
+        .sType = VK_STRUCTURE_TYPE_PAST_PRESENTATION_TIMING_PROPERTIES_EXT,
+        .presentationTimingCount = (uint32_t)queue->requests.capacity,
+        .pPresentationTimings = queue->records,
+    };
+    if (ps_requests_begin_read(&queue->requests))
+        info.flags |= VK_PAST_PRESENTATION_TIMING_ALLOW_OUT_OF_ORDER_RESULTS_BIT_EXT;
+    VkResult result = device->vk.GetPastPresentationTimingEXT(device->handle, &info, &past);
+
+    offer_to_app(queue);
+    for (uint32_t i = 0; result >= 0 && i < past.presentationTimingCount; i++) {
+        VkPastPresentationTimingEXT *record = &queue->records[i];
+        ps_app_queue_update(&queue->app, ps_requests_take(&queue->requests, record), record);
+        queue->last_domain = (struct ps_domain){record->timeDomain, record->timeDomainId};
+        record->presentStageCount = PS_VULKAN_STAGES;
+    }
+    if (result >= 0) {
+        publish(&queue->properties_counter, past.timingPropertiesCounter);
+        publish(&queue->domains_counter, past.timeDomainsCounter);
+    }
+    ps_requests_end_read(&queue->requests, overdue_ticket, ps_now());
+    return result;
+}
+
+void ps_timing_queue_try_read(struct ps_timing_queue *queue)
+{
+    if (pthread_mutex_trylock(&queue->lock) == 0) {
+        ps_timing_queue_read_locked(queue, 0);
+        pthread_mutex_unlock(&queue->lock);
+    }
+}
+
+static VkResult set_app_size_locked(struct ps_timing_queue *queue, uint32_t size,
+                                    uint64_t app_requests)
+{
+    if (size < app_requests - atomic_load(&queue->app_freed))
+        return VK_NOT_READY;
+    if (size > MOST_APP_RECORDS)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+
+    uint64_t capacity = queue->requests.capacity;
+    while (capacity < PS_OWN_REQUESTS + 2 * (uint64_t)size)
+        capacity *= 2;
+    VkResult result = capacity > queue->requests.capacity ? grow(queue, capacity) : VK_SUCCESS;
+    if (result == VK_SUCCESS && !ps_app_queue_resize(&queue->app, size))
+        result = VK_ERROR_OUT_OF_HOST_MEMORY;
+    return result;
+}
+
+VkResult ps_timing_queue_set_app_size(struct ps_timing_queue *queue, uint32_t size,
+                                      uint64_t app_requests)
+{
+    pthread_mutex_lock(&queue->lock);
+    VkResult result = set_app_size_locked(queue, size, app_requests);
+    pthread_mutex_unlock(&queue->lock);
+    return result;
+}
+
+VkResult ps_timing_queue_read_for_app(struct ps_timing_queue *queue,
+                                      VkPastPresentationTimingFlagsEXT flags,
+                                      VkPastPresentationTimingPropertiesEXT *out)
+{
+    pthread_mutex_lock(&queue->lock);
+    VkResult result = ps_timing_queue_read_locked(queue, 0);
+    if (result >= 0) {
+        uint32_t before = queue->app.count;
+        result = ps_app_queue_read(&queue->app, flags, out);
+        atomic_fetch_add(&queue->app_freed, before - queue->app.count);
+        out->timingPropertiesCounter = atomic_load(&queue->properties_counter);
+        out->timeDomainsCounter = atomic_load(&queue->domains_counter);
+    }
+    pthread_mutex_unlock(&queue->lock);
+    return result;
+}
+
+void ps_timing_queue_fail_newest(struct ps_timing_queue *queue, enum ps_request_fate fate)
+{
+    uint64_t position = atomic_load(&queue->requests.head) - 1;
+    struct ps_request *request = ps_request_at(&queue->requests, position);
+    if (fate == PS_REQUEST_VOID && request->app_stages) {
+        pthread_mutex_lock(&queue->lock);
+        offer_to_app(queue);
+        atomic_fetch_add(&queue->app_freed, ps_app_queue_remove(&queue->app, position));
+        pthread_mutex_unlock(&queue->lock);
+    }
+    atomic_store(&request->fate, fate);
+}
+
+void ps_timing_queue_choke(struct ps_timing_queue *queue)
+{
+    /* The lock is kept, since a read would free a slot. The least size accepted is the number in
+     * use. */
+    pthread_mutex_lock(&queue->lock);
+    for (uint64_t least = 0, accepted = queue->requests.capacity; least < accepted;) {
+        uint64_t size = (least + accepted) / 2;
+        if (set_size(queue, size) == VK_SUCCESS)
+            accepted = size;
+        else
+            least = size + 1;
+    }
+}
+
+void ps_timing_queue_unchoke(struct ps_timing_queue *queue)
+{
+    set_size(queue, queue->requests.capacity);
+    pthread_mutex_unlock(&queue->lock);
+}
