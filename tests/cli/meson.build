@@ -1,0 +1,11 @@
+foreach name : ['fuzz_reader', 'test_statistics']
+  test(name.replace('_', '-'),
+    executable(name.replace('_', '-'), name + '.c',
+      include_directories: [cli_include, check_include],
+      link_with: cli_library,
+      dependencies: cli_dependencies,
+    ),
+    args: name == 'fuzz_reader' ? ['3000', '1'] : [],
+    suite: 'cli',
+  )
+endforeach

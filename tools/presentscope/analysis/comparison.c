@@ -7,6 +7,8 @@
 
 #include "support.h"
 
+#include <stdlib.h>
+
 #define SECTIONS 8
 #define FEWEST_SECTION_FRAMES 12
 #define MOST_CORRELATION 0.7
@@ -38,6 +40,34 @@ static double variance_between(double sections[SECTIONS][FIGURE_COUNT], int id, 
     return spread / (SECTIONS - 1) / SECTIONS * (1 + correlation) / (1 - correlation);
 }
 
+/*
+ * Where about 1% of frames are slow, the p99 jumps between fast and slow by chance, and sections
+ * do not show it. So this asks how far the p99 would move if that share were off by as much as
+ * counting allows, and returns the variance that this implies, relative to the p99's square.
+ */
+static double relative_p99_variance(struct span span, frame_metric *metric)
+{
+    const double deviations = 2.5;
+    double *values = allocate(span.count, sizeof(*values));
+    size_t count = collect(span, metric, values);
+    double reach = deviations * sqrt(0.99 * 0.01 / fmax(count, 1));
+    double p99 = percentile(values, count, 0.99);
+    double distance = fmax(p99 - percentile(values, count, 0.99 - reach),
+                           percentile(values, count, fmin(0.99 + reach, 1)) - p99);
+
+    free(values);
+    return pow(distance / deviations / p99, 2);
+}
+
+static void allow_for_tail(struct run *run, enum figure_id id, struct span span,
+                           frame_metric *metric)
+{
+    double variance = relative_p99_variance(span, metric) * pow(run->values[id], 2);
+
+    if (variance > run->variances[id])
+        run->variances[id] = variance;
+}
+
 void side_add(struct side *side, const struct summary *summary)
 {
     struct span span = summary->span;
@@ -67,20 +97,26 @@ void side_add(struct side *side, const struct summary *summary)
         run->variances[id] = span.count < SECTIONS * FEWEST_SECTION_FRAMES
                                  ? NAN
                                  : variance_between(sections, id, run->values[id]);
+    allow_for_tail(run, FIGURE_LATENCY_P99, span, latency);
+    allow_for_tail(run, FIGURE_FRAME_TIME_P99, span, frame_time);
+    allow_for_tail(run, FIGURE_LOW_1, span, run->follows_display ? display_interval : frame_time);
 }
 
 static struct estimate estimate(const struct side *side, int id)
 {
-    double mean = 0, spread = 0, count = side->count;
+    double mean = 0, spread = 0, within = 0, count = side->count;
 
     if (side->count == 1)
         return (struct estimate){side->runs[0].values[id], side->runs[0].variances[id],
                                  SECTIONS - 1};
     for (size_t i = 0; i < side->count; i++)
         mean += side->runs[i].values[id] / count;
-    for (size_t i = 0; i < side->count; i++)
-        spread += pow(side->runs[i].values[id] - mean, 2);
-    return (struct estimate){mean, spread / (count - 1) / count, count - 1};
+    for (size_t i = 0; i < side->count; i++) {
+        spread += pow(side->runs[i].values[id] - mean, 2) / (count - 1);
+        within += side->runs[i].variances[id] / count;
+    }
+    /* A few runs can agree by luck, but are never surer than each is of itself. */
+    return (struct estimate){mean, fmax(spread, within) / count, count - 1};
 }
 
 /* Half the width of Welch's interval. */

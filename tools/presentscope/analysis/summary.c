@@ -217,7 +217,7 @@ void histogram(struct span span, frame_metric *metric, double low, double high, 
     for (size_t i = 0; i < span.count; i++) {
         double bin = (metric(span, i) - low) / (high - low) * bins;
 
-        if (!isnan(bin))
-            counts[bin < 0 ? 0 : bin < bins ? (size_t)bin : bins - 1]++;
+        if (bin >= 0 && bin <= bins)
+            counts[bin < bins ? (size_t)bin : bins - 1]++;
     }
 }

@@ -59,7 +59,7 @@ void summary_finish(struct summary *summary);
 /* Writes the longest hitches, longest first, and returns how many: at most `room`. */
 size_t worst_hitches(const struct summary *summary, const struct hitch **worst, size_t room);
 
-/* Counts the values in `bins` equal bins from `low` to `high`; the rest go in the end bins. */
+/* Counts the values in `bins` equal bins from `low` to `high`, leaving out the rest. */
 void histogram(struct span span, frame_metric *metric, double low, double high, size_t *counts,
                size_t bins);
 

@@ -135,12 +135,13 @@ function addPlot(title, series) {
     connectSeparatedPoints: true,
     strokeWidth: 1.3,
     pointSize: 2,
+    gridLineWidth: 1,
     rightGap: 14,
     // Touch is left to the page, so that it scrolls; the buttons zoom there.
     interactionModel: { mousedown, willDestroyContextMyself, dblclick: () => showRange(...timeline.whole) },
     axes: {
       x: { drawGrid: false, axisLabelFormatter: (x) => `${short(x)} s` },
-      y: { axisLabelWidth: 40, pixelsPerLabel: 34, axisLabelFormatter: short },
+      y: { axisLabelWidth: 40, pixelsPerLabel: 26, axisLabelFormatter: short },
     },
     zoomCallback: showRange,
     underlayCallback: markHitches,

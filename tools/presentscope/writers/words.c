@@ -98,9 +98,9 @@ static void say_hitches(struct sentence *verdict, const struct summary *summary)
         SAY(*verdict, " No hitches.");
     } else {
         if (count == 1)
-            SAY(*verdict, " 1 hitch, of");
+            SAY(*verdict, " There is 1 hitch, of");
         else
-            SAY(*verdict, " %zu hitches; the worst lasted", count);
+            SAY(*verdict, " There are %zu hitches; the worst lasts", count);
         SAY(*verdict, " %.0f ms (%s%s).", worst->duration / NS_PER_MS,
             worst->cause == CAUSE_UNKNOWN ? "cause " : "", cause_names[worst->cause].label);
     }

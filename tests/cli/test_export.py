@@ -1,0 +1,144 @@
+"""Other tools' formats."""
+import csv
+import json
+import os
+from collections import defaultdict
+from pathlib import Path
+
+import pytest
+
+from cli.command import ROOT, presentscope
+from cli.synthetic import MS, Model, frame, header, swapchain, write
+
+# Tests/Gold of Intel's PresentMon, which is not part of this project.
+GOLD = Path(os.environ.get("PRESENTMON_GOLD", ROOT.parent / "shared/data/presentmon-gold"))
+
+DEFAULT_HEADER = (
+    "Application,ProcessID,SwapChainAddress,PresentRuntime,SyncInterval,PresentFlags,AllowsTearing,"
+    "PresentMode,TimeInMs,MsBetweenSimulationStart,MsBetweenPresents,MsBetweenDisplayChange,"
+    "MsInPresentAPI,MsRenderPresentLatency,MsUntilDisplayed,CPUStartTimeInMs,MsBetweenAppStart,"
+    "MsCPUBusy,MsCPUWait,MsGPULatency,MsGPUTime,MsGPUBusy,MsGPUWait,MsAnimationError,AnimationTime,"
+    "MsFlipDelay,MsAllInputToPhotonLatency,MsClickToPhotonLatency")
+
+
+def export(name, *arguments):
+    return presentscope("export", "--format", name, *arguments).stdout.splitlines()
+
+
+@pytest.fixture
+def small(tmp_path):
+    return write(tmp_path / "small.jsonl", [
+        header(os="Linux", cpu="CPU, 8 cores", kernel="6.1", ram_kib=1024),
+        swapchain(), frame(0, 0), frame(1, 10, None, status="discarded"),
+        swapchain(2, replaces=1, gpu="llvmpipe (LLVM 15, 256 bits)", driver="Mesa"),
+        frame(0, 30, swapchain=2, held_ns=5 * MS)])
+
+
+def test_presentmon(small):
+    lines = export("presentmon", small)
+    assert lines[0] == DEFAULT_HEADER
+    first, dropped, last = csv.DictReader(lines)
+    assert (first["MsBetweenPresents"], first["MsUntilDisplayed"]) == ("NA", "20.0000")
+    assert (dropped["MsBetweenPresents"], dropped["MsUntilDisplayed"]) == ("10.0000", "NA")
+    assert (last["MsBetweenDisplayChange"], last["MsGPUBusy"]) == ("30.0000", "NA")
+    assert (last["MsCPUBusy"], last["MsClickToPhotonLatency"]) == ("14.9000", "NA")
+
+
+def test_capframex(small):
+    rows = list(csv.DictReader(export("capframex", small)))
+    assert next(iter(rows[0])) == "Application" and None not in (*rows[0], *rows[0].values())
+    assert not {"DisplayLatency", "DisplayedTime"} & set(rows[0])
+    assert [[row[key] for key in ("SwapChainAddress", "Dropped", "TimeInSeconds",
+                                  "MsBetweenPresents", "MsBetweenDisplayChange")] for row in rows] == [
+        ["0x1", "1", "0.0100000", "10.0000", "NA"], ["0x1", "0", "0.0300000", "20.0000", "30.0000"]]
+
+
+def test_mangohud(small):
+    assert export("mangohud", small) == [
+        "os,cpu,gpu,ram,kernel,driver,cpuscheduler",
+        "Linux,CPU  8 cores,llvmpipe (LLVM 15  256 bits),1024,6.1,Mesa,",
+        "fps,frametime,elapsed", "100.0000,10.000000,10000000", "50.0000,20.000000,30000000"]
+
+
+@pytest.mark.parametrize("name", ["=1+1", "+1", "-1", "@SUM(1)", " =1", '"=1', "a,=1", "a;=1",
+                                  "\t=1", "a\r\n=1"])
+def test_names_are_never_formulas(tmp_path, name):
+    path = write(tmp_path / "log.jsonl", [header(app=name, os=name), swapchain(gpu=name),
+                                          frame(0, 0), frame(1, 10)])
+    for kind in ("presentmon", "capframex", "mangohud"):
+        titles, cells = (line.replace(";", ",").split(",") for line in export(kind, path)[:2])
+        assert len(cells) == len(titles)
+        assert not any(cell.lstrip().startswith(tuple('=+-@"')) for cell in cells)
+
+
+def test_perfetto_tracks_never_overlap(tmp_path):
+    path = write(tmp_path / "log.jsonl", Model(images=4, planted={99: ("gpu", 90)}).lines())
+    events = json.loads("\n".join(export("perfetto", path)))["traceEvents"]
+    names = {e["tid"]: e["args"]["name"] for e in events if e["name"] == "thread_name"}
+    lanes, tracks = defaultdict(list), defaultdict(list)
+    for event in events:
+        if event["ph"] == "X":
+            lanes[event["tid"]].append((event["ts"], event["ts"] + event["dur"]))
+            tracks[names[event["tid"]]].append(event)
+    for slices in lanes.values():
+        assert all(a[1] <= b[0] + 1e-4 for a, b in zip(slices, slices[1:]))
+    assert list(names.values()).count("In flight") >= 3 and len(tracks["In flight"]) == 300
+    starts = [event["ts"] for event in tracks["Refresh"]]
+    assert [b - a for a, b in zip(starts, starts[1:])] == pytest.approx(
+        [16666.667] * (len(starts) - 1), abs=0.01)
+    assert [event["args"]["cause"] for event in tracks["Hitches"]] == ["gpu"]
+
+
+def test_output_to_a_file_but_never_over_a_log(small, tmp_path):
+    before = small.read_bytes()
+    export("mangohud", "-o", tmp_path / "out.csv", small)
+    assert (tmp_path / "out.csv").read_text().splitlines() == export("mangohud", small)
+    for command in (["export", "-f", "mangohud"], ["report"]):
+        assert "overwrite" in presentscope(*command, "-o", small, small, status=2).stderr
+        assert "No space" in presentscope(*command, "-o", "/dev/full", small, status=2).stderr
+    assert small.read_bytes() == before
+
+
+def read_gold(name):
+    with (GOLD / name).open(encoding="utf-8-sig") as file:
+        return list(csv.DictReader(file))
+
+
+def gold_frame(number, row, old):
+    def after(milliseconds):
+        return begin + round(float(milliseconds) * MS)
+
+    begin = int(row["TimeInQPC"]) * 100
+    line = {"type": "frame", "swapchain": 1, "frame": number, "status": "discarded",
+            "present_begin_ns": begin, "present_end_ns": after(row["MsInPresentAPI"]),
+            "queue_end_ns": after(row["MsRenderPresentLatency"])}
+    if row["MsUntilDisplayed"] != "NA":
+        line.update(status="displayed", pixel_out_ns=after(row["MsUntilDisplayed"]))
+    if old and float(old["msUntilRenderStart"]):
+        line.update(gpu_begin_ns=after(old["msUntilRenderStart"]),
+                    gpu_busy_ns=round(float(old["msGPUActive"]) * MS))
+    return line
+
+
+@pytest.mark.skipif(not GOLD.is_dir(), reason="PresentMon's reference files are absent; "
+                    "PRESENTMON_GOLD names their folder")
+@pytest.mark.parametrize("case", ["test_case_1", "test_case_2"])
+def test_formulas_agree_with_presentmon(tmp_path, case):
+    columns = ("MsBetweenPresents MsBetweenDisplayChange MsBetweenAppStart MsCPUBusy MsCPUWait "
+               "MsGPULatency MsGPUTime MsGPUWait MsAnimationError").split()
+    old_rows = {row["QPCTime"]: row for row in read_gold(f"{case}_v1.csv")}
+    chains, compared = defaultdict(list), defaultdict(int)
+    for row in read_gold(f"{case}.csv"):
+        chains[row["ProcessID"], int(row["SwapChainAddress"], 16)].append(row)
+
+    for rows in chains.values():
+        path = write(tmp_path / "gold.jsonl", [header(), swapchain(), *(
+            gold_frame(i, row, old_rows.get(row["TimeInQPC"])) for i, row in enumerate(rows))])
+        for ours, theirs in zip(csv.DictReader(export("presentmon", path)), rows, strict=True):
+            for column in columns:
+                # PresentMon also saw the frames before its first row.
+                if ours[column] != "NA":
+                    assert float(ours[column]) == pytest.approx(float(theirs[column]), abs=0.001)
+                    compared[column] += 1
+    total = sum(map(len, chains.values()))
+    assert all(compared[column] > 0.6 * total for column in columns), (compared, total)

@@ -1,0 +1,73 @@
+"""From the scripted app through the layer to the verdict, on the simulated display's own clock."""
+import pytest
+
+from cli.command import window
+from harness import CAUSES, Hitch, plant, run
+
+SETTINGS = {"gpu": 1, "stalls": 1}
+SPACING = 30
+
+
+def analyse(tmp_path, app, display="", settings=SETTINGS):
+    return window(run(tmp_path, app, display, settings).log.path)
+
+
+def hitches_by_present(found, result):
+    """Each hitch's cause, by its frame's place among all of the window's presents."""
+    place = {(frame["swapchain"], frame["frame"]): i for i, frame in enumerate(result.log.frames)}
+    return {place[hitch["swapchain"], hitch["frame"]]: hitch["cause"]
+            for hitch in found["hitches"]["list"]}
+
+
+@pytest.mark.parametrize("count, sizes, app, display", [
+    (200, (45, 60, 100, 250), "images=3", ""),
+    (50, (18, 30), "images=2", "mesa-wayland"),
+    (50, (30, 80), "mode=mailbox images=4", ""),
+    (50, (25, 80), "cpu=12 jitter=3", "vrr hz=144"),
+])
+def test_planted_hitches_get_their_cause(tmp_path, count, sizes, app, display):
+    planted = [Hitch(40 + SPACING * i, CAUSES[i % 5], sizes[i // 5 % len(sizes)])
+               for i in range(count)]
+    app_events, display_events = plant(planted)
+    result = run(tmp_path, f"frames={80 + SPACING * count} cpu=4 gpu=3 {app} {app_events}",
+                 f"{display} {display_events}", SETTINGS)
+    found = hitches_by_present(window(result.log.path), result)
+
+    def named(hitch):
+        return [cause for at, cause in found.items() if 0 <= at - hitch.frame < SPACING]
+
+    wrong = [(hitch, named(hitch)) for hitch in planted if named(hitch) != [hitch.cause]]
+    print(f"{count - len(wrong)} of {count} right; {len(found)} found")
+    assert len(wrong) <= 0.05 * count, wrong
+    assert min(found) >= planted[0].frame
+
+
+@pytest.mark.parametrize("app, display, bound", [
+    ("cpu=4 gpu=3 jitter=4", "", "display"),
+    ("cpu=4 gpu=3 at=100:background-compile:300", "", "display"),
+    ("cpu=25 gpu=3", "", "cpu"),
+    ("cpu=2 gpu=25", "", "gpu"),
+    ("cpu=4 gpu=3 fps=30", "", "cpu"),
+    ("cpu=10 gpu=3 jitter=10", "vrr hz=144", "cpu"),
+    ("cpu=4 gpu=3 mode=mailbox images=4", "", "cpu"),
+    ("cpu=4 gpu=3", "bare", "display"),
+])
+def test_a_clean_run_has_none(tmp_path, app, display, bound):
+    found = analyse(tmp_path, f"frames=600 {app}", display)
+    assert (found["hitches"]["list"], found["bound"]) == ([], bound)
+
+
+@pytest.mark.parametrize("method", ["absolute", "relative", "sleep"])
+def test_a_paced_run_meets_its_targets_but_for_a_stall(tmp_path, method):
+    found = analyse(tmp_path, "frames=300 cpu=5 jitter=15 gpu=2 at=150:cpu:200",
+                    settings=SETTINGS | {"fps": 30, "pacing": method})
+    assert (found["bound"], found["pacing"]["method"]) == ("limiter", method)
+    assert found["pacing"]["missed_targets"] <= 2
+    assert abs(found["pacing"]["target_error_ms"]["p50"]) < 1
+    assert [hitch["cause"] for hitch in found["hitches"]["list"]] == ["cpu"]
+
+
+def test_time_that_the_layer_holds_the_app_is_not_the_apps(tmp_path):
+    found = analyse(tmp_path, "frames=200 cpu=4 gpu=3", settings=SETTINGS | {"max_queued": 1})
+    assert found["cpu_time_ms"]["p50"] == pytest.approx(4, abs=0.5)
+    assert (found["bound"], found["queue_depth"]["p50"]) == ("display", 1)

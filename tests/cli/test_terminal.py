@@ -1,0 +1,129 @@
+"""Help, the man page, completion, colour, progress and top."""
+import contextlib
+import json
+import os
+import pty
+import re
+import shlex
+import subprocess
+
+import pytest
+
+from cli.command import COMMAND, ROOT, presentscope, words
+from cli.synthetic import frame, from_frame_times, header, swapchain, write
+
+COMMANDS = ["run", "summary", "report", "compare", "check", "export", "top", "doctor"]
+
+
+def flags_of(command):
+    return re.findall(r"^  (?:-\w, )?(--[\w.-]+)", presentscope(command, "--help").stdout, re.M)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help(command):
+    assert f"Examples: presentscope {command}" in words(command, "--help") == words("help", command)
+    assert f"\n  {command} " in presentscope("--help").stdout
+    assert "'--bogus'" in presentscope(command, "--bogus", status=2).stderr
+
+
+def test_bad_usage():
+    presentscope(status=2)
+    assert "unknown command 'sumary'" in presentscope("sumary", status=2).stderr
+    assert "--from needs a value" in presentscope("summary", "--from", status=2).stderr
+    assert "mangohud or perfetto; not 'x'" in presentscope("export", "-f", "x", status=2).stderr
+
+
+def test_the_manuals_have_every_flag():
+    done = subprocess.run(["man", "--warnings", "-l", COMMAND.with_suffix(".1")], check=True,
+                          capture_output=True, text=True, env=os.environ | {"LC_ALL": "C"})
+    usage = (ROOT / "docs/usage.md").read_text()
+    assert not done.stderr
+    for command in COMMANDS:
+        assert [flag for flag in flags_of(command) if flag not in done.stdout or flag not in usage] == []
+
+
+@pytest.mark.parametrize("line, offered", [
+    ("", [*COMMANDS, "--version", "--help"]), ("su", ["summary"]),
+    ("run --p", ["--pacing", "--present-mode"]), ("check --min-low-0", ["--min-low-0.1"]),
+    ("export --format ", ["presentmon", "capframex", "mangohud", "perfetto"]),
+    ("run --pacing ", ["auto", "absolute", "relative", "sleep"]), ("summary --json ", []),
+    ("summary --from ", []), ("run -- xvfb-ru", ["xvfb-run"]), ("run -- game --p", [])])
+def test_completion(line, offered):
+    typed = [str(COMMAND), *line.split(" ")]
+    script = (f"source {shlex.quote(str(ROOT))}/tools/presentscope/completion.bash; "
+              f"COMP_WORDS=({shlex.join(typed)}); COMP_CWORD={len(typed) - 1}; "
+              f'_presentscope {shlex.join([typed[0], typed[-1], typed[-2]])}; echo "${{COMPREPLY[@]}}"')
+    done = subprocess.run(["bash", "-c", script], capture_output=True, text=True, check=True)
+    assert set(done.stdout.split()) == set(offered)
+
+
+class Terminal:
+    def __init__(self, descriptor, process):
+        self.descriptor, self.process, self.seen = descriptor, process, b""
+
+    def read_until(self, text):
+        while text.encode() not in self.seen:
+            self.seen += os.read(self.descriptor, 65536)
+
+
+@contextlib.contextmanager
+def in_terminal(*arguments, stdin=None, **variables):
+    ours, theirs = pty.openpty()
+    with subprocess.Popen(["setsid", *([] if stdin else ["--ctty"]), COMMAND, *map(str, arguments)],
+                          stdin=stdin or theirs, stdout=theirs, stderr=theirs,
+                          env={**os.environ, "TERM": "xterm", "NO_COLOR": "", **variables}) as process:
+        os.close(theirs)
+        try:
+            yield Terminal(ours, process)
+        finally:
+            process.kill()
+            os.close(ours)
+
+
+@pytest.mark.parametrize("no_color", ["", "1"])
+def test_colour(tmp_path, no_color):
+    log = write(tmp_path / "log.jsonl", from_frame_times([10] * 20))
+    with in_terminal("check", "--min-fps", 200, log, NO_COLOR=no_color) as terminal:
+        terminal.read_until("1 failed")
+        assert (b"\x1b[" in terminal.seen) == (not no_color)
+    assert "\x1b" not in presentscope("summary", log).stdout
+
+
+def test_progress_on_a_long_read():
+    with in_terminal("summary", "-", stdin=subprocess.PIPE) as terminal:
+        terminal.process.stdin.write(json.dumps(header()).encode() + b"\n")
+        terminal.process.stdin.flush()
+        with subprocess.Popen(["yes", '{"type":"future"}'], stdout=terminal.process.stdin) as endless:
+            try:
+                terminal.read_until("Reading: 0 frames")
+            finally:
+                endless.kill()
+
+
+def test_top_follows_a_growing_log(tmp_path):
+    def frames(numbers, latency):
+        return "".join(json.dumps(frame(i, 10 * i, latency)) + "\n" for i in numbers)
+
+    log = write(tmp_path / "log.jsonl", [header(), swapchain()])
+    later = frames(range(100, 400), 55)
+    with in_terminal("top", "--last", 1, "--interval", 0.02, log) as terminal, log.open("a") as file:
+        print(frames(range(100), 22) + later[:50], end="", file=file, flush=True)
+        terminal.read_until("takes 22.0 ms")
+        print(later[50:], end="", file=file, flush=True)
+        terminal.read_until("55.00    55.00    55.00    55.00    55.00")
+        print('{"type":"end"}', file=file, flush=True)
+        terminal.read_until("which has ended")
+        assert terminal.process.wait(60) == 0
+
+
+def test_q_quits_top(tmp_path):
+    with in_terminal("top", write(tmp_path / "log.jsonl", [header()])) as terminal:
+        terminal.read_until("Press q")
+        os.write(terminal.descriptor, b"q")
+        assert terminal.process.wait(60) == 0
+
+
+def test_top_reads_a_pipe_to_its_end(tmp_path):
+    text = write(tmp_path / "log.jsonl", from_frame_times([10] * 20)[:-1]).read_text()
+    assert "game: 21 frames" in words("top", "--interval", 0.01, "-", input=text)
+    assert "stdin:24" in presentscope("top", "-", input=text + "oops\n", status=2).stderr
