@@ -22,11 +22,8 @@ static VkResult read_extensions(struct device *device, const struct instance *in
     REQUIRE(!on[ID2] || (on[SWAPCHAIN] && instance->capabilities2),
             "01387: present_id2 lacks a dependency");
     REQUIRE(!on[WAIT2] || on[ID2], "01387: present_wait2 needs present_id2");
-    /* A driver that has only the EXT name leaves no way to meet the letter of this dependency. */
-    REQUIRE(
-        !on[TIMING] ||
-            (on[ID2] && on[config.calibration == NAMES_EXT ? CALIBRATION_EXT : CALIBRATION_KHR]),
-        "01387: present_timing lacks a dependency");
+    REQUIRE(!on[TIMING] || (on[ID2] && on[CALIBRATION_KHR]),
+            "01387: present_timing lacks a dependency");
     REQUIRE(!(on[CALIBRATION_KHR] || on[CALIBRATION_EXT]) || properties2,
             "01387: calibrated_timestamps needs get_physical_device_properties2");
     REQUIRE(!(on[MAINTENANCE1_KHR] || on[MAINTENANCE1_EXT]) || instance->maintenance1,

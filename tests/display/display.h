@@ -92,7 +92,7 @@ struct present {
     VkPresentTimingInfoEXT timing;
     VkPresentTimeGOOGLE google;
     bool holds_slot, holds_google_record;
-    int64_t submitted, target, delay, hidden_until;
+    int64_t submitted, target, delay, lag, hidden_until;
     int64_t time[STAGE_COUNT]; /* 0 until known; all but the first stay 0 unless shown */
     bool resolved, shown;
     int64_t finished;   /* when it was shown or thrown away, and waits on it end */
@@ -211,6 +211,7 @@ void engine_enqueue_locked(struct present *present);
 int64_t engine_advance_locked(struct swapchain *swapchain, int64_t now);
 void engine_close_locked(struct swapchain *swapchain);
 void engine_wait_locked(struct surface *surface, int64_t deadline);
+bool every(double interval, const struct present *present);
 int64_t deadline_after(uint64_t timeout);
 
 /* clocks.c */

@@ -20,7 +20,7 @@ static int64_t earlier(int64_t a, int64_t b)
     return a < b ? a : b;
 }
 
-static bool every(double interval, const struct present *present)
+bool every(double interval, const struct present *present)
 {
     return interval && present->frame % (uint64_t)interval == (uint64_t)interval - 1;
 }
@@ -78,9 +78,7 @@ static void resolve(struct present *present, int64_t finished)
     present->resolved = true;
     present->finished = later(finished, present->hidden_until);
     present->reportable = later(present->finished, present->time[PIXEL_VISIBLE]);
-    present->reportable += from_ms(config.late);
-    if (every(config.reorder, present))
-        present->reportable += swapchain->surface->period * 5 / 2;
+    present->reportable += present->lag;
     if (every(config.stuck, present))
         present->reportable = NEVER;
     truth_present(present);
@@ -171,6 +169,9 @@ void engine_enqueue_locked(struct present *present)
     while (*link)
         link = &(*link)->next_in_history;
     *link = present;
+    present->lag = from_ms(config.late);
+    if (every(config.reorder, present))
+        present->lag += swapchain->surface->period * 5 / 2;
 
     if (present->result < 0) {
         refuse(present);

@@ -87,29 +87,32 @@ static VkResult get_domain_properties(VkDevice device, VkSwapchainKHR handle,
 /* The time that the driver claims for a stage, or 0. */
 static int64_t reported_time(const struct present *present, int stage)
 {
-    uint64_t interval = config.missing;
     if (stage == QUEUE_END)
         return present->time[stage];
-    if (interval && present->frame % interval == interval - 1)
+    if (every(config.missing, present))
         return 0;
     if (!present->shown && config.skips_look_shown)
         return present->finished - (stage == DEQUEUED ? from_ms(config.latch) : 0);
     return present->time[stage];
 }
 
-static bool is_complete(const struct present *present, int64_t now)
+static bool is_finished(const struct present *present, int64_t now)
 {
     return present->resolved && present->reportable <= now;
 }
 
-static VkPresentStageFlagsEXT stages_known(const struct present *present, int64_t now, bool partial)
+/* A driver with partial results learns of the stages one by one; others, of all at the end. */
+static VkPresentStageFlagsEXT stages_known(const struct present *present, int64_t now)
 {
     VkPresentStageFlagsEXT asked = present->timing.presentStageQueries, known = 0;
-    if (is_complete(present, now))
+    if (is_finished(present, now))
         return asked;
-    for (int stage = 0; partial && present->result >= 0 && stage < STAGE_COUNT; stage++) {
+    if (!config.partial || present->result < 0 || present->hidden_until ||
+        every(config.stuck, present))
+        return 0;
+    for (int stage = 0; stage < STAGE_COUNT; stage++) {
         int64_t time = reported_time(present, stage);
-        if (time && time + from_ms(config.late) <= now && !present->hidden_until)
+        if (time && time + present->lag <= now)
             known |= 1u << stage;
     }
     return asked & known;
@@ -145,8 +148,7 @@ static void write_record(const struct present *present, VkPresentStageFlagsEXT s
 static VkResult read_records_locked(struct swapchain *swapchain, VkFlags flags,
                                     VkPastPresentationTimingPropertiesEXT *out)
 {
-    bool partial =
-        config.partial && flags & VK_PAST_PRESENTATION_TIMING_ALLOW_PARTIAL_RESULTS_BIT_EXT;
+    bool partial = flags & VK_PAST_PRESENTATION_TIMING_ALLOW_PARTIAL_RESULTS_BIT_EXT;
     bool any_order = flags & VK_PAST_PRESENTATION_TIMING_ALLOW_OUT_OF_ORDER_RESULTS_BIT_EXT;
     uint32_t room = out->pPresentationTimings ? out->presentationTimingCount : 0, available = 0;
     int64_t now = now_ns();
@@ -155,8 +157,10 @@ static VkResult read_records_locked(struct swapchain *swapchain, VkFlags flags,
          present = present->next_in_history) {
         if (!present->holds_slot)
             continue;
-        VkPresentStageFlagsEXT stages = stages_known(present, now, partial);
-        bool complete = is_complete(present, now), written = stages && available < room;
+        VkPresentStageFlagsEXT stages = stages_known(present, now);
+        bool complete = stages == present->timing.presentStageQueries;
+        stages = complete || partial ? stages : 0;
+        bool written = stages && available < room;
         if (written) {
             write_record(present, stages, &out->pPresentationTimings[available]);
             out->pPresentationTimings[available].reportComplete = complete;
@@ -216,10 +220,10 @@ static VkResult get_google_timing(VkDevice device, VkSwapchainKHR handle, uint32
          present = present->next_in_history) {
         if (!present->holds_google_record)
             continue;
-        if (!is_complete(present, now))
+        if (!is_finished(present, now))
             break;
         int64_t time = reported_time(present, PIXEL_OUT);
-        if (!time && config.google_omits) {
+        if (!time && (config.google_omits || present->shown)) {
             present->holds_google_record = false;
             continue;
         }

@@ -20,7 +20,7 @@
 
 #define NEVER INT64_MAX
 #define START_NS (1000 * NS_PER_S)
-#define READ_NS 20 /* so that time always moves forward */
+#define READ_NS 2 /* so that time always moves forward */
 
 #define CALLER_IS_VIRTUAL is_virtual(__builtin_return_address(0))
 

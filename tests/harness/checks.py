@@ -7,7 +7,7 @@ from .running import Run
 STAGES = ("queue_end", "dequeued", "pixel_out", "pixel_visible")
 REFRESH_NS = 16_666_667
 MS = 1_000_000
-# Virtual time charges 20 ns for reading the clock, so the layer moves the app a little.
+# Virtual time charges 2 ns for reading the clock, so the layer moves the app a little.
 SAME_COURSE_NS = 50_000
 
 

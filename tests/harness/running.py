@@ -55,7 +55,7 @@ def run(folder: Path, app: Union[str, Sequence[object]] = "", display: str = "",
     output = done.stdout.decode().splitlines(keepends=True)
     errors = done.stderr.decode(errors="replace")
     errors += "".join(line for line in output if not line.startswith("{"))
-    assert done.returncode == status, errors
+    assert done.returncode == status, f"status {done.returncode}: {errors}"
     messages = [line for line in errors.splitlines() if not line.startswith("Selected GPU")]
     assert all(line.startswith("presentscope: ") for line in messages), errors
     assert warnings in (None, len(messages)), errors

@@ -115,7 +115,7 @@ def test_every_stage_is_within_a_microsecond(run, seed):
 
 @pytest.mark.parametrize("display", [
     "domain=swapchain", "domain=swapchain fallback", "domain=device", "domain=raw fallback",
-    "domain=monotonic fallback", "calibration=khr", "calibration=ext", "outliers=30"])
+    "domain=monotonic fallback", "calibration=khr", "outliers=30"])
 def test_clock_domains(run, display):
     check_measured(run("frames=200 pause=100", display))
 

@@ -54,7 +54,7 @@ def test_variable_refresh_holds_47_fps(run, pacing):
 
 @pytest.mark.parametrize("app, display", [
     ("", "nvidia"), ("", "bare"), ("", "wait1"), ("mode=mailbox", "spec"),
-    ("mode=immediate", "spec"), ("mode=fifo_relaxed", "mesa-wayland")])
+    ("mode=immediate", "spec"), ("mode=fifo_relaxed surface=wayland", "mesa-wayland")])
 def test_sleep_where_no_target_is_honoured(run, app, display):
     result = run(f"cpu=2 jitter=10 frames=500 {app}", display, {"fps": 23.976}, warnings=None)
     assert set(methods(result)) == {"sleep"} and result.log.of("pacing")[0]["reason"]
