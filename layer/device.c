@@ -62,6 +62,7 @@ static void describe_hardware(struct ps_device *device, const VkDeviceCreateInfo
     ps_copy_utf8(device->driver_name, PS_NAME_SIZE, name);
     ps_copy_utf8(device->gpu_name, PS_NAME_SIZE, all.properties.deviceName);
     device->is_mesa = is_mesa(driver.driverID);
+    device->driver_version = all.properties.driverVersion;
     device->calibrator.ns_per_tick = all.properties.limits.timestampPeriod;
 
     device->family_count = PS_COUNT(device->families);
@@ -101,7 +102,7 @@ static void prepare(struct ps_device *device, const VkDeviceCreateInfo *info)
     prepare_calibrator(device);
     if (ps_choice(PS_SETTING_GPU))
         device->gpu_reason = ps_gpu_create(device, &device->gpu);
-    if (device->gpu_reason)
+    if (device->gpu_reason && !ps_ran_out_of_memory())
         PS_WARN_ONCE("no GPU times: %s", device->gpu_reason);
     if (ps_choice(PS_SETTING_STALLS))
         device->stalls = ps_stall_ledger_create();

@@ -33,6 +33,7 @@ struct ps_device {
 
     struct ps_calibrator calibrator;
     bool is_mesa;
+    uint32_t driver_version;
     bool has_allocator; /* the app gave it or its instance allocation callbacks */
     char gpu_name[PS_NAME_SIZE], driver_name[PS_NAME_SIZE];
     VkQueueFamilyProperties families[PS_MOST_FAMILIES];

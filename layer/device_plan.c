@@ -103,7 +103,8 @@ static void query_features(const struct ps_instance *instance, VkPhysicalDevice 
     }
     instance->vk.GetPhysicalDeviceFeatures2KHR(physical, &all);
 
-    has[TIMING] = support->timing.presentTiming && has[ID2] && has[CALIBRATE_KHR];
+    has[TIMING] =
+        support->timing.presentTiming && has[ID2] && (has[CALIBRATE_KHR] || has[CALIBRATE_EXT]);
     has[ID1] = id1.presentId;
     has[ID2] = id2.presentId2;
     has[WAIT1] = wait1.presentWait && has[ID1];

@@ -54,11 +54,6 @@ static inline struct ps_swapchain *ps_swapchain_of(struct ps_device *device, VkS
     return ps_map_find(&device->swapchains, (uint64_t)handle);
 }
 
-static inline bool ps_is_mesa_wayland(const struct ps_swapchain_setup *setup)
-{
-    return setup->device->is_mesa && setup->surface && setup->surface->kind == PS_SURFACE_WAYLAND;
-}
-
 /* Whether presents that carry an id of this version can be waited for. Any thread. */
 bool ps_can_wait(const struct ps_swapchain_setup *setup, enum ps_id_version version);
 

@@ -67,7 +67,15 @@ void ps_say(enum ps_verbosity level, const char *format, ...)
     write_without_sigpipe(line, length + 1);
 }
 
+static atomic_bool ran_out_of_memory;
+
 void ps_warn_out_of_memory(void)
 {
-    PS_WARN_ONCE("out of memory: some measurements will be missing");
+    if (!atomic_exchange(&ran_out_of_memory, true))
+        ps_say(PS_WARN, "out of memory: some measurements will be missing");
+}
+
+bool ps_ran_out_of_memory(void)
+{
+    return atomic_load(&ran_out_of_memory);
 }

@@ -31,4 +31,7 @@ __attribute__((format(printf, 2, 3))) void ps_say(enum ps_verbosity level, const
 
 void ps_warn_out_of_memory(void);
 
+/* Once that has been said, its consequences need no lines of their own. */
+bool ps_ran_out_of_memory(void);
+
 #endif

@@ -108,10 +108,28 @@ void ps_clocks_want(struct ps_clock_set *set, struct ps_domain domain, unsigned 
     }
 }
 
+void ps_clocks_list(struct ps_clock_set *set, uint64_t id)
+{
+    atomic_store(&set->listed_ids[atomic_load(&set->listed_count) % PS_SET_IDS], id);
+    atomic_fetch_add(&set->listed_count, 1);
+}
+
+static bool may_calibrate(const struct ps_clock_set *set, struct ps_domain domain)
+{
+    for (uint64_t i = 0; i < PS_SET_IDS && i < atomic_load(&set->listed_count); i++) {
+        if (atomic_load(&set->listed_ids[i]) == domain.id)
+            return true;
+    }
+    return domain.kind != VK_TIME_DOMAIN_PRESENT_STAGE_LOCAL_EXT &&
+           domain.kind != VK_TIME_DOMAIN_SWAPCHAIN_LOCAL_EXT;
+}
+
 void ps_clocks_maintain(struct ps_clock_set *set, bool at_once)
 {
-    for (unsigned i = 0; i < set->count; i++)
-        ps_clock_maintain(&set->clocks[i], at_once, &set->newest);
+    for (unsigned i = 0; i < set->count; i++) {
+        if (may_calibrate(set, set->clocks[i].name.domain))
+            ps_clock_maintain(&set->clocks[i], at_once, &set->newest);
+    }
 }
 
 struct ps_conversion ps_clocks_convert(struct ps_clock_set *set, struct ps_domain domain,

@@ -8,6 +8,8 @@
 #include "clock/sample.h"
 #include "log/records.h"
 
+#include <stdatomic.h>
+
 /* Kinds of domain besides Vulkan's, which all count nanoseconds. */
 #define PS_DOMAIN_HOST (-1)      /* `id` is a clockid_t */
 #define PS_DOMAIN_GPU_TICKS (-2) /* the device's clock, as timestamp queries give it */
@@ -50,15 +52,21 @@ bool ps_clock_read(const struct ps_clock_name *name, struct ps_clock_sample *sam
 void ps_clock_maintain(struct ps_clock *clock, bool at_once, struct ps_calibration *newest);
 
 #define PS_SET_CLOCKS (4 * PS_VULKAN_STAGES)
+#define PS_SET_IDS 64
 
 /* A swapchain's clocks. When it is full, the one unused for longest makes room. */
 struct ps_clock_set {
     const struct ps_calibrator *calibrator;
     VkSwapchainKHR swapchain;
+    /* The ids that the driver has listed: only those may be calibrated. */
+    _Atomic uint64_t listed_ids[PS_SET_IDS], listed_count;
     struct ps_calibration newest;
     unsigned count;
     struct ps_clock clocks[PS_SET_CLOCKS];
 };
+
+/* The thread that has the swapchain, without the owner's lock. */
+void ps_clocks_list(struct ps_clock_set *set, uint64_t id);
 
 /* Says that times of these stages, up to now, may need converting. */
 void ps_clocks_want(struct ps_clock_set *set, struct ps_domain domain, unsigned stages);

@@ -36,7 +36,7 @@ void ps_limiter_hold(struct ps_limiter *limiter, const struct ps_present *presen
     if (present->frame.result < 0 || swapchain->retired)
         return;
     if (!reported && !ps_can_wait(&swapchain->setup, present->id_version)) {
-        if (!has_feedback(swapchain))
+        if (!has_feedback(swapchain) && !ps_ran_out_of_memory())
             PS_WARN_ONCE("PRESENTSCOPE_MAX_QUEUED has no effect on presents that can be neither "
                          "waited for nor timed");
         return;

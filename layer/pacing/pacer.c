@@ -28,8 +28,9 @@ static bool is_habit(const struct ps_pacer *pacer, int64_t last_ns, int64_t now_
 
 static bool honours_targets(const struct ps_swapchain *swapchain)
 {
-    return ps_is_mesa_wayland(&swapchain->setup) ? swapchain->mode == VK_PRESENT_MODE_FIFO_KHR
-                                                 : ps_mode_takes_targets(swapchain->mode);
+    /* Mesa ignores them in the other FIFO modes on Wayland, which may lie beneath any surface. */
+    return swapchain->setup.device->is_mesa ? swapchain->mode == VK_PRESENT_MODE_FIFO_KHR
+                                            : ps_mode_takes_targets(swapchain->mode);
 }
 
 static void choose_method(struct ps_present *present)

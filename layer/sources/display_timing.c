@@ -18,9 +18,10 @@ struct display_timing {
     struct ps_source base;
     int64_t queried_ns;
 
-    struct {
+    struct pending {
         uint64_t ticket;
         uint32_t id;
+        bool replaceable;
     } pending[MOST_PENDING];
     uint64_t oldest, head;
 
@@ -73,13 +74,17 @@ static void take(struct display_timing *google, const VkPastPresentationTimingGO
     while (google->oldest < position)
         give_up_on_oldest(google, "the driver gave no record of it");
 
+    const struct pending *pending = &google->pending[google->oldest++ % MOST_PENDING];
     struct ps_report report = {
-        .outcome.status = record->actualPresentTime ? PS_DISPLAYED : PS_DISCARDED,
+        .outcome.status = record->actualPresentTime ? PS_DISPLAYED
+                          : pending->replaceable    ? PS_DISCARDED
+                                                    : PS_UNKNOWN,
         .outcome.stage_ns[PS_STAGE_PIXEL_OUT] = (int64_t)record->actualPresentTime,
         .domain.kind = VK_TIME_DOMAIN_CLOCK_MONOTONIC_KHR,
     };
-    ps_track_report(google->base.swapchain->track,
-                    google->pending[google->oldest++ % MOST_PENDING].ticket, &report);
+    if (report.outcome.status == PS_UNKNOWN)
+        report.outcome.reason = "the driver gave no display time";
+    ps_track_report(google->base.swapchain->track, pending->ticket, &report);
 }
 
 static VkResult read_records(struct display_timing *google)
@@ -131,14 +136,17 @@ static void after_present(struct ps_source *source, struct ps_present *present)
 {
     struct display_timing *google = (struct display_timing *)source;
     const VkPresentTimeGOOGLE *sent = present->google ? present->google : present->app_google;
-    if (!sent) {
+    struct pending pending = {present->ticket, sent ? sent->presentID : 0,
+                              ps_mode_replaces(present->frame.mode)};
+
+    /* A present without an id is matched by order, which fails where frames may go unrecorded. */
+    if (!sent && pending.replaceable) {
         present->frame.untimed_reason =
             "the app has VK_GOOGLE_display_timing, and did not time this present";
-    } else if (present->ticket && present->frame.result >= 0) {
+    } else if ((present->ticket || !present->google) && present->frame.result >= 0) {
         if (google->head - google->oldest == MOST_PENDING)
             give_up_on_oldest(google, PS_LATE_REASON);
-        google->pending[google->head % MOST_PENDING].ticket = present->ticket;
-        google->pending[google->head++ % MOST_PENDING].id = sent->presentID;
+        google->pending[google->head++ % MOST_PENDING] = pending;
     }
     if (google->oldest < google->head)
         read_records(google);

@@ -75,7 +75,8 @@ static bool query_domains(struct timing *timing)
         return false;
 
     uint32_t best = 0;
-    for (uint32_t i = 1; i < list.timeDomainCount; i++) {
+    for (uint32_t i = 0; i < list.timeDomainCount; i++) {
+        ps_clocks_list(&swapchain->track->clocks, list.pTimeDomainIds[i]);
         if (rank(&device->calibrator, list.pTimeDomains[i]) >
             rank(&device->calibrator, list.pTimeDomains[best]))
             best = i;
@@ -148,7 +149,8 @@ static const char *create(struct ps_swapchain *swapchain, struct ps_source **sou
                            (unsigned)setup->offer.relative_targets << PS_METHOD_RELATIVE;
     /* On Wayland, Mesa's read may call the app's allocator, which expects only the app's threads.
      */
-    timing->worker_may_read = !(setup->has_allocator && ps_is_mesa_wayland(setup));
+    timing->worker_may_read = !(setup->has_allocator && setup->device->is_mesa && setup->surface &&
+                                setup->surface->kind == PS_SURFACE_WAYLAND);
     timing->queue.last_domain = timing->domain;
     ps_clocks_want(&swapchain->track->clocks, timing->domain, setup->offer.stages);
     *source = &timing->base;
@@ -296,6 +298,8 @@ static void poll(struct ps_source *source, uint64_t overdue_ticket)
         ps_timing_queue_read_locked(&timing->queue, overdue_ticket);
     struct ps_domain domain = timing->queue.last_domain;
     pthread_mutex_unlock(&timing->queue.lock);
+    if (is_last && atomic_load(&timing->queue.domains_counter) != timing->domains_counter)
+        query_domains(timing);
     ps_clocks_want(&source->swapchain->track->clocks, domain,
                    source->swapchain->setup.offer.stages);
 }

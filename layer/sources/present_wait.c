@@ -11,7 +11,7 @@
 
 #define MOST_PENDING 256
 /* The longest that retiring the swapchain has to wait for the thread. */
-#define SLICE_NS (4 * PS_MS)
+#define SLICE_NS (2 * PS_MS)
 
 struct pending_wait {
     uint64_t ticket, id;

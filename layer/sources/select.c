@@ -128,7 +128,8 @@ void ps_source_select(struct ps_swapchain *swapchain)
                                         : "the surface reports no display stage");
     }
 
-    if (is_chosen && !swapchain->source && ps_choice(PS_SETTING_SOURCE) != PS_SOURCE_NONE)
+    if (is_chosen && !swapchain->source && ps_choice(PS_SETTING_SOURCE) != PS_SOURCE_NONE &&
+        !ps_ran_out_of_memory())
         PS_WARN_ONCE("no display times (%s)", facts->reason);
     ps_say(PS_INFO, "new swapchain, source %s%s%s", facts->source, facts->reason[0] ? "; " : "",
            facts->reason);

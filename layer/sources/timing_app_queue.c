@@ -5,13 +5,15 @@
 
 bool ps_app_queue_resize(struct ps_app_queue *queue, uint32_t size)
 {
-    struct ps_app_record *records =
-        reallocarray(queue->records, (size_t)size + 1, sizeof(*records));
-    if (records) {
+    if (size > queue->capacity) {
+        struct ps_app_record *records = reallocarray(queue->records, size, sizeof(*records));
+        if (!records)
+            return false;
         queue->records = records;
-        queue->size = size;
+        queue->capacity = size;
     }
-    return records != NULL;
+    queue->size = size;
+    return true;
 }
 
 void ps_app_queue_add(struct ps_app_queue *queue, uint64_t position,
@@ -93,10 +95,12 @@ VkResult ps_app_queue_read(struct ps_app_queue *queue, VkPastPresentationTimingF
         const struct ps_app_record *kept = &queue->records[i];
         bool ready = kept->result.reportComplete || (partial && kept->result.presentStageCount);
         blocked |= !ready && !any_order;
-        bool given = ready && !blocked && available++ < room;
+        bool offered = ready && !blocked, given = offered && available < room;
+        bool leaves = given || (offered && out->pPresentationTimings && queue->drops_overflow);
+        available += offered;
         if (given)
             hand_over(kept, &out->pPresentationTimings[available - 1]);
-        if (!given || !kept->result.reportComplete)
+        if (!leaves || !kept->result.reportComplete)
             queue->records[kept_count++] = *kept;
     }
     queue->count = kept_count;

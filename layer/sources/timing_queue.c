@@ -4,7 +4,8 @@
 #include "base/time.h"
 #include "sources/source.h"
 
-#define LEAST_CAPACITY 1024
+#define USUAL_APP_RECORDS 64
+#define LEAST_CAPACITY (PS_OWN_REQUESTS + 2 * USUAL_APP_RECORDS)
 #define MOST_APP_RECORDS (1u << 20)
 
 static VkResult set_size(const struct ps_timing_queue *queue, uint64_t size)
@@ -47,11 +48,18 @@ static VkResult grow(struct ps_timing_queue *queue, uint64_t capacity)
 const char *ps_timing_queue_init(struct ps_timing_queue *queue,
                                  const struct ps_swapchain *swapchain)
 {
+    const struct ps_device *device = swapchain->setup.device;
     pthread_mutex_init(&queue->lock, NULL);
     queue->swapchain = swapchain;
     queue->requests.track = swapchain->track;
     queue->requests.offered_stages = swapchain->setup.offer.stages;
-    if (grow(queue, LEAST_CAPACITY) == VK_SUCCESS)
+    queue->app.drops_overflow =
+        device->is_mesa && device->driver_version < VK_MAKE_API_VERSION(0, 26, 3, 0);
+
+    /* Room for the usual app is made now, so that its own call cannot fail through us. */
+    bool has_room = ps_app_queue_resize(&queue->app, device->app.timing ? USUAL_APP_RECORDS : 0);
+    queue->app.size = 0;
+    if (has_room && grow(queue, LEAST_CAPACITY) == VK_SUCCESS)
         return NULL;
     set_size(queue, 0);
     return "there was no memory for its queue of results";
