@@ -77,6 +77,7 @@ REFUSED = {
     "empty": (lambda data: b"", 1, "empty"),
     "newer": (lambda data: data.replace(b'"format":1', b'"format":2'), 1, "format 2, newer"),
     "pretty": (jq("."), 1, "pretty-printed"),
+    "cr": (lambda data: data.replace(b"\n", b"\r"), 1, "CR alone"),
     "array": (jq("-cs", "."), 1, "JSON array"),
     "gzip": (gzip.compress, 1, "compressed"),
     "utf-16": (lambda data: data.decode().encode("utf-16"), 1, "UTF-16"),
@@ -109,6 +110,14 @@ def test_refused_with_file_line_and_cause(clean, tmp_path, name):
     done = presentscope("summary", bad, status=2)
     assert done.stderr.startswith(f"presentscope: {bad}:{line}: ") and not done.stdout
     assert cause in done.stderr.split(": ", 2)[2]
+
+
+@pytest.mark.parametrize("number, totals", [(1, {}), (2, {"frames": 3})])
+def test_a_frame_line_that_went_missing_is_noticed(tmp_path, number, totals):
+    frames = [frame(i, 10 * i, type="Frame" if i == number else "frame") for i in range(3)]
+    path = write(tmp_path / "log.jsonl", [header(), swapchain(), *frames, {"type": "end", **totals}])
+    done = presentscope("summary", path)
+    assert "1 frame line is missing" in done.stderr and "The file was changed" in done.stdout
 
 
 def test_a_missing_file(tmp_path):

@@ -142,6 +142,9 @@ bool log_load(struct log *log, const char *path, double from, double to)
         warn("%s", reader.error);
     else if (reader.unfinished)
         warn("%s:%zu: the last line is cut short and was left out", log->name, reader.unfinished);
+    if (loaded && log->missing > 0)
+        warn("%s: %.0f frame line%s missing; intervals across the gaps are left out", log->name,
+             log->missing, log->missing == 1 ? " is" : "s are");
     reader_finish(&reader);
     if (!is_stdin)
         close(descriptor);

@@ -132,7 +132,8 @@ struct log {
     char *app, *app_title, *engine, *version, *run_id, *os, *kernel, *cpu;
     char *settings; /* those that were changed, in words */
     double pid, ram_kib, monotonic, boottime, realtime;
-    double origin; /* the first present: second 0 of the log */
+    double origin;  /* the first present: second 0 of the log */
+    double missing; /* frame lines that the layer wrote and the file no longer has */
     bool complete, simulated;
 
     struct frame *frames;

@@ -68,6 +68,8 @@ static const char *explain_first_line(const char *text, size_t length)
     }
     if (length == 1 && *text == '{')
         return "the JSON is pretty-printed, and a log has one object a line; use jq -c .";
+    if (*text == '{' && memmem(text, length, "}\r{", 3))
+        return "the lines end in CR alone; save the file with LF or CRLF";
     if (*text == '{')
         return "the header line is damaged or cut short";
     return "not a presentscope log: the line is not a JSON object";

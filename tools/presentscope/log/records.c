@@ -333,6 +333,9 @@ static void take_frame(struct records *records, const cJSON *line)
     if (status == STATUS_UNKNOWN)
         keep_first(&swapchain->unknown_reason, members[MEMBER_REASON]);
     keep_first(&swapchain->gpu_reason, members[MEMBER_GPU_REASON]);
+    records->frames++;
+    if (swapchain->next_number > 0)
+        records->unexplained += values[FRAME_NUMBER] - swapchain->next_number;
     swapchain->lost_pending = 0;
     swapchain->next_number = values[FRAME_NUMBER] + 1;
     log->origin = fmin(log->origin, frame->present_begin);
@@ -375,7 +378,16 @@ static void take_lost(struct records *records, const cJSON *line)
     if (!swapchain || isnan(count))
         return;
     swapchain->lost_pending += count;
+    records->unexplained -= count;
     keep_first(&swapchain->lost_reason, member(line, "reason"));
+}
+
+/* A line that was deleted, or whose type was damaged, would otherwise pass unnoticed. */
+static void take_end(struct records *records, const cJSON *line)
+{
+    records->log->complete = true;
+    records->log->missing =
+        fmax(number(records, line, "frames") - records->frames, records->unexplained);
 }
 
 bool records_take(struct records *records, const cJSON *line)
@@ -399,6 +411,6 @@ bool records_take(struct records *records, const cJSON *line)
     else if (strcmp(type, "lost") == 0)
         take_lost(records, line);
     else if (strcmp(type, "end") == 0)
-        records->log->complete = true;
+        take_end(records, line);
     return !records->problem[0];
 }

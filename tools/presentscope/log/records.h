@@ -10,7 +10,8 @@ struct records {
     struct log *log;
     bool has_header;
     double highest_swapchain;
-    char problem[320]; /* empty until a line is refused */
+    double frames, unexplained; /* frame lines, and skipped frame numbers less those lost */
+    char problem[320];          /* empty until a line is refused */
 };
 
 /* Returns false, with the cause in `problem`, when the line cannot be used. */

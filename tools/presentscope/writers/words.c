@@ -202,6 +202,8 @@ void gather_notes(struct notes *notes, const struct log *log, const struct windo
     notes->count = 0;
     if (!log->complete)
         note(notes, "The log is incomplete", "the app is still running, or did not exit normally");
+    if (log->missing > 0)
+        note(notes, "The file was changed", "it lacks frame lines that the layer wrote");
     if (!window)
         return;
 
