@@ -19,9 +19,11 @@ static const char *const profiles[][2] = {
     {"spec", "bare timing id1 id2 stages=15 absolute relative panel=2 partial"},
     {"mesa", "bare driver=mesa driver_version=26 timing id1 id2 drops_overflow zeros_until_ready "
              "refresh_after=1 full_signals failure_keeps_slot fragile_chains"},
-    {"mesa-wayland", "mesa stages=5 absolute interval=unknown targets_fifo_only fake_wait"},
-    {"mesa-xwayland", "mesa stages=3 relative interval=unknown skips_look_shown"},
-    {"mesa-x11", "mesa stages=5 absolute relative skips_look_shown"},
+    {"mesa-wayland", "mesa stages=5 absolute interval=unknown targets_fifo_only fake_wait "
+                     "mailbox_waits_early"},
+    {"mesa-xwayland", "mesa stages=3 relative interval=unknown skips_look_shown "
+                      "mailbox_dequeues_early timeout_is_lost"},
+    {"mesa-x11", "mesa stages=5 absolute relative interval=late skips_look_shown timeout_is_lost"},
     {"nvidia", "bare driver=nvidia driver_version=615 timing id1 id2 stages=5 records_id1 "
                "zeros_until_ready refresh_after=3 frozen_counter noise=3600"},
     {"nvidia-xwayland", "nvidia stages=1"},

@@ -24,7 +24,8 @@ enum {
 };
 enum {
     INTERVAL_KNOWN,
-    INTERVAL_UNKNOWN
+    INTERVAL_UNKNOWN,
+    INTERVAL_LATE
 };
 enum {
     GPU_REAL,
@@ -69,7 +70,7 @@ enum {
     X(vrr, NULL)                                                                                   \
     X(latch, NULL)                                                                                 \
     X(panel, NULL)                                                                                 \
-    X(interval, "known unknown")                                                                   \
+    X(interval, "known unknown late")                                                              \
     X(domain, "stage swapchain device raw monotonic")                                              \
     X(fallback, NULL)                                                                              \
     X(drift, NULL)                                                                                 \
@@ -91,6 +92,9 @@ enum {
     X(records_id1, NULL)                                                                           \
     X(targets_fifo_only, NULL)                                                                     \
     X(fake_wait, NULL)                                                                             \
+    X(timeout_is_lost, NULL)                                                                       \
+    X(mailbox_dequeues_early, NULL)                                                                \
+    X(mailbox_waits_early, NULL)                                                                   \
     X(fragile_chains, NULL)                                                                        \
     X(fragile_empty_mask, NULL)                                                                    \
     X(google_omits, NULL)                                                                          \

@@ -95,7 +95,7 @@ struct present {
     int64_t submitted, target, delay, lag, hidden_until;
     int64_t time[STAGE_COUNT]; /* 0 until known; all but the first stay 0 unless shown */
     bool resolved, shown;
-    int64_t finished;   /* when it was shown or thrown away, and waits on it end */
+    int64_t finished;   /* when it was shown or thrown away */
     int64_t reportable; /* when its complete result can be read */
 };
 
@@ -212,6 +212,7 @@ int64_t engine_advance_locked(struct swapchain *swapchain, int64_t now);
 void engine_close_locked(struct swapchain *swapchain);
 void engine_wait_locked(struct surface *surface, int64_t deadline);
 bool every(double interval, const struct present *present);
+int64_t wait_end(const struct present *present);
 int64_t deadline_after(uint64_t timeout);
 
 /* clocks.c */

@@ -75,6 +75,8 @@ static void resolve(struct present *present, int64_t finished)
     struct swapchain *swapchain = present->swapchain;
     swapchain->surface->queue = present->next_queued;
     swapchain->resolved++;
+    if (config.mailbox_dequeues_early && present->mode == VK_PRESENT_MODE_MAILBOX_KHR)
+        present->time[DEQUEUED] = present->time[QUEUE_END] + from_ms(0.3);
     present->resolved = true;
     present->finished = later(finished, present->hidden_until);
     present->reportable = later(present->finished, present->time[PIXEL_VISIBLE]);
@@ -127,22 +129,29 @@ static int64_t decide(struct surface *surface, int64_t now)
     return NEVER;
 }
 
+int64_t wait_end(const struct present *present)
+{
+    if (config.mailbox_waits_early && present->mode == VK_PRESENT_MODE_MAILBOX_KHR &&
+        present->time[QUEUE_END] && !present->hidden_until)
+        return present->time[QUEUE_END] + NS_PER_MS;
+    return present->resolved ? present->finished : NEVER;
+}
+
 int64_t engine_advance_locked(struct swapchain *swapchain, int64_t now)
 {
     int64_t wake = decide(swapchain->surface, now);
     for (struct present **link = &swapchain->history, *present; (present = *link);) {
-        if (present->resolved && present->finished > now) {
-            wake = earlier(wake, present->finished);
-        } else if (present->resolved) {
-            if (present->id > swapchain->completed_id)
-                swapchain->completed_id = present->id;
-            if (!present->holds_slot && !present->holds_google_record) {
-                *link = present->next_in_history;
-                free(present);
-                continue;
-            }
+        if (wait_end(present) > now)
+            wake = earlier(wake, wait_end(present));
+        else if (present->id > swapchain->completed_id)
+            swapchain->completed_id = present->id;
+        if (present->resolved && wait_end(present) <= now && !present->holds_slot &&
+            !present->holds_google_record) {
+            *link = present->next_in_history;
+            free(present);
+        } else {
+            link = &present->next_in_history;
         }
-        link = &present->next_in_history;
     }
     return wake;
 }

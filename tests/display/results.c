@@ -34,13 +34,19 @@ static bool refresh_known(const struct swapchain *swapchain)
     return swapchain->resolved >= config.refresh_after;
 }
 
+static bool interval_came_late(const struct swapchain *swapchain)
+{
+    return config.interval == INTERVAL_LATE && swapchain->resolved >= 8;
+}
+
 static uint64_t properties_counter(const struct swapchain *swapchain)
 {
     bool frozen = config.frozen_counter && (swapchain->mode == VK_PRESENT_MODE_MAILBOX_KHR ||
                                             swapchain->mode == VK_PRESENT_MODE_IMMEDIATE_KHR);
     if (frozen || !refresh_known(swapchain))
         return 0;
-    return 1 + swapchain->surface->refresh_changes - swapchain->first_period_changes;
+    return 1 + interval_came_late(swapchain) + swapchain->surface->refresh_changes -
+           swapchain->first_period_changes;
 }
 
 static VkResult get_timing_properties(VkDevice device, VkSwapchainKHR handle,
@@ -54,7 +60,7 @@ static VkResult get_timing_properties(VkDevice device, VkSwapchainKHR handle,
         return release_unlocked(swapchain, VK_NOT_READY);
     properties->refreshDuration = known ? swapchain->surface->period : 0;
     properties->refreshInterval = config.vrr ? UINT64_MAX : properties->refreshDuration;
-    if (!known || config.interval == INTERVAL_UNKNOWN)
+    if (!known || (config.interval != INTERVAL_KNOWN && !interval_came_late(swapchain)))
         properties->refreshInterval = 0;
     if (counter)
         *counter = properties_counter(swapchain);
@@ -91,8 +97,11 @@ static int64_t reported_time(const struct present *present, int stage)
         return present->time[stage];
     if (every(config.missing, present))
         return 0;
-    if (!present->shown && config.skips_look_shown)
-        return present->finished - (stage == DEQUEUED ? from_ms(config.latch) : 0);
+    if (!present->time[stage] && config.skips_look_shown) {
+        /* They get times of their own, microseconds before the frame that replaced them. */
+        int64_t time = present->finished - (present->finished - present->time[QUEUE_END]) / 5000;
+        return time - (stage == DEQUEUED ? from_ms(config.latch) : 0);
+    }
     return present->time[stage];
 }
 

@@ -35,13 +35,13 @@ void truth_present(const struct present *present)
             ",\"result\":\"%s\",\"mode\":\"%s\",\"shown\":%s,\"stages_asked\":%u,"
             "\"submitted_ns\":%" PRId64 ",\"queue_end_ns\":%" PRId64 ",\"dequeued_ns\":%" PRId64
             ",\"pixel_out_ns\":%" PRId64 ",\"pixel_visible_ns\":%" PRId64
-            ",\"finished_ns\":%" PRId64 ",\"reportable_ns\":%" PRId64 ",\"target_ns\":%" PRId64
+            ",\"wait_end_ns\":%" PRId64 ",\"reportable_ns\":%" PRId64 ",\"target_ns\":%" PRId64
             ",\"relative_ns\":%" PRId64 ",\"refresh_ns\":%" PRId64 "}\n",
             present->swapchain->number, present->frame, present->id,
             string_VkResult(present->result), modes[present->mode],
             present->shown ? "true" : "false", present->timing.presentStageQueries,
             present->submitted, present->time[QUEUE_END], present->time[DEQUEUED],
-            present->time[PIXEL_OUT], present->time[PIXEL_VISIBLE], present->finished,
+            present->time[PIXEL_OUT], present->time[PIXEL_VISIBLE], wait_end(present),
             present->reportable, relative ? 0 : present->target, relative ? present->target : 0,
             present->swapchain->surface->period);
 }

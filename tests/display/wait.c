@@ -13,7 +13,7 @@ static VkResult wait_locked(struct swapchain *swapchain, uint64_t id, int64_t de
         if (state < 0 || swapchain->retired)
             return state < 0 ? state : VK_ERROR_OUT_OF_DATE_KHR;
         if (deadline <= now)
-            return VK_TIMEOUT;
+            return config.timeout_is_lost ? VK_ERROR_DEVICE_LOST : VK_TIMEOUT;
         engine_wait_locked(swapchain->surface, deadline < wake ? deadline : wake);
     }
 }

@@ -21,7 +21,7 @@ def check_claims(run: Run, tolerance: float = 1000) -> None:
             error = abs(frame[name] - truth[name])
             assert error <= min(tolerance, frame["error_ns"]), (name, error, frame, truth)
         if "wait_end_ns" in frame:
-            assert frame["wait_end_ns"] >= truth["finished_ns"], (frame, truth)
+            assert frame["wait_end_ns"] >= truth["wait_end_ns"], (frame, truth)
 
 
 def reported(run: Run) -> list[tuple[Line, Line]]:
@@ -42,16 +42,17 @@ def check_measured(run: Run, stages: Collection[str] = STAGES, tolerance: float 
         assert frame["status"] == "displayed" and "latency_ns" in frame, frame
 
 
-def alike(ours: Any, theirs: Any) -> bool:
+def alike(ours: Any, theirs: Any, within: int) -> bool:
     if isinstance(ours, dict):
-        return ours.keys() == theirs.keys() and all(alike(ours[key], theirs[key]) for key in ours)
+        return ours.keys() == theirs.keys() and all(
+            alike(ours[key], theirs[key], within) for key in ours)
     if isinstance(ours, list):
-        return len(ours) == len(theirs) and all(map(alike, ours, theirs))
+        return len(ours) == len(theirs) and all(alike(a, b, within) for a, b in zip(ours, theirs))
     is_time = isinstance(ours, int) and ours > 100 * MS
-    return abs(ours - theirs) <= SAME_COURSE_NS if is_time else ours == theirs
+    return abs(ours - theirs) <= within if is_time else ours == theirs
 
 
-def check_same_view(layered: Run, alone: Run) -> None:
+def check_same_view(layered: Run, alone: Run, within: int = SAME_COURSE_NS) -> None:
     """The app got the same results at the same times, and the display showed the same."""
     def view(run: Run, kind: str) -> list[Line]:
         return sorted(run.app.of(kind), key=lambda line: line.get("window", line.get("player", 0)))
@@ -63,9 +64,9 @@ def check_same_view(layered: Run, alone: Run) -> None:
 
     for kind in "swapchain", "slots", "present", "query", "record", "wait", "input":
         for index, (ours, theirs) in enumerate(zip(view(layered, kind), view(alone, kind))):
-            assert alike(ours, theirs), (index, ours, theirs)
+            assert alike(ours, theirs, within), (index, ours, theirs)
         assert len(view(layered, kind)) == len(view(alone, kind)), kind
-    assert alike(screen(layered), screen(alone))
+    assert alike(screen(layered), screen(alone), SAME_COURSE_NS)
 
 
 def intervals(run: Run, skip: int = 0) -> list[int]:

@@ -11,7 +11,7 @@ import pytest
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
-BUILD = Path(os.environ.get("PRESENTSCOPE_BUILD", ROOT / "build"))
+BUILD = Path(os.environ.get("PRESENTSCOPE_BUILD", ROOT / "build")).resolve()
 APP = BUILD / "tests/apps/scripted-app"
 VKCUBE = ["vkcube", "--width", "64", "--height", "64", "--c"]
 LAVAPIPE = Path(f"/usr/share/vulkan/icd.d/lvp_icd.{platform.machine()}.json")

@@ -82,7 +82,8 @@ def test_each_allocation_fails_in_turn(run, app, display, settings):
         assert len(calls) >= 6 and {call["result"] for call in calls} == {"VK_SUCCESS"}
         logged = sum(len(log.frames) + log.lost for log in result.logs)
         assert logged == len(calls) or result.messages
-        assert len(result.messages) <= 1
+        # The cause, and then perhaps the feature that it cost.
+        assert len(result.messages) <= 2
         if not result.app.of("fault"):
             break
     assert doomed > 3

@@ -176,6 +176,13 @@ def test_replaced_frames_are_discarded(run):
         assert frame["status"] == ("displayed" if truth["shown"] else "discarded")
 
 
+@pytest.mark.parametrize("profile", ["mesa-x11", "mesa-xwayland"])
+def test_replaced_frames_that_the_driver_gives_a_time_are_not_called_displayed(run, profile):
+    result = run("mode=mailbox cpu=5 frames=100 pause=100 surface=xcb", profile)
+    for frame, truth in result.pairs():
+        assert frame["status"] != ("discarded" if truth["shown"] else "displayed"), (frame, truth)
+
+
 @pytest.mark.parametrize("mode", ["mailbox", "immediate", "fifo_relaxed"])
 @pytest.mark.parametrize("profile", ["spec", "nvidia", "gamescope"])
 def test_other_present_modes(run, profile, mode):
@@ -184,14 +191,14 @@ def test_other_present_modes(run, profile, mode):
     assert result.log.swapchains[0]["present_mode"] == mode
 
 
-@pytest.mark.parametrize("profile", ["wait1", "wait2"])
-@pytest.mark.parametrize("app", ["cpu=3", "mode=mailbox cpu=5"])
+@pytest.mark.parametrize("profile", ["wait1", "wait2", "wait2 timeout_is_lost"])
+@pytest.mark.parametrize("app", ["cpu=3", "mode=mailbox cpu=5", "cpu=3 at=20:gpu:300"])
 def test_a_wait_proves_no_display(run, profile, app):
-    result = run(f"{app} frames=60 pause=100", profile)
+    result = run(f"{app} frames=60 pause=100 surface=xcb", profile)
     check_claims(result)
     assert {frame["status"] for frame in result.log.frames} == {"unknown"}
     for frame, truth in result.pairs():
-        assert frame["wait_end_ns"] - truth["finished_ns"] < MS / 10, (frame, truth)
+        assert frame["wait_end_ns"] - truth["wait_end_ns"] < MS / 10, (frame, truth)
 
 
 @pytest.mark.parametrize("display, mode", [

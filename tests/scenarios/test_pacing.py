@@ -135,13 +135,14 @@ def test_one_queued_frame_cuts_latency_at_the_same_rate(run, profile):
 def test_at_most_so_many_are_in_flight(run, limit):
     presents = run("images=8 frames=60", "", {"max_queued": limit}).truth.of("present")
     assert limit == max(
-        sum(other["submitted_ns"] <= line["submitted_ns"] < other["finished_ns"]
+        sum(other["submitted_ns"] <= line["submitted_ns"] < other["wait_end_ns"]
             for other in presents) for line in presents)
 
 
 @pytest.mark.parametrize("display", ["at=20:hide:30000", "wait1 at=20:hide:30000",
                                      "gamescope id1=0 missing=5", "gamescope id1=0 stuck=20",
-                                     "at=20:out-of-date", "at=20:surface-lost", "bare"])
+                                     "at=20:out-of-date", "at=20:surface-lost", "bare",
+                                     "mesa-x11 at=20:hide:30000"])
 def test_limit_never_freezes_the_app(run, display):
     calls = run("frames=60", display, {"max_queued": 1}, warnings=None).app.of("present")
     assert max(b["begin_ns"] - a["begin_ns"] for a, b in zip(calls, calls[1:])) < 300 * MS

@@ -12,7 +12,7 @@ def test_mailbox_shows_the_newest_frame(run):
     presents = run("mode=mailbox cpu=5 frames=60", layer=False).truth.of("present")
     assert 15 < sum(line["shown"] for line in presents) < 22
     for line, following in zip(presents, presents[1:]):
-        assert line["shown"] == (following["queue_end_ns"] > line["finished_ns"] - MS)
+        assert line["shown"] == (following["queue_end_ns"] > line["wait_end_ns"] - MS)
 
 
 @pytest.mark.parametrize("target, refreshes", [(24, 1), (26, 2), (33.4, 2), (42, 3)])
