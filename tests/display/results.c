@@ -179,7 +179,7 @@ static VkResult read_records_locked(struct swapchain *swapchain, VkFlags flags,
             swapchain->slots_used--;
         }
         available += stages != 0;
-        if (!complete && !any_order)
+        if (!stages && !any_order)
             break;
     }
     out->timingPropertiesCounter = properties_counter(swapchain);

@@ -98,15 +98,21 @@ def test_method_follows_the_present_mode(run):
     pytest.param("at=50:cpu:500", "", id="stall"),
     pytest.param("at=50:cpu:60000", "", id="pause"),
     pytest.param("at=50:recreate", "at=49:slow-create:200", id="recreation"),
-    pytest.param("", "at=50:delay:200", id="late-display"),
+    
     pytest.param("", "at=50:move", id="new-clock"),
 ])
 def test_grid_re_anchors(run, pacing, app, display):
     result = run(f"cpu=5 frames=120 {app}", display, {"fps": 30, "pacing": pacing})
     gaps = [round(gap / REFRESH_NS) for gap in intervals(result)]
-    # Frames that were queued before the disturbance cannot be taken back.
-    assert gaps[SETTLING:].count(1) <= 2, gaps
-    assert set(gaps[60:]) == {2}, gaps
+    assert 1 not in gaps[SETTLING:] and set(gaps[55:]) == {2}, gaps
+
+
+@pytest.mark.parametrize("pacing, queued", [("absolute", 3), ("relative", 0), ("sleep", 5)])
+def test_late_display_hurries_only_the_frames_that_queued_up(run, pacing, queued):
+    """Under `sleep` the queue drains at 60 Hz while the app adds to it at 30."""
+    result = run("cpu=5 frames=120", "at=50:delay:200", {"fps": 30, "pacing": pacing})
+    gaps = [round(gap / REFRESH_NS) for gap in intervals(result)]
+    assert gaps[SETTLING:].count(1) <= queued and set(gaps[56:]) == {2}, gaps
 
 
 def test_grid_follows_a_new_refresh_rate(run):
