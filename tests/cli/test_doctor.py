@@ -11,9 +11,9 @@ from harness.launch import LAVAPIPE
 
 
 def doctor(*wrapper, program=COMMAND, status=0, **variables):
-    done = subprocess.run([*wrapper, program, "doctor"], capture_output=True, text=True, timeout=120,
+    done = subprocess.run([*wrapper, program, "doctor"], capture_output=True, text=True,
                           env={**os.environ, "VK_ICD_FILENAMES": str(LAVAPIPE), **variables},
-                          check=False)
+                          timeout=120, check=False)
     assert done.returncode == status, done.stdout + done.stderr
     return " ".join(done.stdout.split())
 

@@ -48,8 +48,8 @@ def test_capframex(small):
     rows = list(csv.DictReader(export("capframex", small)))
     assert next(iter(rows[0])) == "Application" and None not in (*rows[0], *rows[0].values())
     assert not {"DisplayLatency", "DisplayedTime"} & set(rows[0])
-    assert [[row[key] for key in ("SwapChainAddress", "Dropped", "TimeInSeconds",
-                                  "MsBetweenPresents", "MsBetweenDisplayChange")] for row in rows] == [
+    columns = "SwapChainAddress Dropped TimeInSeconds MsBetweenPresents MsBetweenDisplayChange"
+    assert [[row[key] for key in columns.split()] for row in rows] == [
         ["0x1", "1", "0.0100000", "10.0000", "NA"], ["0x1", "0", "0.0300000", "20.0000", "30.0000"]]
 
 

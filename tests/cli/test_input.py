@@ -36,7 +36,8 @@ SAME = {
     "new fields": each_line(lambda line: {"future": {"a": [1] * 900}, **line}),
     "new types": lambda data: data.replace(b"\n", b'\n{"type":"future","frame":"x"}\n'),
     "nulls": each_line(lambda line: {"target_ns": None, **line}),
-    "floats": each_line(lambda line: {k: float(v) if type(v) is int else v for k, v in line.items()}),
+    "floats": each_line(
+        lambda line: {k: float(v) if type(v) is int else v for k, v in line.items()}),
 }
 
 
@@ -115,7 +116,8 @@ def test_refused_with_file_line_and_cause(clean, tmp_path, name):
 @pytest.mark.parametrize("number, totals", [(1, {}), (2, {"frames": 3})])
 def test_a_frame_line_that_went_missing_is_noticed(tmp_path, number, totals):
     frames = [frame(i, 10 * i, type="Frame" if i == number else "frame") for i in range(3)]
-    path = write(tmp_path / "log.jsonl", [header(), swapchain(), *frames, {"type": "end", **totals}])
+    path = write(tmp_path / "log.jsonl",
+                 [header(), swapchain(), *frames, {"type": "end", **totals}])
     done = presentscope("summary", path)
     assert "1 frame line is missing" in done.stderr and "The file was changed" in done.stdout
 
@@ -147,6 +149,12 @@ def test_names_stay_text_in_a_terminal(tmp_path):
     assert summary(path)["app"].startswith("ゲーム?[2J") and summary(path)["app"].endswith("%s%n")
 
 
+def test_a_name_cut_inside_a_character_spoils_no_other(tmp_path):
+    path = tmp_path / "log.jsonl"
+    path.write_bytes(b'{"type":"header","format":1,"app":"caf\xc3","engine":"Godot"}\n')
+    assert (summary(path)["app"], summary(path)["engine"]) == ("caf?", "Godot")
+
+
 def test_memory_stays_within_150_bytes_a_frame(tmp_path):
     frames = 1 << 19
     path = write(tmp_path / "long.jsonl", [header(), swapchain()])
@@ -156,5 +164,6 @@ def test_memory_stays_within_150_bytes_a_frame(tmp_path):
             f'"present_begin_ns":{i + 1}000000,"present_end_ns":{i + 1}000000}}\n'
             for i in range(frames))
     limit = 150 * frames
-    found = summary(path, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (limit, limit)))
+    found = summary(path,
+                    preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (limit, limit)))
     assert found["swapchains"][0]["frames"] == frames

@@ -15,8 +15,8 @@ PLANTED = {100: ("cpu", 60), 250: ("compile", 120), 400: ("display", 40)}
 def browser():
     options = webdriver.ChromeOptions()
     for flag in ("--headless=new", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage",
-                 "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE "
-                 "localhost, EXCLUDE 127.0.0.1"):
+                 "--disable-background-networking",
+                 "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"):
         options.add_argument(flag)
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
     driver = webdriver.Chrome(service=Service("/usr/bin/chromedriver"), options=options)

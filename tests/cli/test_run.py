@@ -91,16 +91,17 @@ def test_from_the_build_tree(logs, tmp_path, new_loader):
 
 @pytest.mark.parametrize("new_loader", [False, True])
 def test_beside_an_installed_copy(logs, tmp_path, monkeypatch, new_loader):
-    for part in ("share", "layer/libVkLayer_presentscope.so"):
-        (tmp_path / "copy" / part).parent.mkdir(parents=True, exist_ok=True)
-        (shutil.copytree if part == "share" else shutil.copy)(BUILD / part, tmp_path / "copy" / part)
+    shutil.copytree(BUILD / "share", tmp_path / "copy/share")
+    (tmp_path / "copy/layer").mkdir()
+    shutil.copy(BUILD / "layer/libVkLayer_presentscope.so", tmp_path / "copy/layer")
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "copy/share"))
     presentscope("run", *on_simulated_display(tmp_path, new_loader=new_loader))
     assert len(list(logs.iterdir())) == 1
 
 
 def test_delay_and_duration(logs, tmp_path):
-    presentscope("run", "--delay", 1, "--duration", 2, *on_simulated_display(tmp_path), "frames=240")
+    presentscope("run", "--delay", 1, "--duration", 2,
+                 *on_simulated_display(tmp_path), "frames=240")
     assert summary(logs)["swapchains"][0]["frames"] == pytest.approx(120, abs=2)
 
 

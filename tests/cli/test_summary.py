@@ -7,7 +7,7 @@ import statistics
 import pytest
 from pytest import approx
 
-from cli.command import ROOT, presentscope, summary, window, words
+from cli.command import presentscope, summary, window, words
 from cli.synthetic import (HZ_60, MS, NO_GPU, NO_READY, START, Model, frame, from_frame_times,
                            header, swapchain, write)
 
@@ -150,7 +150,8 @@ def test_the_budget_splits_latency(log):
         return frame(i, 20 * i, 13, held_ns=3 * MS, sync_ns=MS,
                      **{key: START + (20 * i + ms) * MS for key, ms in marks.items()})
 
-    found = window(log([header(), swapchain(display_stage="pixel_visible"), *map(staged, range(9))]))
+    found = window(log([header(), swapchain(display_stage="pixel_visible"),
+                        *map(staged, range(9))]))
     assert found["budget_ms"] == {"cpu": 5.9, "gpu_wait": 1, "gpu": 3, "queue": 7, "scanout": 2}
 
 
@@ -181,7 +182,8 @@ def test_error_against_a_display_target(log):
 
 def test_a_sleep_target_is_about_the_present(log):
     found = window(log(paced("sleep", (
-        frame(i, 50 * i + (3 if i == 7 else 0), target_ns=START + 50 * i * MS) for i in range(40)))))
+        frame(i, 50 * i + (3 if i == 7 else 0), target_ns=START + 50 * i * MS)
+        for i in range(40)))))
     assert found["pacing"]["missed_targets"] == 1
     assert [found["pacing"]["target_error_ms"][key] for key in ("p50", "max")] == [0, 3]
 

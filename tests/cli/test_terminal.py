@@ -39,7 +39,8 @@ def test_the_manuals_have_every_flag():
     usage = (ROOT / "docs/usage.md").read_text()
     assert not done.stderr
     for command in COMMANDS:
-        assert [flag for flag in flags_of(command) if flag not in done.stdout or flag not in usage] == []
+        assert [flag for flag in flags_of(command)
+                if flag not in done.stdout or flag not in usage] == []
 
 
 @pytest.mark.parametrize("line, offered", [
@@ -52,7 +53,8 @@ def test_completion(line, offered):
     typed = [str(COMMAND), *line.split(" ")]
     script = (f"source {shlex.quote(str(ROOT))}/tools/presentscope/completion.bash; "
               f"COMP_WORDS=({shlex.join(typed)}); COMP_CWORD={len(typed) - 1}; "
-              f'_presentscope {shlex.join([typed[0], typed[-1], typed[-2]])}; echo "${{COMPREPLY[@]}}"')
+              f'_presentscope {shlex.join([typed[0], typed[-1], typed[-2]])}; '
+              'echo "${COMPREPLY[@]}"')
     done = subprocess.run(["bash", "-c", script], capture_output=True, text=True, check=True)
     assert set(done.stdout.split()) == set(offered)
 
@@ -69,9 +71,10 @@ class Terminal:
 @contextlib.contextmanager
 def in_terminal(*arguments, stdin=None, **variables):
     ours, theirs = pty.openpty()
+    environment = {**os.environ, "TERM": "xterm", "NO_COLOR": "", **variables}
     with subprocess.Popen(["setsid", *([] if stdin else ["--ctty"]), COMMAND, *map(str, arguments)],
                           stdin=stdin or theirs, stdout=theirs, stderr=theirs,
-                          env={**os.environ, "TERM": "xterm", "NO_COLOR": "", **variables}) as process:
+                          env=environment) as process:
         os.close(theirs)
         try:
             yield Terminal(ours, process)
@@ -93,7 +96,8 @@ def test_progress_on_a_long_read():
     with in_terminal("summary", "-", stdin=subprocess.PIPE) as terminal:
         terminal.process.stdin.write(json.dumps(header()).encode() + b"\n")
         terminal.process.stdin.flush()
-        with subprocess.Popen(["yes", '{"type":"future"}'], stdout=terminal.process.stdin) as endless:
+        with subprocess.Popen(["yes", '{"type":"future"}'],
+                              stdout=terminal.process.stdin) as endless:
             try:
                 terminal.read_until("Reading: 0 frames")
             finally:
@@ -106,7 +110,8 @@ def test_top_follows_a_growing_log(tmp_path):
 
     log = write(tmp_path / "log.jsonl", [header(), swapchain()])
     later = frames(range(100, 400), 55)
-    with in_terminal("top", "--last", 1, "--interval", 0.02, log) as terminal, log.open("a") as file:
+    with in_terminal("top", "--last", 1, "--interval", 0.02, log) as terminal, \
+            log.open("a") as file:
         print(frames(range(100), 22) + later[:50], end="", file=file, flush=True)
         terminal.read_until("takes 22.0 ms")
         print(later[50:], end="", file=file, flush=True)

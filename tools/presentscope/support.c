@@ -91,7 +91,7 @@ char *make_printable(char *text)
 
     for (char *at = text; at < end;) {
         wchar_t character;
-        int length = mbtowc(&character, at, end - at);
+        ssize_t length = (ssize_t)mbrtowc(&character, at, end - at, &(mbstate_t){0});
 
         if (length > 0 && iswprint(character) && !reorders_text(character))
             at += length;

@@ -183,8 +183,12 @@ void summary_init(struct summary *summary, struct span span, double lost, enum l
 
 void summarise_window(struct summary *summary, const struct window *window, enum low_method method)
 {
-    summary_init(summary, window ? window->span : (struct span){0}, window ? window->lost : 0,
-                 method);
+    static const struct frame no_frame;
+
+    if (window)
+        summary_init(summary, window->span, window->lost, method);
+    else
+        summary_init(summary, (struct span){&no_frame, 0}, 0, method);
 }
 
 void summary_finish(struct summary *summary)

@@ -9,6 +9,7 @@
 
 #define MOST_DIGITS 18
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 double strtod(const char *restrict text, char **restrict end)
 {
     static locale_t c_locale;

@@ -33,7 +33,8 @@ def main() -> None:
     }
     print('#include "report/page.h"')
     for name, half in zip(("page_start", "page_end"), read(options.page).split("@DATA@")):
-        print(c_array(name, re.sub(r"@([A-Z]+)@", lambda found: parts[found[1]], half)))
+        print(c_array(name, "".join(parts.get(piece, piece)
+                                    for piece in re.split("@([A-Z]+)@", half))))
 
 
 if __name__ == "__main__":

@@ -38,7 +38,7 @@ static uint32_t little_endian(float value)
 static void write_series(FILE *out, const struct report_run *run)
 {
     struct span span = run->summary.span;
-    uint32_t block[FRAMES_PER_BLOCK * VALUES_PER_FRAME];
+    uint32_t block[FRAMES_PER_BLOCK * VALUES_PER_FRAME] = {0};
     size_t used = 0;
     double written = 0; /* the sum of the rounded steps, so that rounding does not add up */
 

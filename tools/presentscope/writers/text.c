@@ -196,9 +196,10 @@ void print_hitches(const struct log *log, const struct summary *summary, size_t 
 void print_bars(const double *values, size_t count, double top)
 {
     static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    const int levels = LENGTH(bars);
 
     for (size_t i = 0; i < count; i++) {
-        double height = fmin(fmax(values[i] / top * LENGTH(bars), 0), LENGTH(bars) - 1);
+        double height = fmin(fmax(values[i] / top * levels, 0), levels - 1);
 
         fputs(isnan(values[i]) ? " " : bars[(int)height], stdout);
     }
