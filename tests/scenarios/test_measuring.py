@@ -1,8 +1,8 @@
 """Display times against the truth: every profile, clock and kind of result."""
 import pytest
 
-from harness import (ALLOW_WAIT2, MS, REFRESH_NS, STAGES, VKCUBE, VKCUBE_FAULTS, check_claims,
-                     check_measured, check_same_view, reported)
+from harness import (ALLOW_WAIT2, BUILD, MS, REFRESH_NS, STAGES, VKCUBE, VKCUBE_FAULTS,
+                     check_claims, check_measured, check_same_view, reported)
 
 # The profile's stages, and the error that its calibration allows.
 PROFILES = {
@@ -95,7 +95,9 @@ class TestTurningOn:
 
     def test_by_layer_name(self, run, new_loader):
         layers = "VK_LAYER_PRESENTSCOPE_timing:VK_LAYER_PRESENTSCOPE_simulated_display"
-        check_measured(run(layer=False, new_loader=new_loader, env={"VK_INSTANCE_LAYERS": layers}))
+        folders = f"{BUILD}/share/vulkan/explicit_layer.d:{BUILD}/tests/display"
+        check_measured(run(layer=False, new_loader=new_loader,
+                           env={"VK_INSTANCE_LAYERS": layers, "VK_LAYER_PATH": folders}))
 
     def test_idle_unless_asked_for(self, run, new_loader):
         assert not run(layer=False, new_loader=new_loader).logs
