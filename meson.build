@@ -59,9 +59,7 @@ libm = cc.find_library('m')
 project_include = include_directories('include')
 
 subdir('layer')
-if is_variable('layer_library')
-  subdir('manifest')
-endif
+subdir('manifest')
 if get_option('cli')
   subdir('tools/presentscope')
 endif

@@ -1,7 +1,5 @@
 # Each architecture has a manifest of its own, under one layer name. New loaders choose by
 # `library_arch`; older ones try both libraries and keep the one that loads.
-manifest_name = 'presentscope.@0@.json'.format(host_machine.cpu_family())
-manifest_dir = 'vulkan/implicit_layer.d'
 library_name = 'libVkLayer_presentscope.so'
 
 manifest_template = configure_file(
@@ -20,32 +18,39 @@ write_manifest = executable('write-manifest', 'write_manifest.c', settings_sourc
   native: true,
 )
 
-custom_target('installed-manifest',
-  input: manifest_template,
-  output: manifest_name,
-  command: [write_manifest, get_option('prefix') / get_option('libdir') / library_name],
-  feed: true,
-  capture: true,
-  install: true,
-  install_dir: get_option('datadir') / manifest_dir,
-)
+# Old loaders (1.3.239) pass over an implicit layer that VK_INSTANCE_LAYERS names, so the same
+# layer is listed as an explicit one too.
+foreach kind, stem : {'implicit': 'presentscope', 'explicit': 'presentscope-by-name'}
+  manifest_name = '@0@.@1@.json'.format(stem, host_machine.cpu_family())
+  manifest_dir = 'vulkan' / kind + '_layer.d'
 
-build_tree_manifest = custom_target(
-  input: manifest_template,
-  output: 'build-tree.json',
-  command: [write_manifest, '../../../layer' / library_name],
-  feed: true,
-  capture: true,
-)
+  custom_target(
+    input: manifest_template,
+    output: manifest_name,
+    command: [write_manifest, kind, get_option('prefix') / get_option('libdir') / library_name],
+    feed: true,
+    capture: true,
+    install: true,
+    install_dir: get_option('datadir') / manifest_dir,
+  )
 
-# A target can only write to its own folder, and the loader looks in <build>/share.
-layer_manifest = custom_target(
-  input: build_tree_manifest,
-  output: 'build-tree.stamp',
-  command: [
-    find_program('install'), '-D', '-m644', '@INPUT@',
-    meson.project_build_root() / 'share' / manifest_dir / manifest_name,
-  ],
-  capture: true,
-  build_by_default: true,
-)
+  build_tree_manifest = custom_target(
+    input: manifest_template,
+    output: kind + '-build-tree.json',
+    command: [write_manifest, kind, '../../../layer' / library_name],
+    feed: true,
+    capture: true,
+  )
+
+  # A target can only write to its own folder, and the loader looks in <build>/share.
+  custom_target(
+    input: build_tree_manifest,
+    output: kind + '-build-tree.stamp',
+    command: [
+      find_program('install'), '-D', '-m644', '@INPUT@',
+      meson.project_build_root() / 'share' / manifest_dir / manifest_name,
+    ],
+    capture: true,
+    build_by_default: true,
+  )
+endforeach

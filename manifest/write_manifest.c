@@ -7,6 +7,7 @@
 #include <cJSON.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static cJSON *add_entry(cJSON *list, const char *key, const char *label, const char *description)
 {
@@ -58,13 +59,17 @@ int main(int argc, char **argv)
     static char template[16384];
     cJSON *manifest = cJSON_ParseWithLength(template, fread(template, 1, sizeof(template), stdin));
     cJSON *layer = cJSON_GetObjectItem(manifest, "layer");
-    if (argc != 2 || !layer) {
-        fputs("usage: write-manifest LIBRARY_PATH < TEMPLATE (JSON with a \"layer\")\n", stderr);
+    if (argc != 3 || !layer) {
+        fputs("usage: write-manifest implicit|explicit LIBRARY_PATH < TEMPLATE\n", stderr);
         cJSON_Delete(manifest);
         return 2;
     }
 
-    cJSON_AddStringToObject(layer, "library_path", argv[1]);
+    if (strcmp(argv[1], "explicit") == 0) {
+        cJSON_DeleteItemFromObject(layer, "enable_environment");
+        cJSON_DeleteItemFromObject(layer, "disable_environment");
+    }
+    cJSON_AddStringToObject(layer, "library_path", argv[2]);
     cJSON *list = cJSON_AddArrayToObject(cJSON_AddObjectToObject(layer, "features"), "settings");
     for (int id = 0; id < PS_SETTING_COUNT; id++)
         add_setting(list, &ps_setting_table[id]);

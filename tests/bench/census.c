@@ -79,6 +79,7 @@ int posix_memalign(void **memptr, size_t alignment, size_t size)
     }
 
 LOCK_FUNCTION(pthread_mutex_lock, pthread_mutex_t, mutex)
+LOCK_FUNCTION(pthread_mutex_trylock, pthread_mutex_t, mutex)
 LOCK_FUNCTION(pthread_rwlock_rdlock, pthread_rwlock_t, rwlock)
 LOCK_FUNCTION(pthread_rwlock_wrlock, pthread_rwlock_t, rwlock)
 LOCK_FUNCTION(pthread_spin_lock, pthread_spinlock_t, lock)

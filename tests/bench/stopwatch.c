@@ -3,10 +3,8 @@
  * It is built twice, to go above and below the layer under test: the difference between the two is
  * that layer's own time, whatever the driver takes. One alone is an independent count of presents.
  *
- *   STOPWATCH_DIR     where <side>.laps is written at exit: an array of struct lap
- *   STOPWATCH_FRAMES  exit after this many presents, for programs that never end
- *
- * Each thread fills a block of its own, so the stopwatch shares no memory between threads.
+ * At exit it writes an array of struct lap to outer.laps or inner.laps in $STOPWATCH_DIR. Until
+ * then each thread fills a block of its own, so the stopwatch shares no memory between threads.
  */
 #include "shim.h"
 
@@ -38,7 +36,6 @@ struct block {
 
 static struct block *blocks[MAX_THREADS];
 static atomic_uint block_count;
-static size_t last_frame;
 static _Thread_local struct block *own_block;
 static _Thread_local int64_t spent_ns;
 
@@ -55,12 +52,6 @@ static void end_lap(void)
         abort();
     own_block->laps[own_block->count++] = (struct lap){own_block->thread, shim_now(), spent_ns};
     spent_ns = 0;
-}
-
-__attribute__((constructor)) static void read_last_frame(void)
-{
-    const char *frames = getenv("STOPWATCH_FRAMES");
-    last_frame = frames ? strtoul(frames, NULL, 10) : 0;
 }
 
 __attribute__((destructor)) static void write_laps(void)
@@ -115,6 +106,15 @@ static VkResult wait_for_fences(VkDevice device, uint32_t count, const VkFence *
     return stop(begin_ns, shim_next.WaitForFences(device, count, fences, all, timeout));
 }
 
+/* A layer may only ask this during a present, and the driver's answer is not the layer's work. */
+static VkResult get_refresh(VkDevice device, VkSwapchainKHR swapchain,
+                            VkSwapchainTimingPropertiesEXT *properties, uint64_t *counter)
+{
+    int64_t begin_ns = start();
+    return stop(begin_ns,
+                shim_next.GetSwapchainTimingPropertiesEXT(device, swapchain, properties, counter));
+}
+
 static VkResult present(VkQueue queue, const VkPresentInfoKHR *info)
 {
     int64_t begin_ns = start();
@@ -125,8 +125,6 @@ static VkResult present(VkQueue queue, const VkPresentInfoKHR *info)
         return result; /* keeping a lap allocates, which would count against the layer */
     }
     end_lap();
-    if (STOPWATCH_OUTER && own_block->count == last_frame)
-        exit(EXIT_SUCCESS);
     return result;
 }
 
@@ -134,6 +132,7 @@ const struct shim_hook shim_hooks[] = {
     SHIM_HOOK(AcquireNextImageKHR, acquire),
     SHIM_HOOK(QueueSubmit, submit),
     SHIM_HOOK(WaitForFences, wait_for_fences),
+    SHIM_HOOK(GetSwapchainTimingPropertiesEXT, get_refresh),
     SHIM_HOOK(QueuePresentKHR, present),
     {0},
 };

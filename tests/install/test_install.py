@@ -39,7 +39,7 @@ class User:
     def run(self, *command, cwd=None, **variables):
         usual = {"HOME": str(self.home), "PATH": "/usr/bin:/bin", "CFLAGS": "-O0", "TMPDIR": "/tmp"}
         usual |= {name: "" for name in os.environ if name.startswith("XDG_")}
-        return programs.run(command, usual | variables, cwd=cwd or self.home, **self.account)
+        return programs.run(command, usual | variables, 400, cwd=cwd or self.home, **self.account)
 
     def own(self, path):
         if self.account:

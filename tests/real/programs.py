@@ -25,7 +25,7 @@ def vkcube(frames: int, mode: int = FIFO) -> list[str]:
     return [*name, *size, "--c", str(frames), "--present_mode", str(mode)]
 
 
-def run(command: list[Any], variables: dict[str, str], **options: Any) -> str:
+def run(command: list[Any], variables: dict[str, str], timeout: float = 60, **options: Any) -> str:
     """Returns what the command printed. It must succeed, and nothing that it starts outlives it."""
     with subprocess.Popen(
         command, env={**os.environ, "VK_ICD_FILENAMES": LAVAPIPE, **variables},
@@ -33,7 +33,7 @@ def run(command: list[Any], variables: dict[str, str], **options: Any) -> str:
         errors="replace", start_new_session=True, **options,
     ) as process:
         try:
-            output, _ = process.communicate()
+            output, _ = process.communicate(timeout=timeout)
         finally:
             if process.returncode is None:
                 os.killpg(process.pid, signal.SIGKILL)

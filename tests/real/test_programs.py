@@ -10,7 +10,7 @@ from real.programs import WESTON, XVFB, only_log, run, vkcube
 
 FRAMES = 30
 FEATURES = {"PRESENTSCOPE_GPU": "1", "PRESENTSCOPE_STALLS": "1"}
-ENDLESS = {"STOPWATCH_FRAMES": str(FRAMES)}
+GLXGEARS = f"glxgears.{platform.machine()}-linux-gnu"
 ZINK = {
     "MESA_LOADER_DRIVER_OVERRIDE": "zink", "GALLIUM_DRIVER": "zink", "LIBGL_ALWAYS_SOFTWARE": "1"}
 
@@ -23,23 +23,32 @@ def mpv():
             "av://lavfi:testsrc=size=160x120"]
 
 
+def until_escape(frames, program):
+    """Presses Escape over the window of a program that never ends, once it has drawn enough."""
+    script = f"""{program} &
+        until [ $(cat "$PRESENTSCOPE_DIR"/*.jsonl 2>&1 | grep -c '"type":"frame"') -ge {frames} ]
+        do kill -0 $! && sleep 0.05 || exit; done
+        xdotool mousemove 100 100 key Escape
+        wait $!"""
+    return ["sh", "-c", script]
+
+
 PROGRAMS = {
     "vkcube-wayland": (WESTON, lambda: vkcube(FRAMES), {}),
     "vkcube": (XVFB, lambda: ["vkcube", "--c", str(FRAMES)], {}),
     "vkcubepp": (XVFB, lambda: ["vkcubepp", "--c", str(FRAMES)], {}),
     "mpv-wayland": (WESTON, mpv, {}),
     "mpv-x11": (XVFB, mpv, {}),
-    "vkd3d-triangle": (XVFB, lambda: ["vkd3d-triangle"], ENDLESS),
-    "vkd3d-gears": (XVFB, lambda: ["vkd3d-gears"], ENDLESS),
-    "zink-glxgears": (XVFB, lambda: [f"glxgears.{platform.machine()}-linux-gnu"], ENDLESS | ZINK),
+    "vkd3d-triangle": (XVFB, lambda: until_escape(1, "vkd3d-triangle"), {}),
+    "vkd3d-gears": (XVFB, lambda: until_escape(FRAMES, "vkd3d-gears"), {}),
+    "zink-glxgears": (XVFB, lambda: until_escape(FRAMES, GLXGEARS), ZINK),
 }
 
 
 def check_accounts(folder, session):
     log = only_log(folder)
     presents = len(stack.laps(folder))
-    assert presents >= FRAMES // 2
-    assert len(log.frames) == presents
+    assert len(log.frames) == presents > 0
     assert not log.of("lost")
     assert log.of("end")[0]["frames"] == presents
     if session is WESTON:
@@ -69,14 +78,25 @@ def validation():
     return layer | {"library_path": str(prefix / "lib/libVkLayer_khronos_validation.so")}
 
 
+def complaints(output):
+    return set(re.findall(r"Validation (?:Error|Warning): \[ (\S+) \]", output))
+
+
 @pytest.mark.parametrize("ours_first", [True, False], ids=["above", "below"])
 @pytest.mark.parametrize("neighbour", [stack.mangohud, stack.mesa_overlay, validation])
 def test_beside_another_layer(tmp_path, loader, neighbour, ours_first):
+    command, expected = [*WESTON, *vkcube(FRAMES)], set()
+    if neighbour is validation:
+        # It needs a newer C++ runtime than the one that lavapipe would load first.
+        command[1:1] = ["env", f"LD_PRELOAD={validation_prefix()}/lib/libstdc++.so.6"]
+        # Old vkcubes break some rules on their own.
+        alone = stack.environment(tmp_path / "alone", [validation()])
+        expected = complaints(run(command, alone | loader))
+
     pair = [stack.presentscope(), neighbour()][::1 if ours_first else -1]
     variables = stack.environment(tmp_path, [stack.shim("outer"), *pair]) | loader | FEATURES
-    output = run([*WESTON, *vkcube(FRAMES)], variables | {"VK_LOADER_DEBUG": "layer"})
-
+    output = run(command, variables | {"VK_LOADER_DEBUG": "layer"})
     chain = output.partition("vkCreateDevice layer callstack")[2]
     assert 0 < chain.find(pair[0]["name"]) < chain.find(pair[1]["name"])
-    assert not re.search("Validation (Error|Warning)|VUID-", output)
+    assert complaints(output) == expected
     assert len(check_accounts(tmp_path, WESTON).frames) == FRAMES
