@@ -31,12 +31,18 @@ VkResult ps_wait_for_present(const struct ps_swapchain *swapchain, enum ps_id_ve
                              uint64_t id, int64_t timeout_ns)
 {
     const struct ps_device *device = swapchain->setup.device;
-    if (version == PS_ID_1)
-        return device->vk.WaitForPresentKHR(device->handle, swapchain->handle, id,
-                                            (uint64_t)timeout_ns);
     const VkPresentWait2InfoKHR info = {VK_STRUCTURE_TYPE_PRESENT_WAIT_2_INFO_KHR, NULL, id,
                                         (uint64_t)timeout_ns};
-    return device->vk.WaitForPresent2KHR(device->handle, swapchain->handle, &info);
+    int64_t begin_ns = ps_now();
+    VkResult result =
+        version == PS_ID_1
+            ? device->vk.WaitForPresentKHR(device->handle, swapchain->handle, id, info.timeout)
+            : device->vk.WaitForPresent2KHR(device->handle, swapchain->handle, &info);
+
+    /* Mesa on X11 reports a timeout as a lost device. */
+    bool timed_out =
+        result == VK_ERROR_DEVICE_LOST && device->is_mesa && ps_now() - begin_ns >= timeout_ns;
+    return timed_out ? VK_TIMEOUT : result;
 }
 
 void ps_swapchain_set_refresh(struct ps_swapchain *swapchain, struct ps_refresh refresh)

@@ -78,14 +78,14 @@ static const char *overflow_reason(const struct ps_track *track)
                          : "there was no memory to keep them";
 }
 
-static bool has_timed_successor(const struct pass *pass, uint64_t position)
+static const struct ps_frame *next_frame(const struct pass *pass, uint64_t position)
 {
     while (++position < pass->head) {
         const struct ps_event *event = event_at(pass->track, position);
         if (event->kind == PS_EVENT_FRAME)
-            return event->frame.result >= 0 && !event->frame.untimed_reason;
+            return &event->frame;
     }
-    return false;
+    return NULL;
 }
 
 /* The device's work can still be read when its swapchain has gone. */
@@ -108,7 +108,8 @@ static enum ps_track_state record_frame(const struct pass *pass, uint64_t positi
         .report = ps_track_find_report(track, ticket),
         .next_report = ps_track_find_report(track, ticket + 1),
         .now_ns = pass->now_ns,
-        .has_next = has_timed_successor(pass, position),
+        .next = next_frame(pass, position),
+        .refresh_ns = track->refresh.duration_ns,
         .overdue_reason = ticket <= pass->overdue_ticket ? pass->overdue_reason : NULL,
     };
 

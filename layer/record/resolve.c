@@ -7,13 +7,29 @@
 #define EARLY_TOLERANCE_NS PS_MS
 #define FUTURE_TOLERANCE_NS PS_SECOND
 
-/* Two images cannot start at one instant. Mesa on X11 reports a replaced one so, 1 ns apart. */
-static bool is_tied(const struct ps_report *report, const struct ps_report *next,
-                    enum ps_stage shown)
+/* Less than any display's refresh. */
+#define LEAST_REFRESH_NS (400 * PS_US)
+
+/*
+ * Mesa on X11 gives a replaced image a time too, just before that of the image that replaced it.
+ * Without tearing, two images cannot start within one refresh; with it, not at one instant.
+ */
+static bool was_replaced(const struct ps_evidence *evidence, enum ps_stage shown)
 {
-    uint64_t gap =
+    const struct ps_report *report = evidence->report, *next = evidence->next_report;
+    uint64_t gap_ns =
         (uint64_t)next->outcome.stage_ns[shown] - (uint64_t)report->outcome.stage_ns[shown];
-    return ps_same_domain(next->domain, report->domain) && gap <= 1;
+    bool tears = evidence->frame->mode != VK_PRESENT_MODE_MAILBOX_KHR &&
+                 evidence->frame->mode != VK_PRESENT_MODE_FIFO_LATEST_READY_KHR;
+    int64_t least_ns = tears || !evidence->next || evidence->next->mode != evidence->frame->mode
+                           ? 1
+                           : ps_max(evidence->refresh_ns, LEAST_REFRESH_NS) / 4;
+    return ps_same_domain(next->domain, report->domain) && gap_ns <= (uint64_t)least_ns;
+}
+
+static bool expects_report(const struct ps_frame *frame)
+{
+    return frame && frame->result >= 0 && !frame->untimed_reason;
 }
 
 static void forget_display_times(struct ps_outcome *outcome)
@@ -71,11 +87,14 @@ enum ps_resolution ps_resolve(const struct ps_evidence *evidence, struct ps_cloc
 
     *outcome = evidence->report->outcome;
     enum ps_stage shown = ps_display_stage(evidence->stages);
-    if (outcome->status == PS_DISPLAYED && ps_mode_replaces(frame->mode) &&
-        outcome->stage_ns[shown]) {
-        if (!evidence->next_report && evidence->has_next && !evidence->overdue_reason)
+    bool replaceable = outcome->status == PS_DISPLAYED && ps_mode_replaces(frame->mode);
+    if (replaceable && shown == PS_STAGE_DEQUEUED) {
+        outcome->status = PS_UNKNOWN;
+        outcome->reason = "in this mode, leaving the queue does not prove display";
+    } else if (replaceable && outcome->stage_ns[shown] && !outcome->has_presentation_flags) {
+        if (!evidence->next_report && expects_report(evidence->next) && !evidence->overdue_reason)
             return PS_AWAITS_REPORT;
-        if (evidence->next_report && is_tied(evidence->report, evidence->next_report, shown)) {
+        if (evidence->next_report && was_replaced(evidence, shown)) {
             outcome->status = PS_DISCARDED;
             forget_display_times(outcome);
         }

@@ -5,11 +5,10 @@
 #include "record/track.h"
 
 struct ps_evidence {
-    const struct ps_frame *frame;
+    const struct ps_frame *frame, *next;          /* NULL if none has been presented */
     unsigned stages;                              /* what the source offers */
     const struct ps_report *report, *next_report; /* NULL if not yet filed */
-    bool has_next;                                /* a report on the next frame is to be expected */
-    int64_t now_ns;
+    int64_t now_ns, refresh_ns;
     const char *overdue_reason; /* if set, there is no more time to wait */
 };
 

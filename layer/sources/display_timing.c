@@ -12,7 +12,6 @@
 
 #define MOST_PENDING 256
 #define MOST_KEPT 256
-#define REQUERY_NS (250 * PS_MS)
 
 struct display_timing {
     struct ps_source base;
@@ -109,7 +108,7 @@ static void query_refresh(struct display_timing *google, int64_t now_ns)
     struct ps_swapchain *swapchain = google->base.swapchain;
     const struct ps_device *device = swapchain->setup.device;
     VkRefreshCycleDurationGOOGLE cycle = {0};
-    if (now_ns - google->queried_ns < REQUERY_NS)
+    if (now_ns - google->queried_ns < ps_requery_ns(swapchain))
         return;
     google->queried_ns = now_ns;
     if (device->vk.GetRefreshCycleDurationGOOGLE(device->handle, swapchain->handle, &cycle) ==

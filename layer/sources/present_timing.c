@@ -8,8 +8,6 @@
 #include "sources/timing_queue.h"
 
 #define MOST_DOMAINS 16
-/* NVIDIA's counter stands still in some modes, so the refresh is also asked for at intervals. */
-#define REQUERY_NS (250 * PS_MS)
 
 struct timing {
     struct ps_source base;
@@ -112,7 +110,9 @@ static void follow_changes(struct timing *timing, int64_t now_ns)
     uint64_t domains = atomic_load(&timing->queue.domains_counter);
     if (domains != timing->domains_counter)
         query_domains(timing);
-    if (properties != timing->properties_counter || now_ns - timing->queried_ns > REQUERY_NS) {
+    /* NVIDIA's counter stands still in some modes. */
+    if (properties != timing->properties_counter ||
+        now_ns - timing->queried_ns > ps_requery_ns(timing->base.swapchain)) {
         query_refresh(timing->base.swapchain);
         timing->queried_ns = now_ns;
     }

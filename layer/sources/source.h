@@ -5,6 +5,7 @@
 #ifndef PS_SOURCES_SOURCE_H
 #define PS_SOURCES_SOURCE_H
 
+#include "base/time.h"
 #include "pacing/method.h"
 #include "present.h"
 
@@ -48,7 +49,13 @@ struct ps_source_ops {
 #define PS_NO_MEMORY_REASON "there was no memory for it"
 
 /* How long `await` sleeps where nothing signals a result. */
-#define PS_AWAIT_NAP_NS 250000
+#define PS_AWAIT_NAP_NS (250 * PS_US)
+
+/* How often to ask for the refresh, which drivers know only after the first frames. */
+static inline int64_t ps_requery_ns(const struct ps_swapchain *swapchain)
+{
+    return swapchain->refresh.duration_ns ? 250 * PS_MS : 10 * PS_MS;
+}
 
 static inline void ps_source_poll(struct ps_source *source, uint64_t overdue_ticket)
 {

@@ -70,6 +70,15 @@ void ps_app_queue_update(struct ps_app_queue *queue, uint64_t position,
     }
 }
 
+bool ps_app_queue_awaits(const struct ps_app_queue *queue)
+{
+    for (uint32_t i = queue->count; i-- > 0;) {
+        if (!queue->records[i].result.reportComplete)
+            return true;
+    }
+    return false;
+}
+
 static void hand_over(const struct ps_app_record *kept, VkPastPresentationTimingEXT *out)
 {
     VkPastPresentationTimingEXT result = kept->result;

@@ -34,6 +34,9 @@ bool ps_app_queue_remove(struct ps_app_queue *queue, uint64_t position);
 void ps_app_queue_update(struct ps_app_queue *queue, uint64_t position,
                          const VkPastPresentationTimingEXT *record);
 
+/* Whether any of its records is incomplete. */
+bool ps_app_queue_awaits(const struct ps_app_queue *queue);
+
 /* Answers as vkGetPastPresentationTimingEXT does, but for the two counters. */
 VkResult ps_app_queue_read(struct ps_app_queue *queue, VkPastPresentationTimingFlagsEXT flags,
                            VkPastPresentationTimingPropertiesEXT *out);

@@ -89,12 +89,12 @@ static void publish(_Atomic uint64_t *counter, uint64_t value)
         atomic_store(counter, value);
 }
 
-VkResult ps_timing_queue_read_locked(struct ps_timing_queue *queue, uint64_t overdue_ticket)
+static VkResult read_records(struct ps_timing_queue *queue, VkPastPresentationTimingFlagsEXT flags)
 {
     const struct ps_device *device = queue->swapchain->setup.device;
     VkPastPresentationTimingInfoEXT info = {
         .sType = VK_STRUCTURE_TYPE_PAST_PRESENTATION_TIMING_INFO_EXT,
-        .flags = VK_PAST_PRESENTATION_TIMING_ALLOW_PARTIAL_RESULTS_BIT_EXT,
+        .flags = flags,
         .swapchain = queue->swapchain->handle,
     };
     VkPastPresentationTimingPropertiesEXT past = {
@@ -117,6 +117,16 @@ VkResult ps_timing_queue_read_locked(struct ps_timing_queue *queue, uint64_t ove
         publish(&queue->properties_counter, past.timingPropertiesCounter);
         publish(&queue->domains_counter, past.timeDomainsCounter);
     }
+    return result;
+}
+
+VkResult ps_timing_queue_read_locked(struct ps_timing_queue *queue, uint64_t overdue_ticket)
+{
+    /* In two steps, since the validation layer crashes on complete and partial records together. */
+    VkResult result = read_records(queue, 0);
+    if (result >= 0 && (ps_app_queue_awaits(&queue->app) ||
+                        ps_requests_has_overdue(&queue->requests, overdue_ticket)))
+        result = read_records(queue, VK_PAST_PRESENTATION_TIMING_ALLOW_PARTIAL_RESULTS_BIT_EXT);
     ps_requests_end_read(&queue->requests, overdue_ticket, ps_now());
     return result;
 }

@@ -148,6 +148,17 @@ uint64_t ps_requests_take(struct ps_requests *requests, const VkPastPresentation
     return position;
 }
 
+bool ps_requests_has_overdue(const struct ps_requests *requests, uint64_t overdue_ticket)
+{
+    for (uint64_t i = atomic_load(&requests->oldest), head = atomic_load(&requests->head); i < head;
+         i++) {
+        if (!progress_at(requests, i)->reported && is_outstanding(requests, i))
+            return i < requests->completed_end ||
+                   ps_request_at(requests, i)->ticket <= overdue_ticket;
+    }
+    return false;
+}
+
 static void give_up_on_late(const struct ps_requests *requests, uint64_t overdue_ticket,
                             int64_t now_ns)
 {

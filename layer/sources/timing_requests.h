@@ -81,6 +81,9 @@ bool ps_requests_begin_read(struct ps_requests *requests);
 /* Takes a record in, files its report if it is complete, and returns its request's position. */
 uint64_t ps_requests_take(struct ps_requests *requests, const VkPastPresentationTimingEXT *record);
 
+/* Whether ps_requests_end_read is about to give up on any, so that partial records are of use. */
+bool ps_requests_has_overdue(const struct ps_requests *requests, uint64_t overdue_ticket);
+
 /* Reports what is known of the requests that are overdue or long overtaken, and makes room. */
 void ps_requests_end_read(struct ps_requests *requests, uint64_t overdue_ticket, int64_t now_ns);
 
