@@ -159,7 +159,8 @@ VkResult VKAPI_CALL ps_CreateDevice(VkPhysicalDevice physical, const VkDeviceCre
     device->instance = instance;
     device->physical = physical;
     device->generation = ps_worker_generation();
-    device->app = ps_app_extensions(info);
+    if (!instance->disabled)
+        device->app = ps_app_extensions(info);
     device->has_allocator = allocator || instance->has_allocator;
 
     link->u.pLayerInfo = ours->pNext;

@@ -68,13 +68,18 @@ VkResult VKAPI_CALL ps_CreateInstance(const VkInstanceCreateInfo *info,
     PFN_vkGetInstanceProcAddr next = ours->pfnNextGetInstanceProcAddr;
     PFN_vkCreateInstance create = (PFN_vkCreateInstance)next(NULL, "vkCreateInstance");
 
-    ps_config_load();
     struct ps_instance *instance = ps_spare_alloc(&spare);
     if (!instance)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
+    /* The loader overlooks this variable when the layer is asked for by name. */
+    const char *disable = getenv("PRESENTSCOPE_DISABLE");
+    instance->disabled = disable && disable[0];
+    if (!instance->disabled)
+        ps_config_load();
 
     link->u.pLayerInfo = ours->pNext;
-    instance->can_query = create_with_queries(create, info, allocator, handle);
+    instance->can_query =
+        !instance->disabled && create_with_queries(create, info, allocator, handle);
     link->u.pLayerInfo = ours->pNext;
     VkResult result = instance->can_query ? VK_SUCCESS : create(info, allocator, handle);
 

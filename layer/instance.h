@@ -27,6 +27,7 @@ struct ps_instance {
     ps_create_surface_function create_surface[PS_SURFACE_KINDS];
     bool can_query; /* the extended feature, property and surface queries are enabled */
     bool has_allocator;
+    bool disabled; /* the layer only forwards calls */
     struct ps_app_names names;
     struct ps_map surfaces;
 };

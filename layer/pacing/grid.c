@@ -56,8 +56,16 @@ int64_t ps_grid_next_duration(struct ps_grid *grid, struct ps_refresh refresh)
 
 int64_t ps_grid_next_deadline(struct ps_grid *grid, int64_t now_ns)
 {
-    /* A little lateness is made up by the next frame. More would make that one a burst. */
-    int64_t period_ns = step(grid, 1), deadline_ns = grid->last_ns + period_ns;
-    return grid->last_ns =
-               grid->last_ns && now_ns - deadline_ns < period_ns / 2 ? deadline_ns : now_ns;
+    int64_t period_ns = step(grid, 1);
+    int64_t deadline_ns = (grid->last_ns ? grid->last_ns : now_ns) + period_ns;
+
+    /*
+     * A little lateness is made up. After more, the app is held for as long as it was before, or
+     * its next frame would follow at once. One that is always late is thus never held.
+     */
+    bool late = now_ns - deadline_ns > period_ns / 2;
+    int64_t slack_ns = deadline_ns > now_ns ? deadline_ns - now_ns : 0;
+    grid->last_ns = late ? now_ns + grid->slack_ns : deadline_ns;
+    grid->slack_ns = slack_ns < period_ns ? slack_ns : period_ns;
+    return grid->last_ns;
 }

@@ -14,8 +14,9 @@
 
 struct ps_grid {
     double period_ns;
-    int64_t last_ns; /* the previous target, or 0 */
-    double carry_ns; /* what rounding has left over */
+    int64_t last_ns;  /* the previous target, or 0 */
+    double carry_ns;  /* what rounding has left over */
+    int64_t slack_ns; /* how early the previous present came for its deadline */
 };
 
 /* The number of refreshes that the period spans, or 0 if that is not a whole number. */

@@ -106,8 +106,8 @@ void ps_pacer_plan(struct ps_present *present)
         set_deadline(pacer, present);
         return;
     }
-    present->to_nearest_refresh =
-        refresh.mode == PS_REFRESH_FIXED || ps_grid_cycles(&pacer->grid, refresh);
+    present->to_nearest_refresh = refresh.mode == PS_REFRESH_FIXED || !refresh.duration_ns ||
+                                  ps_grid_cycles(&pacer->grid, refresh);
     present->frame.target_ns =
         pacer->method == PS_METHOD_RELATIVE
             ? -ps_grid_next_duration(&pacer->grid, refresh)
