@@ -1,4 +1,7 @@
 """From the scripted app through the layer to the verdict, on the simulated display's own clock."""
+import statistics
+from collections import defaultdict
+
 import pytest
 
 from cli.command import window
@@ -12,18 +15,20 @@ def analyse(tmp_path, app, display="", settings=SETTINGS):
     return window(run(tmp_path, app, display, settings).log.path)
 
 
-def hitches_by_present(found, result):
-    """Each hitch's cause, by its frame's place among all of the window's presents."""
-    place = {(frame["swapchain"], frame["frame"]): i for i, frame in enumerate(result.log.frames)}
-    return {place[hitch["swapchain"], hitch["frame"]]: hitch["cause"]
-            for hitch in found["hitches"]["list"]}
+def long_gaps(result):
+    """The presents that really ended a gap on screen of about twice the usual length, or more."""
+    shown = [(i, line["pixel_out_ns"]) for i, line in enumerate(result.truth.of("present"))
+             if line["shown"]]
+    gaps = [(i, time - before) for (_, before), (i, time) in zip(shown, shown[1:])]
+    usual = statistics.median(gap for _, gap in gaps)
+    return [i for i, gap in gaps if gap > 1.9 * usual]
 
 
 @pytest.mark.parametrize("count, sizes, app, display", [
     (200, (45, 60, 100, 250), "images=3", ""),
-    (50, (18, 30), "images=2", "mesa-wayland"),
-    (50, (30, 80), "mode=mailbox images=4", ""),
-    (50, (25, 80), "cpu=12 jitter=3", "vrr hz=144"),
+    (100, (12, 25, 40), "images=2", "mesa-wayland"),
+    (100, (30, 80), "mode=mailbox images=4", ""),
+    (100, (25, 80), "cpu=12 jitter=3", "vrr hz=144"),
 ])
 def test_planted_hitches_get_their_cause(tmp_path, count, sizes, app, display):
     planted = [Hitch(40 + SPACING * i, CAUSES[i % 5], sizes[i // 5 % len(sizes)])
@@ -31,15 +36,18 @@ def test_planted_hitches_get_their_cause(tmp_path, count, sizes, app, display):
     app_events, display_events = plant(planted)
     result = run(tmp_path, f"frames={80 + SPACING * count} cpu=4 gpu=3 {app} {app_events}",
                  f"{display} {display_events}", SETTINGS)
-    found = hitches_by_present(window(result.log.path), result)
+    place = {(frame["swapchain"], frame["frame"]): i for i, frame in enumerate(result.log.frames)}
+    named = defaultdict(list)
+    for hitch in window(result.log.path)["hitches"]["list"]:
+        named[(place[hitch["swapchain"], hitch["frame"]] - 40) // SPACING].append(hitch["cause"])
 
-    def named(hitch):
-        return [cause for at, cause in found.items() if 0 <= at - hitch.frame < SPACING]
-
-    wrong = [(hitch, named(hitch)) for hitch in planted if named(hitch) != [hitch.cause]]
-    print(f"{count - len(wrong)} of {count} right; {len(found)} found")
-    assert len(wrong) <= 0.05 * count, wrong
-    assert min(found) >= planted[0].frame
+    # The queue hides a short delay, and a delay of a discarded frame is never seen.
+    seen = {(i - 40) // SPACING for i in long_gaps(result)}
+    wrong = [(planted[i], named.get(i)) for i in seen if named.get(i) != [planted[i].cause]]
+    print(f"{len(seen)} of {count} showed, {len(wrong)} wrong, {len(named.keys() - seen)} false")
+    assert len(seen) >= (count if count == 200 else count // 2)
+    assert len(wrong) <= 0.05 * len(seen), wrong
+    assert named.keys() <= seen
 
 
 @pytest.mark.parametrize("app, display, bound", [
@@ -64,7 +72,9 @@ def test_a_paced_run_meets_its_targets_but_for_a_stall(tmp_path, method):
     assert (found["bound"], found["pacing"]["method"]) == ("limiter", method)
     assert found["pacing"]["missed_targets"] <= 2
     assert abs(found["pacing"]["target_error_ms"]["p50"]) < 1
-    assert [hitch["cause"] for hitch in found["hitches"]["list"]] == ["cpu"]
+    # Sleeping passes the app's jitter on to the screen; it is still the app's.
+    assert {hitch["cause"] for hitch in found["hitches"]["list"]} == {"cpu"}
+    assert (found["hitches"]["count"] == 1) == (method != "sleep")
 
 
 def test_time_that_the_layer_holds_the_app_is_not_the_apps(tmp_path):

@@ -137,9 +137,9 @@ def test_simulated_logs_say_so_everywhere(log):
 def test_animation_error_and_refreshes(log):
     refresh = {"type": "refresh", "swapchain": 1, "duration_ns": 10 * MS, "mode": "fixed"}
     found = window(log([header(), swapchain(), refresh, frame(0, 0), frame(1, 10), frame(2, 20),
-                        frame(3, 30, 30, error_ns=1500)]))
+                        frame(3, 30, 30, error_ns=1500), frame(4, 40, 35)]))
     assert (found["animation_error_ms"]["min"], found["animation_error_ms"]["max"]) == (0, 10)
-    assert found["refresh"]["frames_shown_for"] == {"0": 0, "1": 2, "2": 1, "3": 0, "4+": 0}
+    assert found["refresh"]["frames_shown_for"] == {"1": 2, "2": 1, "3": 0, "4+": 0, "other": 1}
     assert found["clock_error_ms"] == 0.0015
 
 

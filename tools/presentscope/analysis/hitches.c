@@ -72,7 +72,7 @@ static double expected_if_hitch(const struct search *search)
 
     double expected = usual(search, search->displayed ? display_interval : frame_time);
     double cycles = search->displayed ? refreshes(search->span, search->indexes[search->at]) : NAN;
-    double factor = fabs(cycles - round(cycles)) < 0.1 ? FACTOR_ON_GRID : FACTOR_OFF_GRID;
+    double factor = is_whole_refreshes(cycles) ? FACTOR_ON_GRID : FACTOR_OFF_GRID;
     return interval >= factor * expected && interval - expected >= LEAST_EXCESS ? expected : NAN;
 }
 
@@ -110,6 +110,14 @@ static void consider_gpu(const struct search *search, struct hitch *hitch, size_
     consider(search, hitch, frame, gpu_tail, CAUSE_GPU, EVIDENCE_GPU_TIME);
 }
 
+/* A hold within the pacing period only makes up for a quick frame before it. */
+static double unplanned_hold(struct span span, size_t index)
+{
+    double held = held_time(span, index);
+
+    return held <= frame_get(&span.frames[index], PACING_PERIOD) ? 0 : held;
+}
+
 static void consider_steps(const struct search *search, struct hitch *hitch, size_t frame)
 {
     /* With GPU times, a wait that no GPU work explains was for something else. */
@@ -117,7 +125,7 @@ static void consider_steps(const struct search *search, struct hitch *hitch, siz
 
     consider(search, hitch, frame, cpu_time, CAUSE_CPU, EVIDENCE_CPU_TIME);
     consider(search, hitch, frame, compile_time, CAUSE_COMPILE, EVIDENCE_COMPILE_TIME);
-    consider(search, hitch, frame, held_time, CAUSE_LIMITER, EVIDENCE_HELD_TIME);
+    consider(search, hitch, frame, unplanned_hold, CAUSE_LIMITER, EVIDENCE_HELD_TIME);
     consider(search, hitch, frame, sync_time, knows_gpu ? CAUSE_UNKNOWN : CAUSE_GPU,
              EVIDENCE_SYNC_TIME);
     consider(search, hitch, frame, blocked_time, knows_gpu ? CAUSE_DISPLAY : CAUSE_UNKNOWN,
@@ -168,6 +176,15 @@ static bool blame_slow_step(const struct search *search, struct hitch *hitch, si
     return false;
 }
 
+/* With no queue to even them out, a quick frame is shown early and an ordinary one seems late. */
+static void blame_uneven_work(struct span span, struct hitch *hitch, size_t first, double enough)
+{
+    double work = cpu_time(span, first), before = cpu_time(span, first - 1);
+
+    if (work - before >= enough)
+        blame(hitch, CAUSE_CPU, EVIDENCE_UNEVEN_CPU_TIME, first, work, before);
+}
+
 static void explain_displayed(const struct search *search, struct hitch *hitch, size_t first)
 {
     struct span span = search->span;
@@ -183,12 +200,22 @@ static void explain_displayed(const struct search *search, struct hitch *hitch, 
     double refresh = fmin(frame_get(&span.frames[first], REFRESH), hitch->expected);
     bool kept_waiting = shown - ready - lead - refresh > overrun / 2;
 
-    if (lateness > JITTER && !kept_waiting &&
-        (blame_slow_step(search, hitch, first, fmax(lateness / 2, JITTER)) || ready > due))
-        return;
+    double usual_wait = usual(search, wait);
+    bool wait_explains = shown - ready - usual_wait > 0.75 * overrun;
+    bool in_time = lateness <= (wait_explains ? JITTER : 0);
+
+    if (!in_time && !kept_waiting) {
+        double enough = fmax(lateness / 2, JITTER);
+
+        if (blame_slow_step(search, hitch, first, enough))
+            return;
+        if (!wait_explains || ready > due) {
+            blame_uneven_work(span, hitch, first, enough);
+            return;
+        }
+    }
     blame(hitch, knows_ready ? CAUSE_DISPLAY : CAUSE_UNKNOWN,
-          knows_ready ? EVIDENCE_READY_WAIT : EVIDENCE_LATENCY, first, shown - ready,
-          usual(search, wait));
+          knows_ready ? EVIDENCE_READY_WAIT : EVIDENCE_LATENCY, first, shown - ready, usual_wait);
 }
 
 static void explain(const struct search *search, struct hitch *hitch)

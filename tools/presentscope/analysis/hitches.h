@@ -18,6 +18,7 @@ enum cause {
 /* What was seen, and so what a hitch's `measured` and `usual` are. */
 enum evidence {
     EVIDENCE_CPU_TIME,
+    EVIDENCE_UNEVEN_CPU_TIME, /* `usual` is the previous frame's */
     EVIDENCE_COMPILE_TIME,
     EVIDENCE_GPU_TIME,
     EVIDENCE_SYNC_TIME,

@@ -26,6 +26,8 @@ frame_metric target_error;   /* late is positive */
 frame_metric target_overrun; /* above 0 for a missed target */
 frame_metric refreshes;      /* the display interval, counted in fixed refreshes */
 
+bool is_whole_refreshes(double cycles);
+
 /* These five add up to the frame time. */
 frame_metric cpu_time;
 frame_metric compile_time;

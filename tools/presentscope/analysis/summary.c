@@ -7,6 +7,7 @@
 
 #define SATURATED 0.85 /* a step that takes this share of the frame time sets the rate */
 #define SAME_RATE 0.03
+#define FEW_DISCARDED_PERCENT 10
 
 static struct distribution measure(struct span span, frame_metric *metric, double *scratch)
 {
@@ -33,6 +34,13 @@ static struct rates rates_of(const struct distribution *distribution, double *ti
                           finite_or_missing(rates.low_0_1)};
 }
 
+static enum refresh_bin refresh_bin(double cycles)
+{
+    if (cycles >= 3.5)
+        return REFRESHES_4_OR_MORE;
+    return is_whole_refreshes(cycles) ? (int)(cycles + 0.5) - 1 + REFRESHES_1 : REFRESHES_BETWEEN;
+}
+
 static void count_frames(struct summary *summary)
 {
     struct span span = summary->span;
@@ -53,8 +61,7 @@ static void count_frames(struct summary *summary)
         if (!isnan(error))
             summary->clock_error = fmax(summary->clock_error, error);
         if (!isnan(cycles)) {
-            summary->refresh_counts[cycles < REFRESH_BINS - 1 ? (int)(cycles + 0.5)
-                                                              : REFRESH_BINS - 1]++;
+            summary->refresh_counts[refresh_bin(cycles)]++;
             cycles_sum += cycles;
             timed++;
         }
@@ -107,8 +114,11 @@ static enum bound find_bound(const struct summary *summary, double *scratch)
     /* A step that just misses a refresh waits for the next: the step is what to shorten. */
     if (waits_for_refresh && longest > summary->refresh && longest > period - summary->refresh)
         return slower;
-    return summary->held_time.p50 > period / 2 && !waits_for_refresh ? BOUND_LIMITER
-                                                                     : BOUND_DISPLAY;
+    if (!waits_for_refresh && summary->held_time.p50 > period / 2)
+        return BOUND_LIMITER;
+    /* An app whose frames are being discarded is not waiting for the display. */
+    return !waits_for_refresh && summary->discarded_percent > FEW_DISCARDED_PERCENT ? slower
+                                                                                    : BOUND_DISPLAY;
 }
 
 static double held_if_any(struct span span, size_t index)

@@ -15,7 +15,15 @@ enum bound {
     BOUND_COUNT,
 };
 
-#define REFRESH_BINS 5 /* frames shown for 0, 1, 2, 3, and 4 or more refreshes */
+/* How long a frame was shown. */
+enum refresh_bin {
+    REFRESHES_1,
+    REFRESHES_2,
+    REFRESHES_3,
+    REFRESHES_4_OR_MORE,
+    REFRESHES_BETWEEN, /* no whole number: tearing, or a display that does not keep to its rate */
+    REFRESH_BINS,
+};
 
 struct rates {
     double mean, low_1, low_0_1;

@@ -90,7 +90,7 @@ static void find_new_logs(struct session *session)
         if (paths_contain(&session->others, path) || paths_contain(&session->logs, path))
             continue;
         bool has_header = log_peek(&log, path);
-        if (has_header && (!log.run_id || strcmp(log.run_id, session->id) == 0)) {
+        if (has_header && log.run_id && strcmp(log.run_id, session->id) == 0) {
             session->writers = grow(session->writers, session->logs.count, sizeof(pid_t));
             session->writers[session->logs.count] = log.pid <= INT_MAX ? (pid_t)log.pid : 0;
             paths_add(&session->logs, path);

@@ -79,7 +79,8 @@ static void add_pipeline(cJSON *object, const struct summary *summary, size_t fi
         if (i <= first + FRAMES_AFTER || i + 1 >= last)
             add_frame(frames, span, i, zero);
     }
-    if (summary->follows_display && span.frames[last].refresh_mode != REFRESH_VARIABLE)
+    if (summary->refresh_counts[REFRESHES_BETWEEN] < summary->display_interval.count / 2 &&
+        span.frames[last].refresh_mode != REFRESH_VARIABLE)
         json_add_number(object, "refresh_ms", frame_get(&span.frames[last], REFRESH) / NS_PER_MS);
 }
 

@@ -16,8 +16,10 @@ const ROW_HEIGHT = 30, LANE_HEIGHT = 11, MOST_REFRESH_LINES = 120;
 
 let pipelineShown = null;
 
-function refreshLines(period, from, to) {
-  if (!period || (to - from) / period > MOST_REFRESH_LINES) return [];
+// Without a steady period, the only refreshes known are those that showed a new frame.
+function refreshLines(period, steps, from, to) {
+  if (!period || (to - from) / period > MOST_REFRESH_LINES)
+    return steps.filter((step) => step.kind === "screen").map((step) => step.begin);
   const first = Math.ceil(from / period);
   return Array.from({ length: Math.floor(to / period) - first + 1 }, (_, i) => (first + i) * period);
 }
@@ -32,7 +34,7 @@ function drawPipeline() {
   const width = byId("pipeline").clientWidth, top = 20, bottom = top + frames.length * ROW_HEIGHT;
   const left = 16 + 8 * Math.max(5, ...frames.map((frame) => label(frame).length));
   const x = (ms) => left + (ms - from) / (to - from) * (width - left - 22);
-  const lines = refreshLines(period, from, to);
+  const lines = refreshLines(period, steps, from, to);
 
   const hitchBand = duration && [
     svg("rect", { x: x(0), width: x(duration) - x(0), y: top, height: bottom - top,

@@ -91,7 +91,7 @@ function showSystem() {
     ["Lows", (_, w) => describeLows(w)],
     ["Latency ends at", (run, w) => w.latency_ms && run.stage],
     ["Clock error", (_, w) => w.clock_error_ms !== undefined && `at most ${short(w.clock_error_ms * 1000)} µs`],
-    ["Source", (_, w) => [w.source, w.reason].filter(Boolean).join(": ")],
+    ["Source", (_, w) => [w.source, w.reason && `(${w.reason})`].filter(Boolean).join(" ")],
     ["Swapchain", (_, w) => [size(w), w.present_mode, withUnit(w.image_count, "images"), w.window_system]
       .filter(Boolean).join(", ")],
     ["Window", (run, w) => run.window_count > 1 && `${w.window} of ${run.window_count}`],

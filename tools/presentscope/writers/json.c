@@ -79,8 +79,6 @@ static void add_rates(cJSON *object, const struct summary *summary)
 
 static void add_refresh(cJSON *parent, const struct summary *summary)
 {
-    static const char *const bin_keys[REFRESH_BINS] = {"0", "1", "2", "3", "4+"};
-
     if (isnan(summary->refresh))
         return;
     cJSON *object = cJSON_AddObjectToObject(parent, "refresh");
@@ -91,7 +89,7 @@ static void add_refresh(cJSON *parent, const struct summary *summary)
     json_add_number(object, "per_frame", summary->refreshes_per_frame);
     cJSON *counts = cJSON_AddObjectToObject(object, "frames_shown_for");
     for (int bin = 0; bin < REFRESH_BINS; bin++)
-        json_add_number(counts, bin_keys[bin], summary->refresh_counts[bin]);
+        json_add_number(counts, refresh_bin_names[bin].key, summary->refresh_counts[bin]);
 }
 
 static void add_latency(cJSON *object, const struct summary *summary)

@@ -112,7 +112,7 @@ static void print_refreshes(const struct summary *summary)
     for (int bin = 0; bin < REFRESH_BINS; bin++) {
         if (summary->refresh_counts[bin] == 0)
             continue;
-        SAY("%s%d%s: %.1f%%", separator, bin, bin == REFRESH_BINS - 1 ? "+" : "",
+        SAY("%s%s: %.1f%%", separator, refresh_bin_names[bin].label,
             100.0 * summary->refresh_counts[bin] / total);
         separator = ", ";
     }
@@ -158,11 +158,11 @@ static void print_pacing(const struct swapchain *swapchain, const struct summary
         SAY("%s", swapchain->pacing_method);
     if (swapchain->pacing_method && !isnan(summary->pacing_period))
         SAY(" at %.3f fps", NS_PER_S / summary->pacing_period);
+    if (swapchain->pacing_method && swapchain->pacing_reason)
+        SAY(" (%s)", swapchain->pacing_reason);
     if (!isnan(summary->missed_targets))
         SAY("%s%.0f target%s missed", line.text[0] ? "; " : "", summary->missed_targets,
             plural(summary->missed_targets));
-    if (swapchain->pacing_method && swapchain->pacing_reason)
-        SAY(". %s", swapchain->pacing_reason);
     print_row("Pacing", &line);
 }
 
@@ -234,8 +234,9 @@ static void print_source(const struct log *log, const struct window *window)
     for (size_t i = 0; i < log->swapchain_count; i++)
         swapchains += log->swapchains[i].window == swapchain->window;
     if (swapchain->source)
-        SAY("%s%s%s", swapchain->source, swapchain->reason ? ": " : "",
-            swapchain->reason ? swapchain->reason : "");
+        SAY("%s", swapchain->source);
+    if (swapchain->source && swapchain->reason)
+        SAY(" (%s)", swapchain->reason);
     print_row("Source", &line);
 
     line.text[0] = '\0';

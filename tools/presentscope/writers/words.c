@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#define MOST_IN_FLIGHT 4
+
 #define SAY(sentence, ...) append((sentence).text, sizeof((sentence).text), __VA_ARGS__)
 
 const struct name cause_names[] = {
@@ -23,6 +25,10 @@ const struct name budget_names[] = {
     [BUDGET_GPU_AND_QUEUE] = {"gpu_and_queue", "GPU and present queue"},
     [BUDGET_QUEUE] = {"queue", "present queue"},
     [BUDGET_SCANOUT] = {"scanout", "scan-out"},
+};
+
+const struct name refresh_bin_names[] = {
+    {"1", "1"}, {"2", "2"}, {"3", "3"}, {"4+", "4+"}, {"other", "no whole number"},
 };
 
 const struct name outcome_names[] = {
@@ -126,6 +132,7 @@ struct sentence describe_evidence(const struct log *log, struct span span,
 {
     static const char *const openings[] = {
         [EVIDENCE_CPU_TIME] = "the app worked for",
+        [EVIDENCE_UNEVEN_CPU_TIME] = "the app worked for",
         [EVIDENCE_COMPILE_TIME] = "creating pipelines and shaders took",
         [EVIDENCE_GPU_TIME] = "the GPU took",
         [EVIDENCE_SYNC_TIME] = "the app waited on fences, semaphores or idle for",
@@ -148,6 +155,8 @@ struct sentence describe_evidence(const struct log *log, struct span span,
     SAY(evidence, "%s %.1f ms", openings[hitch->evidence], hitch->measured / NS_PER_MS);
     if (hitch->evidence == EVIDENCE_COMPILE_TIME && calls > 0)
         SAY(evidence, " in %.0f call%s", calls, plural(calls));
+    else if (hitch->evidence == EVIDENCE_UNEVEN_CPU_TIME)
+        SAY(evidence, ", after only %.1f for the frame before", hitch->usual / NS_PER_MS);
     else if (!isnan(hitch->usual))
         SAY(evidence, ", usually %.1f", hitch->usual / NS_PER_MS);
 
@@ -198,6 +207,8 @@ void gather_notes(struct notes *notes, const struct log *log, const struct windo
                   const struct summary *summary)
 {
     const char *unknown = NULL, *lost = NULL, *no_gpu = NULL;
+    /* The frames still in flight at exit need no explaining. */
+    double usual_unknown = fmin(MOST_IN_FLIGHT, 0.05 * summary->span.count);
 
     notes->count = 0;
     if (!log->complete)
@@ -221,7 +232,7 @@ void gather_notes(struct notes *notes, const struct log *log, const struct windo
     if (summary->stage == STAGE_WAIT_END)
         note(notes, "Latency is an estimate",
              "a present wait can return late, and also for a frame that was never shown");
-    else if (summary->statuses[STATUS_UNKNOWN] && unknown && summary->latency.count)
+    else if (summary->statuses[STATUS_UNKNOWN] > usual_unknown && unknown && summary->latency.count)
         note(notes, "The first unknown frame", unknown);
     if (summary->mixed_stages)
         note(notes, "This window's swapchains measure to different stages",

@@ -11,6 +11,7 @@ struct name {
 
 extern const struct name cause_names[CAUSE_COUNT];
 extern const struct name budget_names[BUDGET_PART_COUNT];
+extern const struct name refresh_bin_names[REFRESH_BINS];
 extern const struct name outcome_names[OUTCOME_COUNT];
 extern const char *const bound_keys[BOUND_COUNT];
 extern const char *const stage_labels[STAGE_COUNT];
