@@ -24,6 +24,7 @@ preloads = {
   'xcb_stand_in': [dependency('xcb').partial_dependency(compile_args: true)],
 }
 foreach name, needs : preloads
-  shared_module(name, name + '.c', c_args: test_tool_args, dependencies: needs,
+  shared_module(name, name + '.c',
+    c_args: [test_tool_args, '-fno-omit-frame-pointer'], dependencies: needs,
     override_options: ['b_sanitize=none'])
 endforeach

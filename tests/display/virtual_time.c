@@ -17,6 +17,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <threads.h>
 
 #define NEVER INT64_MAX
 #define START_NS (1000 * NS_PER_S)
@@ -29,7 +30,7 @@ struct waiter {
     const void *key;
     int64_t deadline;
     bool woken, timed_out;
-    pthread_cond_t wake;
+    cnd_t wake;
 };
 
 struct thread {
@@ -41,7 +42,8 @@ struct thread {
 };
 
 static _Atomic int64_t now = START_NS;
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards what follows */
+/* Guards what follows. ThreadSanitizer does not see C11's locks, so this one hides no races. */
+static mtx_t lock;
 static struct waiter *waiters;
 static struct thread *threads;
 static int running = 1;
@@ -55,12 +57,12 @@ static bool is_virtual(void *address)
 
 static void enter(void)
 {
-    REAL(pthread_mutex_lock)(&lock);
+    mtx_lock(&lock);
 }
 
 static void leave(void)
 {
-    REAL(pthread_mutex_unlock)(&lock);
+    mtx_unlock(&lock);
 }
 
 static void wake_locked(struct waiter **link)
@@ -69,7 +71,7 @@ static void wake_locked(struct waiter **link)
     *link = waiter->next;
     waiter->woken = true;
     running++;
-    REAL(pthread_cond_signal)(&waiter->wake);
+    cnd_signal(&waiter->wake);
 }
 
 static void wake_all_locked(const void *key)
@@ -110,11 +112,11 @@ static void stop_running_locked(void)
 /* Returns false at the deadline. */
 static bool wait_locked(const void *key, int64_t deadline)
 {
-    struct waiter waiter = {waiters, key, deadline, .wake = PTHREAD_COND_INITIALIZER};
+    struct waiter waiter = {waiters, key, deadline};
     waiters = &waiter;
     stop_running_locked();
     while (!waiter.woken)
-        REAL(pthread_cond_wait)(&waiter.wake, &lock);
+        cnd_wait(&waiter.wake, &lock);
     return !waiter.timed_out; /* NOLINT(clang-analyzer-core.StackAddressEscape): it is unlinked */
 }
 
