@@ -189,13 +189,14 @@ struct queue *queue_claim(struct device *device, VkQueue handle);
 void queue_release(struct queue *queue);
 void queue_signal(struct device *device, VkSemaphore semaphore, VkFence fence);
 /* Returns when the waits end on the simulated GPU, or 0 on a real one. */
-int64_t queue_consume(struct device *device, struct queue *queue, uint32_t count,
+int64_t queue_consume(struct device *device, const struct queue *queue, uint32_t count,
                       const VkSemaphore *semaphores, VkFence fence);
 
 /* gpu.c: the queue lock is held. */
 void gpu_wait_locked(struct device *device, struct queue *queue, VkSemaphore semaphore);
 void gpu_run_locked(struct device *device, struct queue *queue, VkCommandBuffer commands);
-void gpu_signal_locked(struct device *device, uint64_t semaphore_or_fence, int64_t time);
+void gpu_signal_locked(struct device *device, const struct queue *queue,
+                       uint64_t semaphore_or_fence, uint64_t value);
 void gpu_finish(struct device *device);
 
 /* swapchain.c: a claim is exclusive, as external synchronisation demands; a visit is not. */

@@ -1,7 +1,8 @@
 /*
  * The simulated GPU: each queue is a timeline on which commands take a known time. Filling a
  * buffer takes as many nanoseconds as its data word, and compiling a compute pipeline as many as
- * its specialisation constant. Fences and timestamp queries follow that timeline.
+ * its specialisation constant. Fences, semaphores and timestamp queries follow that timeline.
+ * Nothing is drawn, and a queue cannot wait for a signal that is submitted later.
  */
 #include "display.h"
 
@@ -30,7 +31,12 @@ struct query {
 /* A command buffer, query pool, semaphore or fence. */
 struct object {
     uint64_t handle;
-    int64_t signalled;
+    int64_t signalled; /* 0 while unsignalled */
+    struct {
+        uint64_t value;
+        int64_t time;
+    } steps[8]; /* a timeline semaphore's latest signals */
+    uint64_t step_count;
     uint32_t count;
     struct command *commands;
     struct query *queries;
@@ -85,14 +91,27 @@ static void reset_locked(struct device *device, const struct command *command, i
 
 void gpu_wait_locked(struct device *device, struct queue *queue, VkSemaphore semaphore)
 {
-    int64_t signalled = find_locked(device, (uint64_t)semaphore)->signalled;
-    if (signalled > queue->busy_until)
-        queue->busy_until = signalled;
+    struct object *object = find_locked(device, (uint64_t)semaphore);
+    REQUIRE(object->signalled, "03238: a wait on a semaphore that nothing has signalled");
+    if (object->signalled > queue->busy_until)
+        queue->busy_until = object->signalled;
+    if (!object->step_count)
+        object->signalled = 0;
 }
 
-void gpu_signal_locked(struct device *device, uint64_t semaphore_or_fence, int64_t time)
+void gpu_signal_locked(struct device *device, const struct queue *queue,
+                       uint64_t semaphore_or_fence, uint64_t value)
 {
-    find_locked(device, semaphore_or_fence)->signalled = time;
+    if (!semaphore_or_fence)
+        return;
+    struct object *object = find_locked(device, semaphore_or_fence);
+    REQUIRE(!object->signalled || value, "00063, 00067: a fence or semaphore is signalled twice");
+    object->signalled = queue->busy_until;
+    if (value) {
+        size_t step = object->step_count++ % COUNT(object->steps);
+        object->steps[step].value = value;
+        object->steps[step].time = queue->busy_until;
+    }
 }
 
 void gpu_run_locked(struct device *device, struct queue *queue, VkCommandBuffer commands)
@@ -217,8 +236,54 @@ static VkResult get_query_results(VkDevice handle, VkQueryPool pool, uint32_t fi
     return result;
 }
 
-static VkResult wait_for_fences(VkDevice handle, uint32_t count, const VkFence *fences,
-                                VkBool32 all, uint64_t timeout)
+static void set_signalled(struct device *device, uint64_t semaphore_or_fence, bool signalled)
+{
+    pthread_mutex_lock(&device->queue_lock);
+    struct object *object = find_locked(device, semaphore_or_fence);
+    object->signalled = signalled;
+    object->step_count = 0;
+    pthread_mutex_unlock(&device->queue_lock);
+}
+
+static VkResult create_fence(VkDevice handle, const VkFenceCreateInfo *info,
+                             const VkAllocationCallbacks *allocator, VkFence *fence)
+{
+    struct device *device = object_of(handle);
+    VkResult result = device->next.CreateFence(handle, info, allocator, fence);
+    if (result == VK_SUCCESS)
+        set_signalled(device, (uint64_t)*fence, info->flags & VK_FENCE_CREATE_SIGNALED_BIT);
+    return result;
+}
+
+static VkResult create_semaphore(VkDevice handle, const VkSemaphoreCreateInfo *info,
+                                 const VkAllocationCallbacks *allocator, VkSemaphore *semaphore)
+{
+    struct device *device = object_of(handle);
+    VkResult result = device->next.CreateSemaphore(handle, info, allocator, semaphore);
+    if (result == VK_SUCCESS)
+        set_signalled(device, (uint64_t)*semaphore, false);
+    return result;
+}
+
+static VkResult reset_fences(VkDevice handle, uint32_t count, const VkFence *fences)
+{
+    for (uint32_t i = 0; i < count; i++)
+        set_signalled(object_of(handle), (uint64_t)fences[i], false);
+    return VK_SUCCESS;
+}
+
+/* When the object is signalled, or reaches the value if there is one. */
+static int64_t signal_time(const struct object *object, const uint64_t *value)
+{
+    int64_t time = !value && object->signalled ? object->signalled : NEVER;
+    for (size_t i = 0; value && i < COUNT(object->steps) && i < object->step_count; i++)
+        if (object->steps[i].value >= *value && object->steps[i].time < time)
+            time = object->steps[i].time;
+    return time;
+}
+
+static VkResult wait_for(VkDevice handle, uint32_t count, const void *handles,
+                         const uint64_t *values, bool all, uint64_t timeout)
 {
     struct device *device = object_of(handle);
     int64_t deadline = deadline_after(timeout);
@@ -226,9 +291,10 @@ static VkResult wait_for_fences(VkDevice handle, uint32_t count, const VkFence *
         int64_t done = all ? 0 : NEVER;
         pthread_mutex_lock(&device->queue_lock);
         for (uint32_t i = 0; i < count; i++) {
-            bool submitted = device->next.GetFenceStatus(handle, fences[i]) == VK_SUCCESS;
-            int64_t time = submitted ? find_locked(device, (uint64_t)fences[i])->signalled : NEVER;
-            done = (time > done) == (all != 0) ? time : done;
+            uint64_t object;
+            memcpy(&object, (const char *)handles + i * sizeof(object), sizeof(object));
+            int64_t time = signal_time(find_locked(device, object), values ? &values[i] : NULL);
+            done = (time > done) == all ? time : done;
         }
         pthread_mutex_unlock(&device->queue_lock);
 
@@ -240,6 +306,19 @@ static VkResult wait_for_fences(VkDevice handle, uint32_t count, const VkFence *
         done = done == NEVER ? now + NS_PER_MS : done;
         sleep_until(done < deadline ? done : deadline);
     }
+}
+
+static VkResult wait_for_fences(VkDevice handle, uint32_t count, const VkFence *fences,
+                                VkBool32 all, uint64_t timeout)
+{
+    return wait_for(handle, count, fences, NULL, all, timeout);
+}
+
+static VkResult wait_for_semaphores(VkDevice handle, const VkSemaphoreWaitInfo *info,
+                                    uint64_t timeout)
+{
+    return wait_for(handle, info->semaphoreCount, info->pSemaphores, info->pValues,
+                    !(info->flags & VK_SEMAPHORE_WAIT_ANY_BIT), timeout);
 }
 
 static VkResult get_fence_status(VkDevice handle, VkFence fence)
@@ -271,6 +350,10 @@ const struct hook gpu_hooks[] = {
     HOOK(CmdCopyQueryPoolResults, copy_query_results, CORE),
     HOOK(CreateQueryPool, create_query_pool, CORE),
     HOOK(GetQueryPoolResults, get_query_results, CORE),
+    HOOK(CreateFence, create_fence, CORE),
+    HOOK(CreateSemaphore, create_semaphore, CORE),
+    HOOK(ResetFences, reset_fences, CORE),
+    HOOK(WaitSemaphores, wait_for_semaphores, CORE),
     HOOK(WaitForFences, wait_for_fences, CORE),
     HOOK(GetFenceStatus, get_fence_status, CORE),
     HOOK(CreateComputePipelines, create_compute_pipelines, CORE),

@@ -1,6 +1,7 @@
 /*
  * Queues. The display submits on the app's first queue to signal acquires, and aliases share one
- * real queue, so every use of a real queue takes the device's queue lock.
+ * real queue, so every use of a queue takes the device's queue lock. Under the simulated GPU,
+ * nothing reaches a real queue.
  */
 #include "display.h"
 
@@ -28,77 +29,89 @@ static bool simulated(void)
     return config.gpu == GPU_SIMULATED;
 }
 
-static struct queue *begin_work(struct device *device, struct queue *queue)
+static void catch_up(struct queue *queue)
 {
-    pthread_mutex_lock(&device->queue_lock);
-    if (simulated()) {
-        int64_t now = now_ns();
-        queue->busy_until = queue->busy_until > now ? queue->busy_until : now;
-    }
-    return queue;
+    int64_t now = now_ns();
+    queue->busy_until = queue->busy_until > now ? queue->busy_until : now;
 }
 
-/* Real work ends at once under the simulated GPU, which then decides what the app may see. */
-static int64_t end_work(struct device *device, struct queue *queue, VkFence fence)
+static void simulate(struct device *device, struct queue *queue, uint32_t count,
+                     const VkSubmitInfo *batches, VkFence fence)
 {
-    int64_t end = queue->busy_until;
-    if (simulated()) {
-        gpu_signal_locked(device, (uint64_t)fence, end);
-        device->next.QueueWaitIdle(queue->real);
-    }
-    pthread_mutex_unlock(&device->queue_lock);
-    return end;
-}
-
-void queue_signal(struct device *device, VkSemaphore semaphore, VkFence fence)
-{
-    struct queue idle = {.real = device->queues[0].real};
-    VkSubmitInfo batch = {VK_STRUCTURE_TYPE_SUBMIT_INFO,
-                          .signalSemaphoreCount = semaphore != VK_NULL_HANDLE,
-                          .pSignalSemaphores = &semaphore};
-    begin_work(device, &idle);
-    if (simulated())
-        gpu_signal_locked(device, (uint64_t)semaphore, idle.busy_until);
-    device->next.QueueSubmit(idle.real, 1, &batch, fence);
-    end_work(device, &idle, fence);
-}
-
-int64_t queue_consume(struct device *device, struct queue *queue, uint32_t count,
-                      const VkSemaphore *semaphores, VkFence fence)
-{
-    VkPipelineStageFlags *stages = allocate(count * sizeof(*stages));
-    begin_work(device, queue);
-    /* A present waits for its semaphores alone, not for work that was submitted after them. */
-    struct queue waiting = *queue;
-    if (count && simulated())
-        waiting.busy_until = now_ns();
-    for (uint32_t i = 0; i < count; i++) {
-        stages[i] = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
-        if (simulated())
-            gpu_wait_locked(device, &waiting, semaphores[i]);
-    }
-    VkSubmitInfo batch = {VK_STRUCTURE_TYPE_SUBMIT_INFO, .waitSemaphoreCount = count,
-                          .pWaitSemaphores = semaphores, .pWaitDstStageMask = stages};
-    device->next.QueueSubmit(queue->real, 1, &batch, fence);
-    free(stages);
-    return end_work(device, &waiting, fence);
-}
-
-static VkResult submit(VkQueue handle, uint32_t count, const VkSubmitInfo *batches, VkFence fence)
-{
-    struct device *device = object_of(handle);
-    struct queue *queue = begin_work(device, queue_claim(device, handle));
-    for (const VkSubmitInfo *batch = batches; simulated() && count && batch < batches + count;
-         batch++) {
+    catch_up(queue);
+    for (uint32_t index = 0; index < count; index++) {
+        const VkSubmitInfo *batch = &batches[index];
+        const VkTimelineSemaphoreSubmitInfo *timeline =
+            chain_find(batch, VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO);
         for (uint32_t i = 0; i < batch->waitSemaphoreCount; i++)
             gpu_wait_locked(device, queue, batch->pWaitSemaphores[i]);
         for (uint32_t i = 0; i < batch->commandBufferCount; i++)
             gpu_run_locked(device, queue, batch->pCommandBuffers[i]);
         for (uint32_t i = 0; i < batch->signalSemaphoreCount; i++)
-            gpu_signal_locked(device, (uint64_t)batch->pSignalSemaphores[i], queue->busy_until);
+            gpu_signal_locked(device, queue, (uint64_t)batch->pSignalSemaphores[i],
+                              timeline ? timeline->pSignalSemaphoreValues[i] : 0);
     }
-    VkResult result = device->next.QueueSubmit(queue->real, count, batches, fence);
-    end_work(device, queue, fence);
+    gpu_signal_locked(device, queue, (uint64_t)fence, 0);
+}
+
+static void simulate2(struct device *device, struct queue *queue, uint32_t count,
+                      const VkSubmitInfo2 *batches, VkFence fence)
+{
+    catch_up(queue);
+    for (uint32_t index = 0; index < count; index++) {
+        const VkSubmitInfo2 *batch = &batches[index];
+        const VkSemaphoreSubmitInfo *signals = batch->pSignalSemaphoreInfos;
+        for (uint32_t i = 0; i < batch->waitSemaphoreInfoCount; i++)
+            gpu_wait_locked(device, queue, batch->pWaitSemaphoreInfos[i].semaphore);
+        for (uint32_t i = 0; i < batch->commandBufferInfoCount; i++)
+            gpu_run_locked(device, queue, batch->pCommandBufferInfos[i].commandBuffer);
+        for (uint32_t i = 0; i < batch->signalSemaphoreInfoCount; i++)
+            gpu_signal_locked(device, queue, (uint64_t)signals[i].semaphore, signals[i].value);
+    }
+    gpu_signal_locked(device, queue, (uint64_t)fence, 0);
+}
+
+static VkResult run(struct device *device, struct queue *queue, uint32_t count,
+                    const VkSubmitInfo *batches, VkFence fence)
+{
+    VkResult result = VK_SUCCESS;
+    pthread_mutex_lock(&device->queue_lock);
+    if (simulated())
+        simulate(device, queue, count, batches, fence);
+    else
+        result = device->next.QueueSubmit(queue->real, count, batches, fence);
+    pthread_mutex_unlock(&device->queue_lock);
+    return result;
+}
+
+void queue_signal(struct device *device, VkSemaphore semaphore, VkFence fence)
+{
+    VkSubmitInfo batch = {VK_STRUCTURE_TYPE_SUBMIT_INFO,
+                          .signalSemaphoreCount = semaphore != VK_NULL_HANDLE,
+                          .pSignalSemaphores = &semaphore};
+    run(device, &(struct queue){.real = device->queues[0].real}, 1, &batch, fence);
+}
+
+int64_t queue_consume(struct device *device, const struct queue *queue, uint32_t count,
+                      const VkSemaphore *semaphores, VkFence fence)
+{
+    VkPipelineStageFlags *stages = allocate(count * sizeof(*stages));
+    for (uint32_t i = 0; i < count; i++)
+        stages[i] = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
+    VkSubmitInfo batch = {VK_STRUCTURE_TYPE_SUBMIT_INFO, .waitSemaphoreCount = count,
+                          .pWaitSemaphores = semaphores, .pWaitDstStageMask = stages};
+    /* A present waits for its semaphores alone, not for work that was submitted after them. */
+    struct queue waiting = {.real = queue->real, .busy_until = count ? 0 : queue->busy_until};
+    run(device, &waiting, 1, &batch, fence);
+    free(stages);
+    return waiting.busy_until;
+}
+
+static VkResult submit(VkQueue handle, uint32_t count, const VkSubmitInfo *batches, VkFence fence)
+{
+    struct device *device = object_of(handle);
+    struct queue *queue = queue_claim(device, handle);
+    VkResult result = run(device, queue, count, batches, fence);
     queue_release(queue);
     return result;
 }
@@ -106,21 +119,16 @@ static VkResult submit(VkQueue handle, uint32_t count, const VkSubmitInfo *batch
 static VkResult submit2(VkQueue handle, uint32_t count, const VkSubmitInfo2 *batches, VkFence fence)
 {
     struct device *device = object_of(handle);
-    struct queue *queue = begin_work(device, queue_claim(device, handle));
-    for (const VkSubmitInfo2 *batch = batches; simulated() && count && batch < batches + count;
-         batch++) {
-        for (uint32_t i = 0; i < batch->waitSemaphoreInfoCount; i++)
-            gpu_wait_locked(device, queue, batch->pWaitSemaphoreInfos[i].semaphore);
-        for (uint32_t i = 0; i < batch->commandBufferInfoCount; i++)
-            gpu_run_locked(device, queue, batch->pCommandBufferInfos[i].commandBuffer);
-        for (uint32_t i = 0; i < batch->signalSemaphoreInfoCount; i++)
-            gpu_signal_locked(device, (uint64_t)batch->pSignalSemaphoreInfos[i].semaphore,
-                              queue->busy_until);
-    }
+    struct queue *queue = queue_claim(device, handle);
     PFN_vkQueueSubmit2 next =
         device->next.QueueSubmit2 ? device->next.QueueSubmit2 : device->next.QueueSubmit2KHR;
-    VkResult result = next(queue->real, count, batches, fence);
-    end_work(device, queue, fence);
+    VkResult result = VK_SUCCESS;
+    pthread_mutex_lock(&device->queue_lock);
+    if (simulated())
+        simulate2(device, queue, count, batches, fence);
+    else
+        result = next(queue->real, count, batches, fence);
+    pthread_mutex_unlock(&device->queue_lock);
     queue_release(queue);
     return result;
 }
@@ -128,9 +136,15 @@ static VkResult submit2(VkQueue handle, uint32_t count, const VkSubmitInfo2 *bat
 static VkResult wait_queue_idle(VkQueue handle)
 {
     struct device *device = object_of(handle);
-    struct queue *queue = begin_work(device, queue_claim(device, handle));
-    VkResult result = device->next.QueueWaitIdle(queue->real);
-    sleep_until(end_work(device, queue, VK_NULL_HANDLE));
+    struct queue *queue = queue_claim(device, handle);
+    VkResult result = VK_SUCCESS;
+    if (simulated()) {
+        sleep_until(queue->busy_until);
+    } else {
+        pthread_mutex_lock(&device->queue_lock);
+        result = device->next.QueueWaitIdle(queue->real);
+        pthread_mutex_unlock(&device->queue_lock);
+    }
     queue_release(queue);
     return result;
 }

@@ -1,4 +1,6 @@
 import functools
+import os
+from collections import Counter
 from pathlib import Path
 from typing import Callable
 
@@ -10,3 +12,19 @@ import harness
 @pytest.fixture
 def run(tmp_path: Path) -> Callable[..., harness.Run]:
     return functools.partial(harness.run, tmp_path)
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Function]) -> None:
+    """ThreadSanitizer makes a run five times as slow, so it gets every third case of each test.
+
+    Set ALL_SCENARIOS=1 for the rest.
+    """
+    if harness.sanitizer() != "tsan" or os.environ.get("ALL_SCENARIOS"):
+        return
+    seen: Counter[str] = Counter()
+    kept, dropped = [], []
+    for item in items:
+        (dropped if seen[item.originalname] % 3 else kept).append(item)
+        seen[item.originalname] += 1
+    config.hook.pytest_deselected(items=dropped)
+    items[:] = kept

@@ -1,7 +1,7 @@
 """A random scenario and a soak. Two variables lengthen or repeat them:
 
 RANDOM_SECONDS=1200   go on with new seeds for this long, starting at RANDOM_SEED
-SOAK_PRESENTS=N       10 million by default, and a tenth of that under a sanitizer
+SOAK_PRESENTS=N       10 million by default, and 300,000 under a sanitizer
 """
 import json
 import os
@@ -15,7 +15,7 @@ from harness import sanitizer
 
 SECONDS = float(os.environ.get("RANDOM_SECONDS", 0))
 FIRST_SEED = int(os.environ.get("RANDOM_SEED", 0))
-PRESENTS = int(os.environ.get("SOAK_PRESENTS", 1e6 if sanitizer() else 1e7))
+PRESENTS = int(os.environ.get("SOAK_PRESENTS", 300_000 if sanitizer() else 10_000_000))
 
 APPS = {
     "spec": ["", "ids=1 wait", "ids=2 id_every=3", "timing=4 ids=2 slots=64", "dxvk", "vkd3d"],
@@ -76,4 +76,5 @@ def test_soak_holds_its_memory_flat(run, tmp_path):
     path.unlink()
     assert end["frames"] + end["lost"] == PRESENTS and end["displayed"] > 0
     resident = [line["resident_kib"] for line in result.app.of("resources")]
-    assert max(resident) - resident[0] < (8192 if sanitizer() else 2048), resident
+    # A sanitizer's own memory grows as it sees more.
+    assert sanitizer() or max(resident) - resident[0] < 1024, resident

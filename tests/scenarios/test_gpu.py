@@ -133,4 +133,5 @@ def test_fence_and_idle_waits(run):
 
 
 def test_semaphore_waits(run):
-    assert {frame["sync_count"] for frame in run("timeline", "", STALLS).log.frames[2:]} == {2}
+    for frame in run("timeline mode=immediate gpu=10", "latch=0", STALLS).log.frames[5:]:
+        assert frame["sync_count"] == 2 and abs(frame["sync_ns"] - 10 * MS) < NEAR_NS, frame
