@@ -18,7 +18,7 @@ static const char *const profiles[][2] = {
              "partial=0"},
     {"spec", "bare timing id1 id2 stages=15 absolute relative panel=2 partial"},
     {"mesa", "bare driver=mesa driver_version=26 timing id1 id2 drops_overflow zeros_until_ready "
-             "refresh_after=1 full_signals failure_keeps_slot fragile_chains"},
+             "refresh_after=1 full_signals failure_keeps_slot fragile_chains google_records_all"},
     {"mesa-wayland", "mesa stages=5 absolute interval=unknown targets_fifo_only fake_wait "
                      "mailbox_waits_early"},
     {"mesa-xwayland", "mesa stages=3 relative interval=unknown skips_look_shown "

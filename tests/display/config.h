@@ -97,6 +97,7 @@ enum {
     X(mailbox_waits_early, NULL)                                                                   \
     X(fragile_chains, NULL)                                                                        \
     X(fragile_empty_mask, NULL)                                                                    \
+    X(google_records_all, NULL)                                                                    \
     X(google_omits, NULL)                                                                          \
     X(gpu, "real simulated")                                                                       \
     X(queues, NULL)                                                                                \

@@ -92,6 +92,7 @@ static void read_timing(struct present *present, const struct request *request, 
     bool flagged = swapchain->flags & VK_SWAPCHAIN_CREATE_PRESENT_TIMING_BIT_EXT;
     if (config.fragile_chains && flagged && swapchain->device->enabled[GOOGLE])
         REQUIRE(request->timings, "Mesa crashes on an untimed present when GOOGLE is enabled");
+    present->holds_google_record = config.google_records_all && swapchain->device->enabled[GOOGLE];
     if (request->google && request->google->pTimes) {
         present->google = request->google->pTimes[i];
         present->holds_google_record = true;

@@ -49,8 +49,15 @@ def test_own_timing_on_nvidia_with_first_version_ids(compare):
 
 
 @pytest.mark.parametrize("profile", ["spec", "nvidia"])
-def test_own_timing_without_ids_in_any_order(compare, profile):
-    check_claims(compare("timing=4 read_flags=2", f"{profile} reorder=4"), 4500)
+def test_records_without_ids_may_come_in_order_though_any_was_allowed(run, profile):
+    """Only their order tells the layer whose they are. The app gets the same ones, some later."""
+    def times(result):
+        return sorted(record["stages"][0][1] for record in result.app.of("record"))[:50]
+
+    arguments = "frames=60 cpu=3.3 pause=200 timing=4 read_flags=2", f"{profile} reorder=4"
+    result = run(*arguments)
+    check_measured(result, STAGES if profile == "spec" else TWO_STAGES, 4500)
+    assert times(result) == pytest.approx(times(run(*arguments, layer=False)), abs=1000)
 
 
 def test_own_timing_across_a_change_of_domain_and_rate(compare):
@@ -85,10 +92,20 @@ def test_own_ids_under_the_wait_source(compare, app, profile):
     assert all("wait_end_ns" in frame for frame in result.log.frames if "present_id" in frame)
 
 
-@pytest.mark.parametrize("app", ["", "read=counted", "read=short read_every=2", "timing_every=3",
-                                 "read=never"])
+@pytest.mark.parametrize("app", ["", "read=counted", "read=short read_every=2", "read=never"])
 def test_own_display_timing(compare, app):
     check_measured(compare(f"google {app}", "gamescope"), ["pixel_out"], 0)
+
+
+def test_own_display_timing_on_some_presents_of_a_driver_that_records_all(compare):
+    check_measured(compare("google timing_every=3", "mesa-wayland google"), ["pixel_out"], 0)
+
+
+def test_own_display_timing_on_some_presents_leaves_the_others_unknown(compare):
+    result = compare("google timing_every=3", "gamescope")
+    check_claims(result)
+    assert [frame["status"] for frame in result.log.frames] == [
+        "displayed", "unknown", "unknown"] * 20
 
 
 def test_own_display_timing_is_not_mixed_with_present_timing_on_mesa(compare):

@@ -58,7 +58,9 @@ def test_variable_refresh_holds_47_fps(run, pacing):
 def test_sleep_where_no_target_is_honoured(run, app, display):
     result = run(f"cpu=2 jitter=10 frames=500 {app}", display, {"fps": 23.976}, warnings=None)
     assert set(methods(result)) == {"sleep"} and result.log.of("pacing")[0]["reason"]
-    assert statistics.mean(intervals(result, SETTLING)) == pytest.approx(1e9 / 23.976, rel=0.001)
+    times = [line["pixel_out_ns"] for line in result.shown()]
+    slope, _ = statistics.linear_regression(range(len(times)), times)
+    assert slope == pytest.approx(1e9 / 23.976, rel=0.0001)
 
 
 def test_sleep_comes_before_the_input_is_read(run):

@@ -1,9 +1,14 @@
 """Several swapchains, their replacement, and their failures."""
 import pytest
 
-from harness import STAGES, check_claims, check_measured, check_same_view
+from harness import SAME_COURSE_NS, STAGES, check_claims, check_measured, check_same_view
 
 SOURCES = ["spec", "mesa-wayland", "gamescope", "wait1", "wait2"]
+
+
+def replacement_delay(profile):
+    """A swapchain cannot be replaced until the layer's own 2 ms wait on it has ended."""
+    return SAME_COURSE_NS + (2_000_000 if profile.startswith("wait") else 0)
 
 
 def test_several_in_one_present(run):
@@ -42,7 +47,7 @@ def test_several_devices_and_threads(run):
 def test_recreation(run, profile, how):
     arguments = f"frames=60 pause=100 at=20:{how} at=40:{how}", f"{profile} bad_width=13"
     result = run(*arguments)
-    check_same_view(result, run(*arguments, layer=False))
+    check_same_view(result, run(*arguments, layer=False), replacement_delay(profile))
     check_claims(result)
     assert [line.get("replaces") for line in result.log.swapchains] == [None, 1, 2]
     assert sum("latency_ns" in frame for frame in result.log.frames) >= 60 - 2 * 3
@@ -65,7 +70,7 @@ def test_new_surface_replaces_nothing(run):
 def test_failed_present(run, profile, event, code):
     arguments = "frames=35 pause=100", f"{profile} at=20:{event}"
     result = run(*arguments)
-    check_same_view(result, run(*arguments, layer=False))
+    check_same_view(result, run(*arguments, layer=False), replacement_delay(profile))
     check_claims(result)
     assert [frame["result"] for frame in result.log.frames if "result" in frame] == [code]
     assert all("latency_ns" in frame for frame in result.log.of("frame", swapchain=2))
