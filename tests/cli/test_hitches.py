@@ -95,6 +95,7 @@ def test_noise_in_a_fast_app_is_no_hitch(tmp_path):
     ({"gpu": 25}, "gpu", 2),
     ({"gpu": 25, "without": NO_GPU}, "gpu", 2),
     ({"gpu": 25, "without": NO_READY}, "unknown", 2),
+    ({"gpu": 25, "fenced": True, "cpu": 1, "without": ("sync_ns",)}, "gpu", 2),
     ({"gpu": 20, "images": 2}, "gpu", 1),
     ({"cpu": 5, "gpu": 2, "mailbox": True}, "cpu", 1),
     ({"cpu": 1, "gpu": 6, "mailbox": True, "fenced": True}, "gpu", 1),

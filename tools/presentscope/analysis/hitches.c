@@ -30,6 +30,7 @@ struct search {
     double *intervals;
     uint32_t *indexes; /* of the frame that ends each interval */
     size_t count;
+    size_t unblamed;     /* the first frame after the previous hitch */
     size_t at, from, to; /* the interval in question, and its neighbourhood [from, to) */
 };
 
@@ -163,7 +164,7 @@ static bool blame_slow_step(const struct search *search, struct hitch *hitch, si
 {
     size_t furthest = search->displayed ? FRAMES_IN_FLIGHT : 0;
 
-    for (size_t back = 0; back <= furthest && back <= first; back++) {
+    for (size_t back = 0; back <= furthest && first >= search->unblamed + back; back++) {
         hitch->evidence = EVIDENCE_NONE;
         consider_steps(search, hitch, first - back);
         if (excess(hitch) >= enough) {
@@ -267,6 +268,7 @@ struct hitches find_hitches(struct span span, frame_metric *series)
         if (isnan(hitch.expected))
             continue;
         explain(&search, &hitch);
+        search.unblamed = hitch.index + 1;
         found.items = grow(found.items, found.count, sizeof(hitch));
         found.items[found.count++] = hitch;
     }

@@ -81,44 +81,51 @@ static bool same_rate(double time, double period)
     return fabs(time - period) <= SAME_RATE * period;
 }
 
+static bool waits_for_refresh(const struct summary *summary)
+{
+    return summary->present_mode == MODE_FIFO || summary->present_mode == MODE_FIFO_RELAXED;
+}
+
+/* A step that just misses a refresh waits for the next, so it need not fill the frame time. */
+static bool sets_rate(const struct summary *summary, double step)
+{
+    double period = summary->frame_time.p50, refresh = summary->refresh;
+
+    return step >= SATURATED * period ||
+           (waits_for_refresh(summary) && step > refresh && step > period - refresh);
+}
+
 static enum bound find_bound(const struct summary *summary, double *scratch)
 {
-    struct span span = summary->span;
-    bool waits_for_refresh =
-        summary->present_mode == MODE_FIFO || summary->present_mode == MODE_FIFO_RELAXED;
-    double period = summary->frame_time.p50, cpu = summary->cpu_time.p50;
-    double gpu = summary->gpu_time.p50;
+    double period = summary->frame_time.p50, mean = summary->frame_time.mean;
+    double cpu = summary->cpu_time.p50, gpu = summary->gpu_time.p50, refresh = summary->refresh;
+    bool fifo = waits_for_refresh(summary);
 
     if (!summary->hitches.searched)
         return BOUND_UNKNOWN;
-    if (same_rate(summary->frame_time.mean, summary->pacing_period) ||
-        same_rate(period, summary->pacing_period))
-        return BOUND_LIMITER;
-    if (waits_for_refresh && same_rate(summary->frame_time.mean, summary->refresh))
-        return BOUND_DISPLAY;
-
     if (isnan(gpu))
-        gpu = percentile(scratch, collect(span, gpu_tail, scratch), 0.5);
-    enum bound slower = gpu > cpu ? BOUND_GPU : BOUND_CPU;
-    double longest = fmax(cpu, gpu);
+        gpu = percentile(scratch, collect(summary->span, gpu_tail, scratch), 0.5);
 
-    /* Without GPU times, a wait on a fence may have been counted as CPU time; a queue tells. */
-    if (isnan(gpu) && summary->queue_depth.p50 > 2 && waits_for_refresh)
-        return same_rate(period, summary->refresh) ? BOUND_DISPLAY : BOUND_UNKNOWN;
-    if (longest >= SATURATED * period || cpu + gpu >= SATURATED * period)
-        return slower;
-    if (waits_for_refresh && same_rate(period, summary->refresh))
+    if (same_rate(mean, summary->pacing_period) || same_rate(period, summary->pacing_period))
+        return BOUND_LIMITER;
+    if (fifo && (same_rate(mean, refresh) ||
+                 (same_rate(period, refresh) && fmax(cpu, gpu) <= (1 + SAME_RATE) * refresh)))
         return BOUND_DISPLAY;
+    /* CPU time can include waiting for the GPU, so the GPU is asked first. */
+    if (sets_rate(summary, gpu))
+        return BOUND_GPU;
+    /* For the same reason a full queue speaks against the CPU. */
+    if (sets_rate(summary, cpu) && !(isnan(gpu) && fifo && summary->queue_depth.p50 > 2))
+        return BOUND_CPU;
     if (isnan(gpu))
         return BOUND_UNKNOWN;
-    /* A step that just misses a refresh waits for the next: the step is what to shorten. */
-    if (waits_for_refresh && longest > summary->refresh && longest > period - summary->refresh)
-        return slower;
-    if (!waits_for_refresh && summary->held_time.p50 > period / 2)
+    if (!fifo && summary->held_time.p50 > period / 2)
         return BOUND_LIMITER;
     /* An app whose frames are being discarded is not waiting for the display. */
-    return !waits_for_refresh && summary->discarded_percent > FEW_DISCARDED_PERCENT ? slower
-                                                                                    : BOUND_DISPLAY;
+    if (cpu + gpu >= SATURATED * period ||
+        (!fifo && summary->discarded_percent > FEW_DISCARDED_PERCENT))
+        return gpu > cpu ? BOUND_GPU : BOUND_CPU;
+    return BOUND_DISPLAY;
 }
 
 static double held_if_any(struct span span, size_t index)
