@@ -4,6 +4,7 @@ import json
 import os
 import resource
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -167,3 +168,16 @@ def test_memory_stays_within_150_bytes_a_frame(tmp_path):
     found = summary(path,
                     preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (limit, limit)))
     assert found["swapchains"][0]["frames"] == frames
+
+
+def test_a_real_log_of_format_1_still_reads():
+    """vkcube on headless Weston 10 with lavapipe. The values were worked out with jq."""
+    found = summary(Path(__file__).with_name("vkcube-format-1.jsonl"))
+    chain, = found["swapchains"]
+    assert (found["complete"], found["simulated"], found["app"]) == (True, False, "vkcube-wayland")
+    assert [chain[key] for key in ("frames", "displayed", "discarded", "unknown", "lost")] == [
+        40, 38, 0, 2, 0]
+    assert [chain["latency_ms"]["mean"], chain["latency_ms"]["max"], chain["fps"]["presented"],
+            chain["gpu_time_ms"]["mean"]] == [69.091547, 77.854359, 37.587092, 2.511893]
+    assert (chain["source"], chain["display_stage"], chain["bound"]) == (
+        "wayland", "pixel_out", "display")
