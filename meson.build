@@ -62,6 +62,11 @@ subdir('layer')
 subdir('manifest')
 if get_option('cli')
   subdir('tools/presentscope')
+  doc_dir = get_option('datadir') / 'doc/presentscope'
+  install_data('LICENSE', install_dir: doc_dir)
+  if dygraphs != []
+    install_data(dygraphs[-1], rename: 'LICENSE.dygraphs', install_dir: doc_dir)
+  endif
 endif
 if get_option('tests')
   subdir('tests')

@@ -43,6 +43,10 @@ build() {
         quietly ninja -C "$folder" -j "$(nproc)"
 }
 
+has_i386() {
+    [[ $(dpkg --print-foreign-architectures 2>/dev/null) == *i386* ]]
+}
+
 # build_32_bit FOLDER [MESON OPTION...]: the layer alone.
 build_32_bit() {
     build "$@" --cross-file "$root/tools/x86.ini" -Dcli=false -Dtests=false
