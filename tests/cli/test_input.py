@@ -10,6 +10,7 @@ import pytest
 
 from cli.command import presentscope, summary
 from cli.synthetic import Model, frame, header, swapchain, write
+from harness import sanitizer
 
 
 @pytest.fixture
@@ -157,6 +158,8 @@ def test_a_name_cut_inside_a_character_spoils_no_other(tmp_path):
 
 
 def test_memory_stays_within_150_bytes_a_frame(tmp_path):
+    if sanitizer():
+        pytest.skip("a sanitizer needs memory of its own")
     frames = 1 << 19
     path = write(tmp_path / "long.jsonl", [header(), swapchain()])
     with path.open("a") as file:
