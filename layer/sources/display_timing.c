@@ -42,13 +42,14 @@ static const char *offer(const struct ps_swapchain_setup *setup, unsigned *stage
 
 static const char *create(struct ps_swapchain *swapchain, struct ps_source **source)
 {
-    *source = calloc(1, sizeof(struct display_timing));
-    if (!*source) {
+    struct display_timing *google = calloc(1, sizeof(*google));
+    if (!google) {
         ps_warn_out_of_memory();
         return PS_NO_MEMORY_REASON;
     }
-    (*source)->swapchain = swapchain;
-    (*source)->targets = 1u << PS_METHOD_DISPLAY_TIMING;
+    google->base.swapchain = swapchain;
+    google->base.targets = 1u << PS_METHOD_DISPLAY_TIMING;
+    *source = &google->base;
     return NULL;
 }
 

@@ -23,15 +23,14 @@ enum {
     PRESENTATION_FEEDBACK = 1,
 };
 
-#define WAYLAND_FUNCTIONS(X)                                                                       \
-    X(display_create_queue)                                                                        \
-    X(display_roundtrip_queue)                                                                     \
-    X(display_dispatch_queue_pending)                                                              \
-    X(display_prepare_read_queue)                                                                  \
-    X(display_read_events) X(display_cancel_read) X(display_flush) X(display_get_fd)               \
-        X(event_queue_destroy) X(proxy_create_wrapper) X(proxy_wrapper_destroy) X(proxy_set_queue) \
-            X(proxy_marshal_constructor_versioned) X(proxy_marshal) X(proxy_add_listener)          \
-                X(proxy_destroy)
+// clang-format off
+#define WAYLAND_FUNCTIONS(X) \
+    X(display_create_queue) X(display_roundtrip_queue) X(display_dispatch_queue_pending) \
+    X(display_prepare_read_queue) X(display_read_events) X(display_cancel_read) X(display_flush) \
+    X(display_get_fd) X(event_queue_destroy) X(proxy_create_wrapper) X(proxy_wrapper_destroy) \
+    X(proxy_set_queue) X(proxy_marshal_constructor_versioned) X(proxy_marshal) \
+    X(proxy_add_listener) X(proxy_destroy)
+// clang-format on
 
 struct library {
     void *handle;

@@ -1,0 +1,22 @@
+layer_objects = layer_library.extract_all_objects(recursive: true)
+
+foreach name, arguments : {
+  'chain': [],
+  'clock_fit': files('gpu-clock.txt'),
+  'gpu_timeline': [],
+  'names': [],
+  'pacing': [],
+  'resolve': [],
+  'settings': [],
+  'timing_requests': [],
+}
+  test(name,
+    executable(name, name + '.c',
+      objects: layer_objects,
+      include_directories: [layer_include, check_include],
+      dependencies: layer_dependencies,
+    ),
+    args: arguments,
+    suite: 'layer',
+  )
+endforeach
