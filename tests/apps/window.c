@@ -1,6 +1,7 @@
 /* Surfaces and swapchains, and the ways in which apps replace them. */
 #include "app.h"
 
+#include <stdatomic.h>
 #include <vulkan/vk_enum_string_helper.h>
 #include <xcb/xcb.h>
 
@@ -58,6 +59,8 @@ static void list_compatible_modes(const struct window *window, struct swapchain_
 static VkResult create_swapchain(struct window *window, VkSwapchainKHR old, uint32_t width)
 {
     const struct device *device = window->player->device;
+    /* The height tells which of a log's swapchains is which of the display's. */
+    static atomic_uint serial;
     struct swapchain_request *request = pages_create();
     request->info = (VkSwapchainCreateInfoKHR){
         VK_STRUCTURE_TYPE_SWAPCHAIN_CREATE_INFO_KHR,
@@ -67,7 +70,7 @@ static VkResult create_swapchain(struct window *window, VkSwapchainKHR old, uint
         .surface = window->surface,
         .minImageCount = script.images,
         .imageFormat = VK_FORMAT_B8G8R8A8_UNORM,
-        .imageExtent = {width, WIDTH},
+        .imageExtent = {width, 1 + serial++ % 4096},
         .imageArrayLayers = 1,
         .imageUsage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT,
         .preTransform = VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR,

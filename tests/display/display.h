@@ -124,7 +124,7 @@ struct swapchain {
     struct swapchain *next;
     struct device *device;
     struct surface *surface;
-    uint32_t number;
+    uint32_t number, height;
     VkSwapchainCreateFlagsKHR flags;
     uint32_t listed_modes; /* a bit for each mode that the app may switch to */
     uint32_t image_count;

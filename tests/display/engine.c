@@ -10,6 +10,9 @@
 
 #include <stdlib.h>
 
+/* A torn image that is shown at all fills a few lines. */
+#define SCANLINES_NS 50000
+
 static int64_t later(int64_t a, int64_t b)
 {
     return a > b ? a : b;
@@ -60,7 +63,7 @@ static int64_t plan_pixel_out(const struct surface *surface, const struct presen
     int64_t bound = target_bound(surface, present);
     int64_t next_refresh = surface->last_out + surface->period;
     if (present->mode == VK_PRESENT_MODE_IMMEDIATE_KHR)
-        return later(ready, surface->last_out + 1) + present->delay;
+        return later(ready, surface->last_out + SCANLINES_NS) + present->delay;
     if (config.vrr || (present->mode == VK_PRESENT_MODE_FIFO_RELAXED_KHR && ready > next_refresh))
         return later(later(ready, bound), next_refresh) + present->delay;
 

@@ -198,6 +198,7 @@ static VkResult create_swapchain(VkDevice handle, const VkSwapchainCreateInfoKHR
     struct swapchain *swapchain = allocate(sizeof(*swapchain));
     swapchain->device = device;
     swapchain->surface = FROM_HANDLE(surface, info->surface);
+    swapchain->height = info->imageExtent.height;
     swapchain->flags = info->flags;
     swapchain->mode = info->presentMode;
     swapchain->listed_modes = check_modes(device, info);

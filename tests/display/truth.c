@@ -30,20 +30,20 @@ void truth_present(const struct present *present)
     if (!wanted())
         return;
     bool relative = present->timing.flags & VK_PRESENT_TIMING_INFO_PRESENT_AT_RELATIVE_TIME_BIT_EXT;
-    dprintf(file,
-            "{\"type\":\"present\",\"swapchain\":%u,\"frame\":%" PRIu64 ",\"id\":%" PRIu64
-            ",\"result\":\"%s\",\"mode\":\"%s\",\"shown\":%s,\"stages_asked\":%u,"
-            "\"submitted_ns\":%" PRId64 ",\"queue_end_ns\":%" PRId64 ",\"dequeued_ns\":%" PRId64
-            ",\"pixel_out_ns\":%" PRId64 ",\"pixel_visible_ns\":%" PRId64
-            ",\"wait_end_ns\":%" PRId64 ",\"reportable_ns\":%" PRId64 ",\"target_ns\":%" PRId64
-            ",\"relative_ns\":%" PRId64 ",\"refresh_ns\":%" PRId64 "}\n",
-            present->swapchain->number, present->frame, present->id,
-            string_VkResult(present->result), modes[present->mode],
-            present->shown ? "true" : "false", present->timing.presentStageQueries,
-            present->submitted, present->time[QUEUE_END], present->time[DEQUEUED],
-            present->time[PIXEL_OUT], present->time[PIXEL_VISIBLE], wait_end(present),
-            present->reportable, relative ? 0 : present->target, relative ? present->target : 0,
-            present->swapchain->surface->period);
+    dprintf(
+        file,
+        "{\"type\":\"present\",\"swapchain\":%u,\"height\":%u,\"frame\":%" PRIu64 ",\"id\":%" PRIu64
+        ",\"result\":\"%s\",\"mode\":\"%s\",\"shown\":%s,\"stages_asked\":%u,"
+        "\"submitted_ns\":%" PRId64 ",\"queue_end_ns\":%" PRId64 ",\"dequeued_ns\":%" PRId64
+        ",\"pixel_out_ns\":%" PRId64 ",\"pixel_visible_ns\":%" PRId64 ",\"wait_end_ns\":%" PRId64
+        ",\"reportable_ns\":%" PRId64 ",\"target_ns\":%" PRId64 ",\"relative_ns\":%" PRId64
+        ",\"refresh_ns\":%" PRId64 "}\n",
+        present->swapchain->number, present->swapchain->height, present->frame, present->id,
+        string_VkResult(present->result), modes[present->mode], present->shown ? "true" : "false",
+        present->timing.presentStageQueries, present->submitted, present->time[QUEUE_END],
+        present->time[DEQUEUED], present->time[PIXEL_OUT], present->time[PIXEL_VISIBLE],
+        wait_end(present), present->reportable, relative ? 0 : present->target,
+        relative ? present->target : 0, present->swapchain->surface->period);
 }
 
 void truth_destroyed(const struct swapchain *swapchain)

@@ -1,4 +1,5 @@
 """Comparisons of a log with the truth, and of one run with another."""
+import math
 from typing import Any, Collection
 
 from .logs import Line
@@ -20,15 +21,18 @@ def check_claims(run: Run, tolerance: float = 1000) -> None:
         for name in frame.keys() & {stage + "_ns" for stage in STAGES}:
             error = abs(frame[name] - truth[name])
             assert error <= min(tolerance, frame["error_ns"]), (name, error, frame, truth)
-        if "wait_end_ns" in frame:
-            assert frame["wait_end_ns"] >= truth["wait_end_ns"], (frame, truth)
+        if frame.get("wait_end_ns", math.inf) < truth["wait_end_ns"]:
+            # A later present ends the wait too.
+            assert any(other["frame"] > truth["frame"] and other["result"] == "VK_SUCCESS"
+                       and other["wait_end_ns"] <= frame["wait_end_ns"] for other in
+                       run.truth.of("present", swapchain=truth["swapchain"])), (frame, truth)
 
 
 def reported(run: Run) -> list[tuple[Line, Line]]:
     """The frames whose result the display offered before their swapchain was destroyed."""
     ends = {line["swapchain"]: line["time_ns"] for line in run.truth.of("destroyed")}
     return [(frame, truth) for frame, truth in run.pairs()
-            if truth["reportable_ns"] < ends[frame["swapchain"]] - MS]
+            if truth["reportable_ns"] < ends[truth["swapchain"]] - MS]
 
 
 def check_measured(run: Run, stages: Collection[str] = STAGES, tolerance: float = 1000) -> None:

@@ -26,8 +26,10 @@ class Run:
 
     def pairs(self) -> list[tuple[Line, Line]]:
         """Each frame of the log with what really happened to it."""
-        truth = {(line["swapchain"], line["frame"]): line for line in self.truth.of("present")}
-        return [(frame, truth[frame["swapchain"], frame["frame"]]) for frame in self.log.frames]
+        heights = {line["swapchain"]: line["height"] for line in self.log.swapchains}
+        truth = {(line["height"], line["frame"]): line for line in self.truth.of("present")}
+        return [(frame, truth[heights[frame["swapchain"]], frame["frame"]])
+                for frame in self.log.frames]
 
     def shown(self) -> list[Line]:
         return self.truth.of("present", shown=True)
