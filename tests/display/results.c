@@ -95,7 +95,8 @@ static int64_t reported_time(const struct present *present, int stage)
 {
     if (stage == QUEUE_END)
         return present->time[stage];
-    if (every(config.missing, present))
+    /* In the other modes, nobody could tell a missing time from a replaced frame's. */
+    if (every(config.missing, present) && present->mode >= VK_PRESENT_MODE_FIFO_KHR)
         return 0;
     if (!present->time[stage] && config.skips_look_shown) {
         /* They get times of their own, microseconds before the frame that replaced them. */

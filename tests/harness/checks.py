@@ -17,7 +17,8 @@ def check_claims(run: Run, tolerance: float = 1000) -> None:
     for frame, truth in run.pairs():
         assert frame["present_begin_ns"] <= truth["submitted_ns"] <= frame["present_end_ns"]
         assert frame["status"] != ("discarded" if truth["shown"] else "displayed"), (frame, truth)
-        assert frame.get("result", "VK_SUCCESS") == truth["result"], (frame, truth)
+        if frame.get("result") != "VK_ERROR_DEVICE_LOST":  # which fails the call as a whole
+            assert frame.get("result", "VK_SUCCESS") == truth["result"], (frame, truth)
         for name in frame.keys() & {stage + "_ns" for stage in STAGES}:
             error = abs(frame[name] - truth[name])
             assert error <= min(tolerance, frame["error_ns"]), (name, error, frame, truth)
