@@ -255,19 +255,22 @@ static void take_swapchain(struct records *records, const cJSON *line)
 /* Frame lines nearly always repeat their order of members, so the last line's is tried first. */
 static void sort_members(const cJSON *line, const cJSON *members[MEMBER_COUNT])
 {
-    static unsigned char usual[64];
+    static struct {
+        char name[32];
+        int place; /* its index plus 1, or 0 for a member that is not read */
+    } last_line[64];
     size_t position = 0;
 
-    for (const cJSON *item = line->child; item; item = item->next) {
-        unsigned char *guess = &usual[position++ % LENGTH(usual)];
-        int index = *guess;
+    for (const cJSON *item = line->child; item; item = item->next, position++) {
+        size_t slot = position % LENGTH(last_line);
 
-        if (!member_names[index] || strcmp(member_names[index], item->string) != 0)
-            index = find_word(item->string, member_names, MEMBER_COUNT);
-        if (index >= 0) {
-            members[index] = item;
-            *guess = index;
+        if (strcmp(last_line[slot].name, item->string) != 0) {
+            *(char *)mempcpy(last_line[slot].name, item->string,
+                             strnlen(item->string, sizeof(last_line[slot].name) - 1)) = '\0';
+            last_line[slot].place = find_word(item->string, member_names, MEMBER_COUNT) + 1;
         }
+        if (last_line[slot].place)
+            members[last_line[slot].place - 1] = item;
     }
 }
 
