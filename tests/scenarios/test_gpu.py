@@ -135,3 +135,13 @@ def test_fence_and_idle_waits(run):
 def test_semaphore_waits(run):
     for frame in run("timeline mode=immediate gpu=10", "latch=0", STALLS).log.frames[5:]:
         assert frame["sync_count"] == 2 and abs(frame["sync_ns"] - 10 * MS) < NEAR_NS, frame
+
+
+def test_counter_that_wraps_during_a_pause(run):
+    check_intervals(run("gpu=5 frames=40 at=20:cpu:80000 pause=100", "bits=36", GPU))
+
+
+@pytest.mark.parametrize("app", ["windows=2", "devices=2"])
+def test_each_swapchain_gets_its_gpu_time(run, app):
+    frames = run(f"gpu=5 cpu=2 pause=100 {app}", "", GPU).log.frames
+    assert [round(frame["gpu_busy_ns"] / MS) for frame in frames] == [5] * 60

@@ -203,3 +203,20 @@ def test_override_behind_an_unknown_structure_stays_valid(run):
 def test_validation_is_silent(run, app, display, settings):
     env = ALLOW_WAIT2 if app == "vkd3d" else {}
     check_claims(run(f"cpu=3 at=20:recreate {app}", display, settings, validate=True, env=env))
+
+
+@pytest.mark.parametrize("profile", ["spec", "nvidia"])
+def test_two_windows_in_one_present_are_paced_once(run, profile):
+    result = run("windows=2 cpu=4 frames=60", profile, {"fps": 30})
+    for swapchain in 1, 2:
+        times = [line["pixel_out_ns"] for line in result.truth.of("present", swapchain=swapchain)]
+        assert times[-1] - times[SETTLING] == (59 - SETTLING) * 2 * REFRESH_NS
+
+
+@pytest.mark.parametrize("display, settings", [
+    ("fragile_empty_mask", {"delay": 1, "duration": 1}), ("calibration_fails=1", {}),
+    ("late=400", {})], ids=["outside-the-capture", "no-calibration", "late-results"])
+def test_cap_holds_without_feedback(run, display, settings):
+    result = run("cpu=4 frames=100", display, {"fps": 30} | settings, warnings=None,
+                 accounted=False)
+    assert share_at(result, 2 * REFRESH_NS) == 1
