@@ -1,14 +1,24 @@
 #include "base/memory.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 void *ps_alloc_lines(size_t size)
 {
     size = (size + PS_CACHE_LINE - 1) / PS_CACHE_LINE * PS_CACHE_LINE;
     void *memory = aligned_alloc(PS_CACHE_LINE, size);
     return memory ? memset(memory, 0, size) : NULL;
+}
+
+void ps_prefault(void *memory, size_t size)
+{
+    size_t into_page = (uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
+    if (memory)
+        madvise((char *)memory - into_page, size + into_page, MADV_POPULATE_WRITE);
 }
 
 void *ps_spare_alloc(struct ps_spare *spare)

@@ -11,6 +11,9 @@
 /* Zeroed memory that shares no cache line with anything else. Release it with free(). */
 void *ps_alloc_lines(size_t size);
 
+/* Has the kernel back this memory now, where it can. It takes NULL, and changes no contents. */
+void ps_prefault(void *memory, size_t size);
+
 /*
  * One statically allocated object of a kind. Without its record of an instance or a device a layer
  * cannot even forward calls, so a failed allocation falls back on this.

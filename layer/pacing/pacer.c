@@ -13,6 +13,8 @@
 /* How many periods an app that is held in its waits may run ahead before its presents are held too.
  */
 #define WAITING_APP_LEAD 3
+/* Mesa's first estimates of the refresh can be a percent off. */
+#define SETTLING_PRESENTS 20
 
 bool ps_pacer_init(struct ps_pacer *pacer)
 {
@@ -65,12 +67,15 @@ static void choose_method(struct ps_present *present)
         pacer->logged_reason = reason;
 }
 
-static void warn_if_uneven(const struct ps_swapchain *swapchain)
+static void warn_if_uneven(struct ps_swapchain *swapchain)
 {
+    struct ps_pacer *pacer = &swapchain->pacer;
     struct ps_refresh refresh = swapchain->refresh;
-    if (refresh.duration_ns && refresh.mode != PS_REFRESH_VARIABLE &&
-        swapchain->mode != VK_PRESENT_MODE_IMMEDIATE_KHR &&
-        !ps_grid_cycles(&swapchain->pacer.grid, refresh))
+    bool uneven = refresh.duration_ns && refresh.mode != PS_REFRESH_VARIABLE &&
+                  swapchain->mode != VK_PRESENT_MODE_IMMEDIATE_KHR &&
+                  !ps_grid_cycles(&pacer->grid, refresh);
+    pacer->uneven_presents = uneven ? pacer->uneven_presents + 1 : 0;
+    if (pacer->uneven_presents == SETTLING_PRESENTS)
         PS_WARN_ONCE("%g fps cannot be shown evenly at %.5g Hz%s", ps_config.value[PS_SETTING_FPS],
                      (double)PS_SECOND / (double)refresh.duration_ns,
                      refresh.mode == PS_REFRESH_FIXED ? "" : ", unless the refresh is variable");

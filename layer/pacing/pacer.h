@@ -20,6 +20,7 @@ struct ps_pacer {
     const char *logged_reason;
     int64_t app_target_ns; /* when the app last gave a target */
     int64_t held_ns;
+    unsigned uneven_presents;
 
     /* When sleeping: the deadlines of the latest presents, for the app's waits on them. */
     struct {

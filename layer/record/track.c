@@ -13,15 +13,23 @@ struct ps_track *ps_track_create(bool with_stalls)
     if (!track)
         return NULL;
     pthread_mutex_init(&track->lock, NULL);
-    track->events = ps_alloc_lines(PS_TRACK_EVENTS * sizeof(*track->events));
-    track->reports = ps_alloc_lines(PS_TRACK_EVENTS * sizeof(*track->reports));
+    track->events = calloc(PS_TRACK_EVENTS, sizeof(*track->events));
+    track->reports = calloc(PS_TRACK_EVENTS, sizeof(*track->reports));
     if (with_stalls)
-        track->stalls = ps_alloc_lines(PS_TRACK_EVENTS * sizeof(*track->stalls));
+        track->stalls = calloc(PS_TRACK_EVENTS, sizeof(*track->stalls));
     if (!track->events || !track->reports || (with_stalls && !track->stalls)) {
         ps_warn_out_of_memory();
         ps_track_drop_frames(track);
     }
     return track;
+}
+
+void ps_track_prefault(const struct ps_track *track)
+{
+    ps_prefault(track->events, PS_TRACK_EVENTS * sizeof(*track->events));
+    ps_prefault(track->stalls, PS_TRACK_EVENTS * sizeof(*track->stalls));
+    if (track->reports_need_app)
+        ps_prefault(track->reports, PS_TRACK_EVENTS * sizeof(*track->reports));
 }
 
 void ps_track_drop_frames(struct ps_track *track)
@@ -66,12 +74,13 @@ void ps_track_push_frame(struct ps_track *track, uint64_t sequence, const struct
     event->frame = *frame;
     if (track->stalls)
         track->stalls[head % PS_TRACK_EVENTS] = *stalls;
-    atomic_store(&track->head, head + 1);
+    atomic_store_explicit(&track->head, head + 1, memory_order_release);
 
     /* The worker had these lines last; fetch them while the app renders. */
     const char *next = (const char *)&track->events[(head + 1) % PS_TRACK_EVENTS];
     __builtin_prefetch(next, 1);
     __builtin_prefetch(next + PS_CACHE_LINE, 1);
+    __builtin_prefetch(next + sizeof(*event) - 1, 1);
 }
 
 bool ps_track_push_change(struct ps_track *track, const struct ps_event *event)

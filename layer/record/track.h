@@ -92,6 +92,9 @@ struct ps_track {
 struct ps_track *ps_track_create(bool with_stalls);
 void ps_track_destroy(struct ps_track *track);
 
+/* The worker. Takes the page faults that would otherwise fall on the app's first presents. */
+void ps_track_prefault(const struct ps_track *track);
+
 /* Gives up the frames of a closed track that cannot be written; they will count as lost. */
 void ps_track_drop_frames(struct ps_track *track);
 

@@ -57,6 +57,7 @@ static void collect_adopted(void)
     for (struct ps_track *track = atomic_exchange(&worker.adopted, NULL), *next; track;
          track = next) {
         next = track->next;
+        ps_track_prefault(track);
         track->next = *end;
         *end = track;
     }
@@ -106,23 +107,16 @@ static bool tend_log(const struct progress *progress, int64_t now_ns)
     return (ending && !progress->unfinished) || ps_log_stall_ns();
 }
 
-static bool has_news(void)
+/*
+ * Returns whether the worker may sleep until it is woken. The flag goes up one pass ahead, so that
+ * a present either sees it or is seen by that pass. This spares each present a memory fence.
+ */
+static bool fall_asleep(bool is_idle)
 {
-    for (struct ps_track *track = worker.tracks; track; track = track->next) {
-        if (atomic_load(&track->head) != track->seen_head)
-            return true;
-    }
-    return false;
-}
-
-/* Returns whether the worker may sleep until it is woken. */
-static bool fall_asleep(void)
-{
-    if (!ps_log_flush())
-        return false;
-    /* A present either sees this flag, or is seen by the check that follows. */
-    atomic_store(&worker.asleep, true);
-    return !has_news();
+    bool was_drowsy = atomic_load(&worker.asleep);
+    if (was_drowsy != is_idle)
+        atomic_store(&worker.asleep, is_idle);
+    return was_drowsy && is_idle;
 }
 
 /* Returns whether the thread is to end. Sets `hurry` while an app's thread waits for that. */
@@ -152,8 +146,6 @@ static void rest(bool until_woken, int64_t until_ns)
         struct timespec until = ps_timespec(until_ns);
         sem_clockwait(&worker.wake, CLOCK_MONOTONIC, &until);
     }
-    if (atomic_load(&worker.asleep))
-        atomic_store(&worker.asleep, false);
 }
 
 static void *run_worker(void *unused)
@@ -168,8 +160,8 @@ static void *run_worker(void *unused)
         bool stopped = try_to_stop(&hurry);
         if (progress.new_events)
             active_ns = now_ns;
-        bool asleep =
-            !stopped && !busy && !hurry && now_ns - active_ns > LINGER_NS && fall_asleep();
+        bool asleep = fall_asleep(!stopped && !busy && !hurry && now_ns - active_ns > LINGER_NS &&
+                                  ps_log_flush());
         pthread_mutex_unlock(&worker.role);
         if (stopped)
             return unused;
