@@ -24,8 +24,7 @@ struct ps_present {
     const VkPresentTimeGOOGLE *app_google;
     bool edited;
 
-    /* A deadline is ours to keep by sleeping; any other `frame.target_ns` is for the source to pass
-     * on. */
+    /* We keep a deadline by sleeping; the source passes on any other `frame.target_ns`. */
     int64_t deadline_ns;
     bool to_nearest_refresh;
 };

@@ -25,8 +25,7 @@ struct ps_present_call {
     uint64_t storage[96];
 };
 
-/* Gives each present its mode, id and timing elements, from the app's chain and our own settings.
- */
+/* Gives each present its mode, id and timing elements, from the app's chain and our settings. */
 void ps_present_call_read(struct ps_present_call *call, const VkPresentInfoKHR *app_info);
 
 /* Links in the timing elements that the sources have edited. */

@@ -8,8 +8,7 @@
 #include <pthread.h>
 #include <stdalign.h>
 
-/* Thread-local storage would be simpler, but in a loaded library it aborts the app without memory.
- */
+/* Thread-local storage is simpler, but in a loaded library it aborts when memory runs out. */
 #define ACCOUNTS 16
 
 struct total {

@@ -60,8 +60,7 @@ static bool is_inherited(const struct ps_swapchain *swapchain)
     return swapchain->setup.device->generation != ps_worker_generation();
 }
 
-/* No other thread may touch a swapchain while it is being replaced. It can be drained afterwards.
- */
+/* No other thread may touch a swapchain while it is replaced. It can be drained afterwards. */
 static void set_parked(struct ps_swapchain *swapchain, bool parked)
 {
     if (!swapchain || is_inherited(swapchain))

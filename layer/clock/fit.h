@@ -50,8 +50,7 @@ struct ps_clock_fit {
 void ps_fit_init(struct ps_clock_fit *fit, double ns_per_tick, unsigned valid_bits);
 void ps_fit_add(struct ps_clock_fit *fit, struct ps_clock_sample sample);
 
-/* Whether the rate is known and a sample is as late as `instant_ns`, so that none need be awaited.
- */
+/* Whether the rate is known and a sample is as late as `instant_ns`: none need be awaited. */
 bool ps_fit_covers(const struct ps_clock_fit *fit, int64_t instant_ns);
 
 /* Returns false when there is no sample, or the error would pass a millisecond. */

@@ -4,8 +4,7 @@
 #include "base/memory.h"
 #include "base/time.h"
 
-/* Timestamps further than this outside their possible range have wrapped, or are not the device's.
- */
+/* Timestamps this far outside their possible range have wrapped, or are not the device's. */
 #define TOLERANCE_NS PS_MS
 
 static unsigned fewest_timestamp_bits(const struct ps_device *device)

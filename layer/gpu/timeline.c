@@ -22,8 +22,7 @@ static const struct ps_batch *find_timed(const struct ps_timeline *timeline, uin
     return batch->number == number && batch->span.end_ns ? batch : NULL;
 }
 
-/* On one queue the order is certain, while two times may rest on calibrations that differ a little.
- */
+/* On one queue the order is certain, while two times may rest on different calibrations. */
 static bool ends_by(const struct ps_batch *batch, const struct ps_batch *boundary)
 {
     return batch->queue == boundary->queue ? batch->number <= boundary->number

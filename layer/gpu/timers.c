@@ -5,8 +5,7 @@
 static bool record(const struct ps_device *device, VkCommandBuffer commands,
                    VkPipelineStageFlagBits stage, VkQueryPool queries, uint32_t query)
 {
-    /* We learn that a batch has ended from its query, which tells the driver's bookkeeping nothing.
-     */
+    /* Simultaneous, since only its query tells us that a batch has ended, and not the driver. */
     const VkCommandBufferBeginInfo info = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
                                            .flags = VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT};
     if (device->set_loader_data(device->handle, commands) != VK_SUCCESS ||

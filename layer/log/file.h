@@ -28,8 +28,7 @@ bool ps_log_flush(void);
 /* How long the write in progress has taken, or 0. */
 int64_t ps_log_stall_ns(void);
 
-/* If all is written, ends the thread, closes the file and returns true. A later flush reopens it.
- */
+/* If all is written, ends the thread, closes the file and returns true. A flush reopens it. */
 bool ps_log_try_close(void);
 
 /* For the child of a fork, where the file is the parent's and the thread is gone. */

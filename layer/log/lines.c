@@ -56,8 +56,7 @@ const char *ps_present_mode_name(VkPresentModeKHR mode)
 
 void ps_lines_init(const struct ps_app_names *names)
 {
-    /* Done on the app's thread: localtime_r reads the environment, which the app may be changing.
-     */
+    /* On the app's thread: localtime_r reads the environment, which the app may be changing. */
     state = (struct log_state){.names = *names};
     ps_copy_utf8(state.run_id, sizeof(state.run_id), getenv("PRESENTSCOPE_RUN_ID"));
     time_t now = time(NULL);

@@ -34,8 +34,7 @@ int64_t ps_grid_next_instant(struct ps_grid *grid, int64_t now_ns, struct ps_ref
     if (late)
         target_ns = now_ns + (cycles ? refresh.duration_ns : 0);
     if (cycles && shown_ns) {
-        /* Small offsets are noise in the reported times; following them would make the rate wander.
-         */
+        /* Small offsets are noise in the reported times, and would make the rate wander. */
         int64_t offset_ns =
             llround(remainder((double)(target_ns - shown_ns), (double)refresh.duration_ns));
         if (late || llabs(offset_ns) > refresh.duration_ns / 8)

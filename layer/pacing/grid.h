@@ -26,8 +26,7 @@ int64_t ps_grid_cycles(const struct ps_grid *grid, struct ps_refresh refresh);
 int64_t ps_grid_next_instant(struct ps_grid *grid, int64_t now_ns, struct ps_refresh refresh,
                              int64_t shown_ns);
 
-/* How long to show the previous frame. On a fixed refresh the durations average out to the period.
- */
+/* How long to show the previous frame. On a fixed refresh these average out to the period. */
 int64_t ps_grid_next_duration(struct ps_grid *grid, struct ps_refresh refresh);
 
 /* The instant until which to hold the app after a present. */

@@ -1,5 +1,4 @@
-/* PRESENTSCOPE_MAX_QUEUED: holds the app until few enough presents are in flight. The presenting
- * thread. */
+/* Holds the app until few enough presents are in flight. For the presenting thread. */
 #ifndef PS_PACING_LIMITER_H
 #define PS_PACING_LIMITER_H
 

@@ -7,11 +7,9 @@
 #include "sources/source.h"
 
 #define LONGEST_QUEUE_WAIT_NS (250 * PS_MS)
-/* An app that has set a target, or waited for a present, is taken to go on doing so for this long.
- */
+/* An app that has set a target, or waited for a present, is taken to keep at it this long. */
 #define HABIT_NS PS_SECOND
-/* How many periods an app that is held in its waits may run ahead before its presents are held too.
- */
+/* How many periods an app that is held in its waits may lead before its presents are held. */
 #define WAITING_APP_LEAD 3
 /* Mesa's first estimates of the refresh can be a percent off. */
 #define SETTLING_PRESENTS 20

@@ -2,8 +2,7 @@
 
 #include "base/time.h"
 
-/* Mesa and compositors round times, and Mesa converts the GPU's clock with a calibration of its
- * own. */
+/* Mesa and compositors round times, and Mesa converts the GPU's clock in its own way. */
 #define EARLY_TOLERANCE_NS PS_MS
 #define FUTURE_TOLERANCE_NS PS_SECOND
 

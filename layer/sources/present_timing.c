@@ -40,8 +40,7 @@ static const char *offer(const struct ps_swapchain_setup *setup, unsigned *stage
     return NULL;
 }
 
-/* Higher is better: the fewer clocks between a result and CLOCK_MONOTONIC, the smaller the error.
- */
+/* Higher is better: each clock between a result and CLOCK_MONOTONIC adds to the error. */
 static int rank(const struct ps_calibrator *calibrator, VkTimeDomainKHR kind)
 {
     bool calibrated = ps_can_calibrate(calibrator, kind);
@@ -147,8 +146,7 @@ static const char *create(struct ps_swapchain *swapchain, struct ps_source **sou
 
     timing->base.targets = (unsigned)setup->offer.absolute_targets << PS_METHOD_ABSOLUTE |
                            (unsigned)setup->offer.relative_targets << PS_METHOD_RELATIVE;
-    /* On Wayland, Mesa's read may call the app's allocator, which expects only the app's threads.
-     */
+    /* On Wayland, Mesa's read may call the app's allocator, which expects the app's threads. */
     timing->worker_may_read = !(setup->has_allocator && setup->device->is_mesa && setup->surface &&
                                 setup->surface->kind == PS_SURFACE_WAYLAND);
     timing->queue.last_domain = timing->domain;

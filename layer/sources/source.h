@@ -31,8 +31,7 @@ struct ps_source_ops {
     void (*before_present)(struct ps_source *source, struct ps_present *present);
     void (*after_present)(struct ps_source *source, struct ps_present *present);
 
-    /* Optional. On the presenting thread: looks for reports, waiting a little or until the
-     * deadline. */
+    /* Optional. On the presenting thread: looks for reports, at most until the deadline. */
     void (*await)(struct ps_source *source, int64_t deadline_ns);
 
     /* Optional. Any thread, with the track's lock. Tickets up to the given one can wait no longer;

@@ -197,8 +197,7 @@ void ps_timing_queue_fail_newest(struct ps_timing_queue *queue, enum ps_request_
 
 void ps_timing_queue_choke(struct ps_timing_queue *queue)
 {
-    /* The lock is kept, since a read would free a slot. The least size accepted is the number in
-     * use. */
+    /* The lock is kept, since a read would free a slot. The least size accepted is the load. */
     pthread_mutex_lock(&queue->lock);
     for (uint64_t least = 0, accepted = queue->requests.capacity; least < accepted;) {
         uint64_t size = (least + accepted) / 2;

@@ -188,8 +188,7 @@ void ps_requests_end_read(struct ps_requests *requests, uint64_t overdue_ticket,
     for (uint64_t head = atomic_load(&requests->head); oldest < head; oldest++) {
         const struct ps_request *request = ps_request_at(requests, oldest);
         struct ps_request_progress *progress = progress_at(requests, oldest);
-        /* One can be left behind only if its record, should it still come, cannot pass for
-         * another's. */
+        /* One can be left behind only if a late record of it cannot pass for another's. */
         bool can_leave = progress->reported && progress->overtaken_ns && request->id;
         if (!is_outstanding(requests, oldest))
             freed++;

@@ -53,8 +53,7 @@ struct ps_requests {
     uint64_t cursor, completed_end;
 };
 
-/* Keeps the outstanding requests. Needs both roles. Returns false, changing nothing, without
- * memory. */
+/* Keeps outstanding requests. Needs both roles. Without memory, changes nothing and fails. */
 bool ps_requests_resize(struct ps_requests *requests, uint64_t capacity);
 void ps_requests_finish(struct ps_requests *requests);
 
