@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from cli.command import BUILD, COMMAND, ROOT, presentscope, summary, words
-from cli.synthetic import from_frame_times, write
+from cli.synthetic import from_frame_times, header, write
 from harness import APP, environment
 
 
@@ -73,6 +73,18 @@ def test_only_this_runs_logs_are_shown(logs, tmp_path):
                    'sed "s/RUN/$PRESENTSCOPE_RUN_ID/" "$0" | tee one.jsonl > two.jsonl', sample)
     assert output.count("game: 21 frames") == 2 and f"Log {logs}/one.jsonl" in output
     assert "old.jsonl" not in output and "stranger.jsonl" not in output
+
+
+@pytest.mark.parametrize("status", [0, 7])
+def test_the_status_is_the_apps_when_the_summary_has_nowhere_to_go(logs, tmp_path, status):
+    sample = write(tmp_path / "sample", [header(run_id="RUN")])
+    app = f'sed "s/RUN/$PRESENTSCOPE_RUN_ID/" "$0" > "$PRESENTSCOPE_DIR/$$.jsonl"; exit {status}'
+    reading, writing = os.pipe()
+    os.close(reading)
+    with open(writing, "w") as closed_pipe, open("/dev/full", "w") as full:
+        for output in (closed_pipe, full):
+            assert subprocess.run([COMMAND, "run", "sh", "-c", app, sample], stdout=output,
+                                  timeout=60, check=False).returncode == status
 
 
 def on_simulated_display(folder, **options):

@@ -26,7 +26,15 @@ def test_help(command):
     assert "'--bogus'" in presentscope(command, "--bogus", status=2).stderr
 
 
+@pytest.mark.parametrize("first", ["help", "--help", "-h"])
+@pytest.mark.parametrize("second", ["help", "--help", "-h", "--version"])
+def test_help_about_help(first, second):
+    assert words(first, second) == words("--help")
+
+
 def test_bad_usage():
+    assert "unknown command 'sumary'" in presentscope("help", "sumary", status=2).stderr
+    assert "--json takes no value" in presentscope("summary", "--json=1", status=2).stderr
     presentscope(status=2)
     assert "unknown command 'sumary'" in presentscope("sumary", status=2).stderr
     assert "--from needs a value" in presentscope("summary", "--from", status=2).stderr
@@ -132,3 +140,28 @@ def test_top_reads_a_pipe_to_its_end(tmp_path):
     text = write(tmp_path / "log.jsonl", from_frame_times([10] * 20)[:-1]).read_text()
     assert "game: 21 frames" in words("top", "--interval", 0.01, "-", input=text)
     assert "stdin:24" in presentscope("top", "-", input=text + "oops\n", status=2).stderr
+
+
+def test_one_view_waits_for_all_of_a_pipe(tmp_path):
+    text = write(tmp_path / "log.jsonl", from_frame_times([1] * 400)).read_text()
+    with subprocess.Popen([COMMAND, "top", "--once", "-"], stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE, text=True) as process:
+        # A byte at a time is slower than it reads, so it finds the pipe empty.
+        for character in text:
+            os.write(process.stdin.fileno(), character.encode())
+        assert "game: 401 frames" in process.communicate(timeout=60)[0]
+
+
+def test_top_keeps_reading_a_pipe_between_views(tmp_path):
+    text = write(tmp_path / "log.jsonl", from_frame_times([1] * 4000)).read_bytes()
+    with in_terminal("top", "--interval", 3600, "-", stdin=subprocess.PIPE) as terminal:
+        terminal.read_until("of stdin")
+        terminal.process.stdin.write(text)
+        terminal.process.stdin.flush()
+        terminal.read_until("game: 4001 frames")
+
+
+@pytest.mark.parametrize("text, cause", [("", "empty"), ('{"a":1}', "not a presentscope log")])
+def test_one_view_refuses_what_summary_does(tmp_path, text, cause):
+    (tmp_path / "log").write_text(text)
+    assert cause in presentscope("top", "--once", tmp_path / "log", status=2).stderr

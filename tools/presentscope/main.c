@@ -23,10 +23,24 @@ static void print_help(FILE *out)
                  "  presentscope report -o report.html\n");
 }
 
-static int dispatch(int argc, char **argv)
+static const struct command *find_command(const char *name)
+{
+    for (size_t i = 0; i < LENGTH(commands); i++) {
+        if (strcmp(name, commands[i]->name) == 0)
+            return commands[i];
+    }
+    fail("unknown command '%s'; see 'presentscope --help'", name);
+}
+
+static bool asks_for_help(const char *word)
 {
     static const char *const help_words[] = {"help", "--help", "-h"};
 
+    return find_word(word, help_words, LENGTH(help_words)) >= 0;
+}
+
+static int dispatch(int argc, char **argv)
+{
     if (argc == 0) {
         print_help(stderr);
         return EXIT_BAD_INPUT;
@@ -35,17 +49,12 @@ static int dispatch(int argc, char **argv)
         printf("presentscope %s\n", PRESENTSCOPE_VERSION);
         return EXIT_FINE;
     }
-    if (find_word(argv[0], help_words, LENGTH(help_words)) >= 0) {
-        if (argc > 1)
-            return dispatch(2, (char *[]){argv[1], "--help", NULL});
-        print_help(stdout);
-        return EXIT_FINE;
-    }
-    for (size_t i = 0; i < LENGTH(commands); i++) {
-        if (strcmp(argv[0], commands[i]->name) == 0)
-            return commands[i]->run(argc, argv);
-    }
-    fail("unknown command '%s'; see 'presentscope --help'", argv[0]);
+    if (!asks_for_help(argv[0]))
+        return find_command(argv[0])->run(argc, argv);
+    if (argc > 1 && argv[1][0] != '-' && !asks_for_help(argv[1]))
+        return find_command(argv[1])->run(2, (char *[]){argv[1], "--help", NULL});
+    print_help(stdout);
+    return EXIT_FINE;
 }
 
 int main(int argc, char **argv)

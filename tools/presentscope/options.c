@@ -115,7 +115,9 @@ struct operands parse_flags(const struct command *command, const struct flag *fl
             print_help(command, flags, count);
         if (code == ':')
             fail("%s needs a value; see 'presentscope %s --help'", argv[optind - 1], command->name);
-        if (code == '?' && optopt > 0 && optopt < FIRST_LONG_FLAG)
+        if (code == '?' && optopt >= FIRST_LONG_FLAG)
+            fail("--%s takes no value", flags[optopt - FIRST_LONG_FLAG].name);
+        if (code == '?' && optopt > 0)
             fail("unknown option '-%c'; see 'presentscope %s --help'", optopt, command->name);
         if (code == '?')
             fail("unknown option '%s'; see 'presentscope %s --help'", argv[optind - 1],

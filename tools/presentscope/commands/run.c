@@ -248,13 +248,17 @@ static int run(int argc, char **argv)
         wait_for_descendants(&session);
     sigprocmask(SIG_UNBLOCK, &session.signals, NULL);
     find_new_logs(&session);
+    /* The exit status is the app's, even if nobody takes the summary. */
+    signal(SIGPIPE, SIG_IGN);
     show_logs(&session, !no_summary);
+    if (fflush(stdout) != 0 && errno != EPIPE)
+        warn("cannot write the summary: %s", strerror(errno));
 
     paths_finish(&session.others);
     paths_finish(&session.logs);
     free(session.writers);
     free(session.id);
-    return status;
+    exit(status);
 }
 
 const struct command run_command = {

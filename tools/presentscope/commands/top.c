@@ -23,7 +23,8 @@ struct view {
     double last_seconds, interval;
     double newest;    /* the latest present, in seconds from the first */
     double last_news; /* when the log last grew */
-    bool is_pipe, ended;
+    size_t reads;
+    bool is_pipe, ended, once;
 };
 
 static volatile sig_atomic_t quit;
@@ -45,20 +46,20 @@ static void trim(struct view *view)
 static bool catch_up(struct view *view)
 {
     struct pollfd input = {view->reader.descriptor, POLLIN, 0};
+    int patience = view->once ? -1 : 0; /* a single view is of all that a pipe brings */
     enum read_result result = READ_MORE;
 
-    for (size_t reads = 1; !quit && result == READ_MORE && poll(&input, 1, 0) > 0; reads++) {
+    while (!quit && result == READ_MORE && poll(&input, 1, patience) > 0) {
         result = reader_step(&view->reader);
         if (result == READ_MORE)
             view->last_news = monotonic_seconds();
-        if (reads % READS_BETWEEN_TRIMS == 0)
+        if (++view->reads % READS_BETWEEN_TRIMS == 0)
             trim(view);
     }
-    view->ended = view->is_pipe && result == READ_NOTHING;
-    if (result == READ_FAILED || (view->ended && !reader_end(&view->reader)))
+    bool is_over = result == READ_NOTHING && (view->is_pipe || view->once);
+    if (result == READ_FAILED || (is_over && !reader_end(&view->reader)))
         return false;
-    view->ended |= view->log.complete;
-    trim(view);
+    view->ended = (is_over && view->is_pipe) || view->log.complete;
     return true;
 }
 
@@ -108,38 +109,52 @@ static void draw(const struct view *view)
     summary_finish(&summary);
 }
 
-static bool follow(struct view *view, bool once, bool has_keyboard)
+/* A pipe is read meanwhile, since its writer would otherwise stand still once it is full. */
+static bool wait_for_next_view(struct view *view, bool has_keyboard)
 {
-    bool is_terminal = isatty(STDOUT_FILENO);
+    struct pollfd inputs[] = {{has_keyboard ? STDIN_FILENO : -1, POLLIN, 0},
+                              {view->is_pipe ? view->reader.descriptor : -1, POLLIN, 0}};
+    double due = monotonic_seconds() + view->interval, left = view->interval;
+    char key;
 
-    while (catch_up(view)) {
-        struct pollfd keyboard = {has_keyboard ? STDIN_FILENO : -1, POLLIN, 0};
-        char key;
+    while (left > 0 && !quit && !view->ended) {
+        bool has_input = poll(inputs, LENGTH(inputs), (int)ceil(left * 1000)) > 0;
 
-        fputs(is_terminal && !once ? HOME_AND_CLEAR : "", stdout);
+        if (has_input && inputs[0].revents && (read(STDIN_FILENO, &key, 1) != 1 || key == 'q'))
+            quit = true;
+        if (!catch_up(view))
+            return false;
+        left = due - monotonic_seconds();
+    }
+    return true;
+}
+
+static bool follow(struct view *view, bool has_keyboard)
+{
+    bool redraws = isatty(STDOUT_FILENO) && !view->once;
+    bool fine = catch_up(view);
+
+    while (fine && !quit) {
+        trim(view);
+        fputs(redraws ? HOME_AND_CLEAR : "", stdout);
         draw(view);
-        if (once || view->ended)
-            return true;
+        if (view->once || view->ended)
+            break;
         puts(has_keyboard ? "Press q to quit." : "");
         close_output(stdout, NULL);
-        if (poll(&keyboard, 1, (int)(view->interval * 1000)) > 0 &&
-            (read(STDIN_FILENO, &key, 1) != 1 || key == 'q'))
-            return true;
-        if (quit)
-            return true;
+        fine = wait_for_next_view(view, has_keyboard);
     }
-    return false;
+    return fine;
 }
 
 static int top(int argc, char **argv)
 {
     struct view view = {.last_seconds = 5, .interval = 0.5, .last_news = monotonic_seconds()};
-    bool once = false;
     const struct flag flags[] = {
         {"last", "SECONDS", "How much of the log to show (default: 5)",
          .number = &view.last_seconds},
         {"interval", "SECONDS", "Time between updates (default: 0.5)", .number = &view.interval},
-        {"once", NULL, "Show one view and exit", .is_set = &once},
+        {"once", NULL, "Show one view and exit", .is_set = &view.once},
     };
     struct operands operands = parse_flags(&top_command, flags, LENGTH(flags), argc, argv, false);
 
@@ -155,7 +170,7 @@ static int top(int argc, char **argv)
     reader_init(&view.reader, &view.log, descriptor, is_stdin ? "stdin" : path);
 
     struct termios original;
-    bool has_keyboard = !is_stdin && !once && isatty(STDOUT_FILENO) &&
+    bool has_keyboard = !is_stdin && !view.once && isatty(STDOUT_FILENO) &&
                         tcgetpgrp(STDIN_FILENO) == getpgrp() &&
                         tcgetattr(STDIN_FILENO, &original) == 0;
     if (has_keyboard) {
@@ -164,12 +179,13 @@ static int top(int argc, char **argv)
         tcsetattr(STDIN_FILENO, TCSANOW, &keys);
     }
     signal(SIGINT, ask_to_quit);
+    signal(SIGQUIT, ask_to_quit);
     signal(SIGTERM, ask_to_quit);
     /* One write for each view, so that it does not flicker. */
     static char buffer[1 << 14];
     setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));
 
-    bool fine = follow(&view, once, has_keyboard);
+    bool fine = follow(&view, has_keyboard);
     if (has_keyboard)
         tcsetattr(STDIN_FILENO, TCSANOW, &original);
     if (!fine)
