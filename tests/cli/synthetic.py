@@ -2,7 +2,7 @@
 import json
 import math
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -148,3 +148,11 @@ class Model:
 NO_GPU = ("gpu_begin_ns", "gpu_end_ns", "gpu_busy_ns")
 NO_READY = (*NO_GPU, "queue_end_ns")
 NO_DISPLAY = ("latency_ns", "pixel_out_ns", "display_stage")
+
+
+def forget(lines: Iterable[Line], numbers: Container[int]) -> Iterator[Line]:
+    """The lines, with no result for these frames of the first swapchain."""
+    for line in lines:
+        if line["type"] == "frame" and line["frame"] in numbers and line["swapchain"] == 1:
+            line = {k: v for k, v in line.items() if k not in NO_DISPLAY} | {"status": "unknown"}
+        yield line

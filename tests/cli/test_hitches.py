@@ -4,7 +4,7 @@ import random
 import pytest
 
 from cli.command import window, words
-from cli.synthetic import (NO_DISPLAY, NO_GPU, NO_READY, Model, from_frame_times, write)
+from cli.synthetic import MS, NO_DISPLAY, NO_GPU, NO_READY, Model, forget, from_frame_times, write
 
 CAUSES = ("cpu", "compile", "gpu", "recreation", "display", "limiter")
 APPS = {
@@ -62,7 +62,7 @@ def test_evidence(analyse, tmp_path):
     assert hitch == pytest.approx({
         "time_s": 1.497, "swapchain": 1, "frame": 90, "duration_ms": 66.667, "expected_ms": 16.667,
         "cause": "cpu", "evidence": "the app worked for 48.0 ms, usually 3.0", "measured_ms": 48,
-        "usual_ms": 3}, abs=0.001)
+        "usual_ms": 3, "series": "displayed"}, abs=0.001)
     assert "66.7 ms at 1.50 s, app CPU: the app worked" in words("summary", tmp_path / "game.jsonl")
 
 
@@ -103,3 +103,42 @@ def test_noise_in_a_fast_app_is_no_hitch(tmp_path):
 def test_verdict(analyse, model, bound, depth):
     found = analyse(**model)
     assert (found["bound"], found["queue_depth"]["p50"]) == (bound, depth)
+
+
+@pytest.mark.parametrize("app", ["fifo", "two images", "mailbox", "variable"])
+@pytest.mark.parametrize("cause, unknown", [
+    ("recreation", (98, 99)),  # in flight when their swapchain was destroyed
+    ("cpu", (100,)), ("cpu", (99,)), ("compile", range(80, 130)),
+    ("gpu", (104, 105)), ("display", (101, 102, 103))])
+def test_unknown_frames_neither_hide_nor_double_a_hitch(tmp_path, app, cause, unknown):
+    lines = Model(planted={100: (cause, 200)}, **APPS[app]).lines()
+    found = window(write(tmp_path / "game.jsonl", forget(lines, unknown)))
+    assert found["hitches"]["series"] == "displayed"
+    if (app, cause) != ("mailbox", "display"):  # there the app is not held up, so nothing shows
+        assert causes(found) == [cause]
+        assert 150 < found["hitches"]["list"][0]["duration_ms"] < 250
+
+
+@pytest.mark.parametrize("app", APPS)
+def test_unknown_frames_are_no_hitch(tmp_path, app):
+    lines = forget(Model(frames=600, **APPS[app]).lines(), {*range(0, 600, 7), *range(200, 260)})
+    assert causes(window(write(tmp_path / "game.jsonl", lines))) == []
+
+
+def test_the_wait_that_is_quoted_is_a_displayed_frames(tmp_path):
+    lines = from_frame_times([5] * 400)
+    for line in lines[2:-1]:
+        late = 40 * MS * (line["frame"] >= 200)
+        line["queue_end_ns"] = line["present_begin_ns"] + MS
+        line["latency_ns"] += late
+        if line["frame"] % 4:
+            line["status"] = "discarded"
+    hitch, = window(write(tmp_path / "game.jsonl", lines))["hitches"]["list"]
+    assert (hitch["cause"], hitch["evidence"]) == (
+        "display", "the finished frame waited 59.0 ms, usually 39.0")
+
+
+def test_the_verdict_never_displays_more_than_was_presented(tmp_path):
+    lines = from_frame_times([300] + [10] * 99)
+    lines[2]["latency_ns"] = 310 * MS
+    assert "displayed" not in window(write(tmp_path / "game.jsonl", lines))["verdict"]

@@ -6,7 +6,8 @@ from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 
 from cli.command import presentscope, window
-from cli.synthetic import NO_DISPLAY, Model, frame, from_frame_times, header, swapchain, write
+from cli.synthetic import (NO_DISPLAY, Model, forget, frame, from_frame_times, header, swapchain,
+                           write)
 
 PLANTED = {100: ("cpu", 60), 250: ("compile", 120), 400: ("display", 40)}
 
@@ -100,6 +101,14 @@ def test_a_click_on_a_hitch_shows_its_frames(show):
                                 ".map((node) => node.textContent)")
     assert len(page.find_elements(By.CSS_SELECTOR, "#pipeline line")) > 5
     assert 1 < views(page)[0][0] < 1.7 < views(page)[0][1] < 2.5
+
+
+def test_refreshes_line_up_with_the_screen_for_a_hitch_between_presents(show):
+    page = show(forget(Model(planted={100: ("recreation", 95)}).lines(), (98, 99)))
+    lines, screens = (value(page, f"[...document.querySelectorAll(`#pipeline {selector}`)]"
+                                  f".map((node) => Math.round(node.getAttribute('{edge}') * 100))")
+                      for selector, edge in (("line", "x1"), ('[fill="var(--screen)"]', "x")))
+    assert screens and all(min(abs(x - line) for line in lines) <= 1 for x in screens)
 
 
 def test_several_logs_overlay(show):

@@ -163,6 +163,23 @@ def test_the_budget_names_only_what_it_can_tell_apart(log, without, parts):
     assert sum(found["budget_ms"][part] for part in parts) == approx(found["latency_ms"]["mean"])
 
 
+@pytest.mark.parametrize("untimed, parts", [(range(150, 153), {"gpu_wait", "gpu", "queue"}),
+                                            (range(10, 300), {"gpu_and_queue"})])
+def test_the_budget_is_split_for_all_frames_or_for_none(log, untimed, parts):
+    found = window(log({k: v for k, v in line.items()
+                        if k not in NO_READY or line["frame"] not in untimed}
+                       for line in Model().lines()))
+    assert set(found["budget_ms"]) == {"cpu", *parts}
+    assert sum(found["budget_ms"][part] for part in parts) == approx(
+        found["latency_ms"]["mean"], abs=0.01)
+
+
+def test_one_outlier_does_not_flatten_the_histogram(log):
+    lines = [header(), swapchain(), frame(0, 0, 900),
+             *(frame(i, 10 * i, 20 + i % 100 / 10) for i in range(1, 500))]
+    assert re.search(r"Histogram 20\.0 \|\S{30,} ▁\| 32\.4\+ ms", words("summary", log(lines)))
+
+
 def paced(method, frames):
     return [header(), swapchain(),
             {"type": "refresh", "swapchain": 1, "duration_ns": HZ_60, "mode": "fixed"},

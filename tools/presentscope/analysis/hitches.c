@@ -215,8 +215,12 @@ static void explain_displayed(const struct search *search, struct hitch *hitch, 
             return;
         }
     }
+    /* `first` may have been discarded. The frame that was shown says it better, if it waited. */
+    double own_wait = wait(span, hitch->index);
+    bool itself = own_wait - usual_wait > overrun / 4;
     blame(hitch, knows_ready ? CAUSE_DISPLAY : CAUSE_UNKNOWN,
-          knows_ready ? EVIDENCE_READY_WAIT : EVIDENCE_LATENCY, first, shown - ready, usual_wait);
+          knows_ready ? EVIDENCE_READY_WAIT : EVIDENCE_LATENCY, itself ? hitch->index : first,
+          itself ? own_wait : shown - ready, usual_wait);
 }
 
 static void explain(const struct search *search, struct hitch *hitch)
@@ -240,17 +244,45 @@ static void explain(const struct search *search, struct hitch *hitch)
         blame_slow_step(search, hitch, first, overrun / 3);
 }
 
-struct hitches find_hitches(struct span span, frame_metric *series)
+static void add(struct hitches *hitches, const struct hitch *hitch)
+{
+    hitches->items = grow(hitches->items, hitches->count, sizeof(*hitch));
+    hitches->items[hitches->count++] = *hitch;
+}
+
+static double end_of(const struct hitch *hitch)
+{
+    return hitch->begin + hitch->duration;
+}
+
+static bool lacks_display_time(struct span span, size_t index)
+{
+    return span.frames[index].status != STATUS_DISCARDED && isnan(display_time(span, index));
+}
+
+/* Whether the last frame before this one, or the first from it on, was shown at no known time. */
+static bool is_unseen(struct span span, size_t index)
+{
+    size_t before = index - 1, after = index;
+
+    while (before > 0 && span.frames[before].status == STATUS_DISCARDED)
+        before--;
+    while (after + 1 < span.count && span.frames[after].status == STATUS_DISCARDED)
+        after++;
+    return lacks_display_time(span, before) || lacks_display_time(span, after);
+}
+
+static struct hitches search_series(struct span span, bool displayed)
 {
     struct search search = {
         .span = span,
-        .displayed = series == display_interval,
+        .displayed = displayed,
         .intervals = allocate(span.count, sizeof(*search.intervals)),
         .indexes = allocate(span.count, sizeof(*search.indexes)),
     };
 
     for (size_t i = 0; i < span.count; i++) {
-        search.intervals[search.count] = series(span, i);
+        search.intervals[search.count] = (displayed ? display_interval : frame_time)(span, i);
         search.indexes[search.count] = i;
         search.count += !isnan(search.intervals[search.count]);
     }
@@ -264,15 +296,69 @@ struct hitches find_hitches(struct span span, frame_metric *series)
             .index = search.indexes[search.at],
             .duration = search.intervals[search.at],
             .expected = expected_if_hitch(&search),
+            .displayed = displayed,
         };
         if (isnan(hitch.expected))
             continue;
+        hitch.begin =
+            (displayed ? display_time(span, hitch.index) : span.frames[hitch.index].present_begin) -
+            hitch.duration;
         explain(&search, &hitch);
         search.unblamed = hitch.index + 1;
-        found.items = grow(found.items, found.count, sizeof(hitch));
-        found.items[found.count++] = hitch;
+        add(&found, &hitch);
     }
     free(search.intervals);
     free(search.indexes);
+    return found;
+}
+
+static double median_display_interval(struct span span)
+{
+    double *values = allocate(span.count, sizeof(*values));
+    double median = percentile(values, collect(span, display_interval, values), 0.5);
+
+    free(values);
+    return median;
+}
+
+/*
+ * No display interval spans an unknown frame, and the frames in flight when a swapchain is
+ * destroyed often are unknown. So a hitch between presents counts there, if it is long against the
+ * display's intervals too and is not the app's side of one that was seen on screen.
+ */
+static void add_unseen(struct hitches *seen, struct span span)
+{
+    struct hitches presented = search_series(span, false), all = {.searched = true};
+    double usual_interval = NAN;
+    size_t next = 0;
+
+    for (size_t i = 0; i < presented.count; i++) {
+        struct hitch hitch = presented.items[i];
+
+        if (!is_unseen(span, hitch.index))
+            continue;
+        if (isnan(usual_interval))
+            usual_interval = median_display_interval(span);
+        for (; next < seen->count && end_of(&seen->items[next]) <= hitch.begin; next++)
+            add(&all, &seen->items[next]);
+
+        bool was_seen = next < seen->count && seen->items[next].begin < end_of(&hitch);
+        hitch.expected = fmax(hitch.expected, usual_interval);
+        if (!was_seen && hitch.duration >= FACTOR_OFF_GRID * hitch.expected)
+            add(&all, &hitch);
+    }
+    for (; next < seen->count; next++)
+        add(&all, &seen->items[next]);
+    free(presented.items);
+    free(seen->items);
+    *seen = all;
+}
+
+struct hitches find_hitches(struct span span, bool displayed)
+{
+    struct hitches found = search_series(span, displayed);
+
+    if (displayed && found.searched)
+        add_unseen(&found, span);
     return found;
 }

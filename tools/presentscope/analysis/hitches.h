@@ -33,7 +33,8 @@ enum evidence {
 struct hitch {
     size_t index;   /* the frame that ended it */
     size_t culprit; /* the frame that the evidence is about */
-    double duration, expected;
+    double begin, duration, expected;
+    bool displayed; /* it lies between displayed frames, not between presents */
     enum cause cause;
     enum evidence evidence;
     double measured, usual;
@@ -45,7 +46,7 @@ struct hitches {
     bool searched; /* the series was long enough to tell */
 };
 
-/* `series` is display_interval or frame_time. */
-struct hitches find_hitches(struct span span, frame_metric *series);
+/* Between displayed frames, and between presents where those are unknown; or only the latter. */
+struct hitches find_hitches(struct span span, bool displayed);
 
 #endif

@@ -185,11 +185,11 @@ double ready_wait(struct span span, size_t index)
 }
 
 /* Walks from present to display. A mark out of order ends a part of no length. */
-static void frame_budget(struct span span, size_t index, double parts[BUDGET_PART_COUNT])
+static void frame_budget(struct span span, size_t index, double ready,
+                         double parts[BUDGET_PART_COUNT])
 {
     const struct frame *frame = &span.frames[index];
     double at = frame->present_begin, shown = at + frame->latency;
-    double ready = ready_time(span, index);
     double left_queue = frame->stage > STAGE_DEQUEUED ? frame_get(frame, DEQUEUED) : NAN;
 
     if (isnan(left_queue) && frame->stage > STAGE_PIXEL_OUT)
@@ -210,16 +210,30 @@ static void frame_budget(struct span span, size_t index, double parts[BUDGET_PAR
     }
 }
 
+static bool most_have_ready_time(struct span span)
+{
+    size_t frames = 0, with = 0;
+
+    for (size_t i = 0; i < span.count; i++) {
+        frames += !isnan(latency(span, i));
+        with += !isnan(latency(span, i) + ready_time(span, i));
+    }
+    return 2 * with > frames;
+}
+
 void mean_budget(struct span span, double parts[BUDGET_PART_COUNT])
 {
     double sums[BUDGET_PART_COUNT] = {0};
     size_t counts[BUDGET_PART_COUNT] = {0}, frames = 0;
+    bool split = most_have_ready_time(span);
 
     for (size_t i = 0; i < span.count; i++) {
-        if (isnan(latency(span, i)))
+        double ready = split ? ready_time(span, i) : NAN;
+
+        if (isnan(latency(span, i)) || (split && isnan(ready)))
             continue;
         frames++;
-        frame_budget(span, i, parts);
+        frame_budget(span, i, ready, parts);
         for (int part = 0; part < BUDGET_PART_COUNT; part++) {
             sums[part] += or_zero(parts[part]);
             counts[part] += !isnan(parts[part]);

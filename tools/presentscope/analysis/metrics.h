@@ -50,7 +50,10 @@ enum budget_part {
     BUDGET_PART_COUNT,
 };
 
-/* The mean of each part over the frames that have a latency; NAN if none has that part. */
+/*
+ * The mean of each part over the frames that have a latency; NAN if none has that part. If most of
+ * them have a ready time the others are left out, and otherwise no ready time is used.
+ */
 void mean_budget(struct span span, double parts[BUDGET_PART_COUNT]);
 
 /* Writes the values that exist to `values`, which has room for the span, and counts them. */

@@ -93,10 +93,9 @@ static void add_hitches(cJSON *object, const struct report_run *run)
 
     for (size_t i = 0; i < count; i++) {
         cJSON *hitch = json_of_hitch(&run->log, summary, worst[i]);
-        double zero = run->log.origin + hitch_second(&run->log, summary, worst[i]) * NS_PER_S;
 
         json_add_text(hitch, "label", cause_names[worst[i]->cause].label);
-        add_pipeline(hitch, summary, worst[i]->culprit, worst[i]->index, zero);
+        add_pipeline(hitch, summary, worst[i]->culprit, worst[i]->index, worst[i]->begin);
         cJSON_AddItemToArray(list, hitch);
     }
 

@@ -18,10 +18,10 @@ let pipelineShown = null;
 
 // Without a steady period, the only refreshes known are those that showed a new frame.
 function refreshLines(period, steps, from, to) {
-  if (!period || (to - from) / period > MOST_REFRESH_LINES)
-    return steps.filter((step) => step.kind === "screen").map((step) => step.begin);
-  const first = Math.ceil(from / period);
-  return Array.from({ length: Math.floor(to / period) - first + 1 }, (_, i) => (first + i) * period);
+  const shown = steps.filter((step) => step.kind === "screen").map((step) => step.begin);
+  if (!period || !shown.length || (to - from) / period > MOST_REFRESH_LINES) return shown;
+  const first = shown[0] - Math.floor((shown[0] - from) / period) * period;
+  return Array.from({ length: Math.floor((to - first) / period) + 1 }, (_, i) => first + i * period);
 }
 
 function drawPipeline() {

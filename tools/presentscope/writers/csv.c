@@ -15,12 +15,11 @@ static struct sentence cell(const char *name)
 {
     struct sentence plain = {""}, safe = {""};
 
-    append(plain.text, sizeof(plain.text), "%s", name ? name : "");
+    SAY(plain, "%s", name ? name : "");
     for (char *at = plain.text; (at = strpbrk(at, ",;\""));)
         *at = ' ';
     const char *start = plain.text + strspn(plain.text, " ");
-    append(safe.text, sizeof(safe.text), "%s%s", *start && strchr("=+-@", *start) ? "'" : "",
-           start);
+    SAY(safe, "%s%s", *start && strchr("=+-@", *start) ? "'" : "", start);
     return safe;
 }
 

@@ -126,7 +126,7 @@ static void add_hitch_counts(cJSON *parent, const struct summary *summary)
         return;
     cJSON *object = cJSON_AddObjectToObject(parent, "hitches");
     json_add_number(object, "count", summary->hitches.count);
-    json_add_text(object, "series", summary->follows_display ? "displayed" : "presented");
+    json_add_text(object, "series", series_name(summary->follows_display));
     cJSON *causes = cJSON_AddObjectToObject(object, "causes");
     for (int cause = 0; cause < CAUSE_COUNT; cause++)
         json_add_number(causes, cause_names[cause].key, summary->causes[cause]);
@@ -216,11 +216,12 @@ cJSON *json_of_hitch(const struct log *log, const struct summary *summary,
     struct sentence evidence = describe_evidence(log, summary->span, hitch);
     cJSON *object = cJSON_CreateObject();
 
-    json_add_number(object, "time_s", hitch_second(log, summary, hitch));
+    json_add_number(object, "time_s", hitch_second(log, hitch));
     json_add_number(object, "swapchain", log->swapchains[frame->swapchain].id);
     json_add_number(object, "frame", frame_get(frame, FRAME_NUMBER));
     add_ms(object, "duration_ms", hitch->duration);
     add_ms(object, "expected_ms", hitch->expected);
+    json_add_text(object, "series", series_name(hitch->displayed));
     json_add_text(object, "cause", cause_names[hitch->cause].key);
     json_add_text(object, "evidence", evidence.text);
     add_ms(object, "measured_ms", hitch->measured);

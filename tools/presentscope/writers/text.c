@@ -10,12 +10,15 @@
 #define HISTOGRAM_BINS 40
 #define MOST_OTHER_WINDOWS 5
 
-#define SAY(...) append(line.text, sizeof(line.text), __VA_ARGS__)
-
 static void print_row(const char *label, const struct sentence *line)
 {
     if (line->text[0])
         print_labelled(label, LABEL_WIDTH, line->text);
+}
+
+void print_simulated_notice(void)
+{
+    printf("%s%s%s\n", style(BAD), simulated_notice, style(PLAIN));
 }
 
 void print_heading(const struct log *log, const struct window *window,
@@ -25,16 +28,16 @@ void print_heading(const struct log *log, const struct window *window,
     struct sentence line = {""};
 
     if (log->simulated)
-        printf("%s%s%s\n", style(BAD), simulated_notice, style(PLAIN));
-    SAY("%s: %zu frame%s", app_name(log), summary->span.count, plural(summary->span.count));
+        print_simulated_notice();
+    SAY(line, "%s: %zu frame%s", app_name(log), summary->span.count, plural(summary->span.count));
     if (summary->duration > 0)
-        SAY(" in %.1f s", summary->duration / NS_PER_S);
+        SAY(line, " in %.1f s", summary->duration / NS_PER_S);
     if (swapchain && !isnan(swapchain->width + swapchain->height))
-        SAY(", %.0fx%.0f", swapchain->width, swapchain->height);
+        SAY(line, ", %.0fx%.0f", swapchain->width, swapchain->height);
     if (summary->present_mode != MODE_UNKNOWN)
-        SAY(", %s", present_mode_names[summary->present_mode]);
+        SAY(line, ", %s", present_mode_names[summary->present_mode]);
     if (swapchain && swapchain->gpu)
-        SAY(", %s", swapchain->gpu);
+        SAY(line, ", %s", swapchain->gpu);
     print_labelled("", 0, line.text);
 
     line = describe_verdict(summary);
@@ -77,21 +80,21 @@ static void print_rates(const struct summary *summary)
     struct sentence line = {""};
 
     if (!isnan(summary->presented.mean))
-        SAY("%.2f fps presented", summary->presented.mean);
+        SAY(line, "%.2f fps presented", summary->presented.mean);
     if (!isnan(summary->displayed.mean))
-        SAY("%s%.2f displayed", line.text[0] ? ", " : "", summary->displayed.mean);
+        SAY(line, "%s%.2f displayed", line.text[0] ? ", " : "", summary->displayed.mean);
     print_row("Rate", &line);
 
     line.text[0] = '\0';
     if (!isnan(rates->low_1 + rates->low_0_1))
-        SAY("1%%: %.1f fps, 0.1%%: %.1f fps (%s frames, %s method)", rates->low_1, rates->low_0_1,
-            displayed ? "displayed" : "presented", low_method_names[summary->low_method]);
+        SAY(line, "1%%: %.1f fps, 0.1%%: %.1f fps (%s frames, %s method)", rates->low_1,
+            rates->low_0_1, series_name(displayed), low_method_names[summary->low_method]);
     print_row("Lows", &line);
 
     line.text[0] = '\0';
     for (int status = 0; status < STATUS_COUNT; status++)
-        SAY("%zu %s, ", summary->statuses[status], status_names[status]);
-    SAY("%.0f lost", summary->lost);
+        SAY(line, "%zu %s, ", summary->statuses[status], status_names[status]);
+    SAY(line, "%.0f lost", summary->lost);
     print_row("Frames", &line);
 }
 
@@ -103,20 +106,20 @@ static void print_refreshes(const struct summary *summary)
 
     if (isnan(summary->refresh))
         return;
-    SAY("%s%.2f Hz", summary->refresh_mode == REFRESH_VARIABLE ? "variable, up to " : "",
+    SAY(line, "%s%.2f Hz", summary->refresh_mode == REFRESH_VARIABLE ? "variable, up to " : "",
         NS_PER_S / summary->refresh);
     for (int bin = 0; bin < REFRESH_BINS; bin++)
         total += summary->refresh_counts[bin];
     if (total)
-        SAY("; %.2f refreshes per frame", summary->refreshes_per_frame);
+        SAY(line, "; %.2f refreshes per frame", summary->refreshes_per_frame);
     for (int bin = 0; bin < REFRESH_BINS; bin++) {
         if (summary->refresh_counts[bin] == 0)
             continue;
-        SAY("%s%s: %.1f%%", separator, refresh_bin_names[bin].label,
+        SAY(line, "%s%s: %.1f%%", separator, refresh_bin_names[bin].label,
             100.0 * summary->refresh_counts[bin] / total);
         separator = ", ";
     }
-    SAY("%s", total ? ")" : "");
+    SAY(line, "%s", total ? ")" : "");
     print_row("Refresh", &line);
 }
 
@@ -126,18 +129,18 @@ static void print_latency(const struct summary *summary)
 
     if (summary->latency.count == 0)
         return;
-    SAY("from present to %s", stage_labels[summary->stage]);
+    SAY(line, "from present to %s", stage_labels[summary->stage]);
     if (!isnan(summary->clock_error))
-        SAY("; clock error at most %.3f ms", ceil(summary->clock_error / 1000) / 1000);
+        SAY(line, "; clock error at most %.3f ms", ceil(summary->clock_error / 1000) / 1000);
     print_row("Latency", &line);
 
     line.text[0] = '\0';
     for (int part = 0; part < BUDGET_PART_COUNT; part++) {
         if (!isnan(summary->budget[part]))
-            SAY("%s%s %.2f", line.text[0] ? " + " : "", budget_names[part].label,
+            SAY(line, "%s%s %.2f", line.text[0] ? " + " : "", budget_names[part].label,
                 summary->budget[part] / NS_PER_MS);
     }
-    SAY(" ms");
+    SAY(line, " ms");
     print_row("Budget", &line);
 }
 
@@ -155,13 +158,13 @@ static void print_pacing(const struct swapchain *swapchain, const struct summary
     struct sentence line = {""};
 
     if (swapchain->pacing_method)
-        SAY("%s", swapchain->pacing_method);
+        SAY(line, "%s", swapchain->pacing_method);
     if (swapchain->pacing_method && !isnan(summary->pacing_period))
-        SAY(" at %.3f fps", NS_PER_S / summary->pacing_period);
+        SAY(line, " at %.3f fps", NS_PER_S / summary->pacing_period);
     if (swapchain->pacing_method && swapchain->pacing_reason)
-        SAY(" (%s)", swapchain->pacing_reason);
+        SAY(line, " (%s)", swapchain->pacing_reason);
     if (!isnan(summary->missed_targets))
-        SAY("%s%.0f target%s missed", line.text[0] ? "; " : "", summary->missed_targets,
+        SAY(line, "%s%.0f target%s missed", line.text[0] ? "; " : "", summary->missed_targets,
             plural(summary->missed_targets));
     print_row("Pacing", &line);
 }
@@ -172,11 +175,11 @@ void print_hitches(const struct log *log, const struct summary *summary, size_t 
 
     for (int cause = 0; cause < CAUSE_COUNT; cause++) {
         if (summary->causes[cause])
-            SAY("%s%zu %s", line.text[0] ? ", " : "", summary->causes[cause],
+            SAY(line, "%s%zu %s", line.text[0] ? ", " : "", summary->causes[cause],
                 cause_names[cause].label);
     }
     if (line.text[0] && !summary->follows_display)
-        SAY(" (between presents)");
+        SAY(line, " (between presents)");
     print_row("Hitches", &line);
 
     const struct hitch **worst = allocate(most, sizeof(*worst));
@@ -185,9 +188,8 @@ void print_hitches(const struct log *log, const struct summary *summary, size_t 
         struct sentence evidence = describe_evidence(log, summary->span, worst[i]);
 
         line.text[0] = '\0';
-        SAY("%.1f ms at %.2f s, %s: %s", worst[i]->duration / NS_PER_MS,
-            hitch_second(log, summary, worst[i]), cause_names[worst[i]->cause].label,
-            evidence.text);
+        SAY(line, "%.1f ms at %.2f s, %s: %s", worst[i]->duration / NS_PER_MS,
+            hitch_second(log, worst[i]), cause_names[worst[i]->cause].label, evidence.text);
         print_labelled("            -", LABEL_WIDTH + 2, line.text);
     }
     free(worst);
@@ -214,15 +216,26 @@ static void print_histogram(const struct summary *summary)
 
     if (!(values->max > values->min))
         return;
-    histogram(summary->span, has_latency ? latency : frame_time, values->min, values->max, counts,
+
+    /* A few far outliers would squeeze all the rest into one bar, so they go in the last. */
+    double bulk = values->p99 - values->min;
+    bool has_outliers = bulk > 0 && values->max > values->p99 + bulk;
+    double high = has_outliers ? values->p99 + bulk / 4 : values->max;
+    size_t beyond = values->count;
+
+    histogram(summary->span, has_latency ? latency : frame_time, values->min, high, counts,
               HISTOGRAM_BINS);
     for (size_t i = 0; i < HISTOGRAM_BINS; i++) {
-        heights[i] = counts[i] ? (double)counts[i] : NAN;
+        size_t count = i + 1 < HISTOGRAM_BINS ? counts[i] : beyond;
+
+        beyond -= count;
+        heights[i] = count ? (double)count : NAN;
         top = fmax(top, heights[i]);
     }
     printf("%-*s%.1f |", LABEL_WIDTH, "Histogram", values->min / NS_PER_MS);
     print_bars(heights, HISTOGRAM_BINS, top);
-    printf("| %.1f ms %s\n", values->max / NS_PER_MS, has_latency ? "latency" : "frame time");
+    printf("| %.1f%s ms %s\n", high / NS_PER_MS, has_outliers ? "+" : "",
+           has_latency ? "latency" : "frame time");
 }
 
 static void print_source(const struct log *log, const struct window *window)
@@ -234,16 +247,16 @@ static void print_source(const struct log *log, const struct window *window)
     for (size_t i = 0; i < log->swapchain_count; i++)
         swapchains += log->swapchains[i].window == swapchain->window;
     if (swapchain->source)
-        SAY("%s", swapchain->source);
+        SAY(line, "%s", swapchain->source);
     if (swapchain->source && swapchain->reason)
-        SAY(" (%s)", swapchain->reason);
+        SAY(line, " (%s)", swapchain->reason);
     print_row("Source", &line);
 
     line.text[0] = '\0';
     if (log->window_count > 1)
-        SAY("%zu of %zu", swapchain->window + 1, log->window_count);
+        SAY(line, "%zu of %zu", swapchain->window + 1, log->window_count);
     if (swapchains > 1)
-        SAY("%s%zu swapchains, one after another", line.text[0] ? "; " : "", swapchains);
+        SAY(line, "%s%zu swapchains, one after another", line.text[0] ? "; " : "", swapchains);
     print_row("Window", &line);
 }
 
@@ -260,8 +273,8 @@ static void print_other_windows(const struct log *log, const struct window *show
             continue;
         summarise_window(&summary, window, LOW_PERCENTILE);
         struct sentence verdict = describe_verdict(&summary);
-        SAY("--window %zu: %zu frame%s. %s", i + 1, window->span.count, plural(window->span.count),
-            verdict.text);
+        SAY(line, "--window %zu: %zu frame%s. %s", i + 1, window->span.count,
+            plural(window->span.count), verdict.text);
         print_row(listed++ ? "" : "Others", &line);
         summary_finish(&summary);
     }

@@ -4,6 +4,8 @@
 
 #include "analysis/summary.h"
 
+void print_simulated_notice(void);
+
 /* The parts that `top` shows too. */
 void print_heading(const struct log *log, const struct window *window,
                    const struct summary *summary);

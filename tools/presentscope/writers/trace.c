@@ -155,10 +155,9 @@ static void write_window(FILE *out, const struct log *log, const struct window *
     summarise_window(&summary, window, LOW_PERCENTILE);
     for (size_t i = 0; i < summary.hitches.count; i++) {
         const struct hitch *hitch = &summary.hitches.items[i];
-        double begin = round(log->origin + hitch_second(log, &summary, hitch) * NS_PER_S);
 
-        slice(&trace, TRACK_HITCHES, cause_names[hitch->cause].label, begin,
-              just_before(begin + hitch->duration), json_of_hitch(log, &summary, hitch));
+        slice(&trace, TRACK_HITCHES, cause_names[hitch->cause].label, hitch->begin,
+              just_before(hitch->begin + hitch->duration), json_of_hitch(log, &summary, hitch));
     }
     summary_finish(&summary);
 }

@@ -1,12 +1,8 @@
 #include "writers/words.h"
 
-#include "support.h"
-
 #include <string.h>
 
 #define MOST_IN_FLIGHT 4
-
-#define SAY(sentence, ...) append((sentence).text, sizeof((sentence).text), __VA_ARGS__)
 
 const struct name cause_names[] = {
     [CAUSE_CPU] = {"cpu", "app CPU"},
@@ -57,12 +53,14 @@ const char *app_name(const struct log *log)
     return log->app ? log->app : "unnamed app";
 }
 
-double hitch_second(const struct log *log, const struct summary *summary, const struct hitch *hitch)
+const char *series_name(bool displayed)
 {
-    double end = summary->follows_display ? display_time(summary->span, hitch->index)
-                                          : summary->span.frames[hitch->index].present_begin;
+    return displayed ? "displayed" : "presented";
+}
 
-    return (end - hitch->duration - log->origin) / NS_PER_S;
+double hitch_second(const struct log *log, const struct hitch *hitch)
+{
+    return (hitch->begin - log->origin) / NS_PER_S;
 }
 
 static void say_bound(struct sentence *verdict, const struct summary *summary)
@@ -72,7 +70,7 @@ static void say_bound(struct sentence *verdict, const struct summary *summary)
     double depth = round(summary->queue_depth.p50);
 
     SAY(*verdict, "%s at %.1f fps", openings[summary->bound], summary->presented.mean);
-    if (fabs(summary->displayed.mean / summary->presented.mean - 1) > 0.02)
+    if (summary->displayed.mean < 0.98 * summary->presented.mean)
         SAY(*verdict, " (%.1f displayed)", summary->displayed.mean);
     if (!isnan(depth))
         SAY(*verdict, ", with the queue %.0f frame%s deep", depth, plural(depth));

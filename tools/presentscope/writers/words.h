@@ -3,6 +3,7 @@
 #define PRESENTSCOPE_WRITERS_WORDS_H
 
 #include "analysis/comparison.h"
+#include "support.h"
 
 /* `key` is for programs and never changes; `label` is for people. */
 struct name {
@@ -22,6 +23,8 @@ struct sentence {
     char text[1024];
 };
 
+#define SAY(sentence, ...) append((sentence).text, sizeof((sentence).text), __VA_ARGS__)
+
 struct sentence describe_verdict(const struct summary *summary);
 struct sentence describe_evidence(const struct log *log, struct span span,
                                   const struct hitch *hitch);
@@ -39,9 +42,9 @@ void gather_notes(struct notes *notes, const struct log *log, const struct windo
                   const struct summary *summary);
 
 const char *app_name(const struct log *log);
+const char *series_name(bool displayed);
 
 /* Seconds from the log's first present to the hitch's start. */
-double hitch_second(const struct log *log, const struct summary *summary,
-                    const struct hitch *hitch);
+double hitch_second(const struct log *log, const struct hitch *hitch);
 
 #endif
