@@ -4,7 +4,7 @@ import json
 import pytest
 
 from cli.command import presentscope, words
-from cli.synthetic import NO_DISPLAY, Model, write
+from cli.synthetic import NO_DISPLAY, Model, frame, header, swapchain, write
 
 
 @pytest.fixture
@@ -49,6 +49,7 @@ def test_several_runs_take_in_what_varies_between_launches(make, tmp_path):
 def test_different_stages(make):
     a, b = make("a"), make("b", stage="dequeued")
     assert "different stages" in presentscope("compare", a, b).stderr
+    assert "no clear difference in what can be compared" in words("compare", a, b)
     assert compared(a, b)["figures"]["latency_p99_ms"]["outcome"] == "not_comparable"
     assert "not comparable" in words("check", "--baseline", a, b, status=1)
 
@@ -77,6 +78,12 @@ def test_the_discarded_share(make):
                                   "--max-missed-targets"])
 def test_a_budget_on_what_was_not_measured_fails(make, flag):
     assert "not measured" in words("check", flag, 50, make("run", without=NO_DISPLAY), status=1)
+
+
+def test_a_latency_that_few_frames_have_says_so(tmp_path):
+    path = write(tmp_path / "log.jsonl", [
+        header(), swapchain(), *(frame(i, 10 * i, 20 if i < 3 else None) for i in range(600))])
+    assert "20.000 ms, from only 3 of 600 frames" in words("check", "--max-latency-p99", 30, path)
 
 
 def test_baseline(make):

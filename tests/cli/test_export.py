@@ -99,6 +99,11 @@ def test_output_to_a_file_but_never_over_a_log(small, tmp_path):
     assert small.read_bytes() == before
 
 
+def test_a_log_that_cannot_be_read_is_not_overwritten_either(small, tmp_path):
+    newer = write(tmp_path / "newer.jsonl", [header(format=2)])
+    assert "overwrite" in presentscope("report", "-o", newer, small, status=2).stderr
+
+
 def read_gold(name):
     with (GOLD / name).open(encoding="utf-8-sig") as file:
         return list(csv.DictReader(file))

@@ -9,13 +9,6 @@
 
 #define USUAL_DATA_FOLDERS "/usr/local/share:/usr/share"
 
-static const char *variable(const char *name, const char *otherwise)
-{
-    const char *value = getenv(name);
-
-    return value && *value ? value : otherwise;
-}
-
 void list_manifests(struct paths *manifests, const char *folder)
 {
     paths_add_matches(manifests, folder, "presentscope*.json");

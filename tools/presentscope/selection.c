@@ -3,6 +3,7 @@
 #include "log/files.h"
 #include "support.h"
 
+#include <fnmatch.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -58,6 +59,12 @@ const struct window *load_selection(struct log *log, const char *path, struct se
     return &log->windows[(size_t)selection.window - 1];
 }
 
+void warn_if_incomplete(const struct log *log)
+{
+    if (!log->complete)
+        warn("%s is incomplete; what is there is used", log->name);
+}
+
 bool load_side(struct side *side, const char *file_or_folder, struct selection selection,
                enum low_method method)
 {
@@ -72,8 +79,7 @@ bool load_side(struct side *side, const char *file_or_folder, struct selection s
 
         if (!window || window->span.count == 0)
             fail("%s has no frames to compare", log.name);
-        if (!log.complete)
-            warn("%s is incomplete; what is there is used", log.name);
+        warn_if_incomplete(&log);
         summarise_window(&summary, window, method);
         side_add(side, &summary);
         simulated |= log.simulated;
@@ -91,7 +97,8 @@ void refuse_to_overwrite_log(const char *path)
 
     if (!path || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return;
-    bool is_log = log_peek(&log, path);
+    /* By its name too, for a log that is damaged or of a newer format. */
+    bool is_log = log_peek(&log, path) || (status.st_size && fnmatch(LOG_PATTERN, path, 0) == 0);
     log_finish(&log);
     if (is_log)
         fail("%s is a log, and the output would overwrite it", path);

@@ -29,6 +29,9 @@ char *choose_log(struct operands operands);
 /* Loads the log or fails. Returns the chosen window, or NULL if the log has none. */
 const struct window *load_selection(struct log *log, const char *path, struct selection selection);
 
+/* For outputs that have no place for notes. */
+void warn_if_incomplete(const struct log *log);
+
 /* Adds a run for the log, or for each log in the folder. Returns whether any was simulated. */
 bool load_side(struct side *side, const char *file_or_folder, struct selection selection,
                enum low_method method);

@@ -110,6 +110,13 @@ int find_word(const char *word, const char *const *words, size_t count)
     return -1;
 }
 
+const char *variable(const char *name, const char *otherwise)
+{
+    const char *value = getenv(name);
+
+    return value && *value ? value : otherwise;
+}
+
 const char *plural(double count)
 {
     return count == 1 ? "" : "s";
@@ -126,10 +133,8 @@ double monotonic_seconds(void)
 const char *style(enum style which)
 {
     static const char *const codes[] = {"\033[0m", "\033[1m", "\033[32m", "\033[1;31m"};
-    const char *no_color = getenv("NO_COLOR");
-    const char *terminal = getenv("TERM");
 
-    if ((no_color && *no_color) || (terminal && strcmp(terminal, "dumb") == 0))
+    if (variable("NO_COLOR", NULL) || strcmp(variable("TERM", ""), "dumb") == 0)
         return "";
     return isatty(STDOUT_FILENO) ? codes[which] : "";
 }

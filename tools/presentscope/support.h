@@ -38,6 +38,9 @@ char *make_printable(char *text);
 /* The index of `word` among `count` words, some of which may be NULL, or -1. */
 int find_word(const char *word, const char *const *words, size_t count);
 
+/* An environment variable; an empty one counts as unset. */
+const char *variable(const char *name, const char *otherwise);
+
 const char *plural(double count);
 double monotonic_seconds(void);
 

@@ -1,14 +1,16 @@
 #include "selection.h"
 #include "support.h"
+#include "writers/text.h"
 #include "writers/words.h"
 
 #include <stdlib.h>
 
 #define USUAL_TOLERANCE_PERCENT 5
+#define ENOUGH_SHARE 0.9 /* of the frames, for a latency to speak for them all */
 
 struct tally {
     int checked, failed;
-    enum stage stage;
+    const struct summary *summary;
 };
 
 static void record(struct tally *tally, bool passed, const char *text)
@@ -19,29 +21,36 @@ static void record(struct tally *tally, bool passed, const char *text)
            text);
 }
 
-/* "p99 latency: 41.2 ms", with the stage if it is not a display time. */
+/* "p99 latency: 41.2 ms", with what a reader must know to judge a latency. */
 static struct sentence describe(const struct tally *tally, int id, double value)
 {
     const struct figure *figure = &figures[id];
     struct sentence line = {""};
 
-    append(line.text, sizeof(line.text), "%s: ", figure->label);
+    SAY(line, "%s: ", figure->label);
     if (isnan(value))
-        append(line.text, sizeof(line.text), "not measured in this log");
+        SAY(line, "not measured in this log");
     else if (figure->unit)
-        append(line.text, sizeof(line.text), "%.3f %s", value, figure->unit);
+        SAY(line, "%.3f %s", value, figure->unit);
     else
-        append(line.text, sizeof(line.text), "%.0f", value);
-    if (!isnan(value) && depends_on_stage(id) && tally->stage < STAGE_PIXEL_OUT)
-        append(line.text, sizeof(line.text), " to %s", stage_labels[tally->stage]);
+        SAY(line, "%.0f", value);
+    if (isnan(value) || !depends_on_stage(id))
+        return line;
+
+    const struct summary *summary = tally->summary;
+    size_t due = summary->span.count - summary->statuses[STATUS_DISCARDED];
+    if (summary->stage < STAGE_PIXEL_OUT)
+        SAY(line, " to %s", stage_labels[summary->stage]);
+    if (summary->latency.count < ENOUGH_SHARE * due)
+        SAY(line, ", from only %zu of %zu frames", summary->latency.count, due);
     return line;
 }
 
-static void check_budgets(struct tally *tally, const struct summary *summary, const double *budgets)
+static void check_budgets(struct tally *tally, const double *budgets)
 {
     double values[FIGURE_COUNT];
 
-    figure_values(summary, values);
+    figure_values(tally->summary, values);
     for (int id = 0; id < FIGURE_COUNT; id++) {
         if (isnan(budgets[id]))
             continue;
@@ -49,8 +58,7 @@ static void check_budgets(struct tally *tally, const struct summary *summary, co
         double value = round(values[id] * 1000) / 1000;
         struct sentence line = describe(tally, id, value);
 
-        append(line.text, sizeof(line.text), "; the budget is at %s %g",
-               higher_is_better(id) ? "least" : "most", budgets[id]);
+        SAY(line, "; the budget is at %s %g", higher_is_better(id) ? "least" : "most", budgets[id]);
         record(tally, higher_is_better(id) ? value >= budgets[id] : value <= budgets[id],
                line.text);
     }
@@ -64,24 +72,22 @@ static void check_difference(struct tally *tally, int id, const struct differenc
     enum outcome outcome = difference->outcome;
     struct sentence line = describe(tally, id, difference->b);
 
-    append(line.text, sizeof(line.text), "; the baseline has %.3f", difference->a);
+    SAY(line, "; the baseline has %.3f", difference->a);
     if (outcome != OUTCOME_NOT_MEASURED)
-        append(line.text, sizeof(line.text), ": %s", outcome_names[outcome].label);
+        SAY(line, ": %s", outcome_names[outcome].label);
     if (outcome == OUTCOME_WORSE || (outcome == OUTCOME_TOO_SHORT && !tolerated))
-        append(line.text, sizeof(line.text), ", %s the tolerance of %g%%",
-               tolerated ? "within" : "beyond", tolerance);
+        SAY(line, ", %s the tolerance of %g%%", tolerated ? "within" : "beyond", tolerance);
     record(tally, outcome == OUTCOME_UNCLEAR || (outcome >= OUTCOME_TOO_SHORT && tolerated),
            line.text);
 }
 
-static void check_baseline(struct tally *tally, const struct summary *summary,
-                           const struct side *baseline, double tolerance)
+static void check_baseline(struct tally *tally, const struct side *baseline, double tolerance)
 {
     struct difference differences[FIGURE_COUNT];
     struct side current = {0};
     int before = tally->checked;
 
-    side_add(&current, summary);
+    side_add(&current, tally->summary);
     compare_sides(baseline, &current, differences);
     struct sentence stages = describe_stages(baseline, &current);
     if (stages.text[0])
@@ -143,19 +149,19 @@ static int check(int argc, char **argv)
     const struct window *window = load_selection(&log, path, selection);
 
     summarise_window(&summary, window, method);
-    struct tally tally = {.stage = summary.stage};
+    struct tally tally = {.summary = &summary};
     if (simulated || log.simulated)
-        printf("%s%s%s\n", style(BAD), simulated_notice, style(PLAIN));
+        print_simulated_notice();
     if (log.window_count > 1)
         printf("Window %td of %zu\n", window - log.windows + 1, log.window_count);
     if (must_be_complete)
         record(&tally, log.complete,
                log.complete ? "The log is complete" : "The log is incomplete");
-    else if (!log.complete)
-        warn("%s is incomplete; what is there is used", log.name);
-    check_budgets(&tally, &summary, budgets);
+    else
+        warn_if_incomplete(&log);
+    check_budgets(&tally, budgets);
     if (baseline_path)
-        check_baseline(&tally, &summary, &baseline, tolerance);
+        check_baseline(&tally, &baseline, tolerance);
     printf("%d passed, %d failed\n", tally.checked - tally.failed, tally.failed);
 
     free(baseline.runs);

@@ -2,6 +2,7 @@
 #include "support.h"
 #include "writers/json.h"
 #include "writers/paragraph.h"
+#include "writers/text.h"
 #include "writers/words.h"
 
 #include <stdlib.h>
@@ -54,25 +55,25 @@ static void print_json(const struct comparison *comparison)
 static void print_answer(const struct comparison *comparison)
 {
     struct sentence answer = {""};
-    bool judged = false;
+    bool judged = false, left_out = false;
 
     for (int outcome = OUTCOME_BETTER; outcome <= OUTCOME_WORSE; outcome++) {
         size_t count = 0;
 
         for (int id = 0; id < FIGURE_COUNT; id++) {
             judged |= comparison->differences[id].outcome >= OUTCOME_UNCLEAR;
+            left_out |= comparison->differences[id].outcome == OUTCOME_NOT_COMPARABLE;
             count += (int)comparison->differences[id].outcome == outcome;
         }
         if (count)
-            append(answer.text, sizeof(answer.text), "%s %s in %zu figure%s",
-                   answer.text[0] ? " and" : "B is", outcome_names[outcome].label, count,
-                   plural(count));
+            SAY(answer, "%s %s in %zu figure%s", answer.text[0] ? " and" : "B is",
+                outcome_names[outcome].label, count, plural(count));
     }
-    printf("%s%s.%s\n", style(BOLD),
-           answer.text[0] ? answer.text
-           : judged       ? "There is no clear difference"
-                          : "There are too few frames to tell",
-           style(PLAIN));
+    if (!judged)
+        SAY(answer, "There are too few frames to tell");
+    else if (!answer.text[0])
+        SAY(answer, "There is no clear difference%s", left_out ? " in what can be compared" : "");
+    printf("%s%s.%s\n", style(BOLD), answer.text, style(PLAIN));
 }
 
 static void print_cell(double value)
@@ -115,7 +116,7 @@ static void print_text(const struct comparison *comparison)
     struct sentence note = {""};
 
     if (comparison->simulated)
-        printf("%s%s%s\n", style(BAD), simulated_notice, style(PLAIN));
+        print_simulated_notice();
     for (int i = 0; i < 2; i++)
         printf("%c: %s (%zu run%s)\n", 'A' + i, comparison->names[i].text, sides[i].count,
                plural(sides[i].count));
@@ -123,13 +124,11 @@ static void print_text(const struct comparison *comparison)
     print_table(comparison);
 
     if (sides[0].runs[0].stage && !stages_differ(&sides[0], &sides[1]))
-        append(note.text, sizeof(note.text), "Latency runs from present to %s. ",
-               stage_labels[sides[0].runs[0].stage]);
-    append(note.text, sizeof(note.text), "The low is by the %s method. %s",
-           low_method_names[comparison->method],
-           sides[0].count == 1 || sides[1].count == 1
-               ? "A single run cannot show what varies between launches; give three or more a side."
-               : "Each run counts as one sample.");
+        SAY(note, "Latency runs from present to %s. ", stage_labels[sides[0].runs[0].stage]);
+    SAY(note, "The low is by the %s method. %s", low_method_names[comparison->method],
+        sides[0].count == 1 || sides[1].count == 1
+            ? "A single run cannot show what varies between launches; give three or more a side."
+            : "Each run counts as one sample.");
     print_labelled("", 0, note.text);
 }
 
@@ -158,7 +157,7 @@ static int compare(int argc, char **argv)
 
         comparison.simulated |=
             load_side(&comparison.sides[i >= split], logs.items[i], selection, method);
-        append(name->text, sizeof(name->text), "%s%s", name->text[0] ? ", " : "", logs.items[i]);
+        SAY(*name, "%s%s", name->text[0] ? ", " : "", logs.items[i]);
         make_printable(name->text);
     }
     compare_sides(&comparison.sides[0], &comparison.sides[1], comparison.differences);

@@ -192,9 +192,7 @@ static bool check_gpus(const char *folder)
 
         row("GPU", "%s", found.gpus[gpu]);
         for (size_t i = 0; i < LENGTH(sessions); i++) {
-            const char *session = getenv(sessions[i]->variable);
-
-            if (session && *session) {
+            if (variable(sessions[i]->variable, NULL)) {
                 fine &= check_window_system(sessions[i], gpu, folder);
                 has_session = true;
             }
@@ -241,8 +239,7 @@ static int doctor(int argc, char **argv)
     bool has_layer = check_layer();
     bool fine = check_settings() && has_layer;
 
-    char *folder =
-        format_text("%s/presentscope-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
+    char *folder = format_text("%s/presentscope-XXXXXX", variable("TMPDIR", "/tmp"));
     if (!mkdtemp(folder))
         fail("cannot create %s: %s", folder, strerror(errno));
     /* Of the user's settings, only the source bears on the answer. */

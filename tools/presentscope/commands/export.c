@@ -41,8 +41,7 @@ static int export(int argc, char **argv)
 
     if (log.simulated)
         warn("%s", simulated_notice);
-    if (!log.complete)
-        warn("%s is incomplete; what is there is used", log.name);
+    warn_if_incomplete(&log);
     if (!all && isnan(selection.window) && log.window_count > 1)
         warn("this format holds one window; writing window %td of %zu", window - log.windows + 1,
              log.window_count);
