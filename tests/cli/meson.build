@@ -7,5 +7,6 @@ foreach name : ['fuzz_reader', 'test_statistics']
     ),
     args: name == 'fuzz_reader' ? ['3000', '1'] : [],
     suite: 'cli',
+    timeout: 300,
   )
 endforeach

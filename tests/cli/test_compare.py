@@ -1,5 +1,6 @@
 """compare and check. test_statistics.c counts false alarms."""
 import json
+import random
 
 import pytest
 
@@ -52,6 +53,22 @@ def test_different_stages(make):
     assert "no clear difference in what can be compared" in words("compare", a, b)
     assert compared(a, b)["figures"]["latency_p99_ms"]["outcome"] == "not_comparable"
     assert "not comparable" in words("check", "--baseline", a, b, status=1)
+
+
+@pytest.mark.parametrize("spiked", ["a", "b"])
+def test_one_far_outlier_hides_no_change_in_the_p99(tmp_path, spiked):
+    def run(name, latency):
+        chance = random.Random(name)
+        latencies = [latency + chance.gauss(0, 1) for _ in range(300)]
+        latencies[0] += 250 * (name == spiked)
+        return write(tmp_path / f"{name}.jsonl", [
+            header(), swapchain(), *(frame(i, 20 * i, ms) for i, ms in enumerate(latencies))])
+
+    # The run with the outlier may be worse than it seems, but hardly better.
+    slow_a = compared(run("a", 70), run("b", 40))["figures"]["latency_p99_ms"]["outcome"]
+    slow_b = compared(run("a", 40), run("b", 70))["figures"]["latency_p99_ms"]["outcome"]
+    assert (slow_a, slow_b) == {"a": ("better", "no_clear_difference"),
+                                "b": ("no_clear_difference", "worse")}[spiked]
 
 
 def test_too_few_frames(make):

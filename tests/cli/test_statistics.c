@@ -127,8 +127,9 @@ static double alarms(const struct process *process, double shift, int trials)
 static void comparisons_raise_few_false_alarms(int trials)
 {
     static const struct process processes[] = {
-        {1000, 1, 0, 0, 0},      {1000, 1, 0.9, 0, 0},  {2000, 1, 0.99, 0, 0},
-        {1000, 1, 0.5, 0, 0.01}, {300, 3, 0.9, 0.2, 0}, {300, 3, 0.5, 0, 0.01},
+        {1000, 1, 0, 0, 0},      {1000, 1, 0.9, 0, 0},   {2000, 1, 0.99, 0, 0},
+        {1000, 1, 0.5, 0, 0.01}, {300, 3, 0.9, 0.2, 0},  {300, 3, 0.5, 0, 0.01},
+        {300, 1, 0.9, 0, 0.003}, {300, 1, 0.5, 0, 0.02},
     };
 
     for (const struct process *p = processes; p < processes + LENGTH(processes); p++) {

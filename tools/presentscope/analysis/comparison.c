@@ -15,21 +15,26 @@
 #define LEAST_CLEAR_SHARE 0.001 /* under vsync the spread is nil, and any change would be clear */
 
 struct estimate {
-    double value, variance, freedom;
+    double value, freedom;
+    struct doubt doubt;
 };
 
 /*
  * The spread is taken around the whole run's value, which widens it where short sections are
  * biased, as they are for a p99. It is widened again where sections resemble their neighbours.
+ * One far outlier says that a p99 may be worse than it seems, not that it may be better, so only
+ * the better sections count towards that side.
  */
-static double variance_between(double sections[SECTIONS][FIGURE_COUNT], int id, double whole)
+static struct doubt doubt_between(double sections[SECTIONS][FIGURE_COUNT], int id, double whole)
 {
-    double mean = 0, spread = 0, own_spread = 0, likeness = 0;
+    double mean = 0, spread = 0, better_spread = 0, own_spread = 0, likeness = 0;
 
     for (int i = 0; i < SECTIONS; i++)
         mean += sections[i][id] / SECTIONS;
     for (int i = 0; i < SECTIONS; i++) {
         spread += pow(sections[i][id] - whole, 2);
+        if ((sections[i][id] > whole) == higher_is_better(id))
+            better_spread += 2 * pow(sections[i][id] - whole, 2);
         own_spread += pow(sections[i][id] - mean, 2);
         if (i > 0)
             likeness += (sections[i][id] - mean) * (sections[i - 1][id] - mean);
@@ -37,35 +42,34 @@ static double variance_between(double sections[SECTIONS][FIGURE_COUNT], int id, 
     /* Among so few sections the estimate of the correlation is too low by about 1/SECTIONS. */
     double correlation = own_spread > 0 ? likeness / own_spread + 1.0 / SECTIONS : 0;
     correlation = fmin(fmax(correlation, 0), MOST_CORRELATION);
-    return spread / (SECTIONS - 1) / SECTIONS * (1 + correlation) / (1 - correlation);
+
+    double scale = (1 + correlation) / (1 - correlation) / (SECTIONS - 1) / SECTIONS;
+    bool is_tail = id == FIGURE_LATENCY_P99 || id == FIGURE_FRAME_TIME_P99 || id == FIGURE_LOW_1;
+    return (struct doubt){scale * (is_tail && better_spread < spread ? better_spread : spread),
+                          scale * spread};
 }
 
 /*
  * Where about 1% of frames are slow, the p99 jumps between fast and slow by chance, and sections
  * do not show it. So this asks how far the p99 would move if that share were off by as much as
- * counting allows, and returns the variance that this implies, relative to the p99's square.
+ * counting allows, and raises the doubt about the figure to what that implies.
  */
-static double relative_p99_variance(struct span span, frame_metric *metric)
+static void allow_for_tail(struct run *run, enum figure_id id, struct span span,
+                           frame_metric *metric)
 {
     const double deviations = 2.5;
     double *values = allocate(span.count, sizeof(*values));
     size_t count = collect(span, metric, values);
     double reach = deviations * sqrt(0.99 * 0.01 / fmax(count, 1));
-    double p99 = percentile(values, count, 0.99);
-    double distance = fmax(p99 - percentile(values, count, 0.99 - reach),
-                           percentile(values, count, fmin(0.99 + reach, 1)) - p99);
+    double p99 = percentile(values, count, 0.99), scale = run->values[id] / p99 / deviations;
+    double better = pow(scale * (p99 - percentile(values, count, 0.99 - reach)), 2);
+    double worse = pow(scale * (percentile(values, count, fmin(0.99 + reach, 1)) - p99), 2);
 
+    if (better > run->doubts[id].better)
+        run->doubts[id].better = better;
+    if (worse > run->doubts[id].worse)
+        run->doubts[id].worse = worse;
     free(values);
-    return pow(distance / deviations / p99, 2);
-}
-
-static void allow_for_tail(struct run *run, enum figure_id id, struct span span,
-                           frame_metric *metric)
-{
-    double variance = relative_p99_variance(span, metric) * pow(run->values[id], 2);
-
-    if (variance > run->variances[id])
-        run->variances[id] = variance;
 }
 
 void side_add(struct side *side, const struct summary *summary)
@@ -94,9 +98,9 @@ void side_add(struct side *side, const struct summary *summary)
         summary_finish(&section);
     }
     for (int id = 0; id < FIGURE_COUNT; id++)
-        run->variances[id] = span.count < SECTIONS * FEWEST_SECTION_FRAMES
-                                 ? NAN
-                                 : variance_between(sections, id, run->values[id]);
+        run->doubts[id] = span.count < SECTIONS * FEWEST_SECTION_FRAMES
+                              ? (struct doubt){NAN, NAN}
+                              : doubt_between(sections, id, run->values[id]);
     allow_for_tail(run, FIGURE_LATENCY_P99, span, latency);
     allow_for_tail(run, FIGURE_FRAME_TIME_P99, span, frame_time);
     allow_for_tail(run, FIGURE_LOW_1, span, run->follows_display ? display_interval : frame_time);
@@ -104,30 +108,32 @@ void side_add(struct side *side, const struct summary *summary)
 
 static struct estimate estimate(const struct side *side, int id)
 {
-    double mean = 0, spread = 0, within = 0, count = side->count;
+    double mean = 0, spread = 0, count = side->count;
+    struct doubt within = {0};
 
     if (side->count == 1)
-        return (struct estimate){side->runs[0].values[id], side->runs[0].variances[id],
-                                 SECTIONS - 1};
+        return (struct estimate){side->runs[0].values[id], SECTIONS - 1, side->runs[0].doubts[id]};
     for (size_t i = 0; i < side->count; i++)
         mean += side->runs[i].values[id] / count;
     for (size_t i = 0; i < side->count; i++) {
         spread += pow(side->runs[i].values[id] - mean, 2) / (count - 1);
-        within += side->runs[i].variances[id] / count;
+        within.better += side->runs[i].doubts[id].better / count;
+        within.worse += side->runs[i].doubts[id].worse / count;
     }
     /* A few runs can agree by luck, but are never surer than each is of itself. */
-    return (struct estimate){mean, fmax(spread, within) / count, count - 1};
+    struct doubt doubt = {fmax(spread, within.better) / count, fmax(spread, within.worse) / count};
+    return (struct estimate){mean, count - 1, doubt};
 }
 
-/* Half the width of Welch's interval. */
-static double margin_between(struct estimate a, struct estimate b, double confidence)
+/* One side of Welch's interval: how much better `a` may stand against `b` than it seems to. */
+static double margin_in_favour(struct estimate a, struct estimate b, double confidence)
 {
-    double variance = a.variance + b.variance;
+    double variance = a.doubt.better + b.doubt.worse;
 
     if (!(variance > 0))
         return variance;
-    double freedom =
-        1 / (pow(a.variance / variance, 2) / a.freedom + pow(b.variance / variance, 2) / b.freedom);
+    double freedom = 1 / (pow(a.doubt.better / variance, 2) / a.freedom +
+                          pow(b.doubt.worse / variance, 2) / b.freedom);
     return student_t(confidence, fmax(freedom, 1)) * sqrt(variance);
 }
 
@@ -179,16 +185,18 @@ void compare_sides(const struct side *a, const struct side *b,
         }
 
         /* Bonferroni: each figure gets its share of the chance of a false alarm. */
-        double margin = margin_between(first, second, 1 - (1 - CONFIDENCE) / measured);
-        if (isnan(margin)) {
+        double confidence = 1 - (1 - CONFIDENCE) / measured;
+        double for_a = margin_in_favour(first, second, confidence);
+        double for_b = margin_in_favour(second, first, confidence);
+        if (isnan(for_a + for_b)) {
             difference->outcome = OUTCOME_TOO_SHORT;
             continue;
         }
-        margin = fmax(margin, LEAST_CLEAR_SHARE * fabs(first.value));
-        difference->low = change - margin;
-        difference->high = change + margin;
-        difference->outcome = fabs(change) <= margin                 ? OUTCOME_UNCLEAR
-                              : (change > 0) == higher_is_better(id) ? OUTCOME_BETTER
-                                                                     : OUTCOME_WORSE;
+        double least = LEAST_CLEAR_SHARE * fabs(first.value);
+        difference->low = change - fmax(higher_is_better(id) ? for_a : for_b, least);
+        difference->high = change + fmax(higher_is_better(id) ? for_b : for_a, least);
+        difference->outcome = difference->low <= 0 && difference->high >= 0 ? OUTCOME_UNCLEAR
+                              : (change > 0) == higher_is_better(id)        ? OUTCOME_BETTER
+                                                                            : OUTCOME_WORSE;
     }
 }

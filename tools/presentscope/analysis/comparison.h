@@ -6,10 +6,15 @@
 
 #define CONFIDENCE 0.95
 
+/* A value's variance towards each side; NAN when the run is too short to tell. */
+struct doubt {
+    double better, worse;
+};
+
 /* What is kept of a run, so that its frames can be freed. */
 struct run {
     double values[FIGURE_COUNT];
-    double variances[FIGURE_COUNT]; /* of those values; NAN when the run is too short to tell */
+    struct doubt doubts[FIGURE_COUNT];
     enum stage stage;
     bool mixed_stages, follows_display;
 };
