@@ -94,7 +94,7 @@ def environment(folder: Path, display: str = "", settings: Mapping[str, object] 
     if validate:
         libraries.append(validation_prefix() / "lib/libstdc++.so.6")
         layers = {"VK_LAYER_KHRONOS_validation": validation_manifest(folder), **layers}
-        
+
         variables["VK_KHRONOS_VALIDATION_VALIDATE_SYNC"] = "true"
         variables["VK_KHRONOS_VALIDATION_MESSAGE_ID_FILTER"] = HARMLESS
         variables["VK_KHRONOS_VALIDATION_CHECK_SHADERS_CACHING"] = "false"

@@ -37,7 +37,8 @@ class User:
             self.account = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
 
     def run(self, *command, cwd=None, **variables):
-        usual = {"HOME": str(self.home), "PATH": "/usr/bin:/bin", "CFLAGS": "-O0", "TMPDIR": "/tmp"}
+        usual = {"HOME": str(self.home), "PATH": "/usr/bin:/bin", "TMPDIR": "/tmp",
+                 "CFLAGS": "-O0 -g0"}
         usual |= {name: "" for name in os.environ if name.startswith("XDG_")}
         return programs.run(command, usual | variables, 400, cwd=cwd or self.home, **self.account)
 
@@ -124,7 +125,7 @@ def install_32_bit(user, source, prefix):
     unpacked = user.home / "i386"
     libraries = unpacked / "usr/lib/i386-linux-gnu"
     user.run("meson", "setup", "build32", "--cross-file=tools/x86.ini", "-Dcli=false",
-             "-Dtests=false", "-Dc_args=-O0", "--werror", f"--prefix={prefix}",
+             "-Dtests=false", "-Dc_args=-O0 -g0", "--werror", f"--prefix={prefix}",
              "--libdir=lib/i386-linux-gnu", f"-Dpkg_config_path={libraries}/pkgconfig",
              f"-Dc_link_args=['-L{libraries}']", cwd=source)
     user.run("meson", "install", "-C", "build32", cwd=source)
@@ -162,7 +163,7 @@ def test_archive_into_another_prefix_with_the_32_bit_layer_beside_it(user):
 def test_debian_package(user):
     checkout = user.clone("checkout")
     user.run("dpkg-buildpackage", "--build=binary", "--no-sign", cwd=checkout,
-             DEB_BUILD_OPTIONS="noopt noautodbgsym parallel=2")
+             DEB_BUILD_OPTIONS="noopt noautodbgsym parallel=2", DEB_CFLAGS_APPEND="-g0")
     assert user.run("git", "status", "--porcelain", cwd=checkout) == ""
     shutil.rmtree(checkout)
     packages = sorted(user.home.glob("*.deb"))

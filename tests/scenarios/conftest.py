@@ -17,14 +17,16 @@ def run(tmp_path: Path) -> Callable[..., harness.Run]:
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Function]) -> None:
     """ThreadSanitizer makes a run five times as slow, so it gets every third case of each test.
 
-    Set ALL_SCENARIOS=1 for the rest.
+    It gets none of a test that is marked as long. Set ALL_SCENARIOS=1 for the rest.
     """
     if harness.sanitizer() != "tsan" or os.environ.get("ALL_SCENARIOS"):
         return
     seen: Counter[str] = Counter()
-    kept, dropped = [], []
+    kept: list[pytest.Function] = []
+    dropped: list[pytest.Function] = []
     for item in items:
-        (dropped if seen[item.originalname] % 3 else kept).append(item)
+        is_left_out = seen[item.originalname] % 3 or item.get_closest_marker("long")
+        (dropped if is_left_out else kept).append(item)
         seen[item.originalname] += 1
     config.hook.pytest_deselected(items=dropped)
     items[:] = kept

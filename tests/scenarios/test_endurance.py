@@ -1,7 +1,7 @@
 """A random scenario and a soak. Two variables lengthen or repeat them:
 
 RANDOM_SECONDS=1200   go on with new seeds for this long, starting at RANDOM_SEED
-SOAK_PRESENTS=N       10 million by default, and 300,000 under a sanitizer
+SOAK_PRESENTS=N       10 million by default, and 100,000 under a sanitizer
 """
 import json
 import math
@@ -16,7 +16,7 @@ from harness import check_claims, sanitizer
 
 SECONDS = float(os.environ.get("RANDOM_SECONDS", 0))
 FIRST_SEED = int(os.environ.get("RANDOM_SEED", 0))
-PRESENTS = int(os.environ.get("SOAK_PRESENTS", 300_000 if sanitizer() else 10_000_000))
+PRESENTS = int(os.environ.get("SOAK_PRESENTS", 100_000 if sanitizer() else 10_000_000))
 
 APPS = {
     "spec": ["", "ids=1 wait", "ids=2 id_every=3", "timing=4 ids=2 ", "dxvk", "vkd3d"],

@@ -71,6 +71,7 @@ def test_stalled_write_does_not_hold_up_the_exit_for_ever(run):
     ("google", "gamescope", {}),
     ("", "wait1", {"max_queued": 1}),
 ], ids=["timing", "own-timing", "display-timing", "wait"])
+@pytest.mark.long
 def test_each_allocation_fails_in_turn(run, app, display, settings):
     def attempt(doomed):
         return run(f"frames=6 pause=5 {app}", f"{display} hz=1000 latch=0 panel=0", settings,

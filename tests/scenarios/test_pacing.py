@@ -100,7 +100,7 @@ def test_method_follows_the_present_mode(run):
     pytest.param("at=50:cpu:500", "", id="stall"),
     pytest.param("at=50:cpu:60000", "", id="pause"),
     pytest.param("at=50:recreate", "at=49:slow-create:200", id="recreation"),
-    
+
     pytest.param("", "at=50:move", id="new-clock"),
 ])
 def test_grid_re_anchors(run, pacing, app, display):

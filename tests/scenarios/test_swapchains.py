@@ -97,6 +97,7 @@ def test_second_acquire_call(run):
 
 
 @pytest.mark.parametrize("profile", ["spec", "mesa-wayland", "gamescope", "wait2", "wait1"])
+@pytest.mark.long
 def test_window_hidden_for_minutes(run, profile):
     arguments = "frames=1400 cpu=100 pause=100", f"{profile} at=20:hide:125000"
     result = run(*arguments)
