@@ -1,5 +1,7 @@
 #include "chain.h"
 
+#include "base/hot.h"
+
 #include <vulkan/vk_layer.h>
 
 #include <string.h>
@@ -49,7 +51,7 @@ void *ps_chain_add(struct ps_chain *chain, VkStructureType type)
     return node;
 }
 
-static void *edit(struct ps_chain *chain, VkStructureType type, bool drop_unknown)
+PS_ASIDE static void *edit(struct ps_chain *chain, VkStructureType type, bool drop_unknown)
 {
     if (!ps_chain_find(chain->root, type))
         return ps_chain_add(chain, type);

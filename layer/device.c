@@ -1,6 +1,7 @@
 #include "device.h"
 
 #include "base/config.h"
+#include "base/hot.h"
 #include "base/memory.h"
 #include "gpu/gpu.h"
 #include "log/names.h"
@@ -10,7 +11,7 @@
 
 #include <stdio.h>
 
-struct ps_map ps_devices;
+PS_HOT_DATA struct ps_map ps_devices;
 static struct ps_device spare_device;
 static struct ps_spare spare = {.object = &spare_device, .size = sizeof(spare_device)};
 

@@ -10,7 +10,11 @@ struct_sizes = custom_target(
 # The library itself is the app's, found at run time.
 wayland_headers = dependency('wayland-client').partial_dependency(compile_args: true)
 
-layer_dependencies = [vulkan_headers, wayland_headers, cjson, threads, libdl, libm]
+# See base/hot.h.
+inlining = get_option('optimization') in ['2', '3'] ? ['-flto=auto', '-fno-plt'] : []
+
+layer_dependencies = [vulkan_headers, wayland_headers, cjson, threads, libdl, libm,
+  declare_dependency(compile_args: inlining, link_args: inlining)]
 
 layer_library = shared_library('VkLayer_presentscope',
   settings_source,

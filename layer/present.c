@@ -1,5 +1,6 @@
 #include "present.h"
 
+#include "base/hot.h"
 #include "base/time.h"
 #include "gpu/gpu.h"
 #include "present_chain.h"
@@ -18,14 +19,14 @@ static void note_acquire(struct ps_device *device, VkSwapchainKHR handle, VkResu
         *image >= PS_MOST_IMAGES)
         return;
     swapchain->acquires[*image] = (struct ps_span){begin_ns, end_ns};
-    if (device->gpu && !swapchain->has_acquired)
+    if (PS_RARELY(device->gpu && !swapchain->has_acquired))
         ps_gpu_start_frames(device->gpu, &swapchain->gpu);
     swapchain->has_acquired = true;
 }
 
-VkResult VKAPI_CALL ps_AcquireNextImageKHR(VkDevice device, VkSwapchainKHR swapchain,
-                                           uint64_t timeout, VkSemaphore semaphore, VkFence fence,
-                                           uint32_t *image)
+PS_HOT VkResult VKAPI_CALL ps_AcquireNextImageKHR(VkDevice device, VkSwapchainKHR swapchain,
+                                                  uint64_t timeout, VkSemaphore semaphore,
+                                                  VkFence fence, uint32_t *image)
 {
     struct ps_device *record = ps_device_of(device);
     int64_t begin_ns = ps_now();
@@ -35,8 +36,9 @@ VkResult VKAPI_CALL ps_AcquireNextImageKHR(VkDevice device, VkSwapchainKHR swapc
     return result;
 }
 
-VkResult VKAPI_CALL ps_AcquireNextImage2KHR(VkDevice device, const VkAcquireNextImageInfoKHR *info,
-                                            uint32_t *image)
+PS_HOT VkResult VKAPI_CALL ps_AcquireNextImage2KHR(VkDevice device,
+                                                   const VkAcquireNextImageInfoKHR *info,
+                                                   uint32_t *image)
 {
     struct ps_device *record = ps_device_of(device);
     int64_t begin_ns = ps_now();
@@ -49,7 +51,7 @@ static void count_as_captured(struct ps_present *present)
 {
     struct ps_swapchain *swapchain = present->swapchain;
     struct ps_track *track = swapchain->track;
-    if (swapchain->captured == 0 && swapchain->setup.surface)
+    if (PS_RARELY(swapchain->captured == 0 && swapchain->setup.surface))
         track->facts.replaces =
             atomic_exchange(&swapchain->setup.surface->last_logged, track->facts.number);
     present->sequence = ++swapchain->captured;
@@ -77,11 +79,11 @@ static void prepare_frame(struct ps_present *present, const VkPresentInfoKHR *in
     struct ps_swapchain *swapchain = present->swapchain;
     struct ps_device *device = swapchain->setup.device;
     present->frame.mode = swapchain->mode;
-    if (device->gpu)
+    if (PS_RARELY(device->gpu))
         present->frame.gpu =
             ps_gpu_end_frame(device->gpu, &swapchain->gpu, ps_queue_of(device, present->queue),
                              info, present->sequence != 0);
-    if (swapchain->paced)
+    if (PS_RARELY(swapchain->paced))
         ps_pacer_plan(present);
     if (swapchain->source)
         swapchain->source->ops->before_present(swapchain->source, present);
@@ -92,7 +94,7 @@ static void close_frame(struct ps_present *present)
     struct ps_swapchain *swapchain = present->swapchain;
     struct ps_stall_ledger *ledger = swapchain->setup.device->stalls;
     struct ps_stalls stalls;
-    if (ledger)
+    if (PS_RARELY(ledger))
         ps_stalls_collect(ledger, &swapchain->stalls, &stalls);
     if (present->ticket)
         ps_track_push_frame(swapchain->track, present->sequence, &present->frame, &stalls);
@@ -130,9 +132,8 @@ static bool is_full_through_us(const struct ps_present *present)
 }
 
 /* Hands each present its result, and returns the call's. */
-static VkResult settle(struct ps_present_call *call, VkResult result)
+static VkResult settle(struct ps_present_call *call, uint32_t count, VkResult result)
 {
-    uint32_t count = call->info.swapchainCount;
     VkResult *results = call->info.pResults, worst = VK_SUCCESS;
     /* A call that fails as a whole need not fill in the array. */
     bool itemised = count > 1 && severity(result) < severity(VK_ERROR_DEVICE_LOST);
@@ -144,7 +145,7 @@ static VkResult settle(struct ps_present_call *call, VkResult result)
         present->frame.result = itemised ? results[i] : result;
         if (source)
             source->ops->after_present(source, present);
-        if (is_full_through_us(present)) {
+        if (PS_RARELY(is_full_through_us(present))) {
             present->frame.result = ps_present_again(call, i);
             present->frame.target_ns = 0;
             repeated = true;
@@ -157,12 +158,12 @@ static VkResult settle(struct ps_present_call *call, VkResult result)
     return repeated ? worst : result;
 }
 
-VkResult VKAPI_CALL ps_QueuePresentKHR(VkQueue queue, const VkPresentInfoKHR *app_info)
+static PS_INLINE VkResult present_all(VkQueue queue, const VkPresentInfoKHR *app_info,
+                                      uint32_t count)
 {
     int64_t begin_ns = ps_now();
     struct ps_device *device = ps_device_of(queue);
-    uint32_t count = app_info->swapchainCount;
-    if (count == 0 || device->generation != ps_worker_generation())
+    if (PS_RARELY(count == 0 || device->generation != ps_worker_generation()))
         return device->vk.QueuePresentKHR(queue, app_info);
 
     struct ps_present_call call;
@@ -191,7 +192,7 @@ VkResult VKAPI_CALL ps_QueuePresentKHR(VkQueue queue, const VkPresentInfoKHR *ap
 
     VkResult result = device->vk.QueuePresentKHR(queue, &call.info);
     int64_t end_ns = ps_now();
-    result = settle(&call, result);
+    result = settle(&call, count, result);
 
     bool paced = false;
     for (uint32_t i = 0; i < count; i++) {
@@ -201,7 +202,19 @@ VkResult VKAPI_CALL ps_QueuePresentKHR(VkQueue queue, const VkPresentInfoKHR *ap
             paced |= presents[i].swapchain->paced;
         }
     }
-    if (paced)
+    if (PS_RARELY(paced))
         ps_pacer_hold(presents, count);
     return result;
+}
+
+PS_ASIDE static VkResult present_several(VkQueue queue, const VkPresentInfoKHR *info)
+{
+    return present_all(queue, info, info->swapchainCount);
+}
+
+PS_HOT VkResult VKAPI_CALL ps_QueuePresentKHR(VkQueue queue, const VkPresentInfoKHR *info)
+{
+    /* With the count known, the compiler leaves out every loop. */
+    return PS_RARELY(info->swapchainCount != 1) ? present_several(queue, info)
+                                                : present_all(queue, info, 1);
 }

@@ -1,5 +1,6 @@
 #include "present_chain.h"
 
+#include "base/hot.h"
 #include "pacing/mode.h"
 #include "sources/source.h"
 
@@ -197,7 +198,7 @@ void ps_present_call_link(struct ps_present_call *call)
     }
 }
 
-VkResult ps_present_again(const struct ps_present_call *call, uint32_t index)
+PS_ASIDE VkResult ps_present_again(const struct ps_present_call *call, uint32_t index)
 {
     struct ps_present *present = &call->presents[index];
     const struct ps_device *device = present->swapchain->setup.device;

@@ -1,6 +1,7 @@
 #include "stalls.h"
 
 #include "base/config.h"
+#include "base/hot.h"
 #include "base/memory.h"
 #include "base/time.h"
 #include "device.h"
@@ -69,8 +70,8 @@ static struct ps_stall minus(struct ps_stall a, struct ps_stall b)
     return (struct ps_stall){ps_max(a.ns - b.ns, 0), ps_max(a.count - b.count, 0)};
 }
 
-void ps_stalls_collect(struct ps_stall_ledger *ledger, struct ps_stall_cursor *cursor,
-                       struct ps_stalls *stalls)
+PS_ASIDE void ps_stalls_collect(struct ps_stall_ledger *ledger, struct ps_stall_cursor *cursor,
+                                struct ps_stalls *stalls)
 {
     struct account *account = find_account(ledger);
     bool is_new = !account;

@@ -82,8 +82,8 @@ struct ps_setting {
 extern const struct ps_setting ps_setting_table[PS_SETTING_COUNT];
 
 struct ps_settings {
-    char dir[PATH_MAX];             /* empty when neither the setting nor a home folder exists */
     double value[PS_SETTING_COUNT]; /* a number, 0 or 1, or an index into `choices` */
+    char dir[PATH_MAX];             /* empty when neither the setting nor a home folder exists */
 };
 
 void ps_settings_init(struct ps_settings *settings);

@@ -1,5 +1,7 @@
 #include "base/config.h"
 
+#include "base/hot.h"
+
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
@@ -8,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-struct ps_settings ps_config;
+PS_HOT_DATA struct ps_settings ps_config;
 
 static void reject(const struct ps_setting *setting, const char *text)
 {

@@ -1,6 +1,7 @@
 #include "gpu/gpu.h"
 
 #include "base/config.h"
+#include "base/hot.h"
 #include "base/memory.h"
 #include "base/time.h"
 
@@ -65,7 +66,7 @@ void ps_gpu_count_swapchain(struct ps_gpu *gpu, int change)
     atomic_fetch_add(&gpu->swapchains, change);
 }
 
-void ps_gpu_start_frames(struct ps_gpu *gpu, struct ps_gpu_mark *mark)
+PS_ASIDE void ps_gpu_start_frames(struct ps_gpu *gpu, struct ps_gpu_mark *mark)
 {
     pthread_mutex_lock(&gpu->submit_lock);
     mark->last_batch = gpu->batch_count;
@@ -81,9 +82,9 @@ static uint64_t batch_that_signalled_locked(const struct ps_gpu *gpu, VkSemaphor
     return 0;
 }
 
-struct ps_gpu_mark ps_gpu_end_frame(struct ps_gpu *gpu, struct ps_gpu_mark *mark,
-                                    const struct ps_queue *queue, const VkPresentInfoKHR *info,
-                                    bool captured)
+PS_ASIDE struct ps_gpu_mark ps_gpu_end_frame(struct ps_gpu *gpu, struct ps_gpu_mark *mark,
+                                             const struct ps_queue *queue,
+                                             const VkPresentInfoKHR *info, bool captured)
 {
     uint64_t last = 0;
     pthread_mutex_lock(&gpu->submit_lock);

@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define BUFFER_SIZE (128 * 1024 + PS_LOG_ROOM)
+#define BUFFER_SIZE (64 * 1024 + PS_LOG_ROOM)
 #define NAME_ATTEMPTS 1000
 
 static char buffers[2][BUFFER_SIZE];

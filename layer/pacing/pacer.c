@@ -1,6 +1,7 @@
 #include "pacing/pacer.h"
 
 #include "base/config.h"
+#include "base/hot.h"
 #include "base/thread.h"
 #include "base/time.h"
 #include "pacing/mode.h"
@@ -91,7 +92,7 @@ static void set_deadline(struct ps_pacer *pacer, struct ps_present *present)
     }
 }
 
-void ps_pacer_plan(struct ps_present *present)
+PS_ASIDE void ps_pacer_plan(struct ps_present *present)
 {
     struct ps_swapchain *swapchain = present->swapchain;
     struct ps_pacer *pacer = &swapchain->pacer;
@@ -132,7 +133,7 @@ static void hold(const struct ps_present *present)
         ps_sleep_until(present->deadline_ns - (app_waits ? WAITING_APP_LEAD * period_ns : 0));
 }
 
-void ps_pacer_hold(const struct ps_present *presents, uint32_t count)
+PS_ASIDE void ps_pacer_hold(const struct ps_present *presents, uint32_t count)
 {
     int64_t begin_ns = ps_now();
     bool may_hold = ps_choice(PS_SETTING_MAX_QUEUED);

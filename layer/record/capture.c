@@ -1,9 +1,10 @@
 #include "record/capture.h"
 
 #include "base/config.h"
+#include "base/hot.h"
 #include "base/time.h"
 
-static _Atomic int64_t begin_ns;
+PS_HOT_DATA static _Atomic int64_t begin_ns;
 
 static int64_t setting_ns(enum ps_setting_id id)
 {

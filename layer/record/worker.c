@@ -1,6 +1,7 @@
 #include "record/worker.h"
 
 #include "base/config.h"
+#include "base/hot.h"
 #include "base/thread.h"
 #include "base/time.h"
 #include "gpu/gpu.h"
@@ -22,9 +23,9 @@
 #define LONGEST_APP_WAIT_NS (2 * PS_SECOND)
 #define MOST_CLOSED_TRACKS 4
 
-static unsigned generation;
+PS_HOT_DATA static unsigned generation;
 
-static struct worker {
+PS_HOT_DATA static struct worker {
     /* Read on every present, so kept apart from all that changes. */
     alignas(PS_CACHE_LINE) atomic_bool asleep;
 

@@ -2,6 +2,7 @@
 #include "sources/present_timing.h"
 
 #include "base/config.h"
+#include "base/hot.h"
 #include "base/thread.h"
 #include "base/time.h"
 #include "sources/source.h"
@@ -58,7 +59,7 @@ static int rank(const struct ps_calibrator *calibrator, VkTimeDomainKHR kind)
     }
 }
 
-static bool query_domains(struct timing *timing)
+PS_ASIDE static bool query_domains(struct timing *timing)
 {
     const struct ps_swapchain *swapchain = timing->base.swapchain;
     const struct ps_device *device = swapchain->setup.device;
@@ -83,7 +84,7 @@ static bool query_domains(struct timing *timing)
     return true;
 }
 
-static void query_refresh(struct ps_swapchain *swapchain)
+PS_ASIDE static void query_refresh(struct ps_swapchain *swapchain)
 {
     const struct ps_device *device = swapchain->setup.device;
     VkSwapchainTimingPropertiesEXT properties = {
@@ -173,7 +174,7 @@ static uint64_t absolute_target(const struct timing *timing, const VkPresentTimi
     return 0;
 }
 
-static void set_target(struct timing *timing, struct ps_present *present)
+PS_ASIDE static void set_target(struct timing *timing, struct ps_present *present)
 {
     VkPresentTimingInfoEXT *info = present->timing;
     int64_t target_ns = present->frame.target_ns;
@@ -222,7 +223,7 @@ static unsigned own_stages(struct timing *timing, const struct ps_present *prese
     return 0;
 }
 
-static void before_present(struct ps_source *source, struct ps_present *present)
+PS_HOT static void before_present(struct ps_source *source, struct ps_present *present)
 {
     struct timing *timing = (struct timing *)source;
     const VkPresentTimingInfoEXT *app = present->app_timing;
@@ -266,7 +267,7 @@ static void before_present(struct ps_source *source, struct ps_present *present)
     }
 }
 
-static void after_present(struct ps_source *source, struct ps_present *present)
+PS_HOT static void after_present(struct ps_source *source, struct ps_present *present)
 {
     struct timing *timing = (struct timing *)source;
     VkResult result = present->frame.result;

@@ -1,6 +1,7 @@
 #include "sources/timing_queue.h"
 
 #include "base/config.h"
+#include "base/hot.h"
 #include "base/time.h"
 #include "sources/source.h"
 
@@ -131,7 +132,7 @@ VkResult ps_timing_queue_read_locked(struct ps_timing_queue *queue, uint64_t ove
     return result;
 }
 
-void ps_timing_queue_try_read(struct ps_timing_queue *queue)
+PS_ASIDE void ps_timing_queue_try_read(struct ps_timing_queue *queue)
 {
     if (pthread_mutex_trylock(&queue->lock) == 0) {
         ps_timing_queue_read_locked(queue, 0);
@@ -182,7 +183,7 @@ VkResult ps_timing_queue_read_for_app(struct ps_timing_queue *queue,
     return result;
 }
 
-void ps_timing_queue_fail_newest(struct ps_timing_queue *queue, enum ps_request_fate fate)
+PS_ASIDE void ps_timing_queue_fail_newest(struct ps_timing_queue *queue, enum ps_request_fate fate)
 {
     uint64_t position = atomic_load(&queue->requests.head) - 1;
     struct ps_request *request = ps_request_at(&queue->requests, position);
@@ -195,7 +196,7 @@ void ps_timing_queue_fail_newest(struct ps_timing_queue *queue, enum ps_request_
     atomic_store(&request->fate, fate);
 }
 
-void ps_timing_queue_choke(struct ps_timing_queue *queue)
+PS_ASIDE void ps_timing_queue_choke(struct ps_timing_queue *queue)
 {
     /* The lock is kept, since a read would free a slot. The least size accepted is the load. */
     pthread_mutex_lock(&queue->lock);
@@ -208,7 +209,7 @@ void ps_timing_queue_choke(struct ps_timing_queue *queue)
     }
 }
 
-void ps_timing_queue_unchoke(struct ps_timing_queue *queue)
+PS_ASIDE void ps_timing_queue_unchoke(struct ps_timing_queue *queue)
 {
     set_size(queue, queue->requests.capacity);
     pthread_mutex_unlock(&queue->lock);
