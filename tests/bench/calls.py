@@ -82,8 +82,8 @@ def added_time(title: str, setups: list[Setup], rounds: int,
 
 
 def beside_other_layers() -> Iterator[str]:
-    yield added_time("Simulated display, 10,000 fps", [*rivals(), floor()], 5,
-                     on_simulated_display("bench fps=10000 frames=8000", "bench"))
+    yield added_time("Simulated display, 10,000 fps", [*rivals(), floor()], 20,
+                     on_simulated_display("bench fps=10000 frames=6000", "bench"))
 
 
 def real_vkcube() -> Iterator[str]:
@@ -95,12 +95,13 @@ def real_vkcube() -> Iterator[str]:
 def options() -> Iterator[str]:
     sources = ("present_timing", "display_timing", "present_wait", "none")
     setups = [Setup("No layer", []), *(ours(f"`SOURCE={name}`", SOURCE=name) for name in sources),
-              ours("`STALLS=1`", STALLS="1"), ours("`GPU=1`", GPU="1")]
+              ours("`STALLS=1`", STALLS="1"), ours("`GPU=1`", GPU="1"),
+              ours("`FPS=1000`, with absolute targets", FPS="1000", PACING="absolute")]
     display = "google gpu=simulated hz=2000 latch=0.1"
-    yield added_time("Simulated display and GPU, 1,000 fps", setups, 3,
-                     on_simulated_display("fps=1000 frames=800", display))
+    yield added_time("Simulated display and GPU, 1,000 fps", setups, 12,
+                     on_simulated_display("fps=1000 frames=400", display))
 
 
 def threads() -> Iterator[str]:
     measure = on_simulated_display("bench threads=8 fps=1250 frames=1000", "bench queues=16")
-    yield added_time("Simulated display, 8 threads at 1,250 fps", [*rivals(), floor()], 3, measure)
+    yield added_time("Simulated display, 8 threads at 1,250 fps", [*rivals(), floor()], 6, measure)

@@ -6,7 +6,7 @@ foreach name : ['fuzz_reader', 'test_statistics']
       dependencies: cli_dependencies,
     ),
     args: name == 'fuzz_reader' ? ['3000', '1'] : [],
-    suite: 'cli',
+    suite: name == 'fuzz_reader' ? 'cli' : ['cli', 'long'],
     timeout: 300,
   )
 endforeach
