@@ -13,11 +13,13 @@ struct ps_track *ps_track_create(bool with_stalls)
     if (!track)
         return NULL;
     pthread_mutex_init(&track->lock, NULL);
-    track->events = calloc(PS_TRACK_EVENTS, sizeof(*track->events));
-    track->reports = calloc(PS_TRACK_EVENTS, sizeof(*track->reports));
+    /* Clearing the large rings would add a millisecond to the app's call. */
+    track->events = malloc(PS_TRACK_EVENTS * sizeof(*track->events));
+    track->reports = malloc(PS_TRACK_EVENTS * sizeof(*track->reports));
+    track->reported = calloc(PS_TRACK_EVENTS, sizeof(*track->reported));
     if (with_stalls)
-        track->stalls = calloc(PS_TRACK_EVENTS, sizeof(*track->stalls));
-    if (!track->events || !track->reports || (with_stalls && !track->stalls)) {
+        track->stalls = malloc(PS_TRACK_EVENTS * sizeof(*track->stalls));
+    if (!track->events || !track->reports || !track->reported || (with_stalls && !track->stalls)) {
         ps_warn_out_of_memory();
         ps_track_drop_frames(track);
     }
@@ -36,9 +38,11 @@ void ps_track_drop_frames(struct ps_track *track)
 {
     free(track->events);
     free(track->reports);
+    free((void *)track->reported);
     free(track->stalls);
     track->events = NULL;
     track->reports = NULL;
+    track->reported = NULL;
     track->stalls = NULL;
     atomic_store(&track->tail, atomic_load(&track->head));
 }
@@ -98,11 +102,11 @@ void ps_track_report(struct ps_track *track, uint64_t ticket, const struct ps_re
 {
     if (ticket == 0)
         return;
-    struct ps_report_slot *slot = &track->reports[ticket % PS_TRACK_EVENTS];
-    if (atomic_load_explicit(&slot->ticket, memory_order_acquire) >= ticket)
+    size_t slot = ticket % PS_TRACK_EVENTS;
+    if (atomic_load_explicit(&track->reported[slot], memory_order_acquire) >= ticket)
         return;
-    slot->report = *report;
-    atomic_store_explicit(&slot->ticket, ticket, memory_order_release);
+    track->reports[slot] = *report;
+    atomic_store_explicit(&track->reported[slot], ticket, memory_order_release);
 
     bool is_news =
         report->outcome.status != PS_UNKNOWN || report->outcome.stage_ns[PS_STAGE_WAIT_END];
@@ -117,6 +121,6 @@ void ps_track_report_unknown(struct ps_track *track, uint64_t ticket, const char
 
 const struct ps_report *ps_track_find_report(const struct ps_track *track, uint64_t ticket)
 {
-    struct ps_report_slot *slot = &track->reports[ticket % PS_TRACK_EVENTS];
-    return atomic_load(&slot->ticket) == ticket ? &slot->report : NULL;
+    size_t slot = ticket % PS_TRACK_EVENTS;
+    return atomic_load(&track->reported[slot]) == ticket ? &track->reports[slot] : NULL;
 }

@@ -49,15 +49,11 @@ struct ps_report {
     struct ps_domain domain;
 };
 
-struct ps_report_slot {
-    _Atomic uint64_t ticket;
-    struct ps_report report;
-};
-
 struct ps_track {
     /* Constant, except that the first captured present sets `facts.replaces`. */
     struct ps_event *events; /* NULL without memory: then every present is lost */
-    struct ps_report_slot *reports;
+    struct ps_report *reports;
+    _Atomic uint64_t *reported; /* the ticket of each report */
     struct ps_stalls *stalls;
     struct ps_gpu *gpu;
     bool reports_need_app; /* they arrive only during the app's calls */
