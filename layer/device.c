@@ -3,6 +3,7 @@
 #include "base/config.h"
 #include "base/hot.h"
 #include "base/memory.h"
+#include "device_calls.h"
 #include "gpu/gpu.h"
 #include "log/names.h"
 #include "record/worker.h"
@@ -175,7 +176,7 @@ VkResult VKAPI_CALL ps_CreateDevice(VkPhysicalDevice physical, const VkDeviceCre
     }
 
     device->handle = *handle;
-    vkuInitDeviceDispatchTable(*handle, &device->vk, ours->pfnNextGetDeviceProcAddr);
+    ps_load_device_calls(&device->vk, *handle, ours->pfnNextGetDeviceProcAddr);
     if (!ps_map_add(&ps_devices, ps_dispatch_key(*handle), device)) {
         release(device, allocator);
         return VK_ERROR_OUT_OF_HOST_MEMORY;

@@ -41,7 +41,7 @@ struct ps_device {
     bool has_coarse_family; /* the app has queues with fewer than 32 timestamp bits */
 
     PFN_vkSetDeviceLoaderData set_loader_data;
-    VkuDeviceDispatchTable vk;
+    VkuDeviceDispatchTable vk; /* only what device_calls.h lists */
 };
 
 extern struct ps_map ps_devices;

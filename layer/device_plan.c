@@ -3,6 +3,9 @@
 #include "base/config.h"
 #include "base/memory.h"
 
+/* Several times what Vulkan has defined. */
+#define MOST_EXTENSIONS 2048
+
 enum extension {
     TIMING,
     DISPLAY_TIMING,
@@ -64,10 +67,9 @@ static bool list_extensions(const struct ps_instance *instance, VkPhysicalDevice
 {
     PFN_vkEnumerateDeviceExtensionProperties enumerate =
         instance->vk.EnumerateDeviceExtensionProperties;
-    uint32_t count = 0;
-    if (enumerate(physical, NULL, &count, NULL) < 0)
-        return false;
-    VkExtensionProperties *offered = calloc(count + 1, sizeof(*offered));
+    /* The loader searches its folders on each call, so we do not ask for the count first. */
+    uint32_t count = MOST_EXTENSIONS;
+    VkExtensionProperties *offered = malloc(count * sizeof(*offered));
     bool listed = offered && enumerate(physical, NULL, &count, offered) >= 0;
     for (uint32_t i = 0; listed && i < count; i++) {
         for (int known = 0; known < EXTENSIONS; known++)

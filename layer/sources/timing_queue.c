@@ -16,18 +16,19 @@ static VkResult set_size(const struct ps_timing_queue *queue, uint64_t size)
         device->handle, queue->swapchain->handle, (uint32_t)size);
 }
 
-static VkPastPresentationTimingEXT *create_records(uint64_t count)
+/* Left to the first read, which is usually the worker's, as it touches many pages. */
+static void prepare_records(struct ps_timing_queue *queue)
 {
-    VkPastPresentationTimingEXT *records =
-        malloc(count * (sizeof(*records) + PS_VULKAN_STAGES * sizeof(VkPresentStageTimeEXT)));
-    for (uint64_t i = 0; records && i < count; i++) {
-        records[i] = (VkPastPresentationTimingEXT){
+    uint64_t count = queue->requests.capacity;
+    VkPresentStageTimeEXT *times = (VkPresentStageTimeEXT *)(queue->records + count);
+    for (uint64_t i = 0; i < count; i++) {
+        queue->records[i] = (VkPastPresentationTimingEXT){
             .sType = VK_STRUCTURE_TYPE_PAST_PRESENTATION_TIMING_EXT,
             .presentStageCount = PS_VULKAN_STAGES,
-            .pPresentStages = (VkPresentStageTimeEXT *)(records + count) + i * PS_VULKAN_STAGES,
+            .pPresentStages = times + i * PS_VULKAN_STAGES,
         };
     }
-    return records;
+    queue->records_are_prepared = true;
 }
 
 static VkResult grow(struct ps_timing_queue *queue, uint64_t capacity)
@@ -35,7 +36,8 @@ static VkResult grow(struct ps_timing_queue *queue, uint64_t capacity)
     VkResult result = set_size(queue, capacity);
     if (result != VK_SUCCESS)
         return result;
-    VkPastPresentationTimingEXT *records = create_records(capacity);
+    VkPastPresentationTimingEXT *records =
+        malloc(capacity * (sizeof(*records) + PS_VULKAN_STAGES * sizeof(VkPresentStageTimeEXT)));
     if (!records || !ps_requests_resize(&queue->requests, capacity)) {
         free(records);
         ps_warn_out_of_memory();
@@ -43,6 +45,7 @@ static VkResult grow(struct ps_timing_queue *queue, uint64_t capacity)
     }
     free(queue->records);
     queue->records = records;
+    queue->records_are_prepared = false;
     return VK_SUCCESS;
 }
 
@@ -103,6 +106,8 @@ static VkResult read_records(struct ps_timing_queue *queue, VkPastPresentationTi
         .presentationTimingCount = (uint32_t)queue->requests.capacity,
         .pPresentationTimings = queue->records,
     };
+    if (!queue->records_are_prepared)
+        prepare_records(queue);
     if (ps_requests_begin_read(&queue->requests))
         info.flags |= VK_PAST_PRESENTATION_TIMING_ALLOW_OUT_OF_ORDER_RESULTS_BIT_EXT;
     VkResult result = device->vk.GetPastPresentationTimingEXT(device->handle, &info, &past);

@@ -17,6 +17,7 @@ struct ps_timing_queue {
     alignas(PS_CACHE_LINE) pthread_mutex_t lock;
     const struct ps_swapchain *swapchain;
     VkPastPresentationTimingEXT *records; /* one for each slot: Mesa drops what does not fit */
+    bool records_are_prepared;
     struct ps_app_queue app;
     uint64_t offered_to_app; /* requests before this position have their place in `app` */
     struct ps_domain last_domain;

@@ -3,11 +3,12 @@ import subprocess
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import sub
 from statistics import median
 
 from bench import process, stack
 from bench.calls import rivals
-from bench.measure import Setup, interleave, percentile, scratch, table
+from bench.measure import Setup, interleave, scratch, table
 from harness import APP
 
 SECONDS = 2.5
@@ -76,9 +77,9 @@ def tables() -> Iterator[str]:
                  "While idle", "Memory added, MiB", "Log, bytes a frame"],
                 [row(name, runs, base_kib) for name, runs in results.items()])
 
-    # Noise only adds time, so the lower quartile is steadier than the median.
-    times = {name: percentile(runs, 25) / 1e6
-             for name, runs in interleave(setups, 40, start_up_ns).items()}
-    yield table(["Start of the process to its first present", "ms", "Added, ms"],
-                [[name, f"{ms:.1f}", f"{ms - times[setups[0].name]:.1f}"]
-                 for name, ms in times.items()])
+    # Each run is set against the bare one of its own round, since the machine's speed wanders.
+    starts = interleave(setups, 200, start_up_ns)
+    bare = starts[setups[0].name]
+    yield table(["Start of the process to its first present", "Median, ms", "Added, ms"],
+                [[name, f"{median(runs) / 1e6:.1f}", f"{median(map(sub, runs, bare)) / 1e6:.1f}"]
+                 for name, runs in starts.items()])
