@@ -5,6 +5,7 @@ usage: tests/cli/benchmark.py [FRAMES [ROUNDS]]    (default: 1000000 5)
 
 The log takes about 430 bytes a frame, in the temporary folder.
 """
+import os
 import re
 import resource
 import statistics
@@ -27,16 +28,23 @@ def cpu_seconds(*command: object) -> float:
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def time_report(log: Path) -> None:
+def opening_ms(page: Path) -> int:
     """The page notes how long after navigation it had drawn everything."""
-    page = log.with_suffix(".html")
-    cpu_seconds(COMMAND, "report", "-o", page, log)
+    as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
     drawn = subprocess.run(
-        ["chromium", "--headless=new", "--no-sandbox", "--disable-gpu", "--window-size=1200,900",
+        ["chromium", "--headless=new", *as_root, "--disable-gpu", "--window-size=1200,900",
          "--host-resolver-rules=MAP * ~NOTFOUND", "--dump-dom", page.as_uri()],
         capture_output=True, text=True, check=True).stdout
     ready, = re.findall(r'data-ready-ms="(\d+)"', drawn)
-    print(f"the report has {page.stat().st_size / 1e6:.0f} MB and opens in {ready} ms")
+    return int(ready)
+
+
+def time_report(log: Path) -> None:
+    page = log.with_suffix(".html")
+    cpu_seconds(COMMAND, "report", "-o", page, log)
+    times = sorted(opening_ms(page) for _ in range(7))
+    print(f"the report has {page.stat().st_size / 1e6:.0f} MB and opens in "
+          f"{statistics.median(times)} ms ({times[0]} to {times[-1]})")
 
 
 def main(frames: int = 1_000_000, rounds: int = 5) -> None:

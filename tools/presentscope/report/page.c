@@ -42,7 +42,8 @@ static void write_series(FILE *out, const struct report_run *run)
     size_t used = 0;
     double written = 0; /* the sum of the rounded steps, so that rounding does not add up */
 
-    fputs("<script type=\"application/octet-stream\" class=\"series\">", out);
+    /* Browsers parse a long attribute faster than any element's text. */
+    fputs("<div hidden class=\"series\" data-values=\"", out);
     for (size_t i = 0; i < span.count; i++) {
         float step =
             fmax(0, (span.frames[i].present_begin - run->log.origin) / NS_PER_MS - written);
@@ -56,7 +57,7 @@ static void write_series(FILE *out, const struct report_run *run)
             used = 0;
         }
     }
-    fputs("</script>\n", out);
+    fputs("\"></div>\n", out);
 }
 
 /* With no '<' in it, nothing from a log can end the element or start another. */

@@ -7,7 +7,7 @@ const NARROWEST_VIEW_S = 0.02;
 const timeline = { plots: [], whole: [Infinity, -Infinity], view: null };
 
 function decodeSeries(run, element) {
-  const text = atob(element.textContent);
+  const text = atob(element.dataset.values);
   const bytes = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
   run.values = new Float32Array(bytes.buffer);
@@ -169,7 +169,7 @@ function setUpTimeline() {
       "This presentscope was built without dygraphs, so it cannot draw the plots over time.";
     return;
   }
-  document.querySelectorAll("script.series").forEach((node, i) => decodeSeries(runs[i], node));
+  document.querySelectorAll(".series").forEach((node, i) => decodeSeries(runs[i], node));
   for (const { times } of runs.filter((run) => run.times.length))
     timeline.whole = [Math.min(timeline.whole[0], times[0]), Math.max(timeline.whole[1], times.at(-1))];
   byId("timeline").hidden = !(timeline.whole[1] > timeline.whole[0]);
