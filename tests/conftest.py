@@ -21,6 +21,11 @@ def pytest_configure():
     drop_user_settings()
 
 
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """The installs take longest, so the other workers should not end up waiting for them."""
+    items.sort(key=lambda item: item.path.parent.name != "install")
+
+
 @pytest.fixture(autouse=True)
 def private_state_folder(tmp_path_factory, monkeypatch):
     """A test that names no log folder must not write among the user's own logs."""

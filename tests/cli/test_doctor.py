@@ -8,6 +8,7 @@ import pytest
 from cli.command import COMMAND, ROOT, words
 from harness import environment
 from harness.launch import LAVAPIPE
+from real.programs import XVFB
 
 
 def doctor(*wrapper, program=COMMAND, status=0, **variables):
@@ -26,7 +27,7 @@ def test_weston(tmp_path):
 
 
 def test_x11_without_display_times():
-    output = doctor("xvfb-run", "-a")
+    output = doctor(*XVFB)
     assert "X11 source none" in output and "For more: run the app as a Wayland client" in output
 
 

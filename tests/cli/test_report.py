@@ -1,4 +1,6 @@
 """The report, in Chromium."""
+import os
+
 import pytest
 from selenium import webdriver
 from selenium.webdriver import ActionChains
@@ -15,10 +17,12 @@ PLANTED = {100: ("cpu", 60), 250: ("compile", 120), 400: ("display", 40)}
 @pytest.fixture(scope="module")
 def browser():
     options = webdriver.ChromeOptions()
-    for flag in ("--headless=new", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage",
+    for flag in ("--headless=new", "--disable-gpu", "--disable-dev-shm-usage",
                  "--disable-background-networking",
                  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"):
         options.add_argument(flag)
+    if os.geteuid() == 0:
+        options.add_argument("--no-sandbox")
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
     driver = webdriver.Chrome(service=Service("/usr/bin/chromedriver"), options=options)
     yield driver

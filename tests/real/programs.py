@@ -13,7 +13,9 @@ from harness import Log, read_log
 from harness.launch import ROOT
 
 WESTON = [str(ROOT / "tools/headless")]
-XVFB = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 640x480x24 -nolisten tcp"]
+# Without -noreset, the server refuses connections for a moment whenever its last client leaves.
+XVFB = ["xvfb-run", "--auto-servernum",
+        "--server-args=-screen 0 640x480x24 -nolisten tcp -noreset"]
 LAVAPIPE = ":".join(map(str, SYSTEM.glob("icd.d/lvp_icd*.json")))
 FIFO, MAILBOX = 2, 1
 
