@@ -104,4 +104,6 @@ def options() -> Iterator[str]:
 
 def threads() -> Iterator[str]:
     measure = on_simulated_display("bench threads=8 fps=1250 frames=1000", "bench queues=16")
-    yield added_time("Simulated display, 8 threads at 1,250 fps", [*rivals(), floor()], 6, measure)
+    # MangoHud sometimes crashes with several presenting threads.
+    setups = [setup for setup in rivals() if "MangoHud" not in setup.name] + [floor()]
+    yield added_time("Simulated display, 8 threads at 1,250 fps", setups, 8, measure)

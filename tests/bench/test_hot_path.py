@@ -48,13 +48,13 @@ def read_trace(path):
     return thread
 
 
-def census(folder, layer, threads):
-    variables = stack.simulated(folder, stack.timed([layer]), "bench queues=16")
+def census(folder, threads, **settings):
+    variables = stack.simulated(folder, stack.timed([stack.presentscope()]), "bench queues=16")
     subprocess.run(
         ["strace", "-ff", "-ttt", "-qq", "-o", folder / "trace",
          "-E", f"LD_PRELOAD={BUILD}/tests/bench/libcensus.so",
          APP, "bench", "fps=240", f"frames={FRAMES}", f"threads={threads}"],
-        env=variables | {"MANGOHUD_CONFIG": "no_display"}, check=True)
+        env=variables | settings, check=True)
     everyone = [read_trace(path) for path in folder.glob("trace.*")]
     presenters = [thread for thread in everyone if thread.presents]
     assert [thread.presents for thread in presenters] == [FRAMES] * threads
@@ -65,7 +65,7 @@ def census(folder, layer, threads):
 
 @pytest.mark.parametrize("threads", [1, 8])
 def test_no_allocation_system_call_or_shared_lock(tmp_path, threads):
-    presenters, shared = census(tmp_path, stack.presentscope(), threads)
+    presenters, shared = census(tmp_path, threads)
     assert not shared
     for thread in presenters:
         assert thread.inside.pop("futex", 0) <= thread.pauses
@@ -76,8 +76,8 @@ def test_no_allocation_system_call_or_shared_lock(tmp_path, threads):
     assert sum("pixel_visible_ns" in frame for frame in log.frames) == FRAMES * threads
 
 
-def test_the_census_sees_mangohuds_global_lock(tmp_path):
-    _, shared = census(tmp_path, stack.mangohud(), 2)
+def test_the_census_sees_the_lock_that_gpu_times_need(tmp_path):
+    _, shared = census(tmp_path, 2, PRESENTSCOPE_GPU="1")
     assert shared
 
 
