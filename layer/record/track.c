@@ -14,11 +14,11 @@ struct ps_track *ps_track_create(bool with_stalls)
         return NULL;
     pthread_mutex_init(&track->lock, NULL);
     /* Clearing the large rings would add a millisecond to the app's call. */
-    track->events = malloc(PS_TRACK_EVENTS * sizeof(*track->events));
+    track->events = aligned_alloc(PS_CACHE_LINE, PS_TRACK_EVENTS * sizeof(*track->events));
     track->reports = malloc(PS_TRACK_EVENTS * sizeof(*track->reports));
     track->reported = calloc(PS_TRACK_EVENTS, sizeof(*track->reported));
     if (with_stalls)
-        track->stalls = malloc(PS_TRACK_EVENTS * sizeof(*track->stalls));
+        track->stalls = aligned_alloc(PS_CACHE_LINE, PS_TRACK_EVENTS * sizeof(*track->stalls));
     if (!track->events || !track->reports || !track->reported || (with_stalls && !track->stalls)) {
         ps_warn_out_of_memory();
         ps_track_drop_frames(track);
