@@ -312,24 +312,14 @@ static struct hitches search_series(struct span span, bool displayed)
     return found;
 }
 
-static double median_display_interval(struct span span)
-{
-    double *values = allocate(span.count, sizeof(*values));
-    double median = percentile(values, collect(span, display_interval, values), 0.5);
-
-    free(values);
-    return median;
-}
-
 /*
  * No display interval spans an unknown frame, and the frames in flight when a swapchain is
  * destroyed often are unknown. So a hitch between presents counts there, if it is long against the
  * display's intervals too and is not the app's side of one that was seen on screen.
  */
-static void add_unseen(struct hitches *seen, struct span span)
+static void add_unseen(struct hitches *seen, struct span span, double usual_interval)
 {
     struct hitches presented = search_series(span, false), all = {.searched = true};
-    double usual_interval = NAN;
     size_t next = 0;
 
     for (size_t i = 0; i < presented.count; i++) {
@@ -337,8 +327,6 @@ static void add_unseen(struct hitches *seen, struct span span)
 
         if (!is_unseen(span, hitch.index))
             continue;
-        if (isnan(usual_interval))
-            usual_interval = median_display_interval(span);
         for (; next < seen->count && end_of(&seen->items[next]) <= hitch.begin; next++)
             add(&all, &seen->items[next]);
 
@@ -354,11 +342,11 @@ static void add_unseen(struct hitches *seen, struct span span)
     *seen = all;
 }
 
-struct hitches find_hitches(struct span span, bool displayed)
+struct hitches find_hitches(struct span span, bool displayed, double median_display_interval)
 {
     struct hitches found = search_series(span, displayed);
 
     if (displayed && found.searched)
-        add_unseen(&found, span);
+        add_unseen(&found, span, median_display_interval);
     return found;
 }

@@ -47,6 +47,6 @@ struct hitches {
 };
 
 /* Between displayed frames, and between presents where those are unknown; or only the latter. */
-struct hitches find_hitches(struct span span, bool displayed);
+struct hitches find_hitches(struct span span, bool displayed, double median_display_interval);
 
 #endif

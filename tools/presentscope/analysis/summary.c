@@ -189,7 +189,7 @@ void summary_init(struct summary *summary, struct span span, double lost, enum l
     /* A few display times among many unknown frames would hide most of the run. */
     summary->follows_display =
         summary->display_interval.count > 0 && summary->statuses[STATUS_UNKNOWN] < span.count / 2;
-    summary->hitches = find_hitches(span, summary->follows_display);
+    summary->hitches = find_hitches(span, summary->follows_display, summary->display_interval.p50);
     for (size_t i = 0; i < summary->hitches.count; i++)
         summary->causes[summary->hitches.items[i].cause]++;
 
