@@ -214,7 +214,7 @@ PS_ASIDE static VkResult present_several(VkQueue queue, const VkPresentInfoKHR *
 
 PS_HOT VkResult VKAPI_CALL ps_QueuePresentKHR(VkQueue queue, const VkPresentInfoKHR *info)
 {
-    /* With the count known, the compiler leaves out every loop. */
+    /* With the count known, the compiler leaves out this file's loops. */
     return PS_RARELY(info->swapchainCount != 1) ? present_several(queue, info)
                                                 : present_all(queue, info, 1);
 }

@@ -8,6 +8,8 @@
 
 /* A function that the loader or a table calls on every frame. These share a page or two. */
 #define PS_HOT __attribute__((hot, flatten))
+
+/* A function that they must inline although it calls alloca. */
 #define PS_INLINE __attribute__((always_inline)) inline
 
 /* What only an optional feature or a rare event needs stays out of that code. */

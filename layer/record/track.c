@@ -30,8 +30,10 @@ void ps_track_prefault(const struct ps_track *track)
 {
     ps_prefault(track->events, PS_TRACK_EVENTS * sizeof(*track->events));
     ps_prefault(track->stalls, PS_TRACK_EVENTS * sizeof(*track->stalls));
-    if (track->reports_need_app)
+    if (track->reports_need_app) {
         ps_prefault(track->reports, PS_TRACK_EVENTS * sizeof(*track->reports));
+        ps_prefault((void *)track->reported, PS_TRACK_EVENTS * sizeof(*track->reported));
+    }
 }
 
 void ps_track_drop_frames(struct ps_track *track)
