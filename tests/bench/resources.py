@@ -80,6 +80,6 @@ def tables() -> Iterator[str]:
     # Each run is set against the bare one of its own round, since the machine's speed wanders.
     starts = interleave(setups, 200, start_up_ns)
     bare = starts[setups[0].name]
-    yield table(["Start of the process to its first present", "Added, median, ms"],
+    yield table(["Simulated display, start to first present", "Added, median, ms"],
                 [[name, f"{median(map(sub, runs, bare)) / 1e6:.1f}"]
                  for name, runs in starts.items()])
