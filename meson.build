@@ -58,6 +58,7 @@ libdl = dependency('dl')
 libm = cc.find_library('m')
 project_include = include_directories('include')
 
+subdir('common')
 subdir('layer')
 subdir('manifest')
 if get_option('cli')

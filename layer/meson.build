@@ -1,4 +1,3 @@
-settings_source = files('settings.c')
 layer_include = [project_include, include_directories('.')]
 
 struct_sizes = custom_target(
@@ -13,11 +12,10 @@ wayland_headers = dependency('wayland-client').partial_dependency(compile_args: 
 # See base/hot.h.
 inlining = get_option('optimization') in ['2', '3'] ? ['-flto=auto', '-fno-plt'] : []
 
-layer_dependencies = [vulkan_headers, wayland_headers, cjson, threads, libdl, libm,
+layer_dependencies = [common, vulkan_headers, wayland_headers, cjson, threads, libdl, libm,
   declare_dependency(compile_args: inlining, link_args: inlining)]
 
 layer_library = shared_library('VkLayer_presentscope',
-  settings_source,
   struct_sizes,
   'base/config.c',
   'base/map.c',

@@ -11,7 +11,7 @@ manifest_template = configure_file(
   },
 )
 
-write_manifest = executable('write-manifest', 'write_manifest.c', settings_source,
+write_manifest = executable('write-manifest', 'write_manifest.c', common_sources,
   include_directories: project_include,
   dependencies: dependency('libcjson', include_type: 'system', native: true),
   c_args: '-D_GNU_SOURCE',

@@ -43,11 +43,11 @@ enum ps_pacing_method {
 };
 
 enum ps_mode_override {
-    PS_MODE_APP,
-    PS_MODE_IMMEDIATE,
-    PS_MODE_MAILBOX,
-    PS_MODE_FIFO,
-    PS_MODE_FIFO_RELAXED,
+    PS_OVERRIDE_APP,
+    PS_OVERRIDE_IMMEDIATE,
+    PS_OVERRIDE_MAILBOX,
+    PS_OVERRIDE_FIFO,
+    PS_OVERRIDE_FIFO_RELAXED,
 };
 
 enum ps_verbosity {

@@ -36,15 +36,15 @@ static void fit_image_count(const struct ps_device *device, VkSwapchainCreateInf
 bool ps_mode_override_swapchain(const struct ps_device *device, struct ps_chain *chain)
 {
     static const VkPresentModeKHR modes[] = {
-        [PS_MODE_IMMEDIATE] = VK_PRESENT_MODE_IMMEDIATE_KHR,
-        [PS_MODE_MAILBOX] = VK_PRESENT_MODE_MAILBOX_KHR,
-        [PS_MODE_FIFO] = VK_PRESENT_MODE_FIFO_KHR,
-        [PS_MODE_FIFO_RELAXED] = VK_PRESENT_MODE_FIFO_RELAXED_KHR,
+        [PS_OVERRIDE_IMMEDIATE] = VK_PRESENT_MODE_IMMEDIATE_KHR,
+        [PS_OVERRIDE_MAILBOX] = VK_PRESENT_MODE_MAILBOX_KHR,
+        [PS_OVERRIDE_FIFO] = VK_PRESENT_MODE_FIFO_KHR,
+        [PS_OVERRIDE_FIFO_RELAXED] = VK_PRESENT_MODE_FIFO_RELAXED_KHR,
     };
     const VkStructureType list_type = VK_STRUCTURE_TYPE_SWAPCHAIN_PRESENT_MODES_CREATE_INFO_KHR;
     VkSwapchainCreateInfoKHR *info = (VkSwapchainCreateInfoKHR *)chain->root;
     int choice = ps_choice(PS_SETTING_PRESENT_MODE);
-    if (choice == PS_MODE_APP)
+    if (choice == PS_OVERRIDE_APP)
         return false;
 
     bool is_shared = info->presentMode == VK_PRESENT_MODE_SHARED_DEMAND_REFRESH_KHR ||

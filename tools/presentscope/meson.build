@@ -1,5 +1,5 @@
 cli_include = [project_include, include_directories('.')]
-cli_dependencies = [cjson, libm]
+cli_dependencies = [common, cjson, libm]
 
 # Reading, analysis and writing, which the tests also link.
 cli_library = static_library('presentscope-cli',
@@ -9,7 +9,6 @@ cli_library = static_library('presentscope-cli',
   'analysis/statistics.c', 'analysis/summary.c',
   'writers/csv.c', 'writers/json.c', 'writers/paragraph.c', 'writers/text.c', 'writers/trace.c',
   'writers/words.c',
-  settings_source,
   include_directories: cli_include,
   dependencies: cli_dependencies,
 )

@@ -1,0 +1,40 @@
+#include <presentscope/vocabulary.h>
+
+#include <presentscope/log_fields.h>
+
+const char *const ps_status_names[PS_STATUS_COUNT] = {
+    [PS_UNKNOWN] = "unknown",
+    [PS_DISPLAYED] = "displayed",
+    [PS_DISCARDED] = "discarded",
+};
+
+const char *const ps_stage_names[PS_STAGE_COUNT + 1] = {
+    [PS_STAGE_QUEUE_END] = "queue_end", [PS_STAGE_DEQUEUED] = "dequeued",
+    [PS_STAGE_PIXEL_OUT] = "pixel_out", [PS_STAGE_PIXEL_VISIBLE] = "pixel_visible",
+    [PS_STAGE_WAIT_END] = "wait_end",
+};
+
+const char *const ps_stage_keys[PS_STAGE_COUNT] = {
+    [PS_STAGE_QUEUE_END] = PS_KEY(frame, queue_end_ns),
+    [PS_STAGE_DEQUEUED] = PS_KEY(frame, dequeued_ns),
+    [PS_STAGE_PIXEL_OUT] = PS_KEY(frame, pixel_out_ns),
+    [PS_STAGE_PIXEL_VISIBLE] = PS_KEY(frame, pixel_visible_ns),
+    [PS_STAGE_WAIT_END] = PS_KEY(frame, wait_end_ns),
+};
+
+const char *const ps_refresh_mode_names[PS_REFRESH_MODE_COUNT] = {
+    [PS_REFRESH_UNKNOWN] = "unknown",
+    [PS_REFRESH_FIXED] = "fixed",
+    [PS_REFRESH_VARIABLE] = "variable",
+};
+
+const char *const ps_present_mode_names[PS_MODE_COUNT] = {
+    [PS_MODE_UNKNOWN] = "unknown",
+    [PS_MODE_IMMEDIATE] = "immediate",
+    [PS_MODE_MAILBOX] = "mailbox",
+    [PS_MODE_FIFO] = "fifo",
+    [PS_MODE_FIFO_RELAXED] = "fifo_relaxed",
+    [PS_MODE_FIFO_LATEST_READY] = "fifo_latest_ready",
+    [PS_MODE_SHARED_DEMAND_REFRESH] = "shared_demand_refresh",
+    [PS_MODE_SHARED_CONTINUOUS_REFRESH] = "shared_continuous_refresh",
+};

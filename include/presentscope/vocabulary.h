@@ -1,0 +1,69 @@
+/* The words of the log, and the values that they stand for in the layer and in the command. */
+#ifndef PRESENTSCOPE_VOCABULARY_H
+#define PRESENTSCOPE_VOCABULARY_H
+
+#include <stdbool.h>
+
+enum ps_status {
+    PS_UNKNOWN,
+    PS_DISPLAYED,
+    PS_DISCARDED,
+    PS_STATUS_COUNT,
+};
+
+/* The first four are the bit positions of VkPresentStageFlagBitsEXT. */
+enum ps_stage {
+    PS_STAGE_QUEUE_END,
+    PS_STAGE_DEQUEUED,
+    PS_STAGE_PIXEL_OUT,
+    PS_STAGE_PIXEL_VISIBLE,
+    PS_STAGE_WAIT_END,
+    PS_STAGE_COUNT,
+    PS_STAGE_NONE = PS_STAGE_COUNT,
+};
+
+#define PS_VULKAN_STAGES 4
+#define PS_STAGE_BIT(stage) (1u << (stage))
+
+enum ps_refresh_mode {
+    PS_REFRESH_UNKNOWN,
+    PS_REFRESH_FIXED,
+    PS_REFRESH_VARIABLE,
+    PS_REFRESH_MODE_COUNT,
+};
+
+enum ps_present_mode {
+    PS_MODE_UNKNOWN,
+    PS_MODE_IMMEDIATE,
+    PS_MODE_MAILBOX,
+    PS_MODE_FIFO,
+    PS_MODE_FIFO_RELAXED,
+    PS_MODE_FIFO_LATEST_READY,
+    PS_MODE_SHARED_DEMAND_REFRESH,
+    PS_MODE_SHARED_CONTINUOUS_REFRESH,
+    PS_MODE_COUNT,
+};
+
+extern const char *const ps_status_names[PS_STATUS_COUNT];
+extern const char *const ps_stage_names[PS_STAGE_COUNT + 1]; /* NULL for PS_STAGE_NONE */
+extern const char *const ps_stage_keys[PS_STAGE_COUNT];      /* the frame's field for each */
+extern const char *const ps_refresh_mode_names[PS_REFRESH_MODE_COUNT];
+extern const char *const ps_present_mode_names[PS_MODE_COUNT];
+
+/* The stage at which latency ends, given a mask of those on offer. */
+static inline enum ps_stage ps_display_stage(unsigned stages)
+{
+    for (int stage = PS_STAGE_PIXEL_VISIBLE; stage > PS_STAGE_QUEUE_END; stage--) {
+        if (stages & PS_STAGE_BIT(stage))
+            return stage;
+    }
+    return stages & PS_STAGE_BIT(PS_STAGE_WAIT_END) ? PS_STAGE_WAIT_END : PS_STAGE_NONE;
+}
+
+/* Whether a newer present may take the place of one that is still waiting. */
+static inline bool ps_mode_replaces(enum ps_present_mode mode)
+{
+    return mode != PS_MODE_FIFO && mode != PS_MODE_FIFO_RELAXED;
+}
+
+#endif
