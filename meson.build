@@ -51,8 +51,21 @@ vulkan_header_version = cc.get_define('VK_HEADER_VERSION',
   prefix: '#include <vulkan/vulkan_core.h>', args: vulkan_args)
 summary('Vulkan headers', '1.4.@0@ in @1@'.format(vulkan_header_version, vulkan_includes[0]))
 
+# cJSON is linked in and hidden. Steam's container and Flatpak have none, and an app's own copy
+# shares neither symbols nor allocator hooks with ours.
+cjson_root = meson.project_source_root() / '.deps/cJSON-1.7.18'
+if not fs.is_dir(cjson_root)
+  cjson_root = subproject('cjson').get_variable('root')
+endif
+cjson_source = cjson_root / 'cJSON.c'
+cjson_args = ['-isystem' + cjson_root]
+cjson = declare_dependency(
+  compile_args: cjson_args,
+  link_with: static_library('cjson', cjson_source, gnu_symbol_visibility: 'hidden', pic: true,
+    override_options: ['warning_level=0', 'werror=false']),
+)
+
 vulkan_loader = dependency('vulkan', required: get_option('tests'))
-cjson = dependency('libcjson', include_type: 'system')
 threads = dependency('threads')
 libdl = dependency('dl')
 libm = cc.find_library('m')
@@ -65,6 +78,7 @@ if get_option('cli')
   subdir('tools/presentscope')
   doc_dir = get_option('datadir') / 'doc/presentscope'
   install_data('LICENSE', install_dir: doc_dir)
+  install_data(cjson_root / 'LICENSE', rename: 'LICENSE.cJSON', install_dir: doc_dir)
   if dygraphs != []
     install_data(dygraphs[-1], rename: 'LICENSE.dygraphs', install_dir: doc_dir)
   endif

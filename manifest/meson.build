@@ -11,9 +11,18 @@ manifest_template = configure_file(
   },
 )
 
+native_cjson = cjson
+if meson.is_cross_build()
+  native_cjson = declare_dependency(
+    compile_args: cjson_args,
+    link_with: static_library('native-cjson', cjson_source, native: true,
+      override_options: ['optimization=0', 'warning_level=0', 'werror=false']),
+  )
+endif
+
 write_manifest = executable('write-manifest', 'write_manifest.c', common_sources,
   include_directories: project_include,
-  dependencies: dependency('libcjson', include_type: 'system', native: true),
+  dependencies: native_cjson,
   c_args: '-D_GNU_SOURCE',
   native: true,
 )

@@ -1,6 +1,5 @@
 #include "log/json_line.h"
 
-#include <dlfcn.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -106,20 +105,9 @@ void ps_json_close(struct ps_json *json)
     json->parent = &json->nodes[0];
 }
 
-static __typeof__(cJSON_PrintPreallocated) *print = cJSON_PrintPreallocated;
-
-/* An app that exports a cJSON of its own would capture our call, so ask the library itself. */
-__attribute__((constructor)) static void bind_to_library(void)
-{
-    void *library = dlopen("libcjson.so.1", RTLD_NOW | RTLD_NOLOAD);
-    void *function = library ? dlsym(library, "cJSON_PrintPreallocated") : NULL;
-    if (function)
-        print = (__typeof__(print))function;
-}
-
 size_t ps_json_print(struct ps_json *json, char *buffer, size_t size)
 {
-    if (!print(&json->nodes[0], buffer, (int)size, false))
+    if (!cJSON_PrintPreallocated(&json->nodes[0], buffer, (int)size, false))
         return 0;
     size_t length = strlen(buffer);
     buffer[length] = '\n';

@@ -62,5 +62,5 @@ def test_a_manifest_without_its_library(tmp_path):
 
 def test_the_command_needs_no_graphics_library():
     libraries = subprocess.run(["ldd", COMMAND], capture_output=True, text=True, check=True).stdout
-    assert "cjson" in libraries
-    assert not any(name in libraries for name in ("vulkan", "wayland", "xcb"))
+    assert "libc.so" in libraries
+    assert not any(name in libraries for name in ("vulkan", "wayland", "xcb", "cjson"))

@@ -48,8 +48,8 @@ class User:
 
     def add_headers(self, checkout):
         """Saves tools/setup its download."""
-        if (ROOT / ".deps/vulkan").is_dir():
-            shutil.copytree(ROOT / ".deps/vulkan", checkout / ".deps/vulkan", symlinks=True)
+        for folder in [*ROOT.glob(".deps/vulkan*"), *ROOT.glob(".deps/cJSON-*")]:
+            shutil.copytree(folder, checkout / ".deps" / folder.name, symlinks=True)
             self.own(checkout / ".deps")
 
     def clone(self, name="my checkout"):
@@ -169,7 +169,7 @@ def test_debian_package(user):
     packages = sorted(user.home.glob("*.deb"))
     assert [path.name.split("_")[0] for path in packages] == ["presentscope-layer", "presentscope"]
     for package in packages:
-        assert "libcjson1" in user.run("dpkg-deb", "--field", package, "Depends")
+        assert "libcjson" not in user.run("dpkg-deb", "--field", package, "Depends")
         user.run("dpkg-deb", "--extract", package, "root")
     check_contents(user.home / "root/usr")
 
