@@ -63,6 +63,8 @@
     ROW(frame, presentation_flags, integer) \
     ROW(frame, held_ns, integer) \
     ROW(frame, wait_held_ns, integer) \
+    ROW(frame, present_wait_ns, integer) \
+    ROW(frame, present_wait_count, integer) \
     ROW(frame, gpu_busy_ns, integer) \
     ROW(frame, sync_ns, integer) \
     ROW(frame, compile_ns, integer) \

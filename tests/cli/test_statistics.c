@@ -46,22 +46,25 @@ static void student_t_agrees_with_tables(void)
 
 static double round_trip(enum field field, double value)
 {
-    struct frame frame = {.present_begin = 8e15};
+    struct frame frame;
 
+    frame_init(&frame, 8e15);
     frame_set(&frame, field, value);
-    return frame_get(&frame, field);
+    value = frame_get(&frame, field);
+    frame_finish(&frame);
+    return value;
 }
 
-static void packed_fields_keep_their_precision(void)
+static void fields_are_exact(void)
 {
     CHECK(isnan(round_trip(SYNC, NAN)));
     CHECK_EQUAL(round_trip(SYNC, 0), 0);
-    CHECK_EQUAL(round_trip(SYNC, PACKED_EXACT - 1), PACKED_EXACT - 1);
-    CHECK_EQUAL(round_trip(SYNC, PACKED_EXACT), PACKED_EXACT);
-    CHECK_NEAR(round_trip(SYNC, 33e9 + 1023), 33e9 + 1023, 1024);
+    for (int step = -2; step <= 2; step++) {
+        CHECK_EQUAL(round_trip(SYNC, (double)INT32_MAX + step), (double)INT32_MAX + step);
+        CHECK_EQUAL(round_trip(GPU_END, 8e15 + INT32_MIN + step), 8e15 + INT32_MIN + step);
+    }
+    CHECK_EQUAL(round_trip(SYNC, 33e9 + 1023), 33e9 + 1023);
     CHECK_EQUAL(round_trip(SYNC, LARGEST_VALUE), LARGEST_VALUE);
-    CHECK_EQUAL(round_trip(GPU_END, 8e15 - 999999999), 8e15 - 999999999);
-    CHECK_NEAR(round_trip(GPU_END, 8e15 - 5000000001), 8e15 - 5000000001, 256);
 }
 
 static double gaussian(void)
@@ -89,10 +92,12 @@ static void add_run(struct side *side, const struct process *process, double shi
         for (size_t k = 0; k < LENGTH(wander); k++)
             wander[k] = process->correlation * wander[k] + fresh * gaussian();
         now += (10 + shift + wander[0] + (drand48() < process->spike_chance ? 30 : 0)) * NS_PER_MS;
-        frames[i] = (struct frame){now, (30 + shift + wander[1]) * NS_PER_MS,
-                                   .stage = STAGE_PIXEL_OUT, .follows = i > 0};
-        for (int field = 0; field < FIELD_COUNT; field++)
-            frames[i].packed[field] = field == PRESENT_END ? 0 : PACKED_ABSENT;
+        frame_init(&frames[i], now);
+        frame_set(&frames[i], PRESENT_END, now);
+        frames[i].latency = (30 + shift + wander[1]) * NS_PER_MS;
+        frames[i].status = PS_DISPLAYED;
+        frames[i].stage = PS_STAGE_PIXEL_OUT;
+        frames[i].follows = i > 0;
     }
     summary_init(&summary, (struct span){frames, process->frames}, 0, LOW_PERCENTILE);
     side_add(side, &summary);
@@ -151,7 +156,7 @@ int main(int argc, char **argv)
     srand48(1);
     selection_agrees_with_sorting();
     student_t_agrees_with_tables();
-    packed_fields_keep_their_precision();
+    fields_are_exact();
     comparisons_raise_few_false_alarms(argc > 1 ? (int)strtol(argv[1], NULL, 10) : 150);
     return 0;
 }

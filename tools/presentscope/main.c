@@ -1,4 +1,5 @@
 #include "options.h"
+#include "output.h"
 #include "support.h"
 
 #include <locale.h>

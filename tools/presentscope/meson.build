@@ -3,7 +3,7 @@ cli_dependencies = [common, cjson, libm]
 
 # Reading, analysis and writing, which the tests also link.
 cli_library = static_library('presentscope-cli',
-  'support.c',
+  'output.c', 'support.c',
   'log/files.c', 'log/log.c', 'log/reader.c', 'log/records.c',
   'analysis/comparison.c', 'analysis/figures.c', 'analysis/hitches.c', 'analysis/metrics.c',
   'analysis/statistics.c', 'analysis/summary.c',
@@ -41,7 +41,7 @@ data_from_bin = run_command(python, '-c', 'import os, sys; print(os.path.relpath
   check: true).stdout().strip()
 
 presentscope = executable('presentscope',
-  'main.c', 'options.c', 'selection.c', 'launch.c', 'log/strtod.c',
+  'main.c', 'options.c', 'selection.c', 'launch.c',
   'commands/check.c', 'commands/compare.c', 'commands/doctor.c', 'commands/export.c',
   'commands/report.c', 'commands/run.c', 'commands/summary.c', 'commands/top.c',
   'report/data.c', 'report/page.c', report_assets,

@@ -1,5 +1,6 @@
 #include "options.h"
 
+#include "output.h"
 #include "support.h"
 #include "writers/paragraph.h"
 

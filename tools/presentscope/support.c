@@ -1,6 +1,5 @@
 #include "support.h"
 
-#include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -137,21 +136,4 @@ const char *style(enum style which)
     if (variable("NO_COLOR", NULL) || strcmp(variable("TERM", ""), "dumb") == 0)
         return "";
     return isatty(STDOUT_FILENO) ? codes[which] : "";
-}
-
-FILE *open_output(const char *path)
-{
-    FILE *file = path && strcmp(path, "-") != 0 ? fopen(path, "we") : stdout;
-
-    if (!file)
-        fail("cannot write %s: %s", path, strerror(errno));
-    return file;
-}
-
-void close_output(FILE *file, const char *path)
-{
-    if (fflush(file) != 0 || ferror(file))
-        fail("cannot write %s: %s", file == stdout ? "the output" : path, strerror(errno));
-    if (file != stdout && fclose(file) != 0)
-        fail("cannot write %s: %s", path, strerror(errno));
 }

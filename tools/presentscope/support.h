@@ -53,8 +53,4 @@ enum style {
 };
 const char *style(enum style which);
 
-/* `path` is NULL or "-" for stdout. Both fail with the cause when writing does. */
-FILE *open_output(const char *path);
-void close_output(FILE *file, const char *path);
-
 #endif

@@ -15,7 +15,7 @@ struct doubt {
 struct run {
     double values[FIGURE_COUNT];
     struct doubt doubts[FIGURE_COUNT];
-    enum stage stage;
+    enum ps_stage stage;
     bool mixed_stages, follows_display;
 };
 

@@ -62,6 +62,6 @@ void figure_values(const struct summary *summary, double values[FIGURE_COUNT])
     values[FIGURE_HITCH_RATE] =
         summary->duration > 0 ? hitches * 60 * NS_PER_S / summary->duration : NAN;
     values[FIGURE_MISSED_TARGETS] = summary->missed_targets;
-    values[FIGURE_UNKNOWN] = has_frames ? (double)summary->statuses[STATUS_UNKNOWN] : NAN;
+    values[FIGURE_UNKNOWN] = has_frames ? (double)summary->statuses[PS_UNKNOWN] : NAN;
     values[FIGURE_LOST] = has_frames ? summary->lost : NAN;
 }

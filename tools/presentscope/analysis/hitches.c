@@ -257,7 +257,7 @@ static double end_of(const struct hitch *hitch)
 
 static bool lacks_display_time(struct span span, size_t index)
 {
-    return span.frames[index].status != STATUS_DISCARDED && isnan(display_time(span, index));
+    return span.frames[index].status != PS_DISCARDED && isnan(display_time(span, index));
 }
 
 /* Whether the last frame before this one, or the first from it on, was shown at no known time. */
@@ -265,9 +265,9 @@ static bool is_unseen(struct span span, size_t index)
 {
     size_t before = index - 1, after = index;
 
-    while (before > 0 && span.frames[before].status == STATUS_DISCARDED)
+    while (before > 0 && span.frames[before].status == PS_DISCARDED)
         before--;
-    while (after + 1 < span.count && span.frames[after].status == STATUS_DISCARDED)
+    while (after + 1 < span.count && span.frames[after].status == PS_DISCARDED)
         after++;
     return lacks_display_time(span, before) || lacks_display_time(span, after);
 }

@@ -34,7 +34,7 @@ static double previous_end(struct span span, size_t index)
 ptrdiff_t previous_displayed(struct span span, size_t index)
 {
     while (has_previous(span, index)) {
-        if (span.frames[--index].status != STATUS_DISCARDED)
+        if (span.frames[--index].status != PS_DISCARDED)
             return isnan(display_time(span, index)) ? -1 : (ptrdiff_t)index;
     }
     return -1;
@@ -54,7 +54,7 @@ double display_time(struct span span, size_t index)
 {
     const struct frame *frame = &span.frames[index];
 
-    if (frame->status != STATUS_DISPLAYED || frame->stage == STAGE_WAIT_END)
+    if (frame->status != PS_DISPLAYED || frame->stage == PS_STAGE_WAIT_END)
         return NAN;
     return frame->present_begin + frame->latency;
 }
@@ -107,14 +107,14 @@ double target_overrun(struct span span, size_t index)
 
     if (frame->paced_by_sleep || isnan(target))
         return frame->present_begin - target;
-    if (frame->status == STATUS_DISCARDED)
+    if (frame->status == PS_DISCARDED)
         return INFINITY;
     return target_error(span, index) - or_zero(frame_get(frame, REFRESH)) / 2 - TARGET_SLACK;
 }
 
 double refreshes(struct span span, size_t index)
 {
-    if (span.frames[index].refresh_mode == REFRESH_VARIABLE)
+    if (span.frames[index].refresh_mode == PS_REFRESH_VARIABLE)
         return NAN;
     return display_interval(span, index) / get(span, index, REFRESH);
 }
@@ -190,9 +190,9 @@ static void frame_budget(struct span span, size_t index, double ready,
 {
     const struct frame *frame = &span.frames[index];
     double at = frame->present_begin, shown = at + frame->latency;
-    double left_queue = frame->stage > STAGE_DEQUEUED ? frame_get(frame, DEQUEUED) : NAN;
+    double left_queue = is_display_stage(frame->stage) ? frame_get(frame, DEQUEUED) : NAN;
 
-    if (isnan(left_queue) && frame->stage > STAGE_PIXEL_OUT)
+    if (isnan(left_queue) && frame->stage == PS_STAGE_PIXEL_VISIBLE)
         left_queue = frame_get(frame, PIXEL_OUT);
     double queue_end = isnan(left_queue) ? shown : left_queue;
     const double ends[BUDGET_PART_COUNT] = {

@@ -41,6 +41,13 @@ static enum refresh_bin refresh_bin(double cycles)
     return is_whole_refreshes(cycles) ? (int)(cycles + 0.5) - 1 + REFRESHES_1 : REFRESHES_BETWEEN;
 }
 
+static enum ps_stage worst_stage(unsigned stages)
+{
+    if (!stages || stages & PS_STAGE_BIT(PS_STAGE_NONE))
+        return PS_STAGE_NONE;
+    return stages & PS_STAGE_BIT(PS_STAGE_WAIT_END) ? PS_STAGE_WAIT_END : ffs(stages) - 1;
+}
+
 static void count_frames(struct summary *summary)
 {
     struct span span = summary->span;
@@ -67,12 +74,11 @@ static void count_frames(struct summary *summary)
         }
     }
 
-    size_t judged = summary->statuses[STATUS_DISPLAYED] + summary->statuses[STATUS_DISCARDED];
-    summary->discarded_percent =
-        judged ? 100.0 * summary->statuses[STATUS_DISCARDED] / judged : NAN;
+    size_t judged = summary->statuses[PS_DISPLAYED] + summary->statuses[PS_DISCARDED];
+    summary->discarded_percent = judged ? 100.0 * summary->statuses[PS_DISCARDED] / judged : NAN;
     summary->missed_targets = targets ? (double)missed : NAN;
     summary->refreshes_per_frame = timed ? cycles_sum / timed : NAN;
-    summary->stage = stages ? ffs(stages) - 1 : STAGE_NONE;
+    summary->stage = worst_stage(stages);
     summary->mixed_stages = stages & (stages - 1);
 }
 
@@ -83,7 +89,7 @@ static bool same_rate(double time, double period)
 
 static bool waits_for_refresh(const struct summary *summary)
 {
-    return summary->present_mode == MODE_FIFO || summary->present_mode == MODE_FIFO_RELAXED;
+    return summary->present_mode == PS_MODE_FIFO || summary->present_mode == PS_MODE_FIFO_RELAXED;
 }
 
 /* A step that just misses a refresh waits for the next, so it need not fill the frame time. */
@@ -188,7 +194,7 @@ void summary_init(struct summary *summary, struct span span, double lost, enum l
 
     /* A few display times among many unknown frames would hide most of the run. */
     summary->follows_display =
-        summary->display_interval.count > 0 && summary->statuses[STATUS_UNKNOWN] < span.count / 2;
+        summary->display_interval.count > 0 && summary->statuses[PS_UNKNOWN] < span.count / 2;
     summary->hitches = find_hitches(span, summary->follows_display, summary->display_interval.p50);
     for (size_t i = 0; i < summary->hitches.count; i++)
         summary->causes[summary->hitches.items[i].cause]++;

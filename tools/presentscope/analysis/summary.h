@@ -32,10 +32,10 @@ struct rates {
 struct summary {
     struct span span;
     double duration, lost;
-    size_t statuses[STATUS_COUNT];
+    size_t statuses[PS_STATUS_COUNT];
     double discarded_percent;
 
-    enum stage stage; /* where latency ends; the worst, if swapchains differ */
+    enum ps_stage stage; /* where latency ends; the worst, if swapchains differ */
     bool mixed_stages;
     double clock_error;
     struct distribution latency, frame_time, display_interval, animation_error;
@@ -46,8 +46,8 @@ struct summary {
     struct rates presented, displayed;
 
     double refresh; /* as it last was */
-    enum refresh_mode refresh_mode;
-    enum present_mode present_mode;
+    enum ps_refresh_mode refresh_mode;
+    enum ps_present_mode present_mode;
     double refreshes_per_frame;
     size_t refresh_counts[REFRESH_BINS];
 

@@ -38,8 +38,8 @@ static struct sentence describe(const struct tally *tally, int id, double value)
         return line;
 
     const struct summary *summary = tally->summary;
-    size_t due = summary->span.count - summary->statuses[STATUS_DISCARDED];
-    if (summary->stage < STAGE_PIXEL_OUT)
+    size_t due = summary->span.count - summary->statuses[PS_DISCARDED];
+    if (!is_display_stage(summary->stage))
         SAY(line, " to %s", stage_labels[summary->stage]);
     if (summary->latency.count < ENOUGH_SHARE * due)
         SAY(line, ", from only %zu of %zu frames", summary->latency.count, due);

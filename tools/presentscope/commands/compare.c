@@ -123,7 +123,7 @@ static void print_text(const struct comparison *comparison)
     print_answer(comparison);
     print_table(comparison);
 
-    if (sides[0].runs[0].stage && !stages_differ(&sides[0], &sides[1]))
+    if (sides[0].runs[0].stage != PS_STAGE_NONE && !stages_differ(&sides[0], &sides[1]))
         SAY(note, "Latency runs from present to %s. ", stage_labels[sides[0].runs[0].stage]);
     SAY(note, "The low is by the %s method. %s", low_method_names[comparison->method],
         sides[0].count == 1 || sides[1].count == 1

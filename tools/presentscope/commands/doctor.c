@@ -108,10 +108,10 @@ static const char *advice(const struct window_system *system, const struct swapc
 {
     bool has_queue_end = swapchain->stages && strstr(swapchain->stages, "queue_end");
 
-    if (swapchain->stage >= STAGE_PIXEL_OUT)
+    if (is_display_stage(swapchain->stage))
         return has_queue_end ? NULL
                              : "add --gpu to split latency between the GPU and the present queue";
-    if (system == &x11_system && swapchain->stage == STAGE_DEQUEUED)
+    if (system == &x11_system && swapchain->stage == PS_STAGE_DEQUEUED)
         return "Xwayland gives no display time; run the app as a Wayland client";
     if (system == &x11_system)
         return "run the app as a Wayland client, or use a driver that has VK_EXT_present_timing "
@@ -128,7 +128,7 @@ static void show_swapchain(const char *label, const struct window_system *system
     const struct swapchain *swapchain = &log->swapchains[0];
     const char *better = advice(system, swapchain);
 
-    if (swapchain->stage)
+    if (swapchain->stage != PS_STAGE_NONE)
         row(label, "source %s: latency to %s", swapchain->source ? swapchain->source : "unnamed",
             stage_labels[swapchain->stage]);
     else

@@ -1,4 +1,5 @@
 #include "writers/export.h"
+#include "output.h"
 #include "selection.h"
 #include "support.h"
 #include "writers/words.h"
@@ -46,8 +47,8 @@ static int export(int argc, char **argv)
         warn("this format holds one window; writing window %td of %zu", window - log.windows + 1,
              log.window_count);
     if (window && formats[format].has_display_columns &&
-        log.swapchains[window->last].stage == STAGE_DEQUEUED)
-        warn("the display columns end at %s", stage_labels[STAGE_DEQUEUED]);
+        log.swapchains[window->last].stage == PS_STAGE_DEQUEUED)
+        warn("the display columns end at %s", stage_labels[PS_STAGE_DEQUEUED]);
 
     FILE *out = open_output(output);
     formats[format].write(out, &log, all ? log.windows : window,

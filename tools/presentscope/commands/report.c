@@ -1,4 +1,5 @@
 #include "log/files.h"
+#include "output.h"
 #include "report/page.h"
 #include "selection.h"
 #include "support.h"

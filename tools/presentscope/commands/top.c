@@ -1,4 +1,5 @@
 #include "log/reader.h"
+#include "output.h"
 #include "selection.h"
 #include "support.h"
 #include "writers/text.h"

@@ -1,6 +1,7 @@
 #include "log/files.h"
 
 #include "log/reader.h"
+#include "output.h"
 #include "support.h"
 
 #include <dirent.h>
@@ -136,6 +137,7 @@ bool log_load(struct log *log, const char *path, double from, double to)
         *log = (struct log){0};
         return false;
     }
+    protect_input(descriptor, is_stdin ? "stdin" : path);
     reader_init(&reader, log, descriptor, is_stdin ? "stdin" : path);
     bool loaded = read_all(&reader);
     if (!loaded)
@@ -151,6 +153,20 @@ bool log_load(struct log *log, const char *path, double from, double to)
     if (loaded)
         log_arrange(log, from, to);
     return loaded;
+}
+
+bool logs_load(struct logs *logs, const char *path, double from, double to)
+{
+    logs->items = grow(logs->items, logs->count, sizeof(*logs->items));
+    return log_load(&logs->items[logs->count++], path, from, to);
+}
+
+void logs_finish(struct logs *logs)
+{
+    for (size_t i = 0; i < logs->count; i++)
+        log_finish(&logs->items[i]);
+    free(logs->items);
+    *logs = (struct logs){0};
 }
 
 bool log_peek(struct log *log, const char *path)

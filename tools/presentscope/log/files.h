@@ -36,6 +36,16 @@ bool is_folder(const char *path);
  */
 bool log_load(struct log *log, const char *path, double from, double to);
 
+/* Owns its logs. */
+struct logs {
+    struct log *items;
+    size_t count;
+};
+
+/* Like log_load(), but adds every log of the file: one made with cat holds several. */
+bool logs_load(struct logs *logs, const char *path, double from, double to);
+void logs_finish(struct logs *logs);
+
 /* Reads little more than the header, and says nothing. The caller finishes the log. */
 bool log_peek(struct log *log, const char *path);
 

@@ -4,47 +4,40 @@
 
 #include <stdlib.h>
 
-const char *const status_names[] = {"displayed", "discarded", "unknown"};
-const char *const stage_names[] = {NULL, "wait_end", "dequeued", "pixel_out", "pixel_visible"};
-const char *const refresh_mode_names[] = {"unknown", "fixed", "variable"};
-const char *const present_mode_names[] = {
-    "unknown",
-    "immediate",
-    "mailbox",
-    "fifo",
-    "fifo_relaxed",
-    "fifo_latest_ready",
-    "shared_demand_refresh",
-    "shared_continuous_refresh",
+const char *const capture_kind_names[CAPTURE_KIND_COUNT] = {
+    [CAPTURE_PRESENTSCOPE] = "presentscope", [CAPTURE_PRESENTMON] = "PresentMon",
+    [CAPTURE_FRAMEVIEW] = "FrameView",       [CAPTURE_OCAT] = "OCAT",
+    [CAPTURE_CAPFRAMEX] = "CapFrameX",       [CAPTURE_MANGOHUD] = "MangoHud",
 };
 
-#define MANTISSA_BITS 25
-#define LEAST_SHIFT 6
-
-double unpack_large(int32_t packed)
+void frame_init(struct frame *frame, double present_begin)
 {
-    int32_t code = abs(packed) - PACKED_EXACT;
-    int32_t mantissa = code & ((1 << MANTISSA_BITS) - 1);
-
-    return copysign(ldexp(mantissa, (code >> MANTISSA_BITS) + LEAST_SHIFT), packed);
+    *frame = (struct frame){.present_begin = present_begin, .latency = NAN, .stage = PS_STAGE_NONE};
+    for (int field = 0; field < FIELD_COUNT; field++)
+        frame->values[field] = VALUE_ABSENT;
 }
 
 void frame_set(struct frame *frame, enum field field, double value)
 {
-    if (field <= TARGET)
+    if (field <= LAST_INSTANT)
         value -= frame->present_begin;
 
     if (isnan(value)) {
-        frame->packed[field] = PACKED_ABSENT;
-    } else if (fabs(value) < PACKED_EXACT) {
-        frame->packed[field] = (int32_t)value;
+        frame->values[field] = VALUE_ABSENT;
+    } else if (fabs(value) < INT32_MAX) {
+        frame->values[field] = (int32_t)value;
     } else {
-        double size = fmin(fabs(value), LARGEST_VALUE);
-        int shift = ilogb(size) + 1 - MANTISSA_BITS;
-        int32_t code =
-            PACKED_EXACT | (shift - LEAST_SHIFT) << MANTISSA_BITS | (int32_t)ldexp(size, -shift);
-        frame->packed[field] = value < 0 ? -code : code;
+        if (!frame->large)
+            frame->large = allocate(FIELD_COUNT, sizeof(*frame->large));
+        frame->values[field] = VALUE_LARGE;
+        frame->large[field] = value;
     }
+}
+
+void frame_finish(struct frame *frame)
+{
+    free(frame->large);
+    frame->large = NULL;
 }
 
 /* Drops the frames outside the range and counts what each swapchain has left. */
@@ -59,13 +52,15 @@ static void keep_range(struct log *log, double from, double to)
     /* Presents lost after a swapchain's last frame count when that frame does. */
     bool *ends_outside = allocate(log->swapchain_count, sizeof(*ends_outside));
     for (size_t i = 0; i < log->frame_count; i++) {
-        const struct frame *frame = &log->frames[i];
+        struct frame *frame = &log->frames[i];
         struct swapchain *swapchain = &log->swapchains[frame->swapchain];
         double second = (frame->present_begin - log->origin) / NS_PER_S;
 
         ends_outside[frame->swapchain] = second < from || second > to;
-        if (ends_outside[frame->swapchain])
+        if (ends_outside[frame->swapchain]) {
+            frame_finish(frame);
             continue;
+        }
         swapchain->span.count++;
         swapchain->lost += frame_get(frame, LOST_BEFORE);
         if (kept != i)
@@ -150,7 +145,7 @@ void log_arrange(struct log *log, double from, double to)
 {
     if (!log->frames)
         log->frames = allocate(1, sizeof(*log->frames));
-    keep_range(log, from, to);
+    keep_range(log, from, to < 0 ? (log->last - log->origin) / NS_PER_S + to : to);
     lay_out(log);
     move_frames(log);
     for (size_t i = 0; i < log->frame_count; i++)
@@ -178,14 +173,27 @@ void log_finish(struct log *log)
 {
     for (size_t i = 0; i < log->swapchain_count; i++) {
         const struct swapchain *s = &log->swapchains[i];
-        char *texts[] = {s->source,           s->reason,         s->stages,        s->gpu,
-                         s->driver,           s->window_system,  s->pacing_method, s->pacing_reason,
-                         s->app_present_mode, s->unknown_reason, s->lost_reason,   s->gpu_reason};
+        char *texts[] = {s->source,
+                         s->reason,
+                         s->stages,
+                         s->gpu,
+                         s->driver,
+                         s->window_system,
+                         s->pacing_method,
+                         s->pacing_reason,
+                         s->app_present_mode,
+                         s->unknown_reason,
+                         s->lost_reason,
+                         s->gpu_reason,
+                         s->app};
         free_all(texts, LENGTH(texts));
     }
-    char *texts[] = {log->name,   log->app, log->app_title, log->engine, log->version,
-                     log->run_id, log->os,  log->kernel,    log->cpu,    log->settings};
+    char *texts[] = {log->name,    log->app,      log->app_title, log->engine,
+                     log->version, log->run_id,   log->os,        log->kernel,
+                     log->cpu,     log->settings, log->label};
     free_all(texts, LENGTH(texts));
+    for (size_t i = 0; i < log->frame_count; i++)
+        frame_finish(&log->frames[i]);
     free(log->frames);
     free(log->swapchains);
     free(log->windows);

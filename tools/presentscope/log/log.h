@@ -7,70 +7,46 @@
 #define PRESENTSCOPE_LOG_LOG_H
 
 #include <math.h>
+#include <presentscope/vocabulary.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-enum status {
-    STATUS_DISPLAYED,
-    STATUS_DISCARDED,
-    STATUS_UNKNOWN,
-    STATUS_COUNT,
+/* What wrote the file. */
+enum capture_kind {
+    CAPTURE_PRESENTSCOPE,
+    CAPTURE_PRESENTMON,
+    CAPTURE_FRAMEVIEW,
+    CAPTURE_OCAT,
+    CAPTURE_CAPFRAMEX,
+    CAPTURE_MANGOHUD,
+    CAPTURE_KIND_COUNT,
 };
 
-/* Where latency ends, from worst to best. */
-enum stage {
-    STAGE_NONE,
-    STAGE_WAIT_END,
-    STAGE_DEQUEUED,
-    STAGE_PIXEL_OUT,
-    STAGE_PIXEL_VISIBLE,
-    STAGE_COUNT,
-};
-
-enum refresh_mode {
-    REFRESH_UNKNOWN,
-    REFRESH_FIXED,
-    REFRESH_VARIABLE,
-    REFRESH_MODE_COUNT,
-};
-
-enum present_mode {
-    MODE_UNKNOWN,
-    MODE_IMMEDIATE,
-    MODE_MAILBOX,
-    MODE_FIFO,
-    MODE_FIFO_RELAXED,
-    MODE_FIFO_LATEST_READY,
-    MODE_SHARED_DEMAND_REFRESH,
-    MODE_SHARED_CONTINUOUS_REFRESH,
-    MODE_COUNT,
-};
-
-extern const char *const status_names[STATUS_COUNT];
-extern const char *const stage_names[STAGE_COUNT];
-extern const char *const refresh_mode_names[REFRESH_MODE_COUNT];
-extern const char *const present_mode_names[MODE_COUNT];
+extern const char *const capture_kind_names[CAPTURE_KIND_COUNT]; /* as their makers spell them */
 
 enum field {
-    /* Instants. The four stages are in the order of enum stage. */
-    PRESENT_END,
-    WAIT_END,
-    DEQUEUED,
-    PIXEL_OUT,
-    PIXEL_VISIBLE,
+    /* Instants. The stages have the values of enum ps_stage. */
+    QUEUE_END = PS_STAGE_QUEUE_END,
+    DEQUEUED = PS_STAGE_DEQUEUED,
+    PIXEL_OUT = PS_STAGE_PIXEL_OUT,
+    PIXEL_VISIBLE = PS_STAGE_PIXEL_VISIBLE,
+    WAIT_END = PS_STAGE_WAIT_END,
+    PRESENT_END, /* absent in some other tools' captures */
     ACQUIRE_BEGIN,
     ACQUIRE_END,
-    QUEUE_END,
     GPU_BEGIN,
     GPU_END,
     TARGET,
+    LAST_INSTANT = TARGET,
     /* Durations and counts. */
     FRAME_NUMBER,
     CLOCK_ERROR,
     GPU_BUSY,
+    GPU_UNTIMED, /* batches that GPU_BUSY leaves out */
     HELD,
     WAIT_HELD,
+    PRESENT_WAIT, /* in the app's own present waits, without WAIT_HELD */
     SYNC,
     COMPILE,
     COMPILE_COUNT,
@@ -82,10 +58,12 @@ enum field {
     FIELD_COUNT,
 };
 
+/* Made by frame_init(). A copy shares `large` with the original, which alone is finished. */
 struct frame {
     double present_begin;
     double latency;
-    int32_t packed[FIELD_COUNT]; /* see frame_get() */
+    double *large;               /* the fields that do not fit in `values`, or NULL */
+    int32_t values[FIELD_COUNT]; /* see frame_get() */
     uint32_t swapchain;          /* an index into the log's swapchains */
     unsigned status : 2;
     unsigned stage : 3;
@@ -104,16 +82,18 @@ struct span {
 struct swapchain {
     double id;
     size_t window; /* an index into the log's windows */
+    char *app;     /* with `pid`, its process, in a capture that can hold several; else NULL */
+    double pid;
     char *source, *reason, *stages, *gpu, *driver, *window_system, *app_present_mode;
     char *pacing_method, *pacing_reason;
     char *unknown_reason, *lost_reason, *gpu_reason; /* the first that the log gives */
     double width, height, image_count, create_begin, create_end;
-    enum stage stage;
-    enum present_mode present_mode;
+    enum ps_stage stage;
+    enum ps_present_mode present_mode;
 
     /* What holds for its next frame. */
     double next_number, refresh, pacing_period, lost_pending;
-    enum refresh_mode refresh_mode;
+    enum ps_refresh_mode refresh_mode;
 
     /* Set by log_arrange(). */
     struct span span;
@@ -127,13 +107,26 @@ struct window {
     size_t first, last; /* indexes of its first swapchain and its last that has frames */
 };
 
+/* A log that was sampled at intervals. It is not a list of frames, so it has these and no frame. */
+struct samples {
+    size_t count;
+    double duration, mean_fps;
+};
+
 struct log {
-    char *name; /* its path, for messages */
+    enum capture_kind kind;
+    bool sampled;
+    struct samples samples;
+
+    char *label; /* the name that its maker gave the run */
+    char *name;  /* its path, for messages */
     char *app, *app_title, *engine, *version, *run_id, *os, *kernel, *cpu;
     char *settings; /* those that were changed, in words */
     double pid, ram_kib, monotonic, boottime, realtime;
-    double origin;  /* the first present: second 0 of the log */
-    double missing; /* frame lines that the layer wrote and the file no longer has */
+    double origin;   /* the first present: second 0 of the log */
+    double last;     /* the last present, whatever range was kept */
+    double missing;  /* frame lines that the layer wrote and the file no longer has */
+    double backward; /* frames made unknown because their display times go backward */
     bool complete, simulated;
 
     struct frame *frames;
@@ -142,29 +135,36 @@ struct log {
     size_t frame_count, swapchain_count, window_count;
 };
 
-/*
- * A field is kept in 32 bits, instants as offsets from present_begin. Below 2^30 ns, about a
- * second, it is exact. Above, it is 25 bits and a shift, which is within a microsecond up to 33 s.
- * present_begin and latency, which the headline figures come from, are never packed.
- */
-#define PACKED_EXACT (1 << 30)
-#define PACKED_ABSENT INT32_MIN
 #define LARGEST_VALUE 0x1p61
 
-double unpack_large(int32_t packed);
-void frame_set(struct frame *frame, enum field field, double value); /* present_begin first */
+/* Nearly every field fits in 32 bits, instants as offsets from present_begin. All are exact. */
+#define VALUE_ABSENT INT32_MIN
+#define VALUE_LARGE INT32_MAX
+
+void frame_init(struct frame *frame, double present_begin); /* unknown, with every field absent */
+void frame_set(struct frame *frame, enum field field, double value);
+void frame_finish(struct frame *frame);
 
 static inline double frame_get(const struct frame *frame, enum field field)
 {
-    int32_t packed = frame->packed[field];
+    int32_t small = frame->values[field];
 
-    if (packed == PACKED_ABSENT)
+    if (small == VALUE_ABSENT)
         return NAN;
-    double value = packed > -PACKED_EXACT && packed < PACKED_EXACT ? packed : unpack_large(packed);
-    return field <= TARGET ? frame->present_begin + value : value;
+    double value = small == VALUE_LARGE ? frame->large[field] : small;
+    return field <= LAST_INSTANT ? frame->present_begin + value : value;
 }
 
-/* Groups the frames by window and swapchain, keeping those presented in [from, to] seconds. */
+/* Whether the stage is the display itself, and not an estimate or a step before it. */
+static inline bool is_display_stage(enum ps_stage stage)
+{
+    return stage == PS_STAGE_PIXEL_OUT || stage == PS_STAGE_PIXEL_VISIBLE;
+}
+
+/*
+ * Groups the frames by window and swapchain, keeping those presented in [from, to] seconds. A
+ * negative `to` counts back from the last present.
+ */
 void log_arrange(struct log *log, double from, double to);
 
 /* The window with the most frames, or NULL when the log has no swapchain. */

@@ -146,7 +146,8 @@ static bool take_lines(struct reader *reader, bool is_last)
 
 void reader_init(struct reader *reader, struct log *log, int descriptor, const char *name)
 {
-    *log = (struct log){.name = make_printable(format_text("%s", name)), .origin = NAN};
+    *log =
+        (struct log){.name = make_printable(format_text("%s", name)), .origin = NAN, .last = NAN};
     *reader = (struct reader){
         .records = {.log = log},
         .descriptor = descriptor,

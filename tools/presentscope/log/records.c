@@ -2,6 +2,7 @@
 
 #include "support.h"
 
+#include <presentscope/log_fields.h>
 #include <presentscope/names.h>
 #include <presentscope/settings.h>
 #include <stdarg.h>
@@ -10,7 +11,7 @@
 
 #define LONGEST_TEXT 400
 
-/* A frame line's members: the fields that are packed, then these. */
+/* A frame line's members: its fields, then these. */
 enum member {
     MEMBER_BEGIN = FIELD_COUNT,
     MEMBER_LATENCY,
@@ -23,33 +24,35 @@ enum member {
 };
 
 static const char *const member_names[MEMBER_COUNT] = {
-    [PRESENT_END] = "present_end_ns",
-    [WAIT_END] = "wait_end_ns",
-    [DEQUEUED] = "dequeued_ns",
-    [PIXEL_OUT] = "pixel_out_ns",
-    [PIXEL_VISIBLE] = "pixel_visible_ns",
-    [ACQUIRE_BEGIN] = "acquire_begin_ns",
-    [ACQUIRE_END] = "acquire_end_ns",
-    [QUEUE_END] = "queue_end_ns",
-    [GPU_BEGIN] = "gpu_begin_ns",
-    [GPU_END] = "gpu_end_ns",
-    [TARGET] = "target_ns",
-    [FRAME_NUMBER] = "frame",
-    [CLOCK_ERROR] = "error_ns",
-    [GPU_BUSY] = "gpu_busy_ns",
-    [HELD] = "held_ns",
-    [WAIT_HELD] = "wait_held_ns",
-    [SYNC] = "sync_ns",
-    [COMPILE] = "compile_ns",
-    [COMPILE_COUNT] = "compile_count",
-    [OTHER_COMPILE] = "other_compile_ns",
-    [MEMBER_BEGIN] = "present_begin_ns",
-    [MEMBER_LATENCY] = "latency_ns",
-    [MEMBER_SWAPCHAIN] = "swapchain",
-    [MEMBER_STATUS] = "status",
-    [MEMBER_REASON] = "reason",
-    [MEMBER_GPU_REASON] = "gpu_reason",
-    [MEMBER_PRESENT_MODE] = "present_mode",
+    [PRESENT_END] = PS_KEY(frame, present_end_ns),
+    [WAIT_END] = PS_KEY(frame, wait_end_ns),
+    [DEQUEUED] = PS_KEY(frame, dequeued_ns),
+    [PIXEL_OUT] = PS_KEY(frame, pixel_out_ns),
+    [PIXEL_VISIBLE] = PS_KEY(frame, pixel_visible_ns),
+    [ACQUIRE_BEGIN] = PS_KEY(frame, acquire_begin_ns),
+    [ACQUIRE_END] = PS_KEY(frame, acquire_end_ns),
+    [QUEUE_END] = PS_KEY(frame, queue_end_ns),
+    [GPU_BEGIN] = PS_KEY(frame, gpu_begin_ns),
+    [GPU_END] = PS_KEY(frame, gpu_end_ns),
+    [TARGET] = PS_KEY(frame, target_ns),
+    [FRAME_NUMBER] = PS_KEY(frame, frame),
+    [CLOCK_ERROR] = PS_KEY(frame, error_ns),
+    [GPU_BUSY] = PS_KEY(frame, gpu_busy_ns),
+    [HELD] = PS_KEY(frame, held_ns),
+    [WAIT_HELD] = PS_KEY(frame, wait_held_ns),
+    [SYNC] = PS_KEY(frame, sync_ns),
+    [COMPILE] = PS_KEY(frame, compile_ns),
+    [COMPILE_COUNT] = PS_KEY(frame, compile_count),
+    [OTHER_COMPILE] = PS_KEY(frame, other_compile_ns),
+    [MEMBER_BEGIN] = PS_KEY(frame, present_begin_ns),
+    [MEMBER_LATENCY] = PS_KEY(frame, latency_ns),
+    [MEMBER_SWAPCHAIN] = PS_KEY(frame, swapchain),
+    [MEMBER_STATUS] = PS_KEY(frame, status),
+    [MEMBER_REASON] = PS_KEY(frame, reason),
+    [MEMBER_GPU_REASON] = PS_KEY(frame, gpu_reason),
+    [MEMBER_PRESENT_MODE] = PS_KEY(frame, present_mode),
+    [GPU_UNTIMED] = PS_KEY(frame, gpu_untimed),
+    [PRESENT_WAIT] = PS_KEY(frame, present_wait_ns),
 };
 
 /* Keeps the first cause, so that a line can be read to its end and judged once. */
@@ -143,7 +146,8 @@ static char *describe_settings(const cJSON *settings)
 static void take_header(struct records *records, const cJSON *line)
 {
     struct log *log = records->log;
-    double format = required(records, whole_number(records, member(line, "format"), 1), "format");
+    double format =
+        required(records, whole_number(records, member(line, PS_KEY(header, format)), 1), "format");
 
     if (records->has_header)
         refuse(records, "a second header: two logs were joined; give each as a file of its own");
@@ -156,20 +160,21 @@ static void take_header(struct records *records, const cJSON *line)
         return;
 
     records->has_header = true;
-    log->app = text(member(line, "app"));
-    log->app_title = text(member(line, "app_title"));
-    log->engine = text(member(line, "engine"));
-    log->version = text(member(line, "version"));
-    log->run_id = text(member(line, "run_id"));
-    log->os = text(member(line, "os"));
-    log->kernel = text(member(line, "kernel"));
-    log->cpu = text(member(line, "cpu"));
-    log->settings = describe_settings(member(line, "settings"));
-    log->pid = number(records, line, "pid");
-    log->ram_kib = number(records, line, "ram_kib");
-    log->monotonic = number(records, line, "monotonic_ns");
-    log->boottime = number(records, line, "boottime_ns");
-    log->realtime = cJSON_GetNumberValue(member(line, "realtime_ns"));
+    log->app = text(member(line, PS_KEY(header, app)));
+    log->app_title = text(member(line, PS_KEY(header, app_title)));
+    log->engine = text(member(line, PS_KEY(header, engine)));
+    log->version = text(member(line, PS_KEY(header, version)));
+    log->run_id = text(member(line, PS_KEY(header, run_id)));
+    log->os = text(member(line, PS_KEY(header, os)));
+    log->kernel = text(member(line, PS_KEY(header, kernel)));
+    log->cpu = text(member(line, PS_KEY(header, cpu)));
+    log->settings = describe_settings(member(line, PS_KEY(header, settings)));
+    log->label = text(member(member(line, PS_KEY(header, settings)), "label"));
+    log->pid = number(records, line, PS_KEY(header, pid));
+    log->ram_kib = number(records, line, PS_KEY(header, ram_kib));
+    log->monotonic = number(records, line, PS_KEY(header, monotonic_ns));
+    log->boottime = number(records, line, PS_KEY(header, boottime_ns));
+    log->realtime = cJSON_GetNumberValue(member(line, PS_KEY(header, realtime_ns)));
 }
 
 static struct swapchain *find_swapchain(const struct records *records, double id)
@@ -209,8 +214,9 @@ static char *describe_stages(const cJSON *stages)
 static void take_swapchain(struct records *records, const cJSON *line)
 {
     struct log *log = records->log;
-    double id = required(records, number(records, line, "swapchain"), "swapchain");
-    const struct swapchain *replaced = find_swapchain(records, number(records, line, "replaces"));
+    double id = required(records, number(records, line, PS_KEY(swapchain, swapchain)), "swapchain");
+    const struct swapchain *replaced =
+        find_swapchain(records, number(records, line, PS_KEY(swapchain, replaces)));
 
     if (find_swapchain(records, id))
         refuse(records, "swapchain %.0f is described twice", id);
@@ -228,26 +234,30 @@ static void take_swapchain(struct records *records, const cJSON *line)
     struct swapchain *swapchain = &log->swapchains[log->swapchain_count++];
     *swapchain = (struct swapchain){
         .id = id,
+        .pid = NAN,
         .window = window,
-        .source = text(member(line, "source")),
-        .reason = text(member(line, "reason")),
-        .stages = describe_stages(member(line, "stages")),
-        .gpu = text(member(line, "gpu")),
-        .driver = text(member(line, "driver")),
-        .window_system = text(member(line, "window_system")),
-        .app_present_mode = text(member(line, "app_present_mode")),
-        .gpu_reason = text(member(line, "gpu_reason")),
-        .width = number(records, line, "width"),
-        .height = number(records, line, "height"),
-        .image_count = number(records, line, "image_count"),
-        .create_begin = number(records, line, "create_begin_ns"),
-        .create_end = number(records, line, "create_end_ns"),
-        .stage = choice(member(line, "display_stage"), stage_names, STAGE_COUNT, STAGE_NONE),
-        .present_mode =
-            choice(member(line, "present_mode"), present_mode_names, MODE_COUNT, MODE_UNKNOWN),
+        .source = text(member(line, PS_KEY(swapchain, source))),
+        .reason = text(member(line, PS_KEY(swapchain, reason))),
+        .stages = describe_stages(member(line, PS_KEY(swapchain, stages))),
+        .gpu = text(member(line, PS_KEY(swapchain, gpu))),
+        .driver = text(member(line, PS_KEY(swapchain, driver))),
+        .window_system = text(member(line, PS_KEY(swapchain, window_system))),
+        .app_present_mode = text(member(line, PS_KEY(swapchain, app_present_mode))),
+        .gpu_reason = text(member(line, PS_KEY(swapchain, gpu_reason))),
+        .width = number(records, line, PS_KEY(swapchain, width)),
+        .height = number(records, line, PS_KEY(swapchain, height)),
+        .image_count = number(records, line, PS_KEY(swapchain, image_count)),
+        .create_begin = number(records, line, PS_KEY(swapchain, create_begin_ns)),
+        .create_end = number(records, line, PS_KEY(swapchain, create_end_ns)),
+        .stage = choice(member(line, PS_KEY(swapchain, display_stage)), ps_stage_names,
+                        PS_STAGE_COUNT, PS_STAGE_NONE),
+        .present_mode = choice(member(line, PS_KEY(swapchain, present_mode)), ps_present_mode_names,
+                               PS_MODE_COUNT, PS_MODE_UNKNOWN),
         .refresh = NAN,
         .pacing_period = NAN,
     };
+    if (swapchain->stage == PS_STAGE_QUEUE_END)
+        swapchain->stage = PS_STAGE_NONE;
     if (swapchain->driver && strcasestr(swapchain->driver, "simulated"))
         log->simulated = true;
 }
@@ -277,14 +287,17 @@ static void sort_members(const cJSON *line, const cJSON *members[MEMBER_COUNT])
 /* A log may give the latency, the stage's time or both, and need not name the stage. */
 static void settle_latency(struct frame *frame, struct swapchain *swapchain, const double *values)
 {
-    for (int stage = STAGE_COUNT - 1; stage && !swapchain->stage; stage--) {
-        if (!isnan(values[WAIT_END + stage - STAGE_WAIT_END]))
-            swapchain->stage = stage;
+    if (swapchain->stage == PS_STAGE_NONE) {
+        unsigned stages = 0;
+
+        for (int stage = 0; stage < PS_STAGE_COUNT; stage++)
+            stages |= isnan(values[stage]) ? 0 : PS_STAGE_BIT(stage);
+        swapchain->stage = ps_display_stage(stages);
     }
     frame->stage = swapchain->stage;
-    if (isnan(frame->latency) && frame->stage)
-        frame->latency = values[WAIT_END + frame->stage - STAGE_WAIT_END] - frame->present_begin;
-    if (frame->status == STATUS_DISCARDED)
+    if (isnan(frame->latency) && frame->stage != PS_STAGE_NONE)
+        frame->latency = values[frame->stage] - frame->present_begin;
+    if (frame->status == PS_DISCARDED)
         frame->latency = NAN;
 }
 
@@ -299,7 +312,7 @@ static void take_frame(struct records *records, const cJSON *line)
     for (size_t i = 0; i < LENGTH(values); i++)
         values[i] = whole_number(records, members[i], 0);
     double latency = whole_number(records, members[MEMBER_LATENCY], -LARGEST_VALUE);
-    int status = choice(members[MEMBER_STATUS], status_names, STATUS_COUNT, -1);
+    int status = choice(members[MEMBER_STATUS], ps_status_names, PS_STATUS_COUNT, -1);
 
     required(records, values[FRAME_NUMBER], member_names[FRAME_NUMBER]);
     required(records, values[MEMBER_BEGIN], member_names[MEMBER_BEGIN]);
@@ -323,7 +336,7 @@ static void take_frame(struct records *records, const cJSON *line)
         .status = status,
         .refresh_mode = swapchain->refresh_mode,
         .paced_by_sleep = swapchain->pacing_method && !strcmp(swapchain->pacing_method, "sleep"),
-        .present_mode = choice(members[MEMBER_PRESENT_MODE], present_mode_names, MODE_COUNT,
+        .present_mode = choice(members[MEMBER_PRESENT_MODE], ps_present_mode_names, PS_MODE_COUNT,
                                swapchain->present_mode),
     };
     values[REFRESH] = swapchain->refresh;
@@ -333,7 +346,7 @@ static void take_frame(struct records *records, const cJSON *line)
         frame_set(frame, field, values[field]);
     settle_latency(frame, swapchain, values);
 
-    if (status == STATUS_UNKNOWN)
+    if (status == PS_UNKNOWN)
         keep_first(&swapchain->unknown_reason, members[MEMBER_REASON]);
     keep_first(&swapchain->gpu_reason, members[MEMBER_GPU_REASON]);
     records->frames++;
@@ -342,6 +355,8 @@ static void take_frame(struct records *records, const cJSON *line)
     swapchain->lost_pending = 0;
     swapchain->next_number = values[FRAME_NUMBER] + 1;
     log->origin = fmin(log->origin, frame->present_begin);
+    log->last = fmax(log->last, frame->present_begin);
+    log->missing = fmax(records->unexplained, 0);
 }
 
 static double positive(double value)
@@ -351,38 +366,38 @@ static double positive(double value)
 
 static void take_refresh(struct records *records, const cJSON *line)
 {
-    struct swapchain *swapchain = owner(records, member(line, "swapchain"));
+    struct swapchain *swapchain = owner(records, member(line, PS_KEY(refresh, swapchain)));
 
     if (!swapchain)
         return;
-    swapchain->refresh = positive(number(records, line, "duration_ns"));
-    swapchain->refresh_mode =
-        choice(member(line, "mode"), refresh_mode_names, REFRESH_MODE_COUNT, REFRESH_UNKNOWN);
+    swapchain->refresh = positive(number(records, line, PS_KEY(refresh, duration_ns)));
+    swapchain->refresh_mode = choice(member(line, PS_KEY(refresh, mode)), ps_refresh_mode_names,
+                                     PS_REFRESH_MODE_COUNT, PS_REFRESH_UNKNOWN);
 }
 
 static void take_pacing(struct records *records, const cJSON *line)
 {
-    struct swapchain *swapchain = owner(records, member(line, "swapchain"));
+    struct swapchain *swapchain = owner(records, member(line, PS_KEY(pacing, swapchain)));
 
     if (!swapchain)
         return;
     free(swapchain->pacing_method);
     free(swapchain->pacing_reason);
-    swapchain->pacing_method = text(member(line, "method"));
-    swapchain->pacing_reason = text(member(line, "reason"));
-    swapchain->pacing_period = positive(number(records, line, "period_ns"));
+    swapchain->pacing_method = text(member(line, PS_KEY(pacing, method)));
+    swapchain->pacing_reason = text(member(line, PS_KEY(pacing, reason)));
+    swapchain->pacing_period = positive(number(records, line, PS_KEY(pacing, period_ns)));
 }
 
 static void take_lost(struct records *records, const cJSON *line)
 {
-    struct swapchain *swapchain = owner(records, member(line, "swapchain"));
-    double count = required(records, number(records, line, "count"), "count");
+    struct swapchain *swapchain = owner(records, member(line, PS_KEY(lost, swapchain)));
+    double count = required(records, number(records, line, PS_KEY(lost, count)), "count");
 
     if (!swapchain || isnan(count))
         return;
     swapchain->lost_pending += count;
     records->unexplained -= count;
-    keep_first(&swapchain->lost_reason, member(line, "reason"));
+    keep_first(&swapchain->lost_reason, member(line, PS_KEY(lost, reason)));
 }
 
 /* A line that was deleted, or whose type was damaged, would otherwise pass unnoticed. */
@@ -390,7 +405,7 @@ static void take_end(struct records *records, const cJSON *line)
 {
     records->log->complete = true;
     records->log->missing =
-        fmax(number(records, line, "frames") - records->frames, records->unexplained);
+        fmax(number(records, line, PS_KEY(end, frames)) - records->frames, records->unexplained);
 }
 
 bool records_take(struct records *records, const cJSON *line)

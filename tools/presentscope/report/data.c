@@ -29,7 +29,7 @@ static double replaced_at(struct span span, size_t index)
 
     if (isnan(display_time(span, index)))
         return NAN;
-    while (next < span.count && span.frames[next].status == STATUS_DISCARDED)
+    while (next < span.count && span.frames[next].status == PS_DISCARDED)
         next++;
     return next < span.count ? display_time(span, index) + display_interval(span, next) : NAN;
 }
@@ -44,7 +44,7 @@ static void add_frame(cJSON *frames, struct span span, size_t index, double zero
     cJSON *object = json_append_object(frames);
 
     json_add_number(object, "frame", frame_get(frame, FRAME_NUMBER));
-    json_add_text(object, "status", status_names[frame->status]);
+    json_add_text(object, "status", ps_status_names[frame->status]);
     cJSON *steps = cJSON_AddArrayToObject(object, "steps");
     add_step(steps, "held", start - frame_get(frame, HELD), start, zero);
     add_step(steps, "cpu", start, begin, zero);
@@ -80,7 +80,7 @@ static void add_pipeline(cJSON *object, const struct summary *summary, size_t fi
             add_frame(frames, span, i, zero);
     }
     if (summary->refresh_counts[REFRESHES_BETWEEN] < summary->display_interval.count / 2 &&
-        span.frames[last].refresh_mode != REFRESH_VARIABLE)
+        span.frames[last].refresh_mode != PS_REFRESH_VARIABLE)
         json_add_number(object, "refresh_ms", frame_get(&span.frames[last], REFRESH) / NS_PER_MS);
 }
 

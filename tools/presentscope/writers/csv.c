@@ -36,10 +36,10 @@ static void write_numbers(FILE *out, const double *values, size_t count)
 
 /* The eight columns that PresentMon's formats begin with. Its present modes are Windows's own. */
 static void write_identity(FILE *out, const char *app, double pid, double address,
-                           enum present_mode mode)
+                           enum ps_present_mode mode)
 {
-    bool tears = mode == MODE_IMMEDIATE || mode == MODE_FIFO_RELAXED;
-    bool waits = mode == MODE_FIFO || mode == MODE_FIFO_RELAXED;
+    bool tears = mode == PS_MODE_IMMEDIATE || mode == PS_MODE_FIFO_RELAXED;
+    bool waits = mode == PS_MODE_FIFO || mode == PS_MODE_FIFO_RELAXED;
 
     fprintf(out, "%s,", app);
     if (isnan(pid))
@@ -47,7 +47,7 @@ static void write_identity(FILE *out, const char *app, double pid, double addres
     else
         fprintf(out, "%.0f", pid);
     fprintf(out, ",0x%llX,Other,%d,0,%d,Other", (unsigned long long)address,
-            mode == MODE_UNKNOWN ? -1 : waits, tears);
+            mode == PS_MODE_UNKNOWN ? -1 : waits, tears);
 }
 
 void write_presentmon_csv(FILE *out, const struct log *log, const struct window *windows,
@@ -110,7 +110,7 @@ void write_capframex_csv(FILE *out, const struct log *log, const struct window *
             continue;
         write_identity(out, app.text, log->pid, log->swapchains[windows->first].id,
                        frame->present_mode);
-        fprintf(out, ",%d,%.7f", frame->status == STATUS_DISCARDED,
+        fprintf(out, ",%d,%.7f", frame->status == PS_DISCARDED,
                 (frame->present_begin - log->origin) / NS_PER_S);
         write_numbers(out, values, LENGTH(values));
     }

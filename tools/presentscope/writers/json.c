@@ -83,7 +83,7 @@ static void add_refresh(cJSON *parent, const struct summary *summary)
         return;
     cJSON *object = cJSON_AddObjectToObject(parent, "refresh");
     add_ms(object, "duration_ms", summary->refresh);
-    json_add_text(object, "mode", refresh_mode_names[summary->refresh_mode]);
+    json_add_text(object, "mode", ps_refresh_mode_names[summary->refresh_mode]);
     if (isnan(summary->refreshes_per_frame))
         return;
     json_add_number(object, "per_frame", summary->refreshes_per_frame);
@@ -98,7 +98,7 @@ static void add_latency(cJSON *object, const struct summary *summary)
 
     add_distribution(object, "latency_ms", &summary->latency, NS_PER_MS);
     if (summary->latency.count)
-        cJSON_AddBoolToObject(object, "latency_is_estimate", summary->stage == STAGE_WAIT_END);
+        cJSON_AddBoolToObject(object, "latency_is_estimate", summary->stage == PS_STAGE_WAIT_END);
     add_ms(object, "clock_error_ms", summary->clock_error);
     for (int part = 0; part < BUDGET_PART_COUNT; part++)
         add_ms(budget, budget_names[part].key, summary->budget[part]);
@@ -137,23 +137,25 @@ static void add_figures(cJSON *object, const struct swapchain *swapchain,
                         const struct summary *summary)
 {
     struct sentence verdict = describe_verdict(summary);
-    enum present_mode mode = summary->span.count ? summary->present_mode : swapchain->present_mode;
+    enum ps_present_mode mode =
+        summary->span.count ? summary->present_mode : swapchain->present_mode;
 
     json_add_text(object, "source", swapchain->source);
     json_add_text(object, "reason", swapchain->reason);
     json_add_text(object, "display_stage",
-                  stage_names[summary->latency.count ? summary->stage : swapchain->stage]);
+                  ps_stage_names[summary->latency.count ? summary->stage : swapchain->stage]);
     json_add_text(object, "gpu", swapchain->gpu);
     json_add_text(object, "driver", swapchain->driver);
     json_add_text(object, "window_system", swapchain->window_system);
     json_add_number(object, "width", swapchain->width);
     json_add_number(object, "height", swapchain->height);
     json_add_number(object, "image_count", swapchain->image_count);
-    json_add_text(object, "present_mode", mode ? present_mode_names[mode] : NULL);
+    json_add_text(object, "present_mode", mode ? ps_present_mode_names[mode] : NULL);
 
     json_add_number(object, "frames", summary->span.count);
-    for (int status = 0; status < STATUS_COUNT; status++)
-        json_add_number(object, status_names[status], summary->statuses[status]);
+    json_add_number(object, "displayed", summary->statuses[PS_DISPLAYED]);
+    json_add_number(object, "discarded", summary->statuses[PS_DISCARDED]);
+    json_add_number(object, "unknown", summary->statuses[PS_UNKNOWN]);
     json_add_number(object, "lost", summary->lost);
     json_add_number(object, "duration_s", summary->duration / NS_PER_S);
     json_add_text(object, "verdict", verdict.text);

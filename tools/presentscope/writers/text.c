@@ -34,8 +34,8 @@ void print_heading(const struct log *log, const struct window *window,
         SAY(line, " in %.1f s", summary->duration / NS_PER_S);
     if (swapchain && !isnan(swapchain->width + swapchain->height))
         SAY(line, ", %.0fx%.0f", swapchain->width, swapchain->height);
-    if (summary->present_mode != MODE_UNKNOWN)
-        SAY(line, ", %s", present_mode_names[summary->present_mode]);
+    if (summary->present_mode != PS_MODE_UNKNOWN)
+        SAY(line, ", %s", ps_present_mode_names[summary->present_mode]);
     if (swapchain && swapchain->gpu)
         SAY(line, ", %s", swapchain->gpu);
     print_labelled("", 0, line.text);
@@ -52,7 +52,7 @@ static void print_table(const struct summary *summary)
         const char *label;
         const struct distribution *values;
     } rows[] = {
-        {summary->stage == STAGE_WAIT_END ? "Latency (estimate)" : "Latency", &summary->latency},
+        {summary->stage == PS_STAGE_WAIT_END ? "Latency (estimate)" : "Latency", &summary->latency},
         {"Frame time", &summary->frame_time},
         {"Display interval", &summary->display_interval},
         {"Animation error", &summary->animation_error},
@@ -92,8 +92,8 @@ static void print_rates(const struct summary *summary)
     print_row("Lows", &line);
 
     line.text[0] = '\0';
-    for (int status = 0; status < STATUS_COUNT; status++)
-        SAY(line, "%zu %s, ", summary->statuses[status], status_names[status]);
+    SAY(line, "%zu displayed, %zu discarded, %zu unknown, ", summary->statuses[PS_DISPLAYED],
+        summary->statuses[PS_DISCARDED], summary->statuses[PS_UNKNOWN]);
     SAY(line, "%.0f lost", summary->lost);
     print_row("Frames", &line);
 }
@@ -106,7 +106,7 @@ static void print_refreshes(const struct summary *summary)
 
     if (isnan(summary->refresh))
         return;
-    SAY(line, "%s%.2f Hz", summary->refresh_mode == REFRESH_VARIABLE ? "variable, up to " : "",
+    SAY(line, "%s%.2f Hz", summary->refresh_mode == PS_REFRESH_VARIABLE ? "variable, up to " : "",
         NS_PER_S / summary->refresh);
     for (int bin = 0; bin < REFRESH_BINS; bin++)
         total += summary->refresh_counts[bin];

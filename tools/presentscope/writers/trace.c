@@ -120,12 +120,12 @@ static void write_frame(struct trace *trace, const struct log *log, struct span 
     slice(trace, TRACK_APP, "present", begin, end, NULL);
 
     snprintf(name, sizeof(name), "frame %.0f%s", frame_get(frame, FRAME_NUMBER),
-             frame->status == STATUS_DISCARDED ? " (discarded)" : "");
+             frame->status == PS_DISCARDED ? " (discarded)" : "");
     slice(trace, TRACK_GPU, name, frame_get(frame, GPU_BEGIN), frame_get(frame, GPU_END), NULL);
 
     json_add_number(facts, "swapchain", log->swapchains[frame->swapchain].id);
-    json_add_text(facts, "status", status_names[frame->status]);
-    json_add_text(facts, "ends_at", isnan(frame->latency) ? NULL : stage_names[frame->stage]);
+    json_add_text(facts, "status", ps_status_names[frame->status]);
+    json_add_text(facts, "ends_at", isnan(frame->latency) ? NULL : ps_stage_names[frame->stage]);
     json_add_number(facts, "cpu_ms", cpu_time(span, index) / NS_PER_MS);
     json_add_number(facts, "compile_ms", frame_get(frame, COMPILE) / NS_PER_MS);
     json_add_number(facts, "sync_ms", frame_get(frame, SYNC) / NS_PER_MS);

@@ -39,11 +39,11 @@ const struct name outcome_names[] = {
 const char *const bound_keys[] = {"unknown", "cpu", "gpu", "display", "limiter"};
 
 const char *const stage_labels[] = {
-    [STAGE_NONE] = "a stage that the log does not name",
-    [STAGE_WAIT_END] = "the end of a present wait (an estimate)",
-    [STAGE_DEQUEUED] = "leaving the present queue (before display)",
-    [STAGE_PIXEL_OUT] = "first pixel out",
-    [STAGE_PIXEL_VISIBLE] = "first pixel visible",
+    [PS_STAGE_NONE] = "a stage that the log does not name",
+    [PS_STAGE_WAIT_END] = "the end of a present wait (an estimate)",
+    [PS_STAGE_DEQUEUED] = "leaving the present queue (before display)",
+    [PS_STAGE_PIXEL_OUT] = "first pixel out",
+    [PS_STAGE_PIXEL_VISIBLE] = "first pixel visible",
 };
 
 const char simulated_notice[] = "Simulated display: these figures are not a real measurement.";
@@ -83,9 +83,9 @@ static void say_latency(struct sentence *verdict, const struct summary *summary)
 
     if (summary->latency.count == 0)
         SAY(*verdict, "Latency was not measured.");
-    else if (summary->stage == STAGE_WAIT_END)
+    else if (summary->stage == PS_STAGE_WAIT_END)
         SAY(*verdict, "A typical frame takes an estimated %.1f ms from present to screen.", median);
-    else if (summary->stage == STAGE_DEQUEUED)
+    else if (summary->stage == PS_STAGE_DEQUEUED)
         SAY(*verdict, "A typical frame leaves the queue %.1f ms after present.", median);
     else
         SAY(*verdict, "A typical frame takes %.1f ms from present to screen.", median);
@@ -170,16 +170,17 @@ struct sentence describe_evidence(const struct log *log, struct span span,
 struct sentence describe_stages(const struct side *a, const struct side *b)
 {
     struct sentence warning = {""};
-    bool seen[STAGE_COUNT] = {0};
+    bool seen[PS_STAGE_COUNT + 1] = {0};
 
     if (!stages_differ(a, b))
         return warning;
     SAY(warning, "The runs measure to different stages, so their latencies cannot be compared:");
     for (size_t i = 0; i < a->count + b->count; i++) {
-        enum stage stage = (i < a->count ? a->runs[i] : b->runs[i - a->count]).stage;
+        enum ps_stage stage = (i < a->count ? a->runs[i] : b->runs[i - a->count]).stage;
 
         if (!seen[stage])
-            SAY(warning, "%s %s", i ? "," : "", stage ? stage_names[stage] : "none");
+            SAY(warning, "%s %s", i ? "," : "",
+                stage == PS_STAGE_NONE ? "none" : ps_stage_names[stage]);
         seen[stage] = true;
     }
     SAY(warning, ".");
@@ -227,10 +228,10 @@ void gather_notes(struct notes *notes, const struct log *log, const struct windo
     }
     if (summary->span.count && summary->latency.count == 0)
         note(notes, "There are no display times", "'presentscope doctor' says how to get them");
-    if (summary->stage == STAGE_WAIT_END)
+    if (summary->stage == PS_STAGE_WAIT_END)
         note(notes, "Latency is an estimate",
              "a present wait can return late, and also for a frame that was never shown");
-    else if (summary->statuses[STATUS_UNKNOWN] > usual_unknown && unknown && summary->latency.count)
+    else if (summary->statuses[PS_UNKNOWN] > usual_unknown && unknown && summary->latency.count)
         note(notes, "The first unknown frame", unknown);
     if (summary->mixed_stages)
         note(notes, "This window's swapchains measure to different stages",

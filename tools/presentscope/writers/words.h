@@ -15,7 +15,7 @@ extern const struct name budget_names[BUDGET_PART_COUNT];
 extern const struct name refresh_bin_names[REFRESH_BINS];
 extern const struct name outcome_names[OUTCOME_COUNT];
 extern const char *const bound_keys[BOUND_COUNT];
-extern const char *const stage_labels[STAGE_COUNT];
+extern const char *const stage_labels[PS_STAGE_COUNT + 1];
 extern const char simulated_notice[];
 
 /* Returned by value, so that nothing needs freeing. */
