@@ -80,7 +80,8 @@ static void lay_out(struct log *log)
 {
     for (size_t i = 0; i < log->window_count; i++) {
         struct window *window = &log->windows[i];
-        *window = (struct window){.first = window->first, .last = window->first};
+        *window = (struct window){
+            .first = window->first, .last = window->first, .is_desktop = window->is_desktop};
     }
     for (size_t i = 0; i < log->swapchain_count; i++)
         log->windows[log->swapchains[i].window].span.count += log->swapchains[i].span.count;
@@ -98,6 +99,7 @@ static void lay_out(struct log *log)
         swapchain->span.frames = window->span.frames + window->span.count;
         window->span.count += swapchain->span.count;
         window->lost += swapchain->lost;
+        window->end = i + 1;
         if (swapchain->span.count)
             window->last = i;
     }
@@ -152,12 +154,17 @@ void log_arrange(struct log *log, double from, double to)
         log->frames[i].follows = i > 0 && follows(log, &log->frames[i - 1], &log->frames[i]);
 }
 
+static size_t weight(const struct window *window)
+{
+    return window->span.count * (window->is_desktop ? 1 : 4);
+}
+
 const struct window *log_main_window(const struct log *log)
 {
     const struct window *busiest = NULL;
 
     for (size_t i = 0; i < log->window_count; i++) {
-        if (!busiest || log->windows[i].span.count > busiest->span.count)
+        if (!busiest || weight(&log->windows[i]) > weight(busiest))
             busiest = &log->windows[i];
     }
     return busiest;

@@ -51,6 +51,8 @@ enum field {
     COMPILE,
     COMPILE_COUNT,
     OTHER_COMPILE,
+    GIVEN_FRAME_TIME, /* in an imported frame that follows none: the time since the present before
+                       */
     /* From the lines before the frame's own. */
     REFRESH,
     PACING_PERIOD,
@@ -70,7 +72,9 @@ struct frame {
     unsigned refresh_mode : 2;
     unsigned present_mode : 4;
     bool paced_by_sleep : 1; /* TARGET is then when its present was due, not its display */
-    bool follows : 1;        /* no present of its window lies between it and the frame before it */
+    bool
+        imported : 1; /* from another tool's capture, which knows nothing of start-up or of waits */
+    bool follows : 1; /* no present of its window lies between it and the frame before it */
 };
 
 /* Consecutive frames of one window. It points into a log. */
@@ -105,6 +109,8 @@ struct window {
     struct span span;
     double lost;
     size_t first, last; /* indexes of its first swapchain and its last that has frames */
+    size_t end;         /* one past the index of its last swapchain, with or without frames */
+    bool is_desktop;    /* Windows' compositor, in a capture of several processes */
 };
 
 /* A log that was sampled at intervals. It is not a list of frames, so it has these and no frame. */
@@ -167,7 +173,10 @@ static inline bool is_display_stage(enum ps_stage stage)
  */
 void log_arrange(struct log *log, double from, double to);
 
-/* The window with the most frames, or NULL when the log has no swapchain. */
+/*
+ * The window with the most frames, or NULL when the log has no swapchain. The desktop presents
+ * beside any windowed game, often faster, so its frames count a quarter.
+ */
 const struct window *log_main_window(const struct log *log);
 
 void log_finish(struct log *log);
