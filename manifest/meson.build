@@ -24,7 +24,7 @@ write_manifest = executable('write-manifest', 'write_manifest.c', common_sources
   include_directories: project_include,
   dependencies: native_cjson,
   c_args: '-D_GNU_SOURCE',
-  native: true,
+  native: meson.is_cross_build(),
 )
 
 # Old loaders (1.3.239) pass over an implicit layer that VK_INSTANCE_LAYERS names, so the same

@@ -1,48 +1,214 @@
 """doctor, on real window systems and on the simulated display."""
+import contextlib
+import json
 import os
+import pwd
+import re
 import shutil
+import signal
+import socket
 import subprocess
+import tempfile
+import time
+from pathlib import Path
 
 import pytest
 
-from cli.command import COMMAND, ROOT, words
+from cli.command import BUILD, COMMAND, ROOT
 from harness import environment
-from harness.launch import LAVAPIPE
+from harness.launch import LAVAPIPE, validation_prefix
 from real.programs import XVFB
 
+LIBRARY = "layer/libVkLayer_presentscope.so"
+MANIFESTS = "share/vulkan/implicit_layer.d"
 
-def doctor(*wrapper, program=COMMAND, status=0, **variables):
-    done = subprocess.run([*wrapper, program, "doctor"], capture_output=True, text=True,
-                          env={**os.environ, "VK_ICD_FILENAMES": str(LAVAPIPE), **variables},
-                          timeout=120, check=False)
+
+@pytest.fixture(autouse=True)
+def no_installed_layer(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("VK_ICD_FILENAMES", str(LAVAPIPE))
+    for name in ("XDG_DATA_HOME", "XDG_DATA_DIRS"):
+        monkeypatch.setenv(name, str(tmp_path_factory.mktemp("data")))
+
+
+@pytest.fixture
+def new_loader(monkeypatch):
+    monkeypatch.setenv("LD_PRELOAD", str(validation_prefix() / "lib/libvulkan.so.1"))
+
+
+def doctor(*wrapper, program=COMMAND, status=0, timeout=60, **variables):
+    done = subprocess.run([*wrapper, program, "doctor", f"--timeout={timeout}"], text=True,
+                          capture_output=True, env=os.environ | variables, timeout=170, check=False)
     assert done.returncode == status, done.stdout + done.stderr
+    assert ("\nProblem " in done.stdout) == (status == 1)
     return " ".join(done.stdout.split())
+
+
+def simulated(folder, switches):
+    return environment(folder, switches, layer=False, virtual=False) | {"DISPLAY": ""}
+
+
+def wait_for(find):
+    deadline = time.monotonic() + 60
+    while not (found := find()):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    return found
+
+
+@contextlib.contextmanager
+def compositor(*command, **variables):
+    """Yields its process and its clients' variables. Sway refuses to run as root."""
+    account = {}
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        if os.geteuid() == 0:
+            nobody = pwd.getpwnam("nobody")
+            account = {"user": nobody.pw_uid, "group": nobody.pw_gid}
+            os.chown(folder, nobody.pw_uid, nobody.pw_gid)
+        variables |= {"PATH": os.environ["PATH"], "XDG_RUNTIME_DIR": folder}
+        with subprocess.Popen(command, env=variables, cwd=folder, **account) as process:
+            try:
+                [path] = wait_for(lambda: list(Path(folder).glob("wayland-?")))
+                wait_for(lambda: accepts(path))
+                yield process, {"XDG_RUNTIME_DIR": folder, "WAYLAND_DISPLAY": path.name}
+            finally:
+                process.kill()
+
+
+def accepts(path):
+    with socket.socket(socket.AF_UNIX) as client:
+        return client.connect_ex(str(path)) == 0
+
+
+def headless_sway():
+    return compositor("sway", "--config", "/dev/null", WLR_BACKENDS="headless",
+                      WLR_RENDERER="pixman", WLR_LIBINPUT_NO_DEVICES="1")
+
+
+def install_copy(prefix):
+    """The command, the manifests and the library that they name."""
+    shutil.copytree(BUILD / "share", prefix / "share")
+    for source, name in (COMMAND, "bin/presentscope"), (BUILD / LIBRARY, LIBRARY):
+        (prefix / name).parent.mkdir()
+        shutil.copy(source, prefix / name)
+    return prefix / "bin/presentscope"
 
 
 def test_weston(tmp_path):
     output = doctor(ROOT / "tools/headless", TMPDIR=str(tmp_path))
-    assert "Wayland source wayland: latency to first pixel out" in output
+    timed = re.search(r"source wayland: latency to first pixel out, for (\d+) of 30", output)
+    assert timed and int(timed[1]) >= 15
     assert "64-bit" in output and "llvmpipe" in output
     assert not list(tmp_path.iterdir())
 
 
 def test_x11_without_display_times():
-    output = doctor(*XVFB)
-    assert "X11 source none" in output and "For more: run the app as a Wayland client" in output
+    output = doctor(*XVFB, PRESENTSCOPE_SOURCE="none")
+    assert "X11 source none: frame times, but no display times" in output
+    assert "For more: run the app as a Wayland client" in output
+
+
+def test_headless_sway_offers_display_times_that_never_come():
+    with headless_sway() as (_, variables):
+        output = doctor(**variables)
+    assert "Wayland source wayland: frame times, but no display times" in output
+    assert "none of 30 frames got one" in output and "latency" not in output
 
 
 @pytest.mark.parametrize("profile, answer", [
     ("spec", "source present_timing: latency to first pixel visible"),
     ("mesa-xwayland", "source present_timing: latency to leaving the present queue"),
-    ("wait1", "source present_wait: latency to the end of a present wait (an estimate)")])
+    ("wait1", "source present_wait: latency to the end of a present wait (an estimate)"),
+    ("spec stuck=1", "source present_timing: frame times, but no display times")])
 def test_the_answer_is_the_layers_own(tmp_path, profile, answer):
-    variables = environment(tmp_path, profile, layer=False, virtual=False) | {"DISPLAY": ""}
-    output = words("doctor", env=os.environ | variables)
+    output = doctor(**simulated(tmp_path, profile))
     assert answer in output and "Simulated display" in output
 
 
-def test_a_compositor_that_is_gone(tmp_path):
-    assert "does not answer" in doctor(XDG_RUNTIME_DIR=str(tmp_path), WAYLAND_DISPLAY="gone")
+def test_a_compositor_that_has_died():
+    with headless_sway() as (process, variables):
+        process.kill()
+        process.wait()
+        assert "WAYLAND_DISPLAY names does not answer" in doctor(status=1, **variables)
+
+
+def test_a_compositor_that_is_frozen():
+    with headless_sway() as (process, variables):
+        process.send_signal(signal.SIGSTOP)
+        output = doctor(status=1, timeout=3, **variables)
+    assert "WAYLAND_DISPLAY names does not answer within 3 s" in output
+
+
+def test_a_dead_compositor_beside_a_working_x_server(tmp_path):
+    output = doctor(*XVFB, status=1, XDG_RUNTIME_DIR=str(tmp_path), WAYLAND_DISPLAY="gone")
+    assert "WAYLAND_DISPLAY names does not answer" in output and "X11 source" in output
+
+
+def test_a_display_that_names_no_x_server():
+    assert "DISPLAY names does not answer" in doctor(status=1, DISPLAY="no display")
+
+
+def test_a_test_app_that_hangs(tmp_path):
+    output = doctor(status=1, timeout=4, **simulated(tmp_path, "bare at=3:delay:600000"))
+    assert re.search(r"the test app hung in vk\w+, and was ended after 4 s", output)
+    assert "It fails without the layer too" in output
+
+
+def test_a_test_app_that_fails(tmp_path):
+    output = doctor(status=1, **simulated(tmp_path, "at=3:device-lost"))
+    assert "returned VK_ERROR_DEVICE_LOST. It fails without the layer too" in output
+
+
+@pytest.mark.parametrize("deed, finding", [("abort()", "crashed in vk"), ("exit(0)", "exit in vk")])
+def test_a_layer_that_ends_the_app(tmp_path, deed, finding):
+    program = install_copy(tmp_path)
+    source = f"#include <stdlib.h>\n__attribute__((constructor)) void start(void) {{ {deed}; }}"
+    subprocess.run(["gcc", "-shared", "-fPIC", "-xc", "-", "-o", tmp_path / LIBRARY], input=source,
+                   text=True, check=True)
+    output = doctor(program=program, status=1)
+    assert finding in output and "It works without the layer" in output
+
+
+@pytest.mark.parametrize("hiding_path", ["/nonexistent", ""])
+def test_a_search_path_that_hides_the_layer(tmp_path, new_loader, hiding_path):
+    program = install_copy(tmp_path)
+    installed = {"XDG_DATA_HOME": str(tmp_path / "share")}
+    assert "PRESENTSCOPE=1" not in doctor(program=program, **installed)
+
+    output = doctor(program=program, status=1, VK_IMPLICIT_LAYER_PATH=hiding_path, **installed)
+    assert "VK_IMPLICIT_LAYER_PATH hides the layer from PRESENTSCOPE=1" in output
+    remedy = re.search(r"or add (\S+) to it", output)[1]
+    doctor(program=program, VK_IMPLICIT_LAYER_PATH=f"{hiding_path}:{remedy}", **installed)
+
+    lone_command = shutil.copy(COMMAND, tmp_path / MANIFESTS)
+    assert "VK_IMPLICIT_LAYER_PATH hides the layer." in doctor(
+        program=lone_command, status=1, VK_IMPLICIT_LAYER_PATH=hiding_path, **installed)
+
+
+def test_a_filter_that_keeps_the_layer_out(new_loader):
+    output = doctor(status=1, VK_LOADER_LAYERS_DISABLE="~implicit~")
+    assert "VK_LOADER_LAYERS_DISABLE is '~implicit~'" in output
+
+
+@pytest.mark.parametrize("name", ["VK_IMPLICIT_LAYER_PATH", "VK_ADD_IMPLICIT_LAYER_PATH"])
+def test_a_search_path_that_the_loader_may_be_too_old_for(name):
+    assert "GPU llvmpipe" in doctor(**{name: str(BUILD / MANIFESTS)})
+
+
+def test_the_layer_is_listed_once_as_the_copy_that_is_used(tmp_path, new_loader):
+    """New loaders take the first copy in the search path, and old ones the last."""
+    install_copy(tmp_path)
+    output = doctor(XDG_DATA_HOME=str(tmp_path / "share"))
+    assert re.findall(r"64-bit: (\S+)", output) == [str(tmp_path / LIBRARY)]
+    assert f"passes over another copy, {(BUILD / LIBRARY).resolve()}" in output
+
+
+def test_two_manifests_for_one_library(tmp_path):
+    (tmp_path / MANIFESTS).mkdir(parents=True)
+    for path in (BUILD / MANIFESTS).iterdir():
+        manifest = json.loads(path.read_text())
+        manifest["layer"]["library_path"] = str(BUILD / LIBRARY)
+        (tmp_path / MANIFESTS / path.name).write_text(json.dumps(manifest))
+    assert doctor(XDG_DATA_HOME=str(tmp_path / "share")).count(LIBRARY) == 1
 
 
 def test_problems_are_named(tmp_path):
@@ -52,12 +218,17 @@ def test_problems_are_named(tmp_path):
     assert "PRESENTSCOPE_FPS=fast is ignored" in doctor(PRESENTSCOPE_FPS="fast")
 
 
-def test_a_manifest_without_its_library(tmp_path):
-    (tmp_path / "bin").mkdir()
-    shutil.copytree(COMMAND.parents[2] / "share", tmp_path / "share")
-    output = doctor(program=shutil.copy(COMMAND, tmp_path / "bin"), status=1, HOME=str(tmp_path),
-                    XDG_DATA_HOME="", XDG_DATA_DIRS=str(tmp_path))
-    assert "its library is missing" in output
+def test_a_broken_installation(tmp_path):
+    program = install_copy(tmp_path)
+    [manifest] = (tmp_path / MANIFESTS).iterdir()
+    (tmp_path / LIBRARY).write_text("cut short")
+    assert "does not load the layer" in doctor(program=program, status=1)
+    (tmp_path / LIBRARY).unlink()
+    assert "its library is missing" in doctor(program=program, status=1)
+    manifest.write_text("{")
+    assert "is damaged" in doctor(program=program, status=1)
+    manifest.unlink()
+    assert "is not installed" in doctor(program=program, status=1)
 
 
 def test_the_command_needs_no_graphics_library():

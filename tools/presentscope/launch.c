@@ -97,9 +97,10 @@ bool enable_layer(void)
         if (strchr(data, ':'))
             warn("the loader cannot be pointed at %s, which has a colon in it", data);
         /* Every loader reads XDG_DATA_DIRS, unless it is a new one and told to look elsewhere. */
-        if (!paths_contain(&folders, folder))
+        if (!paths_contain(&folders, folder) || getenv("VK_IMPLICIT_LAYER_PATH") ||
+            getenv("VK_ADD_IMPLICIT_LAYER_PATH"))
             prepend("XDG_DATA_DIRS", data, USUAL_DATA_FOLDERS);
-        if (variable("VK_IMPLICIT_LAYER_PATH", NULL))
+        if (getenv("VK_IMPLICIT_LAYER_PATH"))
             prepend("VK_IMPLICIT_LAYER_PATH", folder, "");
         free(folder);
     }

@@ -40,16 +40,18 @@ data_from_bin = run_command(python, '-c', 'import os, sys; print(os.path.relpath
   get_option('prefix') / get_option('datadir'), get_option('prefix') / get_option('bindir'),
   check: true).stdout().strip()
 
+subdir('doctor')
+
 presentscope = executable('presentscope',
   'main.c', 'options.c', 'selection.c', 'launch.c',
   'commands/check.c', 'commands/compare.c', 'commands/doctor.c', 'commands/export.c',
   'commands/report.c', 'commands/run.c', 'commands/summary.c', 'commands/top.c',
   'report/data.c', 'report/page.c', report_assets,
-  'doctor/probe.c', 'doctor/window.c',
+  doctor_sources,
   c_args: '-DDATA_FROM_BIN="@0@"'.format(data_from_bin),
   include_directories: cli_include,
   link_with: cli_library,
-  dependencies: [cli_dependencies, libdl, vulkan_headers],
+  dependencies: [cli_dependencies, doctor_dependencies],
   install: true,
 )
 

@@ -1,19 +1,12 @@
-/* A tiny Vulkan app, run in a child process so that a driver's crash or hang is only a finding. */
+/* Runs the test app in a child process, so that a driver's crash or hang is only a finding. */
 #ifndef PRESENTSCOPE_DOCTOR_PROBE_H
 #define PRESENTSCOPE_DOCTOR_PROBE_H
 
-#include "doctor/window.h"
+#include "doctor/app.h"
 
-#define MOST_GPUS 16
+struct findings probe(struct task task, double timeout_s);
 
-struct probe {
-    uint32_t loader_version; /* 0 when there is no loader */
-    uint32_t gpu_count;
-    char gpus[MOST_GPUS][VK_MAX_PHYSICAL_DEVICE_NAME_SIZE];
-    char failure[160]; /* empty on success */
-};
-
-/* Presents one frame on that GPU. With no `system`, it only lists the GPUs. */
-void probe(struct probe *result, const struct window_system *system, uint32_t gpu);
+/* Repeats a task that went wrong without the layer, and returns a clause on whose fault it was. */
+const char *blame(struct task task, double timeout_s);
 
 #endif
