@@ -46,7 +46,12 @@ foreach folder : vulkan_includes
     vulkan_args += '-isystem' + folder
   endif
 endforeach
-vulkan_headers = declare_dependency(compile_args: vulkan_args)
+vulkan_tables = custom_target(
+  input: ['common/vulkan_tables.py', vulkan_registry],
+  output: 'vulkan_tables.h',
+  command: [python, '@INPUT@', '@OUTPUT@'],
+)
+vulkan_headers = declare_dependency(compile_args: vulkan_args, sources: vulkan_tables)
 vulkan_header_version = cc.get_define('VK_HEADER_VERSION',
   prefix: '#include <vulkan/vulkan_core.h>', args: vulkan_args)
 summary('Vulkan headers', '1.4.@0@ in @1@'.format(vulkan_header_version, vulkan_includes[0]))

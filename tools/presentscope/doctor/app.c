@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-#include <vulkan/vk_enum_string_helper.h>
+#include <vulkan_tables.h>
 
 #define FRAMES 30
 /* Where FIFO does not block, the frames would be over before the first report on them. */
@@ -38,7 +38,7 @@ static _Noreturn void finish(enum ending ending, const char *why)
 static void require(VkResult result)
 {
     if (result < 0 || result == VK_TIMEOUT)
-        finish(FAILED, format_text("%s returned %s", found->step, string_VkResult(result)));
+        finish(FAILED, format_text("%s returned %s", found->step, vulkan_result_name(result)));
 }
 
 static int note_layer(struct dl_phdr_info *library, size_t size, void *data)
