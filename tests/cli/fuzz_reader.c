@@ -27,7 +27,7 @@ static void use_log(const struct log *log)
                                           write_mangohud_csv, write_perfetto_trace};
     const struct window *window = log_main_window(log);
     struct difference differences[FIGURE_COUNT];
-    struct side side = {0};
+    struct group side = {0};
     struct summary summary;
     size_t frames = 0;
 
@@ -38,8 +38,8 @@ static void use_log(const struct log *log)
     summarise_window(&summary, window, log->frame_count % LOW_METHOD_COUNT);
     CHECK(
         !(summary.latency.min > summary.latency.p50 || summary.latency.p50 > summary.latency.p99));
-    side_add(&side, &summary);
-    compare_sides(&side, &side, differences);
+    group_add(&side, &summary);
+    compare_groups(&side, &side, (struct rules){5, 1, false}, differences);
     for (int id = 0; id < FIGURE_COUNT; id++)
         CHECK(differences[id].outcome <= OUTCOME_UNCLEAR);
     free(side.runs);

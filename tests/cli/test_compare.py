@@ -44,7 +44,7 @@ def test_several_runs_take_in_what_varies_between_launches(make, tmp_path):
     assert found == compared(tmp_path / "a", tmp_path / "b") and found["runs_b"] == 3
     assert found["figures"]["gpu_time_mean_ms"]["outcome"] == "no_clear_difference"
     assert compared(a[0], b[0])["figures"]["gpu_time_mean_ms"]["outcome"] == "worse"
-    assert "--vs" in presentscope("compare", *a, status=2).stderr
+    assert "--vs" in presentscope("compare", a[0], status=2).stderr
 
 
 def test_different_stages(make):

@@ -80,7 +80,7 @@ struct process {
 };
 
 /* Frames of about 10 ms and latencies of about 30, each wandering by 1 ms. */
-static void add_run(struct side *side, const struct process *process, double shift)
+static void add_run(struct group *side, const struct process *process, double shift)
 {
     struct frame *frames = allocate(process->frames, sizeof(*frames));
     double fresh = sqrt(1 - pow(process->correlation, 2)), now = 1e9;
@@ -100,7 +100,7 @@ static void add_run(struct side *side, const struct process *process, double shi
         frames[i].follows = i > 0;
     }
     summary_init(&summary, (struct span){frames, process->frames}, 0, LOW_PERCENTILE);
-    side_add(side, &summary);
+    group_add(side, &summary);
     summary_finish(&summary);
     free(frames);
 }
@@ -112,14 +112,14 @@ static double alarms(const struct process *process, double shift, int trials)
 
     for (int trial = 0; trial < trials; trial++) {
         struct difference differences[FIGURE_COUNT];
-        struct side a = {0}, b = {0};
+        struct group a = {0}, b = {0};
         bool alarm = false;
 
         for (size_t i = 0; i < process->runs; i++) {
             add_run(&a, process, 0);
             add_run(&b, process, shift);
         }
-        compare_sides(&a, &b, differences);
+        compare_groups(&a, &b, (struct rules){5, 1, false}, differences);
         for (int id = 0; id < FIGURE_COUNT; id++)
             alarm |= differences[id].outcome >= OUTCOME_BETTER;
         count += alarm;

@@ -87,7 +87,7 @@ def test_from_and_to(log):
     path = log(from_frame_times([10] * 100 + [20] * 50 + [40] * 25))
     found = window("--from", 1, "--to", 2, path)
     assert (found["frames"], found["fps"]["presented"]) == (51, 50)
-    assert "no frame lies" in presentscope("summary", "--from", 9, path).stderr
+    assert "past its end" in presentscope("summary", "--from", 9, path, status=2).stderr
     presentscope("summary", "--from", 2, "--to", 1, path, status=2)
     assert "'1s'" in presentscope("summary", "--from", "1s", path, status=2).stderr
 

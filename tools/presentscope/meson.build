@@ -6,9 +6,10 @@ cli_library = static_library('presentscope-cli',
   'output.c', 'support.c',
   'log/files.c', 'log/log.c', 'log/reader.c', 'log/records.c',
   'analysis/comparison.c', 'analysis/figures.c', 'analysis/hitches.c', 'analysis/metrics.c',
-  'analysis/statistics.c', 'analysis/summary.c',
+  'analysis/runs.c', 'analysis/statistics.c', 'analysis/summary.c',
   'writers/csv.c', 'writers/json.c', 'writers/paragraph.c', 'writers/text.c', 'writers/trace.c',
   'writers/words.c',
+  'writers/checks.c', 'writers/comparison.c', 'writers/comparison_tables.c', 'writers/table.c',
   include_directories: cli_include,
   dependencies: cli_dependencies,
 )
@@ -43,7 +44,7 @@ data_from_bin = run_command(python, '-c', 'import os, sys; print(os.path.relpath
 subdir('doctor')
 
 presentscope = executable('presentscope',
-  'main.c', 'options.c', 'selection.c', 'launch.c',
+  'main.c', 'options.c', 'selection.c', 'grouping.c', 'budgets.c', 'launch.c',
   'commands/check.c', 'commands/compare.c', 'commands/doctor.c', 'commands/export.c',
   'commands/report.c', 'commands/run.c', 'commands/summary.c', 'commands/top.c',
   'report/data.c', 'report/page.c', report_assets,

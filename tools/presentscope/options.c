@@ -58,8 +58,9 @@ static double parse_number(const struct flag *flag, const char *text)
     char *end;
     double number = strtod(text, &end);
 
-    if (end == text || *end || !isfinite(number) || number < 0)
-        fail("--%s takes a number, 0 or more, with no unit; not '%s'", flag->name, text);
+    if (end == text || *end || !isfinite(number) || (flag->number && number < 0))
+        fail("--%s takes a number%s with no unit; not '%s'", flag->name,
+             flag->number ? ", 0 or more," : "", text);
     return number;
 }
 
@@ -75,6 +76,12 @@ static int parse_choice(const struct flag *flag, const char *text)
     fail("--%s takes %s; not '%s'", flag->name, allowed, text);
 }
 
+static void add_repeat(struct repeats *repeats, const char *text, int position)
+{
+    repeats->items = grow(repeats->items, repeats->count, sizeof(*repeats->items));
+    repeats->items[repeats->count++] = (struct repeat){text, position};
+}
+
 static void store(const struct flag *flag, const char *text, int position)
 {
     if (flag->is_set)
@@ -83,10 +90,12 @@ static void store(const struct flag *flag, const char *text, int position)
         *flag->text = text;
     else if (flag->number)
         *flag->number = parse_number(flag, text);
+    else if (flag->signed_number)
+        *flag->signed_number = parse_number(flag, text);
     else if (flag->choice)
         *flag->choice = parse_choice(flag, text);
     else
-        *flag->position = position;
+        add_repeat(flag->repeats, text, position);
 }
 
 struct operands parse_flags(const struct command *command, const struct flag *flags, size_t count,

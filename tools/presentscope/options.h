@@ -17,6 +17,15 @@ struct command {
 extern const struct command run_command, summary_command, report_command, compare_command,
     check_command, export_command, top_command, doctor_command;
 
+/* Each time that a flag was given. The caller frees `items`. */
+struct repeats {
+    struct repeat {
+        const char *text; /* in argv */
+        int position;     /* how many operands came before it */
+    } * items;
+    size_t count;
+};
+
 /* A flag has one of the destinations, which keeps its value when the flag is not given. */
 struct flag {
     const char *name;
@@ -28,9 +37,10 @@ struct flag {
     bool *is_set;
     const char **text;
     double *number; /* 0 or more */
-    int *choice;    /* an index into `choices`, which ends with NULL */
+    double *signed_number;
+    int *choice; /* an index into `choices`, which ends with NULL */
     const char *const *choices;
-    int *position; /* how many operands came before the flag */
+    struct repeats *repeats;
 };
 
 struct operands {

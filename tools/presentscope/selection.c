@@ -1,11 +1,11 @@
 #include "selection.h"
 
-#include "log/files.h"
 #include "support.h"
 
 #include <fnmatch.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -25,31 +25,79 @@ static bool has_input_on_stdin(void)
            (input.revents & POLLIN);
 }
 
+static char *choose_newest(const char *folder, const char *advice)
+{
+    char *path = newest_log(folder);
+    struct paths all = {0};
+
+    if (!path)
+        fail("there is no log in %s; make one with 'presentscope run -- APP'", folder);
+    paths_add_logs(&all, folder);
+    if (all.count > 1)
+        warn("reading the newest log, %s, and leaving out %zu other%s%s", path, all.count - 1,
+             plural(all.count - 1), advice);
+    else
+        warn("reading the newest log, %s", path);
+    paths_finish(&all);
+    return path;
+}
+
+/* What it means to give no operand. */
+static const char *implied_operand(void)
+{
+    return has_input_on_stdin() ? "-" : default_log_folder();
+}
+
 char *choose_log(struct operands operands)
 {
     if (operands.count > 1)
         fail("expected one log, but got '%s' and '%s'", operands.items[0], operands.items[1]);
-    if (operands.count == 1 && !is_folder(operands.items[0]))
-        return format_text("%s", operands.items[0]);
-    if (operands.count == 0 && has_input_on_stdin())
-        return format_text("-");
 
-    const char *folder = operands.count ? operands.items[0] : default_log_folder();
-    char *path = newest_log(folder);
-    if (!path)
-        fail("there is no log in %s; make one with 'presentscope run -- APP'", folder);
-    warn("reading the newest log, %s", path);
-    return path;
+    const char *operand = operands.count ? operands.items[0] : implied_operand();
+    bool means_folder = operands.count ? is_folder(operand) : strcmp(operand, "-") != 0;
+    return means_folder ? choose_newest(operand, "") : format_text("%s", operand);
 }
 
-const struct window *load_selection(struct log *log, const char *path, struct selection selection)
+struct paths choose_logs(struct operands operands, bool all)
 {
-    if (selection.from >= selection.to)
+    struct paths paths = {0};
+
+    for (int i = 0; i == 0 || i < operands.count; i++) {
+        const char *operand = operands.count ? operands.items[i] : implied_operand();
+        bool means_folder = operands.count ? is_folder(operand) : strcmp(operand, "-") != 0;
+
+        if (means_folder && !(all && is_folder(operand))) {
+            char *newest = choose_newest(operand, "; --all takes them too");
+            paths_add(&paths, newest);
+            free(newest);
+        } else {
+            paths_add_logs(&paths, operand);
+        }
+    }
+    return paths;
+}
+
+static void refuse_backward_range(struct selection selection)
+{
+    if (selection.to >= 0 && selection.from >= selection.to)
         fail("--from must be less than --to");
-    if (!log_load(log, path, selection.from, selection.to))
-        exit(EXIT_BAD_INPUT);
-    if (log->frame_count == 0 && !isnan(log->origin))
+}
+
+static void refuse_range_outside(const struct log *log, struct selection selection)
+{
+    double length = (log->last - log->origin) / NS_PER_S;
+
+    if (selection.from > length)
+        fail("%s lasts %.3f s, so --from %g is past its end", log->name, length, selection.from);
+    if (selection.to < 0 && length + selection.to <= selection.from)
+        fail("%s lasts %.3f s, so nothing lies between --from %g and --to %g", log->name, length,
+             selection.from, selection.to);
+    if (log->frame_count == 0 && !log->sampled && !isnan(log->origin))
         warn("%s: no frame lies between --from and --to", log->name);
+}
+
+const struct window *chosen_window(const struct log *log, struct selection selection)
+{
     if (isnan(selection.window))
         return log_main_window(log);
     if (selection.window < 1 || selection.window > log->window_count ||
@@ -59,35 +107,30 @@ const struct window *load_selection(struct log *log, const char *path, struct se
     return &log->windows[(size_t)selection.window - 1];
 }
 
+void load_selections(struct logs *logs, const char *path, struct selection selection)
+{
+    size_t first = logs->count;
+
+    refuse_backward_range(selection);
+    if (!logs_load(logs, path, selection.from, selection.to))
+        exit(EXIT_BAD_INPUT);
+    for (size_t i = first; i < logs->count; i++)
+        refuse_range_outside(&logs->items[i], selection);
+}
+
+const struct window *load_selection(struct log *log, const char *path, struct selection selection)
+{
+    refuse_backward_range(selection);
+    if (!log_load(log, path, selection.from, selection.to))
+        exit(EXIT_BAD_INPUT);
+    refuse_range_outside(log, selection);
+    return chosen_window(log, selection);
+}
+
 void warn_if_incomplete(const struct log *log)
 {
     if (!log->complete)
         warn("%s is incomplete; what is there is used", log->name);
-}
-
-bool load_side(struct side *side, const char *file_or_folder, struct selection selection,
-               enum low_method method)
-{
-    struct paths paths = {0};
-    bool simulated = false;
-
-    paths_add_logs(&paths, file_or_folder);
-    for (size_t i = 0; i < paths.count; i++) {
-        struct summary summary;
-        struct log log;
-        const struct window *window = load_selection(&log, paths.items[i], selection);
-
-        if (!window || window->span.count == 0)
-            fail("%s has no frames to compare", log.name);
-        warn_if_incomplete(&log);
-        summarise_window(&summary, window, method);
-        side_add(side, &summary);
-        simulated |= log.simulated;
-        summary_finish(&summary);
-        log_finish(&log);
-    }
-    paths_finish(&paths);
-    return simulated;
 }
 
 void refuse_to_overwrite_log(const char *path)

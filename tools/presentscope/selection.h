@@ -2,7 +2,8 @@
 #ifndef PRESENTSCOPE_SELECTION_H
 #define PRESENTSCOPE_SELECTION_H
 
-#include "analysis/comparison.h"
+#include "analysis/summary.h"
+#include "log/files.h"
 #include "options.h"
 
 struct selection {
@@ -14,9 +15,13 @@ struct selection {
 // clang-format off
 #define SELECTION_FLAGS(selection)                                                                 \
     {"from", "SECONDS", "Start this long after the first present", .number = &(selection).from},   \
-    {"to", "SECONDS", "Stop this long after the first present", .number = &(selection).to},        \
+    {"to", "SECONDS", "Stop this long after the first present; if negative, before the last",      \
+     .signed_number = &(selection).to},                                                            \
     {"window", "N", "Use this window, not the one with the most frames",                           \
      .number = &(selection).window}
+
+#define ALL_FLAG(all)                                                                              \
+    {"all", NULL, "Take every log of a folder, not only the newest", .is_set = &(all)}
 
 #define LOWS_FLAG(method)                                                                          \
     {"lows", "METHOD", "How to work out the 1% and 0.1% lows", .choice = &(method),                \
@@ -26,15 +31,20 @@ struct selection {
 /* The file that a command's only operand means: with none, or a folder, the newest log. */
 char *choose_log(struct operands operands);
 
+/* Likewise for any number of operands. With `all`, a folder means every log in it. */
+struct paths choose_logs(struct operands operands, bool all);
+
+/* Adds every log of the file, or fails. */
+void load_selections(struct logs *logs, const char *path, struct selection selection);
+
+/* The window that `selection` means, or NULL if the log has none. */
+const struct window *chosen_window(const struct log *log, struct selection selection);
+
 /* Loads the log or fails. Returns the chosen window, or NULL if the log has none. */
 const struct window *load_selection(struct log *log, const char *path, struct selection selection);
 
 /* For outputs that have no place for notes. */
 void warn_if_incomplete(const struct log *log);
-
-/* Adds a run for the log, or for each log in the folder. Returns whether any was simulated. */
-bool load_side(struct side *side, const char *file_or_folder, struct selection selection,
-               enum low_method method);
 
 /* Fails if `path`, where output is to go, holds a log: a capture cannot be made again. */
 void refuse_to_overwrite_log(const char *path);

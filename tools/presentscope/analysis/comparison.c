@@ -1,7 +1,7 @@
 /*
- * Neighbouring frames are alike, so 10,000 frames are far fewer than 10,000 samples. A single run
- * is cut into a few long sections, and the spread of a figure between them gives its uncertainty.
- * With several runs, each run is one sample, which also takes in what differs between launches.
+ * With several runs, each run is one sample, which takes in what differs between launches. Equal
+ * sides vary alike, so their spreads are pooled, and in proportion to their means, since a run that
+ * is twice as fast varies by twice as many fps. With one run a side there is only its own doubt.
  */
 #include "analysis/comparison.h"
 
@@ -9,140 +9,200 @@
 
 #include <stdlib.h>
 
-#define SECTIONS 8
-#define FEWEST_SECTION_FRAMES 12
-#define MOST_CORRELATION 0.7
 #define LEAST_CLEAR_SHARE 0.001 /* under vsync the spread is nil, and any change would be clear */
+#define BOUND_CONFIDENCE 0.9    /* 95% on the one side that matters; ruling out needs no sharing */
+#define FOUR_IN_FIVE 0.84       /* the normal deviate for that chance of a decision */
+#define FEWEST_RUNS 3           /* a side, to see what varies between launches */
 
-struct estimate {
-    double value, freedom;
-    struct doubt doubt;
+/* One figure of two groups. Variances are of one run, and relative where `in_proportion`. */
+struct contrast {
+    enum figure_id id;
+    double a, b;
+    double runs[2];
+    struct doubt doubts[2];
+    bool in_proportion;
 };
 
-/*
- * The spread is taken around the whole run's value, which widens it where short sections are
- * biased, as they are for a p99. It is widened again where sections resemble their neighbours.
- * One far outlier says that a p99 may be worse than it seems, not that it may be better, so only
- * the better sections count towards that side.
- */
-static struct doubt doubt_between(double sections[SECTIONS][FIGURE_COUNT], int id, double whole)
-{
-    double mean = 0, spread = 0, better_spread = 0, own_spread = 0, likeness = 0;
+/* By how much B is worse, at least and at most. */
+struct losses {
+    double least, most;
+};
 
-    for (int i = 0; i < SECTIONS; i++)
-        mean += sections[i][id] / SECTIONS;
-    for (int i = 0; i < SECTIONS; i++) {
-        spread += pow(sections[i][id] - whole, 2);
-        if ((sections[i][id] > whole) == higher_is_better(id))
-            better_spread += 2 * pow(sections[i][id] - whole, 2);
-        own_spread += pow(sections[i][id] - mean, 2);
-        if (i > 0)
-            likeness += (sections[i][id] - mean) * (sections[i - 1][id] - mean);
+static bool is_mean(enum figure_id id)
+{
+    return id == FIGURE_FPS || id == FIGURE_DISPLAYED_FPS || id == FIGURE_LATENCY_MEAN ||
+           id == FIGURE_GPU_TIME;
+}
+
+static bool all_positive(const struct group *group, enum figure_id id)
+{
+    for (size_t i = 0; i < group->count; i++) {
+        if (!(group->runs[i].values[id] > 0))
+            return false;
     }
-    /* Among so few sections the estimate of the correlation is too low by about 1/SECTIONS. */
-    double correlation = own_spread > 0 ? likeness / own_spread + 1.0 / SECTIONS : 0;
-    correlation = fmin(fmax(correlation, 0), MOST_CORRELATION);
-
-    double scale = (1 + correlation) / (1 - correlation) / (SECTIONS - 1) / SECTIONS;
-    bool is_tail = id == FIGURE_LATENCY_P99 || id == FIGURE_FRAME_TIME_P99 || id == FIGURE_LOW_1;
-    return (struct doubt){scale * (is_tail && better_spread < spread ? better_spread : spread),
-                          scale * spread};
+    return true;
 }
 
-/*
- * Where about 1% of frames are slow, the p99 jumps between fast and slow by chance, and sections
- * do not show it. So this asks how far the p99 would move if that share were off by as much as
- * counting allows, and raises the doubt about the figure to what that implies.
- */
-static void allow_for_tail(struct run *run, enum figure_id id, struct span span,
-                           frame_metric *metric)
+static double sum_of_squares(const struct group *group, const struct contrast *contrast)
 {
-    const double deviations = 2.5;
-    double *values = allocate(span.count, sizeof(*values));
-    size_t count = collect(span, metric, values);
-    double reach = deviations * sqrt(0.99 * 0.01 / fmax(count, 1));
-    double p99 = percentile(values, count, 0.99), scale = run->values[id] / p99 / deviations;
-    double better = pow(scale * (p99 - percentile(values, count, 0.99 - reach)), 2);
-    double worse = pow(scale * (percentile(values, count, fmin(0.99 + reach, 1)) - p99), 2);
+    double mean = 0, sum = 0;
 
-    if (better > run->doubts[id].better)
-        run->doubts[id].better = better;
-    if (worse > run->doubts[id].worse)
-        run->doubts[id].worse = worse;
-    free(values);
+    for (size_t i = 0; i < group->count; i++) {
+        double value = group->runs[i].values[contrast->id];
+        double step = (contrast->in_proportion ? log(value) : value) - mean;
+
+        mean += step / (i + 1);
+        sum += step * step * i / (i + 1);
+    }
+    return sum;
 }
 
-void side_add(struct side *side, const struct summary *summary)
+static struct doubt own_doubt(const struct group *group, const struct contrast *contrast)
 {
-    struct span span = summary->span;
-    double sections[SECTIONS][FIGURE_COUNT];
+    struct doubt mean = {0};
 
-    side->runs = grow(side->runs, side->count, sizeof(*side->runs));
-    struct run *run = &side->runs[side->count++];
-    *run = (struct run){
-        .stage = summary->stage,
-        .mixed_stages = summary->mixed_stages,
-        .follows_display = summary->follows_display,
+    for (size_t i = 0; i < group->count; i++) {
+        const struct run *run = &group->runs[i];
+        double scale = contrast->in_proportion ? pow(run->values[contrast->id], 2) : 1;
+
+        mean.better += run->doubts[contrast->id].better / scale / group->count;
+        mean.worse += run->doubts[contrast->id].worse / scale / group->count;
+    }
+    return mean;
+}
+
+static struct contrast contrast_of(const struct group *a, const struct group *b, enum figure_id id)
+{
+    double freedom = a->count + b->count - 2;
+    struct contrast contrast = {
+        .id = id,
+        .a = group_mean(a, id),
+        .b = group_mean(b, id),
+        .runs = {a->count, b->count},
+        .in_proportion = freedom > 0 && figures[id].negligible == 0 && all_positive(a, id) &&
+                         all_positive(b, id),
     };
-    figure_values(summary, run->values);
+    double spread = (sum_of_squares(a, &contrast) + sum_of_squares(b, &contrast)) / freedom;
 
-    for (size_t i = 0; i < SECTIONS; i++) {
-        /* A section starts a frame early, so that the interval across each cut is counted. */
-        size_t from = i * span.count / SECTIONS, to = (i + 1) * span.count / SECTIONS;
-        struct summary section;
+    for (int side = 0; side < 2; side++) {
+        struct doubt own = own_doubt(side ? b : a, &contrast);
 
-        from -= from > 0;
-        summary_init(&section, (struct span){span.frames + from, to - from}, 0,
-                     summary->low_method);
-        figure_values(&section, sections[i]);
-        summary_finish(&section);
+        /* A tail or a count moves in steps, so that a few runs can agree by luck. */
+        contrast.doubts[side] =
+            freedom == 0  ? own
+            : is_mean(id) ? (struct doubt){spread, spread}
+                          : (struct doubt){fmax(spread, own.better), fmax(spread, own.worse)};
     }
-    for (int id = 0; id < FIGURE_COUNT; id++)
-        run->doubts[id] = span.count < SECTIONS * FEWEST_SECTION_FRAMES
-                              ? (struct doubt){NAN, NAN}
-                              : doubt_between(sections, id, run->values[id]);
-    allow_for_tail(run, FIGURE_LATENCY_P99, span, latency);
-    allow_for_tail(run, FIGURE_FRAME_TIME_P99, span, frame_time);
-    allow_for_tail(run, FIGURE_LOW_1, span, run->follows_display ? display_interval : frame_time);
+    return contrast;
 }
 
-static struct estimate estimate(const struct side *side, int id)
+static double loss_of(const struct contrast *contrast, double b)
 {
-    double mean = 0, spread = 0, count = side->count;
-    struct doubt within = {0};
-
-    if (side->count == 1)
-        return (struct estimate){side->runs[0].values[id], SECTIONS - 1, side->runs[0].doubts[id]};
-    for (size_t i = 0; i < side->count; i++)
-        mean += side->runs[i].values[id] / count;
-    for (size_t i = 0; i < side->count; i++) {
-        spread += pow(side->runs[i].values[id] - mean, 2) / (count - 1);
-        within.better += side->runs[i].doubts[id].better / count;
-        within.worse += side->runs[i].doubts[id].worse / count;
-    }
-    /* A few runs can agree by luck, but are never surer than each is of itself. */
-    struct doubt doubt = {fmax(spread, within.better) / count, fmax(spread, within.worse) / count};
-    return (struct estimate){mean, count - 1, doubt};
+    return higher_is_better(contrast->id) ? contrast->a - b : b - contrast->a;
 }
 
-/* One side of Welch's interval: how much better `a` may stand against `b` than it seems to. */
-static double margin_in_favour(struct estimate a, struct estimate b, double confidence)
+/* The loss if chance had favoured one side as far as `confidence`, and `extra` deviations, allow.
+ */
+static double loss_bound(const struct contrast *contrast, bool most, double confidence,
+                         double extra)
 {
-    double variance = a.doubt.better + b.doubt.worse;
+    const struct doubt *doubts = contrast->doubts;
+    double of_a = (most ? doubts[0].better : doubts[0].worse) / contrast->runs[0];
+    double of_b = (most ? doubts[1].worse : doubts[1].better) / contrast->runs[1];
+    double variance = of_a + of_b, freedom = contrast->runs[0] + contrast->runs[1] - 2;
 
     if (!(variance > 0))
-        return variance;
-    double freedom = 1 / (pow(a.doubt.better / variance, 2) / a.freedom +
-                          pow(b.doubt.worse / variance, 2) / b.freedom);
-    return student_t(confidence, fmax(freedom, 1)) * sqrt(variance);
+        return loss_of(contrast, contrast->b) + variance;
+    if (freedom == 0) /* Welch's, over the sections */
+        freedom = (SECTIONS - 1) / (pow(of_a / variance, 2) + pow(of_b / variance, 2));
+
+    double margin = (student_t(confidence, freedom) + extra) * sqrt(variance);
+    double step = most == higher_is_better(contrast->id) ? -margin : margin;
+    return loss_of(contrast,
+                   contrast->in_proportion ? contrast->b * exp(step) : contrast->b + step);
 }
 
-static const struct run *run_at(const struct side *a, const struct side *b, size_t index)
+static struct losses losses_of(const struct contrast *contrast, double confidence, double extra)
+{
+    double loss = loss_of(contrast, contrast->b), least = LEAST_CLEAR_SHARE * fabs(contrast->a);
+    struct losses losses = {loss_bound(contrast, false, confidence, extra),
+                            loss_bound(contrast, true, confidence, extra)};
+
+    if (isnan(losses.least + losses.most))
+        return (struct losses){NAN, NAN};
+    return (struct losses){fmin(losses.least, loss - least), fmax(losses.most, loss + least)};
+}
+
+static enum verdict decide(const struct contrast *contrast, struct rules rules,
+                           struct losses interval, double extra)
+{
+    double allowed = rules.tolerance / 100 * fabs(contrast->a);
+    bool beyond = loss_of(contrast, contrast->b) > allowed;
+
+    /* For runs too short for an interval, a gate goes by the tolerance alone. */
+    if (rules.only_losses ? beyond && !(interval.least <= 0) : interval.least > 0)
+        return VERDICT_WORSE;
+    if (interval.most < 0)
+        return rules.only_losses ? VERDICT_SAME : VERDICT_BETTER;
+
+    struct losses likely = losses_of(contrast, BOUND_CONFIDENCE, extra);
+    allowed = fmax(allowed, figures[contrast->id].negligible);
+    return likely.most <= allowed && (rules.only_losses || likely.least >= -allowed)
+               ? VERDICT_SAME
+               : VERDICT_INCONCLUSIVE;
+}
+
+/* Tries ever more runs a side, with the difference and the spread staying as they were seen. */
+static void count_more_runs(struct contrast contrast, struct rules rules, double confidence,
+                            double more_runs[2])
+{
+    const double have[] = {contrast.runs[0], contrast.runs[1]};
+    int fewest = (int)fmin(have[0], have[1]);
+
+    more_runs[0] = more_runs[1] = INFINITY;
+    for (int runs = fewest < FEWEST_RUNS ? FEWEST_RUNS : fewest + 1;
+         runs <= fewest + MOST_MORE_RUNS; runs += 1 + runs / 10) {
+        for (int side = 0; side < 2; side++)
+            contrast.runs[side] = fmax(have[side], runs);
+
+        struct losses interval = losses_of(&contrast, confidence, FOUR_IN_FIVE);
+        if (isnan(interval.least) ||
+            decide(&contrast, rules, interval, FOUR_IN_FIVE) != VERDICT_INCONCLUSIVE) {
+            for (int side = 0; side < 2; side++)
+                more_runs[side] = contrast.runs[side] - have[side];
+            return;
+        }
+    }
+}
+
+static struct difference judge(const struct contrast *contrast, struct rules rules,
+                               double confidence)
+{
+    struct losses interval = losses_of(contrast, confidence, 0);
+    bool turned = higher_is_better(contrast->id);
+    struct difference difference = {
+        .a = contrast->a,
+        .b = contrast->b,
+        .low = turned ? -interval.most : interval.least,
+        .high = turned ? -interval.least : interval.most,
+        .outcome = isnan(interval.least) ? OUTCOME_TOO_SHORT
+                   : interval.least > 0  ? OUTCOME_WORSE
+                   : interval.most < 0   ? OUTCOME_BETTER
+                                         : OUTCOME_UNCLEAR,
+        .verdict = decide(contrast, rules, interval, 0),
+    };
+
+    if (difference.verdict == VERDICT_INCONCLUSIVE)
+        count_more_runs(*contrast, rules, confidence, difference.more_runs);
+    return difference;
+}
+
+static const struct run *run_at(const struct group *a, const struct group *b, size_t index)
 {
     return index < a->count ? &a->runs[index] : &b->runs[index - a->count];
 }
 
-bool stages_differ(const struct side *a, const struct side *b)
+bool stages_differ(const struct group *a, const struct group *b)
 {
     for (size_t i = 0; i < a->count + b->count; i++) {
         if (run_at(a, b, i)->mixed_stages || run_at(a, b, i)->stage != a->runs[0].stage)
@@ -151,52 +211,89 @@ bool stages_differ(const struct side *a, const struct side *b)
     return false;
 }
 
-static bool comparable(const struct side *a, const struct side *b, int id)
+static bool comparable(const struct group *a, const struct group *b, enum figure_id id)
 {
     bool depends_on_series = id == FIGURE_LOW_1 || id == FIGURE_HITCH_RATE;
 
-    for (size_t i = 0; depends_on_series && i < a->count + b->count; i++) {
-        if (run_at(a, b, i)->follows_display != a->runs[0].follows_display)
+    for (size_t i = 0; i < a->count + b->count; i++) {
+        const struct run *run = run_at(a, b, i);
+
+        if ((depends_on_series && run->follows_display != a->runs[0].follows_display) ||
+            (id == FIGURE_GPU_TIME && run->gpu_is_partial))
             return false;
     }
     return !depends_on_stage(id) || !stages_differ(a, b);
 }
 
-void compare_sides(const struct side *a, const struct side *b,
-                   struct difference differences[FIGURE_COUNT])
+static void fill_in_means(const struct group *a, const struct group *b,
+                          struct difference differences[FIGURE_COUNT])
 {
-    int measured = 0;
+    for (int id = 0; id < FIGURE_COUNT; id++)
+        differences[id] = (struct difference){group_mean(a, id), group_mean(b, id), NAN, NAN,
+                                              .outcome = OUTCOME_NOT_MEASURED};
+}
+
+/*
+ * Bonferroni's rule holds for any fixed shares, so the main figures get large ones. Two single runs
+ * get even shares: their sections understate a slow drift, and they have power to spare.
+ */
+static double weight_of(const struct group *a, const struct group *b, enum figure_id id)
+{
+    return a->count + b->count > 2 ? figures[id].weight : 1;
+}
+
+void compare_groups(const struct group *a, const struct group *b, struct rules rules,
+                    struct difference differences[FIGURE_COUNT])
+{
+    double weights = 0;
+
+    fill_in_means(a, b, differences);
+    for (int id = 0; id < FIGURE_COUNT; id++) {
+        if (!is_compared(id) || isnan(differences[id].a + differences[id].b))
+            continue;
+        differences[id].outcome = comparable(a, b, id) ? OUTCOME_UNCLEAR : OUTCOME_NOT_COMPARABLE;
+        weights += differences[id].outcome == OUTCOME_UNCLEAR ? weight_of(a, b, id) : 0;
+    }
+    for (int id = 0; id < FIGURE_COUNT; id++) {
+        if (differences[id].outcome != OUTCOME_UNCLEAR)
+            continue;
+        double share = weight_of(a, b, id) / weights / rules.comparisons;
+        struct contrast contrast = contrast_of(a, b, id);
+
+        differences[id] = judge(&contrast, rules, 1 - (1 - CONFIDENCE) * share);
+    }
+}
+
+double percent_of(const struct difference *difference, double change)
+{
+    return difference->a == 0 ? NAN : 100 * change / fabs(difference->a);
+}
+
+void comparison_judge(struct comparison *comparison)
+{
+    const struct group *groups = comparison->groups;
+    struct rules rules = {comparison->tolerance, comparison->count - 1, false};
+
+    comparison->differences = allocate(comparison->count, sizeof(*comparison->differences));
+    fill_in_means(groups, groups, comparison->differences[0]);
+    for (size_t i = 1; i < comparison->count; i++)
+        compare_groups(groups, &groups[i], rules, comparison->differences[i]);
+}
+
+enum verdict overall_verdict(const struct difference differences[FIGURE_COUNT])
+{
+    enum verdict verdict = VERDICT_NONE;
 
     for (int id = 0; id < FIGURE_COUNT; id++)
-        measured += figures[id].compared && !isnan(estimate(a, id).value + estimate(b, id).value);
+        verdict = differences[id].verdict > verdict ? differences[id].verdict : verdict;
+    return verdict;
+}
 
-    for (int id = 0; id < FIGURE_COUNT; id++) {
-        struct estimate first = estimate(a, id), second = estimate(b, id);
-        struct difference *difference = &differences[id];
-        double change = second.value - first.value;
-
-        *difference =
-            (struct difference){first.value, second.value, NAN, NAN, OUTCOME_NOT_MEASURED};
-        if (!figures[id].compared || isnan(change))
-            continue;
-        if (!comparable(a, b, id)) {
-            difference->outcome = OUTCOME_NOT_COMPARABLE;
-            continue;
-        }
-
-        /* Bonferroni: each figure gets its share of the chance of a false alarm. */
-        double confidence = 1 - (1 - CONFIDENCE) / measured;
-        double for_a = margin_in_favour(first, second, confidence);
-        double for_b = margin_in_favour(second, first, confidence);
-        if (isnan(for_a + for_b)) {
-            difference->outcome = OUTCOME_TOO_SHORT;
-            continue;
-        }
-        double least = LEAST_CLEAR_SHARE * fabs(first.value);
-        difference->low = change - fmax(higher_is_better(id) ? for_a : for_b, least);
-        difference->high = change + fmax(higher_is_better(id) ? for_b : for_a, least);
-        difference->outcome = difference->low <= 0 && difference->high >= 0 ? OUTCOME_UNCLEAR
-                              : (change > 0) == higher_is_better(id)        ? OUTCOME_BETTER
-                                                                            : OUTCOME_WORSE;
-    }
+void comparison_finish(struct comparison *comparison)
+{
+    for (size_t i = 0; i < comparison->count; i++)
+        group_finish(&comparison->groups[i]);
+    free(comparison->groups);
+    free(comparison->differences);
+    *comparison = (struct comparison){0};
 }

@@ -1,32 +1,14 @@
-/* Differences between two sets of runs, with confidence intervals. */
+/* Differences between groups of runs, with confidence intervals. docs/metrics.md has the method. */
 #ifndef PRESENTSCOPE_ANALYSIS_COMPARISON_H
 #define PRESENTSCOPE_ANALYSIS_COMPARISON_H
 
-#include "analysis/figures.h"
+#include "analysis/runs.h"
 
 #define CONFIDENCE 0.95
+#define USUAL_TOLERANCE_PERCENT 5
+#define MOST_MORE_RUNS 100
 
-/* A value's variance towards each side; NAN when the run is too short to tell. */
-struct doubt {
-    double better, worse;
-};
-
-/* What is kept of a run, so that its frames can be freed. */
-struct run {
-    double values[FIGURE_COUNT];
-    struct doubt doubts[FIGURE_COUNT];
-    enum ps_stage stage;
-    bool mixed_stages, follows_display;
-};
-
-/* Starts zeroed. The caller frees `runs`. */
-struct side {
-    struct run *runs;
-    size_t count;
-};
-
-void side_add(struct side *side, const struct summary *summary);
-
+/* What the interval says. */
 enum outcome {
     OUTCOME_NOT_MEASURED, /* on one side or both */
     OUTCOME_NOT_COMPARABLE,
@@ -37,16 +19,56 @@ enum outcome {
     OUTCOME_COUNT,
 };
 
-struct difference {
-    double a, b;
-    double low, high; /* bounds of b - a, which hold for all compared figures at once */
-    enum outcome outcome;
+/* What may be concluded, given the tolerance. Of two, the later one speaks for both. */
+enum verdict {
+    VERDICT_NONE, /* not measured, or not comparable */
+    VERDICT_SAME, /* a change beyond the tolerance is ruled out */
+    VERDICT_INCONCLUSIVE,
+    VERDICT_BETTER,
+    VERDICT_WORSE,
+    VERDICT_COUNT,
 };
 
-/* Fills in the figures that are `compared`; the others are OUTCOME_NOT_MEASURED. */
-void compare_sides(const struct side *a, const struct side *b,
-                   struct difference differences[FIGURE_COUNT]);
+struct rules {
+    double tolerance;   /* in percent of A */
+    size_t comparisons; /* how many share the chance of a false alarm */
+    bool only_losses;   /* a gate: any gain, and any loss within the tolerance, is VERDICT_SAME */
+};
 
-bool stages_differ(const struct side *a, const struct side *b);
+struct difference {
+    double a, b;      /* the groups' means, which every figure has */
+    double low, high; /* bounds of b - a, which hold for all compared figures at once */
+    enum outcome outcome;
+    enum verdict verdict;
+    /* If inconclusive, about how many runs A and B each lack; INFINITY past MOST_MORE_RUNS. */
+    double more_runs[2];
+};
+
+/* Figures that are not compared are OUTCOME_NOT_MEASURED. */
+void compare_groups(const struct group *a, const struct group *b, struct rules rules,
+                    struct difference differences[FIGURE_COUNT]);
+
+/* `change` in percent of A, or NAN where A is 0. */
+double percent_of(const struct difference *difference, double change);
+
+bool stages_differ(const struct group *a, const struct group *b);
+
+/* Groups, each after the first set against the first. It owns both arrays. */
+struct comparison {
+    struct group *groups;
+    struct difference (*differences)[FIGURE_COUNT]; /* for each group; the first has only means */
+    size_t count;
+    double tolerance;
+    enum low_method method;
+    bool simulated;
+};
+
+/* Works out `differences` from the rest. */
+void comparison_judge(struct comparison *comparison);
+
+/* The verdict that speaks for all of a group's figures. */
+enum verdict overall_verdict(const struct difference differences[FIGURE_COUNT]);
+
+void comparison_finish(struct comparison *comparison);
 
 #endif

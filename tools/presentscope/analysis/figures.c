@@ -5,32 +5,43 @@
 #include <string.h>
 
 const struct figure figures[] = {
-    [FIGURE_LATENCY_MEAN] = {"latency_mean_ms", "max-latency-mean", "Mean latency", "ms", true},
-    [FIGURE_LATENCY_P50] = {"latency_p50_ms", "max-latency-p50", "Median latency", "ms", false},
-    [FIGURE_LATENCY_P95] = {"latency_p95_ms", "max-latency-p95", "p95 latency", "ms", false},
-    [FIGURE_LATENCY_P99] = {"latency_p99_ms", "max-latency-p99", "p99 latency", "ms", true},
-    [FIGURE_LATENCY_MAX] = {"latency_max_ms", "max-latency", "Longest latency", "ms", false},
-    [FIGURE_FPS] = {"fps", "min-fps", "Presented rate", "fps", true},
-    [FIGURE_DISPLAYED_FPS] = {"displayed_fps", "min-displayed-fps", "Displayed rate", "fps", true},
-    [FIGURE_LOW_1] = {"low_1_fps", "min-low-1", "1% low", "fps", true},
-    [FIGURE_LOW_0_1] = {"low_0_1_fps", "min-low-0.1", "0.1% low", "fps", false},
+    [FIGURE_LATENCY_MEAN] = {"latency_mean_ms", "max-latency-mean", "Mean latency", "ms",
+                             .weight = 4},
+    [FIGURE_LATENCY_P50] = {"latency_p50_ms", "max-latency-p50", "Median latency", "ms",
+                            .weight = 0},
+    [FIGURE_LATENCY_P95] = {"latency_p95_ms", "max-latency-p95", "p95 latency", "ms", .weight = 0},
+    [FIGURE_LATENCY_P99] = {"latency_p99_ms", "max-latency-p99", "p99 latency", "ms", .weight = 1},
+    [FIGURE_LATENCY_MAX] = {"latency_max_ms", "max-latency", "Longest latency", "ms", .weight = 0},
+    [FIGURE_FPS] = {"fps", "min-fps", "Presented rate", "fps", .weight = 8},
+    [FIGURE_DISPLAYED_FPS] = {"displayed_fps", "min-displayed-fps", "Displayed rate", "fps",
+                              .weight = 1},
+    [FIGURE_LOW_1] = {"low_1_fps", "min-low-1", "1% low", "fps", .weight = 1},
+    [FIGURE_LOW_0_1] = {"low_0_1_fps", "min-low-0.1", "0.1% low", "fps", .weight = 0},
     [FIGURE_FRAME_TIME_P99] = {"frame_time_p99_ms", "max-frame-time-p99", "p99 frame time", "ms",
-                               true},
+                               .weight = 1},
     [FIGURE_FRAME_TIME_MAX] = {"frame_time_max_ms", "max-frame-time", "Longest frame time", "ms",
-                               false},
-    [FIGURE_GPU_TIME] = {"gpu_time_mean_ms", "max-gpu-time-mean", "Mean GPU time", "ms", true},
-    [FIGURE_DISCARDED] = {"discarded_percent", "max-discarded", "Discarded frames", "%", true},
-    [FIGURE_HITCHES] = {"hitches", "max-hitches", "Hitches", NULL, false},
-    [FIGURE_HITCH_RATE] = {"hitches_per_minute", "max-hitch-rate", "Hitch rate", "a minute", true},
+                               .weight = 0},
+    [FIGURE_GPU_TIME] = {"gpu_time_mean_ms", "max-gpu-time-mean", "Mean GPU time", "ms",
+                         .weight = 1},
+    [FIGURE_DISCARDED] = {"discarded_percent", "max-discarded", "Discarded frames", "%",
+                          .weight = 1, .negligible = 1},
+    [FIGURE_HITCHES] = {"hitches", "max-hitches", "Hitches", NULL, .weight = 0},
+    [FIGURE_HITCH_RATE] = {"hitches_per_minute", "max-hitch-rate", "Hitch rate", "a minute",
+                           .weight = 1, .negligible = 1},
     [FIGURE_MISSED_TARGETS] = {"missed_targets", "max-missed-targets", "Missed targets", NULL,
-                               false},
-    [FIGURE_UNKNOWN] = {"unknown", "max-unknown", "Unknown frames", NULL, false},
-    [FIGURE_LOST] = {"lost", "max-lost", "Lost frames", NULL, false},
+                               .weight = 0},
+    [FIGURE_UNKNOWN] = {"unknown", "max-unknown", "Unknown frames", NULL, .weight = 0},
+    [FIGURE_LOST] = {"lost", "max-lost", "Lost frames", NULL, .weight = 0},
 };
 
 bool higher_is_better(enum figure_id id)
 {
     return strncmp(figures[id].budget, "min-", 4) == 0;
+}
+
+bool is_compared(enum figure_id id)
+{
+    return figures[id].weight > 0;
 }
 
 bool depends_on_stage(enum figure_id id)
@@ -64,4 +75,10 @@ void figure_values(const struct summary *summary, double values[FIGURE_COUNT])
     values[FIGURE_MISSED_TARGETS] = summary->missed_targets;
     values[FIGURE_UNKNOWN] = has_frames ? (double)summary->statuses[PS_UNKNOWN] : NAN;
     values[FIGURE_LOST] = has_frames ? summary->lost : NAN;
+}
+
+void assume_the_worst(const struct summary *summary, double values[FIGURE_COUNT])
+{
+    if (summary->gpu_is_partial)
+        values[FIGURE_GPU_TIME] = INFINITY;
 }

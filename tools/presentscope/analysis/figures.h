@@ -31,15 +31,25 @@ struct figure {
     const char *budget; /* check's flag; "min-" where more is better */
     const char *label;
     const char *unit; /* NULL for a count */
-    bool compared;    /* maxima and counts are not: they grow with a run's length */
+
+    /*
+     * Its part of a comparison's chance of a false alarm. Maxima and counts have none and are not
+     * compared: they grow with a run's length.
+     */
+    double weight;
+    double negligible; /* for a figure that is often 0, a change that matters to nobody */
 };
 
 extern const struct figure figures[FIGURE_COUNT];
 
 bool higher_is_better(enum figure_id id);
+bool is_compared(enum figure_id id);
 bool depends_on_stage(enum figure_id id);
 
 /* In each figure's unit; NAN where it was not measured. */
 void figure_values(const struct summary *summary, double values[FIGURE_COUNT]);
+
+/* Changes `values` to the worst that the gaps in the log's knowledge allow. */
+void assume_the_worst(const struct summary *summary, double values[FIGURE_COUNT]);
 
 #endif

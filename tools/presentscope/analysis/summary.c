@@ -214,9 +214,25 @@ void summarise_window(struct summary *summary, const struct window *window, enum
         summary_init(summary, (struct span){&no_frame, 0}, 0, method);
 }
 
+void summarise_log(struct summary *summary, const struct log *log, const struct window *window,
+                   enum low_method method)
+{
+    summarise_window(summary, window, method);
+    if (log->sampled) {
+        summary->sampled = true;
+        summary->duration = log->samples.duration;
+        summary->presented.mean = log->samples.mean_fps;
+    }
+}
+
 void summary_finish(struct summary *summary)
 {
     free(summary->hitches.items);
+}
+
+size_t low_intervals(const struct summary *summary)
+{
+    return (summary->follows_display ? summary->display_interval : summary->frame_time).count;
 }
 
 size_t worst_hitches(const struct summary *summary, const struct hitch **worst, size_t room)

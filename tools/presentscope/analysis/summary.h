@@ -25,6 +25,10 @@ enum refresh_bin {
     REFRESH_BINS,
 };
 
+/* With fewer intervals than these, a low is little more than the slowest one. */
+#define FRAMES_FOR_LOW_1 100
+#define FRAMES_FOR_LOW_0_1 1000
+
 struct rates {
     double mean, low_1, low_0_1;
 };
@@ -34,6 +38,7 @@ struct summary {
     double duration, lost;
     size_t statuses[PS_STATUS_COUNT];
     double discarded_percent;
+    bool sampled; /* the log is not a list of frames: there is a mean rate, and nothing else */
 
     enum ps_stage stage; /* where latency ends; the worst, if swapchains differ */
     bool mixed_stages;
@@ -41,6 +46,7 @@ struct summary {
     struct distribution latency, frame_time, display_interval, animation_error;
     struct distribution cpu_time, gpu_time, held_time, target_error, queue_depth;
     double missed_targets, pacing_period;
+    bool gpu_is_partial; /* GPU times leave out batches, and so are lower bounds */
 
     enum low_method low_method;
     struct rates presented, displayed;
@@ -62,7 +68,14 @@ struct summary {
 /* The summary points into the span's log. A NULL window has no frames. */
 void summary_init(struct summary *summary, struct span span, double lost, enum low_method method);
 void summarise_window(struct summary *summary, const struct window *window, enum low_method method);
+
+/* Likewise, with what only the log knows: that it was sampled. */
+void summarise_log(struct summary *summary, const struct log *log, const struct window *window,
+                   enum low_method method);
 void summary_finish(struct summary *summary);
+
+/* How many intervals the lows come from. */
+size_t low_intervals(const struct summary *summary);
 
 /* Writes the longest hitches, longest first, and returns how many: at most `room`. */
 size_t worst_hitches(const struct summary *summary, const struct hitch **worst, size_t room);

@@ -1,183 +1,148 @@
-#include "selection.h"
+#include "budgets.h"
+#include "grouping.h"
+#include "output.h"
 #include "support.h"
-#include "writers/text.h"
-#include "writers/words.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-#define USUAL_TOLERANCE_PERCENT 5
-#define ENOUGH_SHARE 0.9 /* of the frames, for a latency to speak for them all */
+struct gate {
+    struct selection selection;
+    struct budgets budgets;
+    int method;
+    bool must_be_complete;
+    const char *baseline_path;
 
-struct tally {
-    int checked, failed;
-    const struct summary *summary;
+    struct group baseline, runs;
+    struct checks checks;
 };
 
-static void record(struct tally *tally, bool passed, const char *text)
+static void add_run(struct group *group, const struct log *log, const struct summary *summary)
 {
-    tally->checked++;
-    tally->failed += !passed;
-    printf("%s%s%s  %s\n", style(passed ? GOOD : BAD), passed ? "ok  " : "FAIL", style(PLAIN),
-           text);
+    group_add(group, summary)->path = make_printable(format_text("%s", log->name));
 }
 
-/* "p99 latency: 41.2 ms", with what a reader must know to judge a latency. */
-static struct sentence describe(const struct tally *tally, int id, double value)
+static void judge_log(struct gate *gate, const struct log *log, const struct window *window,
+                      const struct summary *summary)
 {
-    const struct figure *figure = &figures[id];
-    struct sentence line = {""};
+    char *subject = log->window_count > 1
+                        ? format_text("%s, window %td of %zu", log->name, window - log->windows + 1,
+                                      log->window_count)
+                        : format_text("%s", log->name);
 
-    SAY(line, "%s: ", figure->label);
-    if (isnan(value))
-        SAY(line, "not measured in this log");
-    else if (figure->unit)
-        SAY(line, "%.3f %s", value, figure->unit);
-    else
-        SAY(line, "%.0f", value);
-    if (isnan(value) || !depends_on_stage(id))
-        return line;
+    if (gate->must_be_complete) {
+        bool whole = log->complete && !(log->missing > 0);
 
-    const struct summary *summary = tally->summary;
-    size_t due = summary->span.count - summary->statuses[PS_DISCARDED];
-    if (!is_display_stage(summary->stage))
-        SAY(line, " to %s", stage_labels[summary->stage]);
-    if (summary->latency.count < ENOUGH_SHARE * due)
-        SAY(line, ", from only %zu of %zu frames", summary->latency.count, due);
-    return line;
+        checks_add(&gate->checks, subject, "complete", whole ? RESULT_PASSED : RESULT_FAILED,
+                   whole ? "The log is complete" : "The log is incomplete");
+    }
+    check_budgets(&gate->checks, subject, &gate->budgets, log, summary);
+    if (gate->baseline_path)
+        add_run(&gate->runs, log, summary);
+    free(subject);
 }
 
-static void check_budgets(struct tally *tally, const double *budgets)
+/* One file at a time, so that memory is that of the largest. */
+static void read_logs(struct gate *gate, const struct paths *paths, bool is_baseline)
 {
-    double values[FIGURE_COUNT];
+    for (size_t i = 0; i < paths->count; i++) {
+        struct logs logs = {0};
 
-    figure_values(tally->summary, values);
-    for (int id = 0; id < FIGURE_COUNT; id++) {
-        if (isnan(budgets[id]))
-            continue;
-        /* Judged as printed: 16,666,667 ns a frame is 60 fps. */
-        double value = round(values[id] * 1000) / 1000;
-        struct sentence line = describe(tally, id, value);
+        load_selections(&logs, paths->items[i], gate->selection);
+        for (const struct log *log = logs.items; log < logs.items + logs.count; log++) {
+            const struct window *window = chosen_window(log, gate->selection);
+            struct summary summary;
 
-        SAY(line, "; the budget is at %s %g", higher_is_better(id) ? "least" : "most", budgets[id]);
-        record(tally, higher_is_better(id) ? value >= budgets[id] : value <= budgets[id],
-               line.text);
+            summarise_log(&summary, log, window, gate->method);
+            gate->checks.simulated |= log->simulated;
+            if (is_baseline || !gate->must_be_complete)
+                warn_if_incomplete(log);
+            if (is_baseline)
+                add_run(&gate->baseline, log, &summary);
+            else
+                judge_log(gate, log, window, &summary);
+            summary_finish(&summary);
+        }
+        logs_finish(&logs);
     }
 }
 
-static void check_difference(struct tally *tally, int id, const struct difference *difference,
-                             double tolerance)
+static void read_baseline(struct gate *gate)
 {
-    double loss = (difference->b - difference->a) * (higher_is_better(id) ? -1 : 1);
-    bool tolerated = loss <= tolerance / 100 * fabs(difference->a);
-    enum outcome outcome = difference->outcome;
-    struct sentence line = describe(tally, id, difference->b);
+    struct paths paths = {0};
 
-    SAY(line, "; the baseline has %.3f", difference->a);
-    if (outcome != OUTCOME_NOT_MEASURED)
-        SAY(line, ": %s", outcome_names[outcome].label);
-    if (outcome == OUTCOME_WORSE || (outcome == OUTCOME_TOO_SHORT && !tolerated))
-        SAY(line, ", %s the tolerance of %g%%", tolerated ? "within" : "beyond", tolerance);
-    record(tally, outcome == OUTCOME_UNCLEAR || (outcome >= OUTCOME_TOO_SHORT && tolerated),
-           line.text);
-}
-
-static void check_baseline(struct tally *tally, const struct side *baseline, double tolerance)
-{
-    struct difference differences[FIGURE_COUNT];
-    struct side current = {0};
-    int before = tally->checked;
-
-    side_add(&current, tally->summary);
-    compare_sides(baseline, &current, differences);
-    struct sentence stages = describe_stages(baseline, &current);
-    if (stages.text[0])
-        warn("warning: %s", stages.text);
-    for (int id = 0; id < FIGURE_COUNT; id++) {
-        if (figures[id].compared && !isnan(differences[id].a))
-            check_difference(tally, id, &differences[id], tolerance);
-    }
-    if (tally->checked == before)
-        record(tally, false, "The baseline measured nothing to compare with");
-    free(current.runs);
-}
-
-static void describe_budgets(struct flag *flags, double *budgets)
-{
-    static char helps[FIGURE_COUNT][80];
-
-    for (int id = 0; id < FIGURE_COUNT; id++) {
-        const struct figure *figure = &figures[id];
-
-        snprintf(helps[id], sizeof(helps[id]), "%s: at %s N %s", figure->label,
-                 higher_is_better(id) ? "least" : "most", figure->unit ? figure->unit : "in all");
-        budgets[id] = NAN;
-        flags[id] = (struct flag){figure->budget, "N", helps[id], .number = &budgets[id]};
-    }
+    paths_add_logs(&paths, gate->baseline_path);
+    read_logs(gate, &paths, true);
+    refuse_empty_runs(&gate->baseline);
+    paths_finish(&paths);
 }
 
 static int check(int argc, char **argv)
 {
-    struct selection selection = EVERYTHING;
-    double budgets[FIGURE_COUNT], tolerance = USUAL_TOLERANCE_PERCENT;
-    const char *baseline_path = NULL;
-    int method = LOW_PERCENTILE;
-    bool must_be_complete = false;
+    struct gate gate = {.selection = EVERYTHING, .method = LOW_PERCENTILE};
+    double tolerance = USUAL_TOLERANCE_PERCENT;
+    const char *junit = NULL;
+    bool json = false, all = false;
     struct flag flags[] = {
-        [FIGURE_COUNT] = {"baseline", "LOG",
+        [BUDGET_COUNT] = {"baseline", "LOG",
                           "Fail if clearly worse than this log or folder of logs",
-                          .text = &baseline_path},
+                          .text = &gate.baseline_path},
         {"tolerance", "PERCENT", "How much worse than the baseline may pass (default: 5)",
          .number = &tolerance},
-        {"complete", NULL, "Fail if the log has no end line", .is_set = &must_be_complete},
-        SELECTION_FLAGS(selection),
-        LOWS_FLAG(method),
+        {"complete", NULL, "Fail if the log has no end line, or lacks frame lines",
+         .is_set = &gate.must_be_complete},
+        {"strict", NULL, "Fail on what is inconclusive too", .is_set = &gate.checks.strict},
+        {"json", NULL, "Print JSON", .is_set = &json},
+        {"junit", "FILE", "Also write JUnit XML to this file, or only that to - (standard output)",
+         .text = &junit},
+        ALL_FLAG(all),
+        SELECTION_FLAGS(gate.selection),
+        LOWS_FLAG(gate.method),
     };
 
-    describe_budgets(flags, budgets);
+    budgets_init(&gate.budgets, flags);
     struct operands operands = parse_flags(&check_command, flags, LENGTH(flags), argc, argv, false);
-    bool has_budget = baseline_path || must_be_complete;
-    for (int id = 0; id < FIGURE_COUNT; id++)
-        has_budget |= !isnan(budgets[id]);
-    if (!has_budget)
+    bool only_junit = junit && strcmp(junit, "-") == 0;
+    if (!gate.baseline_path && !gate.must_be_complete && !has_budget(&gate.budgets))
         fail("give a budget or --baseline; see 'presentscope check --help'");
+    if (json && only_junit)
+        fail("--json and --junit cannot both go to standard output");
+    refuse_to_overwrite_log(junit);
 
-    char *path = choose_log(operands);
-    struct side baseline = {0};
-    bool simulated = baseline_path && load_side(&baseline, baseline_path, selection, method);
-    struct summary summary;
-    struct log log;
-    const struct window *window = load_selection(&log, path, selection);
+    struct paths paths = choose_logs(operands, all);
+    if (gate.baseline_path)
+        read_baseline(&gate);
+    read_logs(&gate, &paths, false);
+    if (gate.baseline_path)
+        check_baseline(&gate.checks, &gate.baseline, &gate.runs, tolerance);
 
-    summarise_window(&summary, window, method);
-    struct tally tally = {.summary = &summary};
-    if (simulated || log.simulated)
-        print_simulated_notice();
-    if (log.window_count > 1)
-        printf("Window %td of %zu\n", window - log.windows + 1, log.window_count);
-    if (must_be_complete)
-        record(&tally, log.complete,
-               log.complete ? "The log is complete" : "The log is incomplete");
-    else
-        warn_if_incomplete(&log);
-    check_budgets(&tally, budgets);
-    if (baseline_path)
-        check_baseline(&tally, &baseline, tolerance);
-    printf("%d passed, %d failed\n", tally.checked - tally.failed, tally.failed);
+    if (json)
+        print_checks_json(&gate.checks);
+    else if (!only_junit)
+        print_checks(&gate.checks);
+    if (junit) {
+        FILE *out = open_output(junit);
 
-    free(baseline.runs);
-    summary_finish(&summary);
-    log_finish(&log);
-    free(path);
-    return tally.failed ? EXIT_BREACH : EXIT_FINE;
+        write_checks_junit(out, &gate.checks);
+        close_output(out, junit);
+    }
+
+    bool failed = gate.checks.results[RESULT_FAILED] > 0;
+    checks_finish(&gate.checks);
+    group_finish(&gate.baseline);
+    group_finish(&gate.runs);
+    paths_finish(&paths);
+    return failed ? EXIT_BREACH : EXIT_FINE;
 }
 
 const struct command check_command = {
     "check",
-    "Hold a log to budgets or a baseline, for CI",
-    "OPTION... [LOG]",
-    "Exits with 1 when the log breaks a budget, or is clearly worse than the baseline by more than "
-    "the tolerance. A budget on something that the log did not measure fails.",
-    "presentscope check --max-latency-p99 50 --min-fps 58 --max-hitches 0 run.jsonl\n"
-    "presentscope check --baseline main.jsonl --tolerance 3 run.jsonl",
+    "Hold logs to budgets or a baseline, for CI",
+    "OPTION... [LOG...]",
+    "Exits with 1 when any log breaks a budget, or the logs are clearly worse than the baseline by "
+    "more than the tolerance. A budget on something that a log did not measure fails. Where the "
+    "runs cannot decide, it says so, and how many more are needed.",
+    "presentscope check --max-latency-p99 50 --min-fps 58 --max-hitches-compile 0 run.jsonl\n"
+    "presentscope check --baseline main/ --tolerance 3 --junit frames.xml new/*.jsonl",
     check,
 };

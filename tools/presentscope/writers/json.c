@@ -1,7 +1,6 @@
 #include "writers/json.h"
 
 #include "support.h"
-#include "writers/words.h"
 
 #include <stdlib.h>
 
@@ -23,6 +22,14 @@ cJSON *json_append_object(cJSON *array)
 
     cJSON_AddItemToArray(array, object);
     return object;
+}
+
+void json_add_notes(cJSON *object, const struct notes *notes)
+{
+    cJSON *sentences = cJSON_AddArrayToObject(object, "notes");
+
+    for (size_t i = 0; i < notes->count; i++)
+        cJSON_AddItemToArray(sentences, cJSON_CreateString(notes->items[i].text));
 }
 
 static void add_ms(cJSON *object, const char *key, double nanoseconds)
@@ -204,10 +211,8 @@ cJSON *json_of_window(const struct log *log, const struct window *window,
     }
     add_figures(object, &log->swapchains[window->last], summary);
 
-    cJSON *sentences = cJSON_AddArrayToObject(object, "notes");
     gather_notes(&notes, log, window, summary);
-    for (size_t i = 0; i < notes.count; i++)
-        cJSON_AddItemToArray(sentences, cJSON_CreateString(notes.items[i].text));
+    json_add_notes(object, &notes);
     return object;
 }
 

@@ -3,7 +3,7 @@
 #ifndef PRESENTSCOPE_WRITERS_JSON_H
 #define PRESENTSCOPE_WRITERS_JSON_H
 
-#include "analysis/summary.h"
+#include "writers/words.h"
 
 #include <cJSON.h>
 #include <stdio.h>
@@ -12,6 +12,7 @@
 void json_add_number(cJSON *object, const char *key, double value);
 void json_add_text(cJSON *object, const char *key, const char *text);
 cJSON *json_append_object(cJSON *array);
+void json_add_notes(cJSON *object, const struct notes *notes);
 
 /* The header's facts. */
 cJSON *json_of_header(const struct log *log);

@@ -1,5 +1,6 @@
 #include "writers/words.h"
 
+#include <stdarg.h>
 #include <string.h>
 
 #define MOST_IN_FLIGHT 4
@@ -36,6 +37,14 @@ const struct name outcome_names[] = {
     [OUTCOME_WORSE] = {"worse", "worse"},
 };
 
+const struct name verdict_names[] = {
+    [VERDICT_NONE] = {NULL, NULL},
+    [VERDICT_INCONCLUSIVE] = {"inconclusive", "inconclusive"},
+    [VERDICT_SAME] = {"same", "no clear difference"},
+    [VERDICT_BETTER] = {"better", "better"},
+    [VERDICT_WORSE] = {"worse", "worse"},
+};
+
 const char *const bound_keys[] = {"unknown", "cpu", "gpu", "display", "limiter"};
 
 const char *const stage_labels[] = {
@@ -47,6 +56,9 @@ const char *const stage_labels[] = {
 };
 
 const char simulated_notice[] = "Simulated display: these figures are not a real measurement.";
+
+const char sampled_notice[] = "It was sampled at intervals and is not a list of frames, so it has "
+                              "no percentiles, lows or hitches";
 
 const char *app_name(const struct log *log)
 {
@@ -167,39 +179,23 @@ struct sentence describe_evidence(const struct log *log, struct span span,
     return evidence;
 }
 
-struct sentence describe_stages(const struct side *a, const struct side *b)
+void add_note(struct notes *notes, const char *format, ...)
 {
-    struct sentence warning = {""};
-    bool seen[PS_STAGE_COUNT + 1] = {0};
+    va_list arguments;
 
-    if (!stages_differ(a, b))
-        return warning;
-    SAY(warning, "The runs measure to different stages, so their latencies cannot be compared:");
-    for (size_t i = 0; i < a->count + b->count; i++) {
-        enum ps_stage stage = (i < a->count ? a->runs[i] : b->runs[i - a->count]).stage;
-
-        if (!seen[stage])
-            SAY(warning, "%s %s", i ? "," : "",
-                stage == PS_STAGE_NONE ? "none" : ps_stage_names[stage]);
-        seen[stage] = true;
-    }
-    SAY(warning, ".");
-    return warning;
-}
-
-static struct sentence *next_note(struct notes *notes)
-{
-    notes->items[notes->count].text[0] = '\0';
-    return &notes->items[notes->count++];
+    if (notes->count == LENGTH(notes->items))
+        return;
+    struct sentence *sentence = &notes->items[notes->count++];
+    va_start(arguments, format);
+    vsnprintf(sentence->text, sizeof(sentence->text), format, arguments);
+    va_end(arguments);
+    if (sentence->text[strlen(sentence->text) - 1] != '.')
+        SAY(*sentence, ".");
 }
 
 static void note(struct notes *notes, const char *opening, const char *reason)
 {
-    struct sentence *sentence = next_note(notes);
-
-    SAY(*sentence, "%s%s%s", opening, reason ? ": " : "", reason ? reason : "");
-    if (sentence->text[strlen(sentence->text) - 1] != '.')
-        SAY(*sentence, ".");
+    add_note(notes, "%s%s%s", opening, reason ? ": " : "", reason ? reason : "");
 }
 
 void gather_notes(struct notes *notes, const struct log *log, const struct window *window,

@@ -14,9 +14,10 @@ extern const struct name cause_names[CAUSE_COUNT];
 extern const struct name budget_names[BUDGET_PART_COUNT];
 extern const struct name refresh_bin_names[REFRESH_BINS];
 extern const struct name outcome_names[OUTCOME_COUNT];
+extern const struct name verdict_names[VERDICT_COUNT];
 extern const char *const bound_keys[BOUND_COUNT];
 extern const char *const stage_labels[PS_STAGE_COUNT + 1];
-extern const char simulated_notice[];
+extern const char simulated_notice[], sampled_notice[];
 
 /* Returned by value, so that nothing needs freeing. */
 struct sentence {
@@ -29,13 +30,13 @@ struct sentence describe_verdict(const struct summary *summary);
 struct sentence describe_evidence(const struct log *log, struct span span,
                                   const struct hitch *hitch);
 
-/* Empty unless the sides' latencies end at different stages. */
-struct sentence describe_stages(const struct side *a, const struct side *b);
-
 struct notes {
-    struct sentence items[10];
+    struct sentence items[16];
     size_t count;
 };
+
+/* Ends it with a full stop. */
+PRINTF(2) void add_note(struct notes *notes, const char *format, ...);
 
 /* What a reader must know to judge the figures, and why some are missing. */
 void gather_notes(struct notes *notes, const struct log *log, const struct window *window,

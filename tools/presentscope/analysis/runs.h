@@ -1,0 +1,39 @@
+/* Runs and groups of runs: what is kept of a log, so that its frames can be freed. */
+#ifndef PRESENTSCOPE_ANALYSIS_RUNS_H
+#define PRESENTSCOPE_ANALYSIS_RUNS_H
+
+#include "analysis/figures.h"
+
+#define SECTIONS 8 /* into which a run is cut to see how sure its figures are */
+
+/* A value's variance towards each side; NAN when the run is too short to tell. */
+struct doubt {
+    double better, worse;
+};
+
+struct run {
+    char *name, *path; /* printable; NULL until whoever loads the run sets them */
+    size_t log_index;  /* in the order of loading */
+    size_t frames;
+    double values[FIGURE_COUNT];
+    struct doubt doubts[FIGURE_COUNT];
+    enum ps_stage stage;
+    bool mixed_stages, follows_display, gpu_is_partial, sampled;
+};
+
+/* Starts zeroed, and owns its runs and names. */
+struct group {
+    char *name;
+    struct run *runs;
+    size_t count;
+};
+
+/* The result is valid until the next run is added. */
+struct run *group_add(struct group *group, const struct summary *summary);
+
+/* NAN unless every run measured the figure. */
+double group_mean(const struct group *group, enum figure_id id);
+
+void group_finish(struct group *group);
+
+#endif

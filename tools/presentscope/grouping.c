@@ -1,0 +1,325 @@
+#include "grouping.h"
+
+#include "support.h"
+
+#include <fnmatch.h>
+#include <presentscope/settings.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MOST_GROUPS 1000
+#define TIMESTAMP_PATTERN "*-[0-9][0-9][0-9][0-9][0-9][0-9][0-9][0-9]-[0-9]*-[0-9]*"
+
+/* What can tell groups apart, the most telling first. */
+enum trait {
+    TRAIT_LABEL,
+    TRAIT_APP,
+    TRAIT_FIRST_SETTING,
+    TRAIT_PRESENT_MODE = TRAIT_FIRST_SETTING + PS_SETTING_COUNT,
+    TRAIT_SIZE,
+    TRAIT_GPU,
+    TRAIT_CPU,
+    TRAIT_OS,
+    TRAIT_DRIVER,
+    TRAIT_KERNEL,
+    TRAIT_WINDOW_SYSTEM,
+    TRAIT_TOOL,
+    TRAIT_FOLDER,
+    TRAIT_FILE,
+    TRAIT_COUNT,
+};
+
+/* Owns its texts. For a group, NULL is also what its runs do not agree on. */
+struct traits {
+    char *texts[TRAIT_COUNT];
+};
+
+struct loader {
+    struct comparison comparison;
+    struct traits *traits; /* for each group */
+    struct selection selection;
+    struct logs *kept;
+    size_t loaded;
+};
+
+static char *copy(const char *text)
+{
+    return text ? make_printable(format_text("%s", text)) : NULL;
+}
+
+static bool same_text(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+/* "max_queued=1" out of "gpu, max_queued=1". */
+static char *find_setting(const char *settings, const char *key)
+{
+    for (const char *at = settings; at && *at; at += strspn(at, ", ")) {
+        size_t length = strcspn(at, ",");
+
+        if (strcspn(at, "=,") == strlen(key) && strncmp(at, key, strlen(key)) == 0)
+            return format_text("%.*s", (int)length, at);
+        at += length;
+    }
+    return NULL;
+}
+
+/* Without its ending; NULL if the user did not choose it. */
+static char *file_name(const char *path)
+{
+    const char *name = basename(path), *dot = strrchr(name, '.');
+
+    if (strcmp(name, "-") == 0 || fnmatch(TIMESTAMP_PATTERN, name, 0) == 0)
+        return NULL;
+    return make_printable(format_text("%.*s", dot && dot != name ? (int)(dot - name) : -1, name));
+}
+
+static char *folder_name(const char *path)
+{
+    const char *end = strrchr(path, '/');
+
+    if (!end)
+        return NULL;
+    const char *slash = memrchr(path, '/', end - path), *name = slash ? slash + 1 : path;
+    if (name + strspn(name, ".") == end)
+        return NULL;
+    return make_printable(format_text("%.*s", (int)(end - name), name));
+}
+
+static struct traits traits_of(const struct log *log, const struct window *window, const char *path)
+{
+    struct traits traits = {{
+        [TRAIT_LABEL] = copy(log->label),
+        [TRAIT_APP] = copy(log->app),
+        [TRAIT_CPU] = copy(log->cpu),
+        [TRAIT_OS] = copy(log->os),
+        [TRAIT_KERNEL] = copy(log->kernel),
+        [TRAIT_TOOL] = copy(capture_kind_names[log->kind]),
+        [TRAIT_FOLDER] = folder_name(path),
+        [TRAIT_FILE] = file_name(path),
+    }};
+
+    for (int id = 0; id < PS_SETTING_COUNT; id++)
+        traits.texts[TRAIT_FIRST_SETTING + id] =
+            find_setting(log->settings, ps_setting_table[id].key);
+    if (!window)
+        return traits;
+
+    const struct swapchain *swapchain = &log->swapchains[window->last];
+    if (swapchain->present_mode != PS_MODE_UNKNOWN)
+        traits.texts[TRAIT_PRESENT_MODE] = copy(ps_present_mode_names[swapchain->present_mode]);
+    if (!isnan(swapchain->width + swapchain->height))
+        traits.texts[TRAIT_SIZE] = format_text("%.0fx%.0f", swapchain->width, swapchain->height);
+    traits.texts[TRAIT_GPU] = copy(swapchain->gpu);
+    traits.texts[TRAIT_DRIVER] = copy(swapchain->driver);
+    traits.texts[TRAIT_WINDOW_SYSTEM] = copy(swapchain->window_system);
+    return traits;
+}
+
+/* Uses up `run`. */
+static void keep_common(struct traits *group, struct traits run)
+{
+    for (int trait = 0; trait < TRAIT_COUNT; trait++) {
+        if (!same_text(group->texts[trait], run.texts[trait])) {
+            free(group->texts[trait]);
+            group->texts[trait] = NULL;
+        }
+        free(run.texts[trait]);
+    }
+}
+
+static size_t group_with_label(const struct loader *loader, const char *label)
+{
+    size_t index = 0;
+
+    while (index < loader->comparison.count &&
+           !(label && same_text(loader->traits[index].texts[TRAIT_LABEL], label)))
+        index++;
+    return index;
+}
+
+/* An `index` past the last group starts one. */
+static void add_run(struct loader *loader, size_t index, const struct log *log, const char *path)
+{
+    struct comparison *comparison = &loader->comparison;
+    const struct window *window = chosen_window(log, loader->selection);
+    struct traits traits = traits_of(log, window, path);
+    struct summary summary;
+
+    if (index == MOST_GROUPS)
+        fail("there are more than %d groups of runs", MOST_GROUPS);
+    if (index == comparison->count) {
+        comparison->groups = grow(comparison->groups, index, sizeof(*comparison->groups));
+        loader->traits = grow(loader->traits, index, sizeof(*loader->traits));
+        comparison->groups[comparison->count++] = (struct group){0};
+        loader->traits[index] = traits;
+    } else {
+        keep_common(&loader->traits[index], traits);
+    }
+    summarise_log(&summary, log, window, comparison->method);
+    struct run *run = group_add(&comparison->groups[index], &summary);
+    run->path = copy(log->name);
+    run->log_index = loader->loaded++;
+    comparison->simulated |= log->simulated;
+    summary_finish(&summary);
+}
+
+/* Into the group at `index`; or, `by_label`, each log into the group with its label or its own. */
+static void load_operand(struct loader *loader, const char *operand, size_t index, bool by_label)
+{
+    struct paths paths = {0};
+
+    paths_add_logs(&paths, operand);
+    for (size_t i = 0; i < paths.count; i++) {
+        struct logs passing = {0}, *logs = loader->kept ? loader->kept : &passing;
+        size_t first = logs->count;
+
+        load_selections(logs, paths.items[i], loader->selection);
+        for (const struct log *log = logs->items + first; log < logs->items + logs->count; log++) {
+            if (!loader->kept)
+                warn_if_incomplete(log);
+            add_run(loader, by_label ? group_with_label(loader, log->label) : index, log,
+                    paths.items[i]);
+        }
+        logs_finish(&passing);
+    }
+    paths_finish(&paths);
+}
+
+static void load_operands(struct loader *loader, struct operands operands,
+                          const struct repeats *splits)
+{
+    size_t passed = 0;
+
+    for (size_t i = 0; i < splits->count; i++) {
+        int position = splits->items[i].position;
+
+        if (position == (i ? splits->items[i - 1].position : 0) || position == operands.count)
+            fail("--vs needs a log or a folder on each side");
+    }
+    for (int i = 0; i < operands.count; i++) {
+        const char *operand = operands.items[i];
+        bool is_own_group = operands.count == 2 || (operands.count > 2 && is_folder(operand));
+
+        passed += passed < splits->count && splits->items[passed].position == i;
+        load_operand(loader, operand, splits->count ? passed : loader->comparison.count,
+                     !splits->count && !is_own_group);
+    }
+}
+
+/* That a setting is not there says something; that a log does not name its GPU does not. */
+static bool tells_apart(const struct traits *a, const struct traits *b, int trait)
+{
+    bool absence_tells = trait == TRAIT_LABEL || trait >= TRAIT_FOLDER ||
+                         (trait >= TRAIT_FIRST_SETTING && trait < TRAIT_PRESENT_MODE);
+
+    return !same_text(a->texts[trait], b->texts[trait]) &&
+           (absence_tells || (a->texts[trait] && b->texts[trait]));
+}
+
+/*
+ * Each trait that tells the group from one that it still resembles joins its name, and so does
+ * every setting that another group lacks, unless a label has said enough.
+ */
+static char *name_by_traits(const struct traits *all, size_t count, size_t index)
+{
+    const struct traits *own = &all[index];
+    bool *told = allocate(count, sizeof(*told)), lacks_setting = false;
+    char name[1024] = "";
+
+    for (int trait = 0; trait < TRAIT_COUNT; trait++) {
+        bool is_setting = trait >= TRAIT_FIRST_SETTING && trait < TRAIT_PRESENT_MODE;
+        bool tells = trait == TRAIT_LABEL;
+
+        for (size_t other = 0; other < count; other++) {
+            if (!tells_apart(own, &all[other], trait))
+                continue;
+            tells |= !told[other] || (is_setting && !own->texts[TRAIT_LABEL]);
+            told[other] |= own->texts[trait] || is_setting;
+        }
+        lacks_setting |= tells && is_setting;
+        if (tells && own->texts[trait])
+            append(name, sizeof(name), "%s%s", name[0] ? ", " : "", own->texts[trait]);
+    }
+    free(told);
+    if (!name[0] && count == 1)
+        return copy(own->texts[TRAIT_FILE] ? own->texts[TRAIT_FILE] : own->texts[TRAIT_APP]);
+    return name[0] ? copy(name) : lacks_setting ? copy("default") : NULL;
+}
+
+/* Groups that nothing tells apart are told by their places: A, B, and after Z by number. */
+static void add_places(struct comparison *comparison)
+{
+    struct group *groups = comparison->groups;
+    bool *is_ambiguous = allocate(comparison->count, sizeof(*is_ambiguous));
+
+    for (size_t i = 0; i < comparison->count; i++) {
+        for (size_t other = 0; other < comparison->count; other++)
+            is_ambiguous[i] |= other != i && same_text(groups[i].name, groups[other].name);
+    }
+    for (size_t i = 0; i < comparison->count; i++) {
+        char *name = groups[i].name;
+
+        if (name && !is_ambiguous[i])
+            continue;
+        char *place = i < 26 ? format_text("%c", (int)('A' + i)) : format_text("%zu", i + 1);
+        groups[i].name = format_text("%s%s%s", name ? name : "", name ? " " : "", place);
+        free(place);
+        free(name);
+    }
+    free(is_ambiguous);
+}
+
+static void give_names(struct loader *loader, const struct repeats *labels)
+{
+    struct comparison *comparison = &loader->comparison;
+    size_t count = comparison->count;
+
+    if (labels->count && labels->count != count)
+        fail("--label was given %zu time%s for %zu group%s; give one for each, and --vs between "
+             "the groups",
+             labels->count, plural(labels->count), count, plural(count));
+    for (size_t i = 0; i < count; i++)
+        comparison->groups[i].name =
+            labels->count ? copy(labels->items[i].text) : name_by_traits(loader->traits, count, i);
+    add_places(comparison);
+
+    for (struct group *group = comparison->groups; group < comparison->groups + count; group++) {
+        for (size_t i = 0; i < group->count; i++)
+            group->runs[i].name =
+                group->count > 1 ? format_text("%s #%zu", group->name, i + 1) : copy(group->name);
+    }
+}
+
+struct comparison load_comparison(struct operands operands, struct grouping *grouping,
+                                  struct selection selection, enum low_method method,
+                                  struct logs *kept)
+{
+    struct loader loader = {
+        .comparison = {.tolerance = grouping->tolerance, .method = method},
+        .selection = selection,
+        .kept = kept,
+    };
+
+    load_operands(&loader, operands, &grouping->splits);
+    give_names(&loader, &grouping->labels);
+    comparison_judge(&loader.comparison);
+
+    for (size_t i = 0; i < loader.comparison.count; i++) {
+        for (int trait = 0; trait < TRAIT_COUNT; trait++)
+            free(loader.traits[i].texts[trait]);
+    }
+    free(loader.traits);
+    free(grouping->splits.items);
+    free(grouping->labels.items);
+    return loader.comparison;
+}
+
+void refuse_empty_runs(const struct group *group)
+{
+    for (size_t i = 0; i < group->count; i++) {
+        if (group->runs[i].frames == 0 && !group->runs[i].sampled)
+            fail("%s has no frames to compare", group->runs[i].path);
+    }
+}

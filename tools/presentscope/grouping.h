@@ -1,0 +1,36 @@
+/* From a command's operands to named groups of runs, compared. docs/usage.md has the rules. */
+#ifndef PRESENTSCOPE_GROUPING_H
+#define PRESENTSCOPE_GROUPING_H
+
+#include "analysis/comparison.h"
+#include "selection.h"
+
+struct grouping {
+    struct repeats splits, labels;
+    double tolerance;
+};
+
+#define USUAL_GROUPING ((struct grouping){.tolerance = USUAL_TOLERANCE_PERCENT})
+
+// clang-format off
+#define GROUPING_FLAGS(grouping)                                                                   \
+    {"vs", NULL, "Separates one group of runs from the next", .repeats = &(grouping).splits},      \
+    {"label", "NAME", "Names a group; give it once for each, in order",                            \
+     .repeats = &(grouping).labels},                                                               \
+    {"tolerance", "PERCENT", "The largest change that does not matter (default: 5)",               \
+     .number = &(grouping).tolerance}
+// clang-format on
+
+/*
+ * Loads one or more operands, or fails, and uses up `grouping`. There may be a single group, and
+ * runs without frames. Unless `kept` is NULL it gets the logs, which each run's `log_index` then
+ * points into. The caller finishes both.
+ */
+struct comparison load_comparison(struct operands operands, struct grouping *grouping,
+                                  struct selection selection, enum low_method method,
+                                  struct logs *kept);
+
+/* Fails if a run has nothing to compare. */
+void refuse_empty_runs(const struct group *group);
+
+#endif

@@ -1,0 +1,253 @@
+#include "writers/comparison.h"
+
+#include <ctype.h>
+
+const char *difference_label(const struct difference *difference)
+{
+    return difference->verdict == VERDICT_NONE ? outcome_names[difference->outcome].label
+                                               : verdict_names[difference->verdict].label;
+}
+
+struct sentence describe_more_runs(const struct difference *difference)
+{
+    double of_a = difference->more_runs[0], of_b = difference->more_runs[1];
+    struct sentence need = {""};
+
+    if (isinf(of_a))
+        SAY(need, "over %d more runs a side", MOST_MORE_RUNS);
+    else if (of_a == of_b)
+        SAY(need, "about %.0f more run%s a side", of_a, plural(of_a));
+    else if (of_a == 0)
+        SAY(need, "about %.0f more run%s", of_b, plural(of_b));
+    else if (of_b == 0)
+        SAY(need, "about %.0f more run%s of the baseline", of_a, plural(of_a));
+    else
+        SAY(need, "about %.0f more run%s, and %.0f of the baseline", of_b, plural(of_b), of_a);
+    return need;
+}
+
+/* The figure of most weight that has this verdict, or -1; `count` is how many have it. */
+static int leading_figure(const struct difference *differences, enum verdict verdict, size_t *count)
+{
+    int leading = -1;
+
+    *count = 0;
+    for (int id = 0; id < FIGURE_COUNT; id++) {
+        if (differences[id].verdict != verdict)
+            continue;
+        ++*count;
+        if (leading < 0 || figures[id].weight > figures[leading].weight)
+            leading = id;
+    }
+    return leading;
+}
+
+static void say_figure(struct sentence *answer, enum figure_id id)
+{
+    SAY(*answer, "%c%s", tolower((unsigned char)figures[id].label[0]), figures[id].label + 1);
+}
+
+static void say_clear_changes(struct sentence *answer, const struct difference *differences,
+                              enum verdict verdict)
+{
+    size_t count;
+    int id = leading_figure(differences, verdict, &count);
+
+    if (id < 0)
+        return;
+    double percent = percent_of(&differences[id], differences[id].b - differences[id].a);
+    SAY(*answer, "%s%s in ", answer->text[0] ? " " : "",
+        verdict == VERDICT_WORSE ? "Worse" : "Better");
+    say_figure(answer, id);
+    if (!isnan(percent))
+        SAY(*answer, " (%+.1f%%)", percent);
+    if (count > 1)
+        SAY(*answer, " and %zu other figure%s", count - 1, plural(count - 1));
+    SAY(*answer, ".");
+}
+
+static void say_open_figures(struct sentence *answer, const struct difference *differences)
+{
+    size_t count, same;
+    int id = leading_figure(differences, VERDICT_INCONCLUSIVE, &count);
+    int settled = leading_figure(differences, VERDICT_SAME, &same);
+
+    if (id < 0)
+        return;
+    if (!answer->text[0] && settled >= 0 && figures[settled].weight > figures[id].weight) {
+        SAY(*answer, "No clear difference in ");
+        say_figure(answer, settled);
+        SAY(*answer, ".");
+    }
+    struct sentence need = describe_more_runs(&differences[id]);
+    SAY(*answer, "%sInconclusive in %zu figure%s: ", answer->text[0] ? " " : "", count,
+        plural(count));
+    if (differences[id].outcome == OUTCOME_TOO_SHORT)
+        SAY(*answer, "with too few frames to tell, ");
+    say_figure(answer, id);
+    SAY(*answer, " needs %s.", need.text);
+}
+
+struct sentence describe_answer(const struct comparison *comparison, size_t index)
+{
+    const struct difference *differences = comparison->differences[index];
+    struct sentence answer = {""};
+    bool left_out = false;
+
+    say_clear_changes(&answer, differences, VERDICT_WORSE);
+    say_clear_changes(&answer, differences, VERDICT_BETTER);
+    say_open_figures(&answer, differences);
+    for (int id = 0; id < FIGURE_COUNT; id++)
+        left_out |= differences[id].outcome == OUTCOME_NOT_COMPARABLE;
+    if (overall_verdict(differences) == VERDICT_NONE)
+        SAY(answer, "Nothing was measured that can be compared.");
+    else if (!answer.text[0])
+        SAY(answer, "There is no clear difference%s.", left_out ? " in what can be compared" : "");
+    return answer;
+}
+
+struct sentence describe_stages(const struct group *groups, size_t count)
+{
+    struct sentence stages = {""}, warning = {""};
+    bool seen[PS_STAGE_COUNT + 1] = {0}, differ = false;
+
+    for (const struct group *group = groups; group < groups + count; group++) {
+        differ |= stages_differ(groups, group);
+        for (size_t i = 0; i < group->count; i++) {
+            enum ps_stage stage = group->runs[i].stage;
+
+            if (!seen[stage])
+                SAY(stages, "%s%s", stages.text[0] ? ", " : "",
+                    stage == PS_STAGE_NONE ? "none" : ps_stage_names[stage]);
+            seen[stage] = true;
+        }
+    }
+    if (differ)
+        SAY(warning,
+            "The runs measure to different stages, so their latencies cannot be compared: %s.",
+            stages.text);
+    return warning;
+}
+
+void gather_comparison_notes(struct notes *notes, const struct comparison *comparison)
+{
+    const struct group *groups = comparison->groups;
+    bool single = false, sampled = false, partial = false, mixed_series = false, brief = false;
+    struct sentence stages = describe_stages(groups, comparison->count);
+
+    for (const struct group *group = groups; group < groups + comparison->count; group++) {
+        single |= group->count == 1;
+        for (const struct run *run = group->runs; run < group->runs + group->count; run++) {
+            sampled |= run->sampled;
+            partial |= run->gpu_is_partial;
+            brief |= !run->sampled && run->frames < FRAMES_FOR_LOW_0_1;
+            mixed_series |= !run->sampled && run->follows_display != groups->runs->follows_display;
+        }
+    }
+    notes->count = 0;
+    if (stages.text[0])
+        add_note(notes, "%s", stages.text);
+    else if (groups->runs->stage != PS_STAGE_NONE)
+        add_note(notes, "Latency runs from present to %s", stage_labels[groups->runs->stage]);
+    add_note(notes, "The lows are by the %s method%s", low_method_names[comparison->method],
+             brief ? "; a 0.1% low of under 1,000 frames rests on the slowest one or two" : "");
+    if (mixed_series)
+        add_note(notes, "Lows and hitches are of displayed frames in some runs and of presents in "
+                        "others, which cannot be compared");
+    if (sampled)
+        add_note(notes, "A log gives only its mean rate. %s", sampled_notice);
+    if (partial)
+        add_note(notes, "GPU times that leave out untimed batches are not compared");
+    add_note(notes, "\"No clear difference\" rules out a change of over %g%%",
+             comparison->tolerance);
+    add_note(notes, "%s",
+             single ? "A single run cannot show what varies between launches; give three or more "
+                      "a side"
+                    : "Each run counts as one sample");
+}
+
+void json_add_difference(cJSON *object, const struct difference *difference)
+{
+    double change = difference->verdict == VERDICT_NONE ? NAN : difference->b - difference->a;
+
+    json_add_number(object, "a", difference->a);
+    json_add_number(object, "b", difference->b);
+    json_add_number(object, "difference", change);
+    json_add_number(object, "low", difference->low);
+    json_add_number(object, "high", difference->high);
+    json_add_number(object, "percent", percent_of(difference, change));
+    json_add_number(object, "low_percent", percent_of(difference, difference->low));
+    json_add_number(object, "high_percent", percent_of(difference, difference->high));
+    json_add_text(object, "outcome", outcome_names[difference->outcome].key);
+    json_add_text(object, "verdict", verdict_names[difference->verdict].key);
+    if (difference->verdict == VERDICT_INCONCLUSIVE) {
+        json_add_number(object, "more_runs_a", difference->more_runs[0]);
+        json_add_number(object, "more_runs_b", difference->more_runs[1]);
+    }
+}
+
+static void add_differences(cJSON *parent, const struct difference *differences)
+{
+    cJSON *all = cJSON_AddObjectToObject(parent, "figures");
+
+    for (int id = 0; id < FIGURE_COUNT; id++) {
+        if (is_compared(id) && !(isnan(differences[id].a) && isnan(differences[id].b)))
+            json_add_difference(cJSON_AddObjectToObject(all, figures[id].key), &differences[id]);
+    }
+}
+
+static void add_group(cJSON *object, const struct comparison *comparison, size_t index)
+{
+    const struct group *group = &comparison->groups[index];
+    const struct difference *differences = comparison->differences[index];
+
+    json_add_text(object, "name", group->name);
+    cJSON *runs = cJSON_AddArrayToObject(object, "runs");
+    for (const struct run *run = group->runs; run < group->runs + group->count; run++) {
+        cJSON *item = json_append_object(runs);
+
+        json_add_text(item, "name", run->name);
+        json_add_text(item, "path", run->path);
+        if (run->sampled)
+            cJSON_AddTrueToObject(item, "sampled");
+        else
+            json_add_number(item, "frames", run->frames);
+        cJSON *values = cJSON_AddObjectToObject(item, "values");
+        for (int id = 0; id < FIGURE_COUNT; id++)
+            json_add_number(values, figures[id].key, run->values[id]);
+    }
+    cJSON *means = cJSON_AddObjectToObject(object, "means");
+    for (int id = 0; id < FIGURE_COUNT; id++)
+        json_add_number(means, figures[id].key, differences[id].b);
+    if (index == 0)
+        return;
+
+    struct sentence answer = describe_answer(comparison, index);
+    json_add_text(object, "verdict", verdict_names[overall_verdict(differences)].key);
+    json_add_text(object, "answer", answer.text);
+    add_differences(object, differences);
+}
+
+cJSON *json_of_comparison(const struct comparison *comparison)
+{
+    const struct group *groups = comparison->groups;
+    cJSON *root = cJSON_CreateObject();
+    struct notes notes;
+
+    json_add_number(root, "confidence", CONFIDENCE);
+    json_add_number(root, "tolerance_percent", comparison->tolerance);
+    json_add_text(root, "lows_method", low_method_names[comparison->method]);
+    cJSON_AddBoolToObject(root, "simulated", comparison->simulated);
+    if (comparison->count > 1) {
+        json_add_number(root, "runs_a", groups[0].count);
+        json_add_number(root, "runs_b", groups[1].count);
+        cJSON_AddBoolToObject(root, "stages_differ", stages_differ(&groups[0], &groups[1]));
+        add_differences(root, comparison->differences[1]);
+    }
+    cJSON *list = cJSON_AddArrayToObject(root, "groups");
+    for (size_t i = 0; i < comparison->count; i++)
+        add_group(json_append_object(list), comparison, i);
+    gather_comparison_notes(&notes, comparison);
+    json_add_notes(root, &notes);
+    return root;
+}
