@@ -24,7 +24,9 @@ enum {
 enum {
     SURFACE_HEADLESS,
     SURFACE_XCB,
-    SURFACE_WAYLAND
+    SURFACE_WAYLAND,
+    SURFACE_PRESENTATION,
+    SURFACE_DESKTOP
 };
 enum {
     READ_ALL,
@@ -33,15 +35,22 @@ enum {
     READ_NEVER
 };
 enum {
+    CHURN_NONE,
+    CHURN_SWAPCHAIN,
+    CHURN_SURFACE
+};
+enum {
     END_CLEAN,
     END_EXIT,
     END_EXIT_RACING,
-    END_KILL
+    END_KILL,
+    END_DISCONNECT
 };
 
 #define EVENT_KINDS                                                                                \
     "cpu gpu compile background-compile idle mode recreate recreate-apart recreate-badly "         \
-    "new-surface slots fork signal-masks memory"
+    "new-surface slots fork signal-masks memory remove-logs "                                      \
+    "maximize hide show reconnect new-global kill-compositor"
 enum {
     EVENT_CPU,
     EVENT_GPU,
@@ -57,6 +66,13 @@ enum {
     EVENT_FORK,
     EVENT_SIGNAL_MASKS,
     EVENT_MEMORY,
+    EVENT_REMOVE_LOGS,
+    EVENT_MAXIMIZE,
+    EVENT_HIDE,
+    EVENT_SHOW,
+    EVENT_RECONNECT,
+    EVENT_NEW_GLOBAL,
+    EVENT_KILL_COMPOSITOR,
 };
 
 #define SWITCHES(X)                                                                                \
@@ -77,7 +93,7 @@ enum {
     X(bench, NULL)                                                                                 \
     X(pause, NULL)                                                                                 \
     X(api, "1.3 1.1 1.0")                                                                          \
-    X(surface, "headless xcb wayland")                                                             \
+    X(surface, "headless xcb wayland presentation desktop")                                        \
     X(mode, "immediate mailbox fifo fifo_relaxed")                                                 \
     X(images, NULL)                                                                                \
     X(list_modes, NULL)                                                                            \
@@ -86,6 +102,8 @@ enum {
     X(early_acquire, NULL)                                                                         \
     X(shared, NULL)                                                                                \
     X(windows, NULL)                                                                               \
+    X(in_turn, NULL)                                                                               \
+    X(churn, "none swapchain surface")                                                             \
     X(threads, NULL)                                                                               \
     X(devices, NULL)                                                                               \
     X(instances, NULL)                                                                             \
@@ -96,6 +114,7 @@ enum {
     X(null_ids, NULL)                                                                              \
     X(wait, NULL)                                                                                  \
     X(latency, NULL)                                                                               \
+    X(wait_inline, NULL)                                                                           \
     X(game_thread, NULL)                                                                           \
     X(timing, NULL)                                                                                \
     X(timing_every, NULL)                                                                          \
@@ -112,9 +131,11 @@ enum {
     X(inspect, NULL)                                                                               \
     X(locale, NULL)                                                                                \
     X(cjson_hooks, NULL)                                                                           \
+    X(exit_on_alarm, NULL)                                                                         \
+    X(destroy_at_exit, NULL)                                                                       \
     X(chaos, NULL)                                                                                 \
     X(seed, NULL)                                                                                  \
-    X(end, "clean exit exit-racing kill")
+    X(end, "clean exit exit-racing kill disconnect")
 
 #define DECLARE_SWITCH(name, choices) double name;
 struct script {
@@ -143,6 +164,11 @@ struct device {
 struct window {
     struct player *player;
     unsigned number;
+    struct wl_surface *wl_surface;
+    struct xdg_surface *xdg_surface;
+    struct xdg_toplevel *toplevel;
+    bool configured;
+    VkExtent2D extent; /* that the compositor asked for, or 0 */
     VkSurfaceKHR surface;
     VkSwapchainKHR swapchain;
     VkImage images[MAX_IMAGES];
@@ -224,7 +250,15 @@ void window_recreate(struct window *window, int how);
 VkResult window_acquire(struct window *window, VkSemaphore semaphore);
 
 /* wayland.c */
-VkSurfaceKHR wayland_surface_create(const struct instance *instance);
+void wayland_surface_create(struct window *window);
+void wayland_surface_destroy(struct window *window);
+void wayland_event(struct window *window, int kind);
+void wayland_disconnect(void);
+
+/* compositor.c */
+int compositor_start(void); /* returns the client's end of the connection */
+void compositor_add_global(void);
+void compositor_kill(void);
 
 /* feedback.c */
 void feedback_start(struct window *window);

@@ -77,8 +77,10 @@ static void read_google(const struct window *window)
     const struct device *device = window->player->device;
     VkPastPresentationTimingGOOGLE records[MAX_RECORDS];
     uint32_t count = script.read == READ_SHORT ? 1 : MAX_RECORDS;
-    if (script.read == READ_COUNTED)
+    if (script.read == READ_COUNTED) {
+        count = 0;
         device->vk.GetPastPresentationTimingGOOGLE(device->handle, window->swapchain, &count, NULL);
+    }
     count = count < MAX_RECORDS ? count : MAX_RECORDS;
     VkResult result = device->vk.GetPastPresentationTimingGOOGLE(device->handle, window->swapchain,
                                                                  &count, records);
@@ -104,13 +106,14 @@ static void wait_for_present(struct window *window, uint64_t id)
 {
     const struct device *device = window->player->device;
     VkPresentWait2InfoKHR info = {VK_STRUCTURE_TYPE_PRESENT_WAIT_2_INFO_KHR, NULL, id, UINT64_MAX};
+    int64_t begin = now_ns();
     VkResult result =
         script.ids == 2
             ? device->vk.WaitForPresent2KHR(device->handle, window->swapchain, &info)
             : device->vk.WaitForPresentKHR(device->handle, window->swapchain, id, UINT64_MAX);
     report("{\"type\":\"wait\",\"window\":%u,\"id\":%" PRIu64
-           ",\"result\":\"%s\",\"end_ns\":%" PRId64 "}",
-           window->number, id, string_VkResult(result), now_ns());
+           ",\"result\":\"%s\",\"begin_ns\":%" PRId64 ",\"end_ns\":%" PRId64 "}",
+           window->number, id, string_VkResult(result), begin, now_ns());
     if (script.read_in_waiter)
         feedback_read(window);
 }
@@ -173,6 +176,10 @@ void feedback_after_present(struct window *window, uint64_t id)
         feedback_read(window);
     if (!script.wait || !id || window->state < 0)
         return;
+    if (script.wait_inline) {
+        wait_for_present(window, id);
+        return;
+    }
     pthread_mutex_lock(&player->lock);
     while (window->waits_queued - window->waits_done == COUNT(window->waits))
         pthread_cond_wait(&player->changed, &player->lock);

@@ -79,9 +79,17 @@ double event_value(uint64_t frame, int kind)
     return 0;
 }
 
+static struct player players[MAX_PLAYERS];
+
+/* As the destructor of a global object would. */
+static void destroy_first_swapchain(void)
+{
+    const struct device *device = players[0].device;
+    device->vk.DestroySwapchainKHR(device->handle, players[0].windows[0].swapchain, NULL);
+}
+
 static void run_players(const struct instance *instance)
 {
-    static struct player players[MAX_PLAYERS];
     static struct device devices[MAX_PLAYERS];
     unsigned count = script.devices * script.threads, threads = script.threads;
     for (unsigned i = 0; i < script.devices; i++)
@@ -99,6 +107,8 @@ static void run_players(const struct instance *instance)
         render_init(&players[i]);
         windows_init(&players[i]);
     }
+    if (script.destroy_at_exit)
+        atexit(destroy_first_swapchain);
     for (unsigned i = 1; i < count; i++)
         pthread_create(&players[i].thread, NULL, play, &players[i]);
     play(&players[0]);

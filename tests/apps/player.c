@@ -46,7 +46,20 @@ static void play_event(struct player *player, int kind, double value)
     case EVENT_RECREATE_APART:
     case EVENT_RECREATE_BADLY:
     case EVENT_NEW_SURFACE:
+    case EVENT_RECONNECT:
         window_recreate(window, kind);
+        break;
+    case EVENT_MAXIMIZE:
+        wayland_event(window, kind);
+        window_recreate(window, EVENT_RECREATE);
+        break;
+    case EVENT_HIDE:
+    case EVENT_SHOW:
+    case EVENT_NEW_GLOBAL:
+        wayland_event(window, kind);
+        break;
+    case EVENT_KILL_COMPOSITOR:
+        compositor_kill();
         break;
     case EVENT_SLOTS:
         feedback_set_slots(&player->windows[0], value);
@@ -61,6 +74,8 @@ static void play_events(struct player *player)
     for (size_t i = 0; i < script.events.count; i++)
         if (script.events.list[i].frame == player->frame)
             play_event(player, script.events.list[i].kind, script.events.list[i].value);
+    if (script.churn)
+        play_event(player, script.churn == CHURN_SURFACE ? EVENT_NEW_SURFACE : EVENT_RECREATE, 0);
     if (script.chaos && random_unit(&player->random) < script.chaos) {
         int kinds = EVENT_NEW_SURFACE - EVENT_IDLE + 1;
         int kind = EVENT_IDLE + (int)(random_unit(&player->random) * kinds);

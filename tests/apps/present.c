@@ -28,7 +28,7 @@ struct request {
 static void add_array(struct request *request, VkStructureType type, const void *elements)
 {
     struct array *array = &request->arrays[request->array_count++];
-    *array = (struct array){.count = script.windows, .elements = elements};
+    *array = (struct array){.count = request->info.swapchainCount, .elements = elements};
     chain_add(&request->info, array, type);
 }
 
@@ -77,21 +77,20 @@ static void extend(struct request *request, const struct player *player)
         add_array(request, VK_STRUCTURE_TYPE_SWAPCHAIN_PRESENT_FENCE_INFO_KHR, request->fences);
 }
 
-static VkResult send(struct player *player, VkSemaphore rendered, bool plain)
+static VkResult send(struct window *windows, unsigned count, VkSemaphore rendered, bool plain)
 {
+    struct player *player = windows->player;
     struct request *request = player->pages;
     VkResult results[MAX_WINDOWS] = {VK_ERROR_UNKNOWN, VK_ERROR_UNKNOWN};
     request->rendered = rendered;
     request->array_count = 0;
-    request->info = (VkPresentInfoKHR){VK_STRUCTURE_TYPE_PRESENT_INFO_KHR,
-                                       .waitSemaphoreCount = rendered != VK_NULL_HANDLE,
-                                       .pWaitSemaphores = &request->rendered,
-                                       .swapchainCount = script.windows,
-                                       .pSwapchains = request->swapchains,
-                                       .pImageIndices = request->images,
-                                       .pResults = script.windows > 1 ? results : NULL};
-    for (unsigned i = 0; i < script.windows; i++)
-        describe_window(request, &player->windows[i], i);
+    request->info = (VkPresentInfoKHR){
+        VK_STRUCTURE_TYPE_PRESENT_INFO_KHR,    .waitSemaphoreCount = rendered != VK_NULL_HANDLE,
+        .pWaitSemaphores = &request->rendered, .swapchainCount = count,
+        .pSwapchains = request->swapchains,    .pImageIndices = request->images,
+        .pResults = count > 1 ? results : NULL};
+    for (unsigned i = 0; i < count; i++)
+        describe_window(request, &windows[i], i);
     if (!plain)
         extend(request, player);
     chain_add_unknown(&request->info, &request->unknown);
@@ -104,7 +103,7 @@ static VkResult send(struct player *player, VkSemaphore rendered, bool plain)
 
     player->presents += request->info.swapchainCount;
     for (unsigned i = 0; i < request->info.swapchainCount; i++) {
-        struct window *window = &player->windows[i];
+        struct window *window = &windows[i];
         uint64_t id = plain ? 0 : request->ids[i];
         window->state = request->info.pResults ? results[i] : result;
         window->fence_pending[window->image] = script.present_fences && !plain;
@@ -121,9 +120,12 @@ static VkResult send(struct player *player, VkSemaphore rendered, bool plain)
 
 VkResult present(struct player *player, VkSemaphore rendered)
 {
-    VkResult result = send(player, rendered, false);
+    unsigned count = script.in_turn ? 1 : script.windows;
+    VkResult result = send(player->windows, count, rendered, false);
     /* The semaphore was consumed, but the image is still the app's. */
     if (result == VK_ERROR_PRESENT_TIMING_QUEUE_FULL_EXT && script.timing && script.windows == 1)
-        result = send(player, VK_NULL_HANDLE, true);
+        result = send(player->windows, 1, VK_NULL_HANDLE, true);
+    for (unsigned i = count; i < script.windows; i++)
+        result = send(&player->windows[i], 1, VK_NULL_HANDLE, false);
     return result;
 }

@@ -3,6 +3,8 @@
 
 #include <dirent.h>
 #include <dlfcn.h>
+#include <fcntl.h>
+#include <ftw.h>
 #include <glob.h>
 #include <inttypes.h>
 #include <locale.h>
@@ -35,8 +37,20 @@ static void set_cjson_hooks(void)
     ((void (*)(void *))dlsym(library, "cJSON_InitHooks"))(&hooks);
 }
 
+/* Not allowed in a signal handler, and common in games. */
+static void exit_from_handler(int number)
+{
+    exit(EXIT_STATUS); /* NOLINT(bugprone-signal-handler) */
+}
+
 void process_prepare(void)
 {
+    const char *own_file = getenv("SCRIPTED_APP_FILE");
+    if (own_file)
+        report("{\"type\":\"file\",\"descriptor\":%d}",
+               open(own_file, O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+    if (script.exit_on_alarm)
+        signal(SIGALRM, exit_from_handler);
     if (script.locale) {
         setlocale(LC_ALL, "");
         report("{\"type\":\"locale\",\"decimal_point\":\"%s\"}", localeconv()->decimal_point);
@@ -97,12 +111,26 @@ static void report_resources(void)
            count_entries("/proc/self/fd"));
 }
 
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    return remove(path);
+}
+
+static void remove_logs(void)
+{
+    const char *folder = getenv("PRESENTSCOPE_DIR");
+    bool removed = folder && nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS) == 0;
+    report("{\"type\":\"logs\",\"removed\":%s}", removed ? "true" : "false");
+}
+
 void process_event(int kind)
 {
     if (kind == EVENT_FORK)
         fork_and_exit();
     else if (kind == EVENT_SIGNAL_MASKS)
         report_signal_masks();
+    else if (kind == EVENT_REMOVE_LOGS)
+        remove_logs();
     else
         report_resources();
 }
@@ -114,5 +142,9 @@ void process_end(void)
     report("{\"type\":\"end\",\"time_ns\":%" PRId64 "}", now_ns());
     if (script.end == END_KILL)
         raise(SIGKILL);
+    if (script.end == END_DISCONNECT) {
+        wayland_disconnect();
+        sleep_until(now_ns() + from_ms(300)); /* for other threads to stumble over it */
+    }
     exit(EXIT_STATUS);
 }

@@ -61,6 +61,7 @@ void instance_init(struct instance *instance)
     static const uint32_t versions[] = {VK_API_VERSION_1_3, VK_API_VERSION_1_1, VK_API_VERSION_1_0};
     static const char *const surfaces[] = {"VK_EXT_headless_surface", "VK_KHR_xcb_surface",
                                            "VK_KHR_wayland_surface"};
+    int surface = script.surface < SURFACE_WAYLAND ? (int)script.surface : SURFACE_WAYLAND;
     struct {
         VkInstanceCreateInfo info;
         VkApplicationInfo app;
@@ -69,7 +70,7 @@ void instance_init(struct instance *instance)
     } *request = pages_create();
     struct names *names = &request->names;
     add_name(names, true, "VK_KHR_surface");
-    add_name(names, true, surfaces[(int)script.surface]);
+    add_name(names, true, surfaces[surface]);
     add_name(names, script.shared, "VK_KHR_display");
     add_name(names, uses_maintenance1(), "VK_EXT_surface_maintenance1");
     add_name(names, uses_maintenance1() || script.ids == 2 || script.timing,

@@ -13,8 +13,8 @@
 static void create_surface(struct window *window)
 {
     const struct instance *instance = window->player->device->instance;
-    if (script.surface == SURFACE_WAYLAND) {
-        window->surface = wayland_surface_create(instance);
+    if (script.surface >= SURFACE_WAYLAND) {
+        wayland_surface_create(window);
     } else if (script.surface == SURFACE_XCB) {
         static int closed_connection[4096] = {XCB_CONN_ERROR};
         VkXcbSurfaceCreateInfoKHR info = {VK_STRUCTURE_TYPE_XCB_SURFACE_CREATE_INFO_KHR,
@@ -28,6 +28,14 @@ static void create_surface(struct window *window)
         CHECK(
             instance->vk.CreateHeadlessSurfaceEXT(instance->handle, &info, NULL, &window->surface));
     }
+}
+
+static void destroy_surface(struct window *window)
+{
+    const struct instance *instance = window->player->device->instance;
+    instance->vk.DestroySurfaceKHR(instance->handle, window->surface, NULL);
+    if (script.surface >= SURFACE_WAYLAND)
+        wayland_surface_destroy(window);
 }
 
 struct swapchain_request {
@@ -78,6 +86,8 @@ static VkResult create_swapchain(struct window *window, VkSwapchainKHR old, uint
         .presentMode = window->player->mode,
         .oldSwapchain = old,
     };
+    if (window->extent.width)
+        request->info.imageExtent = window->extent;
     if (script.list_modes)
         list_compatible_modes(window, request);
     chain_add_unknown(&request->info, &request->unknown);
@@ -153,8 +163,10 @@ void window_recreate(struct window *window, int how)
         device->vk.DestroySwapchainKHR(device->handle, old, NULL);
         old = VK_NULL_HANDLE;
     }
-    if (how == EVENT_NEW_SURFACE) {
-        device->instance->vk.DestroySurfaceKHR(device->instance->handle, window->surface, NULL);
+    if (how == EVENT_NEW_SURFACE || how == EVENT_RECONNECT) {
+        destroy_surface(window);
+        if (how == EVENT_RECONNECT)
+            wayland_disconnect();
         create_surface(window);
     }
     window->state = create_swapchain(window, old, WIDTH + window->player->frame % 16);
@@ -166,7 +178,7 @@ void window_finish(struct window *window)
     const struct device *device = window->player->device;
     quiesce(window);
     device->vk.DestroySwapchainKHR(device->handle, window->swapchain, NULL);
-    device->instance->vk.DestroySurfaceKHR(device->instance->handle, window->surface, NULL);
+    destroy_surface(window);
     for (size_t i = 0; i < IN_FLIGHT; i++)
         device->vk.DestroySemaphore(device->handle, window->acquired[i], NULL);
     for (size_t i = 0; i < MAX_IMAGES; i++)

@@ -179,6 +179,7 @@ static VkResult calibrate(VkDevice handle, uint32_t count,
             REQUIRE(infos[j].timeDomain != domain, "09246: a domain is named twice");
         real_clock |= domain == VK_TIME_DOMAIN_DEVICE_KHR && config.gpu == GPU_REAL;
     }
+    truth_calibration();
     uint64_t call = ++device->calibrations, state = call * 1000003 + (uint64_t)config.seed;
     if (config.calibration_fails && call % (uint64_t)config.calibration_fails == 0)
         return VK_ERROR_OUT_OF_HOST_MEMORY;

@@ -18,16 +18,20 @@ static const char *const profiles[][2] = {
              "partial=0"},
     {"spec", "bare timing id1 id2 stages=15 absolute relative panel=2 partial"},
     {"mesa", "bare driver=mesa driver_version=26 timing id1 id2 drops_overflow zeros_until_ready "
-             "refresh_after=1 full_signals failure_keeps_slot fragile_chains google_records_all"},
+             "refresh_after=1 full_signals failure_keeps_slot fragile_chains google_records_all "
+             "nearest_on_vrr"},
     {"mesa-wayland", "mesa stages=5 absolute interval=unknown targets_fifo_only fake_wait "
-                     "mailbox_waits_early"},
+                     "discards_at_once"},
     {"mesa-xwayland", "mesa stages=3 relative interval=unknown skips_look_shown "
-                      "mailbox_dequeues_early timeout_is_lost"},
-    {"mesa-x11", "mesa stages=5 absolute relative interval=late skips_look_shown timeout_is_lost"},
+                      "stale_async_times timeout_is_lost wakes_early=always"},
+    {"mesa-x11", "mesa stages=5 absolute relative interval=late skips_look_shown timeout_is_lost "
+                 "wakes_early=vrr"},
     {"nvidia", "bare driver=nvidia driver_version=615 timing id1 id2 stages=5 records_id1 "
                "zeros_until_ready refresh_after=3 frozen_counter noise=3600"},
     {"nvidia-xwayland", "nvidia stages=1"},
-    {"gamescope", "bare driver=mesa driver_version=25 google id1 google_omits"},
+    {"display-timing", "bare google id1"},
+    {"gamescope", "display-timing driver=mesa driver_version=25 google_omits google_history=15 "
+                  "erases_input_count"},
     {"wait1", "bare driver=nvidia driver_version=580 id1 calibration=ext"},
     {"wait2", "bare driver=mesa driver_version=25 id2"},
 };

@@ -28,6 +28,11 @@ enum {
     INTERVAL_LATE
 };
 enum {
+    EARLY_NEVER,
+    EARLY_VRR,
+    EARLY_ALWAYS
+};
+enum {
     GPU_REAL,
     GPU_SIMULATED
 };
@@ -40,7 +45,9 @@ enum {
     REJECT_DOMAINS
 };
 
-#define EVENT_KINDS "delay hide hz move out-of-date suboptimal surface-lost device-lost slow-create"
+#define EVENT_KINDS                                                                                \
+    "delay hide hz move out-of-date suboptimal surface-lost device-lost slow-create "              \
+    "block alarm queue-full"
 enum {
     EVENT_DELAY,
     EVENT_HIDE,
@@ -51,6 +58,9 @@ enum {
     EVENT_SURFACE_LOST,
     EVENT_DEVICE_LOST,
     EVENT_SLOW_CREATE,
+    EVENT_BLOCK,
+    EVENT_ALARM,
+    EVENT_QUEUE_FULL,
 };
 
 #define SWITCHES(X)                                                                                \
@@ -93,12 +103,17 @@ enum {
     X(targets_fifo_only, NULL)                                                                     \
     X(fake_wait, NULL)                                                                             \
     X(timeout_is_lost, NULL)                                                                       \
-    X(mailbox_dequeues_early, NULL)                                                                \
-    X(mailbox_waits_early, NULL)                                                                   \
+    X(stale_async_times, NULL)                                                                     \
+    X(discards_at_once, NULL)                                                                      \
+    X(nearest_on_vrr, NULL)                                                                        \
+    X(wakes_early, "never vrr always")                                                             \
+    X(target_lag, NULL)                                                                            \
     X(fragile_chains, NULL)                                                                        \
     X(fragile_empty_mask, NULL)                                                                    \
     X(google_records_all, NULL)                                                                    \
     X(google_omits, NULL)                                                                          \
+    X(google_history, NULL)                                                                        \
+    X(erases_input_count, NULL)                                                                    \
     X(gpu, "real simulated")                                                                       \
     X(queues, NULL)                                                                                \
     X(period, NULL)                                                                                \

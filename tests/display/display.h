@@ -91,8 +91,9 @@ struct present {
     VkResult result;
     VkPresentTimingInfoEXT timing;
     VkPresentTimeGOOGLE google;
-    bool holds_slot, holds_google_record;
-    int64_t submitted, target, delay, lag, hidden_until;
+    bool holds_slot, holds_google_record, finds_queue_full, raises_alarm;
+    int64_t submitted, target, delay, lag, block, hidden_until;
+    int64_t misreport;         /* added to the display stages' times when they are reported */
     int64_t time[STAGE_COUNT]; /* 0 until known; all but the first stay 0 unless shown */
     bool resolved, shown;
     int64_t finished;   /* when it was shown or thrown away */
@@ -106,6 +107,7 @@ struct surface {
     struct swapchain *current;
     uint64_t presents, refresh_changes;
     int64_t period, grid, last_out, hidden_until, next_creation;
+    int64_t last_claimed; /* where a relative target counts from */
     bool lost;
     struct present *queue;
     struct swapchain *showing;
@@ -206,6 +208,9 @@ struct swapchain *swapchain_visit(VkSwapchainKHR handle);
 void swapchain_leave(struct swapchain *swapchain);
 VkResult swapchain_state_locked(const struct swapchain *swapchain);
 
+/* present.c */
+bool thread_has_presented(void);
+
 /* engine.c */
 void engine_enqueue_locked(struct present *present);
 /* Makes the decisions that are due, and returns when something next changes by itself. */
@@ -230,6 +235,8 @@ int64_t clock_raw_offset(void);
 /* truth.c */
 void truth_present(const struct present *present);
 void truth_destroyed(const struct swapchain *swapchain);
+void truth_calibration(void);
+void truth_faked_wait(void);
 void truth_work(uint32_t queue, int64_t begin, int64_t end);
 
 /* bench.c */

@@ -43,24 +43,43 @@ void engine_wait_locked(struct surface *surface, int64_t deadline)
         pthread_cond_clockwait(&surface->changed, &surface->lock, CLOCK_MONOTONIC, &time);
 }
 
+static bool is_relative(const struct present *present)
+{
+    return present->timing.flags & VK_PRESENT_TIMING_INFO_PRESENT_AT_RELATIVE_TIME_BIT_EXT;
+}
+
+static bool goes_to_nearest(const struct present *present)
+{
+    return present->timing.flags &
+               VK_PRESENT_TIMING_INFO_PRESENT_AT_NEAREST_REFRESH_CYCLE_BIT_EXT &&
+           (!config.vrr || config.nearest_on_vrr);
+}
+
+/* Where it cannot count refreshes, Mesa on X11 sleeps until this long before a target. */
+static int64_t head_start(const struct surface *surface, const struct present *present)
+{
+    bool always = config.wakes_early == EARLY_ALWAYS;
+    if (goes_to_nearest(present) || !(always || (config.wakes_early == EARLY_VRR && config.vrr)))
+        return 0;
+    return earlier(surface->period / 4, from_ms(always ? 3 : is_relative(present) ? 2 : 1));
+}
+
 /* The earliest pixel-out time that the present's target allows. Targets concern visibility. */
 static int64_t target_bound(const struct surface *surface, const struct present *present)
 {
-    VkPresentTimingInfoFlagsEXT flags = present->timing.flags;
     if (!present->target || (config.targets_fifo_only && present->mode != VK_PRESENT_MODE_FIFO_KHR))
         return 0;
     int64_t bound = present->target - from_ms(config.panel);
-    if (flags & VK_PRESENT_TIMING_INFO_PRESENT_AT_RELATIVE_TIME_BIT_EXT)
-        bound = present->frame ? surface->last_out + present->target : 0;
-    if (flags & VK_PRESENT_TIMING_INFO_PRESENT_AT_NEAREST_REFRESH_CYCLE_BIT_EXT && !config.vrr)
-        bound -= surface->period / 2;
-    return bound;
+    if (is_relative(present))
+        bound = present->frame ? surface->last_claimed + present->target : 0;
+    return goes_to_nearest(present) ? bound - surface->period / 2 : bound;
 }
 
 static int64_t plan_pixel_out(const struct surface *surface, const struct present *present)
 {
     int64_t ready = present->time[QUEUE_END] + from_ms(config.latch);
-    int64_t bound = target_bound(surface, present);
+    int64_t bound =
+        target_bound(surface, present) - head_start(surface, present) + from_ms(config.target_lag);
     int64_t next_refresh = surface->last_out + surface->period;
     if (present->mode == VK_PRESENT_MODE_IMMEDIATE_KHR)
         return later(ready, surface->last_out + SCANLINES_NS) + present->delay;
@@ -78,8 +97,6 @@ static void resolve(struct present *present, int64_t finished)
     struct swapchain *swapchain = present->swapchain;
     swapchain->surface->queue = present->next_queued;
     swapchain->resolved++;
-    if (config.mailbox_dequeues_early && present->mode == VK_PRESENT_MODE_MAILBOX_KHR)
-        present->time[DEQUEUED] = present->time[QUEUE_END] + from_ms(0.3);
     present->resolved = true;
     present->finished = later(finished, present->hidden_until);
     present->reportable = later(present->finished, present->time[PIXEL_VISIBLE]);
@@ -87,6 +104,22 @@ static void resolve(struct present *present, int64_t finished)
     if (every(config.stuck, present))
         present->reportable = NEVER;
     truth_present(present);
+}
+
+/*
+ * Xwayland hands an asynchronous flip to the compositor at once, and completes it with the time of
+ * the frame callback before. Mesa then adds a nanosecond, so that its times increase.
+ */
+static void flip_on_xwayland(const struct surface *surface, struct present *present)
+{
+    int64_t ready = present->time[QUEUE_END];
+    bool late = ready + from_ms(config.latch) > surface->last_out + surface->period;
+    if (!config.stale_async_times || present->mode == VK_PRESENT_MODE_FIFO_KHR ||
+        (present->mode == VK_PRESENT_MODE_FIFO_RELAXED_KHR && !late))
+        return;
+    int64_t age = (ready + from_ms(config.latch) - surface->grid) % surface->period;
+    present->time[DEQUEUED] = ready;
+    present->misreport = (int64_t)(present->frame % 1000) - age;
 }
 
 static void discard(struct present *present, int64_t freed, int64_t finished)
@@ -97,8 +130,12 @@ static void discard(struct present *present, int64_t freed, int64_t finished)
 
 static void show(struct surface *surface, struct present *present, int64_t out)
 {
-    surface->last_out = out;
+    /* Having woken early, Mesa reports no time before the target. */
+    if (head_start(surface, present))
+        present->misreport = later(target_bound(surface, present) - out, 0);
+    surface->last_claimed = out + present->misreport;
     if (present->hidden_until) {
+        surface->last_out = out;
         discard(present, out, out);
         return;
     }
@@ -110,6 +147,8 @@ static void show(struct surface *surface, struct present *present, int64_t out)
     present->time[DEQUEUED] = out - from_ms(config.latch);
     present->time[PIXEL_OUT] = out;
     present->time[PIXEL_VISIBLE] = out + from_ms(config.panel);
+    flip_on_xwayland(surface, present);
+    surface->last_out = out;
     resolve(present, out);
 }
 
@@ -124,19 +163,18 @@ static int64_t decide(struct surface *surface, int64_t now)
             replaced = later(next->time[QUEUE_END], present->time[QUEUE_END]);
         if (earlier(replaced, latch) > now)
             return earlier(replaced, latch);
-        if (replaced <= latch)
-            discard(present, replaced, out);
-        else
+        if (replaced <= latch) {
+            flip_on_xwayland(surface, present);
+            discard(present, replaced, config.discards_at_once ? replaced : out);
+        } else {
             show(surface, present, out);
+        }
     }
     return NEVER;
 }
 
 int64_t wait_end(const struct present *present)
 {
-    if (config.mailbox_waits_early && present->mode == VK_PRESENT_MODE_MAILBOX_KHR &&
-        present->time[QUEUE_END] && !present->hidden_until)
-        return present->time[QUEUE_END] + NS_PER_MS;
     return present->resolved ? present->finished : NEVER;
 }
 

@@ -4,7 +4,12 @@
  *   FAULT_ALLOCATION=N   the Nth allocation or thread fails, and says so on stdout
  *   FAULT_FULL_AFTER=N   the disk is full after N bytes
  *   FAULT_STALL=MS       the second write takes this long
+ *   FAULT_SLOW_FILES=MS  every open and every write to a file takes this long
  *   FAULT_READ_ONLY=1    no file can be created, even by root
+ *   FAULT_NO_DESCRIPTOR=N  the first N attempts to create a file get EMFILE
+ *   FAULT_SIGNAL=N       the main thread gets SIGALRM as it takes its Nth lock
+ *
+ * The last two say so on stdout as well.
  */
 #include "options.h"
 #include "preload.h"
@@ -12,6 +17,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -38,13 +44,25 @@ static long fault(const char *name, void *caller)
     return value ? strtol(value, NULL, 10) : 0;
 }
 
-static bool allocation_fails(long doomed)
+static void announce(void)
 {
     static const char line[] = "{\"type\":\"fault\"}\n";
+    REAL(write)(STDOUT_FILENO, line, strlen(line));
+}
+
+static void stall_for(long ms)
+{
+    struct timespec duration = to_timespec(from_ms(ms));
+    if (ms)
+        nanosleep(&duration, NULL);
+}
+
+static bool allocation_fails(long doomed)
+{
     static atomic_long allocations;
     if (!doomed || ++allocations != doomed)
         return false;
-    REAL(write)(STDOUT_FILENO, line, strlen(line));
+    announce();
     errno = ENOMEM;
     return true;
 }
@@ -83,8 +101,22 @@ int pthread_create(pthread_t *newthread, const pthread_attr_t *attr, void *(*sta
     return REAL(pthread_create)(newthread, attr, start_routine, arg);
 }
 
+/* Virtual time, which is preloaded first, keeps the layer's locks from coming here. */
+int pthread_mutex_lock(pthread_mutex_t *mutex)
+{
+    static long locks;
+    int result = REAL(pthread_mutex_lock)(mutex);
+    long doomed = FAULT("FAULT_SIGNAL");
+    if (doomed && gettid() == getpid() && ++locks == doomed) {
+        announce();
+        raise(SIGALRM);
+    }
+    return result;
+}
+
 int open64(const char *file, int oflag, ...)
 {
+    static atomic_long creations;
     va_list arguments;
     va_start(arguments, oflag);
     mode_t mode = oflag & (O_CREAT | O_TMPFILE) ? va_arg(arguments, mode_t) : 0;
@@ -93,6 +125,13 @@ int open64(const char *file, int oflag, ...)
         errno = EROFS;
         return -1;
     }
+    if (oflag & O_CREAT && creations < FAULT("FAULT_NO_DESCRIPTOR")) {
+        creations++;
+        announce();
+        errno = EMFILE;
+        return -1;
+    }
+    stall_for(FAULT("FAULT_SLOW_FILES"));
     return REAL(open64)(file, oflag, mode);
 }
 
@@ -100,10 +139,10 @@ ssize_t write(int fd, const void *buf, size_t n)
 {
     static atomic_long writes, bytes;
     long stall = FAULT("FAULT_STALL"), capacity = FAULT("FAULT_FULL_AFTER");
-    if (fd > STDERR_FILENO && stall && ++writes == 2) {
-        struct timespec duration = to_timespec(from_ms(stall));
-        nanosleep(&duration, NULL);
-    }
+    if (fd > STDERR_FILENO && stall && ++writes == 2)
+        stall_for(stall);
+    if (fd > STDERR_FILENO)
+        stall_for(FAULT("FAULT_SLOW_FILES"));
     if (fd > STDERR_FILENO && capacity) {
         if (bytes == capacity) {
             errno = ENOSPC;

@@ -2,6 +2,7 @@
 #include "display.h"
 
 #include <math.h>
+#include <signal.h>
 #include <stdlib.h>
 
 struct request {
@@ -13,6 +14,13 @@ struct request {
     const VkSwapchainPresentModeInfoKHR *modes;
     const VkSwapchainPresentFenceInfoKHR *fences;
 };
+
+static _Thread_local bool has_presented;
+
+bool thread_has_presented(void)
+{
+    return has_presented;
+}
 
 static const void *find_array(const VkPresentInfoKHR *info, VkStructureType type, bool allowed)
 {
@@ -145,6 +153,15 @@ static void play_event_locked(struct present *present, const struct event *event
     case EVENT_DEVICE_LOST:
         swapchain->device->lost = true;
         break;
+    case EVENT_BLOCK:
+        present->block = from_ms(event->value);
+        break;
+    case EVENT_ALARM:
+        present->raises_alarm = true;
+        break;
+    case EVENT_QUEUE_FULL:
+        present->finds_queue_full = present->timing.presentStageQueries != 0;
+        break;
     default:
         surface->next_creation = from_ms(event->value);
     }
@@ -174,6 +191,7 @@ static void accept_locked(struct present *present, const struct request *request
                 "07761: a switch to a mode that was not listed");
     }
     engine_advance_locked(swapchain, present->submitted);
+    uint64_t previous_id = swapchain->last_id;
     present->frame = swapchain->frames++;
     present->mode = swapchain->mode;
     read_ids(present, request, i);
@@ -182,11 +200,16 @@ static void accept_locked(struct present *present, const struct request *request
 
     present->result = swapchain_state_locked(swapchain);
     if (present->timing.presentStageQueries) {
-        if (swapchain->slots_used >= swapchain->slots)
+        if (swapchain->slots_used >= swapchain->slots || present->finds_queue_full)
             present->result = VK_ERROR_PRESENT_TIMING_QUEUE_FULL_EXT;
         else
             present->holds_slot = present->result >= 0 || config.failure_keeps_slot;
         swapchain->slots_used += present->holds_slot;
+    }
+    /* Whoever repeats the present gets its frame number, and its id unless that was signalled. */
+    if (present->finds_queue_full) {
+        swapchain->frames--;
+        swapchain->last_id = config.full_signals ? swapchain->last_id : previous_id;
     }
     if (present->result >= 0)
         swapchain->recent_ids[present->frame % COUNT(swapchain->recent_ids)] = present->id;
@@ -205,6 +228,14 @@ static VkResult present_one(struct queue *queue, const struct request *request, 
     present->submitted = now_ns();
     accept_locked(present, request, i);
     pthread_mutex_unlock(&surface->lock);
+
+    if (present->block)
+        sleep_until(present->submitted + present->block);
+    if (present->raises_alarm) {
+        /* The handler exits, and the app's exit handlers may destroy the swapchain. */
+        swapchain_release(swapchain);
+        raise(SIGALRM);
+    }
 
     /* The semaphores are waited for even when the present fails. */
     VkResult result = present->result;
@@ -242,6 +273,7 @@ static VkResult queue_present(VkQueue handle, const VkPresentInfoKHR *info)
     struct device *device = object_of(handle);
     struct queue *queue = queue_claim(device, handle);
     struct request request = read_request(device, info);
+    has_presented = true;
     for (uint32_t i = 0; i < info->swapchainCount; i++) {
         const struct swapchain *swapchain = swapchain_claim(info->pSwapchains[i]);
         REQUIRE(!swapchain->listed_modes ==

@@ -95,15 +95,14 @@ static int64_t reported_time(const struct present *present, int stage)
 {
     if (stage == QUEUE_END)
         return present->time[stage];
-    /* In the other modes, nobody could tell a missing time from a replaced frame's. */
-    if (every(config.missing, present) && present->mode >= VK_PRESENT_MODE_FIFO_KHR)
+    if (every(config.missing, present))
         return 0;
     if (!present->time[stage] && config.skips_look_shown) {
         /* They get times of their own, microseconds before the frame that replaced them. */
         int64_t time = present->finished - (present->finished - present->time[QUEUE_END]) / 5000;
         return time - (stage == DEQUEUED ? from_ms(config.latch) : 0);
     }
-    return present->time[stage];
+    return present->time[stage] ? present->time[stage] + present->misreport : 0;
 }
 
 static bool is_finished(const struct present *present, int64_t now)
@@ -214,6 +213,47 @@ static VkResult get_google_refresh(VkDevice device, VkSwapchainKHR handle,
     return release_unlocked(swapchain, VK_SUCCESS);
 }
 
+/* Forgets the finished presents that get no record, and returns the next that has one. */
+static struct present *next_google_record(struct present *present, int64_t now)
+{
+    for (; present; present = present->next_in_history) {
+        if (!present->holds_google_record)
+            continue;
+        if (!is_finished(present, now))
+            return NULL;
+        /* The specification lets a time of 0 stand only for an image that was not shown. */
+        if (reported_time(present, PIXEL_OUT) || !(config.google_omits || present->shown))
+            return present;
+        present->holds_google_record = false;
+    }
+    return NULL;
+}
+
+static uint32_t count_google_records(const struct swapchain *swapchain, int64_t now)
+{
+    uint32_t count = 0;
+    for (struct present *present = next_google_record(swapchain->history, now); present;
+         present = next_google_record(present->next_in_history, now))
+        count++;
+    return count;
+}
+
+/* Removes the oldest records, and copies them if there is an array. */
+static void take_google_records(const struct swapchain *swapchain, int64_t now, uint32_t count,
+                                VkPastPresentationTimingGOOGLE *records)
+{
+    struct present *present = swapchain->history;
+    for (uint32_t i = 0; i < count; i++) {
+        present = next_google_record(present, now);
+        present->holds_google_record = false;
+        int64_t time = reported_time(present, PIXEL_OUT);
+        if (records)
+            records[i] = (VkPastPresentationTimingGOOGLE){
+                present->google.presentID, present->google.desiredPresentTime, time, time,
+                present->shown ? present->time[DEQUEUED] - present->time[QUEUE_END] : 0};
+    }
+}
+
 static VkResult get_google_timing(VkDevice device, VkSwapchainKHR handle, uint32_t *count,
                                   VkPastPresentationTimingGOOGLE *records)
 {
@@ -224,27 +264,16 @@ static VkResult get_google_timing(VkDevice device, VkSwapchainKHR handle, uint32
     if (state < 0)
         return release_unlocked(swapchain, state);
 
-    uint32_t room = records ? *count : 0, available = 0;
     int64_t now = now_ns();
-    for (struct present *present = swapchain->history; present;
-         present = present->next_in_history) {
-        if (!present->holds_google_record)
-            continue;
-        if (!is_finished(present, now))
-            break;
-        int64_t time = reported_time(present, PIXEL_OUT);
-        if (!time && (config.google_omits || present->shown)) {
-            present->holds_google_record = false;
-            continue;
-        }
-        if (available < room) {
-            records[available] = (VkPastPresentationTimingGOOGLE){
-                present->google.presentID, present->google.desiredPresentTime, time, time,
-                present->shown ? present->time[DEQUEUED] - present->time[QUEUE_END] : 0};
-            present->holds_google_record = false;
-        }
-        available++;
+    uint32_t room = records || config.erases_input_count ? *count : 0;
+    uint32_t available = count_google_records(swapchain, now);
+    if (config.google_history && available > config.google_history) {
+        take_google_records(swapchain, now, available - (uint32_t)config.google_history, NULL);
+        available = config.google_history;
     }
+    REQUIRE(!config.erases_input_count || room <= available,
+            "gamescope erases as many records as the count passed in, and corrupts memory");
+    take_google_records(swapchain, now, room < available ? room : available, records);
     bool cut_short = records && available > room;
     *count = cut_short ? room : available;
     return release_unlocked(swapchain, cut_short ? VK_INCOMPLETE : VK_SUCCESS);

@@ -1,4 +1,4 @@
-/* The truth file: a JSON line for each present, destroyed swapchain and simulated GPU work. */
+/* The truth file: a JSON line for each thing that the display saw or did. */
 #include "display.h"
 
 #include <fcntl.h>
@@ -30,20 +30,21 @@ void truth_present(const struct present *present)
     if (!wanted())
         return;
     bool relative = present->timing.flags & VK_PRESENT_TIMING_INFO_PRESENT_AT_RELATIVE_TIME_BIT_EXT;
-    dprintf(
-        file,
-        "{\"type\":\"present\",\"swapchain\":%u,\"height\":%u,\"frame\":%" PRIu64 ",\"id\":%" PRIu64
-        ",\"result\":\"%s\",\"mode\":\"%s\",\"shown\":%s,\"stages_asked\":%u,"
-        "\"submitted_ns\":%" PRId64 ",\"queue_end_ns\":%" PRId64 ",\"dequeued_ns\":%" PRId64
-        ",\"pixel_out_ns\":%" PRId64 ",\"pixel_visible_ns\":%" PRId64 ",\"wait_end_ns\":%" PRId64
-        ",\"reportable_ns\":%" PRId64 ",\"target_ns\":%" PRId64 ",\"relative_ns\":%" PRId64
-        ",\"refresh_ns\":%" PRId64 "}\n",
-        present->swapchain->number, present->swapchain->height, present->frame, present->id,
-        string_VkResult(present->result), modes[present->mode], present->shown ? "true" : "false",
-        present->timing.presentStageQueries, present->submitted, present->time[QUEUE_END],
-        present->time[DEQUEUED], present->time[PIXEL_OUT], present->time[PIXEL_VISIBLE],
-        wait_end(present), present->reportable, relative ? 0 : present->target,
-        relative ? present->target : 0, present->swapchain->surface->period);
+    dprintf(file,
+            "{\"type\":\"%s\",\"swapchain\":%u,\"height\":%u,\"frame\":%" PRIu64 ",\"id\":%" PRIu64
+            ",\"result\":\"%s\",\"mode\":\"%s\",\"shown\":%s,\"stages_asked\":%u,"
+            "\"submitted_ns\":%" PRId64 ",\"queue_end_ns\":%" PRId64 ",\"dequeued_ns\":%" PRId64
+            ",\"pixel_out_ns\":%" PRId64 ",\"pixel_visible_ns\":%" PRId64
+            ",\"wait_end_ns\":%" PRId64 ",\"reportable_ns\":%" PRId64 ",\"target_ns\":%" PRId64
+            ",\"relative_ns\":%" PRId64 ",\"refresh_ns\":%" PRId64 "}\n",
+            present->finds_queue_full ? "refused" : "present", present->swapchain->number,
+            present->swapchain->height, present->frame, present->id,
+            string_VkResult(present->result), modes[present->mode],
+            present->shown ? "true" : "false", present->timing.presentStageQueries,
+            present->submitted, present->time[QUEUE_END], present->time[DEQUEUED],
+            present->time[PIXEL_OUT], present->time[PIXEL_VISIBLE], wait_end(present),
+            present->reportable, relative ? 0 : present->target, relative ? present->target : 0,
+            present->swapchain->surface->period);
 }
 
 void truth_destroyed(const struct swapchain *swapchain)
@@ -51,6 +52,18 @@ void truth_destroyed(const struct swapchain *swapchain)
     if (wanted())
         dprintf(file, "{\"type\":\"destroyed\",\"swapchain\":%u,\"time_ns\":%" PRId64 "}\n",
                 swapchain->number, now_ns());
+}
+
+void truth_calibration(void)
+{
+    if (thread_has_presented() && wanted())
+        dprintf(file, "{\"type\":\"presenter_calibrated\",\"time_ns\":%" PRId64 "}\n", now_ns());
+}
+
+void truth_faked_wait(void)
+{
+    if (wanted())
+        dprintf(file, "{\"type\":\"faked_wait\",\"time_ns\":%" PRId64 "}\n", now_ns());
 }
 
 void truth_work(uint32_t queue, int64_t begin, int64_t end)

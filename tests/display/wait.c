@@ -28,7 +28,10 @@ static VkResult wait1(VkDevice device, VkSwapchainKHR handle, uint64_t id, uint6
     VkResult result = wait_locked(swapchain, id, deadline_after(fakes ? FAKE_SUCCESS_NS : timeout));
     pthread_mutex_unlock(&swapchain->surface->lock);
     swapchain_leave(swapchain);
-    return fakes && result == VK_TIMEOUT ? VK_SUCCESS : result;
+    if (!fakes || result != VK_TIMEOUT)
+        return result;
+    truth_faked_wait();
+    return VK_SUCCESS;
 }
 
 static bool was_presented(const struct swapchain *swapchain, uint64_t id)

@@ -12,8 +12,8 @@ MS = 1_000_000
 SAME_COURSE_NS = 50_000
 
 
-def check_claims(run: Run, tolerance: float = 1000) -> None:
-    """Whatever the log says is true, and its own error bound holds."""
+def check_nothing_false(run: Run, tolerance: float = 1000) -> None:
+    """Whatever the log says is true, and its own error bound holds. It may say nothing."""
     for frame, truth in run.pairs():
         assert frame["present_begin_ns"] <= truth["submitted_ns"] <= frame["present_end_ns"]
         assert frame["status"] != ("discarded" if truth["shown"] else "displayed"), (frame, truth)
@@ -27,6 +27,18 @@ def check_claims(run: Run, tolerance: float = 1000) -> None:
             assert any(other["frame"] > truth["frame"] and other["result"] == "VK_SUCCESS"
                        and other["wait_end_ns"] <= frame["wait_end_ns"] for other in
                        run.truth.of("present", swapchain=truth["swapchain"])), (frame, truth)
+
+
+def check_claims(run: Run, tolerance: float = 1000) -> None:
+    """The log says nothing false, and times a frame of each swapchain that has a source."""
+    check_nothing_false(run, tolerance)
+    times = {stage + "_ns" for stage in (*STAGES, "wait_end")}
+    timed = {frame["swapchain"] for frame in run.log.frames if frame.keys() & times}
+    assert timed, "nothing was measured"
+    for swapchain in run.log.swapchains:
+        number = swapchain["swapchain"]
+        if swapchain["source"] != "none" and len(run.log.of("frame", swapchain=number)) >= 20:
+            assert number in timed, f"nothing was measured on {swapchain}"
 
 
 def reported(run: Run) -> list[tuple[Line, Line]]:

@@ -24,6 +24,12 @@ VKCUBE_FAULTS = {"VK_KHRONOS_VALIDATION_MESSAGE_ID_FILTER":
 # Validation 1.4.341 lacks the exemption that lets vkWaitForPresent2KHR overlap other calls. The
 # simulated display still checks who uses a swapchain when.
 ALLOW_WAIT2 = {"VK_KHRONOS_VALIDATION_THREAD_SAFETY": "false"}
+SANITIZER_OPTIONS = {
+    "ASAN_OPTIONS": "verify_asan_link_order=0",
+    "LSAN_OPTIONS": f"suppressions={HERE / 'leaks.supp'}:print_suppressions=0",
+    "UBSAN_OPTIONS": "print_stacktrace=1",
+    "TSAN_OPTIONS": f"suppressions={HERE / 'races.supp'}:atexit_sleep_ms=0",
+}
 
 
 @functools.cache
@@ -75,10 +81,7 @@ def environment(folder: Path, display: str = "", settings: Mapping[str, object] 
         "SIMULATED_DISPLAY": f"gpu=simulated {display}",
         "SIMULATED_DISPLAY_TRUTH": str(folder / "truth.jsonl"),
         "PRESENTSCOPE_DIR": str(folder / "logs"),
-        "ASAN_OPTIONS": "verify_asan_link_order=0",
-        "LSAN_OPTIONS": f"suppressions={HERE / 'leaks.supp'}:print_suppressions=0",
-        "UBSAN_OPTIONS": "print_stacktrace=1",
-        "TSAN_OPTIONS": f"suppressions={HERE / 'races.supp'}:atexit_sleep_ms=0",
+        **SANITIZER_OPTIONS,
     }
     if layer:
         variables["PRESENTSCOPE"] = "1"

@@ -10,6 +10,8 @@ from typing import Any, Mapping, Optional, Sequence, Union
 from .launch import APP, environment
 from .logs import Line, Lines, Log, parse_lines, read_log
 
+INTERNAL_ERROR = "presentscope: internal error"
+
 
 @dataclass
 class Run:
@@ -18,6 +20,7 @@ class Run:
     truth: Lines
     messages: list[str]
     logs: list[Log]
+    status: int
 
     @property
     def log(self) -> Log:
@@ -36,13 +39,14 @@ class Run:
 
 
 def run(folder: Path, app: Union[str, Sequence[object]] = "", display: str = "",
-        settings: Mapping[str, object] = {}, *, env: Mapping[str, str] = {}, status: int = 0,
-        warnings: Optional[int] = 0, accounted: bool = True, timeout: float = 60,
-        program: Path = APP, argv0: Optional[str] = None, **launch: Any) -> Run:
+        settings: Mapping[str, object] = {}, *, env: Mapping[str, str] = {},
+        status: Optional[int] = 0, warnings: Optional[int] = 0, accounted: bool = True,
+        timeout: float = 60, program: Path = APP, argv0: Optional[str] = None,
+        **launch: Any) -> Run:
     """Runs the scripted app with these switches, or a command, in a new folder under `folder`.
 
-    Checks the exit status, that stderr has only `warnings` lines of the layer's (None for any
-    number), the logs' form, and, if `accounted`, that the log has every present that reached the
+    Checks the exit status, that stderr has only `warnings` lines of the layer's (None allows any of
+    either), the logs' form, and, if `accounted`, that the log has every present that reached the
     display. Other keywords are those of `environment`.
     """
     folder = Path(tempfile.mkdtemp(dir=folder, prefix="run"))
@@ -52,20 +56,22 @@ def run(folder: Path, app: Union[str, Sequence[object]] = "", display: str = "",
           .encode(errors="replace").decode())
     done = subprocess.run([command[0] if argv0 is None else argv0, *command[1:]],
                           executable=command[0], env=os.environ | variables, capture_output=True,
-                          timeout=timeout, stdin=subprocess.DEVNULL)
+                          timeout=timeout, stdin=subprocess.DEVNULL, cwd=folder)
     # Validation complains on stdout, among the app's JSON lines.
     output = done.stdout.decode().splitlines(keepends=True)
     errors = done.stderr.decode(errors="replace")
     errors += "".join(line for line in output if not line.startswith("{"))
-    assert done.returncode == status, f"status {done.returncode}: {errors}"
+    assert status in (None, done.returncode), f"status {done.returncode}: {errors}"
     messages = [line for line in errors.splitlines() if not line.startswith("Selected GPU")]
     assert all(line.startswith("presentscope: ") for line in messages), errors
+    assert INTERNAL_ERROR not in errors, errors
     assert warnings in (None, len(messages)), errors
 
     truth = folder / "truth.jsonl"
     result = Run(folder, Lines(parse_lines("".join(output))),
                  Lines(parse_lines(truth.read_text()) if truth.exists() else []), messages,
-                 [read_log(path) for path in sorted(folder.glob("logs/*.jsonl"))])
+                 [read_log(path) for path in sorted(folder.glob("logs/*.jsonl"))],
+                 done.returncode)
     if accounted and launch.get("layer", True):
         totals = result.app.of("total")
         presents = (sum(total["presents"] for total in totals) if totals

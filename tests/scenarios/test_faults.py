@@ -6,7 +6,8 @@ import time
 
 import pytest
 
-from harness import APP, check_claims, check_measured, check_same_view, read_log
+from harness import (APP, MS, check_measured, check_nothing_false, check_same_view, read_log,
+                     sweep)
 
 BUSY = "mode=immediate cpu=1 frames=1000"
 
@@ -22,6 +23,31 @@ def test_missing_folder_is_created_for_its_owner_alone(run, tmp_path):
 def test_default_folder(run):
     run(settings={"dir": ""}, accounted=False)
     assert len(os.listdir(os.path.join(os.environ["XDG_STATE_HOME"], "presentscope"))) == 1
+
+
+@pytest.mark.xfail(reason="layer fix pending")
+def test_tilde_that_no_shell_expanded_means_home(run, tmp_path):
+    result = run(settings={"dir": "~/logs"}, env={"HOME": str(tmp_path)}, accounted=False)
+    assert not (result.folder / "~").exists()
+    [path] = (tmp_path / "logs").iterdir()
+    assert len(read_log(path).frames) == 30
+
+
+@pytest.mark.parametrize("refusals", [1, 3])
+@pytest.mark.xfail(reason="layer fix pending")
+def test_passing_lack_of_descriptors_loses_nothing(run, refusals):
+    result = run("frames=600 pause=100", faults={"no_descriptor": refusals}, warnings=None)
+    assert len(result.app.of("fault")) == refusals and len(result.messages) <= 1
+    check_measured(result)
+
+
+@sweep(100, 295, through=range(90, 120))
+@pytest.mark.xfail(reason="layer fix pending")
+def test_folder_removed_during_the_run(run, at):
+    result = run(f"frames=300 pause=100 at={at}:remove-logs", warnings=None)
+    assert result.app.of("logs", removed=True)
+    assert result.log.frames[-1]["frame"] == 299
+    check_nothing_false(result)
 
 
 def test_folder_that_cannot_be_made(run, tmp_path):
@@ -59,6 +85,26 @@ def test_stalled_write_drops_and_counts_at_a_high_rate(run):
     assert "latency_ns" in result.log.frames[-100]
 
 
+@pytest.mark.parametrize("display", ["gamescope id1=0", "display-timing id1=0", "id1=0 id2=0",
+                                     "wait1"])
+@pytest.mark.xfail(reason="layer fix pending")
+def test_stalled_write_leaves_the_limit_on(run, display):
+    """The stall outlasts the buffers, and the first three displays have no wait to fall back on."""
+    result = run("cpu=0.2 frames=6000", f"{display} hz=500 latch=0.1 panel=0", {"max_queued": 1},
+                 faults={"stall": 11_000}, warnings=None)
+    assert result.log.lost > 0
+    assert max(line["pixel_out_ns"] - line["submitted_ns"] for line in result.shown()) < 3 * MS
+
+
+@pytest.mark.parametrize("how", ["recreate", "recreate-apart", "new-surface"])
+@pytest.mark.xfail(reason="layer fix pending")
+def test_slow_files_do_not_hold_up_recreation(run, how):
+    app = "frames=100 " + " ".join(f"at={frame}:{how}" for frame in range(20, 100, 7))
+    result = run(app, faults={"slow_files": 300}, warnings=None, accounted=False)
+    check_same_view(result, run(app, layer=False))
+    assert result.log.frames
+
+
 def test_stalled_write_does_not_hold_up_the_exit_for_ever(run):
     result = run("frames=60 end=exit", faults={"stall": 7_200_000}, status=7, warnings=None,
                  accounted=False)
@@ -93,7 +139,7 @@ def test_each_allocation_fails_in_turn(run, app, display, settings):
 def test_failing_calibration_leaves_times_absent(run):
     result = run("pause=100", "calibration_fails=1", warnings=1)
     assert "calibrat" in result.messages[0]
-    check_claims(result)
+    check_nothing_false(result)
     assert all("latency_ns" not in frame and frame["reason"] for frame in result.log.frames)
 
 

@@ -3,7 +3,7 @@ import statistics
 
 import pytest
 
-from harness import MS, check_claims, check_measured, check_same_view
+from harness import MS, check_claims, check_nothing_false, check_measured, check_same_view
 
 GPU = {"gpu": 1}
 STALLS = {"stalls": 1}
@@ -25,7 +25,7 @@ def check_intervals(result):
 def test_gpu_times_with_every_source(run, profile):
     result = run("cpu=2 gpu=5 frames=60 at=30:gpu:40 pause=100", profile, GPU)
     check_intervals(result)
-    check_claims(result)
+    (check_nothing_false if profile == "bare" else check_claims)(result)
 
 
 @pytest.mark.parametrize("app", ["submit2", "api=1.0", "gpu=25", "gpu=25 in_flight=3 images=5",

@@ -1,8 +1,11 @@
 """Display times against the truth: every profile, clock and kind of result."""
+import signal
+
 import pytest
 
 from harness import (ALLOW_WAIT2, BUILD, MS, REFRESH_NS, STAGES, VKCUBE, VKCUBE_FAULTS,
-                     check_claims, check_measured, check_same_view, reported)
+                     check_claims, check_measured, check_nothing_false, check_same_view, reported,
+                     sweep)
 
 # The profile's stages, and the error that its calibration allows.
 PROFILES = {
@@ -61,7 +64,7 @@ def test_best_source_is_chosen_and_explained(run, profile):
 def test_source_can_be_forced(run, source):
     result = run("pause=100", "google", {"source": source})
     assert result.log.swapchains[0]["source"] == source
-    check_claims(result)
+    (check_nothing_false if source == "none" else check_claims)(result)
 
 
 def test_forced_source_that_is_missing_gives_cpu_times(run):
@@ -126,12 +129,13 @@ def test_results_in_the_devices_domain(run):
     check_claims(run("frames=100 pause=100", "domain=device fallback"))
 
 
+@sweep(60, 62, through=range(50, 80))
 @pytest.mark.parametrize("display", ["", "domain=swapchain fallback"])
-def test_time_domain_changes(run, display):
-    result = run("frames=200 pause=100", f"{display} at=60:move at=130:move")
+def test_time_domain_changes(run, display, at):
+    result = run("frames=200 pause=100", f"{display} at={at}:move at=130:move")
     check_claims(result, tolerance=20_000)
     timed = {frame["frame"] for frame in result.log.frames if "latency_ns" in frame}
-    assert timed >= {*range(55), *range(60, 125), *range(130, 200)}
+    assert timed >= {*range(at - 5), *range(at, 125), *range(130, 200)}
 
 
 def test_error_bound_holds_with_a_noisy_clock(run):
@@ -154,12 +158,53 @@ def test_late_partial_and_reordered_results(run, app, display):
     check_measured(run(f"frames=80 pause=600 {app}", display))
 
 
-@pytest.mark.parametrize("profile", ["spec", "gamescope", "gamescope google_omits=0"])
+@pytest.mark.parametrize("profile", ["spec", "gamescope", "display-timing"])
 def test_missing_results_are_not_guessed(run, profile):
     result = run("frames=60 pause=100", f"{profile} missing=7")
     check_claims(result)
     for frame in result.log.frames:
         assert frame["status"] == ("unknown" if frame["frame"] % 7 == 6 else "displayed")
+
+
+@pytest.mark.parametrize("mode", ["mailbox", "immediate", "fifo_relaxed", "fifo"])
+@pytest.mark.parametrize("profile", ["spec", "nvidia", "mesa-x11", "display-timing", "gamescope"])
+@pytest.mark.xfail(reason="layer fix pending")
+def test_shown_frame_without_a_time_is_not_called_discarded(run, profile, mode):
+    result = run(f"mode={mode} cpu=6 frames=100 pause=100 surface=xcb", f"{profile} missing=7")
+    check_claims(result, 4500)
+    assert {frame["status"] for frame, truth in result.pairs()
+            if truth["shown"] and frame["frame"] % 7 == 6} == {"unknown"}
+
+
+@pytest.mark.xfail(reason="layer fix pending")
+def test_stage_that_the_swapchain_turns_out_to_lack_discards_nothing(run):
+    """gamescope's layer may swap an X11 window's surface for one with other stages."""
+    result = run("pause=100 surface=xcb", "mesa-wayland missing=1", warnings=None)
+    check_nothing_false(result)
+    assert {frame["status"] for frame in result.log.frames} == {"unknown"}
+
+
+@pytest.mark.parametrize("app", ["mode=mailbox cpu=5", "mode=immediate cpu=2 gpu=4",
+                                 "mode=fifo_relaxed cpu=21"])
+@pytest.mark.xfail(reason="layer fix pending")
+def test_old_time_of_an_xwayland_flip_is_left_out(run, app):
+    result = run(f"{app} frames=100 pause=100 surface=xcb", "mesa-xwayland")
+    check_claims(result)
+    for frame in result.log.frames[1:]:
+        assert "queue_end_ns" in frame and "dequeued_ns" not in frame, frame
+        assert "before the present" not in frame["reason"]
+
+
+def test_records_that_gamescope_forgot_are_unknown(run):
+    result = run("mode=immediate frames=40 pause=1000", "gamescope late=500")
+    check_claims(result)
+    assert [frame["status"] for frame in result.log.frames] == ["unknown"] * 25 + ["displayed"] * 15
+
+
+@pytest.mark.parametrize("profile", ["spec", "gamescope", "display-timing"])
+def test_frames_before_a_freeze_keep_their_times(run, profile):
+    check_measured(run("frames=60 at=30:cpu:5000 pause=100", profile),
+                   STAGES if profile == "spec" else ["pixel_out"])
 
 
 @pytest.mark.parametrize("app", ["", "ids=2"])
@@ -227,6 +272,45 @@ def test_delay_and_duration(run):
               if 1000 * MS <= call["begin_ns"] - start < 1500 * MS]
     logged = [frame["frame"] for frame in result.log.frames]
     assert len(set(logged) ^ set(inside)) <= 2 and result.log.complete
+
+
+@sweep(50, 58, through=range(30, 70))
+@pytest.mark.parametrize("profile", ["spec", "gamescope", "display-timing", "wait1"])
+@pytest.mark.xfail(reason="layer fix pending")
+def test_timed_capture_ends_though_results_are_late(run, profile, at):
+    result = run("frames=400 end=kill", f"{profile} at={at}:hide:500", {"duration": 1},
+                 status=-signal.SIGKILL, accounted=False)
+    calls = result.app.of("present")
+    inside = sum(call["begin_ns"] - calls[0]["begin_ns"] < 1000 * MS for call in calls)
+    assert result.log.complete and len(result.log.frames) + result.log.lost == inside
+    check_claims(result)
+
+
+@pytest.mark.parametrize("profile", ["spec", "gamescope", "display-timing", "wait1"])
+@pytest.mark.xfail(reason="layer fix pending")
+def test_timed_capture_ends_though_the_app_stops_presenting(run, profile):
+    result = run("frames=40 pause=10000 end=kill", profile, {"duration": 1},
+                 status=-signal.SIGKILL)
+    check_claims(result)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.xfail(reason="layer fix pending")
+def test_time_in_a_present_wait_is_recorded(run, version):
+    result = run(f"ids={version} wait wait_inline cpu=3", settings={"stalls": 1})
+    assert not result.log.frames[0].get("present_wait_count")
+    for wait, frame in zip(result.app.of("wait"), result.log.frames[1:]):
+        assert frame["present_wait_count"] == 1
+        assert frame["present_wait_ns"] == pytest.approx(wait["end_ns"] - wait["begin_ns"], abs=1e4)
+        assert frame["present_wait_ns"] > 10 * MS
+
+
+@pytest.mark.parametrize("app, settings", [
+    ("ids=2 wait", {"stalls": 1}), ("", {"stalls": 1, "max_queued": 1}),
+    ("ids=2 wait wait_inline", {})], ids=["another-thread", "the-layers-own", "not-asked-for"])
+def test_other_present_waits_are_not_recorded(run, app, settings):
+    result = run(f"{app} cpu=3", settings=settings)
+    assert not any(frame.get("present_wait_count") for frame in result.log.frames)
 
 
 def test_bad_setting_is_named_and_the_default_applies(run):

@@ -24,7 +24,6 @@ def compare(run):
     pytest.param("timing=5", id="no-ids"),
     pytest.param("timing=5 ids=1", id="first-version-ids"),
     pytest.param("timing=4 ids=2 read=counted", id="null-array"),
-    pytest.param("timing=4 ids=2 read=short read_every=2 slots=32", id="short-array"),
     pytest.param("timing=4 ids=2 timing_every=3", id="some-presents"),
     pytest.param("timing=4 ids=2 read=never slots=8", id="never-reads"),
     pytest.param("timing=4 ids=2 read_every=10 slots=6", id="queue-fills"),
@@ -37,6 +36,19 @@ def compare(run):
                          ids=["spec", "mesa"])
 def test_own_timing(compare, app, profile, stages):
     check_measured(compare(app, profile), stages)
+
+
+def test_own_timing_with_a_short_array(compare):
+    check_measured(compare("timing=4 ids=2 read=short read_every=2 slots=32"))
+
+
+@pytest.mark.parametrize("display", ["spec driver=mesa", "mesa-x11", "mesa-wayland", "nvidia"])
+@pytest.mark.xfail(reason="layer fix pending")
+def test_app_that_reads_one_record_at_a_time_misses_none(run, display):
+    """The specification promises this, whatever the driver beneath us would have done."""
+    result = run("timing=4 ids=2 read=short read_every=2 slots=64 frames=64", display)
+    ids = [record["id"] for record in result.app.of("record")]
+    assert ids == list(range(1, len(ids) + 1)) and len(ids) >= 30
 
 
 @pytest.mark.parametrize("flags", [0, 1, 2, 3], ids=["in-order", "partial", "any-order", "both"])
@@ -94,6 +106,11 @@ def test_own_ids_under_the_wait_source(compare, app, profile):
 
 @pytest.mark.parametrize("app", ["", "read=counted", "read=short read_every=2", "read=never"])
 def test_own_display_timing(compare, app):
+    check_measured(compare(f"google {app}", "display-timing"), ["pixel_out"], 0)
+
+
+@pytest.mark.parametrize("app", ["read=counted", "read=counted read_every=5", "read=never"])
+def test_own_display_timing_under_gamescope(compare, app):
     check_measured(compare(f"google {app}", "gamescope"), ["pixel_out"], 0)
 
 
@@ -102,7 +119,7 @@ def test_own_display_timing_on_some_presents_of_a_driver_that_records_all(compar
 
 
 def test_own_display_timing_on_some_presents_leaves_the_others_unknown(compare):
-    result = compare("google timing_every=3", "gamescope")
+    result = compare("google read=counted timing_every=3", "gamescope")
     check_claims(result)
     assert [frame["status"] for frame in result.log.frames] == [
         "displayed", "unknown", "unknown"] * 20

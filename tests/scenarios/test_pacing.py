@@ -4,7 +4,8 @@ from collections import Counter
 
 import pytest
 
-from harness import ALLOW_WAIT2, MS, REFRESH_NS, check_claims, check_same_view, intervals
+from harness import (ALLOW_WAIT2, MS, REFRESH_NS, check_claims, check_same_view, intervals,
+                     sweep)
 
 JITTERY = "cpu=5 jitter=20 pause=200"
 SETTLING = 10  # frames in which the layer learns the refresh
@@ -17,6 +18,10 @@ def share_at(result, wanted, within=1000):
 
 def methods(result):
     return [line["method"] for line in result.log.of("pacing")]
+
+
+def final_rate(result, frames=100):
+    return 1e9 / statistics.mean(intervals(result)[-frames:])
 
 
 def input_to_display(result):
@@ -50,6 +55,72 @@ def test_half_of_59_94_hz_does_not_slip(run):
 def test_variable_refresh_holds_47_fps(run, pacing):
     result = run("cpu=5 jitter=12 frames=600", "vrr hz=144", {"fps": 47, "pacing": pacing})
     assert share_at(result, 1e9 / 47, within=20_000) >= 0.999
+
+
+@pytest.mark.parametrize("hz, fps", [(120, 60), (144, 72), (120, 40), (144, 100)])
+@pytest.mark.parametrize("profile", ["mesa-wayland", "mesa-xwayland", "mesa-x11"])
+@pytest.mark.xfail(reason="layer fix pending")
+def test_rate_holds_where_refresh_is_variable_and_mesa_may_not_say_so(run, profile, hz, fps):
+    result = run("cpu=2 jitter=3 frames=600", f"{profile} vrr hz={hz}", {"fps": fps}, warnings=None)
+    assert intervals(result)[-200:] == pytest.approx([1e9 / fps] * 200, abs=MS)
+    assert final_rate(result, 200) == pytest.approx(fps, rel=0.005)
+
+
+@pytest.mark.parametrize("app, display, first", [
+    pytest.param("", "mesa-xwayland vrr target_lag=16.7", "relative", id="24-for-30"),
+    pytest.param("", "mesa-xwayland target_lag=16.7", "relative", id="20-for-30"),
+    pytest.param("mode=fifo_relaxed", "targets_fifo_only", "absolute", id="ignored"),
+    pytest.param("mode=fifo_relaxed", "display-timing targets_fifo_only", "display_timing",
+                 id="ignored-desired-times")])
+@pytest.mark.xfail(reason="layer fix pending")
+def test_method_that_misses_the_rate_gives_way_and_says_so(run, app, display, first):
+    result = run(f"cpu=2 frames=600 {app}", display, {"fps": 30}, warnings=None)
+    assert final_rate(result) == pytest.approx(30, rel=0.01)
+    assert methods(result)[0] == first and methods(result)[-1] == "sleep"
+    assert result.log.of("pacing")[-1]["reason"] and 1 <= len(result.messages) <= 2
+    assert max(intervals(result)) < 250 * MS
+
+
+@pytest.mark.parametrize("app, display", [
+    ("cpu=45", "spec"), ("cpu=45", "mesa-xwayland"), ("cpu=2 gpu=45", "mesa-wayland"),
+    ("cpu=2 gpu=45", "mesa-xwayland"), ("cpu=2", "mesa-wayland at=50:hide:5000")])
+def test_method_is_not_blamed_for_a_slow_app_or_a_hidden_window(run, app, display):
+    assert len(set(methods(run(f"{app} frames=400", display, {"fps": 30})))) == 1
+
+
+@sweep(20, 45, 600, through=range(5, 130, 3))
+@pytest.mark.xfail(reason="layer fix pending")
+def test_targets_that_were_ignored_never_freeze_the_window(run, at):
+    result = run(f"list_modes mode=fifo_relaxed cpu=2 frames={at + 300} at={at}:mode:2",
+                 "targets_fifo_only", {"fps": 30}, warnings=None)
+    assert max(intervals(result)) < 250 * MS
+    assert final_rate(result) == pytest.approx(30, rel=0.01)
+
+
+@sweep(52, 53, through=range(40, 70))
+@pytest.mark.xfail(reason="layer fix pending")
+def test_absolute_targets_outlast_a_change_of_clock(run, at):
+    result = run("cpu=5 jitter=20 frames=300", f"mesa-wayland at={at}:move", {"fps": 30})
+    assert methods(result)[-1] == "absolute"
+    assert not any("takes no target" in line["reason"] for line in result.log.of("pacing"))
+    assert set(intervals(result)[at + 20:]) == {2 * REFRESH_NS}
+
+
+@pytest.mark.parametrize("display", ["calibration_fails=2", "calibration_fails=7"])
+def test_absolute_targets_outlast_failed_calibrations(run, display):
+    result = run("cpu=5 jitter=20 frames=300", f"mesa-wayland {display}", {"fps": 30},
+                 warnings=None)
+    assert methods(result)[-1] == "absolute" and share_at(result, 2 * REFRESH_NS) >= 0.98
+
+
+@pytest.mark.parametrize("display", ["spec", "mesa-wayland", "domain=swapchain fallback"])
+@pytest.mark.xfail(reason="layer fix pending")
+def test_pacing_calibrates_nothing_on_the_apps_thread(run, display):
+    result = run("cpu=5 frames=300", display, {"fps": 30, "pacing": "absolute"})
+    presents = result.truth.of("present")[30:]
+    assert all(line["target_ns"] for line in presents)
+    assert not [line for line in result.truth.of("presenter_calibrated")
+                if presents[0]["submitted_ns"] < line["time_ns"] < presents[-1]["submitted_ns"]]
 
 
 @pytest.mark.parametrize("app, display", [
@@ -95,18 +166,19 @@ def test_method_follows_the_present_mode(run):
     assert statistics.mean(intervals(result)) == pytest.approx(1e9 / 30, rel=0.05)
 
 
+@sweep(50, through=range(40, 70))
 @pytest.mark.parametrize("pacing", ["absolute", "relative", "sleep"])
 @pytest.mark.parametrize("app, display", [
-    pytest.param("at=50:cpu:500", "", id="stall"),
-    pytest.param("at=50:cpu:60000", "", id="pause"),
-    pytest.param("at=50:recreate", "at=49:slow-create:200", id="recreation"),
-
-    pytest.param("", "at=50:move", id="new-clock"),
+    pytest.param("at={}:cpu:500", "", id="stall"),
+    pytest.param("at={}:cpu:60000", "", id="pause"),
+    pytest.param("at={}:recreate", "at=9:slow-create:200", id="recreation"),
+    pytest.param("", "at={}:move", id="new-clock"),
 ])
-def test_grid_re_anchors(run, pacing, app, display):
-    result = run(f"cpu=5 frames=120 {app}", display, {"fps": 30, "pacing": pacing})
+def test_grid_re_anchors(run, pacing, app, display, at):
+    result = run(f"cpu=5 frames=120 {app.format(at)}", display.format(at),
+                 {"fps": 30, "pacing": pacing})
     gaps = [round(gap / REFRESH_NS) for gap in intervals(result)]
-    assert 1 not in gaps[SETTLING:] and set(gaps[55:]) == {2}, gaps
+    assert 1 not in gaps[SETTLING:] and set(gaps[at + 5:]) == {2}, gaps
 
 
 @pytest.mark.parametrize("pacing, queued", [("absolute", 3), ("relative", 0), ("sleep", 5)])
@@ -137,6 +209,24 @@ def test_one_queued_frame_cuts_latency_at_the_same_rate(run, profile):
     assert input_to_display(limited) <= REFRESH_NS + MS / 10 < input_to_display(free) / 2
     assert share_at(limited, REFRESH_NS) == 1
     assert all(frame["held_ns"] > 5 * MS for frame in limited.log.frames[SETTLING:])
+
+
+@pytest.mark.parametrize("profile", ["spec", "mesa-wayland", "display-timing id1=0"])
+def test_one_queued_frame_in_mailbox_shows_every_frame(run, profile):
+    result = run("mode=mailbox cpu=3 frames=200", profile, {"max_queued": 1})
+    assert len(result.shown()) == 200
+
+
+@pytest.mark.parametrize("profile", ["spec", "mesa-wayland", "wait1", "display-timing id1=0"])
+@pytest.mark.parametrize("windows", [2, 3])
+@pytest.mark.xfail(reason="layer fix pending")
+def test_limit_keeps_the_rate_of_windows_presented_in_turn(run, profile, windows):
+    result = run(f"windows={windows} in_turn cpu=3 frames=60", profile, {"max_queued": 1})
+    for swapchain in range(1, windows + 1):
+        presents = result.truth.of("present", swapchain=swapchain)[SETTLING:]
+        assert presents[-1]["pixel_out_ns"] - presents[0]["pixel_out_ns"] == 49 * REFRESH_NS
+        assert all(line["pixel_out_ns"] - line["submitted_ns"] < 2 * REFRESH_NS
+                   for line in presents)
 
 
 @pytest.mark.parametrize("limit", [1, 2, 3])

@@ -1,12 +1,14 @@
 """The layer in a process that it does not own."""
+import itertools
 import os
 import shutil
 import signal
+import socket
 import subprocess
 
 import pytest
 
-from harness import APP, MS, check_measured, sanitizer
+from harness import APP, MS, check_measured, environment, sanitizer
 
 FAST = "hz=1000 latch=0 panel=0"
 
@@ -41,6 +43,72 @@ def test_exit_while_other_threads_present(run, attempt):
     assert result.log.complete
     assert len(result.log.of("frame", swapchain=1)) + sum(
         line["count"] for line in result.log.of("lost", swapchain=1)) == 200
+
+
+@pytest.mark.parametrize("attempt", range(6))
+@pytest.mark.xfail(reason="layer fix pending")
+def test_log_has_every_present_up_to_its_end(run, attempt):
+    """Nothing can stop the other threads, so the log's `end` says until when it counted."""
+    result = run("end=exit-racing threads=4 mode=immediate frames=100", "latch=0 panel=0", status=7,
+                 virtual=False, accounted=False, warnings=None)
+    [end] = result.log.of("end")
+    calls = result.app.of("present")
+    returned = sum(call["end_ns"] < end["monotonic_ns"] for call in calls)
+    begun = sum(call["begin_ns"] <= end["monotonic_ns"] for call in calls)
+    # Each of the other threads may have died before it could report its last present.
+    assert 100 <= returned <= end["frames"] + end["lost"] <= begun + 3
+
+
+@pytest.mark.parametrize("at", [0, 10])
+def test_exit_during_a_long_present(run, at):
+    result = run("end=exit-racing threads=2", f"event_surface=2 at={at}:block:60000", status=7,
+                 accounted=False)
+    assert len(result.app.of("present", window=2)) == at
+    assert all("exit" in line["reason"] for line in result.log.of("lost"))
+    assert result.log.complete and len(result.log.frames) == 30 + at and result.log.lost <= 1
+
+
+@pytest.mark.parametrize("at", [0, 10])
+@pytest.mark.parametrize("app", ["", "destroy_at_exit"])
+@pytest.mark.xfail(reason="layer fix pending")
+def test_signal_that_ends_the_app_inside_a_long_present(run, app, at):
+    result = run(f"exit_on_alarm {app}", f"at={at}:block:3000 at={at}:alarm", status=7,
+                 accounted=False)
+    assert result.log.complete and len(result.log.frames) == at and result.log.lost <= 1
+    assert not any("faster" in line["reason"] for line in result.log.of("lost"))
+
+
+@pytest.mark.parametrize("display, settings", [
+    ("spec", {"gpu": 1, "stalls": 1}), ("wait1", {"max_queued": 1})], ids=["gpu", "wait"])
+@pytest.mark.long
+@pytest.mark.xfail(reason="layer fix pending")
+def test_exit_from_a_signal_handler_under_each_of_our_locks(run, display, settings):
+    app = "frames=3 gpu=0.1 cpu=2 exit_on_alarm at=2:recreate"
+    for lock in itertools.count(1):
+        result = run(app, f"{display} {FAST}", settings, faults={"signal": lock}, virtual=False,
+                     env={"LSAN_OPTIONS": "detect_leaks=0"}, status=None, warnings=None,
+                     accounted=False, timeout=20)
+        assert result.status == (7 if result.app.of("fault") else 0)
+        if result.status == 0:
+            break
+    assert lock > 1
+
+
+@pytest.mark.xfail(reason="layer fix pending")
+def test_file_that_took_the_place_of_stderr_gets_no_messages(run, tmp_path):
+    result = run(["/bin/sh", "-c", 'exec "$0" 2>&-', APP], "", {"log": "debug", "fps": "fast"},
+                 env={"SCRIPTED_APP_FILE": str(tmp_path / "saved game")})
+    assert result.app.of("file", descriptor=2)
+    assert (tmp_path / "saved game").read_bytes() == b""
+
+
+def test_stderr_that_is_a_socket_gets_messages(tmp_path):
+    """As under systemd."""
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        subprocess.run([APP], env=os.environ | environment(tmp_path, "", {"fps": "fast"}),
+                       stdout=subprocess.DEVNULL, stderr=theirs.fileno(), check=True, timeout=60)
+        assert b"PRESENTSCOPE_FPS" in ours.recv(4096, socket.MSG_DONTWAIT)
 
 
 def test_exit_while_another_thread_is_blocked_in_the_driver(run):
@@ -99,6 +167,20 @@ def test_any_name_gives_valid_json_and_a_safe_file(run, name):
     assert file_name.isprintable() and file_name[0] not in ".-" and not set(file_name) & set('"\\')
     if name.startswith((b"quote", "игра".encode())):
         assert result.log.header["app_title"] == name.decode()
+
+
+@pytest.mark.parametrize("name", ["游戏.exe", "Игра.exe", "Café.exe"])
+@pytest.mark.xfail(reason="layer fix pending")
+def test_file_keeps_a_name_in_any_script(run, tmp_path, name):
+    result = run(program=shutil.copy(APP, tmp_path / "wine64-preloader"),
+                 argv0=f"C:\\Games\\{name}")
+    assert result.log.path.name.startswith(name.removesuffix(".exe"))
+
+
+@pytest.mark.xfail(reason="layer fix pending")
+def test_long_name_is_cut_between_characters(run, tmp_path):
+    name = run(program=shutil.copy(APP, tmp_path / ("a" + "游" * 80))).log.path.name
+    assert name.startswith("a游游") and name.isprintable() and "_" not in name
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 """The test tools themselves, without the layer: the other scenarios rest on them."""
 import pytest
 
-from harness import REFRESH_NS, MS, intervals
+from harness import REFRESH_NS, MS, check_claims, intervals
 
 
 def test_fifo_shows_one_frame_for_each_refresh(run):
@@ -23,6 +23,28 @@ def test_relative_target_goes_to_the_nearest_refresh(run, target, refreshes):
 
 def test_variable_refresh_follows_the_target(run):
     assert set(intervals(run("timing=4 target=21", "vrr hz=144", layer=False))) == {21 * MS}
+
+
+@pytest.mark.parametrize("display, ms", [("spec", 21), ("mesa-x11", 21 - 500 / 144)])
+def test_mesa_rounds_to_the_nearest_refresh_even_where_there_is_none(run, display, ms):
+    result = run("timing=4 target=21", f"{display} vrr hz=144", layer=False)
+    assert intervals(result) == pytest.approx([ms * MS] * 29, abs=2)
+
+
+def test_xwayland_gives_an_asynchronous_flip_the_time_of_an_earlier_callback(run):
+    result = run("timing=2 mode=mailbox cpu=4 frames=100", "mesa-xwayland drift=0", layer=False)
+    times = [record["stages"][0][1] for record in result.app.of("record")]
+    assert {round((b - a) / MS) for a, b in zip(times, times[1:])} == {0, 17}
+
+
+def test_gamescope_keeps_the_newest_15_records(run):
+    result = run("google read=counted read_every=30", "gamescope", layer=False)
+    assert [record["id"] for record in result.app.of("record")] == list(range(1013, 1028))
+
+
+def test_log_without_a_measurement_fails_the_check(run):
+    with pytest.raises(AssertionError, match="nothing was measured"):
+        check_claims(run("", "bare"))
 
 
 def test_each_stage_has_a_drifting_clock_of_its_own(run):
@@ -53,6 +75,7 @@ def test_full_queue_fails_the_present(run):
     ("timing=4", "plain_surface=1", "12448"),
     ("timing=4 ids=2 id_every=2 null_ids", "mesa-x11", "pPresentIds is NULL"),
     ("mode=mailbox", "no_mailbox", "01281"),
+    ("google", "gamescope", "corrupts memory"),
 ])
 def test_invalid_use_fails_the_run(run, app, display, rule):
     with pytest.raises(AssertionError, match=f"invalid use: .*{rule}"):

@@ -1,7 +1,8 @@
 """Several swapchains, their replacement, and their failures."""
 import pytest
 
-from harness import SAME_COURSE_NS, STAGES, check_claims, check_measured, check_same_view
+from harness import (MS, SAME_COURSE_NS, STAGES, check_claims, check_measured, check_nothing_false,
+                     check_same_view, sweep)
 
 SOURCES = ["spec", "mesa-wayland", "gamescope", "wait1", "wait2"]
 
@@ -20,9 +21,20 @@ def test_several_in_one_present(run):
 @pytest.mark.parametrize("plain", [1, 2])
 def test_mixed_sources_in_one_present(run, plain):
     result = run("windows=2 pause=100", f"plain_surface={plain}")
-    check_claims(result)
+    check_nothing_false(result)
     sources = {line["swapchain"]: line["source"] for line in result.log.swapchains}
     assert sources[plain] != "present_timing" and sources[3 - plain] == "present_timing"
+    # A present may ask for timing only if all of its swapchains take it.
+    assert not any(line["stages_asked"] for line in result.truth.of("present"))
+    assert all(frame["status"] == "unknown" for frame in result.log.frames)
+
+
+@pytest.mark.parametrize("plain", [1, 2])
+def test_mixed_sources_presented_in_turn(run, plain):
+    result = run("windows=2 in_turn pause=100", f"plain_surface={plain}")
+    check_claims(result)
+    assert all("wait_end_ns" in frame for frame in result.log.of("frame", swapchain=plain))
+    assert all("pixel_out_ns" in frame for frame in result.log.of("frame", swapchain=3 - plain))
 
 
 @pytest.mark.parametrize("profile", SOURCES)
@@ -42,10 +54,11 @@ def test_several_devices_and_threads(run):
     assert len(result.log.swapchains) == 6
 
 
+@sweep(20, through=range(10, 30))
 @pytest.mark.parametrize("how", ["recreate", "recreate-apart", "recreate-badly"])
 @pytest.mark.parametrize("profile", SOURCES)
-def test_recreation(run, profile, how):
-    arguments = f"frames=60 pause=100 at=20:{how} at=40:{how}", f"{profile} bad_width=13"
+def test_recreation(run, profile, how, at):
+    arguments = f"frames=60 pause=100 at={at}:{how} at=40:{how}", f"{profile} bad_width=13"
     result = run(*arguments)
     check_same_view(result, run(*arguments, layer=False), replacement_delay(profile))
     check_claims(result)
@@ -108,8 +121,31 @@ def test_window_hidden_for_minutes(run, profile):
 
 
 def test_faked_wait_is_not_logged_as_a_display_time(run):
-    result = run("frames=100 pause=100", "wait1 driver=mesa fake_wait at=20:hide:1000")
+    """The app's own waits end after 100 ms, in a window that is hidden for a second."""
+    result = run("ids=1 wait frames=100 pause=100", "wait1 driver=mesa fake_wait at=20:hide:1000",
+                 {"max_queued": 1})
+    assert len(result.truth.of("faked_wait")) >= 5
     check_claims(result)
+    hidden = [(frame, truth) for frame, truth in result.pairs() if not truth["shown"]]
+    assert hidden[0][0]["wait_end_ns"] - hidden[0][0]["present_begin_ns"] > 900 * MS
+
+
+@sweep(0, 10, through=range(20))
+@pytest.mark.parametrize("app, display", [
+    ("", "spec"), ("ids=2 wait latency=1 list_modes present_fences", "spec"),
+    ("ids=1 wait latency=1", "nvidia"), ("ids=1 list_modes present_fences", "mesa-x11"),
+    ("windows=2", "spec")])
+@pytest.mark.xfail(reason="layer fix pending")
+def test_present_that_our_request_made_fail_is_repeated(run, app, display, at):
+    result = run(f"cpu=3 pause=100 {app}", f"{display} event_surface=1 at={at}:queue-full")
+    assert len(result.truth.of("refused")) == 1
+    assert result.app.of("present", result="VK_SUCCESS", overall="VK_SUCCESS") == result.app.of(
+        "present")
+    assert result.app.of("wait", result="VK_SUCCESS") == result.app.of("wait")
+    assert len(result.shown()) == len(result.app.of("present"))
+    check_claims(result, 4500)
+    assert [(frame["swapchain"], frame["frame"]) for frame in result.log.frames
+            if frame["status"] != "displayed"] == [(1, at)]
 
 
 def test_many_frames_in_flight_never_fill_the_queue_for_the_app(run):

@@ -1,0 +1,44 @@
+"""The layer on the app's connection to a compositor that is built on libwayland-server."""
+import pytest
+
+from harness import MS, sanitizer
+
+# Freed memory is overwritten, so that a use of it inside libwayland shows.
+POISON = {"MALLOC_PERTURB_": "165", "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
+
+
+@pytest.fixture
+def connected(run):
+    def on_wayland(app, settings={}, **options):
+        result = run(f"surface=presentation mode=immediate {app}", "bare", settings, virtual=False,
+                     env=POISON, warnings=None, **options)
+        assert result.log.swapchains[0]["source"] == "wayland"
+        return result
+
+    return on_wayland
+
+
+@pytest.mark.parametrize("churn, count", [("swapchain", 6000), ("surface", 300)])
+@pytest.mark.xfail(reason="layer fix pending")
+def test_new_global_after_many_recreations(connected, churn, count):
+    """No request destroys a registry, and each is told of every new global."""
+    count = 100 if sanitizer() else count
+    result = connected(f"churn={churn} frames={count + 5} at={count}:new-global", timeout=150)
+    assert result.app.of("compositor")[0]["registries"] <= 3
+
+
+def test_new_connection_at_the_address_of_the_last(connected):
+    result = connected("at=10:reconnect at=20:reconnect at=25:new-global")
+    assert [line["source"] for line in result.log.swapchains] == ["wayland"] * 3
+
+
+@pytest.mark.parametrize("settings", [{}, {"max_queued": 1}, {"duration": 0.1}], ids=str)
+def test_display_disconnected_under_a_live_swapchain(connected, settings):
+    connected("frames=5 end=disconnect", settings, status=7, accounted="duration" not in settings)
+
+
+@pytest.mark.parametrize("settings", [{}, {"max_queued": 1}], ids=str)
+def test_compositor_that_dies(connected, settings):
+    result = connected("frames=60 at=10:kill-compositor at=40:recreate", settings)
+    assert len(result.app.of("present", result="VK_SUCCESS")) == 60
+    assert sum(frame.get("held_ns", 0) > 200 * MS for frame in result.log.frames) <= 5
