@@ -9,7 +9,7 @@
 
 #include <pthread.h>
 #include <stdbool.h>
-#include <vulkan/utility/vk_dispatch_table.h>
+#include <vulkan_tables.h>
 
 #define MAX_WINDOWS 4
 #define MAX_PLAYERS 16
@@ -149,14 +149,14 @@ struct instance {
     void *loader;
     VkInstance handle;
     VkPhysicalDevice gpu;
-    VkuInstanceDispatchTable vk;
+    struct instance_table vk;
     PFN_vkGetInstanceProcAddr get_proc_addr;
 };
 
 struct device {
     const struct instance *instance;
     VkDevice handle;
-    VkuDeviceDispatchTable vk;
+    struct device_table vk;
     VkPhysicalDeviceProperties properties;
     uint32_t timestamp_bits;
 };

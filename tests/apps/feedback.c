@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <vulkan/vk_enum_string_helper.h>
+#include <vulkan_tables.h>
 
 #define MAX_RECORDS 32
 
@@ -13,7 +13,7 @@ void feedback_set_slots(struct window *window, uint32_t slots)
     VkResult result =
         device->vk.SetSwapchainPresentTimingQueueSizeEXT(device->handle, window->swapchain, slots);
     report("{\"type\":\"slots\",\"window\":%u,\"slots\":%u,\"result\":\"%s\"}", window->number,
-           slots, string_VkResult(result));
+           slots, vulkan_result_name(result));
 }
 
 static void report_record(const struct window *window, const VkPastPresentationTimingEXT *record)
@@ -43,7 +43,7 @@ static uint32_t query_timing(const struct window *window, VkPastPresentationTimi
         out = (VkPastPresentationTimingPropertiesEXT){0};
     report("{\"type\":\"query\",\"window\":%u,\"result\":\"%s\",\"count\":%u,"
            "\"counters\":[%" PRIu64 ",%" PRIu64 "]}",
-           window->number, string_VkResult(result), out.presentationTimingCount,
+           window->number, vulkan_result_name(result), out.presentationTimingCount,
            out.timingPropertiesCounter, out.timeDomainsCounter);
     return out.presentationTimingCount;
 }
@@ -86,7 +86,7 @@ static void read_google(const struct window *window)
                                                                  &count, records);
     count = result < 0 ? 0 : count;
     report("{\"type\":\"query\",\"window\":%u,\"result\":\"%s\",\"count\":%u}", window->number,
-           string_VkResult(result), count);
+           vulkan_result_name(result), count);
     for (uint32_t i = 0; i < count; i++)
         report("{\"type\":\"record\",\"window\":%u,\"id\":%u,\"target\":%" PRIu64
                ",\"stages\":[[4,%" PRIu64 "]]}",
@@ -113,7 +113,7 @@ static void wait_for_present(struct window *window, uint64_t id)
             : device->vk.WaitForPresentKHR(device->handle, window->swapchain, id, UINT64_MAX);
     report("{\"type\":\"wait\",\"window\":%u,\"id\":%" PRIu64
            ",\"result\":\"%s\",\"begin_ns\":%" PRId64 ",\"end_ns\":%" PRId64 "}",
-           window->number, id, string_VkResult(result), begin, now_ns());
+           window->number, id, vulkan_result_name(result), begin, now_ns());
     if (script.read_in_waiter)
         feedback_read(window);
 }

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-#include <vulkan/vk_enum_string_helper.h>
+#include <vulkan_tables.h>
 
 struct script script = {
     .frames = 30,
@@ -66,7 +66,7 @@ void report(const char *format, ...)
 void check_result(VkResult result, const char *call)
 {
     if (result < 0) {
-        fprintf(stderr, "scripted-app: %s from %s\n", string_VkResult(result), call);
+        fprintf(stderr, "scripted-app: %s from %s\n", vulkan_result_name(result), call);
         _Exit(3);
     }
 }

@@ -2,7 +2,7 @@
 #include "app.h"
 
 #include <inttypes.h>
-#include <vulkan/vk_enum_string_helper.h>
+#include <vulkan_tables.h>
 
 struct request {
     VkPresentInfoKHR info;
@@ -111,8 +111,8 @@ static VkResult send(struct window *windows, unsigned count, VkSemaphore rendere
             report("{\"type\":\"present\",\"window\":%u,\"frame\":%" PRIu64 ",\"id\":%" PRIu64
                    ",\"result\":\"%s\",\"overall\":\"%s\",\"begin_ns\":%" PRId64
                    ",\"end_ns\":%" PRId64 "}",
-                   window->number, player->frame, id, string_VkResult(window->state),
-                   string_VkResult(result), begin, end);
+                   window->number, player->frame, id, vulkan_result_name(window->state),
+                   vulkan_result_name(result), begin, end);
         feedback_after_present(window, id);
     }
     return result;

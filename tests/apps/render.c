@@ -16,7 +16,7 @@ static void begin_commands(const struct device *device, VkCommandBuffer commands
 
 static void record_load(const struct player *player, VkCommandBuffer commands, bool side, double ms)
 {
-    const VkuDeviceDispatchTable *vk = &player->device->vk;
+    const struct device_table *vk = &player->device->vk;
     VkMemoryBarrier barrier = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL, VK_ACCESS_TRANSFER_WRITE_BIT,
                                VK_ACCESS_TRANSFER_WRITE_BIT};
     double fills = script.real_load ? ceil(from_ms(ms) / player->fill_ns) : ms > 0;
@@ -132,7 +132,7 @@ static void create_buffer(struct player *player)
 void render_init(struct player *player)
 {
     const struct device *device = player->device;
-    const VkuDeviceDispatchTable *vk = &device->vk;
+    const struct device_table *vk = &device->vk;
     uint32_t threads = script.threads, index = player->number % threads;
     vk->GetDeviceQueue(device->handle, 0, index, &player->queue);
     if (script.side_gpu)
@@ -322,7 +322,7 @@ void *render_compile(void *argument)
 void render_finish(struct player *player)
 {
     const struct device *device = player->device;
-    const VkuDeviceDispatchTable *vk = &device->vk;
+    const struct device_table *vk = &device->vk;
     CHECK(vk->QueueWaitIdle(player->queue));
     if (script.side_gpu)
         CHECK(vk->QueueWaitIdle(player->side_queue));

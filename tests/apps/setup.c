@@ -92,7 +92,7 @@ void instance_init(struct instance *instance)
         (PFN_vkCreateInstance)instance->get_proc_addr(NULL, "vkCreateInstance");
     CHECK(create(&request->info, NULL, &instance->handle));
     pages_destroy(request);
-    vkuInitInstanceDispatchTable(instance->handle, &instance->vk, instance->get_proc_addr);
+    fill_instance_table(instance->handle, &instance->vk, instance->get_proc_addr);
     uint32_t count = 1;
     CHECK(instance->vk.EnumeratePhysicalDevices(instance->handle, &count, &instance->gpu));
 }
@@ -217,7 +217,7 @@ void device_init(struct device *device, const struct instance *instance)
         (PFN_vkCreateDevice)instance->get_proc_addr(instance->handle, "vkCreateDevice");
     CHECK(create(instance->gpu, &request->info, NULL, &device->handle));
     pages_destroy(request);
-    vkuInitDeviceDispatchTable(
+    fill_device_table(
         device->handle, &device->vk,
         (PFN_vkGetDeviceProcAddr)instance->get_proc_addr(instance->handle, "vkGetDeviceProcAddr"));
     if (script.inspect)

@@ -2,7 +2,7 @@
 #include "app.h"
 
 #include <stdatomic.h>
-#include <vulkan/vk_enum_string_helper.h>
+#include <vulkan_tables.h>
 #include <xcb/xcb.h>
 
 #include <vulkan/vulkan_xcb.h>
@@ -99,7 +99,7 @@ static VkResult create_swapchain(struct window *window, VkSwapchainKHR old, uint
                                                           &window->swapchain);
     pages_destroy(request);
     report("{\"type\":\"swapchain\",\"window\":%u,\"result\":\"%s\"}", window->number,
-           string_VkResult(result));
+           vulkan_result_name(result));
     if (result != VK_SUCCESS) {
         window->swapchain = VK_NULL_HANDLE;
         return result;

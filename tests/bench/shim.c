@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-VkuDeviceDispatchTable shim_next;
+struct device_table shim_next;
 static PFN_vkGetInstanceProcAddr next_instance_function;
 static PFN_vkCreateDevice next_create_device;
 
@@ -37,7 +37,7 @@ static VkResult create_device(VkPhysicalDevice gpu, const VkDeviceCreateInfo *in
 
     VkResult result = next_create_device(gpu, info, allocator, device);
     if (result == VK_SUCCESS)
-        vkuInitDeviceDispatchTable(*device, &shim_next, next);
+        fill_device_table(*device, &shim_next, next);
     return result;
 }
 

@@ -7,8 +7,8 @@
 #define PRESENTSCOPE_BENCH_SHIM_H
 
 #include <time.h>
-#include <vulkan/utility/vk_dispatch_table.h>
 #include <vulkan/vk_layer.h>
+#include <vulkan_tables.h>
 
 struct shim_hook {
     const char *name;
@@ -24,7 +24,7 @@ struct shim_hook {
 extern const struct shim_hook shim_hooks[];
 
 /* The layer beneath. */
-extern VkuDeviceDispatchTable shim_next;
+extern struct device_table shim_next;
 
 static inline int64_t shim_now(void)
 {

@@ -175,7 +175,7 @@ static VkResult create_real_device(struct device *device, const struct instance 
     free(names);
     if (result == VK_SUCCESS) {
         device->handle = *handle;
-        vkuInitDeviceDispatchTable(*handle, &device->next, device->next_proc_addr);
+        fill_device_table(*handle, &device->next, device->next_proc_addr);
         find_queues(device, info, queues);
     }
     return result;

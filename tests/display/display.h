@@ -11,8 +11,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
-#include <vulkan/utility/vk_dispatch_table.h>
 #include <vulkan/vk_layer.h>
+#include <vulkan_tables.h>
 
 #define NEVER INT64_MAX
 #define MAX_IMAGES 8
@@ -28,7 +28,7 @@ enum {
 
 struct instance {
     VkInstance handle;
-    VkuInstanceDispatchTable next;
+    struct instance_table next;
     PFN_vkGetInstanceProcAddr next_proc_addr;
     PFN_GetPhysicalDeviceProcAddr next_physical_proc_addr;
     bool version_1_1, properties2, surface, capabilities2, maintenance1;
@@ -66,7 +66,7 @@ struct queue {
 
 struct device {
     VkDevice handle;
-    VkuDeviceDispatchTable next;
+    struct device_table next;
     PFN_vkGetDeviceProcAddr next_proc_addr;
     VkPhysicalDeviceMemoryProperties memory;
     bool enabled[EXTENSION_COUNT];

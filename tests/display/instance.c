@@ -79,7 +79,7 @@ static VkResult create_instance(const VkInstanceCreateInfo *info,
     struct instance *instance = allocate(sizeof(*instance));
     *instance = made;
     instance->handle = *handle;
-    vkuInitInstanceDispatchTable(*handle, &instance->next, made.next_proc_addr);
+    fill_instance_table(*handle, &instance->next, made.next_proc_addr);
     object_register(*handle, instance);
     return VK_SUCCESS;
 }

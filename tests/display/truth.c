@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <vulkan/vk_enum_string_helper.h>
+#include <vulkan_tables.h>
 
 static int file = -1;
 
@@ -39,7 +39,7 @@ void truth_present(const struct present *present)
             ",\"relative_ns\":%" PRId64 ",\"refresh_ns\":%" PRId64 "}\n",
             present->finds_queue_full ? "refused" : "present", present->swapchain->number,
             present->swapchain->height, present->frame, present->id,
-            string_VkResult(present->result), modes[present->mode],
+            vulkan_result_name(present->result), modes[present->mode],
             present->shown ? "true" : "false", present->timing.presentStageQueries,
             present->submitted, present->time[QUEUE_END], present->time[DEQUEUED],
             present->time[PIXEL_OUT], present->time[PIXEL_VISIBLE], wait_end(present),
