@@ -40,6 +40,11 @@ enum {
     CHURN_SURFACE
 };
 enum {
+    FIFO_ONLY_NONE,
+    FIFO_ONLY_WAITS,
+    FIFO_ONLY_IDS
+};
+enum {
     END_CLEAN,
     END_EXIT,
     END_EXIT_RACING,
@@ -124,6 +129,9 @@ enum {
     X(read_flags, NULL)                                                                            \
     X(read_in_waiter, NULL)                                                                        \
     X(target, NULL)                                                                                \
+    X(swap_interval, NULL)                                                                         \
+    X(adapt, NULL)                                                                                 \
+    X(fifo_only, "none waits ids")                                                                 \
     X(google, NULL)                                                                                \
     X(sealed, NULL)                                                                                \
     X(unknown, NULL)                                                                               \
@@ -177,6 +185,7 @@ struct window {
     bool fence_pending[MAX_IMAGES];
     uint32_t image;
     uint64_t domain_id, last_id;
+    VkPresentStageFlagsEXT stages; /* that the app times */
     VkResult state;
 
     pthread_t waiter;
@@ -185,6 +194,11 @@ struct window {
     } waits[64]; /* this and what follows: the player's lock */
     uint64_t waits_queued, waits_done;
     bool closing;
+    struct targets {
+        bool absolute, relative;
+        uint64_t shown_id;
+        int64_t shown, last; /* on the swapchain's clock */
+    } targets;
 };
 
 struct slot {
@@ -266,6 +280,12 @@ void feedback_stop(struct window *window);
 void feedback_after_present(struct window *window, uint64_t id);
 void feedback_read(struct window *window);
 void feedback_set_slots(struct window *window, uint32_t slots);
+
+/* adapt.c */
+void adapt_script(const struct instance *instance);
+void adapt_to_surface(struct window *window);
+void adapt_note_record(struct window *window, const VkPastPresentationTimingEXT *record);
+void adapt_set_target(struct window *window, uint64_t id, VkPresentTimingInfoEXT *timing);
 
 /* render.c */
 void render_init(struct player *player);

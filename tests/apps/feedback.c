@@ -48,7 +48,7 @@ static uint32_t query_timing(const struct window *window, VkPastPresentationTimi
     return out.presentationTimingCount;
 }
 
-static void read_timing(const struct window *window)
+static void read_timing(struct window *window)
 {
     uint32_t room = script.read == READ_SHORT ? 1 : MAX_RECORDS;
     if (script.read == READ_COUNTED)
@@ -56,7 +56,7 @@ static void read_timing(const struct window *window)
     room = room < MAX_RECORDS ? room : MAX_RECORDS;
 
     /* Each record has room for its stages and no more; the element after them must stay 0. */
-    uint32_t stage_count = __builtin_popcount((unsigned)script.timing);
+    uint32_t stage_count = __builtin_popcount(window->stages);
     VkPresentStageTimeEXT stages[MAX_RECORDS][5] = {0};
     VkPastPresentationTimingEXT records[MAX_RECORDS];
     for (uint32_t i = 0; i < MAX_RECORDS; i++)
@@ -69,6 +69,8 @@ static void read_timing(const struct window *window)
         check_result(overrun ? VK_ERROR_UNKNOWN : VK_SUCCESS, "a write beyond the app's arrays");
         if (i < count)
             report_record(window, &records[i]);
+        if (i < count && script.swap_interval)
+            adapt_note_record(window, &records[i]);
     }
 }
 
@@ -96,7 +98,7 @@ static void read_google(const struct window *window)
 
 void feedback_read(struct window *window)
 {
-    if (script.read != READ_NEVER && script.timing)
+    if (script.read != READ_NEVER && window->stages)
         read_timing(window);
     if (script.read != READ_NEVER && script.google)
         read_google(window);
@@ -142,7 +144,7 @@ static void *run_waiter(void *argument)
 void feedback_start(struct window *window)
 {
     const struct device *device = window->player->device;
-    if (script.timing) {
+    if (window->stages) {
         if (script.slots)
             feedback_set_slots(window, script.slots);
         VkTimeDomainKHR domain;
@@ -174,7 +176,8 @@ void feedback_after_present(struct window *window, uint64_t id)
     struct player *player = window->player;
     if (!script.read_in_waiter && (player->frame + 1) % (uint64_t)script.read_every == 0)
         feedback_read(window);
-    if (!script.wait || !id || window->state < 0)
+    bool waits = script.wait && (!script.fifo_only || player->mode >= VK_PRESENT_MODE_FIFO_KHR);
+    if (!waits || !id || window->state < 0)
         return;
     if (script.wait_inline) {
         wait_for_present(window, id);

@@ -31,11 +31,11 @@ static const struct {
     const char *name, *words[16];
 } imitations[] = {
     {"dxvk",
-     {"ids=1", "wait", "latency=2", "game_thread", "early_acquire", "ahead", "submit2",
-      "list_modes", "present_fences"}},
+     {"adapt", "ids=2", "wait", "fifo_only=waits", "latency=2", "game_thread", "early_acquire",
+      "ahead", "submit2", "list_modes", "present_fences"}},
     {"vkd3d",
-     {"ids=2", "id_step=3", "wait", "latency=2", "game_thread", "ahead", "submit2", "list_modes",
-      "timing=4", "slots=16", "read_in_waiter"}},
+     {"adapt", "ids=2", "wait", "fifo_only=ids", "latency=2", "game_thread", "ahead", "submit2",
+      "list_modes", "timing=4", "swap_interval=1", "slots=16", "read_in_waiter"}},
 };
 
 static void apply_word(const char *word)
@@ -137,6 +137,8 @@ int main(int argc, char **argv)
     for (unsigned round = 0; round < script.instances; round++) {
         bool kept = script.overlap && round % 2 == 0 && round + 1 < script.instances;
         instance_init(&instances[kept]);
+        if (script.adapt)
+            adapt_script(&instances[kept]);
         run_players(&instances[kept]);
         for (int i = 1; !kept && i >= 0; i--)
             instance_finish(&instances[i]);

@@ -48,6 +48,8 @@ static void describe_window(struct request *request, struct window *window, unsi
     request->ids[i] = 0;
     if (script.ids && is_due(player, script.id_every))
         request->ids[i] = window->last_id += (uint64_t)script.id_step;
+    if (script.fifo_only == FIFO_ONLY_IDS && !fifo)
+        request->ids[i] = 0;
     request->google[i] = (VkPresentTimeGOOGLE){.presentID = 1000 + player->frame};
     request->timings[i] = (VkPresentTimingInfoEXT){
         VK_STRUCTURE_TYPE_PRESENT_TIMING_INFO_EXT,
@@ -55,9 +57,11 @@ static void describe_window(struct request *request, struct window *window, unsi
                  VK_PRESENT_TIMING_INFO_PRESENT_AT_NEAREST_REFRESH_CYCLE_BIT_EXT,
         .targetTime = fifo ? from_ms(script.target) : 0,
         .timeDomainId = window->domain_id,
-        .presentStageQueries = script.timing,
+        .presentStageQueries = window->stages,
         .targetTimeDomainPresentStage = VK_PRESENT_STAGE_IMAGE_FIRST_PIXEL_OUT_BIT_EXT,
     };
+    if (script.swap_interval && window->stages && request->ids[i])
+        adapt_set_target(window, request->ids[i], &request->timings[i]);
 }
 
 static void extend(struct request *request, const struct player *player)
@@ -67,7 +71,9 @@ static void extend(struct request *request, const struct player *player)
                   script.ids == 2 ? VK_STRUCTURE_TYPE_PRESENT_ID_2_KHR
                                   : VK_STRUCTURE_TYPE_PRESENT_ID_KHR,
                   request->ids[0] ? request->ids : NULL);
-    if (script.timing && is_due(player, script.timing_every))
+    bool timed = request->timings[0].presentStageQueries &&
+                 (request->ids[0] || script.fifo_only != FIFO_ONLY_IDS);
+    if (timed && is_due(player, script.timing_every))
         add_array(request, VK_STRUCTURE_TYPE_PRESENT_TIMINGS_INFO_EXT, request->timings);
     if (script.google && is_due(player, script.timing_every))
         add_array(request, VK_STRUCTURE_TYPE_PRESENT_TIMES_INFO_GOOGLE, request->google);

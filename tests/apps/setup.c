@@ -129,7 +129,7 @@ static struct feature *add_feature(struct device_request *request, VkStructureTy
 
 #define ADD_FEATURE(name, on) add_feature(request, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##name, on)
 
-static void choose_extensions(struct device_request *request)
+static void choose_extensions(struct device_request *request, const struct instance *instance)
 {
     struct names *names = &request->names;
     add_name(names, true, "VK_KHR_swapchain");
@@ -158,9 +158,17 @@ static void choose_extensions(struct device_request *request)
         ADD_FEATURE(PRESENT_ID_2_FEATURES_KHR, script.ids == 2);
     if (script.ids == 2 && script.wait)
         ADD_FEATURE(PRESENT_WAIT_2_FEATURES_KHR, true);
-    if (script.timing || script.false_features)
-        ADD_FEATURE(PRESENT_TIMING_FEATURES_EXT, script.timing != 0)->members[2] =
-            script.timing && script.target;
+    if (script.timing || script.false_features) {
+        struct feature *timing = ADD_FEATURE(PRESENT_TIMING_FEATURES_EXT, script.timing != 0);
+        timing->members[2] = script.timing && script.target;
+        VkPhysicalDeviceFeatures2 offered = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2};
+        struct feature both = {{timing->base.sType}};
+        if (script.swap_interval) {
+            offered.pNext = &both;
+            instance->vk.GetPhysicalDeviceFeatures2(instance->gpu, &offered);
+            memcpy(timing->members, both.members, sizeof(both.members));
+        }
+    }
 }
 
 static void inspect(const struct device *device)
@@ -201,7 +209,7 @@ void device_init(struct device *device, const struct instance *instance)
     request->info =
         (VkDeviceCreateInfo){VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, .queueCreateInfoCount = 1,
                              .pQueueCreateInfos = &request->queues};
-    choose_extensions(request);
+    choose_extensions(request, instance);
     request->info.enabledExtensionCount = request->names.count;
     request->info.ppEnabledExtensionNames = request->names.list;
     chain_add_unknown(&request->info, &request->unknown);

@@ -69,10 +69,13 @@ static VkResult create_swapchain(struct window *window, VkSwapchainKHR old, uint
     const struct device *device = window->player->device;
     /* The height tells which of a log's swapchains is which of the display's. */
     static atomic_uint serial;
+    window->stages = script.timing;
+    if (script.swap_interval)
+        adapt_to_surface(window);
     struct swapchain_request *request = pages_create();
     request->info = (VkSwapchainCreateInfoKHR){
         VK_STRUCTURE_TYPE_SWAPCHAIN_CREATE_INFO_KHR,
-        .flags = (script.timing ? VK_SWAPCHAIN_CREATE_PRESENT_TIMING_BIT_EXT : 0) |
+        .flags = (window->stages ? VK_SWAPCHAIN_CREATE_PRESENT_TIMING_BIT_EXT : 0) |
                  (script.ids == 2 ? VK_SWAPCHAIN_CREATE_PRESENT_ID_2_BIT_KHR : 0) |
                  (script.ids == 2 && script.wait ? VK_SWAPCHAIN_CREATE_PRESENT_WAIT_2_BIT_KHR : 0),
         .surface = window->surface,

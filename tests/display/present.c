@@ -15,7 +15,8 @@ struct request {
     const VkSwapchainPresentFenceInfoKHR *fences;
 };
 
-static _Thread_local bool has_presented;
+/* LeakSanitizer crashes on the thread-local storage that a library gets late. */
+static _Thread_local bool has_presented __attribute__((tls_model("initial-exec")));
 
 bool thread_has_presented(void)
 {

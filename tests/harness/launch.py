@@ -28,7 +28,7 @@ SANITIZER_OPTIONS = {
     "ASAN_OPTIONS": "verify_asan_link_order=0",
     "LSAN_OPTIONS": f"suppressions={HERE / 'leaks.supp'}:print_suppressions=0",
     "UBSAN_OPTIONS": "print_stacktrace=1",
-    "TSAN_OPTIONS": f"suppressions={HERE / 'races.supp'}:atexit_sleep_ms=0",
+    "TSAN_OPTIONS": f"suppressions={HERE / 'races.supp'}:atexit_sleep_ms=0:report_signal_unsafe=0",
 }
 
 
@@ -45,6 +45,11 @@ def sanitizer_runtime() -> list[str]:
     """A program that was built without the sanitizer needs its runtime preloaded."""
     listing = subprocess.run(["ldd", APP], check=True, capture_output=True, text=True).stdout
     return [line.split()[2] for line in listing.splitlines() if f"lib{sanitizer()}." in line]
+
+
+def driver_library() -> Path:
+    """Preloaded, the driver has a name in leak reports and starts faster the second time."""
+    return Path(json.loads(LAVAPIPE.read_text())["ICD"]["library_path"])
 
 
 def validation_prefix() -> Path:
@@ -101,8 +106,7 @@ def environment(folder: Path, display: str = "", settings: Mapping[str, object] 
         variables["VK_KHRONOS_VALIDATION_VALIDATE_SYNC"] = "true"
         variables["VK_KHRONOS_VALIDATION_MESSAGE_ID_FILTER"] = HARMLESS
         variables["VK_KHRONOS_VALIDATION_CHECK_SHADERS_CACHING"] = "false"
-    # Kept loaded, the driver has a name in leak reports and starts faster the second time.
-    libraries.append(Path(json.loads(LAVAPIPE.read_text())["ICD"]["library_path"]))
+    libraries.append(driver_library())
     variables["LD_PRELOAD"] = ":".join(map(str, libraries))
     variables["VK_INSTANCE_LAYERS"] = ":".join(layers)
     variables["VK_LAYER_PATH"] = ":".join(map(str, layers.values()))

@@ -3,15 +3,19 @@ import pytest
 
 from bench import stack
 from harness import APP
-from harness.launch import SANITIZER_OPTIONS
+from harness.launch import SANITIZER_OPTIONS, driver_library
 from real import wayland_trace
 from real.programs import WESTON, only_log, run
+
+SANITIZERS = {name: value.replace("/races.supp", "/wayland-races.supp")
+              for name, value in SANITIZER_OPTIONS.items()}
 
 
 def play(folder, switches, shell='exec "$@"', **variables):
     """Returns the log, and what Weston said of each frame."""
-    trace = run([*WESTON, "sh", "-c", shell, "sh", APP, "surface=desktop", *switches.split()],
-                stack.environment(folder, [stack.presentscope()]) | SANITIZER_OPTIONS
+    trace = run([*WESTON, "sh", "-c", shell, "sh", "env", f"LD_PRELOAD={driver_library()}",
+                 APP, "surface=desktop", *switches.split()],
+                stack.environment(folder, [stack.presentscope()]) | SANITIZERS
                 | {"WAYLAND_DEBUG": "client", "LP_NUM_THREADS": "0"} | variables)
     log = only_log(folder)
     assert {line["source"] for line in log.swapchains} == {"wayland"}

@@ -36,5 +36,6 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Func
 def gamescope_is_pending(request: pytest.FixtureRequest) -> None:
     """The layer's reads would corrupt gamescope's memory."""
     names = ("gamescope", "fails_in_turn[display-timing]", "leaves_the_others_unknown")
-    if any(name in request.node.name for name in names):
+    if request.path.stem != "test_simulated_display" and any(
+            name in request.node.name for name in names):
         request.applymarker(pytest.mark.xfail(reason="layer fix pending"))

@@ -131,16 +131,24 @@ def test_own_display_timing_is_not_mixed_with_present_timing_on_mesa(compare):
 
 @pytest.mark.parametrize("app, profile", [
     ("dxvk", "mesa-wayland"), ("dxvk", "mesa-xwayland"), ("dxvk", "nvidia"), ("dxvk", "gamescope"),
-    ("dxvk", "wait1"), ("vkd3d", "mesa-wayland"), ("vkd3d", "nvidia"), ("vkd3d", "spec")])
+    ("dxvk", "wait1"), ("vkd3d", "mesa-wayland"), ("vkd3d", "nvidia"), ("vkd3d", "spec"),
+    ("vkd3d", "mesa-xwayland"), ("vkd3d", "nvidia-xwayland"), ("vkd3d", "wait1")])
 def test_translation_layers(compare, app, profile):
     result = compare(f"{app} gpu=4 jitter=15 at=30:recreate", profile)
     check_claims(result, 4500)
     assert sum("latency_ns" in frame for frame in result.log.frames) >= 57
 
 
-@pytest.mark.parametrize("app, env", [("dxvk", {}), ("vkd3d", ALLOW_WAIT2)], ids=["dxvk", "vkd3d"])
-def test_translation_layers_under_validation(run, app, env):
-    check_claims(run(f"{app} cpu=3 at=10:recreate", "mesa-wayland", validate=True, env=env))
+@pytest.mark.parametrize("app", ["dxvk", "vkd3d"])
+def test_translation_layers_under_validation(run, app):
+    check_claims(run(f"{app} cpu=3 at=10:recreate", "mesa-wayland", validate=True, env=ALLOW_WAIT2))
+
+
+@pytest.mark.parametrize("app", ["dxvk", pytest.param("vkd3d", marks=pytest.mark.xfail(
+    reason="without vsync, vkd3d-proton gives no ids to wait for", strict=True))])
+@pytest.mark.parametrize("profile", ["nvidia-xwayland", "wait2"])
+def test_translation_layers_without_vsync_under_the_wait_source(compare, app, profile):
+    check_claims(compare(f"{app} mode=immediate", profile))
 
 
 @pytest.mark.parametrize("app", ["dxvk", "vkd3d"])

@@ -249,7 +249,10 @@ def test_limit_never_freezes_the_app(run, display):
 @pytest.mark.parametrize("app", ["dxvk", "vkd3d"])
 @pytest.mark.parametrize("profile", ["mesa-wayland", "nvidia"])
 class TestTranslationLayers:
-    def test_cap(self, run, app, profile):
+    def test_cap(self, request, run, app, profile):
+        if (app, profile) == ("vkd3d", "mesa-wayland"):
+            request.applymarker(pytest.mark.xfail(
+                reason="the cap stands back for vkd3d-proton's own targets", strict=True))
         result = run(f"{app} cpu=5 gpu=3 frames=200", profile, {"fps": 30})
         assert share_at(result, 2 * REFRESH_NS) >= 0.99
         assert len(result.app.of("wait", result="VK_SUCCESS")) == 200
@@ -291,7 +294,7 @@ def test_override_behind_an_unknown_structure_stays_valid(run):
     ("vkd3d", "mesa-x11", {"fps": 30, "max_queued": 1, "gpu": 1, "stalls": 1}),
 ])
 def test_validation_is_silent(run, app, display, settings):
-    env = ALLOW_WAIT2 if app == "vkd3d" else {}
+    env = ALLOW_WAIT2 if app in ("dxvk", "vkd3d") else {}
     check_claims(run(f"cpu=3 at=20:recreate {app}", display, settings, validate=True, env=env))
 
 

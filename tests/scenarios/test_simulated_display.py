@@ -42,6 +42,24 @@ def test_gamescope_keeps_the_newest_15_records(run):
     assert [record["id"] for record in result.app.of("record")] == list(range(1013, 1028))
 
 
+@pytest.mark.parametrize("profile, stage, kind", [
+    ("spec", 4, "relative_ns"), ("mesa-wayland", 4, "target_ns"),
+    ("mesa-xwayland", 2, "relative_ns")])
+def test_vkd3d_proton_sets_a_target_on_each_fifo_present(run, profile, stage, kind):
+    result = run("vkd3d cpu=3 frames=200", profile, layer=False)
+    for line in result.truth.of("present")[5:]:
+        assert line[kind] and line["stages_asked"] == stage
+    assert set(intervals(result, 5)) == {REFRESH_NS}
+
+
+@pytest.mark.parametrize("app, has_ids", [("dxvk", True), ("vkd3d", False)])
+def test_translation_layers_do_not_wait_without_vsync(run, app, has_ids):
+    result = run(f"{app} mode=mailbox cpu=3", layer=False)
+    assert not result.app.of("wait")
+    assert {(line["id"] > 0, line["stages_asked"]) for line in result.truth.of("present")} == {
+        (has_ids, 0)}
+
+
 def test_log_without_a_measurement_fails_the_check(run):
     with pytest.raises(AssertionError, match="nothing was measured"):
         check_claims(run("", "bare"))
