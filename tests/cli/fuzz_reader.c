@@ -71,7 +71,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count)
         log_arrange(&log, count % 4 ? 0 : 0.1, INFINITY);
         use_log(&log);
     } else {
-        CHECK(strncmp(reader.error, "fuzz:", 5) == 0);
+        CHECK(strncmp(reader.intake.error, "fuzz:", 5) == 0);
     }
     reader_finish(&reader);
     log_finish(&log);

@@ -2,6 +2,7 @@
 import json
 import math
 import random
+import subprocess
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -45,6 +46,11 @@ def write(path: Path, lines: Iterable[Line]) -> Path:
     with path.open("w", encoding="utf-8") as file:
         file.writelines(json.dumps(line, separators=(",", ":")) + "\n" for line in lines)
     return path
+
+
+def zstd(data: bytes) -> bytes:
+    return subprocess.run(["zstd", "-c"], input=data, stdout=subprocess.PIPE, check=True,
+                          timeout=60).stdout
 
 
 @dataclass

@@ -48,7 +48,8 @@ class User:
 
     def add_headers(self, checkout):
         """Saves tools/setup its download."""
-        for folder in [*ROOT.glob(".deps/vulkan*"), *ROOT.glob(".deps/cJSON-*")]:
+        for folder in [*ROOT.glob(".deps/vulkan*"), *ROOT.glob(".deps/cJSON-*"),
+                       *ROOT.glob(".deps/yyjson-*")]:
             shutil.copytree(folder, checkout / ".deps" / folder.name, symlinks=True)
             self.own(checkout / ".deps")
 

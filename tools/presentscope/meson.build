@@ -1,10 +1,11 @@
 cli_include = [project_include, include_directories('.')]
-cli_dependencies = [common, cjson, libm]
+subdir('log')
+cli_dependencies = [common, cjson, libm, log_dependencies]
 
 # Reading, analysis and writing, which the tests also link.
 cli_library = static_library('presentscope-cli',
   'output.c', 'support.c',
-  'log/files.c', 'log/log.c', 'log/reader.c', 'log/records.c',
+  log_sources,
   'analysis/comparison.c', 'analysis/figures.c', 'analysis/hitches.c', 'analysis/metrics.c',
   'analysis/runs.c', 'analysis/statistics.c', 'analysis/summary.c',
   'writers/csv.c', 'writers/json.c', 'writers/paragraph.c', 'writers/text.c', 'writers/trace.c',

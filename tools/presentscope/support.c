@@ -68,6 +68,19 @@ void *grow(void *array, size_t count, size_t size)
     return array;
 }
 
+void buffer_add(struct buffer *buffer, const char *bytes, size_t size)
+{
+    if (buffer->size + size >= buffer->room) {
+        buffer->room = buffer->size + buffer->size / 2 + size + 1;
+        buffer->bytes = realloc(buffer->bytes, buffer->room);
+        if (!buffer->bytes)
+            fail("out of memory");
+    }
+    memcpy(buffer->bytes + buffer->size, bytes, size);
+    buffer->size += size;
+    buffer->bytes[buffer->size] = '\0';
+}
+
 void append(char *buffer, size_t size, const char *format, ...)
 {
     size_t used = strlen(buffer);

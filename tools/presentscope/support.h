@@ -1,4 +1,5 @@
-/* Memory, messages and text for the whole command, which has one thread. */
+/* Memory, messages and text for the whole command. Any thread may allocate; messages are the main
+ * one's. */
 #ifndef PRESENTSCOPE_SUPPORT_H
 #define PRESENTSCOPE_SUPPORT_H
 
@@ -28,6 +29,13 @@ PRINTF(1) char *format_text(const char *format, ...);
 
 /* Returns `array`, which holds `count` items and came from here or is NULL, with room for more. */
 void *grow(void *array, size_t count, size_t size);
+
+/* Bytes that grow, always followed by a zero once there are any. Its holder frees `bytes`. */
+struct buffer {
+    char *bytes;
+    size_t size, room;
+};
+void buffer_add(struct buffer *buffer, const char *bytes, size_t size);
 
 /* Appends to the string in `buffer`, as far as it fits. */
 PRINTF(3) void append(char *buffer, size_t size, const char *format, ...);

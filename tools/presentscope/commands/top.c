@@ -37,9 +37,7 @@ static void ask_to_quit(int signal)
 
 static void trim(struct view *view)
 {
-    for (size_t i = 0; i < view->log.frame_count; i++)
-        view->newest =
-            fmax(view->newest, (view->log.frames[i].present_begin - view->log.origin) / NS_PER_S);
+    view->newest = fmax(0, (view->log.last - view->log.origin) / NS_PER_S);
     log_arrange(&view->log, view->newest - view->last_seconds, INFINITY);
 }
 
@@ -190,7 +188,7 @@ static int top(int argc, char **argv)
     if (has_keyboard)
         tcsetattr(STDIN_FILENO, TCSANOW, &original);
     if (!fine)
-        warn("%s", view.reader.error);
+        warn("%s", view.reader.intake.error);
     reader_finish(&view.reader);
     log_finish(&view.log);
     free(path);

@@ -19,34 +19,40 @@ void paths_finish(struct paths *paths);
 /* Adds the files in `folder` whose names match, in order. A folder that cannot be read has none. */
 void paths_add_matches(struct paths *paths, const char *folder, const char *pattern);
 
-/* Adds a file, or every log in a folder; fails if that has none. */
+/*
+ * Adds a file, or the logs in a folder, compressed or not. From a folder without any it adds the
+ * captures of other tools, and fails if there are none. It says what it leaves out.
+ */
 void paths_add_logs(struct paths *paths, const char *file_or_folder);
 
 /* The layer's log folder under the current environment. */
 const char *default_log_folder(void);
 
-/* The last log written in `folder`, or NULL. The caller frees it. */
+/*
+ * The main log of the newest launch in `folder`, or NULL. The caller frees it. It fails when the
+ * newest launch is a `run` that left no log, since an older one would pass for its result.
+ */
 char *newest_log(const char *folder);
+
+/* Notes in `folder` why a `run` left no log, or with NULL that it left one. */
+void note_run(const char *folder, const char *why_no_log);
 
 bool is_folder(const char *path);
 
 /*
- * Reads the file, "-" being stdin, and arranges the frames in [from, to] seconds. On failure it
- * says why on stderr and returns false. The caller finishes the log in either case.
+ * Reads the file, "-" being stdin, and adds each log in it: cat may have joined several, and
+ * CapFrameX keeps several runs in one. It arranges their frames in [from, to] seconds. On failure
+ * it says why on stderr and returns false. The caller finishes the logs in either case.
  */
+bool logs_load(struct logs *logs, const char *path, double from, double to);
+
+/* Likewise for one log. Of several it takes the one with the most frames, and says so. */
 bool log_load(struct log *log, const char *path, double from, double to);
 
-/* Owns its logs. */
-struct logs {
-    struct log *items;
-    size_t count;
-};
-
-/* Like log_load(), but adds every log of the file: one made with cat holds several. */
-bool logs_load(struct logs *logs, const char *path, double from, double to);
-void logs_finish(struct logs *logs);
-
-/* Reads little more than the header, and says nothing. The caller finishes the log. */
+/* Reads the header, if it is a log of ours, and says nothing. The caller finishes the log. */
 bool log_peek(struct log *log, const char *path);
+
+/* Whether it is another tool's capture, by its first lines. */
+bool is_capture(const char *path);
 
 #endif

@@ -40,6 +40,44 @@ void frame_finish(struct frame *frame)
     frame->large = NULL;
 }
 
+/* No error of a clock puts a display this far before its present, or before the last display. */
+#define BEFORE_PRESENT (50 * NS_PER_MS)
+#define BEFORE_LAST_DISPLAY NS_PER_S
+
+static void doubt(struct log *log, struct frame *frame)
+{
+    struct swapchain *swapchain = &log->swapchains[frame->swapchain];
+
+    if (!swapchain->unknown_reason)
+        swapchain->unknown_reason = format_text("the display times go backward");
+    frame->status = PS_UNKNOWN;
+    frame->latency = NAN;
+    log->backward++;
+}
+
+/* When a frame is shown before the one that it follows, either time may be the wrong one. */
+static void doubt_backward_times(struct log *log)
+{
+    struct frame **last_shown = allocate(log->swapchain_count, sizeof(*last_shown));
+
+    for (size_t i = 0; i < log->frame_count; i++) {
+        struct frame *frame = &log->frames[i], *before = last_shown[frame->swapchain];
+
+        if (isnan(frame->latency))
+            continue;
+        if (frame->latency < -BEFORE_PRESENT) {
+            doubt(log, frame);
+        } else if (before && frame->present_begin + frame->latency <
+                                 before->present_begin + before->latency - BEFORE_LAST_DISPLAY) {
+            doubt(log, before);
+            doubt(log, frame);
+        } else {
+            last_shown[frame->swapchain] = frame;
+        }
+    }
+    free(last_shown);
+}
+
 /* Drops the frames outside the range and counts what each swapchain has left. */
 static void keep_range(struct log *log, double from, double to)
 {
@@ -147,9 +185,11 @@ void log_arrange(struct log *log, double from, double to)
 {
     if (!log->frames)
         log->frames = allocate(1, sizeof(*log->frames));
+    doubt_backward_times(log);
     keep_range(log, from, to < 0 ? (log->last - log->origin) / NS_PER_S + to : to);
     lay_out(log);
-    move_frames(log);
+    if (log->swapchain_count > 1)
+        move_frames(log);
     for (size_t i = 0; i < log->frame_count; i++)
         log->frames[i].follows = i > 0 && follows(log, &log->frames[i - 1], &log->frames[i]);
 }
@@ -205,4 +245,19 @@ void log_finish(struct log *log)
     free(log->swapchains);
     free(log->windows);
     *log = (struct log){0};
+}
+
+void logs_add(struct logs *logs, struct log *log)
+{
+    logs->items = grow(logs->items, logs->count, sizeof(*logs->items));
+    logs->items[logs->count++] = *log;
+    *log = (struct log){0};
+}
+
+void logs_finish(struct logs *logs)
+{
+    for (size_t i = 0; i < logs->count; i++)
+        log_finish(&logs->items[i]);
+    free(logs->items);
+    *logs = (struct logs){0};
 }

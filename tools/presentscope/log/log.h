@@ -96,7 +96,7 @@ struct swapchain {
     enum ps_present_mode present_mode;
 
     /* What holds for its next frame. */
-    double next_number, refresh, pacing_period, lost_pending;
+    double last_present, next_number, refresh, pacing_period, lost_pending;
     enum ps_refresh_mode refresh_mode;
 
     /* Set by log_arrange(). */
@@ -180,5 +180,14 @@ void log_arrange(struct log *log, double from, double to);
 const struct window *log_main_window(const struct log *log);
 
 void log_finish(struct log *log);
+
+/* Owns its logs. */
+struct logs {
+    struct log *items;
+    size_t count;
+};
+
+void logs_add(struct logs *logs, struct log *log); /* moves it, and leaves `log` empty */
+void logs_finish(struct logs *logs);
 
 #endif

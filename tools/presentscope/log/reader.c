@@ -1,186 +1,128 @@
 #include "log/reader.h"
 
-#include "support.h"
+#include "log/import/formats.h"
+#include "log/lines.h"
+#include "log/stream.h"
 
-#include <errno.h>
-#include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#define LONGEST_LINE (1 << 20)
 #define READ_SIZE (1 << 16)
+#define HEAD_SIZE (1 << 16) /* a table's column names, or CapFrameX's "Runs", lie within it */
 
-/*
- * cJSON allocates three times for each member, which would take most of the reading time. While
- * lines are parsed it gets memory from here instead, and from malloc only for an unusual line.
- */
-static struct {
-    alignas(max_align_t) char bytes[1 << 15];
-    size_t used;
-    bool overflowed;
-} arena;
-
-static void *arena_allocate(size_t size)
-{
-    size = (size + alignof(max_align_t)) & ~(alignof(max_align_t) - 1);
-    if (size > sizeof(arena.bytes) - arena.used) {
-        arena.overflowed = true;
-        return malloc(size);
-    }
-    arena.used += size;
-    return arena.bytes + arena.used - size;
-}
-
-static void arena_free(void *memory)
-{
-    if ((uintptr_t)memory - (uintptr_t)arena.bytes >= sizeof(arena.bytes))
-        free(memory);
-}
-
-static bool refuse(struct reader *reader, size_t line, const char *cause)
-{
-    reader->error = format_text("%s:%zu: %s", reader->records.log->name, line, cause);
-    return false;
-}
-
-static bool begins_with(const char *text, size_t length, const char *start)
-{
-    return length >= strlen(start) && memcmp(text, start, strlen(start)) == 0;
-}
-
-/* Why a first line that is not JSON is not a header. */
-static const char *explain_first_line(const char *text, size_t length)
-{
-    static const char *const causes[][2] = {
-        {"\x1f\x8b", "the file is compressed; unpack it, or pipe it in through zcat"},
-        {"\x28\xb5\x2f\xfd", "the file is compressed; unpack it, or pipe it in through zstdcat"},
-        {"\xff\xfe", "the file is UTF-16; save it as UTF-8"},
-        {"\xfe\xff", "the file is UTF-16; save it as UTF-8"},
-        {"Application,", "not a presentscope log: it looks like a PresentMon CSV file"},
-        {"os,cpu,gpu,", "not a presentscope log: it looks like a MangoHud CSV file"},
-        {"[", "not a presentscope log: it is a JSON array; if it holds a log, use jq -c '.[]'"},
-    };
-
-    for (size_t i = 0; i < LENGTH(causes); i++) {
-        if (begins_with(text, length, causes[i][0]))
-            return causes[i][1];
-    }
-    if (length == 1 && *text == '{')
-        return "the JSON is pretty-printed, and a log has one object a line; use jq -c .";
-    if (*text == '{' && memmem(text, length, "}\r{", 3))
-        return "the lines end in CR alone; save the file with LF or CRLF";
-    if (*text == '{')
-        return "the header line is damaged or cut short";
-    return "not a presentscope log: the line is not a JSON object";
-}
-
-static bool is_blank(char character)
-{
-    return character == ' ' || character == '\t' || character == '\r';
-}
-
-static bool take_line(struct reader *reader, const char *text, size_t length, bool has_newline)
-{
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    const char *start = text, *end = text + length, *parsed = NULL;
-
-    if (++reader->line == 1 && begins_with(text, length, byte_order_mark))
-        start += strlen(byte_order_mark);
-    while (start < end && is_blank(*start))
-        start++;
-    while (start < end && is_blank(end[-1]))
-        end--;
-    if (start == end)
-        return true;
-    if (reader->unfinished)
-        return refuse(reader, reader->unfinished, "the line is damaged: its JSON does not end");
-
-    bool taken = true;
-    arena.used = 0;
-    arena.overflowed = false;
-    cJSON *object = cJSON_ParseWithLengthOpts(start, end - start, &parsed, false);
-    if (cJSON_IsObject(object) && parsed == end) {
-        if (!records_take(&reader->records, object))
-            taken = refuse(reader, reader->line, reader->records.problem);
-    } else if (!reader->records.has_header) {
-        taken = refuse(reader, reader->line, explain_first_line(start, end - start));
-    } else if (!object && !reader->records.log->complete &&
-               (!has_newline || (*start == '{' && end[-1] != '}'))) {
-        reader->unfinished = reader->line;
-    } else {
-        char cause[96];
-        snprintf(cause, sizeof(cause), "the line is damaged: not one JSON object, near column %td",
-                 parsed - text + 1);
-        taken = refuse(reader, reader->line, cause);
-    }
-    if (arena.overflowed)
-        cJSON_Delete(object);
-    return taken;
-}
-
-static bool take_lines(struct reader *reader, bool is_last)
-{
-    char *start = reader->buffer, *end = start + reader->buffered;
-    bool taken = true;
-
-    cJSON_InitHooks(&(cJSON_Hooks){arena_allocate, arena_free});
-    while (taken && start < end) {
-        char *newline = memchr(start, '\n', end - start);
-        size_t length = (newline ? newline : end) - start;
-
-        if (length > LONGEST_LINE)
-            taken = refuse(reader, reader->line + 1, "the line is longer than 1 MiB");
-        else if (newline || is_last)
-            taken = take_line(reader, start, length, newline != NULL);
-        else
-            break;
-        start += length + (newline != NULL);
-    }
-    cJSON_InitHooks(NULL);
-
-    reader->buffered = end - start;
-    memmove(reader->buffer, start, reader->buffered);
-    return taken;
-}
+static const struct format *const formats[] = {&lines_format, &capframex_format, &table_format};
 
 void reader_init(struct reader *reader, struct log *log, int descriptor, const char *name)
 {
-    *log =
-        (struct log){.name = make_printable(format_text("%s", name)), .origin = NAN, .last = NAN};
-    *reader = (struct reader){
-        .records = {.log = log},
-        .descriptor = descriptor,
-        .buffer = allocate(LONGEST_LINE + READ_SIZE, 1),
-    };
+    *reader = (struct reader){.descriptor = descriptor, .stream = stream_open(descriptor)};
+    intake_init(&reader->intake, log, name);
+    buffer_add(&reader->head, "", 0);
+}
+
+static const struct format *find_format(const struct buffer *head)
+{
+    for (size_t i = 0; i < LENGTH(formats); i++) {
+        if (formats[i]->recognises(head->bytes, head->size))
+            return formats[i];
+    }
+    return NULL;
+}
+
+static bool start_format(struct reader *reader, const struct format *format)
+{
+    reader->format = format ? format : &lines_format;
+    reader->state = reader->format->start(&reader->intake, reader->head.bytes, reader->head.size);
+    return reader->format->take(reader->state, reader->head.bytes, reader->head.size);
+}
+
+static bool take(struct reader *reader, const char *text, size_t size)
+{
+    struct buffer *head = &reader->head;
+
+    if (reader->format)
+        return reader->format->take(reader->state, text, size);
+    buffer_add(head, text, size);
+    /* A log of ours may be coming through a pipe slowly, and is known by its first line. */
+    if (head->size < HEAD_SIZE && !lines_format.recognises(head->bytes, head->size))
+        return true;
+    return start_format(reader, find_format(head));
+}
+
+static ssize_t read_text(struct reader *reader, char text[READ_SIZE])
+{
+    ssize_t count = stream_read(reader->stream, text, READ_SIZE);
+
+    if (count < 0)
+        intake_refuse(&reader->intake, 0, "%s", stream_problem(reader->stream));
+    return count;
+}
+
+enum read_result reader_advance(struct reader *reader)
+{
+    char text[READ_SIZE];
+    ssize_t count = reader->has_ended ? 0 : read_text(reader, text);
+
+    if (count <= 0)
+        return count < 0 ? READ_FAILED : READ_NOTHING;
+    return take(reader, text, count) ? READ_MORE : READ_FAILED;
 }
 
 enum read_result reader_step(struct reader *reader)
 {
-    ssize_t count = read(reader->descriptor, reader->buffer + reader->buffered, READ_SIZE);
+    enum read_result result = reader_advance(reader);
+    bool fine = result != READ_FAILED;
 
-    if (count < 0 && errno == EINTR)
-        return READ_MORE;
-    if (count < 0) {
-        reader->error = format_text("%s: %s", reader->records.log->name, strerror(errno));
-        return READ_FAILED;
-    }
-    if (count == 0)
-        return READ_NOTHING;
-    reader->buffered += count;
-    reader->bytes_read += count;
-    return take_lines(reader, false) ? READ_MORE : READ_FAILED;
+    if (fine && reader->format && reader->format->catch_up)
+        fine = reader->format->catch_up(reader->state);
+    else if (result == READ_NOTHING && (reader->format || find_format(&reader->head)))
+        fine = reader_end(reader);
+    return fine ? result : READ_FAILED;
 }
 
 bool reader_end(struct reader *reader)
 {
-    if (!take_lines(reader, true))
+    struct intake *intake = &reader->intake;
+
+    if (reader->has_ended)
+        return !intake->error;
+    reader->has_ended = true;
+    intake->is_cut_short = stream_is_cut_short(reader->stream);
+    if (intake->is_cut_short && reader->head.size == 0)
+        return intake_refuse(intake, 0, "the compressed data is cut short before its first line");
+    if (intake->is_cut_short)
+        intake_warn(intake, 0, "the compressed data is cut short");
+    if (!reader->format && !start_format(reader, find_format(&reader->head)))
         return false;
-    return reader->records.has_header || refuse(reader, 1, "the file is empty");
+    return reader->format->end(reader->state);
+}
+
+enum content reader_peek(struct reader *reader)
+{
+    struct buffer *head = &reader->head;
+    char text[READ_SIZE];
+
+    while (head->size < HEAD_SIZE && !lines_format.recognises(head->bytes, head->size)) {
+        ssize_t count = read_text(reader, text);
+
+        if (count <= 0)
+            break;
+        buffer_add(head, text, count);
+    }
+
+    const struct format *format = find_format(head);
+    if (format != &lines_format)
+        return format ? CONTENT_CAPTURE : CONTENT_UNKNOWN;
+    const char *newline = strchr(head->bytes + strcspn(head->bytes, "{"), '\n');
+    head->size = newline ? (size_t)(newline - head->bytes) : head->size;
+    reader_end(reader);
+    return CONTENT_LOG;
 }
 
 void reader_finish(struct reader *reader)
 {
-    free(reader->buffer);
-    free(reader->error);
+    if (reader->format)
+        reader->format->finish(reader->state);
+    stream_close(reader->stream);
+    intake_finish(&reader->intake);
+    free(reader->head.bytes);
 }

@@ -1,0 +1,186 @@
+/*
+ * MangoHud's logs. Nothing in one says whether a row is a frame or a sample taken every
+ * log_interval, nor whether frametime is in microseconds, as it was up to 0.6.8. The rows show
+ * both.
+ */
+#include "log/import/tools.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define NS_PER_US 1e3
+#define LOGGING_DELAY (2 * NS_PER_MS) /* a row is stamped a little after its frame is timed */
+#define AGREEING_SHARE 0.9
+#define NAME_ENDING "_[0-9][0-9][0-9][0-9]-*-*_*-*-*.csv*"
+
+enum column {
+    FPS,
+    FRAME_TIME,
+    ELAPSED,
+    COLUMN_COUNT,
+};
+
+static const char *const names[COLUMN_COUNT + 1] = {"fps", "frametime", "elapsed"};
+
+static bool recognises(const int *columns)
+{
+    return columns[FPS] >= 0 && (columns[FRAME_TIME] >= 0 || columns[ELAPSED] >= 0);
+}
+
+static char *joined(const struct row *row, size_t first, size_t end)
+{
+    char text[LONGEST_TEXT] = "";
+
+    for (size_t i = first; i < end; i++)
+        append(text, sizeof(text), "%s%s", i > first ? ", " : "", cell_text(row, (int)i));
+    return keep_text(text);
+}
+
+static bool is_whole_number(const char *text)
+{
+    return *text && strlen(text) < 16 && text[strspn(text, "0123456789")] == '\0';
+}
+
+/* It does not quote a GPU's name that has commas, so the cell with the memory marks its end. */
+void take_mangohud_system(struct capture *capture, const struct row *row)
+{
+    struct log *log = capture->intake->log;
+    size_t ram = 3;
+
+    if (log->os || log->cpu || log->kernel || capture->presents.gpu || capture->presents.driver)
+        return;
+    while (ram < row->count && !is_whole_number(row->cells[ram]))
+        ram++;
+    if (ram < row->count)
+        log->ram_kib = strtod(row->cells[ram], NULL);
+    else
+        ram = 3;
+    log->os = joined(row, 0, 1);
+    log->cpu = joined(row, 1, 2);
+    log->kernel = joined(row, ram + 1, ram + 2);
+    capture->presents.gpu = joined(row, 2, ram);
+    capture->presents.driver = joined(row, ram + 2, ram + 3);
+}
+
+/* The app is named only in the file's name, before the date. */
+static char *app_in_name(const char *path)
+{
+    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+
+    for (const char *at = name; (at = strchr(at, '_')); at++) {
+        if (at > name && fnmatch(NAME_ENDING, at, 0) == 0)
+            return format_text("%.*s", (int)(at - name), name);
+    }
+    return NULL;
+}
+
+static void start(struct capture *capture, const struct row *row)
+{
+    struct log *log = capture->intake->log;
+
+    log->kind = CAPTURE_MANGOHUD;
+    log->app = log->app ? log->app : app_in_name(capture->intake->name);
+    /* The versions that had no frametime counted microseconds. */
+    capture->presents.time_unit = capture->columns[FRAME_TIME] < 0 ? NS_PER_US : 1;
+    capture->presents.time_slack = LOGGING_DELAY;
+    if (capture->columns[ELAPSED] < 0)
+        intake_refuse(capture->intake, row->line,
+                      "without an elapsed column, MangoHud's frames cannot be told from samples");
+}
+
+static void take(struct capture *capture, const struct row *row)
+{
+    struct present *present = presents_add(&capture->presents, row->line, "", NAN, "");
+    struct number elapsed = capture_number(capture, row, ELAPSED);
+    double from_rate = NS_PER_S / capture_number(capture, row, FPS).value;
+    double given = capture_number(capture, row, FRAME_TIME).value;
+
+    /* The units are a thousand times apart, and even an averaged rate lies near one of them. */
+    bool is_in_us = given * NS_PER_MS > sqrt(NS_PER_MS / NS_PER_US) * from_rate;
+    if (is_in_us)
+        capture->rows_in_us++;
+    present->interval = capture->columns[FRAME_TIME] < 0 ? from_rate : given * NS_PER_MS;
+    present->time = elapsed.value;
+    present->time_step = elapsed.step;
+    if (present->interval < 0 || !(fabs(elapsed.value) < LARGEST_VALUE))
+        intake_refuse(capture->intake, row->line,
+                      "the row's frametime or elapsed is missing or out of range");
+}
+
+/*
+ * In a list of frames, each row comes one frame time after the last. Samples at nearly the frame
+ * rate do so too, until a long frame, during which the same sample repeats.
+ */
+static bool is_list_of_frames(const struct presents *presents)
+{
+    size_t agreeing = 0, repeats = 0;
+
+    for (size_t i = 1; i < presents->count; i++) {
+        const struct present *row = &presents->items[i];
+        double passed = (row->time - row[-1].time) * presents->time_unit;
+        double slack =
+            0.1 * row->interval + (row->time_step + row[-1].time_step) * presents->time_unit;
+
+        agreeing += fabs(passed - row->interval) <= slack + LOGGING_DELAY / 10;
+        repeats += row->interval > 2 * passed + slack + LOGGING_DELAY && passed > 0 &&
+                   row->interval != row[-1].interval && i > 1 &&
+                   row[-1].interval == row[-2].interval;
+    }
+    return presents->count < 2 ||
+           (repeats == 0 && agreeing >= AGREEING_SHARE * (presents->count - 1));
+}
+
+static void keep_samples(struct capture *capture)
+{
+    const struct presents *presents = &capture->presents;
+    struct log *log = capture->intake->log;
+    double sum = 0, first = INFINITY, last = -INFINITY;
+
+    log->sampled = true;
+    for (size_t i = 0; i < presents->count; i++) {
+        const struct present *row = &presents->items[i];
+
+        first = fmin(first, row->time);
+        last = fmax(last, row->time);
+        if (row->interval >= 1 && row->interval < LONGEST_DURATION) {
+            sum += NS_PER_S / row->interval;
+            log->samples.count++;
+        }
+    }
+    log->samples.duration = presents->count ? (last - first) * presents->time_unit : 0;
+    log->samples.mean_fps = log->samples.count ? sum / log->samples.count : NAN;
+    intake_warn(capture->intake, 0,
+                "this MangoHud log was sampled at intervals, so it is not a list of frames and "
+                "gives no percentiles; record with log_interval=0");
+}
+
+static bool end(struct capture *capture)
+{
+    struct presents *presents = &capture->presents;
+    struct present *rows = presents->items;
+    bool has_frame_times = capture->columns[FRAME_TIME] >= 0;
+
+    for (size_t i = 0; i < presents->count; i++) {
+        if (2 * capture->rows_in_us > presents->count)
+            rows[i].interval *= NS_PER_US / NS_PER_MS;
+        if (has_frame_times && rows[i].interval > LONGEST_DURATION && i > 0)
+            return intake_refuse(capture->intake, rows[i].line, "the frametime is out of range");
+    }
+    /* An app's first frame is timed from the machine's start. */
+    if (presents->count &&
+        rows->interval > fmin(rows->time * presents->time_unit + NS_PER_S, LONGEST_DURATION))
+        rows->interval = NAN;
+    if (has_frame_times && is_list_of_frames(presents))
+        return presents_to_log(presents, capture->intake);
+    for (size_t i = 1; i < presents->count; i++) {
+        if (rows[i].time < rows[i - 1].time)
+            return intake_refuse(
+                capture->intake, rows[i].line,
+                "elapsed goes backward; if the rows were sorted, sort them by it again");
+    }
+    keep_samples(capture);
+    return true;
+}
+
+const struct tool mangohud_tool = {names, recognises, start, take, end, COLUMN_COUNT};

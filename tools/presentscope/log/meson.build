@@ -1,0 +1,21 @@
+# cJSON writes a global on every parse, so it cannot read on several threads. yyjson can, and is
+# linked in, since few systems have it.
+yyjson_root = meson.project_source_root() / '.deps/yyjson-0.10.0'
+if not fs.is_dir(yyjson_root)
+  yyjson_root = subproject('yyjson').get_variable('root')
+endif
+yyjson_args = ['-isystem' + yyjson_root / 'src', '-DYYJSON_DISABLE_WRITER', '-DYYJSON_DISABLE_UTILS']
+yyjson = declare_dependency(
+  compile_args: yyjson_args,
+  link_with: static_library('yyjson', yyjson_root / 'src/yyjson.c', c_args: yyjson_args,
+    override_options: ['warning_level=0', 'werror=false']),
+)
+
+log_dependencies = [yyjson, threads, dependency('zlib'), dependency('libzstd'),
+  cc.find_library('csv', has_headers: 'csv.h')]
+log_sources = files(
+  'log.c', 'files.c', 'folders.c', 'reader.c', 'stream.c', 'intake.c',
+  'lines.c', 'batch.c', 'frame_line.c', 'members.c', 'records.c',
+  'import/capframex.c', 'import/cells.c', 'import/mangohud.c', 'import/presentmon.c',
+  'import/presents.c', 'import/table.c', 'import/tools.c',
+)
