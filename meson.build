@@ -85,9 +85,6 @@ if get_option('cli')
   install_data('LICENSE', install_dir: doc_dir)
   install_data(cjson_root / 'LICENSE', rename: 'LICENSE.cJSON', install_dir: doc_dir)
   install_data(yyjson_root / 'LICENSE', rename: 'LICENSE.yyjson', install_dir: doc_dir)
-  if dygraphs != []
-    install_data(dygraphs[-1], rename: 'LICENSE.dygraphs', install_dir: doc_dir)
-  endif
 endif
 if get_option('tests')
   subdir('tests')

@@ -1,164 +1,209 @@
-"""The report, in Chromium."""
-import os
+"""What the report of one run says and draws, and the command that writes it."""
+import base64
+import itertools
+import math
+import re
+import resource
+import signal
+import subprocess
 
 import pytest
-from selenium import webdriver
-from selenium.webdriver import ActionChains
-from selenium.webdriver.chrome.service import Service
-from selenium.webdriver.common.by import By
+from PIL import Image
 
 from cli.command import presentscope, window
-from cli.synthetic import (NO_DISPLAY, Model, forget, frame, from_frame_times, header, swapchain,
-                           write)
+from cli.synthetic import (NO_DISPLAY, NO_GPU, NO_READY, Model, forget, frame, from_frame_times,
+                           header, swapchain, write)
 
 PLANTED = {100: ("cpu", 60), 250: ("compile", 120), 400: ("display", 40)}
 
 
-@pytest.fixture(scope="module")
-def browser():
-    options = webdriver.ChromeOptions()
-    for flag in ("--headless=new", "--disable-gpu", "--disable-dev-shm-usage",
-                 "--disable-background-networking",
-                 "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"):
-        options.add_argument(flag)
-    if os.geteuid() == 0:
-        options.add_argument("--no-sandbox")
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    driver = webdriver.Chrome(service=Service("/usr/bin/chromedriver"), options=options)
-    yield driver
-    driver.quit()
+def tiles(page):
+    return dict(page.each(".tile", "[node.children[0].innerText, node.children[1].innerText]"))
 
 
-@pytest.fixture
-def show(browser, tmp_path):
-    """Opens a report of these logs; any error or blocked request in the page fails the test."""
-    def open_report(*logs, width=1200, theme="light"):
-        paths = [write(tmp_path / f"run{i}.jsonl", lines) for i, lines in enumerate(logs)]
-        presentscope("report", "-o", tmp_path / "report.html", *paths)
-        browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
-            "width": width, "height": 2400, "deviceScaleFactor": 1, "mobile": False})
-        browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {
-            "features": [{"name": "prefers-color-scheme", "value": theme}]})
-        browser.get((tmp_path / "report.html").as_uri())
-        assert value(browser, "document.body.dataset.readyMs")
-        return browser
-
-    yield open_report
-    assert browser.get_log("browser") == []
+def strokes(page, plot):
+    """The x of each point in each unbroken stretch of the plot's first line."""
+    return [[float(x) for x in re.findall(r"(?:^|L)([\d.]+)", stretch)]
+            for stretch in page.each(f"{plot} .line", "node.getAttribute('d')")[0].split("M")[1:]]
 
 
-def value(page, expression):
-    return page.execute_script(f"return {expression}")
-
-
-def text(page, selector="body"):
-    return value(page, f"document.querySelector('{selector}').innerText")
-
-
-def views(page):
-    return value(page, "timeline.plots.map((plot) => plot.graph.xAxisRange())")
-
-
-def test_it_agrees_with_the_summary(show, tmp_path):
-    page = show(Model(frames=500, planted=PLANTED).lines())
+def test_it_agrees_with_the_summary_and_with_itself(show, tmp_path):
+    page = show(Model(frames=500, planted=PLANTED | {499: ("display", 100)}).lines())
     figures = window(tmp_path / "run0.jsonl")
-    assert text(page, ".verdict") == figures["verdict"]
-    assert f"{figures['latency_ms']['p99']:.1f} ms" in text(page, ".tiles")
-    assert f"Present queue {figures['budget_ms']['queue']:.2f} ms" in text(page, "#budget")
-    assert "Simulated display" in text(page) and "Model GPU" in text(page, "#system")
-    source = (tmp_path / "report.html").read_text()
-    assert "Permission is hereby granted" in source and str(tmp_path) not in source
+    shown = tiles(page)
+    assert page.text(".verdict") == figures["verdict"]
+    assert shown["Presented rate"] != shown["Displayed rate"]
+    assert f"at {shown['Presented rate']} fps" in page.text(".verdict")
+    assert shown["p99 latency"] == f"{figures['latency_ms']['p99']:.1f}"
+    assert f"Present queue {figures['budget_ms']['queue']:.2f} ms" in page.text("#budget")
+    assert f"then {figures['latency_ms']['mean']:.2f} ms of latency" in page.text("#budget")
+    assert "Simulated display" in page.text() and "Model GPU" in page.text("#system")
 
 
-def test_one_spike_among_many_frames_is_drawn(show):
-    lines = from_frame_times([2] * 30011 + [9] + [2] * 20000)
-    lines[7777]["latency_ns"] = 31_000_000
-    page = show(lines, width=400)
-    drawn = value(page, "timeline.plots.map((plot) => plot.graph.rawData_.map((row) => row[1]))")
-    assert [max(filter(None, values)) for values in drawn] == [31, 9]
-    assert len(drawn[0]) < 2000
-    assert value(page, "timeline.plots[1].graph.yAxisRange()[1]") > 9
+def test_an_exact_half_is_rounded_as_in_the_sentence(show):
+    page = show(from_frame_times([32] * 50))
+    assert tiles(page)["Presented rate"] == "31.2" and "31.2 fps" in page.text(".verdict")
 
 
-def test_zoom_is_linked(show):
-    page = show(Model(frames=600).lines())
-    whole = views(page)
-    plot = page.find_element(By.CLASS_NAME, "plot")
-    ActionChains(page, duration=0).click_and_hold(plot).move_by_offset(100, 0).move_by_offset(
-        100, 0).release().perform()
-    first, second = views(page)
-    assert first == second and 1.5 < first[1] - first[0] < 2.5
-    page.find_element(By.ID, "zoom-out").click()
-    assert views(page)[1][0] < first[0]
-    page.find_element(By.ID, "reset").click()
-    assert views(page) == whole
-
-
-def test_a_click_on_a_hitch_shows_its_frames(show):
-    page = show(Model(frames=500, planted=PLANTED).lines())
-    rows = page.find_elements(By.CSS_SELECTOR, "#hitch-table tbody tr")
-    assert len(rows) == 3 and "Pipeline compile: 120.00 ms" in value(
-        page, "byId('pipeline').textContent")
-    next(row for row in rows if "App CPU" in row.text).click()
-    assert "the app worked" in text(page, "#pipeline-title")
-    assert "100" in value(page, "[...document.querySelectorAll('#pipeline .strong')]"
-                                ".map((node) => node.textContent)")
-    assert len(page.find_elements(By.CSS_SELECTOR, "#pipeline line")) > 5
-    assert 1 < views(page)[0][0] < 1.7 < views(page)[0][1] < 2.5
+@pytest.mark.parametrize("without", [(), NO_GPU, NO_READY])
+def test_the_evidence_for_a_hitch_is_in_its_table_of_steps(show, without):
+    causes = ("cpu", "compile", "gpu", "display", "limiter", "recreation")
+    planted = {100 * i: (cause, 70 + i) for i, cause in enumerate(causes, 1)}
+    page = show(Model(frames=700, planted=planted, without=without, fenced=True).lines())
+    seen = set()
+    for _ in causes:
+        title = page.click("#next-hitch").text("#pipeline h3")
+        measured, = re.findall(r"([\d.]+) ms", title.split(";")[0])
+        assert measured in page.each("#step-table b", "node.innerText"), title
+        seen.add(title)
+    assert len(seen) == len(causes)
 
 
 def test_refreshes_line_up_with_the_screen_for_a_hitch_between_presents(show):
     page = show(forget(Model(planted={100: ("recreation", 95)}).lines(), (98, 99)))
-    lines, screens = (value(page, f"[...document.querySelectorAll(`#pipeline {selector}`)]"
-                                  f".map((node) => Math.round(node.getAttribute('{edge}') * 100))")
-                      for selector, edge in (("line", "x1"), ('[fill="var(--screen)"]', "x")))
-    assert screens and all(min(abs(x - line) for line in lines) <= 1 for x in screens)
+    lines = page.each("#pipeline line", "Number(node.getAttribute('x1'))")
+    screens = page.each('#pipeline [fill="var(--screen)"]', "Number(node.getAttribute('x'))")
+    assert screens and all(min(abs(x - line) for line in lines) < 0.02 for x in screens)
 
 
-def test_several_logs_overlay(show):
-    page = show(Model().lines(), Model(images=2).lines(), Model(without=NO_DISPLAY).lines())
-    assert value(page, "timeline.plots.map((plot) => plot.graph.getColors().length)") == [2, 3, 2]
-    assert len(page.find_elements(By.CLASS_NAME, "verdict")) == 3
+def test_one_spike_among_many_frames_is_drawn(show):
+    lines = from_frame_times([2] * 13011 + [9] + [2] * 7000)
+    lines[7777]["latency_ns"] = 21_500_000
+    page = show(lines)
+    drawn = page.value("PLOTS.slice(0, 2).map((plot) => plot.series[0].points)")
+    assert [max(value or 0 for _, value in points) for points in drawn] == [21.5, 9]
+    assert len(drawn[0]) <= 2002
+
+
+def test_unknown_frames_leave_a_gap_and_are_explained_once(show):
+    page = show(line | {"reason": "the driver's queue was full"}
+                if line.get("status") == "unknown" else line
+                for line in forget(Model(frames=400).lines(), range(200, 300)))
+    (*_, before), (after, *_) = strokes(page, "#latency-plot")
+    assert 0.22 < (after - before) / page.find("#latency-plot").size["width"] < 0.26
+    assert len(strokes(page, "#frame-time-plot")) == 1
+    assert "100 of 400 frames (25.0%) have no display time" in page.text("#notes")
+    assert page.text("#notes").count("the driver's queue was full") == 1
+
+
+def test_discarded_frames_leave_no_gap(show):
+    page = show(Model(mailbox=True).lines())
+    assert float(tiles(page)["Discarded"]) > 50 and len(strokes(page, "#latency-plot")) == 1
+
+
+def test_what_no_run_measured_is_said_once(show):
+    runs = [[header(), swapchain(source="none", display_stage=None, reason="no extension")]
+            + from_frame_times([10] * (99 + i), None)[2:] for i in range(6)]
+    page = show(*runs[:3], "--vs", *runs[3:])
+    assert "None of the 615 frames" in page.text("#notes") and "no extension" in page.text("#notes")
+    assert page.rows("#run-table")[0] == ["Run", "Presented rate", "1% low", "Hitches"]
+    assert "not measured" not in page.text("#comparison")
+    assert list(tiles(show(runs[0]))) == ["Presented rate", "1% low", "Hitches"]
+
+
+def test_every_chart_saves_as_a_picture(show):
+    page = show(Model(planted=PLANTED).lines(), Model(images=2).lines())
+    charts = page.each("figure:not([hidden])", "node.id")
+    assert len(charts) == 11 == len(page.each("svg", "0"))
+    for chart in charts:
+        file = page.downloads / f"presentscope-{chart}.png"
+        page.click(f"#{chart} .save")
+        page.wait(lambda: file.exists() and file.read_bytes()[-8:-4] == b"IEND")
+        with Image.open(file) as picture:
+            width, height = picture.size
+            below_legend = picture.convert("RGB").crop((0, 200, width, height))
+            colours = {colour for _, colour in below_legend.getcolors(1 << 24)}
+        stage_or_run = (0xbb, 0xa6, 0xe8) if chart in ("pipeline", "budget-bars") else (0, 114, 178)
+        assert width == 2096 and (255, 255, 255) in colours
+        assert min(math.dist(stage_or_run, colour) for colour in colours) < 70, chart
+
+
+def test_printing_cuts_nothing(show, tmp_path):
+    page = show(Model(frames=600, planted=PLANTED).lines())
+    page.click("#theme")
+    (tmp_path / "report.pdf").write_bytes(base64.b64decode(page.driver.print_page()))
+    printed = subprocess.run(["pdftotext", "-layout", tmp_path / "report.pdf", "-"], text=True,
+                             capture_output=True, check=True).stdout
+    assert len(re.findall(r"(?m)^ *0 ?s .* 10 ?s$", printed)) == 2
+    assert "On screen" in printed and "Save PNG" not in printed
 
 
 def test_dark_and_light(show):
-    def brightness():
-        return value(page, "Number(getComputedStyle(document.body).backgroundColor.match(/\\d+/))")
-
-    page = show(Model().lines(), theme="dark")
-    assert brightness() < 40
-    page.find_element(By.ID, "theme").click()
-    assert brightness() > 220
+    page = show(Model().lines())
+    background = "Number(getComputedStyle(document.body).backgroundColor.match(/\\d+/))"
+    assert page.value(background) > 220
+    assert page.click("#theme").value(background) < 40
 
 
-def test_phone_width(show):
-    page = show(Model(frames=500, planted=PLANTED).lines(), Model().lines(), width=360)
-    assert value(page, "document.documentElement.scrollWidth") <= 360
+def test_no_run_has_a_colour_like_a_stage_s(show):
+    page = show(Model().lines())
+    for _ in ("light", "dark"):
+        runs, stages = (
+            [bytes.fromhex(colour.strip()[1:]) for colour in page.value(f"{names}.map((name) => "
+             "getComputedStyle(document.documentElement).getPropertyValue(`--${name}`))")]
+            for names in ([f"run{i}" for i in range(8)],
+                          "Object.keys({...STEPS, ...data.budget_parts})"))
+        assert min(math.dist(*pair) for pair in itertools.product(runs, stages)) > 60
+        page.click("#theme")
+
+
+def test_phone_width(show, tmp_path):
+    page = show(Model(frames=500, planted=PLANTED).lines(), Model().lines())
+    # Browsers do not make a window this narrow.
+    (tmp_path / "phone.html").write_text(
+        '<script>errors = []; working = false</script><iframe src="report.html" width="360">')
+    page.driver.get((tmp_path / "phone.html").as_uri())
+    page.driver.switch_to.frame(0)
+    width = page.value("document.body.dataset.readyMs && document.documentElement.scrollWidth")
+    page.driver.switch_to.default_content()
+    assert 300 < width <= 360
 
 
 def test_names_stay_text(show):
     name = "</script><!--<img src=x onerror=alert(1)>&amp;\u2028@DATA@"
     page = show([header(app=name, cpu=name), swapchain(gpu=name, reason=name), frame(0, 0),
-                 frame(1, 9)], from_frame_times([10]))
-    assert text(page, "h1").startswith("</script><!--<img src=x onerror=alert(1)>&amp;")
-    assert not page.find_elements(By.TAG_NAME, "img")
+                 frame(1, 9)], from_frame_times([10]), "--label", "<img>", "--label", "é")
+    assert page.text("h1").startswith("</script><!--<img src=x onerror=alert(1)>&amp;")
+    assert page.text(".pair h2") == "é against <img>" and not page.each("img", "0")
 
 
-@pytest.mark.parametrize("lines", [1, 2, 3, 4, 101])
-@pytest.mark.parametrize("latency", [20, None])
-def test_short_logs(show, lines, latency):
-    page = show(from_frame_times([10] * 99, latency)[:lines])
-    assert not any(word in value(page, "document.querySelector('main').innerHTML")
-                   for word in ("NaN", "undefined", "Infinity", "null"))
+def test_short_logs(show):
+    for lines, latency in [(1, 20), (2, 20), (3, 20), (4, 20), (101, 20), (3, None), (101, None)]:
+        log = from_frame_times([10] * 99, latency)[:lines]
+        for logs in ([log], [from_frame_times([10] * 20), log]):
+            markup = show(*logs).value("document.querySelector('main').innerHTML")
+            assert not re.findall("NaN|undefined|Infinity|null|>false", markup), (lines, latency)
 
 
-def test_without_the_plotting_library(show, browser):
-    script = browser.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {
-        "source": "Object.defineProperty(window, 'Dygraph', {set() {}})"})
-    try:
-        page = show(Model(frames=500, planted=PLANTED).lines())
-    finally:
-        browser.execute_cdp_cmd("Page.removeScriptToEvaluateOnNewDocument", script)
-    page.find_element(By.CSS_SELECTOR, "#hitch-table tbody tr").click()
-    assert "built without dygraphs" in text(page, "#timeline")
-    assert len(page.find_elements(By.TAG_NAME, "svg")) == 5
+def test_a_part_says_that_it_is_one(show):
+    assert "a part" not in show(Model().lines()).text()
+    assert show(Model().lines(), "--from", "1", "--to", "-0.5").text("#part") == (
+        "This report is a part of the log: from 1 s to 0.5 s before the end.")
+
+
+@pytest.mark.parametrize("flags, cause", [(("--from", 9), "past its end"),
+                                          (("--from", 0.2, "--to", 0.3), "no frames in that")])
+def test_a_range_without_frames_is_an_error(tmp_path, flags, cause):
+    log = write(tmp_path / "run.jsonl", from_frame_times([1000] * 3))
+    assert cause in presentscope("report", *flags, log, status=2, cwd=tmp_path).stderr
+    assert list(tmp_path.iterdir()) == [log]
+
+
+def test_a_failed_write_leaves_the_old_report_whole(tmp_path):
+    def allow_only_small_files():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000))
+
+    log, report = write(tmp_path / "run.jsonl", Model().lines()), tmp_path / "run.html"
+    presentscope("report", log, cwd=tmp_path)
+    old = report.read_bytes()
+    done = presentscope("report", "-o", report, log, status=2, preexec_fn=allow_only_small_files)
+    assert "too large" in done.stderr
+    presentscope("report", "-o", report, log, tmp_path / "missing.jsonl", status=2)
+    assert report.read_bytes() == old and sorted(tmp_path.iterdir()) == [report, log]
+
+
+def test_it_carries_its_licences_and_no_folder(tmp_path):
+    logs = [write(tmp_path / f"{i}.jsonl", Model(without=NO_DISPLAY).lines()) for i in range(2)]
+    source = presentscope("report", "-o", "-", *logs).stdout
+    assert "Permission is hereby granted" in source and tmp_path.name not in source

@@ -95,7 +95,6 @@ def files(folder):
 def check_contents(prefix):
     installed = {name.removesuffix(".gz") for name in files(prefix)}
     assert set(CARRIED) <= installed
-    assert any("dygraphs" in name for name in installed if name.startswith("share/doc/"))
     libraries = [Path(name).name for name in installed if ".so" in name]
     assert libraries == ["libVkLayer_presentscope.so"]
 

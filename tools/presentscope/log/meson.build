@@ -14,7 +14,7 @@ yyjson = declare_dependency(
 log_dependencies = [yyjson, threads, dependency('zlib'), dependency('libzstd'),
   cc.find_library('csv', has_headers: 'csv.h')]
 log_sources = files(
-  'log.c', 'files.c', 'folders.c', 'reader.c', 'stream.c', 'intake.c',
+  'files.c', 'folders.c', 'reader.c', 'stream.c', 'intake.c',
   'lines.c', 'batch.c', 'frame_line.c', 'members.c', 'records.c',
   'import/capframex.c', 'import/cells.c', 'import/mangohud.c', 'import/presentmon.c',
   'import/presents.c', 'import/table.c', 'import/tools.c',

@@ -1,54 +1,51 @@
-// Text from a log only ever becomes a text node, never markup.
+// Building the page. Text from a log only ever becomes a text node, never markup.
 
-const byId = (id) => document.getElementById(id);
-const data = JSON.parse(byId("data").textContent);
-const runs = data.runs;
-const several = runs.length > 1;
+export const byId = (id) => document.getElementById(id);
 
 function fill(node, attributes, children) {
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  node.append(...children.flat().filter(Boolean));
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) node[name] = value;
+    else node.setAttribute(name, value);
+  }
+  node.append(...children.flat(Infinity).filter(Boolean));
   return node;
 }
 
-const html = (tag, attributes = {}, ...children) =>
+export const html = (tag, attributes = {}, ...children) =>
   fill(document.createElement(tag), attributes, children);
-const svg = (tag, attributes = {}, ...children) =>
+export const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-const colour = (name) =>
-  getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
-const swatch = (name) => html("span", { class: "swatch", style: `background: var(--${name})` });
-const runLabel = (run) => [swatch(run.colour), run.name];
-const legend = (entries) =>
-  html("div", { class: "legend" }, entries.map(([name, text]) => html("span", {}, swatch(name), text)));
+// Replaces what an element holds, and hides it if that is nothing.
+export function show(id, ...children) {
+  byId(id).replaceChildren();
+  byId(id).hidden = !fill(byId(id), {}, children).firstChild;
+}
 
-const fixed = (value, digits) => (value === undefined ? undefined : value.toFixed(digits));
-const whole = (value) => value?.toLocaleString("en");
-const short = (value) => String(Number(value.toPrecision(8)));
-const capital = (text) => text[0].toUpperCase() + text.slice(1);
+// `name` is one of the style sheet's colours.
+export const paint = (name) => `var(--${name})`;
+export const swatch = (name) => html("span", { class: "swatch", style: `background: ${paint(name)}` });
+export const coloured = ({ colour, name }) => [swatch(colour), name];
 
-// `columns` are [heading, class]; a row's cells are text or lists of nodes.
-function table(columns, rows) {
-  const cell = (tag, content, i) => html(tag, { class: columns[i][1] ?? "" }, content);
-  const headings = columns.map(([heading], i) => cell("th", heading, i));
+// An exact half goes to the even digit, as it does in the sentences that come from C.
+export const fixed = (value, digits) => (Number.isInteger(value * 2 ** (digits + 1))
+  ? value.toLocaleString("en", { minimumFractionDigits: digits, maximumFractionDigits: digits,
+    useGrouping: false, roundingMode: "halfEven" })
+  : value?.toFixed(digits));
+export const withUnit = (text, unit) => text && (unit ? `${text} ${unit}` : text);
+export const whole = (value) => value?.toLocaleString("en");
+export const short = (value) => String(Number(value.toPrecision(10)));
+export const capital = (text) => text[0].toUpperCase() + text.slice(1);
+export const sum = (values) => values.reduce((a, b) => a + b, 0);
+export const distinct = (values) => [...new Set(values)];
+
+// `columns` are [heading, class]; a row's cells are text or lists of nodes. A column with nothing
+// in it is left out.
+export function table(columns, rows) {
+  const kept = columns.map((_, i) => i).filter((i) => rows.some((row) => row[i]));
+  const line = (tag, cells) =>
+    html("tr", {}, kept.map((i) => html(tag, { class: columns[i][1] ?? "" }, cells[i])));
   return html("table", {},
-    columns.some(([heading]) => heading) && html("thead", {}, html("tr", {}, headings)),
-    html("tbody", {}, rows.map((row) => html("tr", {}, row.map((c, i) => cell("td", c, i))))));
+    columns.some(([heading]) => heading) && html("thead", {}, line("th", columns.map(([heading]) => heading))),
+    html("tbody", {}, rows.map((row) => line("td", row))));
 }
-
-function roundTicks(low, high, most) {
-  const rough = (high - low) / Math.max(most, 1);
-  const power = 10 ** Math.floor(Math.log10(rough));
-  const step = [1, 2, 5, 10].map((n) => n * power).find((n) => n >= rough);
-  const first = Math.ceil(low / step);
-  const count = Math.floor(high / step) - first + 1;
-  return Array.from({ length: count > 0 ? count : 0 }, (_, i) => (first + i) * step);
-}
-
-runs.forEach((run, i) => {
-  const stem = run.file.replace(/\.jsonl$/, "");
-  const repeated = runs.filter((other) => other.file === run.file).length > 1;
-  run.name = repeated ? `${stem} (${i + 1})` : stem;
-  run.colour = `run${i}`;
-});

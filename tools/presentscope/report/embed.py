@@ -7,34 +7,42 @@ import re
 from pathlib import Path
 
 
-def c_array(name: str, text: str) -> str:
-    data = text.encode() + b"\0"
-    rows = (",".join(map(str, data[i:i + 32])) for i in range(0, len(data), 32))
-    return f"const unsigned char {name}[] = {{\n" + ",\n".join(rows) + "};"
+def c_array(name: str, data: bytes) -> str:
+    rows = (",".join(map(str, data[i:i + 32])) + "," for i in range(0, len(data), 32))
+    return f"const unsigned char {name}[] = {{\n" + "\n".join(rows) + "0};"
+
+
+def read(path: Path) -> str:
+    return path.read_text(encoding="utf-8")
+
+
+def as_one_script(modules: list[Path]) -> str:
+    """A page in one file cannot import. So each module comes after those that it imports."""
+    return re.sub(r"(?m)^(import [^;]*;\n|export )", "", "\n".join(map(read, modules)))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("page", type=Path)
-    parser.add_argument("style", type=Path)
-    parser.add_argument("scripts", type=Path, nargs="+")
-    parser.add_argument("--library", type=Path)
-    parser.add_argument("--licence", type=Path)
+    for name in ("page", "style", "licence", "worker"):
+        parser.add_argument(name, type=Path)
+    parser.add_argument("modules", type=Path, nargs="+")
+    parser.add_argument("--engine", type=Path)
     options = parser.parse_args()
-
-    def read(path: Path | None) -> str:
-        return path.read_text(encoding="utf-8") if path else ""
 
     parts = {
         "STYLE": read(options.style),
-        "SCRIPTS": "\n".join(map(read, options.scripts)),
-        "LIBRARY": re.sub(r"(?m)^//# sourceMappingURL=.*", "", read(options.library)),
+        "WORKER": read(options.worker),
+        "SCRIPTS": as_one_script(options.modules),
         "LICENCE": html.escape(read(options.licence)),
     }
     print('#include "report/page.h"')
-    for name, half in zip(("page_start", "page_end"), read(options.page).split("@DATA@")):
-        print(c_array(name, "".join(parts.get(piece, piece)
-                                    for piece in re.split("@([A-Z]+)@", half))))
+    for name, text in zip(("page_start", "page_middle", "page_end"),
+                          read(options.page).split("@DATA@")):
+        pieces = re.split("@([A-Z]+)@", text)
+        print(c_array(name, "".join(parts.get(piece, piece) for piece in pieces).encode()))
+    engine = options.engine.read_bytes() if options.engine else b""
+    print(c_array("engine_code", engine))
+    print(f"const size_t engine_size = {len(engine)};")
 
 
 if __name__ == "__main__":

@@ -1,16 +1,12 @@
 #include "report/page.h"
 
 #include "support.h"
+#include "writers/json.h"
+#include "writers/words.h"
 
-#include <endian.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* In the order that timeline.js reads them, after the time since the frame before. */
-static frame_metric *const plotted[] = {latency, frame_time, display_interval};
-
-#define VALUES_PER_FRAME (1 + LENGTH(plotted))
-#define FRAMES_PER_BLOCK 3 /* whole groups of three bytes, so base64 needs no padding between */
+#include <zlib.h>
 
 static void write_base64(FILE *out, const unsigned char *bytes, size_t count)
 {
@@ -26,38 +22,87 @@ static void write_base64(FILE *out, const unsigned char *bytes, size_t count)
     }
 }
 
-static uint32_t little_endian(float value)
+/* Browsers parse a long attribute faster than any element's text. */
+static void write_bytes(FILE *out, const char *id, const unsigned char *bytes, size_t count)
 {
-    uint32_t bits;
-
-    memcpy(&bits, &value, sizeof(bits));
-    return htole32(bits);
+    fprintf(out, "<div hidden id=\"%s\" data-base64=\"", id);
+    write_base64(out, bytes, count);
+    fputs("\"></div>\n", out);
 }
 
-/* Milliseconds as 32-bit floats: a million frames as JSON would take seconds to parse. */
-static void write_series(FILE *out, const struct report_run *run)
+static void write_pack(FILE *out, struct report *report)
 {
-    struct span span = run->summary.span;
-    uint32_t block[FRAMES_PER_BLOCK * VALUES_PER_FRAME] = {0};
-    size_t used = 0;
-    double written = 0; /* the sum of the rounded steps, so that rounding does not add up */
+    char *plain;
+    size_t plain_size;
+    FILE *memory = open_memstream(&plain, &plain_size);
 
-    /* Browsers parse a long attribute faster than any element's text. */
-    fputs("<div hidden class=\"series\" data-values=\"", out);
-    for (size_t i = 0; i < span.count; i++) {
-        float step =
-            fmax(0, (span.frames[i].present_begin - run->log.origin) / NS_PER_MS - written);
+    if (!memory)
+        fail("out of memory");
+    pack_report(memory, report);
+    if (ferror(memory) || fclose(memory) != 0)
+        fail("out of memory");
 
-        written += step;
-        block[used++] = little_endian(step);
-        for (size_t k = 0; k < LENGTH(plotted); k++)
-            block[used++] = little_endian(plotted[k](span, i) / NS_PER_MS);
-        if (used == LENGTH(block) || i + 1 == span.count) {
-            write_base64(out, (const unsigned char *)block, used * sizeof(*block));
-            used = 0;
-        }
+    uLongf size = compressBound(plain_size);
+    unsigned char *deflated = allocate(size, 1);
+    if (compress2(deflated, &size, (const Bytef *)plain, plain_size, Z_BEST_SPEED) != Z_OK)
+        fail("out of memory");
+    write_bytes(out, "pack", deflated, size);
+    free(deflated);
+    free(plain);
+}
+
+static cJSON *json_of_run(const struct report_run *run, const char *name)
+{
+    const struct log *log = &run->log;
+    cJSON *object = json_of_header(log);
+
+    json_add_text(object, "name", name);
+    json_add_number(object, "group", run->group);
+    /* Reports get published, so the folder stays out. */
+    json_add_text(object, "file", basename(log->name));
+    if (log->kind != CAPTURE_PRESENTSCOPE)
+        json_add_text(object, "tool", capture_kind_names[log->kind]);
+    json_add_text(object, "process", run->window ? log->swapchains[run->window->last].app : NULL);
+    json_add_text(object, "settings", log->settings);
+    json_add_number(object, "started_ms", round(log->realtime / NS_PER_MS));
+    json_add_number(object, "window_count", log->window_count);
+    return object;
+}
+
+static void add_vocabulary(cJSON *root)
+{
+    cJSON *parts = cJSON_AddObjectToObject(root, "budget_parts");
+    cJSON *labels = cJSON_AddObjectToObject(root, "figures");
+
+    json_add_text(root, "simulated_notice", simulated_notice);
+    for (int part = 0; part < BUDGET_PART_COUNT; part++)
+        json_add_text(parts, budget_names[part].key, budget_names[part].label);
+    for (int id = 0; id < FIGURE_COUNT; id++) {
+        cJSON *figure = cJSON_AddObjectToObject(labels, figures[id].key);
+
+        json_add_text(figure, "label", figures[id].label);
+        json_add_text(figure, "unit", figures[id].unit);
     }
-    fputs("\"></div>\n", out);
+}
+
+/* What no range changes, and the view of the whole report. */
+static cJSON *page_data(const struct report *report, const struct group *groups, const char *part)
+{
+    cJSON *root = cJSON_CreateObject();
+    cJSON *names = cJSON_AddArrayToObject(root, "groups");
+    cJSON *runs = cJSON_AddArrayToObject(root, "runs");
+    const struct report_run *run = report->runs;
+
+    for (const struct group *group = groups; group < groups + report->group_count; group++) {
+        cJSON_AddItemToArray(names, cJSON_CreateString(group->name));
+        for (size_t i = 0; i < group->count; i++)
+            cJSON_AddItemToArray(runs, json_of_run(run++, group->runs[i].name));
+    }
+    json_add_text(root, "version", PRESENTSCOPE_VERSION);
+    json_add_text(root, "part", part);
+    add_vocabulary(root);
+    cJSON_AddItemToObject(root, "view", report_view(report));
+    return root;
 }
 
 /* With no '<' in it, nothing from a log can end the element or start another. */
@@ -79,11 +124,14 @@ static void write_data(FILE *out, cJSON *data)
     cJSON_Delete(data);
 }
 
-void write_report(FILE *out, const struct report_run *runs, size_t count)
+void write_report(FILE *out, struct report *report, const struct group *groups, const char *part)
 {
     fputs((const char *)page_start, out);
-    write_data(out, report_data(runs, count));
-    for (size_t i = 0; i < count; i++)
-        write_series(out, &runs[i]);
+    write_data(out, page_data(report, groups, part));
+    fputs((const char *)page_middle, out);
+    if (engine_size) {
+        write_bytes(out, "engine", engine_code, engine_size);
+        write_pack(out, report);
+    }
     fputs((const char *)page_end, out);
 }

@@ -1,25 +1,18 @@
-/* The report: a fixed page with its scripts, around the data of one or more runs. */
+/* The report's file: a fixed page with its scripts, around the data of one or more runs. */
 #ifndef PRESENTSCOPE_REPORT_PAGE_H
 #define PRESENTSCOPE_REPORT_PAGE_H
 
-#include "analysis/summary.h"
+#include "analysis/runs.h"
+#include "report/report.h"
 
-#include <cJSON.h>
-#include <stdio.h>
+/* Generated from page.html: the text around the figures and the frames. */
+extern const unsigned char page_start[], page_middle[], page_end[];
 
-/* One window of one log. */
-struct report_run {
-    struct log log;
-    const struct window *window; /* NULL if the log has none */
-    struct summary summary;
-};
+/* The analysis as WebAssembly. It is empty if the build had no compiler for that. */
+extern const unsigned char engine_code[];
+extern const size_t engine_size;
 
-/* Generated from page.html: the text before and after the data. */
-extern const unsigned char page_start[], page_end[];
-
-/* All that the scripts show, except the values of each frame. The caller deletes it. */
-cJSON *report_data(const struct report_run *runs, size_t count);
-
-void write_report(FILE *out, const struct report_run *runs, size_t count);
+/* `groups` name the report's groups and runs. `part` says which seconds it holds; NULL is all. */
+void write_report(FILE *out, struct report *report, const struct group *groups, const char *part);
 
 #endif

@@ -1,190 +1,184 @@
-// The linked plots over time. dygraphs is given only the extremes of each pixel in view.
+// The linked plots over time, and the ways of choosing a range.
+import { label, MARGIN, roundTicks, scale, showChart, showLegend, withAxes } from "./chart.js";
+import { byId, distinct, fixed, html, paint, short, sum, svg } from "./common.js";
+import { chooseHitch, chooseRange, chooseWithin, extent, groups, previewRange, several, state,
+  wholeView } from "./state.js";
 
-const COLUMN = { latency: 1, frameTime: 2, displayInterval: 3 };
-const VALUES_PER_FRAME = 4;
-const NARROWEST_VIEW_S = 0.02;
+const PLOT_HEIGHT = 190, MARKER_SPACING = 6, LEAST_DRAG = 6;
 
-const timeline = { plots: [], whole: [Infinity, -Infinity], view: null };
+// A plot's lines are [name in the view, legend when there is one run, colour then].
+const PLOTS = [
+  { id: "latency-plot", title: "Latency, ms",
+    lines: [["latency", `from present to ${wholeView.runs[0].stage}`, "run0"]] },
+  { id: "frame-time-plot", title: "Frame time, ms",
+    lines: [["frame_time", "between presents", "run0"], ...(several ? [] : [["on_screen", "on screen", "run1"]])] },
+  { id: "on-screen-plot", title: "Time on screen, ms", lines: several ? [["on_screen"]] : [] },
+];
 
-function decodeSeries(run, element) {
-  const text = atob(element.dataset.values);
-  const bytes = new Uint8Array(text.length);
-  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-  run.values = new Float32Array(bytes.buffer);
-  run.times = new Float64Array(run.values.length / VALUES_PER_FRAME);
-  for (let i = 0, sum = 0; i < run.times.length; i++) {
-    sum += run.values[i * VALUES_PER_FRAME];
-    run.times[i] = sum / 1000;
-  }
-  element.remove();
+const shownRange = () => state.range ?? extent;
+
+function pairs(flat) {
+  return Array.from({ length: flat.length / 2 }, (_, i) => [flat[2 * i], flat[2 * i + 1]]);
 }
 
-function firstAtOrAfter(times, time) {
-  let low = 0;
-  for (let high = times.length; low < high;) {
-    const middle = (low + high) >> 1;
-    if (times[middle] < time) low = middle + 1;
-    else high = middle;
-  }
-  return low;
+// The view's points, between the coarser ones of the whole report, which show while a plot moves.
+function pointsOf(index, line) {
+  const [from, to] = state.view.range ?? [-Infinity, Infinity], [left, right] = shownRange();
+  const coarse = pairs(wholeView.runs[index].lines[line]);
+  return [...coarse.filter(([time]) => time < from), ...pairs(state.view.runs[index].lines[line]),
+    ...coarse.filter(([time]) => time > to)].filter(([time]) => time >= left && time <= right);
 }
 
-// The [time, value] of the lowest and the highest frame in each pixel.
-function extremes({ run, column }, [from, to], pixels) {
-  const { times, values } = run;
-  const value = (i) => values[i * VALUES_PER_FRAME + column];
-  const end = Math.min(firstAtOrAfter(times, to) + 1, times.length);
-  const points = [];
-
-  for (let i = Math.max(firstAtOrAfter(times, from) - 1, 0); i < end;) {
-    const pixelEnd = times[i] + (to - from) / pixels;
-    let lowest = -1, highest = -1;
-    for (; i < end && times[i] <= pixelEnd; i++) {
-      if (Number.isNaN(value(i))) continue;
-      if (lowest < 0 || value(i) < value(lowest)) lowest = i;
-      if (highest < 0 || value(i) > value(highest)) highest = i;
-    }
-    if (lowest < 0) continue;
-    for (const k of new Set([Math.min(lowest, highest), Math.max(lowest, highest)]))
-      points.push([times[k], value(k)]);
-  }
-  return points;
+function seriesOf(plot) {
+  return plot.lines.flatMap(([line, name, colour]) => wholeView.runs.filter((run) => run.lines[line].length)
+    .map((run) => ({ ...(several ? groups[run.group] : { name, colour }), points: pointsOf(run.index, line) })));
 }
 
-function plotOptions(plot) {
-  const pixels = Math.max(plot.area.clientWidth, 100);
-  const rows = plot.series.flatMap((series, i) =>
-    extremes(series, timeline.view, pixels).map(([time, value]) =>
-      [time, ...plot.series.map((_, k) => (k === i ? value : null))]));
-  const merged = [];
-  let low = 0, high = 0.001;
-
-  for (const row of rows.sort((a, b) => a[0] - b[0])) {
-    const i = row.findIndex((value, k) => k > 0 && value !== null);
-    const last = merged.at(-1);
-    if (last?.[0] === row[0] && last[i] === null) last[i] = row[i];
-    else merged.push(row);
-    low = Math.min(low, row[i]);
-    high = Math.max(high, row[i]);
-  }
-  return {
-    file: merged.length ? merged : [[timeline.view[0], ...plot.series.map(() => null)]],
-    dateWindow: [...timeline.view],
-    valueRange: [low, high * 1.14],
-    drawPoints: merged.length < pixels / 10,
-    colors: plot.series.map((series) => colour(series.colour)),
-    gridLineColor: colour("rule"),
-    axisLineColor: colour("rule"),
-  };
+// Each stretch starts with a stroke of no length, so that a frame on its own shows as a dot.
+function pathThrough(points, x, y) {
+  return points.map(([time, value], i) => {
+    if (value === null) return "";
+    const place = `${x(time).toFixed(1)} ${y(value).toFixed(1)}`;
+    return (points[i - 1]?.[1] ?? null) === null ? `M${place}h0` : `L${place}`;
+  }).join("");
 }
 
-function drawTimeline() {
-  for (const plot of timeline.plots) plot.graph.updateOptions(plotOptions(plot));
-}
+// Where hitches are too close to tell apart, the longest stands for them until a zoom parts them.
+function markers(x) {
+  const [from, to] = shownRange(), places = new Map();
 
-function showRange(from, to) {
-  const [start, end] = timeline.whole;
-  const length = Math.min(Math.max(to - from, NARROWEST_VIEW_S), end - start);
-  const left = Math.max(start, Math.min((from + to - length) / 2, end - length));
-  timeline.view = [left, left + length];
-  drawTimeline();
-}
+  for (const run of state.view.runs) {
+    run.hitch_times_s.forEach((time, index) => {
+      const ms = run.hitch_durations_ms[index], chosen = state.hitch?.run === run.index && state.hitch.time_s === time;
+      const at = x(Math.min(time + ms / 2000, to)), place = `${run.group} ${Math.round(at / MARKER_SPACING)}`;
+      const weight = chosen ? Infinity : ms;
 
-function markHitches(context, area, graph) {
-  for (const run of runs) {
-    context.fillStyle = colour(several ? run.colour : "alert");
-    for (const hitch of run.hitches) {
-      const x = graph.toDomXCoord(hitch.time_s + hitch.duration_ms / 2000);
-      if (x < area.x || x > area.x + area.w) continue;
-      context.beginPath();
-      [[-5, 0], [5, 0], [0, 8]].forEach(([dx, dy]) => context.lineTo(x + dx, area.y + dy));
-      context.fill();
-    }
-  }
-}
-
-// Shows the values under the pointer in every plot; with no time, just the series' names.
-function showReadings(time) {
-  for (const plot of timeline.plots) {
-    const entries = plot.series.map(({ run, column, colour: name, label }) => {
-      const i = firstAtOrAfter(run.times, time);
-      const value = time >= run.times[0] ? run.values[i * VALUES_PER_FRAME + column] : NaN;
-      return [name, Number.isFinite(value) ? `${label}: ${value.toFixed(2)} ms` : label];
+      if (time + ms / 1000 >= from && time <= to && !(places.get(place)?.weight >= weight))
+        places.set(place, { run, time, ms, chosen, weight, at: Math.max(at, x(from)) });
     });
-    plot.heading.lastChild.replaceWith(legend(entries));
+  }
+  return [...places.values()].sort((a, b) => a.weight - b.weight).map(({ run, time, ms, chosen, at }) =>
+    svg("path", {
+      class: chosen ? "marker chosen" : "marker", d: `M${at - 6} 2h12l-6 11z`, "data-run": run.index, "data-time": time,
+      fill: paint(several ? run.colour : "alert"), stroke: chosen ? paint("ink") : "none", "stroke-width": 2,
+    }, svg("title", {}, `A hitch of ${fixed(ms, 1)} ms at ${fixed(time, 2)} s`)));
+}
+
+function drawPlot(series, width) {
+  const [from, to] = shownRange();
+  const values = series.flatMap(({ points }) => points.map(([, value]) => value)).filter((value) => value !== null);
+  const yRange = [values.reduce((a, b) => Math.min(a, b), 0), values.reduce((a, b) => Math.max(a, b), 1) * 1.05];
+  const ticks = roundTicks(from, to, width / 90).map((tick) => [tick, `${short(tick)} s`]);
+  const { picture, x, y } = withAxes(width, PLOT_HEIGHT, [from, to], ticks, yRange);
+
+  picture.append(svg("g", {}, series.map(({ points, colour }) => svg("path", {
+    class: "line", d: pathThrough(points, x, y), fill: "none", stroke: paint(colour), opacity: series.length > 1 ? 0.8 : 1,
+    "stroke-width": points.length < width / 10 ? 2 : 1.3, "stroke-linecap": "round", "stroke-linejoin": "round",
+  })), markers(x), !values.length && label(width / 2, PLOT_HEIGHT / 2, "Not measured in this range")));
+  return picture;
+}
+
+// The value at that time, unless it falls in a gap or outside the run.
+function valueAt(points, time) {
+  const next = points.findIndex(([at]) => at >= time);
+  return next > 0 ? points[next][1] : null;
+}
+
+// With a time, each entry has the value there: for a group, the mean of its runs.
+function legendOf(series, time) {
+  return distinct(series.map(({ colour }) => colour)).map((colour) => {
+    const own = series.filter((line) => line.colour === colour);
+    const values = own.map(({ points }) => valueAt(points, time)).filter((value) => value !== null);
+    return { colour, name: own[0].name + (values.length ? `: ${fixed(sum(values) / values.length, 2)} ms` : "") };
+  });
+}
+
+function showReadings(time) {
+  for (const plot of PLOTS.filter(({ series }) => series.length)) showLegend(byId(plot.id), legendOf(plot.series, time));
+}
+
+export function showTimeline() {
+  byId("timeline").hidden = !(extent[1] > extent[0]);
+  if (byId("timeline").hidden) return;
+  for (const plot of PLOTS) {
+    const series = seriesOf(plot);
+    plot.series = series;
+    showChart(plot.id, series.length && { title: plot.title, legend: legendOf(series), draw: (width) => drawPlot(series, width) });
   }
 }
 
-function addPlot(title, series) {
-  if (!series.length) return;
-  const plot = {
-    series,
-    heading: html("div", { class: "heading" }, html("h3", {}, title), legend([])),
-    area: html("div", { class: "plot", role: "img", "aria-label": `${title} over time` }),
-  };
-  const { mousedown, willDestroyContextMyself } = Dygraph.defaultInteractionModel;
-  const canvas = html("div", { style: "position: absolute; inset: 0; width: 100%; height: 100%" });
-
-  plot.area.append(canvas);
-  byId("plots").append(html("div", {}, plot.heading, plot.area));
-  const { file, ...options } = plotOptions(plot);
-  plot.graph = new Dygraph(canvas, file, {
-    ...options,
-    labels: ["time", ...series.map((_, i) => `series${i}`)],
-    legend: "never",
-    connectSeparatedPoints: true,
-    strokeWidth: 1.3,
-    pointSize: 2,
-    gridLineWidth: 1,
-    rightGap: 14,
-    // Touch is left to the page, so that it scrolls; the buttons zoom there.
-    interactionModel: { mousedown, willDestroyContextMyself, dblclick: () => showRange(...timeline.whole) },
-    axes: {
-      x: { drawGrid: false, axisLabelFormatter: (x) => `${short(x)} s` },
-      y: { axisLabelWidth: 40, pixelsPerLabel: 26, axisLabelFormatter: short },
-    },
-    zoomCallback: showRange,
-    underlayCallback: markHitches,
-    highlightCallback: (_, time) => showReadings(time),
-    unhighlightCallback: () => showReadings(),
-  });
-  timeline.plots.push(plot);
+export function showRangeFields() {
+  byId("from").value = state.range?.[0] ?? Math.floor(extent[0] * 1000) / 1000;
+  byId("to").value = state.range?.[1] ?? Math.ceil(extent[1] * 1000) / 1000;
 }
 
-function wireZoomButtons() {
+// A drag, by mouse, pen or finger, zooms every plot; with Shift it pans them.
+function followPointer(figure) {
+  const band = html("div", { class: "band" });
+  let drag = null;
+
+  function timeAt(pixel, range) {
+    const { left, right } = figure.getBoundingClientRect();
+    return scale([left + MARGIN.left, right - MARGIN.right], ...range)(pixel);
+  }
+  function endDrag() {
+    band.remove();
+    drag = null;
+  }
+  figure.onpointerdown = (event) => {
+    if (event.button !== 0 || !event.target.closest(".drawing")) return;
+    drag = { x: event.clientX, range: shownRange(), pans: event.shiftKey, marker: event.target.closest(".marker") };
+    figure.setPointerCapture(event.pointerId);
+  };
+  figure.onpointermove = ({ clientX }) => {
+    if (!drag) {
+      showReadings(timeAt(clientX, shownRange()));
+    } else if (drag.pans) {
+      const shift = timeAt(drag.x, drag.range) - timeAt(clientX, drag.range);
+      previewRange(drag.range[0] + shift, drag.range[1] + shift);
+    } else {
+      band.style.left = `${Math.min(drag.x, clientX) - figure.getBoundingClientRect().left}px`;
+      band.style.width = `${Math.abs(clientX - drag.x)}px`;
+      figure.querySelector(".drawing").append(band);
+    }
+  };
+  figure.onpointerup = ({ clientX }) => {
+    if (!drag) return;
+    const { x, range, pans, marker } = drag;
+
+    endDrag();
+    if (pans) {
+      chooseRange(...shownRange());
+    } else if (Math.abs(clientX - x) >= LEAST_DRAG) {
+      chooseWithin(timeAt(Math.min(x, clientX), range), timeAt(Math.max(x, clientX), range));
+    } else if (marker) {
+      chooseHitch(Number(marker.dataset.run), Number(marker.dataset.time));
+      byId("hitch").scrollIntoView({ block: "nearest" });
+    }
+  };
+  figure.onpointercancel = endDrag;
+  figure.onpointerleave = () => showReadings();
+  figure.ondblclick = ({ target }) => target.closest("button") || chooseRange(...extent);
+}
+
+export function setUpTimeline() {
   const steps = { earlier: [-0.5, -0.5], later: [0.5, 0.5], "zoom-in": [0.3, -0.3], "zoom-out": [-0.75, 0.75] };
+
   for (const [id, [left, right]] of Object.entries(steps)) {
     byId(id).onclick = () => {
-      const [from, to] = timeline.view;
-      showRange(from + left * (to - from), to + right * (to - from));
+      const [from, to] = shownRange();
+      chooseRange(from + left * (to - from), to + right * (to - from));
     };
   }
-  byId("reset").onclick = () => showRange(...timeline.whole);
-}
-
-function setUpTimeline() {
-  if (!window.Dygraph) {
-    byId("zoom").hidden = byId("licence").hidden = true;
-    byId("timeline-help").textContent =
-      "This presentscope was built without dygraphs, so it cannot draw the plots over time.";
-    return;
-  }
-  document.querySelectorAll(".series").forEach((node, i) => decodeSeries(runs[i], node));
-  for (const { times } of runs.filter((run) => run.times.length))
-    timeline.whole = [Math.min(timeline.whole[0], times[0]), Math.max(timeline.whole[1], times.at(-1))];
-  byId("timeline").hidden = !(timeline.whole[1] > timeline.whole[0]);
-  if (byId("timeline").hidden) return;
-  timeline.view = timeline.whole;
-
-  const each = (key, column, label, name) => runs.filter((run) => run.window[key]).map((run) =>
-    ({ run, column, colour: name ?? run.colour, label: several ? run.name : label }));
-  const presented = each("frame_time_ms", COLUMN.frameTime, "between presents");
-  const displayed = each("display_interval_ms", COLUMN.displayInterval, "on screen",
-    several ? undefined : "run1");
-
-  addPlot("Latency, ms", each("latency_ms", COLUMN.latency, `from present to ${runs[0].stage}`));
-  addPlot("Frame time, ms", several ? presented : [...presented, ...displayed]);
-  if (several) addPlot("Time on screen, ms", displayed);
-  showReadings();
-  wireZoomButtons();
+  byId("reset").onclick = byId("show-all").onclick = () => chooseRange(...extent);
+  // A start typed past the end moves the end out of its way, and the other way round.
+  byId("from").onchange = () => {
+    const from = byId("from").valueAsNumber || 0, to = shownRange()[1];
+    chooseWithin(from, from < to ? to : Infinity);
+  };
+  byId("to").onchange = () => {
+    const to = byId("to").valueAsNumber || Infinity, from = shownRange()[0];
+    chooseWithin(from < to ? from : 0, to);
+  };
+  for (const plot of PLOTS) followPointer(byId(plot.id));
 }

@@ -1,0 +1,101 @@
+// The top of the page: what was measured, what was not, and each run's main figures.
+import { byId, coloured, distinct, fixed, html, show, sum, table, whole, withUnit } from "./common.js";
+import { data, groups, namesOf, ownName, several, state, viewIsCurrent, wholeView } from "./state.js";
+
+export const size = ({ width, height }) => width && `${width}×${height}`;
+
+export function showHeading() {
+  const { runs } = wholeView;
+  const shared = (fact) => distinct(runs.map(fact)).length === 1 && fact(runs[0]);
+  const title = distinct(runs.map((run) => run.process ?? run.app ?? "Unnamed app")).join(", ");
+
+  document.title = `${title}: presentscope report`;
+  byId("title").textContent = title;
+  byId("system-line").textContent = [shared((run) => size(run.window)), shared((run) => run.window.present_mode),
+    shared((run) => run.window.gpu)].filter(Boolean).join(" · ");
+  show("simulated", runs.some((run) => run.simulated) && data.simulated_notice);
+  show("part", data.part && `This report is a part of the ${several ? "logs" : "log"}: ${data.part}.`);
+  byId("made-by").textContent = `Made by presentscope ${data.version}.`;
+}
+
+// Says which range the figures are of, which is not the plots' until the engine has answered.
+export function showStatus() {
+  const { view: { range }, error } = state, pending = !viewIsCurrent() && !error;
+  const now = range ? `${range[0]} s to ${range[1]} s` : "the whole report";
+  let text = range && `Every figure is for ${now}.`;
+
+  if (pending) text = "Working out the figures for this range…";
+  else if (error && viewIsCurrent()) text = `That hitch's frames cannot be shown, because ${error}.`;
+  else if (error) text = `The figures are still for ${now}, because ${error}.`;
+  byId("status").textContent = text;
+  byId("status-bar").hidden = !text;
+  document.querySelector("main").setAttribute("aria-busy", pending);
+}
+
+function describeUnknown(own, reason) {
+  const unknown = sum(own.map(({ window: w }) => (w.latency_ms ? w.unknown : w.frames)));
+  const frames = sum(own.map((run) => run.window.frames));
+  const share = unknown === frames ? `None of the ${whole(frames)} frames has a display time, so latency was not measured`
+    : `${whole(unknown)} of ${whole(frames)} frames (${fixed(100 * unknown / frames, 1)}%) have no display time`;
+  return `${share}: ${reason.replace(/\.$/, "")}.`;
+}
+
+// Each thing is said once, however many runs it holds for.
+function showNotes({ runs }) {
+  const notesOf = (run) => (run.window.notes ?? []).filter((note) => !(run.why_unknown && note.includes(run.why_unknown)));
+  const item = (own, text) => html("li", {}, namesOf(own) && html("b", {}, `${namesOf(own)}: `), text);
+
+  show("notes",
+    distinct(runs.map((run) => run.why_unknown)).filter(Boolean).map((reason) => {
+      const own = runs.filter((run) => run.why_unknown === reason);
+      return item(own, describeUnknown(own, reason));
+    }),
+    distinct(runs.flatMap(notesOf)).map((note) => item(runs.filter((run) => notesOf(run).includes(note)), note)));
+}
+
+// [label, text, unit], with no text for what was not measured.
+function headlines({ window: w, discarded_percent: discarded }) {
+  const series = w.hitches?.series ?? "presented", lows = w.lows_fps?.[series];
+  const ms = w.latency_is_estimate ? "ms (estimate)" : "ms";
+  return [
+    ["Presented rate", fixed(w.fps?.presented, 1), "fps"],
+    ["Displayed rate", fixed(w.fps?.displayed, 1), "fps"],
+    ["1% low", fixed(lows?.low_1, 1), w.fps?.displayed && series === "presented" ? "fps (presented)" : "fps"],
+    ["Median latency", fixed(w.latency_ms?.p50, 1), ms],
+    ["p99 latency", fixed(w.latency_ms?.p99, 1), ms],
+    ["Hitches", whole(w.hitches?.count), ""],
+    ["Discarded", fixed(discarded, 1), "%"],
+  ];
+}
+
+function tiles(run) {
+  return html("div", { class: "tiles" }, headlines(run).map(([name, value, unit]) => value &&
+    html("div", { class: "tile" }, html("p", { class: "quiet" }, name),
+      html("b", {}, value), html("span", { class: "quiet" }, ` ${unit}`))));
+}
+
+const verdict = (run) => (state.view.range && run.window.frames === 0 ? "No frame lies in this range." : run.window.verdict);
+
+// Each run has its verdict on a line below its figures.
+function runTable(runs) {
+  const result = table([["Run"], ...headlines(runs[0]).map(([name]) => [name, "number"])], runs.map((run) => [
+    [html("b", {}, coloured(run)), run.simulated && !runs.every((other) => other.simulated) && " (simulated)"],
+    ...headlines(run).map(([, value, unit]) => withUnit(value, unit)),
+  ]));
+  [...result.tBodies[0].rows].forEach((row, i) =>
+    row.after(html("tr", {}, html("td", { class: "verdict quiet", colspan: row.cells.length }, verdict(runs[i])))));
+  return result;
+}
+
+export function showOverview() {
+  const { runs } = state.view, [first] = runs;
+  const length = first.window.duration_s && `${whole(first.window.frames)} frames in ${fixed(first.window.duration_s, 1)} s`;
+
+  byId("length").textContent = several
+    ? `${runs.length} runs${groups.length < runs.length ? ` in ${groups.length} groups` : ""}`
+    : [ownName, length].filter(Boolean).join(" · ");
+  showNotes(state.view);
+  show("single", !several && [html("p", { class: "verdict" }, verdict(first)), tiles(first)]);
+  byId("runs").hidden = !several;
+  show("run-table", several && runTable(runs));
+}

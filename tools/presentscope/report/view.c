@@ -1,0 +1,194 @@
+/* The figures, hitches and comparison of the frames that the runs' summaries cover. */
+#include "report/report.h"
+
+#include "support.h"
+#include "writers/comparison.h"
+
+#include <stdlib.h>
+
+#define MOST_LISTED_HITCHES 200
+
+struct listed {
+    size_t run, index;
+    double duration;
+};
+
+cJSON *report_hitch(const struct report *report, size_t run, size_t index)
+{
+    const struct summary *summary = &report->runs[run].summary;
+    const struct hitch *hitch = &summary->hitches.items[index];
+    cJSON *object = json_of_hitch(&report->runs[run].log, summary, hitch);
+
+    json_add_number(object, "run", run);
+    json_add_number(object, "index", index);
+    json_add_text(object, "label", cause_names[hitch->cause].label);
+    add_hitch_pipeline(object, summary, hitch);
+    return object;
+}
+
+static int longest_first(const void *left, const void *right)
+{
+    const struct listed *a = left, *b = right;
+
+    if (a->duration != b->duration)
+        return a->duration < b->duration ? 1 : -1;
+    if (a->run != b->run)
+        return a->run > b->run ? 1 : -1;
+    return (a->index > b->index) - (a->index < b->index);
+}
+
+static void add_longest_hitches(cJSON *view, const struct report *report)
+{
+    struct listed *all = allocate(report->count * MOST_LISTED_HITCHES, sizeof(*all));
+    size_t count = 0;
+
+    for (size_t run = 0; run < report->count; run++) {
+        const struct summary *summary = &report->runs[run].summary;
+        const struct hitch *worst[MOST_LISTED_HITCHES];
+        size_t found = worst_hitches(summary, worst, LENGTH(worst));
+
+        for (size_t i = 0; i < found; i++)
+            all[count++] =
+                (struct listed){run, worst[i] - summary->hitches.items, worst[i]->duration};
+    }
+    qsort(all, count, sizeof(*all), longest_first);
+
+    cJSON *list = cJSON_AddArrayToObject(view, "longest_hitches");
+    for (size_t i = 0; i < count && i < MOST_LISTED_HITCHES; i++)
+        cJSON_AddItemToArray(list, report_hitch(report, all[i].run, all[i].index));
+    free(all);
+}
+
+/* Rounded as in json_of_hitch(), because the page knows a hitch by its time. */
+static void add_markers(cJSON *object, const struct report_run *run)
+{
+    const struct hitches *hitches = &run->summary.hitches;
+    cJSON *times = cJSON_AddArrayToObject(object, "hitch_times_s");
+    cJSON *durations = cJSON_AddArrayToObject(object, "hitch_durations_ms");
+
+    for (size_t i = 0; i < hitches->count; i++) {
+        const struct hitch *hitch = &hitches->items[i];
+
+        cJSON_AddItemToArray(times,
+                             cJSON_CreateNumber(round(hitch_second(&run->log, hitch) * 1e6) / 1e6));
+        cJSON_AddItemToArray(durations, cJSON_CreateNumber(round(hitch->duration) / NS_PER_MS));
+    }
+}
+
+/* A log without a window has no frames, but a sampled one has a mean rate. */
+static cJSON *json_without_window(const struct report_run *run)
+{
+    struct sentence verdict = describe_verdict(&run->summary);
+    cJSON *object = cJSON_CreateObject();
+    struct notes notes;
+
+    json_add_text(object, "verdict", verdict.text);
+    if (!isnan(run->summary.presented.mean))
+        json_add_number(cJSON_AddObjectToObject(object, "fps"), "presented",
+                        run->summary.presented.mean);
+    gather_notes(&notes, &run->log, NULL, &run->summary);
+    json_add_notes(object, &notes);
+    return object;
+}
+
+/* NULL if the only frames without a display time can be those that were in flight at exit. */
+static const char *first_reason(const struct log *log, const struct window *window,
+                                const struct summary *summary)
+{
+    if (!window || summary->statuses[PS_UNKNOWN] <= fmin(4, 0.05 * summary->span.count))
+        return NULL;
+    for (size_t i = window->first; i < window->end; i++) {
+        const struct swapchain *swapchain = &log->swapchains[i];
+
+        if (&log->windows[swapchain->window] == window && swapchain->unknown_reason)
+            return swapchain->unknown_reason;
+    }
+    const char *reason = log->swapchains[window->last].reason;
+    return reason ? reason : "the log gives no reason";
+}
+
+static void add_run(cJSON *object, const struct report_run *run)
+{
+    const struct summary *summary = &run->summary;
+
+    cJSON_AddItemToObject(object, "window",
+                          run->window ? json_of_window(&run->log, run->window, summary)
+                                      : json_without_window(run));
+    json_add_text(object, "stage", stage_labels[summary->stage]);
+    json_add_number(object, "discarded_percent", summary->discarded_percent);
+    if (summary->span.count) {
+        double first = summary->span.frames[0].present_begin - run->log.origin;
+
+        cJSON_AddNumberToObject(object, "first_s", first / NS_PER_S);
+        cJSON_AddNumberToObject(object, "last_s", (first + summary->duration) / NS_PER_S);
+        json_add_text(object, "why_unknown", first_reason(&run->log, run->window, summary));
+    }
+    add_plots(object, run);
+    add_markers(object, run);
+    add_middle_pipeline(object, summary);
+}
+
+static void add_verdict_words(cJSON *group, const struct difference *differences)
+{
+    for (int id = 0; id < FIGURE_COUNT; id++) {
+        cJSON *figure = cJSON_GetObjectItem(cJSON_GetObjectItem(group, "figures"), figures[id].key);
+
+        if (!figure)
+            continue;
+        json_add_text(figure, "label", difference_label(&differences[id]));
+        if (differences[id].verdict == VERDICT_INCONCLUSIVE) {
+            struct sentence need = describe_more_runs(&differences[id]);
+            json_add_text(figure, "need", need.text);
+        }
+    }
+}
+
+/* Its runs have no names or paths: reports get published. */
+static void add_comparison(cJSON *view, const struct report *report)
+{
+    struct comparison comparison = {
+        .groups = allocate(report->group_count, sizeof(*comparison.groups)),
+        .count = report->group_count,
+        .tolerance = report->tolerance,
+        .method = report->low_method,
+    };
+
+    for (size_t i = 0; i < report->count; i++) {
+        group_add(&comparison.groups[report->runs[i].group], &report->runs[i].summary);
+        comparison.simulated |= report->runs[i].log.simulated;
+    }
+    comparison_judge(&comparison);
+
+    cJSON *json = json_of_comparison(&comparison);
+    for (size_t i = 1; i < comparison.count; i++)
+        add_verdict_words(cJSON_GetArrayItem(cJSON_GetObjectItem(json, "groups"), (int)i),
+                          comparison.differences[i]);
+    cJSON_AddItemToObject(view, "comparison", json);
+    comparison_finish(&comparison);
+}
+
+cJSON *report_view(const struct report *report)
+{
+    cJSON *view = cJSON_CreateObject(), *runs = cJSON_AddArrayToObject(view, "runs");
+    bool comparable = report->group_count > 1;
+
+    for (size_t i = 0; i < report->count; i++) {
+        add_run(json_append_object(runs), &report->runs[i]);
+        comparable &= report->runs[i].summary.span.count > 0 || report->runs[i].summary.sampled;
+    }
+    add_longest_hitches(view, report);
+    add_distributions(view, report);
+    if (comparable)
+        add_comparison(view, report);
+    return view;
+}
+
+void report_finish(struct report *report)
+{
+    for (size_t i = 0; i < report->count; i++) {
+        summary_finish(&report->runs[i].summary);
+        log_finish(&report->runs[i].log);
+    }
+    free(report->runs);
+    *report = (struct report){0};
+}
