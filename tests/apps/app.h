@@ -268,6 +268,7 @@ void wayland_surface_create(struct window *window);
 void wayland_surface_destroy(struct window *window);
 void wayland_event(struct window *window, int kind);
 void wayland_disconnect(void);
+void wayland_disconnect_and_reuse(void);
 
 /* compositor.c */
 int compositor_start(void); /* returns the client's end of the connection */

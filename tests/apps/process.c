@@ -143,7 +143,7 @@ void process_end(void)
     if (script.end == END_KILL)
         raise(SIGKILL);
     if (script.end == END_DISCONNECT) {
-        wayland_disconnect();
+        wayland_disconnect_and_reuse();
         sleep_until(now_ns() + from_ms(300)); /* for other threads to stumble over it */
     }
     exit(EXIT_STATUS);

@@ -2,6 +2,7 @@
 #include "app.h"
 #include "xdg-shell.h"
 
+#include <malloc.h>
 #include <string.h>
 #include <wayland-client.h>
 
@@ -142,4 +143,18 @@ void wayland_disconnect(void)
     wl_display_disconnect(display);
     display = NULL;
     pthread_mutex_unlock(&lock);
+}
+
+/* No sanitizer sees into libwayland, so the memory is used again, which makes a late call crash. */
+void wayland_disconnect_and_reuse(void)
+{
+    static void *reused;
+    uintptr_t address = (uintptr_t)display;
+    size_t size = malloc_usable_size(display);
+    wayland_disconnect();
+    reused = malloc(size);
+    if (reused)
+        explicit_bzero(reused, size);
+    report("{\"type\":\"disconnected\",\"reused\":%s}",
+           (uintptr_t)reused == address ? "true" : "false");
 }

@@ -87,8 +87,7 @@ def test_new_connection(tmp_path):
 
 
 def test_display_disconnected_under_a_live_swapchain(tmp_path):
-    log, _ = play(tmp_path, "frames=20 end=disconnect", shell='"$@"; [ $? = 7 ]',
-                  MALLOC_PERTURB_="165")
+    log, _ = play(tmp_path, "frames=20 end=disconnect", shell='"$@"; [ $? = 7 ]')
     assert len(log.frames) == 20 and statuses(log.frames).count("displayed") >= 15
 
 

@@ -3,15 +3,12 @@ import pytest
 
 from harness import MS, sanitizer
 
-# Freed memory is overwritten, so that a use of it inside libwayland shows.
-POISON = {"MALLOC_PERTURB_": "165", "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
-
 
 @pytest.fixture
 def connected(run):
     def on_wayland(app, settings={}, **options):
         result = run(f"surface=presentation mode=immediate {app}", "bare", settings, virtual=False,
-                     env=POISON, warnings=None, **options)
+                     warnings=None, **options)
         assert result.log.swapchains[0]["source"] == "wayland"
         return result
 
@@ -34,7 +31,9 @@ def test_new_connection_at_the_address_of_the_last(connected):
 
 @pytest.mark.parametrize("settings", [{}, {"max_queued": 1}, {"duration": 0.1}], ids=str)
 def test_display_disconnected_under_a_live_swapchain(connected, settings):
-    connected("frames=5 end=disconnect", settings, status=7, accounted="duration" not in settings)
+    result = connected("frames=5 end=disconnect", settings, status=7,
+                       accounted="duration" not in settings)
+    assert sanitizer() or result.app.of("disconnected", reused=True)
 
 
 @pytest.mark.parametrize("settings", [{}, {"max_queued": 1}], ids=str)
