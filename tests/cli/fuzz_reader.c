@@ -46,7 +46,7 @@ static void use_log(const struct log *log)
     summary_finish(&summary);
 
     print_summary(log, window, LOW_PERCENTILE, USUAL_HITCHES_LISTED);
-    json_print(json_of_log(log, window, LOW_PERCENTILE));
+    print_log_json(log, window, LOW_PERCENTILE, true);
     exporters[accepted++ % LENGTH(exporters)](stdout, log, log->windows, log->window_count);
 }
 

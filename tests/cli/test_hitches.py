@@ -77,7 +77,8 @@ def test_without_ready_times_gpu_and_display_are_not_guessed(analyse):
 def test_without_display_times_presents_are_used(analyse, fenced):
     planted = {50 * (i + 1): (cause, 90) for i, cause in enumerate(CAUSES)}
     found = analyse(frames=350, without=NO_DISPLAY, planted=planted, fenced=fenced)
-    assert (found["hitches"]["series"], causes(found)) == ("presented", list(CAUSES))
+    assert (found["hitches"]["series"], causes(found)) == (
+        "presented", ["unknown" if cause == "display" else cause for cause in CAUSES])
 
 
 def test_noise_in_a_fast_app_is_no_hitch(tmp_path):

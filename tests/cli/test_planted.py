@@ -58,10 +58,10 @@ def test_planted_hitches_get_their_cause(tmp_path, count, sizes, app, display):
     ("cpu=2 gpu=25 dxvk", "", "gpu"),
     ("cpu=2 gpu=25 vkd3d", "", "gpu"),
     ("cpu=25 gpu=3 vkd3d", "", "cpu"),
-    ("cpu=4 gpu=3 fps=30", "", "cpu"),
+    ("cpu=4 gpu=3 fps=30", "", "app_limit"),
     ("cpu=10 gpu=3 jitter=10", "vrr hz=144", "cpu"),
     ("cpu=4 gpu=3 mode=mailbox images=4", "", "cpu"),
-    ("cpu=4 gpu=3", "bare", "display"),
+    ("cpu=4 gpu=3", "bare", "unknown"),
 ])
 def test_a_clean_run_has_none(tmp_path, app, display, bound):
     found = analyse(tmp_path, f"frames=600 {app}", display)

@@ -131,15 +131,16 @@ static bool timed_compiles(const struct log *log, const struct summary *summary)
     return log->settings && strstr(log->settings, "stalls");
 }
 
-/* Hitches that are filed under another cause, but may have this one. */
+/* Hitches that may have this cause, but are filed under another or hidden in a gap. */
 static size_t doubtful_hitches(enum cause cause, const struct log *log,
                                const struct summary *summary)
 {
     bool hides_in_cpu = cause == CAUSE_COMPILE && !timed_compiles(log, summary);
 
     if (cause == CAUSE_UNKNOWN)
-        return 0;
-    return summary->causes[CAUSE_UNKNOWN] + (hides_in_cpu ? summary->causes[CAUSE_CPU] : 0);
+        return followed_gaps(summary)->long_count;
+    return followed_gaps(summary)->long_count + summary->causes[CAUSE_UNKNOWN] +
+           (hides_in_cpu ? summary->causes[CAUSE_CPU] : 0);
 }
 
 static void check_causes(struct checks *checks, const char *subject, const struct budgets *budgets,

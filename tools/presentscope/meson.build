@@ -7,8 +7,9 @@ cli_dependencies = [common, cjson, libm, log_dependencies]
 analysis_sources = files(
   'support.c', 'log/log.c',
   'analysis/comparison.c', 'analysis/figures.c', 'analysis/hitches.c', 'analysis/metrics.c',
+  'analysis/bound.c', 'analysis/gaps.c', 'analysis/startup.c',
   'analysis/runs.c', 'analysis/statistics.c', 'analysis/summary.c',
-  'writers/comparison.c', 'writers/json.c', 'writers/words.c',
+  'writers/comparison.c', 'writers/json.c', 'writers/notes.c', 'writers/words.c',
 )
 
 # Reading, analysis and writing, which the tests also link.

@@ -56,6 +56,10 @@ void figure_values(const struct summary *summary, double values[FIGURE_COUNT])
     double hitches = summary->hitches.searched ? (double)summary->hitches.count : NAN;
     bool has_frames = summary->span.count > 0;
 
+    /* An app's presents are no lows when none of them was shown. */
+    if (shows_nothing(summary))
+        rates = &summary->displayed;
+
     values[FIGURE_LATENCY_MEAN] = summary->latency.mean / NS_PER_MS;
     values[FIGURE_LATENCY_P50] = summary->latency.p50 / NS_PER_MS;
     values[FIGURE_LATENCY_P95] = summary->latency.p95 / NS_PER_MS;
@@ -79,6 +83,19 @@ void figure_values(const struct summary *summary, double values[FIGURE_COUNT])
 
 void assume_the_worst(const struct summary *summary, double values[FIGURE_COUNT])
 {
+    struct gaps of_presents, of_display;
+    struct rates presented = rates_at_worst(summary, false, &of_presents);
+    struct rates displayed = rates_at_worst(summary, true, &of_display);
+    const struct rates *rates = summary->follows_display ? &displayed : &presented;
+    double unseen_hitches = followed_gaps(summary)->long_count;
+
+    values[FIGURE_DISPLAYED_FPS] = displayed.mean;
+    values[FIGURE_LOW_1] = rates->low_1;
+    values[FIGURE_LOW_0_1] = rates->low_0_1;
+    values[FIGURE_FRAME_TIME_MAX] =
+        fmax(values[FIGURE_FRAME_TIME_MAX], of_presents.longest_added / NS_PER_MS);
+    values[FIGURE_HITCHES] += unseen_hitches;
+    values[FIGURE_HITCH_RATE] += unseen_hitches * 60 * NS_PER_S / summary->duration;
     if (summary->gpu_is_partial)
         values[FIGURE_GPU_TIME] = INFINITY;
 }

@@ -22,7 +22,10 @@
 #define SIMILAR 1.2      /* neighbours within this factor are as long, */
 #define MOST_SIMILAR 0.2 /* and more than this share of them make it the cadence */
 #define JITTER (1 * NS_PER_MS)
-#define FRAMES_IN_FLIGHT 4 /* how far back a slow frame can lie */
+#define LONGEST_CADENCE 8 /* frames */
+#define BEATS 6           /* on each side, that make a cadence */
+#define SLOWEST_BEAT (70 * NS_PER_MS)
+#define SAME_BEAT 1.5
 
 struct search {
     struct span span;
@@ -77,6 +80,35 @@ static double expected_if_hitch(const struct search *search)
     return interval >= factor * expected && interval - expected >= LEAST_EXCESS ? expected : NAN;
 }
 
+static bool recurs_every(const struct search *search, size_t period)
+{
+    double interval = search->intervals[search->at];
+    size_t first = search->at > BEATS * period ? search->at - BEATS * period : search->at % period;
+    size_t beats = 0, alike = 0;
+
+    for (size_t i = first; i < search->count && i <= search->at + BEATS * period; i += period) {
+        double other = search->intervals[i];
+
+        beats++;
+        alike += SAME_BEAT * other >= interval && SAME_BEAT * interval >= other;
+    }
+    return alike > BEATS && alike >= 0.8 * beats;
+}
+
+/* Frame generation presents a few frames at once, and then none for a while. */
+static bool join_cadence(const struct search *search, struct cadence *cadence)
+{
+    double interval = search->intervals[search->at];
+
+    for (size_t period = 2; period <= LONGEST_CADENCE && interval <= SLOWEST_BEAT; period++) {
+        if (recurs_every(search, period)) {
+            *cadence = (struct cadence){cadence->count + 1, period, cadence->total_time + interval};
+            return true;
+        }
+    }
+    return false;
+}
+
 static void blame(struct hitch *hitch, enum cause cause, enum evidence evidence, size_t culprit,
                   double measured, double usual_value)
 {
@@ -107,7 +139,7 @@ static void consider(const struct search *search, struct hitch *hitch, size_t fr
 
 static void consider_gpu(const struct search *search, struct hitch *hitch, size_t frame)
 {
-    consider(search, hitch, frame, gpu_busy, CAUSE_GPU, EVIDENCE_GPU_TIME);
+    consider(search, hitch, frame, whole_gpu_busy, CAUSE_GPU, EVIDENCE_GPU_TIME);
     consider(search, hitch, frame, gpu_tail, CAUSE_GPU, EVIDENCE_GPU_TIME);
 }
 
@@ -129,8 +161,8 @@ static void consider_steps(const struct search *search, struct hitch *hitch, siz
     consider(search, hitch, frame, unplanned_hold, CAUSE_LIMITER, EVIDENCE_HELD_TIME);
     consider(search, hitch, frame, sync_time, knows_gpu ? CAUSE_UNKNOWN : CAUSE_GPU,
              EVIDENCE_SYNC_TIME);
-    consider(search, hitch, frame, blocked_time, knows_gpu ? CAUSE_DISPLAY : CAUSE_UNKNOWN,
-             EVIDENCE_BLOCKED_TIME);
+    consider(search, hitch, frame, blocked_time,
+             knows_gpu && search->displayed ? CAUSE_DISPLAY : CAUSE_UNKNOWN, EVIDENCE_BLOCKED_TIME);
     if (search->displayed)
         consider_gpu(search, hitch, frame);
 }
@@ -148,7 +180,7 @@ static void trace_wait_to_gpu(const struct search *search, struct hitch *hitch)
     double waited_to = span.frames[waiter].present_begin;
 
     earlier.evidence = EVIDENCE_NONE;
-    for (size_t back = 0; back <= FRAMES_IN_FLIGHT && back <= waiter; back++) {
+    for (size_t back = 0; back <= MOST_IN_FLIGHT && back <= waiter; back++) {
         double ready = ready_time(span, waiter - back);
 
         if (ready > waited_from + excess(hitch) / 2 && ready <= waited_to)
@@ -162,7 +194,7 @@ static void trace_wait_to_gpu(const struct search *search, struct hitch *hitch)
 static bool blame_slow_step(const struct search *search, struct hitch *hitch, size_t first,
                             double enough)
 {
-    size_t furthest = search->displayed ? FRAMES_IN_FLIGHT : 0;
+    size_t furthest = search->displayed ? MOST_IN_FLIGHT : 0;
 
     for (size_t back = 0; back <= furthest && first >= search->unblamed + back; back++) {
         hitch->evidence = EVIDENCE_NONE;
@@ -217,10 +249,26 @@ static void explain_displayed(const struct search *search, struct hitch *hitch, 
     }
     /* `first` may have been discarded. The frame that was shown says it better, if it waited. */
     double own_wait = wait(span, hitch->index);
-    bool itself = own_wait - usual_wait > overrun / 4;
+    bool itself = own_wait - usual_wait >= overrun / 2;
     blame(hitch, knows_ready ? CAUSE_DISPLAY : CAUSE_UNKNOWN,
           knows_ready ? EVIDENCE_READY_WAIT : EVIDENCE_LATENCY, itself ? hitch->index : first,
           itself ? own_wait : shown - ready, usual_wait);
+}
+
+/* A step explains half of the overrun, or all but the wait for a refresh, or it is not the cause.
+ */
+static void weigh_step(const struct search *search, struct hitch *hitch)
+{
+    double overrun = hitch->duration - hitch->expected;
+    double cycles = search->displayed ? refreshes(search->span, hitch->index) : NAN;
+    double refresh = is_whole_refreshes(cycles) ? hitch->duration / cycles : 0;
+
+    if (hitch->evidence == EVIDENCE_READY_WAIT || hitch->evidence == EVIDENCE_LATENCY)
+        return;
+    if (excess(hitch) < (overrun - refresh) / 2)
+        blame(hitch, CAUSE_UNKNOWN, EVIDENCE_NONE, hitch->culprit, NAN, NAN);
+    else
+        hitch->missed_refresh = refresh > 0 && excess(hitch) < 0.75 * overrun;
 }
 
 static void explain(const struct search *search, struct hitch *hitch)
@@ -231,7 +279,7 @@ static void explain(const struct search *search, struct hitch *hitch)
     double overrun = hitch->duration - hitch->expected;
 
     for (size_t i = first; i <= hitch->index; i++) {
-        if (span.frames[i].swapchain != span.frames[i - 1].swapchain &&
+        if (i > 0 && span.frames[i].swapchain != span.frames[i - 1].swapchain &&
             compile_time(span, i) < overrun / 2) {
             blame(hitch, CAUSE_RECREATION, EVIDENCE_NEW_SWAPCHAIN, i, frame_time(span, i),
                   usual(search, frame_time));
@@ -241,7 +289,8 @@ static void explain(const struct search *search, struct hitch *hitch)
     if (search->displayed)
         explain_displayed(search, hitch, first);
     else
-        blame_slow_step(search, hitch, first, overrun / 3);
+        blame_slow_step(search, hitch, first, overrun / 2);
+    weigh_step(search, hitch);
 }
 
 static void add(struct hitches *hitches, const struct hitch *hitch)
@@ -263,7 +312,7 @@ static bool lacks_display_time(struct span span, size_t index)
 /* Whether the last frame before this one, or the first from it on, was shown at no known time. */
 static bool is_unseen(struct span span, size_t index)
 {
-    size_t before = index - 1, after = index;
+    size_t before = index - (index > 0), after = index;
 
     while (before > 0 && span.frames[before].status == PS_DISCARDED)
         before--;
@@ -298,7 +347,7 @@ static struct hitches search_series(struct span span, bool displayed)
             .expected = expected_if_hitch(&search),
             .displayed = displayed,
         };
-        if (isnan(hitch.expected))
+        if (isnan(hitch.expected) || join_cadence(&search, &found.cadence))
             continue;
         hitch.begin =
             (displayed ? display_time(span, hitch.index) : span.frames[hitch.index].present_begin) -
@@ -319,7 +368,8 @@ static struct hitches search_series(struct span span, bool displayed)
  */
 static void add_unseen(struct hitches *seen, struct span span, double usual_interval)
 {
-    struct hitches presented = search_series(span, false), all = {.searched = true};
+    struct hitches presented = search_series(span, false),
+                   all = {.cadence = seen->cadence, .searched = true};
     size_t next = 0;
 
     for (size_t i = 0; i < presented.count; i++) {

@@ -38,9 +38,17 @@ struct hitch {
     enum cause cause;
     enum evidence evidence;
     double measured, usual;
+    bool missed_refresh; /* the evidence is short of the hitch, which waited for the next refresh */
+};
+
+/* Slow intervals that are no hitches, since they come every few frames without fail. */
+struct cadence {
+    size_t count, period;
+    double total_time;
 };
 
 struct hitches {
+    struct cadence cadence;
     struct hitch *items; /* in order of time; the caller frees them */
     size_t count;
     bool searched; /* the series was long enough to tell */

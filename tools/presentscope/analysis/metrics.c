@@ -47,7 +47,10 @@ double cpu_start(struct span span, size_t index)
 
 double ready_time(struct span span, size_t index)
 {
-    return fmax(get(span, index, QUEUE_END), get(span, index, GPU_END));
+    /* With untimed batches, the GPU may have gone on after the last timed one. */
+    double gpu_end = get(span, index, GPU_UNTIMED) > 0 ? NAN : get(span, index, GPU_END);
+
+    return fmax(get(span, index, QUEUE_END), gpu_end);
 }
 
 double display_time(struct span span, size_t index)
@@ -67,7 +70,7 @@ double latency(struct span span, size_t index)
 double frame_time(struct span span, size_t index)
 {
     if (!has_previous(span, index))
-        return NAN;
+        return get(span, index, GIVEN_FRAME_TIME);
     return span.frames[index].present_begin - span.frames[index - 1].present_begin;
 }
 
@@ -156,7 +159,7 @@ double blocked_time(struct span span, size_t index)
     if (!has_previous(span, index))
         return NAN;
     return previous_end(span, index) - span.frames[index - 1].present_begin +
-           acquire_time(span, index);
+           acquire_time(span, index) + or_zero(get(span, index, PRESENT_WAIT));
 }
 
 double held_time(struct span span, size_t index)
@@ -167,6 +170,11 @@ double held_time(struct span span, size_t index)
 double gpu_busy(struct span span, size_t index)
 {
     return get(span, index, GPU_BUSY);
+}
+
+double whole_gpu_busy(struct span span, size_t index)
+{
+    return get(span, index, GPU_UNTIMED) > 0 ? NAN : gpu_busy(span, index);
 }
 
 double gpu_tail(struct span span, size_t index)

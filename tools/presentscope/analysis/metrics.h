@@ -7,6 +7,8 @@
 
 #include "log/log.h"
 
+#define MOST_IN_FLIGHT 4 /* frames between present and screen */
+
 typedef double frame_metric(struct span span, size_t index);
 
 /* The index of the frame displayed before this one, or -1 if that is not known for certain. */
@@ -32,10 +34,11 @@ bool is_whole_refreshes(double cycles);
 frame_metric cpu_time;
 frame_metric compile_time;
 frame_metric sync_time;
-frame_metric blocked_time; /* in the previous present and in acquire */
+frame_metric blocked_time; /* in the previous present, in acquire and in present waits */
 frame_metric held_time;    /* by the layer */
 
 frame_metric gpu_busy;
+frame_metric whole_gpu_busy; /* only if no batch went untimed */
 frame_metric gpu_tail;   /* from present, or the previous image being ready, to this one being so */
 frame_metric ready_wait; /* from ready to displayed */
 

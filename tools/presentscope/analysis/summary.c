@@ -1,13 +1,13 @@
 #include "analysis/summary.h"
 
+#include "analysis/bound.h"
+#include "analysis/startup.h"
 #include "support.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#define SATURATED 0.85 /* a step that takes this share of the frame time sets the rate */
-#define SAME_RATE 0.03
-#define FEW_DISCARDED_PERCENT 10
+#define MOST_UNTIMED 0.01 /* of the frames, for GPU times to count as whole */
 
 static struct distribution measure(struct span span, frame_metric *metric, double *scratch)
 {
@@ -19,19 +19,40 @@ static double finite_or_missing(double value)
     return isfinite(value) ? value : NAN;
 }
 
-/* `times` holds the values of `distribution`. */
-static struct rates rates_of(const struct distribution *distribution, double *times,
-                             enum low_method method)
+/* `times` holds the series' measured values, and has room for those that its gaps add. */
+static struct rates rates_of(const struct summary *summary, bool displayed, bool at_worst,
+                             double *times, struct gaps *gaps)
 {
-    struct rates rates = {NS_PER_S / distribution->mean, NS_PER_S / distribution->p99,
-                          NS_PER_S / distribution->p99_9};
+    struct gap_search search = {summary->span, summary->frame_time.mean,
+                                summary->display_interval.mean, summary->latency.p50, at_worst};
+    struct distribution series = displayed ? summary->display_interval : summary->frame_time;
+    double measured = series.count;
 
-    if (method != LOW_PERCENTILE) {
-        rates.low_1 = low_fps(times, distribution->count, 0.01, method);
-        rates.low_0_1 = low_fps(times, distribution->count, 0.001, method);
+    *gaps = (displayed ? find_display_gaps : find_present_gaps)(&search, times + series.count);
+    double mean = (series.mean * measured + gaps->added_time) / (measured + gaps->added_frames);
+    if (gaps->added)
+        series = distribution_of(times, series.count + gaps->added);
+
+    struct rates rates = {NS_PER_S / mean, NS_PER_S / series.p99, NS_PER_S / series.p99_9};
+    if (summary->low_method != LOW_PERCENTILE) {
+        rates.low_1 = low_fps(times, series.count, 0.01, summary->low_method);
+        rates.low_0_1 = low_fps(times, series.count, 0.001, summary->low_method);
     }
+    /* A first frame that is slow to appear shortens the time on screen, but shows nothing more. */
+    if (displayed && rates.mean > summary->presented.mean)
+        rates.mean = summary->presented.mean;
     return (struct rates){finite_or_missing(rates.mean), finite_or_missing(rates.low_1),
                           finite_or_missing(rates.low_0_1)};
+}
+
+struct rates rates_at_worst(const struct summary *summary, bool displayed, struct gaps *gaps)
+{
+    double *times = allocate(summary->span.count, sizeof(*times));
+
+    collect(summary->span, displayed ? display_interval : frame_time, times);
+    struct rates rates = rates_of(summary, displayed, true, times, gaps);
+    free(times);
+    return rates;
 }
 
 static enum refresh_bin refresh_bin(double cycles)
@@ -51,7 +72,7 @@ static enum ps_stage worst_stage(unsigned stages)
 static void count_frames(struct summary *summary)
 {
     struct span span = summary->span;
-    size_t missed = 0, targets = 0, timed = 0;
+    size_t missed = 0, targets = 0, timed = 0, untimed = 0;
     double cycles_sum = 0;
     unsigned stages = 0;
 
@@ -61,6 +82,7 @@ static void count_frames(struct summary *summary)
         double overrun = target_overrun(span, i);
 
         summary->statuses[frame->status]++;
+        untimed += frame_get(frame, GPU_UNTIMED) > 0;
         missed += overrun > 0;
         targets += !isnan(overrun);
         if (!isnan(frame->latency))
@@ -76,62 +98,11 @@ static void count_frames(struct summary *summary)
 
     size_t judged = summary->statuses[PS_DISPLAYED] + summary->statuses[PS_DISCARDED];
     summary->discarded_percent = judged ? 100.0 * summary->statuses[PS_DISCARDED] / judged : NAN;
+    summary->gpu_is_partial = summary->gpu_time.count && untimed > MOST_UNTIMED * span.count;
     summary->missed_targets = targets ? (double)missed : NAN;
     summary->refreshes_per_frame = timed ? cycles_sum / timed : NAN;
     summary->stage = worst_stage(stages);
     summary->mixed_stages = stages & (stages - 1);
-}
-
-static bool same_rate(double time, double period)
-{
-    return fabs(time - period) <= SAME_RATE * period;
-}
-
-static bool waits_for_refresh(const struct summary *summary)
-{
-    return summary->present_mode == PS_MODE_FIFO || summary->present_mode == PS_MODE_FIFO_RELAXED;
-}
-
-/* A step that just misses a refresh waits for the next, so it need not fill the frame time. */
-static bool sets_rate(const struct summary *summary, double step)
-{
-    double period = summary->frame_time.p50, refresh = summary->refresh;
-
-    return step >= SATURATED * period ||
-           (waits_for_refresh(summary) && step > refresh && step > period - refresh);
-}
-
-static enum bound find_bound(const struct summary *summary, double *scratch)
-{
-    double period = summary->frame_time.p50, mean = summary->frame_time.mean;
-    double cpu = summary->cpu_time.p50, gpu = summary->gpu_time.p50, refresh = summary->refresh;
-    bool fifo = waits_for_refresh(summary);
-
-    if (!summary->hitches.searched)
-        return BOUND_UNKNOWN;
-    if (isnan(gpu))
-        gpu = percentile(scratch, collect(summary->span, gpu_tail, scratch), 0.5);
-
-    if (same_rate(mean, summary->pacing_period) || same_rate(period, summary->pacing_period))
-        return BOUND_LIMITER;
-    if (fifo && (same_rate(mean, refresh) ||
-                 (same_rate(period, refresh) && fmax(cpu, gpu) <= (1 + SAME_RATE) * refresh)))
-        return BOUND_DISPLAY;
-    /* CPU time can include waiting for the GPU, so the GPU is asked first. */
-    if (sets_rate(summary, gpu))
-        return BOUND_GPU;
-    /* For the same reason a full queue speaks against the CPU. */
-    if (sets_rate(summary, cpu) && !(isnan(gpu) && fifo && summary->queue_depth.p50 > 2))
-        return BOUND_CPU;
-    if (isnan(gpu))
-        return BOUND_UNKNOWN;
-    if (!fifo && summary->held_time.p50 > period / 2)
-        return BOUND_LIMITER;
-    /* An app whose frames are being discarded is not waiting for the display. */
-    if (cpu + gpu >= SATURATED * period ||
-        (!fifo && summary->discarded_percent > FEW_DISCARDED_PERCENT))
-        return gpu > cpu ? BOUND_GPU : BOUND_CPU;
-    return BOUND_DISPLAY;
 }
 
 static double held_if_any(struct span span, size_t index)
@@ -178,10 +149,10 @@ void summary_init(struct summary *summary, struct span span, double lost, enum l
 
     double *scratch = allocate(span.count, sizeof(*scratch));
     summary->frame_time = measure(span, frame_time, scratch);
-    summary->presented = rates_of(&summary->frame_time, scratch, method);
-    summary->display_interval = measure(span, display_interval, scratch);
-    summary->displayed = rates_of(&summary->display_interval, scratch, method);
+    summary->presented = rates_of(summary, false, false, scratch, &summary->present_gaps);
     summary->latency = measure(span, latency, scratch);
+    summary->display_interval = measure(span, display_interval, scratch);
+    summary->displayed = rates_of(summary, true, false, scratch, &summary->display_gaps);
     summary->animation_error = measure(span, animation_error_size, scratch);
     summary->cpu_time = measure(span, cpu_time, scratch);
     summary->gpu_time = measure(span, gpu_busy, scratch);
@@ -195,7 +166,10 @@ void summary_init(struct summary *summary, struct span span, double lost, enum l
     /* A few display times among many unknown frames would hide most of the run. */
     summary->follows_display =
         summary->display_interval.count > 0 && summary->statuses[PS_UNKNOWN] < span.count / 2;
-    summary->hitches = find_hitches(span, summary->follows_display, summary->display_interval.p50);
+    if (!shows_nothing(summary))
+        summary->hitches =
+            find_hitches(span, summary->follows_display, summary->display_interval.p50);
+    tell_startup_apart(summary);
     for (size_t i = 0; i < summary->hitches.count; i++)
         summary->causes[summary->hitches.items[i].cause]++;
 
@@ -228,6 +202,17 @@ void summarise_log(struct summary *summary, const struct log *log, const struct 
 void summary_finish(struct summary *summary)
 {
     free(summary->hitches.items);
+}
+
+bool shows_nothing(const struct summary *summary)
+{
+    return summary->statuses[PS_DISPLAYED] == 0 &&
+           summary->statuses[PS_DISCARDED] > summary->statuses[PS_UNKNOWN];
+}
+
+const struct gaps *followed_gaps(const struct summary *summary)
+{
+    return summary->follows_display ? &summary->display_gaps : &summary->present_gaps;
 }
 
 size_t low_intervals(const struct summary *summary)

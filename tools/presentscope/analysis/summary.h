@@ -2,6 +2,7 @@
 #ifndef PRESENTSCOPE_ANALYSIS_SUMMARY_H
 #define PRESENTSCOPE_ANALYSIS_SUMMARY_H
 
+#include "analysis/gaps.h"
 #include "analysis/hitches.h"
 #include "analysis/statistics.h"
 
@@ -12,6 +13,7 @@ enum bound {
     BOUND_GPU,
     BOUND_DISPLAY,
     BOUND_LIMITER,
+    BOUND_APP_LIMIT,
     BOUND_COUNT,
 };
 
@@ -33,6 +35,12 @@ struct rates {
     double mean, low_1, low_0_1;
 };
 
+/* The slow first frames of a window. With none, `fps_after` is the presented rate. */
+struct startup {
+    size_t frames;
+    double duration, fps_after;
+};
+
 struct summary {
     struct span span;
     double duration, lost;
@@ -50,6 +58,8 @@ struct summary {
 
     enum low_method low_method;
     struct rates presented, displayed;
+    struct gaps present_gaps, display_gaps;
+    struct startup startup;
 
     double refresh; /* as it last was */
     enum ps_refresh_mode refresh_mode;
@@ -73,6 +83,15 @@ void summarise_window(struct summary *summary, const struct window *window, enum
 void summarise_log(struct summary *summary, const struct log *log, const struct window *window,
                    enum low_method method);
 void summary_finish(struct summary *summary);
+
+/* Nothing is known to have been shown, and most frames are known not to have been. */
+bool shows_nothing(const struct summary *summary);
+
+/* Of the series that the lows and the hitches come from. */
+const struct gaps *followed_gaps(const struct summary *summary);
+
+/* The rates of a series if nothing at all happened in its long gaps, which it also returns. */
+struct rates rates_at_worst(const struct summary *summary, bool displayed, struct gaps *gaps);
 
 /* How many intervals the lows come from. */
 size_t low_intervals(const struct summary *summary);

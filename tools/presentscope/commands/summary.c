@@ -10,33 +10,46 @@ static int summary(int argc, char **argv)
     struct selection selection = EVERYTHING;
     double hitches = USUAL_HITCHES_LISTED;
     int method = LOW_PERCENTILE;
-    bool json = false;
+    bool json = false, all = false;
     const struct flag flags[] = {
         {"json", NULL, "Print JSON, with every window, swapchain and hitch", .is_set = &json},
+        ALL_FLAG(all),
         SELECTION_FLAGS(selection),
         LOWS_FLAG(method),
         {"hitches", "N", "List this many of the worst hitches (default: 3)", .number = &hitches},
     };
-    char *path = choose_log(parse_flags(&summary_command, flags, LENGTH(flags), argc, argv, false));
-    struct log log;
-    const struct window *window = load_selection(&log, path, selection);
+    struct paths paths =
+        choose_logs(parse_flags(&summary_command, flags, LENGTH(flags), argc, argv, false), all);
 
-    if (json)
-        json_print(json_of_log(&log, window, method));
-    else
-        print_summary(&log, window, method, (size_t)fmin(hitches, log.frame_count));
-    log_finish(&log);
-    free(path);
+    for (size_t i = 0; i < paths.count; i++) {
+        struct logs logs = {0};
+
+        load_selections(&logs, paths.items[i], selection);
+        bool is_alone = paths.count == 1 && logs.count == 1;
+        for (size_t k = 0; k < logs.count; k++) {
+            const struct log *log = &logs.items[k];
+            const struct window *window = chosen_window(log, selection);
+
+            if (!json && !is_alone)
+                printf("%s%s\n", i + k ? "\n" : "", log->name);
+            if (json)
+                print_log_json(log, window, method, is_alone);
+            else
+                print_summary(log, window, method, (size_t)fmin(hitches, log->frame_count));
+        }
+        logs_finish(&logs);
+    }
+    paths_finish(&paths);
     return EXIT_FINE;
 }
 
 const struct command summary_command = {
     "summary",
     "Show a log's verdict, latency, frame rate and hitches",
-    "[OPTION...] [LOG]",
+    "[OPTION...] [LOG...]",
     "Shows what limits the frame rate, how long frames take to reach the screen, and what caused "
     "each hitch. LOG is a file, a folder, or - for standard input. Without it, the newest log is "
-    "read.",
+    "read. With several, --json prints one line for each.",
     "presentscope summary\n"
     "presentscope summary --from 10 --to 70 --lows mangohud game.jsonl\n"
     "presentscope summary --json game.jsonl | jq '.swapchains[0].latency_ms.p99'",

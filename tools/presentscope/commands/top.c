@@ -96,15 +96,15 @@ static void draw(const struct view *view)
     else if (silence > 2)
         printf(", which has not grown for %.0f s", silence);
     putchar('\n');
-    if (!window)
-        return;
-
-    summarise_window(&summary, window, LOW_PERCENTILE);
-    print_heading(&view->log, window, &summary);
-    print_figures(&summary);
-    plot(view, window->span, "Latency", latency);
-    plot(view, window->span, "Frame time", frame_time);
-    print_hitches(&view->log, &summary, 1);
+    summarise_log(&summary, &view->log, window, LOW_PERCENTILE);
+    if (window || summary.sampled)
+        print_heading(&view->log, window, &summary);
+    if (window) {
+        print_figures(&summary);
+        plot(view, window->span, "Latency", latency);
+        plot(view, window->span, "Frame time", frame_time);
+        print_hitches(&view->log, &summary, 1);
+    }
     summary_finish(&summary);
 }
 

@@ -3,6 +3,7 @@
 #include "support.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 void json_add_number(cJSON *object, const char *key, double value)
 {
@@ -139,6 +140,30 @@ static void add_hitch_counts(cJSON *parent, const struct summary *summary)
         json_add_number(causes, cause_names[cause].key, summary->causes[cause]);
 }
 
+static void add_what_is_no_hitch(cJSON *parent, const struct summary *summary)
+{
+    const struct cadence *cadence = &summary->hitches.cadence;
+    const struct gaps *gaps = followed_gaps(summary);
+
+    if (summary->startup.frames) {
+        cJSON *object = cJSON_AddObjectToObject(parent, "startup");
+        json_add_number(object, "frames", summary->startup.frames);
+        add_ms(object, "duration_ms", summary->startup.duration);
+        json_add_number(object, "fps_after", summary->startup.fps_after);
+    }
+    if (cadence->count) {
+        cJSON *object = cJSON_AddObjectToObject(parent, "cadence");
+        json_add_number(object, "count", cadence->count);
+        json_add_number(object, "period", cadence->period);
+        add_ms(object, "duration_ms", cadence->total_time / cadence->count);
+    }
+    if (gaps->long_count) {
+        cJSON *object = cJSON_AddObjectToObject(parent, "gaps");
+        json_add_number(object, "count", gaps->long_count);
+        json_add_number(object, "duration_s", gaps->long_time / NS_PER_S);
+    }
+}
+
 /* What swapchains and windows share. */
 static void add_figures(cJSON *object, const struct swapchain *swapchain,
                         const struct summary *summary)
@@ -147,6 +172,8 @@ static void add_figures(cJSON *object, const struct swapchain *swapchain,
     enum ps_present_mode mode =
         summary->span.count ? summary->present_mode : swapchain->present_mode;
 
+    json_add_text(object, "app", swapchain->app);
+    json_add_number(object, "pid", swapchain->app ? swapchain->pid : NAN);
     json_add_text(object, "source", swapchain->source);
     json_add_text(object, "reason", swapchain->reason);
     json_add_text(object, "display_stage",
@@ -174,9 +201,12 @@ static void add_figures(cJSON *object, const struct swapchain *swapchain,
     add_distribution(object, "animation_error_ms", &summary->animation_error, NS_PER_MS);
     add_distribution(object, "cpu_time_ms", &summary->cpu_time, NS_PER_MS);
     add_distribution(object, "gpu_time_ms", &summary->gpu_time, NS_PER_MS);
+    if (summary->gpu_is_partial)
+        cJSON_AddTrueToObject(object, "gpu_time_is_lower_bound");
     add_refresh(object, summary);
     add_pacing(object, swapchain, summary);
     add_hitch_counts(object, summary);
+    add_what_is_no_hitch(object, summary);
 }
 
 cJSON *json_of_header(const struct log *log)
@@ -185,6 +215,8 @@ cJSON *json_of_header(const struct log *log)
 
     cJSON_AddBoolToObject(object, "complete", log->complete);
     cJSON_AddBoolToObject(object, "simulated", log->simulated);
+    json_add_text(object, "capture", capture_kind_names[log->kind]);
+    json_add_text(object, "label", log->label);
     json_add_text(object, "app", log->app);
     json_add_text(object, "app_title", log->app_title);
     json_add_text(object, "engine", log->engine);
@@ -194,6 +226,16 @@ cJSON *json_of_header(const struct log *log)
     json_add_text(object, "kernel", log->kernel);
     json_add_text(object, "cpu", log->cpu);
     json_add_number(object, "ram_kib", log->ram_kib);
+    json_add_number(object, "missing", log->missing > 0 ? log->missing : NAN);
+    cJSON_AddBoolToObject(object, "sampled", log->sampled);
+    if (log->sampled) {
+        cJSON *samples = cJSON_AddObjectToObject(object, "samples");
+
+        json_add_number(samples, "count", log->samples.count);
+        json_add_number(samples, "duration_s", log->samples.duration / NS_PER_S);
+        json_add_number(samples, "mean_fps", log->samples.mean_fps);
+        json_add_text(samples, "note", sampled_notice);
+    }
     return object;
 }
 
@@ -205,7 +247,7 @@ cJSON *json_of_window(const struct log *log, const struct window *window,
 
     json_add_number(object, "window", window - log->windows + 1);
     cJSON *members = cJSON_AddArrayToObject(object, "swapchains");
-    for (size_t i = window->first; i < log->swapchain_count; i++) {
+    for (size_t i = window->first; i < window->end; i++) {
         if (&log->windows[log->swapchains[i].window] == window)
             cJSON_AddItemToArray(members, cJSON_CreateNumber(log->swapchains[i].id));
     }
@@ -236,60 +278,90 @@ cJSON *json_of_hitch(const struct log *log, const struct summary *summary,
     return object;
 }
 
-static void add_swapchain(cJSON *object, const struct swapchain *swapchain,
-                          const struct summary *summary)
+static char *text_of(cJSON *json, bool indented)
 {
+    char *text = indented ? cJSON_Print(json) : cJSON_PrintUnformatted(json);
+
+    if (!text)
+        fail("out of memory");
+    cJSON_Delete(json);
+    return text;
+}
+
+/* Prints an array's item, and deletes it. */
+static void print_item(cJSON *json, size_t index, bool indented)
+{
+    char *text = text_of(json, indented);
+
+    printf("%s%s", index ? "," : "", text);
+    free(text);
+}
+
+static cJSON *json_with_hitches(const struct log *log, const struct window *window,
+                                const struct summary *summary)
+{
+    cJSON *object = json_of_window(log, window, summary);
+    cJSON *hitches = cJSON_GetObjectItem(object, "hitches");
+    cJSON *list = hitches ? cJSON_AddArrayToObject(hitches, "list") : NULL;
+
+    for (size_t i = 0; i < summary->hitches.count; i++)
+        cJSON_AddItemToArray(list, json_of_hitch(log, summary, &summary->hitches.items[i]));
+    return object;
+}
+
+static cJSON *json_of_swapchain(const struct swapchain *swapchain, const struct summary *summary)
+{
+    cJSON *object = cJSON_CreateObject();
+
     json_add_number(object, "swapchain", swapchain->id);
     json_add_number(object, "window", swapchain->window + 1);
     add_figures(object, swapchain, summary);
+    return object;
 }
 
-cJSON *json_of_log(const struct log *log, const struct window *chosen, enum low_method method)
+/* Item by item, since a tree of them all would be several times the size of the log. */
+void print_log_json(const struct log *log, const struct window *chosen, enum low_method method,
+                    bool is_alone)
 {
-    cJSON *root = json_of_header(log);
-    struct summary *summaries = allocate(log->window_count, sizeof(*summaries));
+    cJSON *header = json_of_header(log);
+    struct summary main_summary, summary;
 
-    json_add_number(root, "main_window", chosen ? (double)(chosen - log->windows + 1) : NAN);
-    cJSON *swapchains = cJSON_AddArrayToObject(root, "swapchains");
-    cJSON *windows = cJSON_AddArrayToObject(root, "windows");
-    for (size_t i = 0; i < log->window_count; i++) {
-        struct summary *summary = &summaries[i];
+    json_add_text(header, "path", is_alone ? NULL : log->name);
+    json_add_number(header, "main_window", chosen ? (double)(chosen - log->windows + 1) : NAN);
+    char *text = text_of(header, is_alone);
+    printf("%.*s,\"swapchains\":[", (int)strlen(text) - 1 - is_alone, text);
+    free(text);
 
-        summarise_window(summary, &log->windows[i], method);
-        cJSON *window = json_of_window(log, &log->windows[i], summary);
-        cJSON *hitches = cJSON_GetObjectItem(window, "hitches");
-        cJSON *list = hitches ? cJSON_AddArrayToObject(hitches, "list") : NULL;
-        for (size_t k = 0; k < summary->hitches.count; k++)
-            cJSON_AddItemToArray(list, json_of_hitch(log, summary, &summary->hitches.items[k]));
-        cJSON_AddItemToArray(windows, window);
-    }
-
+    /* Most logs have one swapchain, which is its window too, and is worked out only once. */
+    summarise_window(&main_summary, chosen, method);
     for (size_t i = 0; i < log->swapchain_count; i++) {
         const struct swapchain *swapchain = &log->swapchains[i];
-        const struct summary *whole = &summaries[swapchain->window];
-        struct summary own;
 
-        if (swapchain->span.count == whole->span.count && swapchain->lost == whole->lost) {
-            add_swapchain(json_append_object(swapchains), swapchain, whole);
+        if (chosen == &log->windows[swapchain->window] &&
+            swapchain->span.count == chosen->span.count && swapchain->lost == chosen->lost) {
+            print_item(json_of_swapchain(swapchain, &main_summary), i, is_alone);
             continue;
         }
-        summary_init(&own, swapchain->span, swapchain->lost, method);
-        add_swapchain(json_append_object(swapchains), swapchain, &own);
-        summary_finish(&own);
+        summary_init(&summary, swapchain->span, swapchain->lost, method);
+        print_item(json_of_swapchain(swapchain, &summary), i, is_alone);
+        summary_finish(&summary);
     }
-    for (size_t i = 0; i < log->window_count; i++)
-        summary_finish(&summaries[i]);
-    free(summaries);
-    return root;
+    fputs("],\"windows\":[", stdout);
+    for (size_t i = 0; i < log->window_count; i++) {
+        if (&log->windows[i] == chosen) {
+            print_item(json_with_hitches(log, chosen, &main_summary), i, is_alone);
+            continue;
+        }
+        summarise_window(&summary, &log->windows[i], method);
+        print_item(json_with_hitches(log, &log->windows[i], &summary), i, is_alone);
+        summary_finish(&summary);
+    }
+    puts("]}");
+    summary_finish(&main_summary);
 }
 
 void json_print(cJSON *json)
 {
-    char *text = cJSON_Print(json);
-
-    if (!text)
-        fail("out of memory");
-    puts(text);
-    free(text);
-    cJSON_Delete(json);
+    print_item(json, 0, true);
+    putchar('\n');
 }

@@ -24,8 +24,9 @@ cJSON *json_of_window(const struct log *log, const struct window *window,
 cJSON *json_of_hitch(const struct log *log, const struct summary *summary,
                      const struct hitch *hitch);
 
-/* What `summary --json` prints. */
-cJSON *json_of_log(const struct log *log, const struct window *chosen, enum low_method method);
+/* Prints what `summary --json` does; for one log of several, on one line and with its path. */
+void print_log_json(const struct log *log, const struct window *chosen, enum low_method method,
+                    bool is_alone);
 
 /* Prints it on stdout and deletes it. */
 void json_print(cJSON *json);

@@ -29,7 +29,11 @@ void print_heading(const struct log *log, const struct window *window,
 
     if (log->simulated)
         print_simulated_notice();
-    SAY(line, "%s: %zu frame%s", app_name(log), summary->span.count, plural(summary->span.count));
+    SAY(line, "%s", swapchain && swapchain->app ? swapchain->app : app_name(log));
+    if (log->label)
+        SAY(line, " (%s)", log->label);
+    size_t count = log->sampled ? log->samples.count : summary->span.count;
+    SAY(line, ": %zu %s%s", count, log->sampled ? "sample" : "frame", plural(count));
     if (summary->duration > 0)
         SAY(line, " in %.1f s", summary->duration / NS_PER_S);
     if (swapchain && !isnan(swapchain->width + swapchain->height))
@@ -38,6 +42,8 @@ void print_heading(const struct log *log, const struct window *window,
         SAY(line, ", %s", ps_present_mode_names[summary->present_mode]);
     if (swapchain && swapchain->gpu)
         SAY(line, ", %s", swapchain->gpu);
+    if (log->kind != CAPTURE_PRESENTSCOPE)
+        SAY(line, ", captured by %s", capture_kind_names[log->kind]);
     print_labelled("", 0, line.text);
 
     line = describe_verdict(summary);
@@ -86,14 +92,21 @@ static void print_rates(const struct summary *summary)
     print_row("Rate", &line);
 
     line.text[0] = '\0';
-    if (!isnan(rates->low_1 + rates->low_0_1))
+    if (!isnan(rates->low_1 + rates->low_0_1) && !shows_nothing(summary))
         SAY(line, "1%%: %.1f fps, 0.1%%: %.1f fps (%s frames, %s method)", rates->low_1,
             rates->low_0_1, series_name(displayed), low_method_names[summary->low_method]);
+    if (line.text[0] && low_intervals(summary) < FRAMES_FOR_LOW_0_1)
+        SAY(line, "; too few frames to trust %s",
+            low_intervals(summary) < FRAMES_FOR_LOW_1 ? "either" : "the 0.1%");
     print_row("Lows", &line);
 
     line.text[0] = '\0';
-    SAY(line, "%zu displayed, %zu discarded, %zu unknown, ", summary->statuses[PS_DISPLAYED],
-        summary->statuses[PS_DISCARDED], summary->statuses[PS_UNKNOWN]);
+    if (summary->span.count && summary->statuses[PS_UNKNOWN] == summary->span.count)
+        SAY(line, "%zu presented, of which it is not known how many were displayed; ",
+            summary->span.count);
+    else
+        SAY(line, "%zu displayed, %zu discarded, %zu unknown, ", summary->statuses[PS_DISPLAYED],
+            summary->statuses[PS_DISCARDED], summary->statuses[PS_UNKNOWN]);
     SAY(line, "%.0f lost", summary->lost);
     print_row("Frames", &line);
 }
@@ -110,6 +123,11 @@ static void print_refreshes(const struct summary *summary)
         NS_PER_S / summary->refresh);
     for (int bin = 0; bin < REFRESH_BINS; bin++)
         total += summary->refresh_counts[bin];
+    if (2 * summary->refresh_counts[REFRESHES_BETWEEN] > total) {
+        SAY(line, " is reported, but most frames do not come in step with it");
+        print_row("Refresh", &line);
+        return;
+    }
     if (total)
         SAY(line, "; %.2f refreshes per frame", summary->refreshes_per_frame);
     for (int bin = 0; bin < REFRESH_BINS; bin++) {
@@ -273,8 +291,9 @@ static void print_other_windows(const struct log *log, const struct window *show
             continue;
         summarise_window(&summary, window, LOW_PERCENTILE);
         struct sentence verdict = describe_verdict(&summary);
-        SAY(line, "--window %zu: %zu frame%s. %s", i + 1, window->span.count,
-            plural(window->span.count), verdict.text);
+        const char *app = log->swapchains[window->last].app;
+        SAY(line, "--window %zu: %s%s%zu frame%s. %s", i + 1, app ? app : "", app ? ", " : "",
+            window->span.count, plural(window->span.count), verdict.text);
         print_row(listed++ ? "" : "Others", &line);
         summary_finish(&summary);
     }
@@ -286,7 +305,7 @@ void print_summary(const struct log *log, const struct window *window, enum low_
     struct summary summary;
     struct notes notes;
 
-    summarise_window(&summary, window, method);
+    summarise_log(&summary, log, window, method);
     print_heading(log, window, &summary);
     if (window) {
         print_figures(&summary);

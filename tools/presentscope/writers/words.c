@@ -1,10 +1,5 @@
 #include "writers/words.h"
 
-#include <stdarg.h>
-#include <string.h>
-
-#define MOST_IN_FLIGHT 4
-
 const struct name cause_names[] = {
     [CAUSE_CPU] = {"cpu", "app CPU"},
     [CAUSE_COMPILE] = {"compile", "pipeline compile"},
@@ -25,7 +20,7 @@ const struct name budget_names[] = {
 };
 
 const struct name refresh_bin_names[] = {
-    {"1", "1"}, {"2", "2"}, {"3", "3"}, {"4+", "4+"}, {"other", "no whole number"},
+    {"1", "1"}, {"2", "2"}, {"3", "3"}, {"4+", "4+"}, {"other", "out of step"},
 };
 
 const struct name outcome_names[] = {
@@ -45,7 +40,7 @@ const struct name verdict_names[] = {
     [VERDICT_WORSE] = {"worse", "worse"},
 };
 
-const char *const bound_keys[] = {"unknown", "cpu", "gpu", "display", "limiter"};
+const char *const bound_keys[] = {"unknown", "cpu", "gpu", "display", "limiter", "app_limit"};
 
 const char *const stage_labels[] = {
     [PS_STAGE_NONE] = "a stage that the log does not name",
@@ -77,12 +72,21 @@ double hitch_second(const struct log *log, const struct hitch *hitch)
 
 static void say_bound(struct sentence *verdict, const struct summary *summary)
 {
-    static const char *const openings[] = {"Runs", "CPU-bound", "GPU-bound", "Display-bound",
-                                           "Held by presentscope's limiter"};
+    static const char *const openings[] = {"Runs",
+                                           "CPU-bound",
+                                           "GPU-bound",
+                                           "Display-bound",
+                                           "Held by presentscope's limiter",
+                                           "Held by its own limit"};
     double depth = round(summary->queue_depth.p50);
+    double overall = summary->presented.mean, steady = summary->startup.fps_after;
 
-    SAY(*verdict, "%s at %.1f fps", openings[summary->bound], summary->presented.mean);
-    if (summary->displayed.mean < 0.98 * summary->presented.mean)
+    if (steady > 1.005 * overall && !summary->present_gaps.added)
+        SAY(*verdict, "%s at %.1f fps after start-up, %.1f in all", openings[summary->bound],
+            steady, overall);
+    else
+        SAY(*verdict, "%s at %.1f fps", openings[summary->bound], overall);
+    if (summary->displayed.mean < 0.98 * overall)
         SAY(*verdict, " (%.1f displayed)", summary->displayed.mean);
     if (!isnan(depth))
         SAY(*verdict, ", with the queue %.0f frame%s deep", depth, plural(depth));
@@ -107,11 +111,14 @@ static void say_hitches(struct sentence *verdict, const struct summary *summary)
 {
     const struct hitch *worst;
     size_t count = summary->hitches.count;
+    double unseen = followed_gaps(summary)->long_time;
 
     if (!summary->hitches.searched) {
         SAY(*verdict, " Too few frames to judge smoothness.");
     } else if (worst_hitches(summary, &worst, 1) == 0) {
-        SAY(*verdict, " No hitches.");
+        SAY(*verdict, " No hitches%s%s%s.", unseen > 0 ? " were seen" : "",
+            summary->follows_display ? "" : " between presents",
+            summary->startup.frames ? " after start-up" : "");
     } else {
         if (count == 1)
             SAY(*verdict, " There is 1 hitch, of");
@@ -120,12 +127,41 @@ static void say_hitches(struct sentence *verdict, const struct summary *summary)
         SAY(*verdict, " %.0f ms (%s%s).", worst->duration / NS_PER_MS,
             worst->cause == CAUSE_UNKNOWN ? "cause " : "", cause_names[worst->cause].label);
     }
+    if (unseen > 0)
+        SAY(*verdict, " For %.1f s there %s.", fmax(unseen / NS_PER_S, 0.1),
+            summary->follows_display ? "is no display time" : "are no frames in the log");
+}
+
+/* Slow frames that are not counted as hitches must not go unsaid. */
+static void say_other_slow_frames(struct sentence *verdict, const struct summary *summary)
+{
+    const struct cadence *cadence = &summary->hitches.cadence;
+
+    if (summary->startup.frames)
+        SAY(*verdict, " Start-up took %.0f ms.", summary->startup.duration / NS_PER_MS);
+    if (cadence->count)
+        SAY(*verdict,
+            " The cadence is uneven but regular, as with frame generation: one frame in %zu takes "
+            "%.0f ms.",
+            cadence->period, cadence->total_time / cadence->count / NS_PER_MS);
 }
 
 struct sentence describe_verdict(const struct summary *summary)
 {
     struct sentence verdict = {""};
 
+    if (summary->sampled) {
+        if (!isnan(summary->presented.mean))
+            SAY(verdict, "The log's samples average %.1f fps. ", summary->presented.mean);
+        SAY(verdict, "%s.", sampled_notice);
+        return verdict;
+    }
+    if (shows_nothing(summary)) {
+        SAY(verdict, "No frame %s the screen: %zu of %zu were discarded.",
+            summary->statuses[PS_UNKNOWN] ? "is known to have reached" : "reached",
+            summary->statuses[PS_DISCARDED], summary->span.count);
+        return verdict;
+    }
     if (summary->span.count == 0) {
         SAY(verdict, "No frames were logged.");
         return verdict;
@@ -134,6 +170,7 @@ struct sentence describe_verdict(const struct summary *summary)
         say_bound(&verdict, summary);
     say_latency(&verdict, summary);
     say_hitches(&verdict, summary);
+    say_other_slow_frames(&verdict, summary);
     return verdict;
 }
 
@@ -159,10 +196,16 @@ struct sentence describe_evidence(const struct log *log, struct span span,
     struct sentence evidence = {""};
 
     if (hitch->evidence == EVIDENCE_NONE) {
-        SAY(evidence, "no measured step was slow enough to explain it");
+        SAY(evidence, "%s",
+            isnan(frame_get(frame, PRESENT_END))
+                ? "the capture holds only frame times"
+                : "no measured step was slow enough to explain it");
         return evidence;
     }
-    SAY(evidence, "%s %.1f ms", openings[hitch->evidence], hitch->measured / NS_PER_MS);
+    bool waited = hitch->evidence == EVIDENCE_BLOCKED_TIME && frame_get(frame, PRESENT_WAIT) > 0;
+    SAY(evidence, "%s %.1f ms",
+        waited ? "acquire, present and present waits blocked for" : openings[hitch->evidence],
+        hitch->measured / NS_PER_MS);
     if (hitch->evidence == EVIDENCE_COMPILE_TIME && calls > 0)
         SAY(evidence, " in %.0f call%s", calls, plural(calls));
     else if (hitch->evidence == EVIDENCE_UNEVEN_CPU_TIME)
@@ -170,73 +213,16 @@ struct sentence describe_evidence(const struct log *log, struct span span,
     else if (!isnan(hitch->usual))
         SAY(evidence, ", usually %.1f", hitch->usual / NS_PER_MS);
 
+    if (hitch->missed_refresh)
+        SAY(evidence, ", enough to miss a refresh");
+    if (hitch->measured > hitch->duration + NS_PER_MS)
+        SAY(evidence, "; that began before the hitch did");
     if (hitch->evidence == EVIDENCE_NEW_SWAPCHAIN && creation >= 0)
         SAY(evidence, "; creating it took %.1f ms", creation / NS_PER_MS);
     if (hitch->evidence == EVIDENCE_CPU_TIME && elsewhere > hitch->measured / 2)
         SAY(evidence, "; other threads compiled for %.1f ms meanwhile", elsewhere / NS_PER_MS);
-    if (hitch->cause == CAUSE_UNKNOWN && isnan(ready_time(span, hitch->culprit)))
+    if (hitch->cause == CAUSE_UNKNOWN && isnan(ready_time(span, hitch->culprit)) &&
+        isnan(gpu_busy(span, hitch->culprit)) && !frame->imported)
         SAY(evidence, "; --gpu would tell the GPU from the display");
     return evidence;
-}
-
-void add_note(struct notes *notes, const char *format, ...)
-{
-    va_list arguments;
-
-    if (notes->count == LENGTH(notes->items))
-        return;
-    struct sentence *sentence = &notes->items[notes->count++];
-    va_start(arguments, format);
-    vsnprintf(sentence->text, sizeof(sentence->text), format, arguments);
-    va_end(arguments);
-    if (sentence->text[strlen(sentence->text) - 1] != '.')
-        SAY(*sentence, ".");
-}
-
-static void note(struct notes *notes, const char *opening, const char *reason)
-{
-    add_note(notes, "%s%s%s", opening, reason ? ": " : "", reason ? reason : "");
-}
-
-void gather_notes(struct notes *notes, const struct log *log, const struct window *window,
-                  const struct summary *summary)
-{
-    const char *unknown = NULL, *lost = NULL, *no_gpu = NULL;
-    /* The frames still in flight at exit need no explaining. */
-    double usual_unknown = fmin(MOST_IN_FLIGHT, 0.05 * summary->span.count);
-
-    notes->count = 0;
-    if (!log->complete)
-        note(notes, "The log is incomplete", "the app is still running, or did not exit normally");
-    if (log->missing > 0)
-        note(notes, "The file was changed", "it lacks frame lines that the layer wrote");
-    if (!window)
-        return;
-
-    for (size_t i = window->first; i < log->swapchain_count; i++) {
-        const struct swapchain *swapchain = &log->swapchains[i];
-
-        if (&log->windows[swapchain->window] != window)
-            continue;
-        unknown = unknown ? unknown : swapchain->unknown_reason;
-        lost = lost ? lost : swapchain->lost_reason;
-        no_gpu = no_gpu ? no_gpu : swapchain->gpu_reason;
-    }
-    if (summary->span.count && summary->latency.count == 0)
-        note(notes, "There are no display times", "'presentscope doctor' says how to get them");
-    if (summary->stage == PS_STAGE_WAIT_END)
-        note(notes, "Latency is an estimate",
-             "a present wait can return late, and also for a frame that was never shown");
-    else if (summary->statuses[PS_UNKNOWN] > usual_unknown && unknown && summary->latency.count)
-        note(notes, "The first unknown frame", unknown);
-    if (summary->mixed_stages)
-        note(notes, "This window's swapchains measure to different stages",
-             "'summary --json' has each swapchain's figures");
-    if (summary->lost > 0)
-        note(notes, "Intervals across lost frames are left out. They were lost", lost);
-    if (no_gpu && summary->gpu_time.count < 0.9 * summary->span.count)
-        note(notes, "GPU times are missing", no_gpu);
-    else if (summary->bound == BOUND_UNKNOWN && summary->hitches.searched &&
-             summary->gpu_time.count == 0)
-        note(notes, "The app waits for the GPU or the display", "run with --gpu to tell which");
 }

@@ -35,6 +35,10 @@ struct notes {
     size_t count;
 };
 
+/* Why frames have no display time, as one of the notes quotes it; NULL if there is no need. */
+const char *why_unknown(const struct log *log, const struct window *window,
+                        const struct summary *summary);
+
 /* Ends it with a full stop. */
 PRINTF(2) void add_note(struct notes *notes, const char *format, ...);
 

@@ -1,0 +1,130 @@
+/* The notes of words.h: what a reader must know to judge a summary. */
+#include "writers/words.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+/* The first that any of a window's swapchains gives. */
+struct reasons {
+    const char *unknown, *lost, *no_gpu;
+};
+
+void add_note(struct notes *notes, const char *format, ...)
+{
+    va_list arguments;
+
+    if (notes->count == LENGTH(notes->items))
+        return;
+    struct sentence *sentence = &notes->items[notes->count++];
+    va_start(arguments, format);
+    vsnprintf(sentence->text, sizeof(sentence->text), format, arguments);
+    va_end(arguments);
+    if (sentence->text[strlen(sentence->text) - 1] != '.')
+        SAY(*sentence, ".");
+}
+
+static void note(struct notes *notes, const char *opening, const char *reason)
+{
+    add_note(notes, "%s%s%s", opening, reason ? ": " : "", reason ? reason : "");
+}
+
+static struct reasons reasons_of(const struct log *log, const struct window *window)
+{
+    struct reasons reasons = {0};
+
+    for (size_t i = window->first; i < window->end; i++) {
+        const struct swapchain *swapchain = &log->swapchains[i];
+
+        if (&log->windows[swapchain->window] != window)
+            continue;
+        reasons.unknown = reasons.unknown ? reasons.unknown : swapchain->unknown_reason;
+        reasons.lost = reasons.lost ? reasons.lost : swapchain->lost_reason;
+        reasons.no_gpu = reasons.no_gpu ? reasons.no_gpu : swapchain->gpu_reason;
+    }
+    return reasons;
+}
+
+const char *why_unknown(const struct log *log, const struct window *window,
+                        const struct summary *summary)
+{
+    if (!window || summary->span.count == 0 || summary->stage == PS_STAGE_WAIT_END)
+        return NULL;
+
+    const struct swapchain *swapchain = &log->swapchains[window->last];
+    const char *of_frames = reasons_of(log, window).unknown;
+    /* The frames still in flight at exit need no explaining. */
+    if (summary->latency.count)
+        return summary->statuses[PS_UNKNOWN] > fmin(MOST_IN_FLIGHT, 0.05 * summary->span.count)
+                   ? of_frames
+                   : NULL;
+    if (shows_nothing(summary))
+        return "the frames were discarded, as they are while a window is hidden or a screen is off";
+    if (log->kind != CAPTURE_PRESENTSCOPE)
+        return "the capture does not hold them";
+    if (swapchain->stage == PS_STAGE_NONE && swapchain->reason)
+        return swapchain->reason;
+    return of_frames ? of_frames : "'presentscope doctor' says how to get them";
+}
+
+static void note_file(struct notes *notes, const struct log *log)
+{
+    if (!log->complete && log->kind == CAPTURE_PRESENTSCOPE)
+        note(notes, "The log is incomplete", "the app is still running, or did not exit normally");
+    else if (!log->complete)
+        note(notes, "The capture is incomplete", NULL);
+    if (log->missing > 0)
+        add_note(notes, "The file was changed: it lacks %.0f frame line%s that the layer wrote",
+                 log->missing, plural(log->missing));
+    if (log->backward > 0)
+        add_note(notes, "Display times that go backward are left out, for %.0f frame%s",
+                 log->backward, plural(log->backward));
+    if (log->sampled)
+        note(notes, "To get those", "have MangoHud log every frame, with log_interval=0");
+}
+
+static void note_gpu(struct notes *notes, const struct log *log, const struct summary *summary,
+                     const char *reason)
+{
+    if (summary->gpu_is_partial)
+        note(notes, "GPU times are lower bounds",
+             "some batches could not be timed, and the GPU may have worked for longer");
+    if (reason && summary->gpu_time.count < 0.9 * summary->span.count)
+        note(notes, "GPU times are missing", reason);
+    else if (summary->bound == BOUND_UNKNOWN && summary->hitches.searched &&
+             isnan(summary->budget[BUDGET_GPU]) && summary->gpu_time.count == 0 &&
+             log->kind == CAPTURE_PRESENTSCOPE)
+        note(notes, "What sets the rate is not known", "--gpu would tell whether it is the GPU");
+}
+
+void gather_notes(struct notes *notes, const struct log *log, const struct window *window,
+                  const struct summary *summary)
+{
+    notes->count = 0;
+    note_file(notes, log);
+    if (!window)
+        return;
+
+    struct reasons reasons = reasons_of(log, window);
+    const char *unknown = why_unknown(log, window, summary);
+    if (unknown)
+        note(notes,
+             summary->latency.count ? "The first unknown frame" : "There are no display times",
+             unknown);
+    if (summary->stage == PS_STAGE_WAIT_END)
+        note(notes, "Latency is an estimate",
+             "a present wait can return late, and also for a frame that was never shown");
+    if (summary->mixed_stages)
+        note(notes, "This window's swapchains measure to different stages",
+             "'summary --json' has each swapchain's figures");
+    if (summary->lost > 0)
+        note(notes, "Some frames were lost from the log", reasons.lost);
+    if (followed_gaps(summary)->added)
+        add_note(notes,
+                 "The rate and the lows take in slow frames that were not measured themselves, the "
+                 "longest of about %.0f ms",
+                 followed_gaps(summary)->longest_added / NS_PER_MS);
+    if (summary->bound == BOUND_APP_LIMIT)
+        note(notes, "The app seems to limit itself",
+             "its rate is as steady as a clock. Its own sleeping counts as CPU time");
+    note_gpu(notes, log, summary, reasons.no_gpu);
+}
