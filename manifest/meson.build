@@ -1,5 +1,5 @@
-# Each architecture has a manifest of its own, under one layer name. New loaders choose by
-# `library_arch`; older ones try both libraries and keep the one that loads.
+# Each architecture has a manifest of its own, under one layer name. Loaders choose by
+# `library_arch` since 1.3.219; older ones may try only one of the two.
 library_name = 'libVkLayer_presentscope.so'
 
 manifest_template = configure_file(

@@ -4,6 +4,7 @@ subdir('unit')
 subdir('display')
 subdir('apps')
 subdir('bench')
+subdir('packaging')
 if get_option('cli')
   subdir('cli')
 endif

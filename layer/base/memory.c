@@ -1,5 +1,6 @@
 #include "base/memory.h"
 
+#include <linux/mman.h> /* glibc before 2.35 lacks MADV_POPULATE_WRITE */
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>

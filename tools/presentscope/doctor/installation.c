@@ -9,6 +9,7 @@
 #include <string.h>
 
 #define OWN_BITS (sizeof(void *) == 8 ? "64" : "32")
+#define LOADER_WITH_LIBRARY_ARCH VK_MAKE_API_VERSION(0, 1, 3, 219)
 #define LOADER_WITH_IMPLICIT_PATH VK_MAKE_API_VERSION(0, 1, 3, 296)
 
 /* The libraries that manifests name, each once, in the loader's order. */
@@ -70,7 +71,7 @@ static struct paths find_manifests(void)
 }
 
 /* One row for each word size: the copy that the loader took, or else the first in its order. */
-static void show_layer(const char *used)
+static void show_layer(const char *used, uint32_t loader_version)
 {
     struct paths manifests = find_manifests();
     struct libraries libraries = {0};
@@ -91,6 +92,11 @@ static void show_layer(const char *used)
     else if (libraries.own.count)
         row("", "There is no 32-bit layer, so 32-bit apps are not measured.");
 #endif
+    if (libraries.own.count && libraries.other.count && loader_version &&
+        loader_version < LOADER_WITH_LIBRARY_ARCH)
+        problem("this loader is too old to choose between the 32-bit and 64-bit layers, and may "
+                "try only one. Use loader 1.3.219 or later, or delete the manifests that you do "
+                "not need (presentscope*.x86.json for 32-bit apps).");
     paths_finish(&libraries.own);
     paths_finish(&libraries.other);
     paths_finish(&manifests);
@@ -140,7 +146,7 @@ struct findings check_installation(double timeout_s)
     enable_layer();
     struct findings found = probe(task, timeout_s);
 
-    show_layer(found.layer[0] ? found.layer : NULL);
+    show_layer(found.layer[0] ? found.layer : NULL, found.loader_version);
     if (found.ending == CUT_SHORT)
         problem("%s. %s", found.why, blame(task, timeout_s));
     else if (found.ending != DONE)

@@ -11,8 +11,10 @@ yyjson = declare_dependency(
     override_options: ['warning_level=0', 'werror=false']),
 )
 
-log_dependencies = [yyjson, threads, dependency('zlib'), dependency('libzstd'),
-  cc.find_library('csv', has_headers: 'csv.h')]
+linking = get_option('portable') ? {'static': true} : {}
+log_dependencies = [yyjson, threads, dependency('zlib', kwargs: linking),
+  dependency('libzstd', kwargs: linking),
+  cc.find_library('csv', has_headers: 'csv.h', kwargs: linking)]
 log_sources = files(
   'files.c', 'folders.c', 'reader.c', 'stream.c', 'intake.c',
   'lines.c', 'batch.c', 'frame_line.c', 'members.c', 'records.c',
