@@ -95,10 +95,22 @@ def test_what_no_run_measured_is_said_once(show):
     runs = [[header(), swapchain(source="none", display_stage=None, reason="no extension")]
             + from_frame_times([10] * (99 + i), None)[2:] for i in range(6)]
     page = show(*runs[:3], "--vs", *runs[3:])
+    assert page.each("#notes li", "node.innerText.includes('display time')").count(True) == 1
     assert "None of the 615 frames" in page.text("#notes") and "no extension" in page.text("#notes")
     assert page.rows("#run-table")[0] == ["Run", "Presented rate", "1% low", "Hitches"]
     assert "not measured" not in page.text("#comparison")
     assert list(tiles(show(runs[0]))) == ["Presented rate", "1% low", "Hitches"]
+
+
+def test_a_sampled_log_has_only_its_mean(show, tmp_path):
+    sampled = tmp_path / "sampled.csv"
+    sampled.write_text("fps,frametime,elapsed\n" + "".join(
+        f"50,20,{i * 100_000_000}\n" for i in range(1, 40)))
+    page = show(sampled)
+    assert tiles(page) == {"Presented rate": "50.0"} and "sampled" in page.text(".verdict")
+    page = show(Model().lines(), sampled, fragment="#from=1&to=2")
+    assert page.each("#presented-rates .rate", "node.textContent")[3:] == ["Average50.0"]
+    assert "does not follow the range" in page.text("#notes")
 
 
 def test_every_chart_saves_as_a_picture(show):

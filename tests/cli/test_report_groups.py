@@ -64,7 +64,8 @@ def test_runs_are_named_by_what_differs(show, tmp_path):
 
 def test_what_one_run_lacks_is_not_compared(show):
     page = show(Model().lines(), Model(without=NO_DISPLAY).lines())
-    assert page.rows(".pair tbody")[0][-1] == "not measured"
+    assert "Only one side measured these: Mean latency" in page.text(".pair")
+    assert "not comparable" in [row[-1] for row in page.rows(".pair tbody")]
     assert page.text("#notes li").startswith("run1: None of the 300 frames")
     assert [len(page.each(f"#{plot}-plot .line", "0"))
             for plot in ("latency", "frame-time", "on-screen")] == [1, 2, 1]

@@ -7,9 +7,9 @@ from selenium.webdriver.common.actions import interaction
 from selenium.webdriver.common.actions.action_builder import ActionBuilder
 from selenium.webdriver.common.actions.pointer_input import PointerInput
 
-from cli.command import ROOT, window
+from cli.command import ROOT, presentscope, window
 from cli.synthetic import (MS, NO_DISPLAY, NO_READY, Model, forget, frame, from_frame_times,
-                           swapchain)
+                           swapchain, write)
 
 PLANTED = {100: ("cpu", 60), 250: ("compile", 120), 400: ("display", 40)}
 
@@ -79,6 +79,16 @@ def test_a_real_log_and_a_range_within_a_part(show, tmp_path):
     check_agreement(page, tmp_path / "run0.jsonl", "--from", 2, "--to", 9)
 
 
+@pytest.mark.parametrize("tool", ["presentmon", "mangohud"])
+def test_other_tools_captures_agree_too(show, tmp_path, tool):
+    capture = tmp_path / "capture.csv"
+    presentscope("export", "--format", tool, "-o", capture,
+                 write(tmp_path / "log.jsonl", with_a_loading_screen()))
+    page = show(capture, fragment="#from=1.5&to=9")
+    check_agreement(page, capture, "--from", 1.5, "--to", 9)
+    assert ["Captured by", tool] in [[row[0], row[1].lower()] for row in page.rows("#system")]
+
+
 def axes(page):
     """The labels under each plot, with their places."""
     return page.each(".plot svg", "[...node.querySelectorAll('text')].filter((text) => "
@@ -104,6 +114,9 @@ def test_a_drag_zooms_and_with_shift_pans_every_plot(show, tmp_path):
 
     assert page.click("#zoom-out").address()["from"] < panned["from"]
     assert page.click("#reset").address() == {}
+    assert page.click("#zoom-in").address()
+    page.actions().double_click(page.find("#latency-plot .drawing")).perform()
+    assert page.settle().address() == {}
 
 
 def test_a_finger_zooms(show):
@@ -192,7 +205,7 @@ def test_keys_choose_hitches_and_their_steps_are_text(show):
 def test_without_the_engine_it_says_what_the_figures_are_of(show, tmp_path):
     page, report = show(with_a_loading_screen()), tmp_path / "report.html"
     verdict, plots = page.text(".verdict"), axes(page)
-    report.write_text(re.sub(r'<div hidden id="(engine|pack)".*', "", report.read_text()))
+    report.write_text(re.sub(r'<div hidden class="(engine|pack)".*', "", report.read_text()))
     page.open(report, "#from=2&to=9").click("#hitch-table tbody tr:nth-child(2)")
     assert "still for the whole report" in page.text("#status")
     assert page.text(".verdict") == verdict and axes(page) != plots

@@ -1,32 +1,38 @@
 // Each group against the first, as `presentscope compare` judges it.
-import { byId, coloured, fixed, html, show, table } from "./common.js";
+import { byId, coloured, distinct, fixed, html, show, table } from "./common.js";
 import { data, groups, several, state } from "./state.js";
 
-const signed = (value, digits) => value !== undefined && (value > 0 ? "+" : "") + fixed(value, digits);
+const signed = (value, digits) => value !== undefined &&
+  (Number(fixed(value, digits)) === 0 ? fixed(0, digits) : (value > 0 ? "+" : "") + fixed(value, digits));
 
-function differenceRow([key, difference]) {
-  const { label, unit } = data.figures[key], { a, b, percent, low, high, verdict } = difference;
-  const change = signed(difference.difference, 2);
+// The lows are of displayed frames where a run has their times, and the bars show both kinds.
+function unitOf(key) {
+  const series = distinct(state.view.runs.map((run) => run.window.hitches?.series));
+  return key.startsWith("low_") && series.length === 1 && series[0] ? `${series[0]} fps` : data.figures[key].unit;
+}
 
+function differenceRow([key, { a, b, difference, percent, low, high, verdict, label, need }]) {
   return [
-    [label, html("span", { class: "quiet" }, ` ${unit}`)], fixed(a, 2), fixed(b, 2),
-    change, percent !== undefined && `${signed(percent, 1)}%`,
+    [data.figures[key].label, html("span", { class: "quiet" }, ` ${unitOf(key)}`)], fixed(a, 2), fixed(b, 2),
+    signed(difference, 2), percent !== undefined && `${signed(percent, 1)}%`,
     low !== undefined && `${signed(low, 2)} to ${signed(high, 2)}`,
-    [html("span", { class: verdict ?? "" }, difference.label),
-      difference.need && html("span", { class: "quiet wide-only" }, ` (${difference.need})`)],
+    [html("span", { class: verdict ?? "" }, label), need && html("p", { class: "quiet wide-only" }, `needs ${need}`)],
   ];
 }
 
 function pair({ confidence, groups: judged }, i) {
-  const heading = (k) => [coloured(groups[k]), judged[k].runs.length > 1 && ` (${judged[k].runs.length} runs)`];
+  const heading = (k) => [coloured(groups[k]), judged[k].runs.length > 1 && html("p", {}, `mean of ${judged[k].runs.length}`)];
+  const all = Object.entries(judged[i].figures), lacks = ([, { outcome }]) => outcome === "not_measured";
+  const lacking = all.filter(lacks).map(([key]) => data.figures[key].label);
 
   return html("div", { class: "pair" },
     html("h2", {}, coloured(groups[i]), " against ", coloured(groups[0])),
     html("p", { class: "answer" }, judged[i].answer),
     html("div", { class: "scroll" }, table(
-      [["Figure"], [heading(0), "number"], [heading(i), "number"], ["Difference", "number"], ["Percent", "number"],
-        [`${100 * confidence}% interval`, "number"], ["Verdict"]],
-      Object.entries(judged[i].figures).map(differenceRow))));
+      [["Figure"], [heading(0), "number"], [heading(i), "number"], ["Difference", "number wide-only"], ["Percent", "number"],
+        [`${100 * confidence}% interval`, "number wide-only"], ["Verdict"]],
+      all.filter((entry) => !lacks(entry)).map(differenceRow))),
+    lacking.length && html("p", { class: "quiet" }, `Only one side measured these: ${lacking.join(", ")}.`));
 }
 
 export function showComparison() {

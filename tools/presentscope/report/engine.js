@@ -6,10 +6,12 @@ let worker = null, rangeInWorker = null;
 // The frames come last in the file, so that the page is drawn before they are read.
 const parsed = new Promise((resolve) => addEventListener("DOMContentLoaded", resolve));
 
+const pieces = (name) => [...document.getElementsByClassName(name)].map((node) => node.dataset.base64);
+
 async function ask(name, ...values) {
   await parsed;
-  if (!byId("pack")) throw new Error("this presentscope was built without WebAssembly");
-  const setUp = worker ? null : { code: byId("engine").dataset.base64, pack: byId("pack").dataset.base64 };
+  const setUp = worker ? null : { code: pieces("engine"), pack: pieces("pack") };
+  if (setUp?.code.length === 0) throw new Error("this presentscope was built without WebAssembly");
 
   worker ??= new Worker(URL.createObjectURL(new Blob([byId("worker").text], { type: "text/javascript" })));
   return new Promise((resolve, reject) => {
@@ -24,6 +26,7 @@ async function ask(name, ...values) {
 
 // A range is [from, to] in seconds, or null for all of the report.
 export async function computeView(range) {
+  rangeInWorker = null;
   const view = await ask("view_of_range", ...(range ?? [0, Infinity]));
   rangeInWorker = String(range);
   return view;

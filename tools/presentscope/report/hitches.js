@@ -51,12 +51,13 @@ export function showHitch() {
 
   markRow();
   byId("hitch-buttons").hidden = !hitch;
-  byId("hitches").hidden = false;
+  byId("hitches").hidden = !runs.some((run) => run.middle);
   if (hitch) {
     showPipeline(`${several ? `${runs[hitch.run].name}, at` : "At"} ${fixed(hitch.time_s, 2)} s: ${hitch.evidence}`, hitch);
   } else {
     const of = several ? runs[0].name : `the ${state.view.range ? "range" : "run"}`;
-    byId("hitches").hidden = !showPipeline(`Frames from the middle of ${of}`, runs[0].middle);
+    const hasSteps = runs[0].middle?.frames.some((frame) => frame.steps.some((step) => step.kind !== "frame"));
+    showPipeline(`Frames from the middle of ${of}`, hasSteps ? runs[0].middle : null);
   }
 }
 

@@ -28,6 +28,7 @@ byId("theme").onclick = () => theme.toggle("dark");
 const reactions = {
   range: [showRangeFields, showTimeline, showStatus],
   view: [showView],
+  search: [showStatus],
   hitch: [showTimeline, showHitch, showStatus],
 };
 for (const [change, listeners] of Object.entries(reactions))

@@ -7,7 +7,8 @@ export const size = ({ width, height }) => width && `${width}×${height}`;
 export function showHeading() {
   const { runs } = wholeView;
   const shared = (fact) => distinct(runs.map(fact)).length === 1 && fact(runs[0]);
-  const title = distinct(runs.map((run) => run.process ?? run.app ?? "Unnamed app")).join(", ");
+  const title = distinct(runs.map((run) => run.window.app ?? run.app)).filter(Boolean).join(", ") ||
+    (several ? "Unnamed app" : runs[0].file);
 
   document.title = `${title}: presentscope report`;
   byId("title").textContent = title;
@@ -19,12 +20,13 @@ export function showHeading() {
 }
 
 // Says which range the figures are of, which is not the plots' until the engine has answered.
-export function showStatus() {
+export function showStatus({ type }) {
   const { view: { range }, error } = state, pending = !viewIsCurrent() && !error;
   const now = range ? `${range[0]} s to ${range[1]} s` : "the whole report";
   let text = range && `Every figure is for ${now}.`;
 
   if (pending) text = "Working out the figures for this range…";
+  else if (type === "search") text = "Finding that hitch's frames…";
   else if (error && viewIsCurrent()) text = `That hitch's frames cannot be shown, because ${error}.`;
   else if (error) text = `The figures are still for ${now}, because ${error}.`;
   byId("status").textContent = text;
@@ -41,8 +43,11 @@ function describeUnknown(own, reason) {
 }
 
 // Each thing is said once, however many runs it holds for.
-function showNotes({ runs }) {
-  const notesOf = (run) => (run.window.notes ?? []).filter((note) => !(run.why_unknown && note.includes(run.why_unknown)));
+function showNotes({ runs, range }) {
+  const notesOf = (run) => [
+    ...(run.window.notes ?? []).filter((note) => !(run.why_unknown && note.includes(run.why_unknown))),
+    run.sampled && range && "The mean rate of a sampled log does not follow the range.",
+  ].filter(Boolean);
   const item = (own, text) => html("li", {}, namesOf(own) && html("b", {}, `${namesOf(own)}: `), text);
 
   show("notes",

@@ -22,12 +22,16 @@ static void write_base64(FILE *out, const unsigned char *bytes, size_t count)
     }
 }
 
-/* Browsers parse a long attribute faster than any element's text. */
-static void write_bytes(FILE *out, const char *id, const unsigned char *bytes, size_t count)
+/* Browsers parse attributes of this size faster than one long one, or any element's text. */
+static void write_bytes(FILE *out, const char *name, const unsigned char *bytes, size_t count)
 {
-    fprintf(out, "<div hidden id=\"%s\" data-base64=\"", id);
-    write_base64(out, bytes, count);
-    fputs("\"></div>\n", out);
+    const size_t piece = 49152;
+
+    for (size_t done = 0; done < count; done += piece) {
+        fprintf(out, "<div hidden class=\"%s\" data-base64=\"", name);
+        write_base64(out, bytes + done, count - done < piece ? count - done : piece);
+        fputs("\"></div>\n", out);
+    }
 }
 
 static void write_pack(FILE *out, struct report *report)
@@ -60,9 +64,6 @@ static cJSON *json_of_run(const struct report_run *run, const char *name)
     json_add_number(object, "group", run->group);
     /* Reports get published, so the folder stays out. */
     json_add_text(object, "file", basename(log->name));
-    if (log->kind != CAPTURE_PRESENTSCOPE)
-        json_add_text(object, "tool", capture_kind_names[log->kind]);
-    json_add_text(object, "process", run->window ? log->swapchains[run->window->last].app : NULL);
     json_add_text(object, "settings", log->settings);
     json_add_number(object, "started_ms", round(log->realtime / NS_PER_MS));
     json_add_number(object, "window_count", log->window_count);

@@ -11,7 +11,7 @@
 struct pipeline {
     const struct summary *summary;
     double zero;
-    bool gpu_from_present; /* the evidence is the GPU's tail, not its busy time */
+    frame_metric *gpu_time; /* the one that the evidence cites, if it cites one */
 };
 
 /* Returns where the next step starts. */
@@ -67,12 +67,13 @@ static void add_image_steps(cJSON *steps, const struct pipeline *pipeline, size_
 {
     struct span span = pipeline->summary->span;
     double begin = span.frames[index].present_begin, shown = begin + latency(span, index);
-    double ready = ready_time(span, index), gpu = gpu_busy(span, index);
+    double ready = ready_time(span, index), gpu = pipeline->gpu_time(span, index);
 
-    if (isnan(gpu) || pipeline->gpu_from_present)
+    if (isnan(gpu))
         gpu = gpu_tail(span, index);
     if (isnan(ready)) {
         add_step(steps, pipeline, "gpu_and_queue", begin, shown - begin);
+        add_step(steps, pipeline, "gpu", frame_get(&span.frames[index], GPU_BEGIN), gpu);
     } else {
         add_step(steps, pipeline, "gpu_wait", begin, ready - gpu - begin);
         add_step(steps, pipeline, "gpu", ready - gpu, gpu);
@@ -109,11 +110,12 @@ static void add_pipeline(cJSON *object, const struct pipeline *pipeline, size_t 
 
 void add_hitch_pipeline(cJSON *object, const struct summary *summary, const struct hitch *hitch)
 {
-    bool gpu_from_present = hitch->evidence == EVIDENCE_GPU_TIME &&
-                            hitch->measured != gpu_busy(summary->span, hitch->culprit);
+    struct pipeline pipeline = {summary, hitch->begin, whole_gpu_busy};
 
-    add_pipeline(object, &(struct pipeline){summary, hitch->begin, gpu_from_present},
-                 hitch->culprit, hitch->index);
+    if (hitch->evidence == EVIDENCE_GPU_TIME)
+        pipeline.gpu_time =
+            hitch->measured == gpu_busy(summary->span, hitch->culprit) ? gpu_busy : gpu_tail;
+    add_pipeline(object, &pipeline, hitch->culprit, hitch->index);
 }
 
 void add_middle_pipeline(cJSON *object, const struct summary *summary)
@@ -127,5 +129,5 @@ void add_middle_pipeline(cJSON *object, const struct summary *summary)
         middle++;
     double zero = fmax(display_time(span, middle), span.frames[middle].present_begin);
     add_pipeline(cJSON_AddObjectToObject(object, "middle"),
-                 &(struct pipeline){summary, zero, false}, middle, middle);
+                 &(struct pipeline){summary, zero, whole_gpu_busy}, middle, middle);
 }

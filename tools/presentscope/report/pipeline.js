@@ -65,7 +65,6 @@ function stepTable({ frames, culprit, duration_ms: duration }, kinds) {
         .map((text) => text && (duration && row === culprit ? html("b", {}, text) : text))));
 }
 
-// Returns whether there was anything to show.
 export function showPipeline(title, pipeline) {
   const steps = pipeline?.frames.flatMap((frame) => frame.steps) ?? [];
   const kinds = Object.keys(STEPS).filter((kind) => steps.some((step) => step.kind === kind));
@@ -77,5 +76,4 @@ export function showPipeline(title, pipeline) {
 
   showChart("pipeline", steps.length && { title, legend, draw: (width) => drawPipeline(pipeline, steps, width) });
   show("step-table", steps.length && stepTable(pipeline, kinds.filter((kind) => kind !== "frame")));
-  return steps.length > 0;
 }

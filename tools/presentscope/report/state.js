@@ -26,7 +26,7 @@ export const extent = [Math.min(...timed.map((run) => run.first_s)), Math.max(..
 // `choice` is a hitch's run and time, which last across ranges; `hitch` is its details, once known.
 export const state = { range: null, view: wholeView, choice: null, hitch: null, error: null };
 
-// Events: "range", "view" and "hitch".
+// Events: "range", "view", "search" while a hitch's details are worked out, and "hitch".
 export const changes = new EventTarget();
 const announce = (name) => changes.dispatchEvent(new Event(name));
 
@@ -54,8 +54,10 @@ async function findHitch() {
   const index = view.runs[choice?.run]?.hitch_times_s.indexOf(choice.time) ?? -1;
 
   if (index < 0) return null;
-  return view.longest_hitches.find((hitch) => hitch.run === choice.run && hitch.index === index) ??
-    computeHitch(view.range, choice.run, index);
+  const listed = view.longest_hitches.find((hitch) => hitch.run === choice.run && hitch.index === index);
+  if (listed) return listed;
+  announce("search");
+  return computeHitch(view.range, choice.run, index);
 }
 
 async function followRange() {

@@ -8,7 +8,9 @@ export function showFigures() {
   const kinds = [
     ["Latency", (w) => w.latency_ms], ["Frame time", (w) => w.frame_time_ms],
     ["Time on screen", (w) => w.display_interval_ms], ["Animation error", (w) => w.animation_error_ms],
-    ["CPU time", (w) => w.cpu_time_ms], ["GPU time", (w) => w.gpu_time_ms],
+    ["CPU time", (w) => w.cpu_time_ms],
+    ["GPU time", (w) => !w.gpu_time_is_lower_bound && w.gpu_time_ms],
+    ["GPU time, at least", (w) => w.gpu_time_is_lower_bound && w.gpu_time_ms],
     ["Held by presentscope", (w) => w.pacing?.held_ms],
     ["Error against target", (w) => w.pacing?.target_error_ms],
   ];
@@ -60,7 +62,7 @@ export function showSystem() {
     ["System", (run) => [run.os, run.kernel].filter(Boolean).join(", ")],
     ["Engine", (run) => run.engine],
     ["Captured", (run) => run.started_ms && new Date(run.started_ms).toUTCString()],
-    ["Captured by", (run) => run.tool],
+    ["Captured by", (run) => run.capture],
     ["Log", (run) => run.file],
   ];
   // What runs have in common stands once.

@@ -122,6 +122,7 @@ function followPointer(figure) {
     return scale([left + MARGIN.left, right - MARGIN.right], ...range)(pixel);
   }
   function endDrag() {
+    if (drag?.pans) chooseRange(...shownRange());
     band.remove();
     drag = null;
   }
@@ -147,9 +148,8 @@ function followPointer(figure) {
     const { x, range, pans, marker } = drag;
 
     endDrag();
-    if (pans) {
-      chooseRange(...shownRange());
-    } else if (Math.abs(clientX - x) >= LEAST_DRAG) {
+    if (pans) return;
+    if (Math.abs(clientX - x) >= LEAST_DRAG) {
       chooseWithin(timeAt(Math.min(x, clientX), range), timeAt(Math.max(x, clientX), range));
     } else if (marker) {
       chooseHitch(Number(marker.dataset.run), Number(marker.dataset.time));

@@ -91,20 +91,13 @@ static cJSON *json_without_window(const struct report_run *run)
     return object;
 }
 
-/* NULL if the only frames without a display time can be those that were in flight at exit. */
-static const char *first_reason(const struct log *log, const struct window *window,
-                                const struct summary *summary)
+static const char *reason_for_unknown(const struct report_run *run)
 {
-    if (!window || summary->statuses[PS_UNKNOWN] <= fmin(4, 0.05 * summary->span.count))
-        return NULL;
-    for (size_t i = window->first; i < window->end; i++) {
-        const struct swapchain *swapchain = &log->swapchains[i];
+    const char *reason = why_unknown(&run->log, run->window, &run->summary);
+    bool unexplained = run->summary.statuses[PS_UNKNOWN] > MOST_IN_FLIGHT &&
+                       run->summary.stage != PS_STAGE_WAIT_END;
 
-        if (&log->windows[swapchain->window] == window && swapchain->unknown_reason)
-            return swapchain->unknown_reason;
-    }
-    const char *reason = log->swapchains[window->last].reason;
-    return reason ? reason : "the log gives no reason";
+    return !reason && unexplained ? "the log gives no reason" : reason;
 }
 
 static void add_run(cJSON *object, const struct report_run *run)
@@ -121,7 +114,7 @@ static void add_run(cJSON *object, const struct report_run *run)
 
         cJSON_AddNumberToObject(object, "first_s", first / NS_PER_S);
         cJSON_AddNumberToObject(object, "last_s", (first + summary->duration) / NS_PER_S);
-        json_add_text(object, "why_unknown", first_reason(&run->log, run->window, summary));
+        json_add_text(object, "why_unknown", reason_for_unknown(run));
     }
     add_plots(object, run);
     add_markers(object, run);

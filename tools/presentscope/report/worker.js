@@ -6,11 +6,14 @@ function decode(base64) {
   return bytes;
 }
 
+const join = (pieces) => new Blob(pieces.map(decode));
+
 async function start({ code, pack }) {
   // The module only calls the system to say that an allocation failed.
   const system = new Proxy({}, { get: () => () => { throw new Error("there is not enough memory"); } });
-  const { exports } = (await WebAssembly.instantiate(decode(code), { wasi_snapshot_preview1: system })).instance;
-  const inflated = new Response(decode(pack)).body.pipeThrough(new DecompressionStream("deflate"));
+  const module = await WebAssembly.compile(await join(code).arrayBuffer());
+  const { exports } = await WebAssembly.instantiate(module, { wasi_snapshot_preview1: system });
+  const inflated = join(pack).stream().pipeThrough(new DecompressionStream("deflate"));
   const bytes = new Uint8Array(await new Response(inflated).arrayBuffer());
 
   exports._initialize();
