@@ -11,12 +11,20 @@
         __VA_ARGS__, NULL                                                                          \
     }
 
+#define KEPT_IN(member)                                                                            \
+    .text_offset = offsetof(struct ps_settings, member),                                           \
+    .text_size = sizeof(((struct ps_settings *)NULL)->member)
+
 // clang-format off
 const struct ps_setting ps_setting_table[PS_SETTING_COUNT] = {
     [PS_SETTING_DIR] = {
         "PRESENTSCOPE_DIR", "dir", "Log folder",
         "Folder for logs, created if missing (default: $XDG_STATE_HOME/presentscope)",
-        "a folder's path", .type = PS_TYPE_PATH},
+        "a folder's path", .type = PS_TYPE_PATH, KEPT_IN(dir)},
+    [PS_SETTING_LABEL] = {
+        "PRESENTSCOPE_LABEL", "label", "Label",
+        "A name for this run, used in its file name, tables and charts",
+        "text of at most 120 bytes", .type = PS_TYPE_TEXT, KEPT_IN(label)},
     [PS_SETTING_SOURCE] = {
         "PRESENTSCOPE_SOURCE", "source", "Source",
         "Where display times come from",
@@ -42,17 +50,17 @@ const struct ps_setting ps_setting_table[PS_SETTING_COUNT] = {
         "PRESENTSCOPE_FPS", "fps", "Frame rate",
         "Pace frames to this rate, such as 30 or 59.94",
         "a rate from 1 to 10000, or 0 for off",
-        .type = PS_TYPE_DECIMAL, .minimum = 1, .maximum = 10000},
+        .type = PS_TYPE_DECIMAL, .minimum = 1, .maximum = 10000, .is_live = true},
     [PS_SETTING_PACING] = {
         "PRESENTSCOPE_PACING", "pacing", "Pacing method",
         "How the frame rate is held",
         "auto, absolute, relative or sleep",
-        CHOICES("auto", "absolute", "relative", "sleep")},
+        CHOICES("auto", "absolute", "relative", "sleep"), .is_live = true},
     [PS_SETTING_MAX_QUEUED] = {
         "PRESENTSCOPE_MAX_QUEUED", "max_queued", "Most presents in flight",
         "Most presents in flight; 1 starts a frame when the previous one is shown",
         "a whole number from 1 to 16, or 0 for off",
-        .type = PS_TYPE_INTEGER, .minimum = 1, .maximum = PS_MAX_QUEUED_LIMIT},
+        .type = PS_TYPE_INTEGER, .minimum = 1, .maximum = PS_MAX_QUEUED_LIMIT, .is_live = true},
     [PS_SETTING_PRESENT_MODE] = {
         "PRESENTSCOPE_PRESENT_MODE", "present_mode", "Present mode",
         "Use this present mode where the surface offers it",
@@ -95,12 +103,25 @@ static double parse_value(const struct ps_setting *setting, const char *text)
     return in_range && !*end ? number : -1;
 }
 
+static bool keep_text(struct ps_settings *settings, const struct ps_setting *setting,
+                      const char *text)
+{
+    /* A launcher passes ~/logs on as it was typed, with no shell to expand it. */
+    bool is_at_home = setting->type == PS_TYPE_PATH && text[0] == '~' && strchr("/", text[1]);
+    const char *home = is_at_home ? getenv("HOME") : "";
+    text += is_at_home;
+    if (!home || strlen(home) + strlen(text) >= setting->text_size)
+        return false;
+    snprintf((char *)settings + setting->text_offset, setting->text_size, "%s%s", home, text);
+    return true;
+}
+
 void ps_settings_init(struct ps_settings *settings)
 {
     const char *state = getenv("XDG_STATE_HOME");
     const char *home = getenv("HOME");
 
-    settings->dir[0] = '\0';
+    memset(settings, 0, sizeof(*settings));
     if (state && state[0] == '/')
         snprintf(settings->dir, sizeof(settings->dir), "%s/presentscope", state);
     else if (home && home[0])
@@ -123,10 +144,8 @@ bool ps_settings_parse(struct ps_settings *settings, enum ps_setting_id id, cons
     memcpy(trimmed, text, length);
     trimmed[length] = '\0';
 
-    if (ps_setting_table[id].type == PS_TYPE_PATH) {
-        memcpy(settings->dir, trimmed, length + 1);
-        return true;
-    }
+    if (ps_setting_table[id].text_size)
+        return keep_text(settings, &ps_setting_table[id], trimmed);
 
     /* The app's locale may have another decimal point, or other rules for case. */
     locale_t c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);

@@ -22,8 +22,8 @@ static cJSON *add_entry(cJSON *list, const char *key, const char *label, const c
 static void add_setting(cJSON *list, const struct ps_setting *setting)
 {
     static const char *const type_names[] = {
-        [PS_TYPE_PATH] = "SAVE_FOLDER", [PS_TYPE_SWITCH] = "BOOL",   [PS_TYPE_CHOICE] = "ENUM",
-        [PS_TYPE_INTEGER] = "INT",      [PS_TYPE_DECIMAL] = "FLOAT",
+        [PS_TYPE_PATH] = "SAVE_FOLDER", [PS_TYPE_TEXT] = "STRING", [PS_TYPE_SWITCH] = "BOOL",
+        [PS_TYPE_CHOICE] = "ENUM",      [PS_TYPE_INTEGER] = "INT", [PS_TYPE_DECIMAL] = "FLOAT",
     };
     cJSON *entry = add_entry(list, setting->key, setting->label, setting->help);
     cJSON_AddStringToObject(entry, "env", setting->variable);
@@ -31,6 +31,7 @@ static void add_setting(cJSON *list, const struct ps_setting *setting)
 
     switch (setting->type) {
     case PS_TYPE_PATH:
+    case PS_TYPE_TEXT:
         cJSON_AddStringToObject(entry, "default", "");
         break;
     case PS_TYPE_SWITCH:

@@ -93,6 +93,7 @@
     ROW(lost, count, integer) \
     ROW(lost, reason, string) \
     ROW(end, monotonic_ns, integer) \
+    ROW(end, reason, string) \
     ROW(end, swapchains, integer) \
     ROW(end, frames, integer) \
     ROW(end, displayed, integer) \

@@ -12,6 +12,7 @@
 
 enum ps_setting_id {
     PS_SETTING_DIR,
+    PS_SETTING_LABEL,
     PS_SETTING_SOURCE,
     PS_SETTING_DELAY,
     PS_SETTING_DURATION,
@@ -35,7 +36,7 @@ enum ps_source_kind {
     PS_SOURCE_NONE,
 };
 
-enum ps_pacing_method {
+enum ps_pacing_preference {
     PS_PACING_AUTO,
     PS_PACING_ABSOLUTE,
     PS_PACING_RELATIVE,
@@ -61,6 +62,7 @@ enum ps_verbosity {
 
 enum ps_setting_type {
     PS_TYPE_PATH,
+    PS_TYPE_TEXT,
     PS_TYPE_SWITCH,
     PS_TYPE_CHOICE,
     PS_TYPE_INTEGER,
@@ -77,14 +79,28 @@ struct ps_setting {
     const char *const *choices; /* ends with NULL */
     double minimum, maximum;    /* 0, meaning off, is always allowed */
     double preset;
+    size_t text_offset, text_size; /* where a path or text is kept in struct ps_settings */
+    bool is_live;                  /* it can change while the app runs */
 };
 
 extern const struct ps_setting ps_setting_table[PS_SETTING_COUNT];
 
 struct ps_settings {
     double value[PS_SETTING_COUNT]; /* a number, 0 or 1, or an index into `choices` */
-    char dir[PATH_MAX];             /* empty when neither the setting nor a home folder exists */
+    char label[121];
+    char dir[PATH_MAX]; /* empty when neither the setting nor a home folder exists */
 };
+
+static inline int ps_choice(const struct ps_settings *settings, enum ps_setting_id id)
+{
+    return (int)settings->value[id];
+}
+
+/* The value of a path or text setting. */
+static inline const char *ps_text(const struct ps_settings *settings, enum ps_setting_id id)
+{
+    return (const char *)settings + ps_setting_table[id].text_offset;
+}
 
 void ps_settings_init(struct ps_settings *settings);
 

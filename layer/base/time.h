@@ -9,6 +9,8 @@
 #define PS_MS INT64_C(1000000)
 #define PS_SECOND INT64_C(1000000000)
 
+#define PS_NEVER INT64_MAX
+
 static inline int64_t ps_read_clock(clockid_t clock)
 {
     struct timespec time = {0};

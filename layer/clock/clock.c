@@ -7,59 +7,41 @@
 
 static bool is_monotonic(struct ps_domain domain)
 {
-    return domain.kind == VK_TIME_DOMAIN_CLOCK_MONOTONIC_KHR ||
-           (domain.kind == PS_DOMAIN_HOST && domain.id == CLOCK_MONOTONIC);
+    return ps_same_domain(domain, PS_MONOTONIC);
 }
 
 static const char *label(const struct ps_clock_name *name)
 {
-    static const char *const stages[] = {"queue_end", "dequeued", "pixel_out", "pixel_visible"};
     switch (name->domain.kind) {
-    case VK_TIME_DOMAIN_PRESENT_STAGE_LOCAL_EXT:
-        return stages[name->stage];
-    case VK_TIME_DOMAIN_SWAPCHAIN_LOCAL_EXT:
+    case PS_DOMAIN_STAGE:
+        return ps_stage_names[name->stage];
+    case PS_DOMAIN_SWAPCHAIN:
         return "swapchain";
-    case VK_TIME_DOMAIN_DEVICE_KHR:
+    case PS_DOMAIN_DEVICE:
         return "device";
     case PS_DOMAIN_GPU_TICKS:
         return "gpu";
-    case PS_DOMAIN_HOST:
-        return name->domain.id == CLOCK_MONOTONIC_RAW ? "monotonic_raw" : "compositor";
     default:
-        return "monotonic_raw";
+        return name->domain.id == CLOCK_MONOTONIC_RAW ? "monotonic_raw" : "compositor";
     }
+}
+
+static bool sample_host_clock(clockid_t clock, struct ps_clock_sample *sample)
+{
+    sample->deviation_ns = PS_SECOND;
+    for (int i = 0; i < PS_SAMPLE_TRIES; i++) {
+        int64_t before_ns = ps_now();
+        uint64_t ticks = (uint64_t)ps_read_clock(clock);
+        ps_keep_tighter(sample, ps_sample_between(ticks, before_ns, ps_now()));
+    }
+    return sample->deviation_ns < PS_SECOND;
 }
 
 bool ps_clock_read(const struct ps_clock_name *name, struct ps_clock_sample *sample)
 {
-    const struct ps_calibrator *calibrator = name->calibrator;
-    VkSwapchainCalibratedTimestampInfoEXT local = {
-        .sType = VK_STRUCTURE_TYPE_SWAPCHAIN_CALIBRATED_TIMESTAMP_INFO_EXT,
-        .swapchain = name->swapchain,
-        .timeDomainId = name->domain.id,
-    };
-
-    switch (name->domain.kind) {
-    case VK_TIME_DOMAIN_CLOCK_MONOTONIC_KHR:
-        return ps_sample_host_clock(CLOCK_MONOTONIC, sample);
-    case PS_DOMAIN_HOST:
-        return ps_sample_host_clock((clockid_t)name->domain.id, sample);
-    case PS_DOMAIN_GPU_TICKS:
-        return ps_sample_vulkan_clock(calibrator, VK_TIME_DOMAIN_DEVICE_KHR, NULL, sample);
-    case VK_TIME_DOMAIN_DEVICE_KHR:
-        /* It is calibrated in ticks, yet present results are always nanoseconds. */
-        if (!ps_sample_vulkan_clock(calibrator, VK_TIME_DOMAIN_DEVICE_KHR, NULL, sample))
-            return false;
-        sample->ticks = (uint64_t)((long double)sample->ticks * calibrator->ns_per_tick);
-        return true;
-    case VK_TIME_DOMAIN_PRESENT_STAGE_LOCAL_EXT:
-        local.presentStage = PS_STAGE_BIT(name->stage);
-        return ps_sample_vulkan_clock(calibrator, name->domain.kind, &local, sample);
-    case VK_TIME_DOMAIN_SWAPCHAIN_LOCAL_EXT:
-        return ps_sample_vulkan_clock(calibrator, name->domain.kind, &local, sample);
-    default:
-        return ps_sample_vulkan_clock(calibrator, name->domain.kind, NULL, sample);
-    }
+    if (name->domain.kind == PS_DOMAIN_HOST)
+        return sample_host_clock((clockid_t)name->domain.id, sample);
+    return name->reader.read(name, sample);
 }
 
 void ps_clock_maintain(struct ps_clock *clock, bool at_once, struct ps_calibration *newest)
@@ -83,7 +65,7 @@ void ps_clock_maintain(struct ps_clock *clock, bool at_once, struct ps_calibrati
 static struct ps_clock *find_or_add(struct ps_clock_set *set, struct ps_domain domain,
                                     enum ps_stage stage)
 {
-    bool per_stage = domain.kind == VK_TIME_DOMAIN_PRESENT_STAGE_LOCAL_EXT;
+    bool per_stage = domain.kind == PS_DOMAIN_STAGE;
     struct ps_clock *stalest = set->clocks;
     for (struct ps_clock *clock = set->clocks; clock < set->clocks + set->count; clock++) {
         if (ps_same_domain(clock->name.domain, domain) &&
@@ -94,8 +76,7 @@ static struct ps_clock *find_or_add(struct ps_clock_set *set, struct ps_domain d
     }
 
     struct ps_clock *clock = set->count < PS_SET_CLOCKS ? &set->clocks[set->count++] : stalest;
-    *clock = (struct ps_clock){.name = {set->calibrator, set->swapchain, domain, stage},
-                               .wanted_ns = ps_now()};
+    *clock = (struct ps_clock){.name = {set->reader, domain, stage}, .wanted_ns = ps_now()};
     ps_fit_init(&clock->fit, 1, 64);
     return clock;
 }
@@ -120,8 +101,7 @@ static bool may_calibrate(const struct ps_clock_set *set, struct ps_domain domai
         if (atomic_load(&set->listed_ids[i]) == domain.id)
             return true;
     }
-    return domain.kind != VK_TIME_DOMAIN_PRESENT_STAGE_LOCAL_EXT &&
-           domain.kind != VK_TIME_DOMAIN_SWAPCHAIN_LOCAL_EXT;
+    return domain.kind != PS_DOMAIN_STAGE && domain.kind != PS_DOMAIN_SWAPCHAIN;
 }
 
 void ps_clocks_maintain(struct ps_clock_set *set, bool at_once)

@@ -5,29 +5,48 @@
 #ifndef PS_CLOCK_CLOCK_H
 #define PS_CLOCK_CLOCK_H
 
-#include "clock/sample.h"
-#include "log/records.h"
+#include "clock/fit.h"
+
+#include <presentscope/vocabulary.h>
 
 #include <stdatomic.h>
+#include <time.h>
 
-/* Kinds of domain besides Vulkan's, which all count nanoseconds. */
-#define PS_DOMAIN_HOST (-1)      /* `id` is a clockid_t */
-#define PS_DOMAIN_GPU_TICKS (-2) /* the device's clock, as timestamp queries give it */
+/* All count nanoseconds, except the GPU's ticks. */
+enum ps_domain_kind {
+    PS_DOMAIN_HOST,      /* `id` is a clockid_t */
+    PS_DOMAIN_STAGE,     /* a clock for each stage of a swapchain */
+    PS_DOMAIN_SWAPCHAIN, /* one clock for all of its stages */
+    PS_DOMAIN_DEVICE,
+    PS_DOMAIN_GPU_TICKS, /* the device's clock, as timestamp queries give it */
+    PS_DOMAIN_UNKNOWN,
+};
 
 struct ps_domain {
-    int32_t kind; /* a VkTimeDomainKHR, or one of the above */
+    enum ps_domain_kind kind;
     uint64_t id;
 };
+
+#define PS_MONOTONIC ((struct ps_domain){PS_DOMAIN_HOST, CLOCK_MONOTONIC})
 
 static inline bool ps_same_domain(struct ps_domain a, struct ps_domain b)
 {
     return a.kind == b.kind && a.id == b.id;
 }
 
-/* Names one clock. Only a stage-local domain has a clock for each stage. */
-struct ps_clock_name {
+struct ps_calibrator;
+struct ps_clock_name;
+
+/* How to read the clocks that are a driver's. */
+struct ps_clock_reader {
+    bool (*read)(const struct ps_clock_name *name, struct ps_clock_sample *sample);
     const struct ps_calibrator *calibrator;
-    VkSwapchainKHR swapchain;
+    uint64_t swapchain;
+};
+
+/* Names one clock. The stage matters only in PS_DOMAIN_STAGE. */
+struct ps_clock_name {
+    struct ps_clock_reader reader;
     struct ps_domain domain;
     enum ps_stage stage;
 };
@@ -56,8 +75,7 @@ void ps_clock_maintain(struct ps_clock *clock, bool at_once, struct ps_calibrati
 
 /* A swapchain's clocks. When it is full, the one unused for longest makes room. */
 struct ps_clock_set {
-    const struct ps_calibrator *calibrator;
-    VkSwapchainKHR swapchain;
+    struct ps_clock_reader reader;
     /* The ids that the driver has listed: only those may be calibrated. */
     _Atomic uint64_t listed_ids[PS_SET_IDS], listed_count;
     struct ps_calibration newest;

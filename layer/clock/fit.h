@@ -12,16 +12,11 @@
 #ifndef PS_CLOCK_FIT_H
 #define PS_CLOCK_FIT_H
 
+#include "clock/sample.h"
+
 #include <stdbool.h>
-#include <stdint.h>
 
 #define PS_FIT_SAMPLES 32
-
-struct ps_clock_sample {
-    uint64_t ticks;
-    int64_t monotonic_ns;
-    int64_t deviation_ns;
-};
 
 struct ps_clock_line {
     uint64_t ticks;

@@ -1,29 +1,29 @@
-/* Reads another clock together with CLOCK_MONOTONIC. Any thread. */
+/* A reading of another clock, paired with one of CLOCK_MONOTONIC. Plain values. */
 #ifndef PS_CLOCK_SAMPLE_H
 #define PS_CLOCK_SAMPLE_H
 
-#include "clock/fit.h"
+#include <stdint.h>
 
-#include <vulkan/vulkan_core.h>
+/* The first reading after a sleep runs on cold caches, so the best of a few is far tighter. */
+#define PS_SAMPLE_TRIES 3
 
-#include <time.h>
-
-/* What a device can calibrate. Constant once the device exists. */
-struct ps_calibrator {
-    VkDevice device;
-    PFN_vkGetCalibratedTimestampsKHR get_timestamps;
-    VkTimeDomainKHR domains[16];
-    uint32_t domain_count;
-    double ns_per_tick;
+struct ps_clock_sample {
+    uint64_t ticks;
+    int64_t monotonic_ns;
+    int64_t deviation_ns;
 };
 
-bool ps_can_calibrate(const struct ps_calibrator *calibrator, VkTimeDomainKHR domain);
+static inline struct ps_clock_sample ps_sample_between(uint64_t ticks, int64_t before_ns,
+                                                       int64_t after_ns)
+{
+    return (struct ps_clock_sample){ticks, (before_ns + after_ns) / 2,
+                                    (after_ns - before_ns) / 2 + 1};
+}
 
-/* `local` is needed for, and only for, a swapchain's own domains. */
-bool ps_sample_vulkan_clock(const struct ps_calibrator *calibrator, VkTimeDomainKHR domain,
-                            const VkSwapchainCalibratedTimestampInfoEXT *local,
-                            struct ps_clock_sample *sample);
-
-bool ps_sample_host_clock(clockid_t clock, struct ps_clock_sample *sample);
+static inline void ps_keep_tighter(struct ps_clock_sample *best, struct ps_clock_sample sample)
+{
+    if (sample.ticks && sample.deviation_ns < best->deviation_ns)
+        *best = sample;
+}
 
 #endif

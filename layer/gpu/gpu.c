@@ -1,9 +1,10 @@
 #include "gpu/gpu.h"
 
-#include "base/config.h"
 #include "base/hot.h"
 #include "base/memory.h"
 #include "base/time.h"
+
+#include <stdlib.h>
 
 /* Timestamps this far outside their possible range have wrapped, or are not the device's. */
 #define TOLERANCE_NS PS_MS
@@ -35,35 +36,25 @@ const char *ps_gpu_create(const struct ps_device *device, struct ps_gpu **create
     if (!gpu)
         return "there was no memory for them";
     atomic_store(&gpu->references, 1);
-    atomic_store(&gpu->capturing, ps_config.value[PS_SETTING_DELAY] == 0);
+    atomic_store(&gpu->capturing, ps_settings_of(device->runtime)->value[PS_SETTING_DELAY] == 0);
     pthread_mutex_init(&gpu->submit_lock, NULL);
     pthread_mutex_init(&gpu->read_lock, NULL);
     gpu->device = device;
-    gpu->clock.name = (struct ps_clock_name){.calibrator = &device->calibrator,
-                                             .domain.kind = PS_DOMAIN_GPU_TICKS};
+    gpu->clock.name =
+        (struct ps_clock_name){.reader = ps_calibrator_reader(&device->calibrator, VK_NULL_HANDLE),
+                               .domain.kind = PS_DOMAIN_GPU_TICKS};
     ps_fit_init(&gpu->clock.fit, device->calibrator.ns_per_tick, bits);
     ps_clock_maintain(&gpu->clock, true, &gpu->calibration);
     return NULL;
 }
 
-struct ps_gpu *ps_gpu_retain(struct ps_gpu *gpu)
+static void release(struct ps_gpu *gpu)
 {
-    atomic_fetch_add(&gpu->references, 1);
-    return gpu;
-}
-
-void ps_gpu_release(struct ps_gpu *gpu)
-{
-    if (gpu && atomic_fetch_sub(&gpu->references, 1) == 1) {
+    if (atomic_fetch_sub(&gpu->references, 1) == 1) {
         pthread_mutex_destroy(&gpu->submit_lock);
         pthread_mutex_destroy(&gpu->read_lock);
         free(gpu);
     }
-}
-
-void ps_gpu_count_swapchain(struct ps_gpu *gpu, int change)
-{
-    atomic_fetch_add(&gpu->swapchains, change);
 }
 
 PS_ASIDE void ps_gpu_start_frames(struct ps_gpu *gpu, struct ps_gpu_mark *mark)
@@ -105,11 +96,15 @@ static void take_batch(void *context, const struct ps_timer *timer, const uint64
 {
     struct ps_gpu *gpu = context;
     struct ps_batch batch = {atomic_load(&timer->batch), timer->queue, timer->submitted_ns, {0}, 0};
-    struct ps_span span;
-    int64_t begin_error_ns, end_error_ns;
-    if (ticks && ps_fit_convert(&gpu->clock.fit, ticks[0], &span.begin_ns, &begin_error_ns) &&
-        ps_fit_convert(&gpu->clock.fit, ticks[1], &span.end_ns, &end_error_ns) &&
-        span.begin_ns <= span.end_ns && span.begin_ns > batch.submitted_ns - TOLERANCE_NS &&
+    struct ps_span span = {0};
+    int64_t begin_error_ns = 0, end_error_ns = 0;
+    bool is_converted = ticks != NULL;
+    if (ticks) {
+        is_converted &= ps_fit_convert(&gpu->clock.fit, ticks[0], &span.begin_ns, &begin_error_ns);
+        is_converted &= ps_fit_convert(&gpu->clock.fit, ticks[1], &span.end_ns, &end_error_ns);
+    }
+    if (is_converted && span.begin_ns <= span.end_ns &&
+        span.begin_ns > batch.submitted_ns - TOLERANCE_NS &&
         span.end_ns < ps_now() + TOLERANCE_NS) {
         batch.span = span;
         batch.error_ns = (int32_t)ps_max(begin_error_ns, end_error_ns);
@@ -129,7 +124,7 @@ static void read_locked(struct ps_gpu *gpu, bool is_last)
     gpu->read_through_ns = is_last ? INT64_MAX : now_ns;
 }
 
-struct ps_calibration ps_gpu_poll(struct ps_gpu *gpu)
+static struct ps_calibration read_finished(struct ps_gpu *gpu)
 {
     pthread_mutex_lock(&gpu->read_lock);
     if (gpu->device)
@@ -139,14 +134,25 @@ struct ps_calibration ps_gpu_poll(struct ps_gpu *gpu)
     return newest;
 }
 
-bool ps_gpu_work(struct ps_gpu *gpu, const struct ps_gpu_mark *mark, struct ps_gpu_work *work)
+static bool find_work(struct ps_gpu *gpu, const struct ps_gpu_mark *mark, struct ps_gpu_work *work)
 {
     pthread_mutex_lock(&gpu->read_lock);
-    bool known =
-        ps_timeline_frame(&gpu->timeline, mark, work) && work->span.end_ns <= gpu->read_through_ns;
-    bool is_final = known || !gpu->device;
+    bool is_found = ps_timeline_frame(&gpu->timeline, mark, work);
+    bool is_final = (is_found && work->span.end_ns <= gpu->read_through_ns) || !gpu->device;
     pthread_mutex_unlock(&gpu->read_lock);
     return is_final;
+}
+
+struct ps_gpu_feed ps_gpu_add_swapchain(struct ps_gpu *gpu)
+{
+    atomic_fetch_add(&gpu->references, 1);
+    atomic_fetch_add(&gpu->swapchains, 1);
+    return (struct ps_gpu_feed){gpu, read_finished, find_work, release};
+}
+
+void ps_gpu_drop_swapchain(struct ps_gpu *gpu)
+{
+    atomic_fetch_sub(&gpu->swapchains, 1);
 }
 
 void ps_gpu_close(struct ps_gpu *gpu)
@@ -157,5 +163,5 @@ void ps_gpu_close(struct ps_gpu *gpu)
         ps_timers_finish(&gpu->timers[family], gpu->device);
     gpu->device = NULL;
     pthread_mutex_unlock(&gpu->read_lock);
-    ps_gpu_release(gpu);
+    release(gpu);
 }

@@ -44,22 +44,14 @@ const char *ps_gpu_create(const struct ps_device *device, struct ps_gpu **create
 /* Reads what is left, destroys our Vulkan objects and drops the device's reference. */
 void ps_gpu_close(struct ps_gpu *gpu);
 
-struct ps_gpu *ps_gpu_retain(struct ps_gpu *gpu);
-void ps_gpu_release(struct ps_gpu *gpu); /* takes NULL */
-
-/* Batches are timed only while the device has a swapchain. */
-void ps_gpu_count_swapchain(struct ps_gpu *gpu, int change);
+/* Batches are timed only while the device has a swapchain. The feed is for that one's track. */
+struct ps_gpu_feed ps_gpu_add_swapchain(struct ps_gpu *gpu);
+void ps_gpu_drop_swapchain(struct ps_gpu *gpu);
 
 /* At a swapchain's first acquire, and at each of its presents. `mark` is the swapchain's. */
 void ps_gpu_start_frames(struct ps_gpu *gpu, struct ps_gpu_mark *mark);
 struct ps_gpu_mark ps_gpu_end_frame(struct ps_gpu *gpu, struct ps_gpu_mark *mark,
                                     const struct ps_queue *queue, const VkPresentInfoKHR *info,
                                     bool captured);
-
-/* The worker. Reads finished batches, and returns the newest calibration. */
-struct ps_calibration ps_gpu_poll(struct ps_gpu *gpu);
-
-/* The worker. Returns false while the result may still change. */
-bool ps_gpu_work(struct ps_gpu *gpu, const struct ps_gpu_mark *mark, struct ps_gpu_work *work);
 
 #endif

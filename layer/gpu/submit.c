@@ -1,11 +1,11 @@
 #include "gpu/submit.h"
 
 #include "base/time.h"
-#include "chain.h"
+#include "driver/chain.h"
 #include "gpu/gpu.h"
-#include "record/worker.h"
 
 #include <alloca.h>
+#include <string.h>
 
 /* Our copy of a call lives on the app's stack, so a larger call than this goes down untimed. */
 #define MOST_BATCHES 64
@@ -34,7 +34,7 @@ static bool begin_submission(struct submission *submission, VkQueue queue, uint3
     submission->buffer_count = submission->timed_count = 0;
 
     if (!atomic_load(&gpu->swapchains) || !atomic_load(&gpu->capturing) ||
-        device->generation != ps_worker_generation())
+        device->runtime->is_inherited)
         return false;
     if (count > MOST_BATCHES || !submission->queue) {
         atomic_fetch_add(&gpu->untimed, count);

@@ -12,7 +12,7 @@
 #ifndef PS_GPU_TIMELINE_H
 #define PS_GPU_TIMELINE_H
 
-#include "log/records.h"
+#include "core/frame.h"
 
 #define PS_TIMELINE_BATCHES 4096
 

@@ -1,6 +1,8 @@
 #include "gpu/timers.h"
 
-#include "base/config.h"
+#include "base/say.h"
+
+#include <stdlib.h>
 
 static bool record(const struct ps_device *device, VkCommandBuffer commands,
                    VkPipelineStageFlagBits stage, VkQueryPool queries, uint32_t query)
@@ -8,8 +10,9 @@ static bool record(const struct ps_device *device, VkCommandBuffer commands,
     /* Simultaneous, since only its query tells us that a batch has ended, and not the driver. */
     const VkCommandBufferBeginInfo info = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
                                            .flags = VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT};
-    if (device->set_loader_data(device->handle, commands) != VK_SUCCESS ||
-        device->vk.BeginCommandBuffer(commands, &info) != VK_SUCCESS)
+    if (device->set_loader_data(device->handle, commands) != VK_SUCCESS)
+        return false;
+    if (device->vk.BeginCommandBuffer(commands, &info) != VK_SUCCESS)
         return false;
     device->vk.CmdWriteTimestamp(commands, stage, queries, query);
     return device->vk.EndCommandBuffer(commands) == VK_SUCCESS;
@@ -22,17 +25,19 @@ static bool fill_chunk(struct ps_timer_chunk *chunk, const struct ps_device *dev
     const VkCommandBufferAllocateInfo info = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, NULL,
                                               pool, VK_COMMAND_BUFFER_LEVEL_PRIMARY,
                                               2 * PS_CHUNK_TIMERS};
-    bool filled = device->vk.AllocateCommandBuffers(device->handle, &info, commands) == VK_SUCCESS;
-    for (uint32_t i = 0; filled && i < PS_CHUNK_TIMERS; i++) {
-        struct ps_timer *timer = &chunk->timers[i];
-        timer->begin = commands[2 * i];
-        timer->end = commands[2 * i + 1];
-        filled = record(device, timer->begin, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, chunk->queries,
-                        2 * i) &&
-                 record(device, timer->end, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, chunk->queries,
-                        2 * i + 1);
+    if (device->vk.AllocateCommandBuffers(device->handle, &info, commands) != VK_SUCCESS)
+        return false;
+    for (uint32_t query = 0; query < 2 * PS_CHUNK_TIMERS; query++) {
+        struct ps_timer *timer = &chunk->timers[query / 2];
+        bool is_end = query % 2;
+        *(is_end ? &timer->end : &timer->begin) = commands[query];
+        if (!record(device, commands[query],
+                    is_end ? VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT
+                           : VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT,
+                    chunk->queries, query))
+            return false;
     }
-    return filled;
+    return true;
 }
 
 static bool add_chunk(struct ps_timers *timers, const struct ps_device *device, uint32_t family)
@@ -42,22 +47,24 @@ static bool add_chunk(struct ps_timers *timers, const struct ps_device *device, 
     const VkQueryPoolCreateInfo queries = {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
                                            .queryType = VK_QUERY_TYPE_TIMESTAMP,
                                            .queryCount = 2 * PS_CHUNK_TIMERS};
-    VkCommandPool commands = timers->commands;
-    if (!commands &&
-        device->vk.CreateCommandPool(device->handle, &pool, NULL, &commands) != VK_SUCCESS)
-        return false;
-    timers->commands = commands;
+    if (!timers->commands) {
+        VkCommandPool commands;
+        if (device->vk.CreateCommandPool(device->handle, &pool, NULL, &commands) != VK_SUCCESS)
+            return false;
+        timers->commands = commands;
+    }
 
     struct ps_timer_chunk *chunk = calloc(1, sizeof(*chunk));
-    bool has_queries = chunk && device->vk.CreateQueryPool(device->handle, &queries, NULL,
-                                                           &chunk->queries) == VK_SUCCESS;
-    if (has_queries && fill_chunk(chunk, device, commands)) {
-        timers->chunks[atomic_load(&timers->chunk_count)] = chunk;
-        atomic_fetch_add(&timers->chunk_count, 1);
-        return true;
-    }
-    if (has_queries)
+    if (!chunk)
+        return false;
+    if (device->vk.CreateQueryPool(device->handle, &queries, NULL, &chunk->queries) == VK_SUCCESS) {
+        if (fill_chunk(chunk, device, timers->commands)) {
+            timers->chunks[atomic_load(&timers->chunk_count)] = chunk;
+            atomic_fetch_add(&timers->chunk_count, 1);
+            return true;
+        }
         device->vk.DestroyQueryPool(device->handle, chunk->queries, NULL);
+    }
     free(chunk);
     return false;
 }

@@ -6,7 +6,7 @@
 #ifndef PS_GPU_TIMERS_H
 #define PS_GPU_TIMERS_H
 
-#include "device.h"
+#include "driver/device.h"
 
 #define PS_CHUNK_TIMERS 64
 #define PS_MOST_CHUNKS 32

@@ -1,47 +1,23 @@
 #include "log/file.h"
 
-#include "base/config.h"
-#include "base/thread.h"
-#include "base/time.h"
+#include "base/say.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <semaphore.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <sys/sendfile.h>
 #include <unistd.h>
 
-#define BUFFER_SIZE (64 * 1024 + PS_LOG_ROOM)
 #define NAME_ATTEMPTS 1000
 
-static char buffers[2][BUFFER_SIZE];
-
-static struct log_file {
-    /* The worker's. */
-    int filling;
-    size_t filled;
-    bool running;
-    pthread_t thread;
-    int64_t handed_over_ns;
-
-    /* Set by the worker, which then posts `work`; cleared by the writer. 0 asks it to end. */
-    _Atomic size_t to_write;
-    sem_t work;
-
-    /* The writer's while it runs. */
-    char stem[128], path[PATH_MAX + 160];
-    bool created, is_open, failed;
-    int descriptor;
-    struct stat identity;
-} file;
-
-static void fail(const char *action, const char *path)
+static void warn(struct ps_file *file, const char *action, const char *path)
 {
     char text[128];
-    ps_say(PS_WARN, "cannot %s %s: %s; logging has stopped", action, path,
-           strerror_r(errno, text, sizeof(text)));
-    file.failed = true;
+    if (!file->has_warned || file->is_beyond_repair)
+        ps_say(PS_WARN, "cannot %s %s: %s; %s", action, path, strerror_r(errno, text, sizeof(text)),
+               file->is_beyond_repair ? "logging has stopped" : "it will be tried again");
+    file->has_warned = true;
 }
 
 static bool make_folders(const char *folder)
@@ -51,179 +27,129 @@ static bool make_folders(const char *folder)
         if (folder[end] != '/' && folder[end] != '\0')
             continue;
         snprintf(path, sizeof(path), "%.*s", (int)end, folder);
-        if (access(path, F_OK) != 0 && mkdir(path, 0700) != 0 && errno != EEXIST)
+        if (access(path, F_OK) == 0)
+            continue;
+        if (mkdir(path, 0700) != 0 && errno != EEXIST)
             return false;
     }
     return true;
 }
 
-static bool open_path(int flags)
+static int open_path(const char *path, int flags)
 {
-    int descriptor = open(file.path, flags | O_WRONLY | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0600);
-    if (descriptor >= 0 && descriptor <= STDERR_FILENO) {
-        /* The app closed a standard stream; what it prints there must not reach the log. */
-        int standard = descriptor;
-        descriptor = fcntl(standard, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-        close(standard);
-    }
-    file.descriptor = descriptor;
-    file.is_open = descriptor >= 0;
-    return file.is_open;
+    int descriptor = open(path, flags | O_RDWR | O_NOFOLLOW | O_CLOEXEC, 0600);
+    if (descriptor < 0 || descriptor > STDERR_FILENO)
+        return descriptor;
+
+    /* The app closed a standard stream; what it prints there must not reach the log. */
+    int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), error = errno;
+    close(descriptor);
+    if (moved < 0 && flags & O_CREAT)
+        unlink(path);
+    errno = error;
+    return moved;
 }
 
-static void create(void)
+/* Returns a new empty file, whose name it puts in `path`, or -1. */
+static int create(struct ps_file *file)
 {
-    if (!ps_config.dir[0]) {
+    if (!file->folder[0]) {
         ps_say(PS_WARN, "no folder for the log: set PRESENTSCOPE_DIR or HOME");
-        file.failed = true;
-        return;
+        file->is_beyond_repair = true;
+        return -1;
     }
-    if (!make_folders(ps_config.dir)) {
-        fail("create the log folder", ps_config.dir);
-        return;
+    if (!make_folders(file->folder)) {
+        warn(file, "create the log folder", file->folder);
+        return -1;
     }
+    int descriptor = -1;
     for (int attempt = 1; attempt <= NAME_ATTEMPTS; attempt++) {
         char suffix[16] = "";
         if (attempt > 1)
             snprintf(suffix, sizeof(suffix), "-%d", attempt);
-        snprintf(file.path, sizeof(file.path), "%s/%s%s.jsonl", ps_config.dir, file.stem, suffix);
-        if (open_path(O_CREAT | O_EXCL) || errno != EEXIST)
+        snprintf(file->path, sizeof(file->path), "%s/%s%s.jsonl", file->folder, file->stem, suffix);
+        descriptor = open_path(file->path, O_CREAT | O_EXCL);
+        if (descriptor >= 0 || errno != EEXIST)
             break;
     }
-    file.created = file.is_open && fstat(file.descriptor, &file.identity) == 0;
-    if (file.created)
-        ps_say(PS_INFO, "logging to %s", file.path);
+    if (descriptor < 0)
+        warn(file, "create the log", file->path);
     else
-        fail("create the log", file.path);
+        ps_say(PS_INFO, "logging to %s", file->path);
+    return descriptor;
 }
 
-/* An app that closes every descriptor may have given our number to a file of its own. */
-static bool holds_our_file(void)
+static bool use(struct ps_file *file, int descriptor)
 {
-    struct stat now;
-    return file.is_open && fstat(file.descriptor, &now) == 0 &&
-           now.st_dev == file.identity.st_dev && now.st_ino == file.identity.st_ino;
+    if (descriptor < 0)
+        return false;
+    file->descriptor = descriptor;
+    file->identity = ps_identify(descriptor);
+    return true;
 }
 
-static void close_file(void)
+/* For when the app has closed every descriptor, ours too. */
+static bool reopen(struct ps_file *file)
 {
-    if (holds_our_file())
-        close(file.descriptor);
-    file.is_open = false;
-}
-
-static void reopen(void)
-{
-    if (open_path(O_NONBLOCK) && !holds_our_file()) {
-        close(file.descriptor);
-        file.is_open = false;
+    int descriptor = open_path(file->path, O_NONBLOCK);
+    if (descriptor >= 0 && ps_is_still(descriptor, file->identity)) {
+        lseek(descriptor, 0, SEEK_END);
+        return use(file, descriptor);
+    }
+    if (descriptor >= 0) {
+        close(descriptor);
         errno = ESTALE;
     }
-    if (!file.is_open)
-        fail("reopen the log", file.path);
+    file->is_beyond_repair = errno == ESTALE || errno == ENOENT;
+    warn(file, "reopen the log", file->path);
+    return false;
 }
 
-static void write_all(const char *bytes, size_t length)
+/* A file that has lost its name can still be read through our descriptor. */
+static bool restore_if_removed(struct ps_file *file)
 {
-    if (file.failed)
-        return;
-    if (!file.created)
-        create();
-    else if (!holds_our_file())
-        reopen();
-
-    while (length && !file.failed) {
-        ssize_t written = write(file.descriptor, bytes, length);
-        if (written >= 0) {
-            bytes += written;
-            length -= (size_t)written;
-        } else if (errno != EINTR) {
-            fail("write the log", file.path);
+    struct stat status;
+    if (fstat(file->descriptor, &status) != 0 || status.st_nlink > 0)
+        return true;
+    int copy = create(file);
+    if (copy < 0)
+        return false;
+    for (off_t done = 0; done < status.st_size;) {
+        if (sendfile(copy, file->descriptor, &done, (size_t)1 << 30) <= 0) {
+            warn(file, "restore the log", file->path);
+            unlink(file->path);
+            close(copy);
+            return false;
         }
     }
+    close(file->descriptor);
+    return use(file, copy);
 }
 
-static void *run_writer(void *unused)
+static bool make_ready(struct ps_file *file)
 {
-    for (;;) {
-        if (sem_wait(&file.work) != 0)
-            continue;
-        size_t length = atomic_load(&file.to_write);
-        if (length == 0)
+    if (!file->identity.inode)
+        return use(file, create(file));
+    return ps_is_still(file->descriptor, file->identity) ? restore_if_removed(file) : reopen(file);
+}
+
+size_t ps_file_append(struct ps_file *file, const char *bytes, size_t length)
+{
+    size_t done = 0;
+    bool is_ready = file->is_beyond_repair ? false : make_ready(file);
+    while (is_ready && done < length) {
+        ssize_t written = write(file->descriptor, bytes + done, length - done);
+        if (written < 0) {
+            warn(file, "write the log", file->path);
             break;
-        write_all(buffers[!file.filling], length);
-        atomic_store(&file.to_write, 0);
+        }
+        done += (size_t)written;
     }
-    close_file();
-    return unused;
+    return file->is_beyond_repair ? length : done;
 }
 
-void ps_log_name(const char *stem)
+void ps_file_close(struct ps_file *file)
 {
-    snprintf(file.stem, sizeof(file.stem), "%s", stem);
-}
-
-bool ps_log_has_room(void)
-{
-    return BUFFER_SIZE - file.filled >= PS_LOG_ROOM || ps_log_flush();
-}
-
-char *ps_log_tail(size_t *size)
-{
-    *size = BUFFER_SIZE - file.filled;
-    return buffers[file.filling] + file.filled;
-}
-
-void ps_log_advance(size_t length)
-{
-    file.filled += length;
-}
-
-bool ps_log_flush(void)
-{
-    if (file.filled == 0)
-        return true;
-    if (atomic_load(&file.to_write))
-        return false;
-    if (!file.running) {
-        sem_init(&file.work, 0, 0);
-        file.running = ps_thread_start(&file.thread, "presentscope-io", run_writer, NULL);
-    }
-
-    if (file.running) {
-        file.filling = !file.filling;
-        file.handed_over_ns = ps_now();
-        atomic_store(&file.to_write, file.filled);
-        sem_post(&file.work);
-    } else {
-        /* Late results are better than no log. */
-        write_all(buffers[file.filling], file.filled);
-        close_file();
-    }
-    file.filled = 0;
-    return true;
-}
-
-int64_t ps_log_stall_ns(void)
-{
-    return atomic_load(&file.to_write) ? ps_now() - file.handed_over_ns : 0;
-}
-
-bool ps_log_try_close(void)
-{
-    if (!ps_log_flush() || atomic_load(&file.to_write))
-        return false;
-    if (file.running) {
-        sem_post(&file.work);
-        pthread_join(file.thread, NULL);
-        sem_destroy(&file.work);
-        file.running = false;
-    }
-    return true;
-}
-
-void ps_log_forget(void)
-{
-    close_file();
-    file = (struct log_file){0};
+    if (ps_is_still(file->descriptor, file->identity))
+        close(file->descriptor);
 }

@@ -1,294 +1,204 @@
 #include "log/lines.h"
 
-#include "base/config.h"
 #include "base/time.h"
-#include "log/file.h"
-#include "log/json_line.h"
-#include "log/names.h"
 
+#include <presentscope/log_fields.h>
 #include <presentscope/names.h>
-#include <vulkan/vk_enum_string_helper.h>
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
-#define CALIBRATION_SPACING_NS (333 * PS_MS)
-
-static const char *const stage_names[] = {"queue_end",     "dequeued", "pixel_out",
-                                          "pixel_visible", "wait_end", NULL};
-static const char *const stage_keys[] = {"queue_end_ns", "dequeued_ns", "pixel_out_ns",
-                                         "pixel_visible_ns", "wait_end_ns"};
-static const char *const status_names[] = {"unknown", "displayed", "discarded"};
-
-static struct ps_json line;
-
-static struct log_state {
-    struct ps_app_names names;
-    char run_id[PS_NAME_SIZE];
-    struct tm started;
-    bool begun, ended;
-    int64_t calibrated_ns;
-    uint64_t swapchains, frames[PS_STATUS_COUNT], lost;
-} state;
-
-const char *ps_present_mode_name(VkPresentModeKHR mode)
+static void add_settings(cJSON *object, const struct ps_settings *settings)
 {
-    switch (mode) {
-    case VK_PRESENT_MODE_IMMEDIATE_KHR:
-        return "immediate";
-    case VK_PRESENT_MODE_MAILBOX_KHR:
-        return "mailbox";
-    case VK_PRESENT_MODE_FIFO_KHR:
-        return "fifo";
-    case VK_PRESENT_MODE_FIFO_RELAXED_KHR:
-        return "fifo_relaxed";
-    case VK_PRESENT_MODE_FIFO_LATEST_READY_KHR:
-        return "fifo_latest_ready";
-    case VK_PRESENT_MODE_SHARED_DEMAND_REFRESH_KHR:
-        return "shared_demand_refresh";
-    case VK_PRESENT_MODE_SHARED_CONTINUOUS_REFRESH_KHR:
-        return "shared_continuous_refresh";
-    default:
-        return "unknown";
-    }
-}
-
-void ps_lines_init(const struct ps_app_names *names)
-{
-    /* On the app's thread: localtime_r reads the environment, which the app may be changing. */
-    state = (struct log_state){.names = *names};
-    ps_copy_utf8(state.run_id, sizeof(state.run_id), getenv("PRESENTSCOPE_RUN_ID"));
-    time_t now = time(NULL);
-    localtime_r(&now, &state.started);
-}
-
-void ps_lines_forget(void)
-{
-    state = (struct log_state){0};
-}
-
-static void finish(void)
-{
-    size_t size;
-    char *tail = ps_log_tail(&size);
-    if (!state.ended)
-        ps_log_advance(ps_json_print(&line, tail, size));
-}
-
-static void add_settings(char folder[PATH_MAX])
-{
-    ps_copy_utf8(folder, PATH_MAX, ps_config.dir);
-    ps_json_open(&line, "settings", cJSON_Object);
     for (int id = 0; id < PS_SETTING_COUNT; id++) {
         const struct ps_setting *setting = &ps_setting_table[id];
-        if (setting->type == PS_TYPE_PATH)
-            ps_json_text(&line, setting->key, folder);
+        if (setting->text_size)
+            ps_json_text(object, setting->key, ps_text(settings, id));
         else if (setting->type == PS_TYPE_CHOICE)
-            ps_json_text(&line, setting->key, setting->choices[ps_choice(id)]);
+            ps_json_text(object, setting->key, setting->choices[ps_choice(settings, id)]);
         else if (setting->type == PS_TYPE_SWITCH)
-            ps_json_bool(&line, setting->key, ps_choice(id));
+            ps_json_bool(object, setting->key, ps_choice(settings, id));
         else
-            ps_json_decimal(&line, setting->key, ps_config.value[id]);
+            ps_json_decimal(object, setting->key, settings->value[id]);
     }
-    ps_json_close(&line);
 }
 
-static void write_header(void)
+cJSON *ps_header_line(const struct ps_header *header)
 {
-    struct ps_system system;
-    char app[64], date[32], stem[128], folder[PATH_MAX];
-    ps_system_describe(&system);
-    ps_safe_file_name(app, sizeof(app), system.app);
-    strftime(date, sizeof(date), "%Y%m%d-%H%M%S", &state.started);
-    snprintf(stem, sizeof(stem), "%s-%s-%d", app, date, getpid());
-    ps_log_name(stem);
-
+    const struct ps_system *system = &header->system;
     int64_t monotonic_ns = ps_now();
     int64_t boottime_ns = ps_read_clock(CLOCK_BOOTTIME);
     int64_t realtime_ns = ps_read_clock(CLOCK_REALTIME);
 
-    ps_json_begin(&line, "header");
-    ps_json_integer(&line, "format", PS_LOG_FORMAT);
-    ps_json_text(&line, "app", system.app);
-    ps_json_integer(&line, "pid", getpid());
-    ps_json_text(&line, "run_id", state.run_id);
-    ps_json_text(&line, "app_title", state.names.title);
-    ps_json_text(&line, "engine", state.names.engine);
-    ps_json_text(&line, "version", PRESENTSCOPE_VERSION);
-    add_settings(folder);
-    ps_json_integer(&line, "monotonic_ns", monotonic_ns);
-    ps_json_integer(&line, "boottime_ns", boottime_ns);
-    ps_json_integer(&line, "realtime_ns", realtime_ns);
-    ps_json_text(&line, "os", system.os);
-    ps_json_text(&line, "kernel", system.kernel);
-    ps_json_text(&line, "cpu", system.cpu);
-    ps_json_nonzero(&line, "ram_kib", system.ram_kib);
-    finish();
+    cJSON *line = ps_json_begin("header");
+    ps_json_integer(line, PS_KEY(header, format), PS_LOG_FORMAT);
+    ps_json_text(line, PS_KEY(header, app), system->app);
+    ps_json_integer(line, PS_KEY(header, pid), getpid());
+    ps_json_text(line, PS_KEY(header, run_id), header->names.run_id);
+    ps_json_text(line, PS_KEY(header, app_title), header->names.title);
+    ps_json_text(line, PS_KEY(header, engine), header->names.engine);
+    ps_json_text(line, PS_KEY(header, version), PRESENTSCOPE_VERSION);
+    add_settings(ps_json_object(line, PS_KEY(header, settings)), &header->settings);
+    ps_json_integer(line, PS_KEY(header, monotonic_ns), monotonic_ns);
+    ps_json_integer(line, PS_KEY(header, boottime_ns), boottime_ns);
+    ps_json_integer(line, PS_KEY(header, realtime_ns), realtime_ns);
+    ps_json_text(line, PS_KEY(header, os), system->os);
+    ps_json_text(line, PS_KEY(header, kernel), system->kernel);
+    ps_json_text(line, PS_KEY(header, cpu), system->cpu);
+    ps_json_nonzero(line, PS_KEY(header, ram_kib), system->ram_kib);
+    return line;
 }
 
-static void begin(const char *type, uint32_t swapchain)
+cJSON *ps_swapchain_line(const struct ps_swapchain_facts *facts, uint32_t replaces)
 {
-    if (!state.begun)
-        write_header();
-    state.begun = true;
-    ps_json_begin(&line, type);
-    ps_json_nonzero(&line, "swapchain", swapchain);
-}
-
-void ps_line_swapchain(const struct ps_swapchain_facts *facts)
-{
-    begin("swapchain", facts->number);
-    ps_json_text(&line, "source", facts->source);
-    ps_json_text(&line, "reason", facts->reason);
-    ps_json_open(&line, "stages", cJSON_Array);
+    cJSON *line = ps_json_begin("swapchain");
+    ps_json_integer(line, PS_KEY(swapchain, swapchain), facts->number);
+    ps_json_text(line, PS_KEY(swapchain, source), facts->source);
+    ps_json_text(line, PS_KEY(swapchain, reason), facts->reason);
+    cJSON *stages = ps_json_array(line, PS_KEY(swapchain, stages));
     for (int stage = 0; stage < PS_STAGE_COUNT; stage++) {
         if (facts->stages & PS_STAGE_BIT(stage))
-            ps_json_text(&line, NULL, stage_names[stage]);
+            ps_json_text(stages, NULL, ps_stage_names[stage]);
     }
-    ps_json_close(&line);
-    ps_json_text(&line, "display_stage", stage_names[ps_display_stage(facts->stages)]);
-    ps_json_nonzero(&line, "replaces", facts->replaces);
-    ps_json_integer(&line, "create_begin_ns", facts->create_begin_ns);
-    ps_json_integer(&line, "create_end_ns", facts->create_end_ns);
-    ps_json_text(&line, "gpu", facts->gpu);
-    ps_json_text(&line, "driver", facts->driver);
-    ps_json_text(&line, "window_system", facts->window_system);
-    ps_json_integer(&line, "width", facts->width);
-    ps_json_integer(&line, "height", facts->height);
-    ps_json_nonzero(&line, "image_count", facts->image_count);
-    ps_json_text(&line, "present_mode", ps_present_mode_name(facts->present_mode));
+    ps_json_text(line, PS_KEY(swapchain, display_stage),
+                 ps_stage_names[ps_display_stage(facts->stages)]);
+    ps_json_nonzero(line, PS_KEY(swapchain, replaces), replaces);
+    ps_json_integer(line, PS_KEY(swapchain, create_begin_ns), facts->create_begin_ns);
+    ps_json_integer(line, PS_KEY(swapchain, create_end_ns), facts->create_end_ns);
+    ps_json_text(line, PS_KEY(swapchain, gpu), facts->gpu);
+    ps_json_text(line, PS_KEY(swapchain, driver), facts->driver);
+    ps_json_text(line, PS_KEY(swapchain, window_system), facts->window_system);
+    ps_json_integer(line, PS_KEY(swapchain, width), facts->width);
+    ps_json_integer(line, PS_KEY(swapchain, height), facts->height);
+    ps_json_nonzero(line, PS_KEY(swapchain, image_count), facts->image_count);
+    ps_json_text(line, PS_KEY(swapchain, present_mode), ps_present_mode_names[facts->present_mode]);
     if (facts->app_present_mode != facts->present_mode)
-        ps_json_text(&line, "app_present_mode", ps_present_mode_name(facts->app_present_mode));
-    ps_json_text(&line, "gpu_reason", facts->gpu_reason);
-    finish();
-    state.swapchains++;
+        ps_json_text(line, PS_KEY(swapchain, app_present_mode),
+                     ps_present_mode_names[facts->app_present_mode]);
+    ps_json_text(line, PS_KEY(swapchain, gpu_reason), facts->gpu_reason);
+    return line;
 }
 
-static void add_times(const struct ps_swapchain_facts *facts, const struct ps_frame *frame,
-                      const struct ps_outcome *outcome, const struct ps_gpu_work *gpu)
+static void add_times(cJSON *line, const struct ps_resolved_frame *resolved)
 {
+    const struct ps_outcome *outcome = &resolved->outcome;
+    const struct ps_gpu_work *gpu = &resolved->gpu;
     bool has_converted_time = gpu->span.end_ns != 0;
     for (int stage = 0; stage < PS_STAGE_COUNT; stage++) {
-        ps_json_nonzero(&line, stage_keys[stage], outcome->stage_ns[stage]);
+        ps_json_nonzero(line, ps_stage_keys[stage], outcome->stage_ns[stage]);
         has_converted_time |= outcome->stage_ns[stage] != 0;
     }
-    enum ps_stage shown = ps_display_stage(facts->stages);
-    if (shown != PS_STAGE_NONE && outcome->stage_ns[shown])
-        ps_json_integer(&line, "latency_ns", outcome->stage_ns[shown] - frame->present.begin_ns);
+    if (resolved->shown_ns)
+        ps_json_integer(line, PS_KEY(frame, latency_ns),
+                        resolved->shown_ns - resolved->frame.present.begin_ns);
     if (has_converted_time)
-        ps_json_integer(&line, "error_ns", ps_max(outcome->error_ns, gpu->error_ns));
+        ps_json_integer(line, PS_KEY(frame, error_ns), ps_max(outcome->error_ns, gpu->error_ns));
     if (outcome->has_presentation_flags)
-        ps_json_integer(&line, "presentation_flags", outcome->presentation_flags);
+        ps_json_integer(line, PS_KEY(frame, presentation_flags), outcome->presentation_flags);
 
     if (gpu->span.end_ns) {
-        ps_json_integer(&line, "gpu_begin_ns", gpu->span.begin_ns);
-        ps_json_integer(&line, "gpu_end_ns", gpu->span.end_ns);
-        ps_json_integer(&line, "gpu_busy_ns", gpu->busy_ns);
+        ps_json_integer(line, PS_KEY(frame, gpu_begin_ns), gpu->span.begin_ns);
+        ps_json_integer(line, PS_KEY(frame, gpu_end_ns), gpu->span.end_ns);
+        ps_json_integer(line, PS_KEY(frame, gpu_busy_ns), gpu->busy_ns);
     }
-    ps_json_nonzero(&line, "gpu_untimed", frame->gpu.untimed);
-    ps_json_text(&line, "gpu_reason", gpu->reason);
+    ps_json_nonzero(line, PS_KEY(frame, gpu_untimed), resolved->frame.gpu.untimed);
+    ps_json_text(line, PS_KEY(frame, gpu_reason), gpu->reason);
 }
 
-static void add_stall(const char *time_key, const char *count_key, struct ps_stall stall)
+static void add_stall(cJSON *line, const char *time_key, const char *count_key,
+                      struct ps_stall stall)
 {
     if (stall.count) {
-        ps_json_integer(&line, time_key, stall.ns);
-        ps_json_integer(&line, count_key, stall.count);
+        ps_json_integer(line, time_key, stall.ns);
+        ps_json_integer(line, count_key, stall.count);
     }
 }
 
-void ps_line_frame(const struct ps_swapchain_facts *facts, const struct ps_frame *frame,
-                   const struct ps_outcome *outcome, const struct ps_gpu_work *gpu,
-                   const struct ps_stalls *stalls)
+#define ADD_STALL(line, name, stall)                                                               \
+    add_stall(line, PS_KEY(frame, name##_ns), PS_KEY(frame, name##_count), stall)
+
+cJSON *ps_frame_line(const struct ps_swapchain_facts *facts,
+                     const struct ps_resolved_frame *resolved)
 {
-    begin("frame", facts->number);
-    ps_json_unsigned(&line, "frame", frame->number);
-    ps_json_text(&line, "status", status_names[outcome->status]);
-    ps_json_text(&line, "reason", outcome->reason);
-    ps_json_nonzero(&line, "acquire_begin_ns", frame->acquire.begin_ns);
-    ps_json_nonzero(&line, "acquire_end_ns", frame->acquire.end_ns);
-    ps_json_integer(&line, "present_begin_ns", frame->present.begin_ns);
-    ps_json_integer(&line, "present_end_ns", frame->present.end_ns);
-    add_times(facts, frame, outcome, gpu);
+    const struct ps_frame *frame = &resolved->frame;
+    const struct ps_stalls *stalls = &resolved->stalls;
+    cJSON *line = ps_json_begin("frame");
+    ps_json_integer(line, PS_KEY(frame, swapchain), facts->number);
+    ps_json_unsigned(line, PS_KEY(frame, frame), frame->number);
+    ps_json_text(line, PS_KEY(frame, status), ps_status_names[resolved->outcome.status]);
+    ps_json_text(line, PS_KEY(frame, reason), resolved->outcome.reason);
+    ps_json_nonzero(line, PS_KEY(frame, acquire_begin_ns), frame->acquire.begin_ns);
+    ps_json_nonzero(line, PS_KEY(frame, acquire_end_ns), frame->acquire.end_ns);
+    ps_json_integer(line, PS_KEY(frame, present_begin_ns), frame->present.begin_ns);
+    ps_json_integer(line, PS_KEY(frame, present_end_ns), frame->present.end_ns);
+    add_times(line, resolved);
     if (frame->app_id)
-        ps_json_unsigned(&line, "present_id", frame->app_id);
+        ps_json_unsigned(line, PS_KEY(frame, present_id), frame->app_id);
     if (frame->mode != facts->present_mode)
-        ps_json_text(&line, "present_mode", ps_present_mode_name(frame->mode));
-    if (frame->result != VK_SUCCESS)
-        ps_json_text(&line, "result", string_VkResult(frame->result));
-    ps_json_nonzero(&line, "target_ns", frame->target_ns);
-    ps_json_nonzero(&line, "held_ns", frame->held_ns);
-    ps_json_nonzero(&line, "wait_held_ns", frame->wait_held_ns);
-    if (stalls) {
-        add_stall("sync_ns", "sync_count", stalls->own[PS_STALL_SYNC]);
-        add_stall("compile_ns", "compile_count", stalls->own[PS_STALL_COMPILE]);
-        add_stall("other_sync_ns", "other_sync_count", stalls->other[PS_STALL_SYNC]);
-        add_stall("other_compile_ns", "other_compile_count", stalls->other[PS_STALL_COMPILE]);
-    }
-    finish();
-    state.frames[outcome->status]++;
+        ps_json_text(line, PS_KEY(frame, present_mode), ps_present_mode_names[frame->mode]);
+    ps_json_text(line, PS_KEY(frame, result), frame->result);
+    ps_json_nonzero(line, PS_KEY(frame, target_ns), resolved->due_ns);
+    ps_json_nonzero(line, PS_KEY(frame, held_ns), frame->held_ns);
+    ps_json_nonzero(line, PS_KEY(frame, wait_held_ns), frame->wait_held_ns);
+    ADD_STALL(line, sync, stalls->own[PS_STALL_SYNC]);
+    ADD_STALL(line, compile, stalls->own[PS_STALL_COMPILE]);
+    ADD_STALL(line, present_wait, stalls->own[PS_STALL_PRESENT_WAIT]);
+    ADD_STALL(line, other_sync, stalls->other[PS_STALL_SYNC]);
+    ADD_STALL(line, other_compile, stalls->other[PS_STALL_COMPILE]);
+    return line;
 }
 
-void ps_line_lost(uint32_t swapchain, uint64_t count, const char *reason)
+cJSON *ps_lost_line(uint32_t swapchain, uint64_t count, const char *reason)
 {
-    begin("lost", swapchain);
-    ps_json_unsigned(&line, "count", count);
-    ps_json_text(&line, "reason", reason);
-    finish();
-    state.lost += count;
+    cJSON *line = ps_json_begin("lost");
+    ps_json_integer(line, PS_KEY(lost, swapchain), swapchain);
+    ps_json_unsigned(line, PS_KEY(lost, count), count);
+    ps_json_text(line, PS_KEY(lost, reason), reason);
+    return line;
 }
 
-void ps_line_refresh(uint32_t swapchain, const struct ps_refresh *refresh)
+cJSON *ps_refresh_line(uint32_t swapchain, const struct ps_refresh *refresh)
 {
-    static const char *const modes[] = {"unknown", "fixed", "variable"};
-    begin("refresh", swapchain);
-    ps_json_nonzero(&line, "duration_ns", refresh->duration_ns);
-    ps_json_text(&line, "mode", modes[refresh->mode]);
-    finish();
+    cJSON *line = ps_json_begin("refresh");
+    ps_json_integer(line, PS_KEY(refresh, swapchain), swapchain);
+    ps_json_nonzero(line, PS_KEY(refresh, duration_ns), refresh->duration_ns);
+    ps_json_text(line, PS_KEY(refresh, mode), ps_refresh_mode_names[refresh->mode]);
+    return line;
 }
 
-void ps_line_pacing(uint32_t swapchain, const struct ps_pacing_choice *choice)
+cJSON *ps_pacing_line(uint32_t swapchain, const struct ps_pacing *pacing)
 {
-    begin("pacing", swapchain);
-    ps_json_text(&line, "method", choice->method);
-    ps_json_text(&line, "reason", choice->reason);
-    ps_json_nonzero(&line, "period_ns", choice->period_ns);
-    finish();
+    cJSON *line = ps_json_begin("pacing");
+    ps_json_integer(line, PS_KEY(pacing, swapchain), swapchain);
+    ps_json_text(line, PS_KEY(pacing, method), ps_pacing_method_name(pacing->method));
+    ps_json_text(line, PS_KEY(pacing, reason), pacing->reason);
+    ps_json_nonzero(line, PS_KEY(pacing, period_ns), pacing->period_ns);
+    return line;
 }
 
-void ps_line_calibration(uint32_t swapchain, const char *clock,
-                         const struct ps_clock_sample *sample)
+cJSON *ps_calibration_line(uint32_t swapchain, const struct ps_calibration *calibration)
 {
-    if (sample->monotonic_ns - state.calibrated_ns < CALIBRATION_SPACING_NS)
-        return;
-    state.calibrated_ns = sample->monotonic_ns;
-    begin("calibration", swapchain);
-    ps_json_text(&line, "clock", clock);
-    ps_json_unsigned(&line, "clock_value", sample->ticks);
-    ps_json_integer(&line, "monotonic_ns", sample->monotonic_ns);
-    ps_json_integer(&line, "max_deviation_ns", sample->deviation_ns);
-    finish();
+    const struct ps_clock_sample *sample = &calibration->sample;
+    cJSON *line = ps_json_begin("calibration");
+    ps_json_integer(line, PS_KEY(calibration, swapchain), swapchain);
+    ps_json_text(line, PS_KEY(calibration, clock), calibration->clock);
+    ps_json_unsigned(line, PS_KEY(calibration, clock_value), sample->ticks);
+    ps_json_integer(line, PS_KEY(calibration, monotonic_ns), sample->monotonic_ns);
+    ps_json_integer(line, PS_KEY(calibration, max_deviation_ns), sample->deviation_ns);
+    return line;
 }
 
-void ps_line_end(void)
+cJSON *ps_end_line(const struct ps_totals *totals, int64_t end_ns, const char *reason)
 {
-    if (ps_lines_need_end()) {
-        const uint64_t *frames = state.frames;
-        begin("end", 0);
-        ps_json_integer(&line, "monotonic_ns", ps_now());
-        ps_json_unsigned(&line, "swapchains", state.swapchains);
-        ps_json_unsigned(&line, "frames",
-                         frames[PS_DISPLAYED] + frames[PS_DISCARDED] + frames[PS_UNKNOWN]);
-        for (int status = 0; status < PS_STATUS_COUNT; status++)
-            ps_json_unsigned(&line, status_names[status], frames[status]);
-        ps_json_unsigned(&line, "lost", state.lost);
-        finish();
-    }
-    state.begun = state.ended = true;
-}
-
-bool ps_lines_need_end(void)
-{
-    return state.begun && !state.ended;
+    const uint64_t *frames = totals->frames;
+    cJSON *line = ps_json_begin("end");
+    ps_json_integer(line, PS_KEY(end, monotonic_ns), end_ns);
+    ps_json_text(line, PS_KEY(end, reason), reason);
+    ps_json_unsigned(line, PS_KEY(end, swapchains), totals->swapchains);
+    ps_json_unsigned(line, PS_KEY(end, frames),
+                     frames[PS_DISPLAYED] + frames[PS_DISCARDED] + frames[PS_UNKNOWN]);
+    ps_json_unsigned(line, PS_KEY(end, unknown), frames[PS_UNKNOWN]);
+    ps_json_unsigned(line, PS_KEY(end, displayed), frames[PS_DISPLAYED]);
+    ps_json_unsigned(line, PS_KEY(end, discarded), frames[PS_DISCARDED]);
+    ps_json_unsigned(line, PS_KEY(end, lost), totals->lost);
+    return line;
 }

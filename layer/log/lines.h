@@ -1,40 +1,36 @@
 /*
- * Writes each type of line that docs/log-format.md describes, and keeps the totals. The header goes
- * out before the first other line, and nothing after the end. Only the worker may call these, after
- * ps_log_has_room, unless noted.
+ * Makes each type of line that docs/log-format.md describes. A line lasts until the next is made,
+ * and borrows from the arguments. The worker only.
  */
 #ifndef PS_LOG_LINES_H
 #define PS_LOG_LINES_H
 
-#include "clock/fit.h"
-#include "log/records.h"
+#include "clock/clock.h"
+#include "core/frame.h"
+#include "log/json_line.h"
 #include "log/system.h"
 
-/* Before the worker first starts. */
-void ps_lines_init(const struct ps_app_names *names);
+#include <presentscope/settings.h>
 
-/* For the child of a fork. */
-void ps_lines_forget(void);
+/* What a header tells. Its texts are UTF-8. */
+struct ps_header {
+    struct ps_app_names names;
+    struct ps_system system;
+    struct ps_settings settings;
+};
 
-void ps_line_swapchain(const struct ps_swapchain_facts *facts);
-void ps_line_frame(const struct ps_swapchain_facts *facts, const struct ps_frame *frame,
-                   const struct ps_outcome *outcome, const struct ps_gpu_work *gpu,
-                   const struct ps_stalls *stalls);
-void ps_line_lost(uint32_t swapchain, uint64_t count, const char *reason);
-void ps_line_refresh(uint32_t swapchain, const struct ps_refresh *refresh);
-void ps_line_pacing(uint32_t swapchain, const struct ps_pacing_choice *choice);
+struct ps_totals {
+    uint64_t swapchains, frames[PS_STATUS_COUNT], lost;
+};
 
-/* Writes nothing if the last one was too recent. */
-void ps_line_calibration(uint32_t swapchain, const char *clock,
-                         const struct ps_clock_sample *sample);
-
-/* Writes nothing if no other line was written. */
-void ps_line_end(void);
-
-/* Whether lines have been written and the end has not. Also when no worker runs. */
-bool ps_lines_need_end(void);
-
-/* Any thread. */
-const char *ps_present_mode_name(VkPresentModeKHR mode);
+cJSON *ps_header_line(const struct ps_header *header);
+cJSON *ps_swapchain_line(const struct ps_swapchain_facts *facts, uint32_t replaces);
+cJSON *ps_frame_line(const struct ps_swapchain_facts *facts,
+                     const struct ps_resolved_frame *resolved);
+cJSON *ps_lost_line(uint32_t swapchain, uint64_t count, const char *reason);
+cJSON *ps_refresh_line(uint32_t swapchain, const struct ps_refresh *refresh);
+cJSON *ps_pacing_line(uint32_t swapchain, const struct ps_pacing *pacing);
+cJSON *ps_calibration_line(uint32_t swapchain, const struct ps_calibration *calibration);
+cJSON *ps_end_line(const struct ps_totals *totals, int64_t end_ns, const char *reason);
 
 #endif

@@ -1,10 +1,11 @@
 #include "log/system.h"
 
-#include "log/names.h"
-
+#include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
+#include <time.h>
 #include <unistd.h>
 
 #define HEAD_SIZE 4096
@@ -34,11 +35,23 @@ static void read_field(const char *path, const char *key, char value[PS_NAME_SIZ
     ps_copy_utf8(value, PS_NAME_SIZE, text);
 }
 
+void ps_app_names_init(struct ps_app_names *names, const char *title, const char *engine)
+{
+    struct tm local = {0};
+    localtime_r(&(time_t){time(NULL)}, &local);
+    names->utc_offset = local.tm_gmtoff;
+    ps_copy_utf8(names->title, PS_NAME_SIZE, title);
+    ps_copy_utf8(names->engine, PS_NAME_SIZE, engine);
+    ps_copy_utf8(names->run_id, PS_NAME_SIZE, getenv("PRESENTSCOPE_RUN_ID"));
+}
+
 void ps_system_describe(struct ps_system *system)
 {
     char arguments[HEAD_SIZE];
     size_t length = read_head("/proc/self/cmdline", arguments);
-    ps_copy_utf8(system->app, PS_NAME_SIZE, ps_program_name(arguments, length));
+    /* The process may be out of descriptors for a moment. */
+    ps_copy_utf8(system->app, PS_NAME_SIZE,
+                 length ? ps_program_name(arguments, length) : program_invocation_short_name);
 
     struct utsname kernel;
     ps_copy_utf8(system->kernel, PS_NAME_SIZE, uname(&kernel) == 0 ? kernel.release : NULL);

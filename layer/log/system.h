@@ -2,16 +2,22 @@
 #ifndef PS_LOG_SYSTEM_H
 #define PS_LOG_SYSTEM_H
 
-#include "log/records.h"
+#include "base/names.h"
+
+#include <stdint.h>
 
 struct ps_app_names {
-    char title[PS_NAME_SIZE], engine[PS_NAME_SIZE];
+    char title[PS_NAME_SIZE], engine[PS_NAME_SIZE], run_id[PS_NAME_SIZE];
+    long utc_offset; /* of local time, in seconds */
 };
 
 struct ps_system {
     char app[PS_NAME_SIZE], os[PS_NAME_SIZE], kernel[PS_NAME_SIZE], cpu[PS_NAME_SIZE];
     int64_t ram_kib;
 };
+
+/* On the app's thread, since it reads the environment, which the app may be changing. */
+void ps_app_names_init(struct ps_app_names *names, const char *title, const char *engine);
 
 /* What cannot be learned is left empty. */
 void ps_system_describe(struct ps_system *system);

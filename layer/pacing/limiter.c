@@ -1,18 +1,21 @@
 #include "pacing/limiter.h"
 
-#include "base/config.h"
-#include "base/time.h"
+#include "base/say.h"
 #include "sources/source.h"
+
+#define MOST_THREADS 16
+/* A swapchain that has not presented for so long has left its thread's round. */
+#define ROUND_NS (500 * PS_MS)
 
 static bool has_feedback(const struct ps_swapchain *swapchain)
 {
     return swapchain->source && swapchain->source->ops->await &&
-           ps_display_stage(swapchain->track->facts.stages) != PS_STAGE_NONE;
+           ps_display_stage(swapchain->track->stream.facts.stages) != PS_STAGE_NONE;
 }
 
 /* Returns false if the time ran out. */
-static bool wait_until_shown(struct ps_swapchain *swapchain, const struct ps_in_flight *present,
-                             int64_t timeout_ns)
+static bool wait_until_done(struct ps_swapchain *swapchain, const struct ps_in_flight *present,
+                            int64_t timeout_ns)
 {
     if (ps_can_wait(&swapchain->setup, present->id_version))
         return ps_wait_for_present(swapchain, present->id_version, present->id, timeout_ns) !=
@@ -22,40 +25,75 @@ static bool wait_until_shown(struct ps_swapchain *swapchain, const struct ps_in_
     while (atomic_load(&swapchain->track->newest_report) < present->ticket) {
         if (ps_now() >= deadline_ns)
             return false;
-        swapchain->source->ops->await(swapchain->source, deadline_ns);
+        if (!swapchain->source->ops->await(swapchain->source, deadline_ns))
+            return false;
     }
     return true;
 }
 
-void ps_limiter_hold(struct ps_limiter *limiter, const struct ps_present *present,
-                     int64_t longest_ns)
+/* A hidden window's frames are discarded as newer ones come, which says nothing of the next. */
+static bool is_shown_again(const struct ps_limiter *limiter, struct ps_swapchain *swapchain)
 {
-    struct ps_swapchain *swapchain = present->swapchain;
-    uint64_t most = (uint64_t)ps_choice(PS_SETTING_MAX_QUEUED);
-    bool reported = present->ticket && !present->frame.untimed_reason && has_feedback(swapchain);
-    if (present->frame.result < 0 || swapchain->retired)
+    return limiter->stuck.ticket
+               ? atomic_load(&swapchain->track->newest_shown) >= limiter->stuck.ticket
+               : wait_until_done(swapchain, &limiter->stuck, 0);
+}
+
+void ps_limiter_count(struct ps_limiter *limiter, const struct ps_present *present)
+{
+    const struct ps_swapchain *swapchain = present->swapchain;
+    bool is_reported = present->ticket && !present->frame.untimed_reason && has_feedback(swapchain);
+    if (present->result < 0)
         return;
-    if (!reported && !ps_can_wait(&swapchain->setup, present->id_version)) {
+    if (!is_reported && !ps_can_wait(&swapchain->setup, present->id_version)) {
         if (!has_feedback(swapchain) && !ps_ran_out_of_memory())
             PS_WARN_ONCE("PRESENTSCOPE_MAX_QUEUED has no effect on presents that can be neither "
                          "waited for nor timed");
         return;
     }
     limiter->presents[limiter->count++ % PS_MAX_QUEUED_LIMIT] =
-        (struct ps_in_flight){present->ticket, present->id, present->id_version};
+        (struct ps_in_flight){is_reported ? present->ticket : 0, present->id, present->id_version};
+    limiter->owes_wait = true;
+}
 
-    /* A hidden window costs one timeout. After it we only look whether results have come back. */
-    if (limiter->stuck) {
-        if (limiter->count - limiter->stuck >= PS_MAX_QUEUED_LIMIT)
-            limiter->stuck = limiter->count - PS_MAX_QUEUED_LIMIT + 1;
-        if (!wait_until_shown(swapchain,
-                              &limiter->presents[(limiter->stuck - 1) % PS_MAX_QUEUED_LIMIT], 0))
-            return;
-        limiter->stuck = 0;
+void ps_limiter_wait(struct ps_limiter *limiter, struct ps_swapchain *swapchain, unsigned most,
+                     int64_t longest_ns)
+{
+    PS_ASSERT(most >= 1 && most <= PS_MAX_QUEUED_LIMIT);
+    bool is_owed = limiter->owes_wait && !swapchain->retired && limiter->count >= most;
+    limiter->owes_wait = false;
+    if (!is_owed)
+        return;
+    if (limiter->is_stuck)
+        limiter->is_stuck = !is_shown_again(limiter, swapchain);
+    if (limiter->is_stuck)
+        return;
+
+    limiter->stuck = limiter->presents[(limiter->count - most) % PS_MAX_QUEUED_LIMIT];
+    limiter->is_stuck = !wait_until_done(swapchain, &limiter->stuck, longest_ns);
+}
+
+bool ps_limiter_ends_round(uint32_t swapchain, int64_t now_ns)
+{
+    /* Thread-local storage is simpler, but in a loaded library it aborts when memory runs out. */
+    static struct round {
+        _Atomic pthread_t thread;
+        _Atomic uint32_t newest;
+        _Atomic int64_t presented_ns;
+    } rounds[MOST_THREADS];
+    static atomic_uint round_count;
+
+    struct round *round = rounds;
+    while (round < rounds + MOST_THREADS && !pthread_equal(round->thread, pthread_self()))
+        round++;
+    if (round == rounds + MOST_THREADS) {
+        round = &rounds[atomic_fetch_add(&round_count, 1) % MOST_THREADS];
+        round->thread = pthread_self();
+        round->newest = 0;
     }
-    if (limiter->count >= most &&
-        !wait_until_shown(swapchain,
-                          &limiter->presents[(limiter->count - most) % PS_MAX_QUEUED_LIMIT],
-                          longest_ns))
-        limiter->stuck = limiter->count - most + 1;
+    if (swapchain < round->newest && now_ns - round->presented_ns < ROUND_NS)
+        return false;
+    round->newest = swapchain;
+    round->presented_ns = now_ns;
+    return true;
 }

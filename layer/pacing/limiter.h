@@ -2,23 +2,32 @@
 #ifndef PS_PACING_LIMITER_H
 #define PS_PACING_LIMITER_H
 
-#include <presentscope/settings.h>
-
-#include <stdint.h>
-
-struct ps_present;
+#include "driver/present.h"
 
 struct ps_limiter {
     struct ps_in_flight {
-        uint64_t ticket, id;
-        int id_version;
+        uint64_t ticket, id; /* the ticket is 0 unless a report will answer it */
+        enum ps_id_version id_version;
     } presents[PS_MAX_QUEUED_LIMIT];
     uint64_t count;
-    uint64_t stuck; /* 1 more than the present whose wait timed out, until results flow again */
+    bool owes_wait;
+
+    /* The present whose wait timed out. The limit rests until frames are shown again. */
+    struct ps_in_flight stuck;
+    bool is_stuck;
 };
 
-/* Waits, for at most `longest_ns`, after this present has been made. */
-void ps_limiter_hold(struct ps_limiter *limiter, const struct ps_present *present,
+/* Follows each present. */
+void ps_limiter_count(struct ps_limiter *limiter, const struct ps_present *present);
+
+/* Before the next one, waits until fewer than `most` are in flight, for at most `longest_ns`. */
+void ps_limiter_wait(struct ps_limiter *limiter, struct ps_swapchain *swapchain, unsigned most,
                      int64_t longest_ns);
+
+/*
+ * A thread that presents several windows in turn would lose a refresh to the wait after each. So it
+ * waits only after its newest swapchain, which is then what this returns true for. Any thread.
+ */
+bool ps_limiter_ends_round(uint32_t swapchain, int64_t now_ns);
 
 #endif

@@ -2,45 +2,52 @@
 
 static const char *why_no_target(const struct ps_pacing_situation *situation)
 {
-    if (situation->wanted == PS_PACING_SLEEP)
+    if (situation->preference == PS_PACING_SLEEP)
         return "chosen by PRESENTSCOPE_PACING";
-    if (!situation->targets)
+    if (!situation->offered)
         return "the surface and its source take no target times";
     if (!situation->mode_takes_targets)
         return "this present mode takes no target times";
-    return situation->present_takes_target ? NULL : "this present could not take a target time";
+    if (!situation->present_takes_target)
+        return "this present could not take a target time";
+    return situation->offered & ~situation->unfit ? NULL : situation->unfit_reason;
 }
 
-enum ps_method ps_choose_method(const struct ps_pacing_situation *situation, const char **reason)
+static enum ps_pacing_method first_choice(const struct ps_pacing_situation *situation,
+                                          const char **reason)
 {
     static const char *const automatic[] = {
-        [PS_METHOD_ABSOLUTE] = "the surface takes absolute targets",
-        [PS_METHOD_RELATIVE] = "the surface takes relative targets only",
-        [PS_METHOD_DISPLAY_TIMING] = "the source takes desired present times",
+        [PS_PACE_ABSOLUTE] = "the surface takes absolute targets",
+        [PS_PACE_RELATIVE] = "the surface takes relative targets only",
+        [PS_PACE_DISPLAY_TIMING] = "the source takes desired present times",
     };
-    if (situation->app_sets_targets) {
-        *reason = "the app sets its own targets";
-        return PS_METHOD_APP;
-    }
-    *reason = why_no_target(situation);
-    if (*reason)
-        return PS_METHOD_SLEEP;
-
-    enum ps_method best = __builtin_ctz(situation->targets);
-    enum ps_method wanted =
-        situation->wanted == PS_PACING_RELATIVE ? PS_METHOD_RELATIVE : PS_METHOD_ABSOLUTE;
-    if (situation->wanted == PS_PACING_AUTO) {
+    enum ps_pacing_method best = __builtin_ctz(situation->offered);
+    enum ps_pacing_method preferred =
+        situation->preference == PS_PACING_RELATIVE ? PS_PACE_RELATIVE : PS_PACE_ABSOLUTE;
+    if (situation->preference == PS_PACING_AUTO) {
         *reason = automatic[best];
         return best;
     }
-    bool available = situation->targets & 1u << wanted;
-    *reason = available ? "chosen by PRESENTSCOPE_PACING"
-                        : "the surface lacks the method in PRESENTSCOPE_PACING";
-    return available ? wanted : best;
+    bool is_offered = situation->offered & 1u << preferred;
+    *reason = is_offered ? "chosen by PRESENTSCOPE_PACING"
+                         : "the surface lacks the method in PRESENTSCOPE_PACING";
+    return is_offered ? preferred : best;
 }
 
-const char *ps_method_name(enum ps_method method)
+enum ps_pacing_method ps_choose_method(const struct ps_pacing_situation *situation,
+                                       const char **reason)
 {
-    static const char *const names[] = {"absolute", "relative", "display_timing", "sleep", "app"};
-    return names[method];
+    if (situation->app_sets_targets) {
+        *reason = "the app sets its own targets";
+        return PS_PACE_APP;
+    }
+    *reason = why_no_target(situation);
+    if (*reason)
+        return PS_PACE_SLEEP;
+
+    enum ps_pacing_method method = first_choice(situation, reason);
+    if (!(situation->unfit & 1u << method))
+        return method;
+    *reason = situation->unfit_reason;
+    return __builtin_ctz(situation->offered & ~situation->unfit);
 }

@@ -5,10 +5,12 @@
  */
 #include "sources/display_timing.h"
 
-#include "base/config.h"
+#include "base/say.h"
 #include "base/thread.h"
 #include "base/time.h"
 #include "sources/source.h"
+
+#include <stdlib.h>
 
 #define MOST_PENDING 256
 #define MOST_KEPT 256
@@ -48,7 +50,7 @@ static const char *create(struct ps_swapchain *swapchain, struct ps_source **sou
         return PS_NO_MEMORY_REASON;
     }
     google->base.swapchain = swapchain;
-    google->base.targets = 1u << PS_METHOD_DISPLAY_TIMING;
+    google->base.targets = 1u << PS_PACE_DISPLAY_TIMING;
     *source = &google->base;
     return NULL;
 }
@@ -80,27 +82,33 @@ static void take(struct display_timing *google, const VkPastPresentationTimingGO
                           : pending->replaceable    ? PS_DISCARDED
                                                     : PS_UNKNOWN,
         .outcome.stage_ns[PS_STAGE_PIXEL_OUT] = (int64_t)record->actualPresentTime,
-        .domain.kind = VK_TIME_DOMAIN_CLOCK_MONOTONIC_KHR,
+        .domain = PS_MONOTONIC,
     };
     if (report.outcome.status == PS_UNKNOWN)
         report.outcome.reason = "the driver gave no display time";
     ps_track_report(google->base.swapchain->track, pending->ticket, &report);
 }
 
+/*
+ * gamescope's layer erases as many records as the count passed in, even when it is only asked how
+ * many there are. So that question is put with a count of 0, and we never ask for more than exist.
+ */
 static VkResult read_records(struct display_timing *google)
 {
     const struct ps_swapchain *swapchain = google->base.swapchain;
     const struct ps_device *device = swapchain->setup.device;
+    PFN_vkGetPastPresentationTimingGOOGLE get = device->vk.GetPastPresentationTimingGOOGLE;
     VkPastPresentationTimingGOOGLE records[64];
-    VkResult result;
-    uint32_t count;
-    do {
-        count = PS_COUNT(records);
-        result = device->vk.GetPastPresentationTimingGOOGLE(device->handle, swapchain->handle,
-                                                            &count, records);
+    uint32_t available = 0;
+    VkResult result = get(device->handle, swapchain->handle, &available, NULL);
+
+    while (result >= 0 && available) {
+        uint32_t asked = ps_min(available, PS_COUNT(records)), count = asked;
+        result = get(device->handle, swapchain->handle, &count, records);
         for (uint32_t i = 0; result >= 0 && i < count; i++)
             take(google, &records[i]);
-    } while (result == VK_INCOMPLETE && count);
+        available = count == asked ? available - asked : 0;
+    }
     return result;
 }
 
@@ -121,14 +129,13 @@ static void query_refresh(struct display_timing *google, int64_t now_ns)
 static void before_present(struct ps_source *source, struct ps_present *present)
 {
     query_refresh((struct display_timing *)source, present->frame.present.begin_ns);
-    int64_t target_ns = present->deadline_ns ? 0 : present->frame.target_ns;
+    int64_t target_ns = ps_has_driver_target(present) ? present->frame.target_ns : 0;
     if (!present->google || !(present->ticket || target_ns))
         return;
 
-    /* The image waits for the first refresh after this time, so aim half a refresh early. */
-    int64_t early_ns = present->to_nearest_refresh ? source->swapchain->refresh.duration_ns / 2 : 0;
     present->google->presentID = (uint32_t)(present->frame.number % UINT32_MAX) + 1;
-    present->google->desiredPresentTime = target_ns ? (uint64_t)(target_ns - early_ns) : 0;
+    present->google->desiredPresentTime =
+        target_ns ? (uint64_t)(target_ns - present->margin_ns) : 0;
     present->edited = true;
 }
 
@@ -143,7 +150,7 @@ static void after_present(struct ps_source *source, struct ps_present *present)
     if (!sent && pending.replaceable) {
         present->frame.untimed_reason =
             "the app has VK_GOOGLE_display_timing, and did not time this present";
-    } else if ((present->ticket || !present->google) && present->frame.result >= 0) {
+    } else if ((present->ticket || !present->google) && present->result >= 0) {
         if (google->head - google->oldest == MOST_PENDING)
             give_up_on_oldest(google, PS_LATE_REASON);
         google->pending[google->head++ % MOST_PENDING] = pending;
@@ -152,10 +159,10 @@ static void after_present(struct ps_source *source, struct ps_present *present)
         read_records(google);
 }
 
-static void await(struct ps_source *source, int64_t deadline_ns)
+static bool await(struct ps_source *source, int64_t deadline_ns)
 {
     ps_sleep_until(ps_min(deadline_ns, ps_now() + PS_AWAIT_NAP_NS));
-    read_records((struct display_timing *)source);
+    return read_records((struct display_timing *)source) >= 0;
 }
 
 static void destroy(struct ps_source *source)

@@ -1,12 +1,15 @@
 /* The source that asks VK_EXT_present_timing for every stage that the surface offers. */
 #include "sources/present_timing.h"
 
-#include "base/config.h"
 #include "base/hot.h"
+#include "base/say.h"
 #include "base/thread.h"
 #include "base/time.h"
 #include "sources/source.h"
+#include "sources/target_clock.h"
 #include "sources/timing_queue.h"
+
+#include <stdlib.h>
 
 #define MOST_DOMAINS 16
 
@@ -17,10 +20,11 @@ struct timing {
     VkTimeDomainKHR domain_kinds[MOST_DOMAINS];
     uint64_t domain_ids[MOST_DOMAINS];
     uint32_t domain_count;
-    struct ps_domain domain;
+    uint32_t best_domain; /* an index into those */
     uint64_t properties_counter, domains_counter;
     int64_t queried_ns;
 
+    struct ps_target_clock target_clock;
     uint64_t app_requests;
     bool worker_may_read;
     bool choked, requested; /* in the present under way */
@@ -59,6 +63,11 @@ static int rank(const struct ps_calibrator *calibrator, VkTimeDomainKHR kind)
     }
 }
 
+static struct ps_domain domain_at(const struct timing *timing, uint32_t index)
+{
+    return ps_domain_of(timing->domain_kinds[index], timing->domain_ids[index]);
+}
+
 PS_ASIDE static bool query_domains(struct timing *timing)
 {
     const struct ps_swapchain *swapchain = timing->base.swapchain;
@@ -67,9 +76,9 @@ PS_ASIDE static bool query_domains(struct timing *timing)
         VK_STRUCTURE_TYPE_SWAPCHAIN_TIME_DOMAIN_PROPERTIES_EXT, NULL, MOST_DOMAINS,
         timing->domain_kinds, timing->domain_ids};
     uint64_t counter;
-    if (device->vk.GetSwapchainTimeDomainPropertiesEXT(device->handle, swapchain->handle, &list,
-                                                       &counter) < 0 ||
-        list.timeDomainCount == 0)
+    VkResult result = device->vk.GetSwapchainTimeDomainPropertiesEXT(
+        device->handle, swapchain->handle, &list, &counter);
+    if (result < 0 || list.timeDomainCount == 0)
         return false;
 
     uint32_t best = 0;
@@ -80,7 +89,7 @@ PS_ASIDE static bool query_domains(struct timing *timing)
             best = i;
     }
     timing->domain_count = list.timeDomainCount;
-    timing->domain = (struct ps_domain){list.pTimeDomains[best], list.pTimeDomainIds[best]};
+    timing->best_domain = best;
     return true;
 }
 
@@ -122,6 +131,7 @@ static void follow_changes(struct timing *timing, int64_t now_ns)
 
 static void destroy(struct ps_source *source)
 {
+    pthread_mutex_destroy(&((struct timing *)source)->target_clock.lock);
     ps_timing_queue_finish(&((struct timing *)source)->queue);
     free(source);
 }
@@ -135,6 +145,7 @@ static const char *create(struct ps_swapchain *swapchain, struct ps_source **sou
         return PS_NO_MEMORY_REASON;
     }
     timing->base.swapchain = swapchain;
+    pthread_mutex_init(&timing->target_clock.lock, NULL);
     if (!query_domains(timing)) {
         free(timing);
         return "the swapchain lists no time domain";
@@ -145,54 +156,62 @@ static const char *create(struct ps_swapchain *swapchain, struct ps_source **sou
         return fault;
     }
 
-    timing->base.targets = (unsigned)setup->offer.absolute_targets << PS_METHOD_ABSOLUTE |
-                           (unsigned)setup->offer.relative_targets << PS_METHOD_RELATIVE;
-    /* On Wayland, Mesa's read may call the app's allocator, which expects the app's threads. */
-    timing->worker_may_read = !(setup->has_allocator && setup->device->is_mesa && setup->surface &&
-                                setup->surface->kind == PS_SURFACE_WAYLAND);
-    timing->queue.last_domain = timing->domain;
-    ps_clocks_want(&swapchain->track->clocks, timing->domain, setup->offer.stages);
+    timing->base.targets = (unsigned)setup->offer.absolute_targets << PS_PACE_ABSOLUTE |
+                           (unsigned)setup->offer.relative_targets << PS_PACE_RELATIVE;
+    timing->worker_may_read = !(setup->has_allocator && ps_is_wayland(setup->surface) &&
+                                setup->device->quirks.wayland_read_allocates);
+    swapchain->track->stream.facts.times_replaced_frames =
+        setup->device->quirks.x11_times_replaced_frames && !ps_is_wayland(setup->surface);
+    timing->queue.last_domain = domain_at(timing, timing->best_domain);
+    ps_clocks_want(&swapchain->track->clocks, timing->queue.last_domain, setup->offer.stages);
     *source = &timing->base;
     return NULL;
 }
 
-/* Returns the instant on the clock that `info` names, or 0. */
-static uint64_t absolute_target(const struct timing *timing, const VkPresentTimingInfoEXT *info,
-                                int64_t target_ns)
+/* The app's own request keeps the domain that it names. */
+static void choose_domain(struct timing *timing, struct ps_present *present)
 {
-    const struct ps_swapchain *swapchain = timing->base.swapchain;
-    for (uint32_t i = 0; i < timing->domain_count; i++) {
-        struct ps_clock_name clock = {&swapchain->setup.device->calibrator,
-                                      swapchain->handle,
-                                      {timing->domain_kinds[i], timing->domain_ids[i]},
-                                      __builtin_ctz(info->targetTimeDomainPresentStage)};
-        /* A fresh pair will do: drift over a few frames is far less than a refresh. */
-        struct ps_clock_sample now;
-        if (clock.domain.id == info->timeDomainId && ps_clock_read(&clock, &now))
-            return now.ticks + (uint64_t)(target_ns - now.monotonic_ns);
-    }
-    return 0;
+    const VkPresentTimingInfoEXT *app = present->app_timing;
+    follow_changes(timing, present->frame.present.begin_ns);
+    if (present->timing && !(app && app->presentStageQueries) && !present->timing->targetTime)
+        present->timing->timeDomainId = timing->domain_ids[timing->best_domain];
+}
+
+static enum ps_stage target_stage(const struct timing *timing)
+{
+    return 31 - __builtin_clz(timing->base.swapchain->setup.offer.stages);
+}
+
+static bool prepare_instant(struct ps_source *source, struct ps_present *present)
+{
+    struct timing *timing = (struct timing *)source;
+    choose_domain(timing, present);
+    uint32_t index = 0;
+    while (index < timing->domain_count &&
+           timing->domain_ids[index] != present->timing->timeDomainId)
+        index++;
+    if (index == timing->domain_count)
+        return false;
+    struct ps_clock_name name = {source->swapchain->track->clocks.reader, domain_at(timing, index),
+                                 target_stage(timing)};
+    return ps_target_clock_prepare(&timing->target_clock, &name, present->frame.present.begin_ns);
 }
 
 PS_ASIDE static void set_target(struct timing *timing, struct ps_present *present)
 {
     VkPresentTimingInfoEXT *info = present->timing;
-    int64_t target_ns = present->frame.target_ns;
-    unsigned stages = timing->base.swapchain->setup.offer.stages;
-
-    info->targetTimeDomainPresentStage = PS_STAGE_BIT(31 - __builtin_clz(stages));
+    int64_t target_ns = present->frame.target_ns - present->margin_ns;
+    info->targetTimeDomainPresentStage = PS_STAGE_BIT(target_stage(timing));
     info->flags = present->to_nearest_refresh
                       ? VK_PRESENT_TIMING_INFO_PRESENT_AT_NEAREST_REFRESH_CYCLE_BIT_EXT
                       : 0;
-    if (target_ns < 0)
+    if (present->frame.target_kind == PS_TARGET_AFTER_PREVIOUS) {
         info->flags |= VK_PRESENT_TIMING_INFO_PRESENT_AT_RELATIVE_TIME_BIT_EXT;
-    info->targetTime =
-        target_ns < 0 ? (uint64_t)-target_ns : absolute_target(timing, info, target_ns);
-    present->edited = true;
-    if (info->targetTime == 0) {
-        present->frame.target_ns = 0;
-        timing->base.targets &= ~(1u << PS_METHOD_ABSOLUTE);
+        info->targetTime = (uint64_t)target_ns;
+    } else {
+        info->targetTime = ps_target_clock_convert(&timing->target_clock, target_ns);
     }
+    present->edited = true;
 }
 
 /* Returns the stages that we want of this present, or 0 with the reason. */
@@ -207,8 +226,7 @@ static unsigned own_stages(struct timing *timing, const struct ps_present *prese
     *reason = "this present could not take a timing request";
     if (!present->timing)
         return 0;
-    /* Mesa has no command buffer with which to time such a queue, and submits a null one. */
-    if (device->has_coarse_family && device->is_mesa &&
+    if (device->has_coarse_family && device->quirks.queue_end_needs_32_bits &&
         ps_timestamp_bits(device, ps_queue_of(device, present->queue)) < 32)
         stages &= ~PS_STAGE_BIT(PS_STAGE_QUEUE_END);
 
@@ -230,10 +248,10 @@ PS_HOT static void before_present(struct ps_source *source, struct ps_present *p
     unsigned app_stages = app ? app->presentStageQueries : 0;
     const char *reason = NULL;
 
-    follow_changes(timing, present->frame.present.begin_ns);
-    if (present->timing && !app_stages && !present->timing->targetTime)
-        present->timing->timeDomainId = timing->domain.id;
-    if (present->timing && present->frame.target_ns && !present->deadline_ns)
+    /* An instant is on the clock that was prepared for it. */
+    if (present->frame.target_kind != PS_TARGET_INSTANT)
+        choose_domain(timing, present);
+    if (ps_has_driver_target(present))
         set_target(timing, present);
 
     timing->requested = false;
@@ -252,10 +270,9 @@ PS_HOT static void before_present(struct ps_source *source, struct ps_present *p
         .stages = (uint8_t)stages,
         .app_stages = (uint8_t)app_stages,
         .is_named = present->id_version == PS_ID_2,
-        .zero_means_discarded =
-            ps_mode_replaces(present->frame.mode) || present->swapchain->setup.device->is_mesa,
     };
-    timing->requested = stages && ps_requests_add(&timing->queue.requests, &request);
+    if (stages)
+        timing->requested = ps_requests_add(&timing->queue.requests, &request);
     if (timing->requested) {
         timing->app_requests += app_stages != 0;
         if (present->timing) {
@@ -270,7 +287,7 @@ PS_HOT static void before_present(struct ps_source *source, struct ps_present *p
 PS_HOT static void after_present(struct ps_source *source, struct ps_present *present)
 {
     struct timing *timing = (struct timing *)source;
-    VkResult result = present->frame.result;
+    VkResult result = present->result;
     if (timing->choked)
         ps_timing_queue_unchoke(&timing->queue);
     if (!timing->requested || result >= 0)
@@ -282,10 +299,11 @@ PS_HOT static void after_present(struct ps_source *source, struct ps_present *pr
     present->frame.untimed_reason = "the driver refused the timing request";
 }
 
-static void await(struct ps_source *source, int64_t deadline_ns)
+static bool await(struct ps_source *source, int64_t deadline_ns)
 {
     ps_sleep_until(ps_min(deadline_ns, ps_now() + PS_AWAIT_NAP_NS));
     ps_timing_queue_try_read(&((struct timing *)source)->queue);
+    return true;
 }
 
 static void poll(struct ps_source *source, uint64_t overdue_ticket)
@@ -299,6 +317,8 @@ static void poll(struct ps_source *source, uint64_t overdue_ticket)
     pthread_mutex_unlock(&timing->queue.lock);
     if (is_last && atomic_load(&timing->queue.domains_counter) != timing->domains_counter)
         query_domains(timing);
+    if (!is_last)
+        ps_target_clock_maintain(&timing->target_clock);
     ps_clocks_want(&source->swapchain->track->clocks, domain,
                    source->swapchain->setup.offer.stages);
 }
@@ -309,6 +329,7 @@ const struct ps_source_ops ps_present_timing_source = {
     .create = create,
     .before_present = before_present,
     .after_present = after_present,
+    .prepare_instant = prepare_instant,
     .await = await,
     .poll = poll,
     .destroy = destroy,

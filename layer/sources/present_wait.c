@@ -2,12 +2,13 @@
  * The source that notes when a present wait returns, on a thread of its own. A wait also succeeds
  * for a frame that was replaced, so it never shows that a frame was displayed.
  */
-#include "base/config.h"
+#include "base/say.h"
 #include "base/thread.h"
 #include "base/time.h"
 #include "sources/source.h"
 
 #include <semaphore.h>
+#include <stdlib.h>
 
 #define MOST_PENDING 256
 /* The longest that retiring the swapchain has to wait for the thread. */
@@ -120,12 +121,12 @@ static void before_present(struct ps_source *source, struct ps_present *present)
 static void after_present(struct ps_source *source, struct ps_present *present)
 {
     struct present_wait *waiter = (struct present_wait *)source;
-    if (!present->ticket || present->frame.untimed_reason || present->frame.result < 0)
+    if (!present->ticket || present->frame.untimed_reason || present->result < 0)
         return;
     uint64_t head = atomic_load(&waiter->head);
     waiter->pending[head % MOST_PENDING] = (struct pending_wait){
         present->ticket, present->id, present->id_version,
-        present->frame.present.begin_ns + source->swapchain->track->patience_ns};
+        present->frame.present.begin_ns + atomic_load(&source->swapchain->track->patience_ns)};
     atomic_store(&waiter->head, head + 1);
     sem_post(&waiter->work);
 }

@@ -1,8 +1,9 @@
 #include "sources/select.h"
 
-#include "base/config.h"
+#include "base/say.h"
 
 #include <stdio.h>
+#include <string.h>
 
 static const struct ps_source_ops *const sources[] = {
     &ps_present_timing_source,
@@ -26,7 +27,7 @@ static struct candidate consider(const struct ps_source_ops *ops,
                                  const struct ps_swapchain_setup *setup)
 {
     struct candidate candidate = {.ops = ops};
-    int chosen = ps_choice(PS_SETTING_SOURCE);
+    int chosen = ps_choice(setup->settings, PS_SETTING_SOURCE);
     if (chosen == PS_SOURCE_AUTO || chosen == (int)ops->kind)
         candidate.fault = ops->offer(setup, &candidate.stages);
     if (candidate.fault)
@@ -50,7 +51,7 @@ VkSwapchainCreateFlagsKHR ps_source_flags(const struct ps_swapchain_setup *setup
     struct ps_swapchain_setup hoped = *setup;
     hoped.flags |= VK_SWAPCHAIN_CREATE_PRESENT_WAIT_2_BIT_KHR;
     struct candidate timing = consider(&ps_present_timing_source, &hoped);
-    bool waits = ps_choice(PS_SETTING_MAX_QUEUED) ||
+    bool waits = ps_may_limit(setup->settings) ||
                  (!reaches_display(timing) && consider(&ps_present_wait_source, &hoped).stages);
     bool has_id2 = setup->flags & VK_SWAPCHAIN_CREATE_PRESENT_ID_2_BIT_KHR ||
                    (may_invent_ids(setup) && setup->offer.id2);
@@ -68,8 +69,7 @@ VkSwapchainCreateFlagsKHR ps_source_flags(const struct ps_swapchain_setup *setup
 static enum ps_id_version choose_own_ids(const struct ps_swapchain *swapchain)
 {
     const struct ps_swapchain_setup *setup = &swapchain->setup;
-    bool waits =
-        ps_choice(PS_SETTING_MAX_QUEUED) || ps_source_as(swapchain, PS_SOURCE_PRESENT_WAIT);
+    bool waits = ps_may_limit(setup->settings) || ps_source_as(swapchain, PS_SOURCE_PRESENT_WAIT);
     if (!may_invent_ids(setup))
         return PS_NO_ID;
     if (waits && ps_can_wait(setup, PS_ID_2))
@@ -88,9 +88,10 @@ static void try_to_start(struct ps_swapchain *swapchain, struct candidate *candi
         return;
     }
     swapchain->source->ops = candidate->ops;
-    swapchain->track->source = swapchain->source;
+    swapchain->track->source_feed =
+        (struct ps_source_feed){swapchain->source, candidate->ops->poll, candidate->ops->retire};
     swapchain->track->reports_need_app = candidate->ops->reports_need_app;
-    swapchain->track->facts.stages = candidate->stages;
+    swapchain->track->stream.facts.stages = candidate->stages;
 }
 
 static void explain(struct ps_swapchain_facts *facts, const char *subject, const char *reason)
@@ -102,7 +103,7 @@ static void explain(struct ps_swapchain_facts *facts, const char *subject, const
 
 void ps_source_select(struct ps_swapchain *swapchain)
 {
-    struct ps_swapchain_facts *facts = &swapchain->track->facts;
+    struct ps_swapchain_facts *facts = &swapchain->track->stream.facts;
     struct candidate candidates[PS_COUNT(sources)];
     const size_t count = PS_COUNT(sources);
 
@@ -118,9 +119,10 @@ void ps_source_select(struct ps_swapchain *swapchain)
     swapchain->own_ids = choose_own_ids(swapchain);
     facts->source = name_of(swapchain->source ? swapchain->source->ops->kind : PS_SOURCE_NONE);
 
-    bool is_chosen = ps_choice(PS_SETTING_SOURCE) != PS_SOURCE_AUTO;
+    int chosen = ps_choice(swapchain->setup.settings, PS_SETTING_SOURCE);
+    bool is_chosen = chosen != PS_SOURCE_AUTO;
     if (is_chosen)
-        explain(facts, "chosen by PRESENTSCOPE_SOURCE", name_of(ps_choice(PS_SETTING_SOURCE)));
+        explain(facts, "chosen by PRESENTSCOPE_SOURCE", name_of(chosen));
     for (size_t i = 0; i < count && !reaches_display(candidates[i]); i++) {
         if (candidates[i].fault || candidates[i].stages)
             explain(facts, name_of(sources[i]->kind),
@@ -128,8 +130,7 @@ void ps_source_select(struct ps_swapchain *swapchain)
                                         : "the surface reports no display stage");
     }
 
-    if (is_chosen && !swapchain->source && ps_choice(PS_SETTING_SOURCE) != PS_SOURCE_NONE &&
-        !ps_ran_out_of_memory())
+    if (is_chosen && !swapchain->source && chosen != PS_SOURCE_NONE && !ps_ran_out_of_memory())
         PS_WARN_ONCE("no display times (%s)", facts->reason);
     ps_say(PS_INFO, "new swapchain, source %s%s%s", facts->source, facts->reason[0] ? "; " : "",
            facts->reason);

@@ -5,17 +5,14 @@
 #ifndef PS_SOURCES_SOURCE_H
 #define PS_SOURCES_SOURCE_H
 
-#include "base/time.h"
-#include "pacing/method.h"
-#include "present.h"
-
-#include <presentscope/settings.h>
+#include "driver/present.h"
 
 /* The first member of each source's own structure. The rest of it is the presenting thread's. */
 struct ps_source {
     const struct ps_source_ops *ops;
     struct ps_swapchain *swapchain;
-    unsigned targets; /* a bit for each enum ps_method by which it can pass on a frame's target */
+    unsigned
+        targets; /* a bit for each enum ps_pacing_method by which it can pass on a frame's target */
 };
 
 /* Those that return text return NULL on success, else the reason in a string constant. */
@@ -31,8 +28,12 @@ struct ps_source_ops {
     void (*before_present)(struct ps_source *source, struct ps_present *present);
     void (*after_present)(struct ps_source *source, struct ps_present *present);
 
-    /* Optional. On the presenting thread: looks for reports, at most until the deadline. */
-    void (*await)(struct ps_source *source, int64_t deadline_ns);
+    /* With PS_PACE_ABSOLUTE, before that: whether this present can be given an instant. */
+    bool (*prepare_instant)(struct ps_source *source, struct ps_present *present);
+
+    /* Optional. On the presenting thread: looks for reports, at most until the deadline. Returns
+     * false if no more can come. */
+    bool (*await)(struct ps_source *source, int64_t deadline_ns);
 
     /* Optional. Any thread, with the track's lock. Tickets up to the given one can wait no longer;
      * UINT64_MAX marks the last call, which comes from the thread that destroys the swapchain. */
@@ -54,18 +55,6 @@ struct ps_source_ops {
 static inline int64_t ps_requery_ns(const struct ps_swapchain *swapchain)
 {
     return swapchain->refresh.duration_ns ? 250 * PS_MS : 10 * PS_MS;
-}
-
-static inline void ps_source_poll(struct ps_source *source, uint64_t overdue_ticket)
-{
-    if (source->ops->poll)
-        source->ops->poll(source, overdue_ticket);
-}
-
-static inline void ps_source_retire(struct ps_source *source)
-{
-    if (source->ops->retire)
-        source->ops->retire(source);
 }
 
 /* Returns the swapchain's source if it is of this kind, else NULL. */

@@ -105,11 +105,10 @@ VkResult ps_app_queue_read(struct ps_app_queue *queue, VkPastPresentationTimingF
         bool ready = kept->result.reportComplete || (partial && kept->result.presentStageCount);
         blocked |= !ready && !any_order;
         bool offered = ready && !blocked, given = offered && available < room;
-        bool leaves = given || (offered && out->pPresentationTimings && queue->drops_overflow);
         available += offered;
         if (given)
             hand_over(kept, &out->pPresentationTimings[available - 1]);
-        if (!leaves || !kept->result.reportComplete)
+        if (!given || !kept->result.reportComplete)
             queue->records[kept_count++] = *kept;
     }
     queue->count = kept_count;

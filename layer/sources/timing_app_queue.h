@@ -18,7 +18,6 @@ struct ps_app_record {
 struct ps_app_queue {
     struct ps_app_record *records; /* in order of presentation */
     uint32_t count, size, capacity;
-    bool drops_overflow; /* as the driver does, for an app that has come to rely on it */
 };
 
 /* The size must be at least `count`. Returns false, changing nothing, without memory. */

@@ -1,9 +1,9 @@
 #include "sources/timing_queue.h"
 
-#include "base/config.h"
 #include "base/hot.h"
-#include "base/time.h"
-#include "sources/source.h"
+#include "base/say.h"
+
+#include <stdlib.h>
 
 #define USUAL_APP_RECORDS 64
 #define LEAST_CAPACITY (PS_OWN_REQUESTS + 2 * USUAL_APP_RECORDS)
@@ -38,7 +38,8 @@ static VkResult grow(struct ps_timing_queue *queue, uint64_t capacity)
         return result;
     VkPastPresentationTimingEXT *records =
         malloc(capacity * (sizeof(*records) + PS_VULKAN_STAGES * sizeof(VkPresentStageTimeEXT)));
-    if (!records || !ps_requests_resize(&queue->requests, capacity)) {
+    bool is_resized = records ? ps_requests_resize(&queue->requests, capacity) : false;
+    if (!is_resized) {
         free(records);
         ps_warn_out_of_memory();
         return VK_ERROR_OUT_OF_HOST_MEMORY;
@@ -57,13 +58,14 @@ const char *ps_timing_queue_init(struct ps_timing_queue *queue,
     queue->swapchain = swapchain;
     queue->requests.track = swapchain->track;
     queue->requests.offered_stages = swapchain->setup.offer.stages;
-    queue->app.drops_overflow =
-        device->is_mesa && device->driver_version < VK_MAKE_API_VERSION(0, 26, 3, 0);
+    queue->requests.zero_means_discarded =
+        device->quirks.wayland_zero_is_discard && ps_is_wayland(swapchain->setup.surface);
 
     /* Room for the usual app is made now, so that its own call cannot fail through us. */
     bool has_room = ps_app_queue_resize(&queue->app, device->app.timing ? USUAL_APP_RECORDS : 0);
     queue->app.size = 0;
-    if (has_room && grow(queue, LEAST_CAPACITY) == VK_SUCCESS)
+    VkResult result = has_room ? grow(queue, LEAST_CAPACITY) : VK_ERROR_OUT_OF_HOST_MEMORY;
+    if (result == VK_SUCCESS)
         return NULL;
     set_size(queue, 0);
     return "there was no memory for its queue of results";
@@ -116,7 +118,7 @@ static VkResult read_records(struct ps_timing_queue *queue, VkPastPresentationTi
     for (uint32_t i = 0; result >= 0 && i < past.presentationTimingCount; i++) {
         VkPastPresentationTimingEXT *record = &queue->records[i];
         ps_app_queue_update(&queue->app, ps_requests_take(&queue->requests, record), record);
-        queue->last_domain = (struct ps_domain){record->timeDomain, record->timeDomainId};
+        queue->last_domain = ps_domain_of(record->timeDomain, record->timeDomainId);
         record->presentStageCount = PS_VULKAN_STAGES;
     }
     if (result >= 0) {
@@ -157,9 +159,9 @@ static VkResult set_app_size_locked(struct ps_timing_queue *queue, uint32_t size
     while (capacity < PS_OWN_REQUESTS + 2 * (uint64_t)size)
         capacity *= 2;
     VkResult result = capacity > queue->requests.capacity ? grow(queue, capacity) : VK_SUCCESS;
-    if (result == VK_SUCCESS && !ps_app_queue_resize(&queue->app, size))
-        result = VK_ERROR_OUT_OF_HOST_MEMORY;
-    return result;
+    if (result != VK_SUCCESS)
+        return result;
+    return ps_app_queue_resize(&queue->app, size) ? VK_SUCCESS : VK_ERROR_OUT_OF_HOST_MEMORY;
 }
 
 VkResult ps_timing_queue_set_app_size(struct ps_timing_queue *queue, uint32_t size,

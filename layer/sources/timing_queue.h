@@ -5,8 +5,8 @@
 #ifndef PS_SOURCES_TIMING_QUEUE_H
 #define PS_SOURCES_TIMING_QUEUE_H
 
+#include "driver/swapchain.h"
 #include "sources/timing_app_queue.h"
-#include "swapchain.h"
 
 /* Our own requests stop here, which leaves the rest of the queue to the app's. */
 #define PS_OWN_REQUESTS 896

@@ -109,7 +109,7 @@ static void report(const struct ps_requests *requests, uint64_t position, const 
             outcome->reason = "the driver gave no time for the last stage";
     } else if (!(request->stages & PS_STAGE_BIT(shown))) {
         outcome->reason = "the app's timing request follows a structure newer than this layer";
-    } else if (!open_reason && request->zero_means_discarded) {
+    } else if (!open_reason && requests->zero_means_discarded) {
         outcome->status = PS_DISCARDED;
     } else if (!open_reason) {
         outcome->reason = "the driver gave no display time";
@@ -133,7 +133,8 @@ uint64_t ps_requests_take(struct ps_requests *requests, const VkPastPresentation
 
     /* A partial record repeats all it had before, perhaps in another domain. */
     struct ps_request_progress *progress = progress_at(requests, position);
-    progress->report = (struct ps_report){.domain = {record->timeDomain, record->timeDomainId}};
+    progress->report =
+        (struct ps_report){.domain = ps_domain_of(record->timeDomain, record->timeDomainId)};
     for (uint32_t i = 0; i < record->presentStageCount; i++) {
         const VkPresentStageTimeEXT *time = &record->pPresentStages[i];
         if (time->stage & requests->offered_stages)

@@ -15,7 +15,8 @@
 #ifndef PS_SOURCES_TIMING_REQUESTS_H
 #define PS_SOURCES_TIMING_REQUESTS_H
 
-#include "record/track.h"
+#include "core/track.h"
+#include "driver/words.h"
 
 enum ps_request_fate {
     PS_REQUEST_SENT,
@@ -29,7 +30,6 @@ struct ps_request {
     uint64_t app_target;
     uint8_t stages, app_stages;
     bool is_named; /* its record will carry `id` */
-    bool zero_means_discarded;
     _Atomic uint8_t fate;
 };
 
@@ -44,6 +44,7 @@ struct ps_requests {
     struct ps_request_progress *progress;
     uint64_t capacity; /* a power of two */
     unsigned offered_stages;
+    bool zero_means_discarded; /* the specification says only that the time is not available */
     struct ps_track *track;
 
     alignas(PS_CACHE_LINE) _Atomic uint64_t head;

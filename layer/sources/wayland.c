@@ -1,43 +1,19 @@
 /*
  * The source that asks the compositor itself, through wp_presentation, on the app's connection.
- *
- * Events are handled only inside the app's calls, on a queue of our own. The library is the one
- * that the app has loaded; the layer does not link to it.
+ * Events are handled only inside the app's calls, on a queue that is this swapchain's alone.
  */
-#include "base/config.h"
-#include "base/time.h"
+#include "base/say.h"
 #include "sources/source.h"
+#include "wayland/connection.h"
 
-#include <wayland-client-core.h>
+#include <presentation-time-client.h>
 
-#include <dlfcn.h>
-#include <poll.h>
+#include <stdlib.h>
 
 #define MOST_FEEDBACKS 256
-#define NO_CLOCK UINT64_MAX
-
-enum {
-    DISPLAY_GET_REGISTRY = 1,
-    REGISTRY_BIND = 0,
-    PRESENTATION_DESTROY = 0,
-    PRESENTATION_FEEDBACK = 1,
-};
-
-// clang-format off
-#define WAYLAND_FUNCTIONS(X) \
-    X(display_create_queue) X(display_roundtrip_queue) X(display_dispatch_queue_pending) \
-    X(display_prepare_read_queue) X(display_read_events) X(display_cancel_read) X(display_flush) \
-    X(display_get_fd) X(event_queue_destroy) X(proxy_create_wrapper) X(proxy_wrapper_destroy) \
-    X(proxy_set_queue) X(proxy_marshal_constructor_versioned) X(proxy_marshal) \
-    X(proxy_add_listener) X(proxy_destroy)
-// clang-format on
-
-struct library {
-    void *handle;
-    const struct wl_interface *registry_interface;
-#define DECLARE(name) __typeof__(wl_##name) *name;
-    WAYLAND_FUNCTIONS(DECLARE)
-};
+/* After a pause this long, we do not count on the driver to have read the socket. */
+#define PAUSE_NS (100 * PS_MS)
+#define BROKEN_REASON "the connection to the compositor was lost"
 
 struct feedback {
     struct wayland *wayland;
@@ -47,54 +23,23 @@ struct feedback {
 
 struct wayland {
     struct ps_source base;
-    struct library wl;
-    struct wl_display *display;
+    const struct ps_wayland_connection *connection;
     struct wl_event_queue *queue;
-    struct wl_proxy *presentation;
-    uint32_t version;
-    struct ps_domain clock;
+    struct wl_proxy *presentation; /* a wrapper, on that queue */
+    int64_t presented_ns;
+    bool is_broken;
     struct feedback feedbacks[MOST_FEEDBACKS]; /* by ticket */
 };
 
-/* libwayland checks the types of object arguments only where they are given. */
-static const struct wl_interface *no_types[8];
-
-static const struct wl_interface feedback_interface = {
-    .name = "wp_presentation_feedback",
-    .version = 2,
-    .event_count = 3,
-    .events = (const struct wl_message[]){{"sync_output", "o", no_types},
-                                          {"presented", "uuuuuuu", no_types},
-                                          {"discarded", "", no_types}},
-};
-
-static const struct wl_interface presentation_interface = {
-    .name = "wp_presentation",
-    .version = 2,
-    .method_count = 2,
-    .methods =
-        (const struct wl_message[]){
-            {"destroy", "", no_types},
-            {"feedback", "on", (const struct wl_interface *[]){NULL, &feedback_interface}}},
-    .event_count = 1,
-    .events = (const struct wl_message[]){{"clock_id", "u", no_types}},
-};
-
-static bool load_library(struct library *wl)
+static struct ps_domain clock_of(const struct wayland *wayland)
 {
-    wl->handle = dlopen("libwayland-client.so.0", RTLD_NOW | RTLD_NOLOAD);
-    bool whole =
-        wl->handle && (wl->registry_interface = dlsym(wl->handle, "wl_registry_interface"));
-#define LOAD(name)                                                                                 \
-    whole = whole && (wl->name = (__typeof__(wl->name))dlsym(wl->handle, "wl_" #name));
-    WAYLAND_FUNCTIONS(LOAD)
-    return whole;
+    return (struct ps_domain){PS_DOMAIN_HOST, wayland->connection->clock};
 }
 
 static void forget(struct feedback *feedback)
 {
     if (feedback->proxy)
-        feedback->wayland->wl.proxy_destroy(feedback->proxy);
+        feedback->wayland->connection->wl.proxy_destroy(feedback->proxy);
     feedback->proxy = NULL;
 }
 
@@ -102,11 +47,11 @@ static void conclude(struct feedback *feedback, struct ps_outcome outcome)
 {
     struct wayland *wayland = feedback->wayland;
     ps_track_report(wayland->base.swapchain->track, feedback->ticket,
-                    &(struct ps_report){outcome, wayland->clock});
+                    &(struct ps_report){outcome, clock_of(wayland)});
     forget(feedback);
 }
 
-static void on_presented(void *data, struct wl_proxy *proxy, uint32_t seconds_high,
+static void on_presented(void *data, struct wp_presentation_feedback *proxy, uint32_t seconds_high,
                          uint32_t seconds_low, uint32_t nanoseconds, uint32_t refresh_ns,
                          uint32_t count_high, uint32_t count_low, uint32_t flags)
 {
@@ -126,105 +71,64 @@ static void on_presented(void *data, struct wl_proxy *proxy, uint32_t seconds_hi
              });
 }
 
-static void on_discarded(void *data, struct wl_proxy *proxy)
+static void on_discarded(void *data, struct wp_presentation_feedback *proxy)
 {
     (void)proxy;
     conclude(data, (struct ps_outcome){.status = PS_DISCARDED});
 }
 
-static void on_sync_output(void *data, struct wl_proxy *proxy, struct wl_proxy *output)
+static void on_sync_output(void *data, struct wp_presentation_feedback *proxy,
+                           struct wl_output *output)
 {
     (void)data, (void)proxy, (void)output;
 }
 
-static void on_clock_id(void *data, struct wl_proxy *proxy, uint32_t clock)
+/* No more events will come, and the frames that await one are told why. */
+static void give_up(struct wayland *wayland)
 {
-    (void)proxy;
-    ((struct wayland *)data)->clock.id = clock;
+    wayland->is_broken = true;
+    for (int i = 0; i < MOST_FEEDBACKS; i++) {
+        if (wayland->feedbacks[i].proxy)
+            conclude(&wayland->feedbacks[i], (struct ps_outcome){.reason = BROKEN_REASON});
+    }
 }
 
-typedef void (*listener)(void);
-static listener feedback_listener[] = {(listener)on_sync_output, (listener)on_presented,
-                                       (listener)on_discarded};
-static listener presentation_listener[] = {(listener)on_clock_id};
-
-static void on_global(void *data, struct wl_proxy *registry, uint32_t name, const char *interface,
-                      uint32_t version)
+static void dispatch(struct wayland *wayland)
 {
-    struct wayland *wayland = data;
-    if (wayland->presentation || strcmp(interface, presentation_interface.name) != 0)
-        return;
-    wayland->version = version < 2 ? version : 2;
-    wayland->presentation = wayland->wl.proxy_marshal_constructor_versioned(
-        registry, REGISTRY_BIND, &presentation_interface, wayland->version, name, interface,
-        wayland->version, NULL);
-    if (wayland->presentation)
-        wayland->wl.proxy_add_listener(wayland->presentation, presentation_listener, wayland);
+    const struct ps_wayland_connection *connection = wayland->connection;
+    if (connection->wl.display_dispatch_queue_pending(connection->display, wayland->queue) < 0)
+        give_up(wayland);
 }
 
-static void on_global_remove(void *data, struct wl_proxy *registry, uint32_t name)
-{
-    (void)data, (void)registry, (void)name;
-}
-
-static listener registry_listener[] = {(listener)on_global, (listener)on_global_remove};
-
-static const char *bind_presentation(struct wayland *wayland)
-{
-    const struct library *wl = &wayland->wl;
-    wayland->queue = wl->display_create_queue(wayland->display);
-    struct wl_proxy *display = wayland->queue ? wl->proxy_create_wrapper(wayland->display) : NULL;
-    if (!display)
-        return PS_NO_MEMORY_REASON;
-    wl->proxy_set_queue(display, wayland->queue);
-    struct wl_proxy *registry = wl->proxy_marshal_constructor_versioned(
-        display, DISPLAY_GET_REGISTRY, wl->registry_interface, 1, NULL);
-    wl->proxy_wrapper_destroy(display);
-    if (!registry)
-        return PS_NO_MEMORY_REASON;
-
-    wl->proxy_add_listener(registry, registry_listener, wayland);
-    wl->display_roundtrip_queue(wayland->display, wayland->queue);
-    wl->proxy_destroy(registry);
-    if (!wayland->presentation)
-        return "the compositor lacks wp_presentation";
-    wl->display_roundtrip_queue(wayland->display, wayland->queue);
-    return wayland->clock.id == NO_CLOCK ? "the compositor named no clock" : NULL;
-}
-
-static void await(struct ps_source *source, int64_t deadline_ns)
+static bool await(struct ps_source *source, int64_t deadline_ns)
 {
     struct wayland *wayland = (struct wayland *)source;
-    const struct library *wl = &wayland->wl;
-    if (wl->display_prepare_read_queue(wayland->display, wayland->queue) == 0) {
-        struct pollfd socket = {.fd = wl->display_get_fd(wayland->display), .events = POLLIN};
-        struct timespec timeout = ps_timespec(ps_max(deadline_ns - ps_now(), 0));
-        wl->display_flush(wayland->display);
-        if (ppoll(&socket, 1, &timeout, NULL) > 0)
-            wl->display_read_events(wayland->display);
-        else
-            wl->display_cancel_read(wayland->display);
-    }
-    wl->display_dispatch_queue_pending(wayland->display, wayland->queue);
+    if (wayland->is_broken)
+        return false;
+    if (!ps_wayland_read(wayland->connection, wayland->queue, deadline_ns))
+        give_up(wayland);
+    return !wayland->is_broken;
+}
+
+/* First what is queued, then what is still in the socket. */
+static void catch_up(struct wayland *wayland)
+{
+    dispatch(wayland);
+    await(&wayland->base, 0);
 }
 
 static void destroy(struct ps_source *source)
 {
     struct wayland *wayland = (struct wayland *)source;
-    const struct library *wl = &wayland->wl;
-    if (wayland->presentation) {
-        /* First what is queued, then what is still in the socket. */
-        wl->display_dispatch_queue_pending(wayland->display, wayland->queue);
-        await(source, 0);
+    const struct ps_wayland_library *wl = &wayland->connection->wl;
+    if (wayland->queue && ps_wayland_is_open(wayland->connection)) {
+        catch_up(wayland);
         for (int i = 0; i < MOST_FEEDBACKS; i++)
             forget(&wayland->feedbacks[i]);
-        wl->proxy_marshal(wayland->presentation, PRESENTATION_DESTROY);
-        wl->proxy_destroy(wayland->presentation);
-    }
-    if (wayland->queue)
+        if (wayland->presentation)
+            wl->proxy_wrapper_destroy(wayland->presentation);
         wl->event_queue_destroy(wayland->queue);
-    if (wl->handle)
-        dlclose(wl->handle);
+    }
     free(wayland);
 }
 
@@ -237,27 +141,36 @@ static const char *offer(const struct ps_swapchain_setup *setup, unsigned *stage
 static void want_clock(struct ps_source *source, uint64_t overdue_ticket)
 {
     (void)overdue_ticket;
-    ps_clocks_want(&source->swapchain->track->clocks, ((struct wayland *)source)->clock,
+    ps_clocks_want(&source->swapchain->track->clocks, clock_of((struct wayland *)source),
                    PS_STAGE_BIT(PS_STAGE_PIXEL_OUT));
 }
 
 static const char *create(struct ps_swapchain *swapchain, struct ps_source **source)
 {
+    const char *reason;
+    const struct ps_wayland_connection *connection =
+        ps_wayland_connection_of(swapchain->setup.surface->wl_display, &reason);
+    if (!connection)
+        return reason;
+    if (connection->wl.display_get_error(connection->display))
+        return BROKEN_REASON;
+    if (!connection->presentation)
+        return "the compositor lacks wp_presentation";
+    if (!connection->has_clock)
+        return "the compositor named no clock";
+
     struct wayland *wayland = calloc(1, sizeof(*wayland));
     if (!wayland) {
         ps_warn_out_of_memory();
         return PS_NO_MEMORY_REASON;
     }
     wayland->base.swapchain = swapchain;
-    wayland->display = swapchain->setup.surface->wl_display;
-    wayland->clock = (struct ps_domain){PS_DOMAIN_HOST, NO_CLOCK};
-
-    const char *fault = load_library(&wayland->wl)
-                            ? bind_presentation(wayland)
-                            : "the app does not use the system's libwayland-client";
-    if (fault) {
+    wayland->connection = connection;
+    wayland->queue = connection->wl.display_create_queue(connection->display);
+    wayland->presentation = ps_wayland_wrap(connection, connection->presentation, wayland->queue);
+    if (!wayland->presentation) {
         destroy(&wayland->base);
-        return fault;
+        return PS_NO_MEMORY_REASON;
     }
     *source = &wayland->base;
     want_clock(*source, 0);
@@ -266,8 +179,13 @@ static const char *create(struct ps_swapchain *swapchain, struct ps_source **sou
 
 static void before_present(struct ps_source *source, struct ps_present *present)
 {
+    static struct wp_presentation_feedback_listener listener = {on_sync_output, on_presented,
+                                                                on_discarded};
     struct wayland *wayland = (struct wayland *)source;
-    if (!present->ticket)
+    const struct ps_wayland_connection *connection = wayland->connection;
+    if (wayland->is_broken)
+        present->frame.untimed_reason = BROKEN_REASON;
+    if (!present->ticket || wayland->is_broken)
         return;
 
     struct feedback *feedback = &wayland->feedbacks[present->ticket % MOST_FEEDBACKS];
@@ -276,11 +194,11 @@ static void before_present(struct ps_source *source, struct ps_present *present)
 
     /* It attaches to the surface's next commit, which the driver is about to make. */
     *feedback = (struct feedback){wayland, NULL, present->ticket};
-    feedback->proxy = wayland->wl.proxy_marshal_constructor_versioned(
-        wayland->presentation, PRESENTATION_FEEDBACK, &feedback_interface, wayland->version,
-        source->swapchain->setup.surface->wl_surface, NULL);
+    feedback->proxy = connection->wl.proxy_marshal_constructor_versioned(
+        wayland->presentation, WP_PRESENTATION_FEEDBACK, &wp_presentation_feedback_interface,
+        connection->presentation_version, source->swapchain->setup.surface->wl_surface, NULL);
     if (feedback->proxy)
-        wayland->wl.proxy_add_listener(feedback->proxy, feedback_listener, feedback);
+        connection->wl.proxy_add_listener(feedback->proxy, (void (**)(void)) & listener, feedback);
     else
         present->frame.untimed_reason = "asking the compositor failed";
 }
@@ -288,11 +206,17 @@ static void before_present(struct ps_source *source, struct ps_present *present)
 static void after_present(struct ps_source *source, struct ps_present *present)
 {
     struct wayland *wayland = (struct wayland *)source;
+    if (wayland->is_broken)
+        return;
     /* Without a commit of its own, the feedback would describe a later frame. */
-    if (present->ticket && present->frame.result < 0)
+    if (present->ticket && present->result < 0)
         forget(&wayland->feedbacks[present->ticket % MOST_FEEDBACKS]);
     /* The driver reads the socket for its own events, and so queues ours. */
-    wayland->wl.display_dispatch_queue_pending(wayland->display, wayland->queue);
+    if (present->frame.present.begin_ns - wayland->presented_ns < PAUSE_NS)
+        dispatch(wayland);
+    else
+        catch_up(wayland);
+    wayland->presented_ns = present->frame.present.begin_ns;
 }
 
 const struct ps_source_ops ps_wayland_source = {

@@ -49,7 +49,6 @@ def test_hidden_window(tmp_path):
     assert "displayed" in before and "displayed" in after and "displayed" not in hidden
 
 
-@pytest.mark.xfail(reason="layer fix pending")
 def test_hidden_window_does_not_keep_the_limit_waiting(tmp_path):
     """Weston discards each hidden frame when the next comes, which is no sign of life."""
     log, _ = play(tmp_path, "mode=mailbox frames=40 at=10:hide", PRESENTSCOPE_MAX_QUEUED="1")
@@ -58,14 +57,12 @@ def test_hidden_window_does_not_keep_the_limit_waiting(tmp_path):
 
 @pytest.mark.parametrize("switches", ["frames=40 at=30:cpu:2600", "frames=30 pause=2600"],
                          ids=["then-presents", "then-ends"])
-@pytest.mark.xfail(reason="layer fix pending")
 def test_frames_before_a_freeze_keep_their_status(tmp_path, switches):
     log, answers = play(tmp_path, f"mode=mailbox cpu=5 {switches}")
     assert statuses(log.frames[:30]) == answers[:30]
     assert answers[29] == "displayed"
 
 
-@pytest.mark.xfail(reason="layer fix pending")
 def test_limit_keeps_the_rate_of_windows_presented_in_turn(tmp_path):
     """Counted in Weston's repaints: the windows share each, where they might take one apiece."""
     log, _ = play(tmp_path, "windows=3 in_turn frames=40", PRESENTSCOPE_MAX_QUEUED="1")
@@ -91,7 +88,6 @@ def test_display_disconnected_under_a_live_swapchain(tmp_path):
     assert len(log.frames) == 20 and statuses(log.frames).count("displayed") >= 15
 
 
-@pytest.mark.xfail(reason="layer fix pending")
 def test_app_started_with_stderr_closed(tmp_path):
     """Its Wayland socket is then descriptor 2."""
     log, _ = play(tmp_path, "frames=30", shell='unset WAYLAND_DEBUG; exec timeout 20 "$@" 2>&-',

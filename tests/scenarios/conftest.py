@@ -30,12 +30,3 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Func
         seen[item.originalname] += 1
     config.hook.pytest_deselected(items=dropped)
     items[:] = kept
-
-
-@pytest.fixture(autouse=True)
-def gamescope_is_pending(request: pytest.FixtureRequest) -> None:
-    """The layer's reads would corrupt gamescope's memory."""
-    names = ("gamescope", "fails_in_turn[display-timing]", "leaves_the_others_unknown")
-    if request.path.stem != "test_simulated_display" and any(
-            name in request.node.name for name in names):
-        request.applymarker(pytest.mark.xfail(reason="layer fix pending"))

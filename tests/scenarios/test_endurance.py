@@ -59,7 +59,6 @@ def play_seed(run, seed):
 
 
 @pytest.mark.parametrize("seed", range(12))
-@pytest.mark.xfail(reason="layer fix pending")
 def test_random_scenario(run, seed):
     play_seed(run, seed)
 

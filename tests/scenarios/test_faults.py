@@ -25,7 +25,6 @@ def test_default_folder(run):
     assert len(os.listdir(os.path.join(os.environ["XDG_STATE_HOME"], "presentscope"))) == 1
 
 
-@pytest.mark.xfail(reason="layer fix pending")
 def test_tilde_that_no_shell_expanded_means_home(run, tmp_path):
     result = run(settings={"dir": "~/logs"}, env={"HOME": str(tmp_path)}, accounted=False)
     assert not (result.folder / "~").exists()
@@ -34,7 +33,6 @@ def test_tilde_that_no_shell_expanded_means_home(run, tmp_path):
 
 
 @pytest.mark.parametrize("refusals", [1, 3])
-@pytest.mark.xfail(reason="layer fix pending")
 def test_passing_lack_of_descriptors_loses_nothing(run, refusals):
     result = run("frames=600 pause=100", faults={"no_descriptor": refusals}, warnings=None)
     assert len(result.app.of("fault")) == refusals and len(result.messages) <= 1
@@ -42,7 +40,6 @@ def test_passing_lack_of_descriptors_loses_nothing(run, refusals):
 
 
 @sweep(100, 295, through=range(90, 120))
-@pytest.mark.xfail(reason="layer fix pending")
 def test_folder_removed_during_the_run(run, at):
     result = run(f"frames=300 pause=100 at={at}:remove-logs", warnings=None)
     assert result.app.of("logs", removed=True)
@@ -85,19 +82,18 @@ def test_stalled_write_drops_and_counts_at_a_high_rate(run):
     assert "latency_ns" in result.log.frames[-100]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("display", ["gamescope id1=0", "display-timing id1=0", "id1=0 id2=0",
                                      "wait1"])
-@pytest.mark.xfail(reason="layer fix pending")
 def test_stalled_write_leaves_the_limit_on(run, display):
     """The stall outlasts the buffers, and the first three displays have no wait to fall back on."""
-    result = run("cpu=0.2 frames=6000", f"{display} hz=500 latch=0.1 panel=0", {"max_queued": 1},
-                 faults={"stall": 11_000}, warnings=None)
+    result = run("cpu=0.2 frames=20000", f"{display} hz=500 latch=0.1 panel=0", {"max_queued": 1},
+                 faults={"stall": 39_000}, warnings=None)
     assert result.log.lost > 0
     assert max(line["pixel_out_ns"] - line["submitted_ns"] for line in result.shown()) < 3 * MS
 
 
 @pytest.mark.parametrize("how", ["recreate", "recreate-apart", "new-surface"])
-@pytest.mark.xfail(reason="layer fix pending")
 def test_slow_files_do_not_hold_up_recreation(run, how):
     app = "frames=100 " + " ".join(f"at={frame}:{how}" for frame in range(20, 100, 7))
     result = run(app, faults={"slow_files": 300}, warnings=None, accounted=False)

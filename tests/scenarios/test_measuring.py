@@ -168,7 +168,6 @@ def test_missing_results_are_not_guessed(run, profile):
 
 @pytest.mark.parametrize("mode", ["mailbox", "immediate", "fifo_relaxed", "fifo"])
 @pytest.mark.parametrize("profile", ["spec", "nvidia", "mesa-x11", "display-timing", "gamescope"])
-@pytest.mark.xfail(reason="layer fix pending")
 def test_shown_frame_without_a_time_is_not_called_discarded(run, profile, mode):
     result = run(f"mode={mode} cpu=6 frames=100 pause=100 surface=xcb", f"{profile} missing=7")
     check_claims(result, 4500)
@@ -176,7 +175,6 @@ def test_shown_frame_without_a_time_is_not_called_discarded(run, profile, mode):
             if truth["shown"] and frame["frame"] % 7 == 6} == {"unknown"}
 
 
-@pytest.mark.xfail(reason="layer fix pending")
 def test_stage_that_the_swapchain_turns_out_to_lack_discards_nothing(run):
     """gamescope's layer may swap an X11 window's surface for one with other stages."""
     result = run("pause=100 surface=xcb", "mesa-wayland missing=1", warnings=None)
@@ -186,7 +184,6 @@ def test_stage_that_the_swapchain_turns_out_to_lack_discards_nothing(run):
 
 @pytest.mark.parametrize("app", ["mode=mailbox cpu=5", "mode=immediate cpu=2 gpu=4",
                                  "mode=fifo_relaxed cpu=21"])
-@pytest.mark.xfail(reason="layer fix pending")
 def test_old_time_of_an_xwayland_flip_is_left_out(run, app):
     result = run(f"{app} frames=100 pause=100 surface=xcb", "mesa-xwayland")
     check_claims(result)
@@ -276,7 +273,6 @@ def test_delay_and_duration(run):
 
 @sweep(50, 58, through=range(30, 70))
 @pytest.mark.parametrize("profile", ["spec", "gamescope", "display-timing", "wait1"])
-@pytest.mark.xfail(reason="layer fix pending")
 def test_timed_capture_ends_though_results_are_late(run, profile, at):
     result = run("frames=400 end=kill", f"{profile} at={at}:hide:500", {"duration": 1},
                  status=-signal.SIGKILL, accounted=False)
@@ -287,15 +283,18 @@ def test_timed_capture_ends_though_results_are_late(run, profile, at):
 
 
 @pytest.mark.parametrize("profile", ["spec", "gamescope", "display-timing", "wait1"])
-@pytest.mark.xfail(reason="layer fix pending")
 def test_timed_capture_ends_though_the_app_stops_presenting(run, profile):
     result = run("frames=40 pause=10000 end=kill", profile, {"duration": 1},
                  status=-signal.SIGKILL)
+    assert result.log.complete and len(result.log.frames) == 40
+    # The display never got to the last frames, as nothing asked it after them.
+    unseen = result.log.frames[len(result.truth.of("present")):]
+    assert len(unseen) < 5 and all(frame["status"] == "unknown" for frame in unseen)
+    result.log.lines[:] = [line for line in result.log.lines if line not in unseen]
     check_claims(result)
 
 
 @pytest.mark.parametrize("version", [1, 2])
-@pytest.mark.xfail(reason="layer fix pending")
 def test_time_in_a_present_wait_is_recorded(run, version):
     result = run(f"ids={version} wait wait_inline cpu=3", settings={"stalls": 1})
     assert not result.log.frames[0].get("present_wait_count")

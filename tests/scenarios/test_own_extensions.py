@@ -43,7 +43,6 @@ def test_own_timing_with_a_short_array(compare):
 
 
 @pytest.mark.parametrize("display", ["spec driver=mesa", "mesa-x11", "mesa-wayland", "nvidia"])
-@pytest.mark.xfail(reason="layer fix pending")
 def test_app_that_reads_one_record_at_a_time_misses_none(run, display):
     """The specification promises this, whatever the driver beneath us would have done."""
     result = run("timing=4 ids=2 read=short read_every=2 slots=64 frames=64", display)

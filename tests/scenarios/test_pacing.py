@@ -59,7 +59,6 @@ def test_variable_refresh_holds_47_fps(run, pacing):
 
 @pytest.mark.parametrize("hz, fps", [(120, 60), (144, 72), (120, 40), (144, 100)])
 @pytest.mark.parametrize("profile", ["mesa-wayland", "mesa-xwayland", "mesa-x11"])
-@pytest.mark.xfail(reason="layer fix pending")
 def test_rate_holds_where_refresh_is_variable_and_mesa_may_not_say_so(run, profile, hz, fps):
     result = run("cpu=2 jitter=3 frames=600", f"{profile} vrr hz={hz}", {"fps": fps}, warnings=None)
     assert intervals(result)[-200:] == pytest.approx([1e9 / fps] * 200, abs=MS)
@@ -72,7 +71,6 @@ def test_rate_holds_where_refresh_is_variable_and_mesa_may_not_say_so(run, profi
     pytest.param("mode=fifo_relaxed", "targets_fifo_only", "absolute", id="ignored"),
     pytest.param("mode=fifo_relaxed", "display-timing targets_fifo_only", "display_timing",
                  id="ignored-desired-times")])
-@pytest.mark.xfail(reason="layer fix pending")
 def test_method_that_misses_the_rate_gives_way_and_says_so(run, app, display, first):
     result = run(f"cpu=2 frames=600 {app}", display, {"fps": 30}, warnings=None)
     assert final_rate(result) == pytest.approx(30, rel=0.01)
@@ -89,7 +87,6 @@ def test_method_is_not_blamed_for_a_slow_app_or_a_hidden_window(run, app, displa
 
 
 @sweep(20, 45, 600, through=range(5, 130, 3))
-@pytest.mark.xfail(reason="layer fix pending")
 def test_targets_that_were_ignored_never_freeze_the_window(run, at):
     result = run(f"list_modes mode=fifo_relaxed cpu=2 frames={at + 300} at={at}:mode:2",
                  "targets_fifo_only", {"fps": 30}, warnings=None)
@@ -98,7 +95,6 @@ def test_targets_that_were_ignored_never_freeze_the_window(run, at):
 
 
 @sweep(52, 53, through=range(40, 70))
-@pytest.mark.xfail(reason="layer fix pending")
 def test_absolute_targets_outlast_a_change_of_clock(run, at):
     result = run("cpu=5 jitter=20 frames=300", f"mesa-wayland at={at}:move", {"fps": 30})
     assert methods(result)[-1] == "absolute"
@@ -114,7 +110,6 @@ def test_absolute_targets_outlast_failed_calibrations(run, display):
 
 
 @pytest.mark.parametrize("display", ["spec", "mesa-wayland", "domain=swapchain fallback"])
-@pytest.mark.xfail(reason="layer fix pending")
 def test_pacing_calibrates_nothing_on_the_apps_thread(run, display):
     result = run("cpu=5 frames=300", display, {"fps": 30, "pacing": "absolute"})
     presents = result.truth.of("present")[30:]
@@ -219,7 +214,6 @@ def test_one_queued_frame_in_mailbox_shows_every_frame(run, profile):
 
 @pytest.mark.parametrize("profile", ["spec", "mesa-wayland", "wait1", "display-timing id1=0"])
 @pytest.mark.parametrize("windows", [2, 3])
-@pytest.mark.xfail(reason="layer fix pending")
 def test_limit_keeps_the_rate_of_windows_presented_in_turn(run, profile, windows):
     result = run(f"windows={windows} in_turn cpu=3 frames=60", profile, {"max_queued": 1})
     for swapchain in range(1, windows + 1):

@@ -46,7 +46,6 @@ def test_exit_while_other_threads_present(run, attempt):
 
 
 @pytest.mark.parametrize("attempt", range(6))
-@pytest.mark.xfail(reason="layer fix pending")
 def test_log_has_every_present_up_to_its_end(run, attempt):
     """Nothing can stop the other threads, so the log's `end` says until when it counted."""
     result = run("end=exit-racing threads=4 mode=immediate frames=100", "latch=0 panel=0", status=7,
@@ -70,7 +69,6 @@ def test_exit_during_a_long_present(run, at):
 
 @pytest.mark.parametrize("at", [0, 10])
 @pytest.mark.parametrize("app", ["", "destroy_at_exit"])
-@pytest.mark.xfail(reason="layer fix pending")
 def test_signal_that_ends_the_app_inside_a_long_present(run, app, at):
     result = run(f"exit_on_alarm {app}", f"at={at}:block:3000 at={at}:alarm", status=7,
                  accounted=False)
@@ -81,7 +79,6 @@ def test_signal_that_ends_the_app_inside_a_long_present(run, app, at):
 @pytest.mark.parametrize("display, settings", [
     ("spec", {"gpu": 1, "stalls": 1}), ("wait1", {"max_queued": 1})], ids=["gpu", "wait"])
 @pytest.mark.long
-@pytest.mark.xfail(reason="layer fix pending")
 def test_exit_from_a_signal_handler_under_each_of_our_locks(run, display, settings):
     app = "frames=3 gpu=0.1 cpu=2 exit_on_alarm at=2:recreate"
     for lock in itertools.count(1):
@@ -94,7 +91,6 @@ def test_exit_from_a_signal_handler_under_each_of_our_locks(run, display, settin
     assert lock > 1
 
 
-@pytest.mark.xfail(reason="layer fix pending")
 def test_file_that_took_the_place_of_stderr_gets_no_messages(run, tmp_path):
     result = run(["/bin/sh", "-c", 'exec "$0" 2>&-', APP], "", {"log": "debug", "fps": "fast"},
                  env={"SCRIPTED_APP_FILE": str(tmp_path / "saved game")})
@@ -170,14 +166,12 @@ def test_any_name_gives_valid_json_and_a_safe_file(run, name):
 
 
 @pytest.mark.parametrize("name", ["游戏.exe", "Игра.exe", "Café.exe"])
-@pytest.mark.xfail(reason="layer fix pending")
 def test_file_keeps_a_name_in_any_script(run, tmp_path, name):
     result = run(program=shutil.copy(APP, tmp_path / "wine64-preloader"),
                  argv0=f"C:\\Games\\{name}")
     assert result.log.path.name.startswith(name.removesuffix(".exe"))
 
 
-@pytest.mark.xfail(reason="layer fix pending")
 def test_long_name_is_cut_between_characters(run, tmp_path):
     name = run(program=shutil.copy(APP, tmp_path / ("a" + "游" * 80))).log.path.name
     assert name.startswith("a游游") and name.isprintable() and "_" not in name

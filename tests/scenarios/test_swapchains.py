@@ -135,7 +135,6 @@ def test_faked_wait_is_not_logged_as_a_display_time(run):
     ("", "spec"), ("ids=2 wait latency=1 list_modes present_fences", "spec"),
     ("ids=1 wait latency=1", "nvidia"), ("ids=1 list_modes present_fences", "mesa-x11"),
     ("windows=2", "spec")])
-@pytest.mark.xfail(reason="layer fix pending")
 def test_present_that_our_request_made_fail_is_repeated(run, app, display, at):
     result = run(f"cpu=3 pause=100 {app}", f"{display} event_surface=1 at={at}:queue-full")
     assert len(result.truth.of("refused")) == 1

@@ -16,7 +16,6 @@ def connected(run):
 
 
 @pytest.mark.parametrize("churn, count", [("swapchain", 6000), ("surface", 300)])
-@pytest.mark.xfail(reason="layer fix pending")
 def test_new_global_after_many_recreations(connected, churn, count):
     """No request destroys a registry, and each is told of every new global."""
     count = 100 if sanitizer() else count

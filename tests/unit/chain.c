@@ -1,4 +1,4 @@
-#include "chain.h"
+#include "driver/chain.h"
 
 #include "check.h"
 

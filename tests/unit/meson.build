@@ -3,10 +3,13 @@ layer_objects = layer_library.extract_all_objects(recursive: true)
 foreach name, arguments : {
   'chain': [],
   'clock_fit': files('gpu-clock.txt'),
+  'core': [],
   'gpu_timeline': [],
+  'json_line': [],
   'names': [],
   'pacing': [],
   'resolve': [],
+  'runtime': [],
   'settings': [],
   'timing_requests': [],
 }

@@ -1,4 +1,4 @@
-#include "log/names.h"
+#include "base/names.h"
 
 #include "check.h"
 
@@ -31,6 +31,9 @@ int main(void)
     CHECK_TEXT(as_file_name("../a b\n"), "_._a_b_");
     CHECK_TEXT(as_file_name("-rf"), "_rf");
     CHECK_TEXT(as_file_name(""), "app");
+    CHECK_TEXT(as_file_name("原神.exe"), "原神.exe");
+    CHECK_TEXT(as_file_name("a原神原神原神"), "a原神原神");
+    CHECK_TEXT(as_file_name("a\xe2\x80\x8bz\xc2\x9b\xff"), "a_z__");
 
     CHECK_TEXT(PROGRAM("/usr/bin/vkcube\0--c"), "vkcube");
     CHECK_TEXT(PROGRAM("/opt/wine64-preloader\0/opt/wine64\0Z:\\Games\\Doom.exe\0-w"), "Doom.exe");

@@ -9,19 +9,24 @@
 
 static const struct ps_refresh fixed = {REFRESH_NS, PS_REFRESH_FIXED};
 
+static struct ps_shown shown_at(int64_t shown_ns)
+{
+    return (struct ps_shown){shown_ns, PS_NEVER};
+}
+
 static void targets_lie_on_refreshes(void)
 {
     struct ps_grid grid = {.period_ns = 1e9 / 30};
-    int64_t first_ns = ps_grid_next_instant(&grid, START_NS + 5 * PS_MS, fixed, START_NS);
+    int64_t first_ns = ps_grid_next_instant(&grid, START_NS + 5 * PS_MS, fixed, shown_at(START_NS));
     CHECK_EQUAL(first_ns, START_NS + 2 * REFRESH_NS);
     for (int64_t i = 1; i < 1000; i++) {
         int64_t now_ns = grid.last_ns + i % 25 * PS_MS, noise_ns = i % 3 * 100 * PS_US;
-        CHECK_EQUAL(ps_grid_next_instant(&grid, now_ns, fixed, START_NS + noise_ns),
+        CHECK_EQUAL(ps_grid_next_instant(&grid, now_ns, fixed, shown_at(START_NS + noise_ns)),
                     first_ns + 2 * i * REFRESH_NS);
     }
 
     int64_t stalled_ns = grid.last_ns + 505 * PS_MS;
-    int64_t resumed_ns = ps_grid_next_instant(&grid, stalled_ns, fixed, START_NS);
+    int64_t resumed_ns = ps_grid_next_instant(&grid, stalled_ns, fixed, shown_at(START_NS));
     CHECK_NEAR(resumed_ns, stalled_ns + REFRESH_NS, REFRESH_NS * 0.5);
     CHECK_EQUAL((resumed_ns - START_NS) % REFRESH_NS, 0);
 }
@@ -31,7 +36,7 @@ static void durations_average_to_the_period(void)
     struct ps_grid grid = {.period_ns = 1e9 / 50};
     int64_t total_ns = 0;
     for (int i = 0; i < 500; i++) {
-        int64_t duration_ns = ps_grid_next_duration(&grid, fixed);
+        int64_t duration_ns = ps_grid_next_duration(&grid, START_NS + total_ns, fixed);
         CHECK(duration_ns == REFRESH_NS || duration_ns == 2 * REFRESH_NS);
         total_ns += duration_ns;
     }
@@ -63,28 +68,69 @@ static void sleeping_neither_bursts_nor_slows_a_slow_app(void)
         CHECK_EQUAL(present_after(&grid, &presented_ns, 70 * PS_MS), 70 * PS_MS);
 }
 
-static enum ps_method method(enum ps_pacing_method wanted, unsigned targets, bool fifo, bool app)
+static unsigned unfit;
+
+static enum ps_pacing_method method(enum ps_pacing_preference wanted, unsigned targets, bool fifo,
+                                    bool app)
 {
     const char *reason = NULL;
-    enum ps_method chosen =
-        ps_choose_method(&(struct ps_pacing_situation){wanted, targets, app, fifo, true}, &reason);
+    enum ps_pacing_method chosen = ps_choose_method(
+        &(struct ps_pacing_situation){wanted, targets, unfit, "it failed", app, fifo, true},
+        &reason);
     CHECK(reason != NULL);
     return chosen;
 }
 
 static void the_method_suits_the_situation(void)
 {
-    const unsigned relative = 1u << PS_METHOD_RELATIVE, both = relative | 1u << PS_METHOD_ABSOLUTE;
-    CHECK_EQUAL(method(PS_PACING_AUTO, both, true, false), PS_METHOD_ABSOLUTE);
-    CHECK_EQUAL(method(PS_PACING_RELATIVE, both, true, false), PS_METHOD_RELATIVE);
-    CHECK_EQUAL(method(PS_PACING_ABSOLUTE, relative, true, false), PS_METHOD_RELATIVE);
-    CHECK_EQUAL(method(PS_PACING_ABSOLUTE, both, false, false), PS_METHOD_SLEEP);
-    CHECK_EQUAL(method(PS_PACING_AUTO, 0, true, false), PS_METHOD_SLEEP);
-    CHECK_EQUAL(method(PS_PACING_SLEEP, both, true, true), PS_METHOD_APP);
+    const unsigned relative = 1u << PS_PACE_RELATIVE, both = relative | 1u << PS_PACE_ABSOLUTE;
+    CHECK_EQUAL(method(PS_PACING_AUTO, both, true, false), PS_PACE_ABSOLUTE);
+    CHECK_EQUAL(method(PS_PACING_RELATIVE, both, true, false), PS_PACE_RELATIVE);
+    CHECK_EQUAL(method(PS_PACING_ABSOLUTE, relative, true, false), PS_PACE_RELATIVE);
+    CHECK_EQUAL(method(PS_PACING_ABSOLUTE, both, false, false), PS_PACE_SLEEP);
+    CHECK_EQUAL(method(PS_PACING_AUTO, 0, true, false), PS_PACE_SLEEP);
+    CHECK_EQUAL(method(PS_PACING_SLEEP, both, true, true), PS_PACE_APP);
+    unfit = 1u << PS_PACE_ABSOLUTE;
+    CHECK_EQUAL(method(PS_PACING_ABSOLUTE, both, true, false), PS_PACE_RELATIVE);
+    unfit = both;
+    CHECK_EQUAL(method(PS_PACING_AUTO, both, true, false), PS_PACE_SLEEP);
+}
+
+static void targets_never_run_far_ahead(void)
+{
+    struct ps_grid grid = {.period_ns = 20 * PS_MS, .images = 3};
+    for (int64_t now_ns = START_NS; now_ns < START_NS + PS_SECOND; now_ns += PS_MS) {
+        CHECK(ps_grid_next_instant(&grid, now_ns, fixed, shown_at(0)) <= now_ns + 100 * PS_MS);
+        CHECK_EQUAL(grid.has_run_ahead, now_ns >= START_NS + 5 * PS_MS);
+    }
+}
+
+/* Frames are shown `interval_ns` apart, and were ready `lead_ns` before they were due. */
+static enum ps_verdict verdict(int64_t interval_ns, int64_t lead_ns)
+{
+    struct ps_watch *watch = ps_watch_create();
+    struct ps_stream stream = {.refresh = fixed,
+                               .pacing = {"", 33 * PS_MS, PS_PACE_RELATIVE, .attempt = 7}};
+    for (int64_t i = 0; i < 300; i++) {
+        struct ps_resolved_frame resolved = {.frame.number = i,
+                                             .shown_ns = START_NS + i * interval_ns};
+        resolved.due_ns = resolved.shown_ns - interval_ns + stream.pacing.period_ns;
+        resolved.outcome.stage_ns[PS_STAGE_QUEUE_END] = resolved.due_ns - lead_ns;
+        watch->subscriber.ops->frame(&watch->subscriber, &stream, &resolved);
+    }
+    enum ps_verdict found = ps_watch_verdict(watch, 7);
+    CHECK_EQUAL(ps_watch_verdict(watch, 8), PS_RATE_HELD);
+    watch->subscriber.ops->stream_ended(&watch->subscriber, &stream);
+    return found;
 }
 
 int main(void)
 {
+    CHECK_EQUAL(verdict(33300 * PS_US, 30 * PS_MS), PS_RATE_HELD);
+    CHECK_EQUAL(verdict(35 * PS_MS, 30 * PS_MS), PS_RATE_TOO_LOW);
+    CHECK_EQUAL(verdict(31 * PS_MS, 30 * PS_MS), PS_RATE_TOO_HIGH);
+    CHECK_EQUAL(verdict(50 * PS_MS, -5 * PS_MS), PS_RATE_HELD);
+    targets_never_run_far_ahead();
     targets_lie_on_refreshes();
     durations_average_to_the_period();
     sleeping_neither_bursts_nor_slows_a_slow_app();

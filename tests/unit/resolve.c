@@ -1,4 +1,4 @@
-#include "record/resolve.h"
+#include "core/resolve.h"
 
 #include "base/time.h"
 
@@ -9,14 +9,14 @@
 
 static struct ps_clock_set clocks;
 static struct ps_frame frame;
-static struct ps_report report, next;
+static struct ps_report report, next, none;
 static struct ps_evidence evidence;
 
-static void prepare(VkPresentModeKHR mode, enum ps_stage stage, int64_t shown_ns, int64_t gap_ns)
+static void prepare(enum ps_present_mode mode, enum ps_stage stage, int64_t shown_ns,
+                    int64_t gap_ns)
 {
     frame = (struct ps_frame){.present.begin_ns = BEGIN_NS, .mode = mode};
-    report = (struct ps_report){.outcome.status = PS_DISPLAYED,
-                                .domain.kind = VK_TIME_DOMAIN_CLOCK_MONOTONIC_KHR};
+    report = (struct ps_report){.outcome.status = PS_DISPLAYED, .domain = PS_MONOTONIC};
     next = report;
     report.outcome.stage_ns[stage] = shown_ns;
     next.outcome.stage_ns[stage] = shown_ns + gap_ns;
@@ -25,6 +25,7 @@ static void prepare(VkPresentModeKHR mode, enum ps_stage stage, int64_t shown_ns
                                     .stages = PS_STAGE_BIT(stage),
                                     .report = &report,
                                     .next_report = &next,
+                                    .shown_before = &none,
                                     .now_ns = SHOWN_NS,
                                     .refresh_ns = 16 * PS_MS};
 }
@@ -37,7 +38,7 @@ static struct ps_outcome resolved(void)
     return outcome;
 }
 
-static int status(VkPresentModeKHR mode, enum ps_stage stage, int64_t gap_ns)
+static int status(enum ps_present_mode mode, enum ps_stage stage, int64_t gap_ns)
 {
     prepare(mode, stage, SHOWN_NS, gap_ns);
     struct ps_outcome outcome = resolved();
@@ -47,23 +48,21 @@ static int status(VkPresentModeKHR mode, enum ps_stage stage, int64_t gap_ns)
 
 int main(void)
 {
-    CHECK_EQUAL(status(VK_PRESENT_MODE_MAILBOX_KHR, PS_STAGE_PIXEL_OUT, 16 * PS_MS), PS_DISPLAYED);
-    CHECK_EQUAL(status(VK_PRESENT_MODE_MAILBOX_KHR, PS_STAGE_PIXEL_OUT, 1500 * PS_US),
-                PS_DISCARDED);
-    CHECK_EQUAL(status(VK_PRESENT_MODE_IMMEDIATE_KHR, PS_STAGE_PIXEL_OUT, 40 * PS_US),
-                PS_DISPLAYED);
-    CHECK_EQUAL(status(VK_PRESENT_MODE_IMMEDIATE_KHR, PS_STAGE_PIXEL_OUT, 1), PS_DISCARDED);
-    CHECK_EQUAL(status(VK_PRESENT_MODE_FIFO_KHR, PS_STAGE_DEQUEUED, 16 * PS_MS), PS_DISPLAYED);
-    CHECK_EQUAL(status(VK_PRESENT_MODE_MAILBOX_KHR, PS_STAGE_DEQUEUED, 16 * PS_MS), PS_UNKNOWN);
+    CHECK_EQUAL(status(PS_MODE_MAILBOX, PS_STAGE_PIXEL_OUT, 16 * PS_MS), PS_DISPLAYED);
+    CHECK_EQUAL(status(PS_MODE_MAILBOX, PS_STAGE_PIXEL_OUT, 1500 * PS_US), PS_DISCARDED);
+    CHECK_EQUAL(status(PS_MODE_IMMEDIATE, PS_STAGE_PIXEL_OUT, 40 * PS_US), PS_DISPLAYED);
+    CHECK_EQUAL(status(PS_MODE_IMMEDIATE, PS_STAGE_PIXEL_OUT, 1), PS_DISCARDED);
+    CHECK_EQUAL(status(PS_MODE_FIFO, PS_STAGE_DEQUEUED, 16 * PS_MS), PS_DISPLAYED);
+    CHECK_EQUAL(status(PS_MODE_MAILBOX, PS_STAGE_DEQUEUED, 16 * PS_MS), PS_UNKNOWN);
 
     const int64_t impossible_ns[] = {BEGIN_NS - 5 * PS_MS, SHOWN_NS + 5 * PS_SECOND};
     for (int i = 0; i < 2; i++) {
-        prepare(VK_PRESENT_MODE_FIFO_KHR, PS_STAGE_PIXEL_OUT, impossible_ns[i], 0);
+        prepare(PS_MODE_FIFO, PS_STAGE_PIXEL_OUT, impossible_ns[i], 0);
         CHECK(resolved().reason && !resolved().stage_ns[PS_STAGE_PIXEL_OUT]);
     }
 
     struct ps_outcome outcome;
-    prepare(VK_PRESENT_MODE_MAILBOX_KHR, PS_STAGE_PIXEL_OUT, SHOWN_NS, 0);
+    prepare(PS_MODE_MAILBOX, PS_STAGE_PIXEL_OUT, SHOWN_NS, 0);
     evidence.next_report = NULL;
     CHECK_EQUAL(ps_resolve(&evidence, &clocks, &outcome), PS_AWAITS_REPORT);
     evidence.report = NULL;

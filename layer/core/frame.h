@@ -1,0 +1,151 @@
+/*
+ * What is known about swapchains and frames, as plain values. A time of 0 is absent. Every `reason`
+ * that is a pointer points to a string constant.
+ */
+#ifndef PS_CORE_FRAME_H
+#define PS_CORE_FRAME_H
+
+#include "base/names.h"
+
+#include <presentscope/vocabulary.h>
+
+#include <stdint.h>
+
+struct ps_span {
+    int64_t begin_ns, end_ns;
+};
+
+struct ps_swapchain_facts {
+    uint32_t number;
+    /* The window's previous swapchain, and the capture that its last present belonged to. */
+    uint32_t replaces, replaced_in_capture;
+    const char *source, *window_system, *gpu_reason;
+    char reason[1024];
+    char gpu[PS_NAME_SIZE], driver[PS_NAME_SIZE];
+    unsigned stages;
+    bool times_replaced_frames; /* a time from its source is no proof of display */
+    uint32_t width, height, image_count;
+    enum ps_present_mode present_mode, app_present_mode;
+    int64_t create_begin_ns, create_end_ns;
+};
+
+struct ps_refresh {
+    int64_t duration_ns;
+    enum ps_refresh_mode mode;
+};
+
+/* Those that give the driver a target come first, best first. */
+enum ps_pacing_method {
+    PS_PACE_ABSOLUTE,
+    PS_PACE_RELATIVE,
+    PS_PACE_DISPLAY_TIMING,
+    PS_PACE_SLEEP,
+    PS_PACE_APP,
+    PS_PACE_OFF,
+};
+
+static inline const char *ps_pacing_method_name(enum ps_pacing_method method)
+{
+    static const char *const names[] = {"absolute", "relative", "display_timing",
+                                        "sleep",    "app",      "off"};
+    return names[method];
+}
+
+struct ps_pacing {
+    const char *reason; /* NULL on a swapchain that was never capped */
+    int64_t period_ns;
+    enum ps_pacing_method method;
+    uint32_t attempt; /* changes whenever pacing starts afresh */
+};
+
+/* A swapchain as it stood when a frame was presented. */
+struct ps_stream {
+    struct ps_swapchain_facts facts;
+    struct ps_refresh refresh;
+    struct ps_pacing pacing;
+};
+
+/* Where a present stands among the device's GPU batches, which are numbered from 1. */
+struct ps_gpu_mark {
+    uint64_t last_batch;     /* the batch whose end makes the image ready */
+    uint64_t previous_batch; /* the same for the frame before */
+    uint32_t untimed;
+};
+
+enum ps_target_kind {
+    PS_TARGET_NONE,
+    PS_TARGET_INSTANT,        /* the driver is to show the frame then */
+    PS_TARGET_AFTER_PREVIOUS, /* or this long after it showed the previous one */
+    PS_TARGET_DEADLINE,       /* we hold the app until then */
+};
+
+enum ps_submission {
+    PS_SUBMITTED,
+    PS_SUBMISSION_FAILED,  /* the image may or may not be shown */
+    PS_SUBMISSION_REFUSED, /* it is certainly not shown */
+};
+
+/* The app's side of a frame. */
+struct ps_frame {
+    uint64_t number;
+    struct ps_span present, acquire;
+    uint64_t app_id;
+    int64_t target_ns; /* as `target_kind` says */
+    int64_t held_ns, wait_held_ns;
+    const char *untimed_reason; /* set when no report will come */
+    const char *result;         /* the name of any result but plain success */
+    struct ps_gpu_mark gpu;
+    uint32_t capture;    /* the capture that it belongs to, counted from 1, or 0 */
+    uint8_t mode;        /* enum ps_present_mode */
+    uint8_t submission;  /* enum ps_submission */
+    uint8_t target_kind; /* enum ps_target_kind */
+};
+
+/* The display's side of a frame. */
+struct ps_outcome {
+    int64_t stage_ns[PS_STAGE_COUNT];
+    const char *reason;
+    int32_t error_ns;
+    uint8_t status; /* enum ps_status */
+    bool has_presentation_flags;
+    uint16_t presentation_flags;
+};
+
+struct ps_gpu_work {
+    struct ps_span span;
+    int64_t busy_ns, error_ns;
+    const char *reason;
+};
+
+enum ps_stall_kind {
+    PS_STALL_SYNC,
+    PS_STALL_COMPILE,
+    PS_STALL_PRESENT_WAIT,
+    PS_STALL_KINDS,
+};
+
+struct ps_stall {
+    int64_t ns, count;
+};
+
+struct ps_stalls {
+    struct ps_stall own[PS_STALL_KINDS], other[PS_STALL_KINDS];
+};
+
+/* A frame about which no more will be learned. All of its instants are CLOCK_MONOTONIC. */
+struct ps_resolved_frame {
+    struct ps_frame frame;
+    struct ps_outcome outcome;
+    struct ps_gpu_work gpu;
+    struct ps_stalls stalls;
+    int64_t shown_ns; /* the time of the swapchain's display stage */
+    int64_t due_ns;   /* its target, as an instant */
+};
+
+/* Presents of which only the number is known. */
+struct ps_loss {
+    uint32_t capture, count;
+    const char *reason;
+};
+
+#endif

@@ -1,0 +1,65 @@
+#include "core/hub.h"
+
+void ps_hub_adopt(struct ps_hub *hub, struct ps_track *track)
+{
+    track->stream.facts.number = atomic_fetch_add(&hub->swapchains, 1) + 1;
+    track->next = atomic_load(&hub->adopted);
+    while (!atomic_compare_exchange_weak(&hub->adopted, &track->next, track))
+        continue;
+}
+
+static void collect_adopted(struct ps_hub *hub)
+{
+    struct ps_track **end = &hub->tracks;
+    while (*end)
+        end = &(*end)->next;
+    for (struct ps_track *track = atomic_exchange(&hub->adopted, NULL), *next; track;
+         track = next) {
+        next = track->next;
+        if (!atomic_load(&track->closed))
+            ps_track_prefault(track);
+        track->next = *end;
+        *end = track;
+    }
+}
+
+static void dispose(const struct ps_hub *hub, struct ps_track *track)
+{
+    PS_PUBLISH(track->subscribers, stream_ended, &track->stream)
+    PS_PUBLISH(hub->subscribers, stream_ended, &track->stream)
+    if (track->gpu_feed.gpu)
+        track->gpu_feed.release(track->gpu_feed.gpu);
+    ps_track_destroy(track);
+}
+
+struct ps_progress ps_hub_drain(struct ps_hub *hub, struct ps_pass pass)
+{
+    struct ps_progress progress = {.owed_capture = PS_NO_CAPTURE};
+    pass.subscribers = hub->subscribers;
+    collect_adopted(hub);
+
+    for (struct ps_track **link = &hub->tracks, *track; (track = *link);) {
+        uint64_t head = atomic_load(&track->head);
+        progress.new_events += head - track->seen_head;
+        track->seen_head = head;
+
+        struct ps_drained drained = ps_drain(track, &pass);
+        progress.pending |= drained.state == PS_TRACK_PENDING;
+        if (drained.owed_capture < progress.owed_capture)
+            progress.owed_capture = drained.owed_capture;
+
+        /* A signal handler may have called exit while its thread held the allocator's lock. */
+        if (drained.state == PS_TRACK_FINISHED && pass.phase == PS_RUNNING) {
+            *link = track->next;
+            dispose(hub, track);
+        } else {
+            link = &track->next;
+        }
+    }
+    return progress;
+}
+
+bool ps_hub_is_empty(const struct ps_hub *hub)
+{
+    return !hub->tracks && !atomic_load(&hub->adopted);
+}

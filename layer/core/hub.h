@@ -1,0 +1,31 @@
+/*
+ * Owns every swapchain's track, and drains them to the subscribers. A zeroed hub is empty. It is
+ * the worker's, unless noted.
+ */
+#ifndef PS_CORE_HUB_H
+#define PS_CORE_HUB_H
+
+#include "core/drain.h"
+
+struct ps_hub {
+    _Atomic(struct ps_track *) adopted; /* newest first */
+    _Atomic uint32_t swapchains;
+    struct ps_track *tracks;           /* oldest first */
+    struct ps_subscriber *subscribers; /* to every swapchain; they outlive the hub */
+};
+
+struct ps_progress {
+    uint64_t new_events;
+    bool pending;          /* another pass is needed, even if nothing more is presented */
+    uint32_t owed_capture; /* as in struct ps_drained */
+};
+
+/* Any thread. Numbers the track's swapchain. Setting the track's `closed` gives it up for good. */
+void ps_hub_adopt(struct ps_hub *hub, struct ps_track *track);
+
+/* The hub fills in the pass's subscribers. */
+struct ps_progress ps_hub_drain(struct ps_hub *hub, struct ps_pass pass);
+
+bool ps_hub_is_empty(const struct ps_hub *hub);
+
+#endif

@@ -1,0 +1,168 @@
+#include "core/resolve.h"
+
+#include "base/time.h"
+
+/* Mesa and compositors round times, and Mesa converts the GPU's clock in its own way. */
+#define EARLY_TOLERANCE_NS PS_MS
+#define FUTURE_TOLERANCE_NS PS_SECOND
+
+/* Less than any display's refresh. */
+#define LEAST_REFRESH_NS (400 * PS_US)
+
+static bool replaces_whole_images(const struct ps_frame *frame)
+{
+    return frame->mode == PS_MODE_MAILBOX || frame->mode == PS_MODE_FIFO_LATEST_READY;
+}
+
+/*
+ * Mesa on X11 gives a replaced image a time too, just before that of the image that replaced it.
+ * Without tearing, two images cannot start within one refresh; with it, not at one instant.
+ */
+static bool was_replaced(const struct ps_evidence *evidence, enum ps_stage shown)
+{
+    const struct ps_report *report = evidence->report, *next = evidence->next_report;
+    uint64_t gap_ns =
+        (uint64_t)next->outcome.stage_ns[shown] - (uint64_t)report->outcome.stage_ns[shown];
+    bool tears = !replaces_whole_images(evidence->frame);
+    int64_t least_ns = tears || !evidence->next || evidence->next->mode != evidence->frame->mode
+                           ? 1
+                           : ps_max(evidence->refresh_ns, LEAST_REFRESH_NS) / 4;
+    /* That time is when Mesa heard of it, which can even be after the next frame's. */
+    bool is_overtaken =
+        evidence->times_replaced_frames && next->outcome.stage_ns[shown] && (int64_t)gap_ns < 0;
+    return ps_same_domain(next->domain, report->domain) &&
+           (gap_ns <= (uint64_t)least_ns || is_overtaken);
+}
+
+static bool may_have_been_replaced(const struct ps_evidence *evidence,
+                                   const struct ps_outcome *outcome, enum ps_stage shown)
+{
+    const struct ps_report *next = evidence->next_report;
+    return evidence->times_replaced_frames && outcome->status == PS_DISPLAYED && evidence->next &&
+           evidence->next->present.begin_ns <= outcome->stage_ns[shown] &&
+           !(next && next->outcome.stage_ns[shown]);
+}
+
+bool ps_neighbours_can_tell(const struct ps_evidence *evidence)
+{
+    const struct ps_report *report = evidence->report;
+    enum ps_stage shown = ps_display_stage(evidence->stages);
+    return report && report->outcome.status == PS_UNKNOWN &&
+           replaces_whole_images(evidence->frame) && evidence->refresh_ns &&
+           (shown == PS_STAGE_PIXEL_OUT || shown == PS_STAGE_PIXEL_VISIBLE) &&
+           evidence->shown_before->outcome.stage_ns[PS_STAGE_PIXEL_OUT];
+}
+
+/* Between two frames that were shown on successive refreshes, no other can have been. */
+static bool had_no_refresh(const struct ps_evidence *evidence)
+{
+    const struct ps_report *before = evidence->shown_before, *after = evidence->shown_after;
+    if (!after || !ps_same_domain(before->domain, after->domain))
+        return false;
+    uint64_t gap_ns = (uint64_t)after->outcome.stage_ns[PS_STAGE_PIXEL_OUT] -
+                      (uint64_t)before->outcome.stage_ns[PS_STAGE_PIXEL_OUT];
+    return gap_ns < (uint64_t)evidence->refresh_ns * 3 / 2;
+}
+
+static bool expects_report(const struct ps_frame *frame)
+{
+    return frame && frame->submission == PS_SUBMITTED && !frame->untimed_reason;
+}
+
+static void forget_display_times(struct ps_outcome *outcome)
+{
+    for (int stage = PS_STAGE_DEQUEUED; stage < PS_STAGE_COUNT; stage++)
+        outcome->stage_ns[stage] = 0;
+}
+
+/*
+ * Xwayland gives a present that may tear the time of the previous frame callback. That lies before
+ * the image was ready, if only just, so where it can happen the doubt goes against the time.
+ */
+static bool is_earlier_frames(const struct ps_evidence *evidence, const struct ps_outcome *outcome,
+                              struct ps_conversion dequeued)
+{
+    int64_t ready_ns =
+        ps_max(outcome->stage_ns[PS_STAGE_QUEUE_END], evidence->frame->present.begin_ns);
+    return evidence->times_replaced_frames && evidence->frame->mode != PS_MODE_FIFO &&
+           dequeued.time_ns <= ready_ns + dequeued.error_ns + outcome->error_ns;
+}
+
+static enum ps_resolution convert_times(const struct ps_evidence *evidence,
+                                        struct ps_clock_set *clocks, struct ps_outcome *outcome)
+{
+    int64_t earliest_ns = evidence->frame->present.begin_ns - EARLY_TOLERANCE_NS;
+    bool will_improve = false;
+
+    for (int stage = 0; stage < PS_VULKAN_STAGES; stage++) {
+        if (outcome->stage_ns[stage] == 0)
+            continue;
+        struct ps_conversion converted =
+            ps_clocks_convert(clocks, evidence->report->domain, stage, outcome->stage_ns[stage]);
+        will_improve |= converted.will_improve;
+        outcome->stage_ns[stage] = 0;
+
+        if (converted.time_ns == 0) {
+            outcome->reason = "the clock of a stage could not be calibrated";
+        } else if (stage == PS_STAGE_DEQUEUED && is_earlier_frames(evidence, outcome, converted)) {
+            outcome->reason = "the driver gave it the time at which an earlier frame was dequeued";
+        } else if (converted.time_ns > evidence->now_ns + FUTURE_TOLERANCE_NS ||
+                   converted.time_ns < earliest_ns - converted.error_ns) {
+            outcome->reason = "a reported time lay before the present or in the future";
+        } else {
+            outcome->stage_ns[stage] = converted.time_ns;
+            outcome->error_ns = (int32_t)ps_max(outcome->error_ns, converted.error_ns);
+        }
+    }
+    return will_improve && !evidence->overdue_reason ? PS_AWAITS_CLOCK : PS_RESOLVED;
+}
+
+enum ps_resolution ps_resolve(const struct ps_evidence *evidence, struct ps_clock_set *clocks,
+                              struct ps_outcome *outcome)
+{
+    const struct ps_frame *frame = evidence->frame;
+    *outcome = (struct ps_outcome){0};
+
+    if (frame->submission == PS_SUBMISSION_REFUSED) {
+        outcome->status = PS_DISCARDED;
+        return PS_RESOLVED;
+    }
+    outcome->reason = frame->submission == PS_SUBMISSION_FAILED ? "the present failed"
+                      : !evidence->stages                       ? "no source of display times"
+                                                                : frame->untimed_reason;
+    if (outcome->reason)
+        return PS_RESOLVED;
+    if (!evidence->report) {
+        outcome->reason = evidence->overdue_reason;
+        return outcome->reason ? PS_RESOLVED : PS_AWAITS_REPORT;
+    }
+
+    *outcome = evidence->report->outcome;
+    enum ps_stage shown = ps_display_stage(evidence->stages);
+    bool replaceable = outcome->status == PS_DISPLAYED && ps_mode_replaces(frame->mode);
+    if (ps_neighbours_can_tell(evidence)) {
+        if (!evidence->shown_after && !evidence->overdue_reason)
+            return PS_AWAITS_REPORT;
+        if (had_no_refresh(evidence)) {
+            outcome->status = PS_DISCARDED;
+            outcome->reason = NULL;
+        }
+    } else if (replaceable && shown == PS_STAGE_DEQUEUED) {
+        outcome->status = PS_UNKNOWN;
+        outcome->reason = "in this mode, leaving the queue does not prove display";
+    } else if (replaceable && outcome->stage_ns[shown] && !outcome->has_presentation_flags) {
+        if (!evidence->next_report && expects_report(evidence->next) && !evidence->overdue_reason)
+            return PS_AWAITS_REPORT;
+        if (evidence->next_report && was_replaced(evidence, shown)) {
+            outcome->status = PS_DISCARDED;
+            forget_display_times(outcome);
+        }
+    }
+    enum ps_resolution resolution = convert_times(evidence, clocks, outcome);
+    if (replaceable && may_have_been_replaced(evidence, outcome, shown)) {
+        outcome->status = PS_UNKNOWN;
+        outcome->reason = "the next frame has no time, and may have replaced it";
+        forget_display_times(outcome);
+    }
+    return resolution;
+}

@@ -1,0 +1,168 @@
+#include "core/track.h"
+
+#include "base/hot.h"
+#include "base/say.h"
+
+#include <stdlib.h>
+
+static struct ps_track spare_track;
+static struct ps_spare spare = {.object = &spare_track, .size = sizeof(spare_track)};
+
+static void free_rings(struct ps_track *track)
+{
+    free(track->events);
+    free(track->reports);
+    free((void *)track->reported);
+    free(track->stalls);
+    track->events = NULL;
+    track->reports = NULL;
+    track->reported = NULL;
+    track->stalls = NULL;
+}
+
+struct ps_track *ps_track_create(bool with_stalls)
+{
+    struct ps_track *track = ps_spare_alloc(&spare);
+    if (!track)
+        return NULL;
+    pthread_mutex_init(&track->lock, NULL);
+    track->patience_ns = PS_PATIENCE_NS;
+    /* Clearing the large rings would add a millisecond to the app's call. */
+    track->events = aligned_alloc(PS_CACHE_LINE, PS_TRACK_EVENTS * sizeof(*track->events));
+    track->reports = malloc(PS_TRACK_EVENTS * sizeof(*track->reports));
+    track->reported = calloc(PS_TRACK_EVENTS, sizeof(*track->reported));
+    if (with_stalls)
+        track->stalls = aligned_alloc(PS_CACHE_LINE, PS_TRACK_EVENTS * sizeof(*track->stalls));
+    if (!track->events || !track->reports || !track->reported || (with_stalls && !track->stalls)) {
+        ps_warn_out_of_memory();
+        free_rings(track);
+    }
+    return track;
+}
+
+void ps_track_prefault(const struct ps_track *track)
+{
+    ps_prefault(track->events, PS_TRACK_EVENTS * sizeof(*track->events));
+    ps_prefault(track->stalls, PS_TRACK_EVENTS * sizeof(*track->stalls));
+    if (track->reports_need_app) {
+        ps_prefault(track->reports, PS_TRACK_EVENTS * sizeof(*track->reports));
+        ps_prefault((void *)track->reported, PS_TRACK_EVENTS * sizeof(*track->reported));
+    }
+}
+
+void ps_track_destroy(struct ps_track *track)
+{
+    free_rings(track);
+    pthread_mutex_destroy(&track->lock);
+    ps_spare_free(&spare, track);
+}
+
+static bool holds_fewer_than(struct ps_track *track, uint64_t most)
+{
+    /* The worker's cache line is read only when what we last saw of it is not enough. */
+    uint64_t head = atomic_load_explicit(&track->head, memory_order_relaxed);
+    if (head - track->known_tail >= most)
+        track->known_tail = atomic_load(&track->tail);
+    return track->events && head - track->known_tail < most;
+}
+
+static bool has_room_for_change(struct ps_track *track)
+{
+    /* One place stays free for the frame whose ticket may be out. */
+    return holds_fewer_than(track, PS_TRACK_EVENTS - 1);
+}
+
+/* Puts the tally in its place among the frames, unless the worker has taken it. */
+PS_ASIDE static void push_tally(struct ps_track *track)
+{
+    if (!has_room_for_change(track))
+        return;
+    struct ps_event event = {.kind = PS_EVENT_LOSS, .tally = atomic_exchange(&track->tally, 0)};
+    if (event.tally)
+        ps_track_push_change(track, &event);
+    track->has_tallied = false;
+}
+
+PS_ASIDE static void add_to_tally(struct ps_track *track, uint32_t capture)
+{
+    if (PS_PAIR_HIGH(atomic_load(&track->tally)) != capture)
+        push_tally(track);
+    uint64_t tally = atomic_load(&track->tally);
+    while (!atomic_compare_exchange_weak(&track->tally, &tally,
+                                         PS_PAIR(capture, PS_PAIR_LOW(tally) + 1)))
+        continue;
+    track->has_tallied = true;
+}
+
+uint64_t ps_track_take_ticket(struct ps_track *track, uint32_t capture)
+{
+    if (PS_RARELY(!holds_fewer_than(track, PS_TRACK_FRAMES))) {
+        if (capture)
+            add_to_tally(track, capture);
+        return 0;
+    }
+    if (PS_RARELY(track->has_tallied))
+        push_tally(track);
+    track->tickets++;
+    atomic_store_explicit(&track->newest_ticket, PS_PAIR(capture, track->tickets),
+                          memory_order_release);
+    return track->tickets;
+}
+
+void ps_track_push_frame(struct ps_track *track, const struct ps_frame *frame,
+                         const struct ps_stalls *stalls)
+{
+    uint64_t head = atomic_load_explicit(&track->head, memory_order_relaxed);
+    struct ps_event *event = &track->events[head % PS_TRACK_EVENTS];
+    event->kind = PS_EVENT_FRAME;
+    event->frame = *frame;
+    if (track->stalls)
+        track->stalls[head % PS_TRACK_EVENTS] = *stalls;
+    atomic_store_explicit(&track->head, head + 1, memory_order_release);
+
+    /* The worker had these lines last; fetch them while the app renders. */
+    const char *next = (const char *)&track->events[(head + 1) % PS_TRACK_EVENTS];
+    __builtin_prefetch(next, 1);
+    __builtin_prefetch(next + PS_CACHE_LINE, 1);
+    __builtin_prefetch(next + sizeof(*event) - 1, 1);
+}
+
+bool ps_track_push_change(struct ps_track *track, const struct ps_event *event)
+{
+    if (!has_room_for_change(track))
+        return false;
+    uint64_t head = atomic_load(&track->head);
+    track->events[head % PS_TRACK_EVENTS] = *event;
+    atomic_store(&track->head, head + 1);
+    return true;
+}
+
+void ps_track_report(struct ps_track *track, uint64_t ticket, const struct ps_report *report)
+{
+    if (ticket == 0)
+        return;
+    PS_ASSERT(report->outcome.status != PS_UNKNOWN || report->outcome.reason);
+    size_t slot = ticket % PS_TRACK_EVENTS;
+    if (atomic_load_explicit(&track->reported[slot], memory_order_acquire) >= ticket)
+        return;
+    track->reports[slot] = *report;
+    atomic_store_explicit(&track->reported[slot], ticket, memory_order_release);
+
+    bool is_news =
+        report->outcome.status != PS_UNKNOWN || report->outcome.stage_ns[PS_STAGE_WAIT_END];
+    if (is_news && ticket > atomic_load(&track->newest_report))
+        atomic_store_explicit(&track->newest_report, ticket, memory_order_release);
+    if (report->outcome.status == PS_DISPLAYED && ticket > atomic_load(&track->newest_shown))
+        atomic_store_explicit(&track->newest_shown, ticket, memory_order_release);
+}
+
+void ps_track_report_unknown(struct ps_track *track, uint64_t ticket, const char *reason)
+{
+    ps_track_report(track, ticket, &(struct ps_report){.outcome.reason = reason});
+}
+
+const struct ps_report *ps_track_find_report(const struct ps_track *track, uint64_t ticket)
+{
+    size_t slot = ticket % PS_TRACK_EVENTS;
+    return atomic_load(&track->reported[slot]) == ticket ? &track->reports[slot] : NULL;
+}

@@ -1,0 +1,94 @@
+/*
+ * The layer's record of a VkDevice. Constant after creation, except for its maps, and for what
+ * `gpu` and `stalls` keep; any thread.
+ */
+#ifndef PS_DRIVER_DEVICE_H
+#define PS_DRIVER_DEVICE_H
+
+#include "driver/calibrator.h"
+#include "driver/instance.h"
+#include "driver/quirks.h"
+#include "runtime/runtime.h"
+
+#include <vulkan/vk_layer.h>
+
+#define PS_MOST_FAMILIES 16
+
+/* The extensions that the app enabled itself. */
+struct ps_app_extensions {
+    bool swapchain, timing, display_timing, id1, id2;
+};
+
+/* What is enabled, by the app or by us, and may be used. */
+struct ps_abilities {
+    bool timing, absolute_targets, relative_targets, display_timing;
+    bool id1, id2, wait1, wait2;
+    bool calibrate_khr, calibrate_ext, reset_queries;
+    bool name_driver;
+    unsigned added;           /* a bit for each extension that only we enabled */
+    const char *timing_fault; /* why `timing` is false */
+    const char *fault;        /* set if nothing at all could be added */
+};
+
+struct ps_queue {
+    uint32_t family;
+    uint64_t last_batch; /* the newest that was timed; under the GPU timer's `submit_lock` */
+};
+
+struct ps_device {
+    struct ps_map swapchains, queues;
+    VkDevice handle;
+    VkPhysicalDevice physical;
+    struct ps_instance *instance;
+    struct ps_runtime *runtime; /* NULL unless the device can present and the layer is on */
+    struct ps_app_extensions app;
+    struct ps_abilities can;
+
+    struct ps_gpu *gpu;             /* NULL unless GPU work is timed */
+    const char *gpu_reason;         /* why not, if that was asked for */
+    struct ps_stall_ledger *stalls; /* NULL unless stalls are timed */
+
+    struct ps_calibrator calibrator;
+    struct ps_quirks quirks;
+    bool has_allocator; /* the app gave it or its instance allocation callbacks */
+    char gpu_name[PS_NAME_SIZE], driver_name[PS_NAME_SIZE];
+    VkQueueFamilyProperties families[PS_MOST_FAMILIES];
+    uint32_t family_count;
+    bool has_coarse_family; /* the app has queues with fewer than 32 timestamp bits */
+
+    PFN_vkSetDeviceLoaderData set_loader_data;
+    struct ps_device_calls vk;
+};
+
+/*
+ * Whether new devices and swapchains get what targets, and what the limit's waits, need. Without
+ * that, a cap that is set later sleeps, and a limit goes by the source's reports.
+ */
+static inline bool ps_may_cap(const struct ps_settings *settings)
+{
+    return settings->value[PS_SETTING_FPS] > 0;
+}
+
+static inline bool ps_may_limit(const struct ps_settings *settings)
+{
+    return settings->value[PS_SETTING_MAX_QUEUED] > 0;
+}
+
+extern struct ps_map ps_devices;
+
+/* Takes a VkDevice or a VkQueue. */
+static inline struct ps_device *ps_device_of(const void *dispatchable)
+{
+    return ps_map_find(&ps_devices, ps_dispatch_key(dispatchable));
+}
+
+/* NULL if there was no memory for its record. */
+static inline struct ps_queue *ps_queue_of(struct ps_device *device, VkQueue queue)
+{
+    return ps_map_find(&device->queues, (uintptr_t)queue);
+}
+
+/* 0 for a queue that we know nothing about. */
+uint32_t ps_timestamp_bits(const struct ps_device *device, const struct ps_queue *queue);
+
+#endif

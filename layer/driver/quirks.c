@@ -1,0 +1,35 @@
+#include "driver/quirks.h"
+
+static bool is_mesa(VkDriverId driver)
+{
+    switch (driver) {
+    case VK_DRIVER_ID_MESA_RADV:
+    case VK_DRIVER_ID_INTEL_OPEN_SOURCE_MESA:
+    case VK_DRIVER_ID_MESA_LLVMPIPE:
+    case VK_DRIVER_ID_MESA_TURNIP:
+    case VK_DRIVER_ID_MESA_V3DV:
+    case VK_DRIVER_ID_MESA_PANVK:
+    case VK_DRIVER_ID_MESA_VENUS:
+    case VK_DRIVER_ID_MESA_DOZEN:
+    case VK_DRIVER_ID_MESA_NVK:
+    case VK_DRIVER_ID_IMAGINATION_OPEN_SOURCE_MESA:
+    case VK_DRIVER_ID_MESA_HONEYKRISP:
+        return true;
+    default:
+        return false;
+    }
+}
+
+struct ps_quirks ps_quirks_of(VkDriverId driver)
+{
+    static const struct ps_quirks mesa = {
+        .wait_timeout_is_device_lost = true,
+        .refused_present_uses_fence_and_id = true,
+        .targets_need_plain_fifo = true,
+        .queue_end_needs_32_bits = true,
+        .wayland_read_allocates = true,
+        .wayland_zero_is_discard = true,
+        .x11_times_replaced_frames = true,
+    };
+    return is_mesa(driver) ? mesa : (struct ps_quirks){0};
+}

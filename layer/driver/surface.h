@@ -1,0 +1,30 @@
+/* What is behind a VkSurfaceKHR, and what it offers. The instance owns the records; any thread. */
+#ifndef PS_DRIVER_SURFACE_H
+#define PS_DRIVER_SURFACE_H
+
+#include "driver/device.h"
+
+struct ps_surface {
+    enum ps_native_surface kind;
+    struct wl_display *wl_display;
+    struct wl_surface *wl_surface;
+    _Atomic uint64_t last_presented; /* a PS_PAIR: its latest present's capture and swapchain */
+};
+
+/* Only what the device has enabled as well. */
+struct ps_surface_offer {
+    bool timing, absolute_targets, relative_targets, id2, wait2;
+    unsigned stages;
+};
+
+/* These take NULL for a surface whose creation we did not see. */
+static inline bool ps_is_wayland(const struct ps_surface *surface)
+{
+    return surface && surface->kind == PS_SURFACE_WAYLAND;
+}
+
+const char *ps_window_system(const struct ps_surface *surface);
+
+struct ps_surface_offer ps_surface_query(const struct ps_device *device, VkSurfaceKHR surface);
+
+#endif

@@ -1,0 +1,203 @@
+#include "hooks/device.h"
+
+#include "base/memory.h"
+#include "base/say.h"
+#include "gpu/gpu.h"
+#include "hooks/device_plan.h"
+#include "hooks/swapchain.h"
+#include "runtime/process.h"
+#include "stalls/ledger.h"
+
+#include <stdio.h>
+
+static struct ps_device spare_device;
+static struct ps_spare spare = {.object = &spare_device, .size = sizeof(spare_device)};
+
+static VkLayerDeviceCreateInfo *find_loader_info(const VkDeviceCreateInfo *info,
+                                                 VkLayerFunction function)
+{
+    VkLayerDeviceCreateInfo *node = (VkLayerDeviceCreateInfo *)info->pNext;
+    while (node && (node->sType != VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO ||
+                    node->function != function))
+        node = (VkLayerDeviceCreateInfo *)node->pNext;
+    return node;
+}
+
+static void describe_hardware(struct ps_device *device, const VkDeviceCreateInfo *info)
+{
+    const struct ps_instance_calls *vk = &device->instance->vk;
+    VkPhysicalDeviceDriverProperties driver = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
+    VkPhysicalDeviceProperties2 all = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
+                                       .pNext = &driver};
+    if (device->can.name_driver)
+        vk->GetPhysicalDeviceProperties2KHR(device->physical, &all);
+    else
+        vk->GetPhysicalDeviceProperties(device->physical, &all.properties);
+
+    char name[sizeof(driver.driverName) + sizeof(driver.driverInfo)];
+    snprintf(name, sizeof(name), "%s%s%s", driver.driverName, driver.driverInfo[0] ? " " : "",
+             driver.driverInfo);
+    ps_copy_utf8(device->driver_name, PS_NAME_SIZE, name);
+    ps_copy_utf8(device->gpu_name, PS_NAME_SIZE, all.properties.deviceName);
+    device->quirks = ps_quirks_of(driver.driverID);
+    device->calibrator.ns_per_tick = all.properties.limits.timestampPeriod;
+
+    device->family_count = PS_COUNT(device->families);
+    vk->GetPhysicalDeviceQueueFamilyProperties(device->physical, &device->family_count,
+                                               device->families);
+    for (uint32_t i = 0; i < info->queueCreateInfoCount; i++) {
+        struct ps_queue queue = {.family = info->pQueueCreateInfos[i].queueFamilyIndex};
+        device->has_coarse_family |= ps_timestamp_bits(device, &queue) < 32;
+    }
+}
+
+static void prepare_calibrator(struct ps_device *device)
+{
+    const struct ps_instance_calls *vk = &device->instance->vk;
+    struct ps_calibrator *calibrator = &device->calibrator;
+    bool khr = device->can.calibrate_khr;
+    if (!khr && !device->can.calibrate_ext)
+        return;
+
+    PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsKHR list =
+        khr ? vk->GetPhysicalDeviceCalibrateableTimeDomainsKHR
+            : vk->GetPhysicalDeviceCalibrateableTimeDomainsEXT;
+    calibrator->device = device->handle;
+    calibrator->get_timestamps =
+        khr ? device->vk.GetCalibratedTimestampsKHR : device->vk.GetCalibratedTimestampsEXT;
+    if (!list || !calibrator->get_timestamps)
+        return;
+    uint32_t count = PS_COUNT(calibrator->domains);
+    if (list(device->physical, &count, calibrator->domains) >= 0)
+        calibrator->domain_count = count;
+}
+
+static void prepare(struct ps_device *device, const VkDeviceCreateInfo *info)
+{
+    const struct ps_settings *settings = ps_settings_of(device->runtime);
+    const VkLayerDeviceCreateInfo *callback = find_loader_info(info, VK_LOADER_DATA_CALLBACK);
+    device->set_loader_data = callback ? callback->u.pfnSetDeviceLoaderData : NULL;
+    describe_hardware(device, info);
+    prepare_calibrator(device);
+    ps_say(PS_DEBUG, "new device: %s, with driver %s", device->gpu_name, device->driver_name);
+    if (ps_choice(settings, PS_SETTING_GPU))
+        device->gpu_reason = ps_gpu_create(device, &device->gpu);
+    if (device->gpu_reason && !ps_ran_out_of_memory())
+        PS_WARN_ONCE("no GPU times: %s", device->gpu_reason);
+    if (ps_choice(settings, PS_SETTING_STALLS))
+        device->stalls = ps_stall_ledger_create();
+}
+
+static bool create_with_additions(struct ps_device *device, PFN_vkCreateDevice create,
+                                  const VkDeviceCreateInfo *info,
+                                  const VkAllocationCallbacks *allocator, VkDevice *handle)
+{
+    struct ps_device_plan plan;
+    bool created = false;
+    if (ps_device_plan_init(&plan, device, info))
+        created = create(device->physical, &plan.info, allocator, handle) == VK_SUCCESS;
+    ps_device_plan_finish(&plan);
+
+    device->can = plan.can;
+    if (!created && !plan.can.fault) {
+        device->can = (struct ps_abilities){
+            .name_driver = plan.can.name_driver,
+            .fault = "creating the device with the layer's additions failed",
+        };
+    }
+    return created;
+}
+
+static void release(struct ps_device *device, const VkAllocationCallbacks *allocator)
+{
+    bool ours = device->runtime && !device->runtime->is_inherited;
+    ps_map_finish(&device->swapchains, ps_swapchain_forget);
+    if (device->gpu && ours)
+        ps_gpu_close(device->gpu);
+    if (ours)
+        ps_runtime_rest_if_unused(device->runtime);
+
+    device->vk.DestroyDevice(device->handle, allocator);
+    ps_map_finish(&device->queues, free);
+    free(device->stalls);
+    ps_spare_free(&spare, device);
+}
+
+VkResult VKAPI_CALL ps_CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
+                                    const VkAllocationCallbacks *allocator, VkDevice *handle)
+{
+    struct ps_instance *instance = ps_instance_of(physical);
+    VkLayerDeviceCreateInfo *link = find_loader_info(info, VK_LAYER_LINK_INFO);
+    if (!instance || !link)
+        return VK_ERROR_INITIALIZATION_FAILED;
+    const VkLayerDeviceLink *ours = link->u.pLayerInfo;
+    PFN_vkCreateDevice create =
+        (PFN_vkCreateDevice)ours->pfnNextGetInstanceProcAddr(instance->handle, "vkCreateDevice");
+
+    struct ps_device *device = ps_spare_alloc(&spare);
+    if (!device)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    device->instance = instance;
+    device->physical = physical;
+    if (!instance->disabled)
+        device->app = ps_app_extensions(info);
+    if (device->app.swapchain)
+        device->runtime = ps_process_runtime();
+    device->has_allocator = allocator || instance->has_allocator;
+
+    link->u.pLayerInfo = ours->pNext;
+    bool created =
+        device->runtime ? create_with_additions(device, create, info, allocator, handle) : false;
+    link->u.pLayerInfo = ours->pNext;
+    VkResult result = created ? VK_SUCCESS : create(physical, info, allocator, handle);
+    if (result != VK_SUCCESS) {
+        ps_spare_free(&spare, device);
+        return result;
+    }
+
+    device->handle = *handle;
+    ps_load_device_calls(&device->vk, *handle, ours->pfnNextGetDeviceProcAddr);
+    if (!ps_map_add(&ps_devices, ps_dispatch_key(*handle), device)) {
+        release(device, allocator);
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    }
+    if (device->app.swapchain)
+        prepare(device, info);
+    return VK_SUCCESS;
+}
+
+void VKAPI_CALL ps_DestroyDevice(VkDevice handle, const VkAllocationCallbacks *allocator)
+{
+    struct ps_device *device = handle ? ps_map_remove(&ps_devices, ps_dispatch_key(handle)) : NULL;
+    if (device)
+        release(device, allocator);
+}
+
+static void remember_queue(struct ps_device *device, VkQueue handle, uint32_t family)
+{
+    if (!handle || ps_queue_of(device, handle))
+        return;
+    struct ps_queue *queue = ps_alloc_lines(sizeof(*queue));
+    if (queue) {
+        queue->family = family;
+        if (ps_map_add(&device->queues, (uintptr_t)handle, queue))
+            return;
+    }
+    ps_warn_out_of_memory();
+    free(queue);
+}
+
+void VKAPI_CALL ps_GetDeviceQueue(VkDevice handle, uint32_t family, uint32_t index, VkQueue *queue)
+{
+    struct ps_device *device = ps_device_of(handle);
+    device->vk.GetDeviceQueue(handle, family, index, queue);
+    remember_queue(device, *queue, family);
+}
+
+void VKAPI_CALL ps_GetDeviceQueue2(VkDevice handle, const VkDeviceQueueInfo2 *info, VkQueue *queue)
+{
+    struct ps_device *device = ps_device_of(handle);
+    device->vk.GetDeviceQueue2(handle, info, queue);
+    remember_queue(device, *queue, info->queueFamilyIndex);
+}

@@ -1,0 +1,240 @@
+#include "hooks/present.h"
+
+#include "base/hot.h"
+#include "driver/words.h"
+#include "gpu/gpu.h"
+#include "hooks/present_chain.h"
+#include "pacing/pacer.h"
+#include "sources/source.h"
+#include "stalls/ledger.h"
+
+#include <alloca.h>
+#include <string.h>
+
+static void note_acquire(struct ps_device *device, VkSwapchainKHR handle, VkResult result,
+                         const uint32_t *image, int64_t begin_ns)
+{
+    int64_t end_ns = ps_now();
+    struct ps_swapchain *swapchain = ps_swapchain_of(device, handle);
+    if (!swapchain || (result != VK_SUCCESS && result != VK_SUBOPTIMAL_KHR) ||
+        *image >= PS_MOST_IMAGES)
+        return;
+    swapchain->acquires[*image] = (struct ps_span){begin_ns, end_ns};
+    if (PS_RARELY(device->gpu && !swapchain->has_acquired))
+        ps_gpu_start_frames(device->gpu, &swapchain->gpu);
+    swapchain->has_acquired = true;
+}
+
+PS_HOT VkResult VKAPI_CALL ps_AcquireNextImageKHR(VkDevice device, VkSwapchainKHR swapchain,
+                                                  uint64_t timeout, VkSemaphore semaphore,
+                                                  VkFence fence, uint32_t *image)
+{
+    struct ps_device *record = ps_device_of(device);
+    int64_t begin_ns = ps_now();
+    VkResult result =
+        record->vk.AcquireNextImageKHR(device, swapchain, timeout, semaphore, fence, image);
+    note_acquire(record, swapchain, result, image, begin_ns);
+    return result;
+}
+
+PS_HOT VkResult VKAPI_CALL ps_AcquireNextImage2KHR(VkDevice device,
+                                                   const VkAcquireNextImageInfoKHR *info,
+                                                   uint32_t *image)
+{
+    struct ps_device *record = ps_device_of(device);
+    int64_t begin_ns = ps_now();
+    VkResult result = record->vk.AcquireNextImage2KHR(device, info, image);
+    note_acquire(record, info->swapchain, result, image, begin_ns);
+    return result;
+}
+
+/* Lets the window's next swapchain name this one as the one that it replaces. */
+PS_ASIDE static void enter_capture(struct ps_swapchain *swapchain, uint32_t capture)
+{
+    struct ps_swapchain_facts *facts = &swapchain->track->stream.facts;
+    swapchain->capture = capture;
+    if (!swapchain->setup.surface)
+        return;
+    uint64_t before =
+        atomic_exchange(&swapchain->setup.surface->last_presented, PS_PAIR(capture, facts->number));
+    if (swapchain->presents == 0) {
+        facts->replaces = PS_PAIR_LOW(before);
+        facts->replaced_in_capture = PS_PAIR_HIGH(before);
+    }
+}
+
+static void open_frame(struct ps_present *present, uint32_t image, int64_t begin_ns,
+                       uint32_t capture)
+{
+    struct ps_swapchain *swapchain = present->swapchain;
+    if (PS_RARELY(swapchain->presents == 0 || swapchain->capture != capture))
+        enter_capture(swapchain, capture);
+    present->frame.number = swapchain->presents++;
+    present->frame.capture = capture;
+    present->frame.present.begin_ns = begin_ns;
+    if (image < PS_MOST_IMAGES) {
+        present->frame.acquire = swapchain->acquires[image];
+        swapchain->acquires[image] = (struct ps_span){0};
+    }
+    /* Pacing steers by what the display reports, so it needs that outside a capture too. */
+    if (capture || ps_paces(present->settings))
+        present->ticket = ps_track_take_ticket(swapchain->track, capture);
+}
+
+static void prepare_frame(struct ps_present *present, const VkPresentInfoKHR *info)
+{
+    struct ps_swapchain *swapchain = present->swapchain;
+    struct ps_device *device = swapchain->setup.device;
+    present->frame.mode = ps_present_mode_of(swapchain->mode);
+    if (PS_RARELY(device->gpu))
+        present->frame.gpu =
+            ps_gpu_end_frame(device->gpu, &swapchain->gpu, ps_queue_of(device, present->queue),
+                             info, present->frame.capture != 0);
+    if (PS_RARELY(swapchain->is_paced || ps_paces(present->settings)))
+        ps_pacer_plan(present);
+    if (swapchain->source)
+        swapchain->source->ops->before_present(swapchain->source, present);
+}
+
+PS_ASIDE static void note_result(struct ps_frame *frame, VkResult result)
+{
+    frame->result = ps_result_name(result);
+    frame->submission = result == VK_ERROR_PRESENT_TIMING_QUEUE_FULL_EXT ? PS_SUBMISSION_REFUSED
+                        : result < 0                                     ? PS_SUBMISSION_FAILED
+                                                                         : PS_SUBMITTED;
+}
+
+static void close_frame(struct ps_present *present)
+{
+    struct ps_swapchain *swapchain = present->swapchain;
+    struct ps_device *device = swapchain->setup.device;
+    struct ps_stalls stalls;
+    if (PS_RARELY(present->result != VK_SUCCESS))
+        note_result(&present->frame, present->result);
+    if (PS_RARELY(device->stalls))
+        ps_stalls_collect(device->stalls, swapchain->stalls, &stalls);
+    if (present->ticket)
+        ps_track_push_frame(swapchain->track, &present->frame, &stalls);
+    /* The present after one with a ticket may have brought its report. */
+    if (present->ticket || swapchain->had_ticket)
+        ps_worker_nudge(&device->runtime->worker);
+    swapchain->had_ticket = present->ticket != 0;
+}
+
+/* The order in which the specification lets one swapchain's result stand for the call. */
+static int severity(VkResult result)
+{
+    switch (result) {
+    case VK_SUCCESS:
+        return 0;
+    case VK_SUBOPTIMAL_KHR:
+        return 1;
+    case VK_ERROR_PRESENT_TIMING_QUEUE_FULL_EXT:
+        return 2;
+    case VK_ERROR_FULL_SCREEN_EXCLUSIVE_MODE_LOST_EXT:
+        return 3;
+    case VK_ERROR_OUT_OF_DATE_KHR:
+        return 4;
+    case VK_ERROR_SURFACE_LOST_KHR:
+        return 5;
+    default:
+        return 6;
+    }
+}
+
+static bool is_full_through_us(const struct ps_present *present)
+{
+    return present->result == VK_ERROR_PRESENT_TIMING_QUEUE_FULL_EXT && present->edited &&
+           !(present->app_timing && present->app_timing->presentStageQueries);
+}
+
+/* Hands each present its result, and returns the call's. */
+static VkResult settle(struct ps_present_call *call, uint32_t count, VkResult result)
+{
+    int64_t end_ns = ps_now();
+    VkResult *results = call->info.pResults, worst = VK_SUCCESS;
+    /* A call that fails as a whole need not fill in the array. */
+    bool itemised = count > 1 && severity(result) < severity(VK_ERROR_DEVICE_LOST);
+    bool repeated = false;
+
+    for (uint32_t i = 0; i < count; i++) {
+        struct ps_present *present = &call->presents[i];
+        struct ps_source *source = present->swapchain ? present->swapchain->source : NULL;
+        present->result = itemised ? results[i] : result;
+        present->frame.present.end_ns = end_ns;
+        if (source)
+            source->ops->after_present(source, present);
+        if (PS_RARELY(is_full_through_us(present))) {
+            present->result = ps_present_again(call, i);
+            present->frame.present.end_ns = ps_now();
+            if (ps_has_driver_target(present))
+                present->frame.target_kind = PS_TARGET_NONE;
+            repeated = true;
+            if (results)
+                results[i] = present->result;
+        }
+        if (severity(present->result) > severity(worst))
+            worst = present->result;
+    }
+    return repeated ? worst : result;
+}
+
+static PS_INLINE VkResult present_all(VkQueue queue, const VkPresentInfoKHR *app_info,
+                                      uint32_t count)
+{
+    int64_t begin_ns = ps_now();
+    struct ps_device *device = ps_device_of(queue);
+    struct ps_runtime *runtime = device->runtime;
+    if (PS_RARELY(count == 0 || runtime->is_inherited))
+        return device->vk.QueuePresentKHR(queue, app_info);
+    const struct ps_settings *settings = ps_settings_of(runtime);
+    if (PS_RARELY(ps_paces(settings)))
+        begin_ns = ps_pacer_admit(device, app_info, settings, begin_ns);
+
+    struct ps_present_call call;
+    struct ps_present *presents = call.presents = alloca(count * sizeof(*presents));
+    call.timings = alloca(count * sizeof(*call.timings));
+    call.googles = alloca(count * sizeof(*call.googles));
+    call.ids = alloca(count * sizeof(*call.ids));
+    call.modes = alloca(count * sizeof(*call.modes));
+    call.info = *app_info;
+    if (count > 1 && !app_info->pResults)
+        call.info.pResults = memset(alloca(count * sizeof(VkResult)), 0, count * sizeof(VkResult));
+
+    uint32_t capture = ps_capture_at(&runtime->captures, begin_ns);
+    for (uint32_t i = 0; i < count; i++) {
+        presents[i] =
+            (struct ps_present){.swapchain = ps_swapchain_of(device, app_info->pSwapchains[i]),
+                                .settings = settings,
+                                .queue = queue};
+        if (presents[i].swapchain)
+            open_frame(&presents[i], app_info->pImageIndices[i], begin_ns, capture);
+    }
+    ps_present_call_read(&call, app_info);
+    for (uint32_t i = 0; i < count; i++) {
+        if (presents[i].swapchain)
+            prepare_frame(&presents[i], app_info);
+    }
+    ps_present_call_link(&call);
+
+    VkResult result = settle(&call, count, device->vk.QueuePresentKHR(queue, &call.info));
+    for (uint32_t i = 0; i < count; i++) {
+        if (presents[i].swapchain)
+            close_frame(&presents[i]);
+    }
+    if (PS_RARELY(ps_paces(settings)))
+        ps_pacer_hold(presents, count);
+    return result;
+}
+
+PS_ASIDE static VkResult present_several(VkQueue queue, const VkPresentInfoKHR *info)
+{
+    return present_all(queue, info, info->swapchainCount);
+}
+
+PS_HOT VkResult VKAPI_CALL ps_QueuePresentKHR(VkQueue queue, const VkPresentInfoKHR *info)
+{
+    /* With the count known, the compiler leaves out this file's loops. */
+    return PS_RARELY(info->swapchainCount != 1) ? present_several(queue, info)
+                                                : present_all(queue, info, 1);
+}

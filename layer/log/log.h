@@ -1,0 +1,36 @@
+/*
+ * One log: which lines it gets, in which order, and its totals. While the writer's backlog is full,
+ * frames are only counted, and a `lost` line follows when there is room again. The worker only.
+ */
+#ifndef PS_LOG_LOG_H
+#define PS_LOG_LOG_H
+
+#include "log/lines.h"
+#include "log/writer.h"
+
+struct ps_log;
+
+/*
+ * Returns NULL when out of memory. The folder in `settings` must outlive the log's file. The file
+ * is created when the first lines reach the writer.
+ */
+struct ps_log *ps_log_open(struct ps_writer *writer, const struct ps_app_names *names,
+                           const struct ps_settings *settings, uint32_t capture);
+
+void ps_log_frame(struct ps_log *log, const struct ps_stream *stream,
+                  const struct ps_resolved_frame *resolved);
+void ps_log_loss(struct ps_log *log, const struct ps_stream *stream, const struct ps_loss *loss);
+
+/* Writes a few of these a second, and only for swapchains that are in the log. */
+void ps_log_calibration(struct ps_log *log, const struct ps_stream *stream,
+                        const struct ps_calibration *calibration);
+
+void ps_log_stream_ended(struct ps_log *log, const struct ps_stream *stream);
+
+bool ps_log_has_unflushed(const struct ps_log *log);
+void ps_log_flush(struct ps_log *log);
+
+/* Writes the `end` line, unless presents are unaccounted for, and frees the log. */
+void ps_log_close(struct ps_log *log, int64_t end_ns, const char *reason);
+
+#endif

@@ -1,0 +1,150 @@
+#include "pacing/cap.h"
+
+#include "base/say.h"
+#include "driver/words.h"
+#include "pacing/method.h"
+#include "sources/source.h"
+
+/* Mesa's first estimates of the refresh can be a percent off. */
+#define SETTLING_PRESENTS 20
+
+static void start_afresh(struct ps_cap *cap, const struct ps_swapchain *swapchain, double period_ns)
+{
+    cap->grid = (struct ps_grid){.period_ns = period_ns,
+                                 .images = swapchain->track->stream.facts.image_count};
+    cap->pacing.period_ns = (int64_t)(period_ns + 0.5);
+    cap->pacing.attempt++;
+    cap->is_published = false;
+}
+
+static void follow_settings(struct ps_cap *cap, const struct ps_present *present)
+{
+    struct ps_swapchain *swapchain = present->swapchain;
+    double rate = present->settings->value[PS_SETTING_FPS];
+    double period_ns = rate > 0 ? (double)PS_SECOND / rate : 0;
+    bool has_new_rate = (int64_t)(period_ns + 0.5) != cap->pacing.period_ns;
+    if (!has_new_rate && swapchain->mode == cap->mode)
+        return;
+    cap->mode = swapchain->mode;
+    cap->failed = 0;
+    if (has_new_rate || cap->pacing.method != PS_PACE_SLEEP)
+        start_afresh(cap, swapchain, period_ns);
+    atomic_store(&swapchain->track->patience_ns, PS_PATIENCE_NS + 8 * cap->pacing.period_ns);
+}
+
+static void check_results(struct ps_cap *cap, const struct ps_present *present)
+{
+    enum ps_verdict verdict = cap->grid.has_run_ahead
+                                  ? PS_RATE_TOO_HIGH
+                                  : ps_watch_verdict(cap->watch, cap->pacing.attempt);
+    if (verdict == PS_RATE_HELD || cap->pacing.method >= PS_PACE_SLEEP)
+        return;
+    cap->failed |= 1u << cap->pacing.method;
+    cap->failure = verdict == PS_RATE_TOO_HIGH
+                       ? "with the method before, frames came faster than the cap"
+                       : "with the method before, frames that were ready came slower than the cap";
+    PS_WARN_ONCE("pacing by %s targets gave %s than %g fps; falling back to the next method",
+                 ps_pacing_method_name(cap->pacing.method),
+                 verdict == PS_RATE_TOO_HIGH ? "more" : "less",
+                 present->settings->value[PS_SETTING_FPS]);
+}
+
+static bool honours_targets(const struct ps_swapchain *swapchain)
+{
+    return swapchain->setup.device->quirks.targets_need_plain_fifo
+               ? swapchain->mode == VK_PRESENT_MODE_FIFO_KHR
+               : ps_mode_takes_targets(swapchain->mode);
+}
+
+static enum ps_pacing_method choose_method(struct ps_cap *cap, struct ps_present *present,
+                                           const char **reason)
+{
+    struct ps_source *source = present->swapchain->source;
+    const VkPresentTimingInfoEXT *timing = present->timing ? present->timing : present->app_timing;
+    int64_t now_ns = present->frame.present.begin_ns;
+    if ((timing && timing->targetTime) ||
+        (present->app_google && present->app_google->desiredPresentTime))
+        cap->app_target_ns = now_ns;
+
+    struct ps_pacing_situation situation = {
+        .preference = ps_choice(present->settings, PS_SETTING_PACING),
+        .offered = source ? source->targets : 0,
+        .unfit = cap->failed,
+        .unfit_reason = cap->failure,
+        .app_sets_targets = ps_is_habit(cap, cap->app_target_ns, now_ns),
+        .mode_takes_targets = honours_targets(present->swapchain),
+        .present_takes_target = present->timing || present->google,
+    };
+    enum ps_pacing_method method = ps_choose_method(&situation, reason);
+    if (method != PS_PACE_ABSOLUTE || !source)
+        return method;
+    if (source->ops->prepare_instant(source, present))
+        return method;
+    situation.unfit |= 1u << PS_PACE_ABSOLUTE;
+    situation.unfit_reason = "the clock of absolute targets cannot be calibrated just now";
+    return ps_choose_method(&situation, reason);
+}
+
+static void adopt_method(struct ps_cap *cap, const struct ps_swapchain *swapchain,
+                         enum ps_pacing_method method, const char *reason)
+{
+    if (method != cap->pacing.method)
+        start_afresh(cap, swapchain, cap->grid.period_ns);
+    cap->is_published &= reason == cap->pacing.reason;
+    cap->pacing.method = method;
+    cap->pacing.reason = reason;
+    if (!cap->is_published)
+        cap->is_published = ps_track_push_change(
+            swapchain->track, &(struct ps_event){.kind = PS_EVENT_PACING, .pacing = cap->pacing});
+}
+
+static void warn_if_uneven(struct ps_cap *cap, const struct ps_present *present)
+{
+    struct ps_refresh refresh = present->swapchain->refresh;
+    bool uneven = refresh.duration_ns && refresh.mode != PS_REFRESH_VARIABLE &&
+                  present->frame.mode != PS_MODE_IMMEDIATE && !ps_grid_cycles(&cap->grid, refresh);
+    cap->uneven_presents = uneven ? cap->uneven_presents + 1 : 0;
+    if (cap->uneven_presents == SETTLING_PRESENTS)
+        PS_WARN_ONCE("%g fps cannot be shown evenly at %.5g Hz%s",
+                     present->settings->value[PS_SETTING_FPS],
+                     (double)PS_SECOND / (double)refresh.duration_ns,
+                     refresh.mode == PS_REFRESH_FIXED ? "" : ", unless the refresh is variable");
+}
+
+static void set_target(struct ps_cap *cap, struct ps_present *present)
+{
+    struct ps_frame *frame = &present->frame;
+    struct ps_refresh refresh = present->swapchain->refresh;
+    int64_t now_ns = frame->present.begin_ns;
+    if (cap->pacing.method == PS_PACE_SLEEP) {
+        frame->target_kind = PS_TARGET_DEADLINE;
+        frame->target_ns = ps_grid_next_deadline(&cap->grid, now_ns);
+        return;
+    }
+    bool is_relative = cap->pacing.method == PS_PACE_RELATIVE;
+    frame->target_kind = is_relative ? PS_TARGET_AFTER_PREVIOUS : PS_TARGET_INSTANT;
+    frame->target_ns =
+        is_relative ? ps_grid_next_duration(&cap->grid, now_ns, refresh)
+                    : ps_grid_next_instant(&cap->grid, now_ns, refresh, ps_watch_shown(cap->watch));
+    /* A driver may take half a refresh off such a target, even where the refresh is variable. */
+    present->to_nearest_refresh = refresh.mode == PS_REFRESH_FIXED;
+    present->margin_ns = ps_grid_margin(&cap->grid, refresh, is_relative);
+}
+
+void ps_cap_plan(struct ps_cap *cap, struct ps_present *present)
+{
+    follow_settings(cap, present);
+    if (cap->pacing.period_ns == 0) {
+        if (cap->pacing.reason)
+            adopt_method(cap, present->swapchain, PS_PACE_OFF, "the cap was turned off");
+        return;
+    }
+    check_results(cap, present);
+    const char *reason;
+    enum ps_pacing_method method = choose_method(cap, present, &reason);
+    adopt_method(cap, present->swapchain, method, reason);
+    if (method == PS_PACE_APP)
+        return;
+    warn_if_uneven(cap, present);
+    set_target(cap, present);
+}

@@ -1,0 +1,34 @@
+/*
+ * PRESENTSCOPE_FPS: gives each present its target, by the best method that proves to hold the rate.
+ * It belongs to the presenting thread.
+ */
+#ifndef PS_PACING_CAP_H
+#define PS_PACING_CAP_H
+
+#include "driver/present.h"
+#include "pacing/grid.h"
+
+struct ps_cap {
+    struct ps_watch *watch; /* the track's; NULL without one */
+    struct ps_grid grid;
+    struct ps_pacing pacing;
+    bool is_published;
+
+    /* Methods that have missed the rate get another chance when it or the mode changes. */
+    VkPresentModeKHR mode;
+    unsigned failed;
+    const char *failure;
+
+    int64_t app_target_ns; /* when the app last gave a target */
+    unsigned uneven_presents;
+};
+
+/* Whether an app that last did something then is taken to be still at it. */
+static inline bool ps_is_habit(const struct ps_cap *cap, int64_t last_ns, int64_t now_ns)
+{
+    return last_ns && now_ns - last_ns < PS_SECOND + cap->pacing.period_ns;
+}
+
+void ps_cap_plan(struct ps_cap *cap, struct ps_present *present);
+
+#endif

@@ -1,0 +1,43 @@
+/*
+ * Pacing's feedback: a subscriber to one swapchain that checks whether the targets give the rate.
+ * Its track owns it. The worker writes it, and the presenting thread reads the atomic members.
+ *
+ * It adds up by how much frames stay longer or shorter than a period. Only frames that were ready
+ * in good time count, so a slow app is not held against the method, and the sum leaks away, so
+ * neither is an occasional late refresh.
+ */
+#ifndef PS_PACING_WATCH_H
+#define PS_PACING_WATCH_H
+
+#include "core/subscriber.h"
+
+enum ps_verdict {
+    PS_RATE_HELD,
+    PS_RATE_TOO_HIGH,
+    PS_RATE_TOO_LOW,
+};
+
+/* When a recent frame was shown, and when it was due. */
+struct ps_shown {
+    int64_t shown_ns, due_ns;
+};
+
+struct ps_watch {
+    struct ps_subscriber subscriber;
+    _Atomic int64_t shown_ns, due_ns;
+    _Atomic uint64_t verdict; /* a PS_PAIR: the attempt that it is about, and the verdict */
+
+    uint32_t attempt;
+    uint64_t previous_number;
+    int64_t previous_shown_ns, excess_ns;
+    bool previous_counts;
+};
+
+/* Returns NULL when out of memory. It frees itself when its swapchain has ended. */
+struct ps_watch *ps_watch_create(void);
+
+/* These take NULL for a watch that knows nothing. */
+struct ps_shown ps_watch_shown(const struct ps_watch *watch);
+enum ps_verdict ps_watch_verdict(const struct ps_watch *watch, uint32_t attempt);
+
+#endif

@@ -1,0 +1,174 @@
+#include "runtime/runtime.h"
+
+#include "base/say.h"
+#include "base/thread.h"
+#include "runtime/narrator.h"
+
+/* How long after a capture's end a present that began within it may still be on its way to us. */
+#define STRAGGLER_NS (100 * PS_MS)
+#define STALL_NS (500 * PS_MS)
+#define RETRY_SPACING_NS (200 * PS_MS)
+/* A round that comes this much too late shows that the whole process stood still. */
+#define STANDSTILL_NS (500 * PS_MS)
+/* The worker may be stuck on a lock of the driver's that the exiting thread holds. */
+#define LONGEST_DRIVER_WAIT_NS (500 * PS_MS)
+#define EXIT_POLL_NS (100 * PS_US)
+
+static int64_t setting_ns(const struct ps_settings *settings, enum ps_setting_id id)
+{
+    return (int64_t)(settings->value[id] * (double)PS_SECOND);
+}
+
+static struct ps_pass plan_pass(struct ps_runtime *runtime, enum ps_phase phase, bool is_last)
+{
+    int64_t now_ns = ps_now();
+    if (now_ns - STANDSTILL_NS > runtime->expected_ns)
+        runtime->resumed_ns = now_ns;
+    if (phase == PS_FINISHING)
+        ps_captures_stop(&runtime->captures, "the app exited");
+    return (struct ps_pass){
+        .phase = phase,
+        .ended_capture =
+            ps_captures_ended_by(&runtime->captures, is_last ? PS_NEVER : now_ns - STRAGGLER_NS),
+        .overdue_capture = ps_captures_ended_by(&runtime->captures, now_ns - PS_PATIENCE_NS),
+        .resumed_ns = runtime->resumed_ns,
+    };
+}
+
+/* Returns whether a capture that has ended is still waiting for its frames. */
+static bool close_captures(struct ps_runtime *runtime, const struct ps_pass *pass,
+                           uint32_t owed_capture)
+{
+    uint32_t limit = owed_capture <= pass->ended_capture ? owed_capture : pass->ended_capture + 1;
+    for (struct ps_capture capture; ps_captures_take(&runtime->captures, limit, &capture);)
+        ps_capture_logs_close(&runtime->logs, &capture);
+    return ps_captures_ended_by(&runtime->captures, PS_NEVER) != 0;
+}
+
+/* Returns whether lines are still on their way. A disk that fails gets one last try at the end. */
+static bool tend_writer(struct ps_runtime *runtime, bool is_last)
+{
+    struct ps_writer *writer = &runtime->writer;
+    bool is_left = ps_capture_logs_flush(&runtime->logs, is_last);
+    if (!is_last || !runtime->has_retried)
+        ps_writer_retry(writer, is_last ? 0 : RETRY_SPACING_NS);
+    runtime->has_retried = is_last;
+
+    atomic_store(&runtime->is_stalled, ps_writer_stall_ns(writer) > STALL_NS);
+    if (atomic_load(&runtime->is_stalled))
+        PS_WARN_ONCE("writing the log has stalled: frames are counted as lost once 4 MiB wait");
+    if (!is_last && atomic_load(&writer->is_failing))
+        return false;
+    return ps_writer_is_busy(writer) || is_left;
+}
+
+static struct ps_round work(void *owner, bool wind_up)
+{
+    struct ps_runtime *runtime = owner;
+    enum ps_phase phase = atomic_load(&runtime->phase);
+    bool is_last = phase == PS_FINISHING || (wind_up && ps_hub_is_empty(&runtime->hub));
+    struct ps_pass pass = plan_pass(runtime, phase, is_last);
+    struct ps_progress progress = ps_hub_drain(&runtime->hub, pass);
+    bool is_closing = close_captures(runtime, &pass, progress.owed_capture);
+    bool is_writing = tend_writer(runtime, is_last);
+
+    bool is_done = is_last && !is_closing && !is_writing;
+    if (is_done)
+        ps_writer_stop(&runtime->writer);
+    if (phase != PS_FINISHING || is_done)
+        atomic_store(&runtime->reached_phase, phase);
+    runtime->expected_ns = progress.pending ? ps_now() : PS_NEVER;
+    return (struct ps_round){
+        .new_events = progress.new_events,
+        .due_ns = ps_captures_due_ns(&runtime->captures),
+        .is_busy = progress.pending || is_closing || is_writing,
+        .is_awaited = phase == PS_FINISHING && !is_done,
+        .is_wound_up = is_done && wind_up,
+        .is_stalled = atomic_load(&runtime->is_stalled),
+    };
+}
+
+void ps_runtime_init(struct ps_runtime *runtime, const struct ps_settings *settings)
+{
+    *runtime = (struct ps_runtime){.expected_ns = PS_NEVER};
+    pthread_mutex_init(&runtime->names_lock, NULL);
+    ps_snapshots_init(&runtime->snapshots, settings);
+    ps_captures_init(&runtime->captures, setting_ns(settings, PS_SETTING_DELAY),
+                     setting_ns(settings, PS_SETTING_DURATION));
+    ps_writer_init(&runtime->writer);
+    ps_capture_logs_init(&runtime->logs, &runtime->writer, &runtime->names, &runtime->snapshots);
+    ps_subscribe(&runtime->hub.subscribers, &runtime->logs.subscriber);
+    ps_worker_init(&runtime->worker, work, runtime);
+}
+
+void ps_runtime_adopt(struct ps_runtime *runtime, struct ps_track *track,
+                      const struct ps_app_names *names)
+{
+    pthread_mutex_lock(&runtime->names_lock);
+    if (!atomic_load(&runtime->has_presenter))
+        runtime->names = *names;
+    atomic_store(&runtime->has_presenter, true);
+    pthread_mutex_unlock(&runtime->names_lock);
+
+    ps_narrate(track);
+    ps_hub_adopt(&runtime->hub, track);
+    ps_worker_retain(&runtime->worker);
+}
+
+void ps_runtime_close(struct ps_runtime *runtime, struct ps_track *track)
+{
+    atomic_store(&track->closed, true);
+    ps_worker_release(&runtime->worker);
+}
+
+void ps_runtime_rest_if_unused(struct ps_runtime *runtime)
+{
+    if (atomic_load(&runtime->phase) == PS_RUNNING)
+        ps_worker_stop_if_unused(&runtime->worker);
+}
+
+uint32_t ps_runtime_start_capture(struct ps_runtime *runtime)
+{
+    return ps_captures_start(&runtime->captures,
+                             setting_ns(ps_settings_of(runtime), PS_SETTING_DURATION));
+}
+
+uint32_t ps_runtime_stop_capture(struct ps_runtime *runtime, const char *reason)
+{
+    uint32_t number = ps_captures_stop(&runtime->captures, reason);
+    /* The worker may have ended with the last device, and is needed to end the log. */
+    ps_worker_retain(&runtime->worker);
+    ps_worker_release(&runtime->worker);
+    return number;
+}
+
+static bool has_reached(const struct ps_runtime *runtime, enum ps_phase phase)
+{
+    return atomic_load(&runtime->reached_phase) >= phase;
+}
+
+void ps_runtime_leave_driver(struct ps_runtime *runtime)
+{
+    atomic_store(&runtime->phase, PS_LEAVING_DRIVER);
+    ps_worker_wake(&runtime->worker);
+    for (int64_t limit_ns = ps_now() + LONGEST_DRIVER_WAIT_NS;
+         atomic_load(&runtime->worker.is_running) && !has_reached(runtime, PS_LEAVING_DRIVER) &&
+         ps_now() < limit_ns;)
+        ps_sleep_until(ps_now() + EXIT_POLL_NS);
+}
+
+void ps_runtime_finish(struct ps_runtime *runtime)
+{
+    if (!atomic_load(&runtime->has_presenter))
+        return;
+    bool is_stuck =
+        atomic_load(&runtime->worker.is_running) && !has_reached(runtime, PS_LEAVING_DRIVER);
+    int64_t limit_ns = ps_now() + (is_stuck ? LONGEST_DRIVER_WAIT_NS : PS_LONGEST_APP_WAIT_NS);
+    atomic_store(&runtime->phase, PS_FINISHING);
+    ps_worker_force_round(&runtime->worker);
+    while (!has_reached(runtime, PS_FINISHING) && ps_now() < limit_ns) {
+        ps_sleep_until(ps_now() + EXIT_POLL_NS);
+        if (!atomic_load(&runtime->worker.is_running))
+            ps_worker_force_round(&runtime->worker);
+    }
+}

@@ -1,0 +1,70 @@
+/*
+ * The one object behind the hooks. It owns the settings, the captures, the hub with every
+ * swapchain's track, the logs, and the worker and writer threads. Nothing here knows Vulkan. Any
+ * thread may call these; each member's header says which threads may use it.
+ */
+#ifndef PS_RUNTIME_RUNTIME_H
+#define PS_RUNTIME_RUNTIME_H
+
+#include "core/hub.h"
+#include "runtime/capture_logs.h"
+#include "runtime/worker.h"
+
+struct ps_runtime {
+    /* What each present reads comes first. */
+    struct ps_worker worker;
+    alignas(PS_CACHE_LINE) bool is_inherited; /* this is a fork's child: only forward its calls */
+    struct ps_captures captures;
+    alignas(PS_CACHE_LINE) struct ps_snapshots snapshots;
+
+    /* Set with the first swapchain, before the worker starts. */
+    pthread_mutex_t names_lock;
+    struct ps_app_names names;
+    atomic_bool has_presenter;
+
+    /* The exiting thread sets `phase`; the worker answers when it has done what that asks. */
+    _Atomic enum ps_phase phase, reached_phase;
+    atomic_bool is_stalled;
+
+    /* The worker's. */
+    struct ps_hub hub;
+    struct ps_writer writer;
+    struct ps_capture_logs logs;
+    int64_t expected_ns, resumed_ns;
+    bool has_retried;
+};
+
+/* A runtime lasts as long as its process. */
+void ps_runtime_init(struct ps_runtime *runtime, const struct ps_settings *settings);
+
+static inline const struct ps_settings *ps_settings_of(const struct ps_runtime *runtime)
+{
+    return ps_snapshots_current(&runtime->snapshots);
+}
+
+/* Takes the track over. The first swapchain's names go in the logs' headers. */
+void ps_runtime_adopt(struct ps_runtime *runtime, struct ps_track *track,
+                      const struct ps_app_names *names);
+
+/* The caller may not touch the track again. */
+void ps_runtime_close(struct ps_runtime *runtime, struct ps_track *track);
+
+/* Puts the logs on disk and ends the threads, unless a swapchain is left or the disk has stalled.
+ */
+void ps_runtime_rest_if_unused(struct ps_runtime *runtime);
+
+/* As ps_captures_start, with the duration of the settings. */
+uint32_t ps_runtime_start_capture(struct ps_runtime *runtime);
+
+/* As ps_captures_stop. It returns at once; the log ends when its frames are resolved. */
+uint32_t ps_runtime_stop_capture(struct ps_runtime *runtime, const char *reason);
+
+/*
+ * The two steps of exit: after the first, our threads no longer call the driver; after the second,
+ * the logs have ended. Each waits a bounded time for the worker, and for no lock or allocation, as
+ * a signal handler may have called exit while this thread held one.
+ */
+void ps_runtime_leave_driver(struct ps_runtime *runtime);
+void ps_runtime_finish(struct ps_runtime *runtime);
+
+#endif

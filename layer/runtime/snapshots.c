@@ -1,0 +1,52 @@
+#include "runtime/snapshots.h"
+
+#include <stdlib.h>
+
+void ps_snapshots_init(struct ps_snapshots *snapshots, const struct ps_settings *settings)
+{
+    snapshots->first = (struct ps_snapshot){.settings = *settings};
+    atomic_init(&snapshots->current, &snapshots->first.settings);
+    pthread_mutex_init(&snapshots->lock, NULL);
+}
+
+/* No text can change while the app runs. */
+static bool are_equal(const struct ps_settings *a, const struct ps_settings *b)
+{
+    for (int id = 0; id < PS_SETTING_COUNT; id++) {
+        if (a->value[id] != b->value[id])
+            return false;
+    }
+    return true;
+}
+
+static const char *change_locked(struct ps_snapshots *snapshots, enum ps_setting_id id,
+                                 const char *text)
+{
+    struct ps_settings wanted = *ps_snapshots_current(snapshots);
+    if (!ps_settings_parse(&wanted, id, text))
+        return "that value is not allowed";
+
+    struct ps_snapshot *snapshot = &snapshots->first;
+    while (snapshot && !are_equal(&snapshot->settings, &wanted))
+        snapshot = snapshot->next;
+    if (!snapshot) {
+        snapshot = malloc(sizeof(*snapshot));
+        if (!snapshot)
+            return "there was no memory for it";
+        *snapshot = (struct ps_snapshot){wanted, snapshots->first.next};
+        snapshots->first.next = snapshot;
+    }
+    atomic_store(&snapshots->current, &snapshot->settings);
+    return NULL;
+}
+
+const char *ps_snapshots_change(struct ps_snapshots *snapshots, enum ps_setting_id id,
+                                const char *text)
+{
+    if (!ps_setting_table[id].is_live)
+        return "it cannot change while the app runs";
+    pthread_mutex_lock(&snapshots->lock);
+    const char *fault = change_locked(snapshots, id, text);
+    pthread_mutex_unlock(&snapshots->lock);
+    return fault;
+}
