@@ -14,38 +14,32 @@ add_project_arguments(
   language: 'c',
 )
 
-# Vulkan-Headers that know VK_EXT_present_timing, their registry, and the C headers of
-# Vulkan-Utility-Libraries: from the option, the system, tools/setup's copy, or else the wraps.
+# Vulkan-Headers that know VK_EXT_present_timing, and their registry: from the option, the system,
+# tools/setup's copy, or else the wrap.
 fs = import('fs')
 vulkan_prefixes = [get_option('vulkan_prefix')]
 if get_option('vulkan_prefix') == ''
-  vulkan_prefixes = ['/usr', '/usr/local', meson.project_source_root() / '.deps/vulkan/usr']
+  vulkan_prefixes = ['/usr', '/usr/local',
+    meson.project_source_root() / '.deps/vulkan-sdk-1.4.341.0',
+    meson.project_source_root() / '.deps/vulkan/usr']
 endif
-vulkan_includes = []
+vulkan_include = ''
 foreach prefix : vulkan_prefixes
-  core_header = prefix / 'include/vulkan/vulkan_core.h'
   vulkan_registry = prefix / 'share/vulkan/registry/vk.xml'
   if (fs.exists(vulkan_registry)
-      and fs.exists(prefix / 'include/vulkan/utility/vk_dispatch_table.h')
-      and fs.read(core_header).contains('VK_EXT_present_timing'))
-    vulkan_includes = [prefix / 'include']
+      and fs.read(prefix / 'include/vulkan/vulkan_core.h').contains('VK_EXT_present_timing'))
+    vulkan_include = prefix / 'include'
     break
   endif
 endforeach
-if vulkan_includes == []
+if vulkan_include == ''
   assert(get_option('vulkan_prefix') == '',
-    'vulkan_prefix needs Vulkan-Headers 1.4.335 or later, vk.xml and Vulkan-Utility-Libraries')
+    'vulkan_prefix needs Vulkan-Headers 1.4.335 or later, with vk.xml')
   headers_root = subproject('vulkan-headers').get_variable('root')
-  utility_root = subproject('vulkan-utility-libraries').get_variable('root')
-  vulkan_includes = [headers_root / 'include', utility_root / 'include']
+  vulkan_include = headers_root / 'include'
   vulkan_registry = headers_root / 'registry/vk.xml'
 endif
-vulkan_args = []
-foreach folder : vulkan_includes
-  if folder != '/usr/include'
-    vulkan_args += '-isystem' + folder
-  endif
-endforeach
+vulkan_args = vulkan_include == '/usr/include' ? [] : ['-isystem' + vulkan_include]
 vulkan_tables = custom_target(
   input: ['common/vulkan_tables.py', vulkan_registry],
   output: 'vulkan_tables.h',
@@ -54,7 +48,7 @@ vulkan_tables = custom_target(
 vulkan_headers = declare_dependency(compile_args: vulkan_args, sources: vulkan_tables)
 vulkan_header_version = cc.get_define('VK_HEADER_VERSION',
   prefix: '#include <vulkan/vulkan_core.h>', args: vulkan_args)
-summary('Vulkan headers', '1.4.@0@ in @1@'.format(vulkan_header_version, vulkan_includes[0]))
+summary('Vulkan headers', '1.4.@0@ in @1@'.format(vulkan_header_version, vulkan_include))
 
 # cJSON is linked in and hidden. Steam's container and Flatpak have none, and an app's own copy
 # shares neither symbols nor allocator hooks with ours.

@@ -29,13 +29,46 @@ provide_json_libraries() {
     [[ -d $deps/$(pinned yyjson directory) ]] || install_missing git ca-certificates
 }
 
+# Each of the next two leaves include/ and share/vulkan/registry/vk.xml in $scratch/vulkan.
+vulkan_headers_from_conda_forge() {
+    command -v micromamba >/dev/null || return
+    quietly micromamba create -y --no-deps -p "$scratch/vulkan" -c conda-forge \
+        "libvulkan-headers=${1#vulkan-sdk-}"
+}
+
+vulkan_headers_from_khronos() {
+    install_missing git ca-certificates
+    rm -rf "$scratch/vulkan"
+    GIT_TERMINAL_PROMPT=0 quietly timeout 120 git -c core.autocrlf=false clone --depth 1 \
+        --branch "$1" "$(pinned vulkan-headers url)" "$scratch/vulkan" || return
+    install -D -t "$scratch/vulkan/share/vulkan/registry" "$scratch/vulkan/registry/vk.xml"
+}
+
+# keep_vulkan_headers FOLDER: the C headers and the registry, if they are the pinned release's.
+keep_vulkan_headers() {
+    local files sum
+    mapfile -t files < <(cd "$scratch/vulkan" &&
+        find include share/vulkan/registry/vk.xml -name '*.h' -o -name vk.xml | LC_ALL=C sort)
+    sum=$(cd "$scratch/vulkan" && sha256sum "${files[@]}" | sha256sum)
+    [[ $sum == "5997959273574d4c9f54049256f8fa94fedd2f44567c49be27c11938935e617e  -" ]] ||
+        die "the Vulkan headers that were downloaded do not have the pinned checksum"
+    rm -rf "$1.new"
+    mkdir -p "$1.new"
+    (cd "$scratch/vulkan" && cp --parents -t "$1.new" "${files[@]}")
+    mv "$1.new" "$1"
+}
+
 provide_vulkan_headers() {
-    if grep -qs VK_EXT_present_timing /usr/include/vulkan/vulkan_core.h; then
-        install_missing vulkan-utility-libraries-dev
-    elif [[ $ID == debian ]]; then
-        [[ -d $deps/vulkan ]] || unpack "$deps/vulkan" forky "$(dpkg --print-architecture)" \
-            download libvulkan-dev vulkan-utility-libraries-dev
+    local release
+    release=$(pinned vulkan-headers revision)
+    ! grep -qs VK_EXT_present_timing /usr/include/vulkan/vulkan_core.h || return 0
+    [[ ! -d $deps/$release && ! -d $deps/vulkan ]] || return 0
+    say "getting the headers of $release into .deps"
+    if vulkan_headers_from_conda_forge "$release" || vulkan_headers_from_khronos "$release"; then
+        keep_vulkan_headers "$deps/$release"
     else
-        install_missing git ca-certificates # for Meson's wraps
+        # No stable release of Debian has headers that are new enough.
+        say "the pinned headers cannot be reached, so Debian's newest will do"
+        unpack "$deps/vulkan" unstable "$(dpkg --print-architecture)" download libvulkan-dev
     fi
 }

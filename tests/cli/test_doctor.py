@@ -14,10 +14,10 @@ from pathlib import Path
 
 import pytest
 
-from cli.command import BUILD, COMMAND, ROOT
+from cli.command import BUILD, COMMAND, ROOT, words
 from harness import environment
 from harness.launch import LAVAPIPE, validation_prefix
-from real.programs import XVFB
+from real.programs import XVFB, only_log, vkcube
 
 LIBRARY = "layer/libVkLayer_presentscope.so"
 MANIFESTS = "share/vulkan/implicit_layer.d"
@@ -112,6 +112,14 @@ def test_headless_sway_offers_display_times_that_never_come():
         output = doctor(**variables)
     assert "Wayland source wayland: frame times, but no display times" in output
     assert "none of 30 frames got one" in output and "latency" not in output
+
+
+def test_summary_gives_the_logs_own_reason_on_headless_sway(tmp_path):
+    with headless_sway() as (_, variables):
+        output = words("run", "--", *vkcube(30),
+                       env=os.environ | variables | {"PRESENTSCOPE_DIR": str(tmp_path)})
+    reasons = {frame["reason"] for frame in only_log(tmp_path).frames if "reason" in frame}
+    assert any(reason in output for reason in reasons) and "doctor" not in output
 
 
 @pytest.mark.parametrize("profile, answer", [

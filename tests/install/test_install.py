@@ -121,13 +121,12 @@ def test_clone_demo_install_and_uninstall(user):
 
 
 def install_32_bit(user, source, prefix):
-    """As tools/install does, but with the unpacked libraries in place of Debian's i386 packages."""
+    """As tools/install does, where dpkg has i386. Returns the command of a 32-bit vkcube."""
     unpacked = user.home / "i386"
     libraries = unpacked / "usr/lib/i386-linux-gnu"
     user.run("meson", "setup", "build32", "--cross-file=tools/x86.ini", "-Dcli=false",
              "-Dtests=false", "-Dc_args=-O0 -g0", "--werror", f"--prefix={prefix}",
-             "--libdir=lib/i386-linux-gnu", f"-Dpkg_config_path={libraries}/pkgconfig",
-             f"-Dc_link_args=['-L{libraries}']", cwd=source)
+             "--libdir=lib/i386-linux-gnu", cwd=source)
     user.run("meson", "install", "-C", "build32", cwd=source)
     driver = user.home / "lavapipe32.json"
     driver.write_text(json.dumps({"file_format_version": "1.0.0", "ICD": {
