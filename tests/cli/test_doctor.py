@@ -56,7 +56,7 @@ def wait_for(find):
 
 
 @contextlib.contextmanager
-def compositor(*command, **variables):
+def headless_sway():
     """Yields its process and its clients' variables. Sway refuses to run as root."""
     account = {}
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:
@@ -64,8 +64,11 @@ def compositor(*command, **variables):
             nobody = pwd.getpwnam("nobody")
             account = {"user": nobody.pw_uid, "group": nobody.pw_gid}
             os.chown(folder, nobody.pw_uid, nobody.pw_gid)
-        variables |= {"PATH": os.environ["PATH"], "XDG_RUNTIME_DIR": folder}
-        with subprocess.Popen(command, env=variables, cwd=folder, **account) as process:
+        Path(folder, "config").write_text("xwayland disable\nswaybg_command -\n")
+        variables = {"PATH": os.environ["PATH"], "XDG_RUNTIME_DIR": folder,
+                     "WLR_BACKENDS": "headless", "WLR_RENDERER": "pixman"}
+        with subprocess.Popen(["sway", "--config", "config"], env=variables, cwd=folder,
+                              **account) as process:
             try:
                 [path] = wait_for(lambda: list(Path(folder).glob("wayland-?")))
                 wait_for(lambda: accepts(path))
@@ -77,11 +80,6 @@ def compositor(*command, **variables):
 def accepts(path):
     with socket.socket(socket.AF_UNIX) as client:
         return client.connect_ex(str(path)) == 0
-
-
-def headless_sway():
-    return compositor("sway", "--config", "/dev/null", WLR_BACKENDS="headless",
-                      WLR_RENDERER="pixman", WLR_LIBINPUT_NO_DEVICES="1")
 
 
 def install_copy(prefix):
