@@ -1,5 +1,6 @@
 /*
- * Damages a log at random and runs the reader, the analysis and the writers on it.
+ * Damages logs and other tools' captures at random, and runs the reader, the analysis and the
+ * writers on it.
  *
  * usage: fuzz-reader ROUNDS SEED
  *
@@ -16,6 +17,8 @@
 #include <locale.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <zlib.h>
+#include <zstd.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count);
 
@@ -47,7 +50,7 @@ static void use_log(const struct log *log)
 
     print_summary(log, window, LOW_PERCENTILE, USUAL_HITCHES_LISTED);
     print_log_json(log, window, LOW_PERCENTILE, true);
-    exporters[accepted++ % LENGTH(exporters)](stdout, log, log->windows, log->window_count);
+    exporters[accepted % LENGTH(exporters)](stdout, log, log->windows, log->window_count);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count)
@@ -68,8 +71,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count)
     while ((result = reader_step(&reader)) == READ_MORE)
         continue;
     if (result == READ_NOTHING && reader_end(&reader)) {
-        log_arrange(&log, count % 4 ? 0 : 0.1, INFINITY);
-        use_log(&log);
+        struct logs *logs = &reader.intake.earlier;
+
+        logs_add(logs, &log);
+        for (size_t i = 0; i < logs->count; i++) {
+            log_arrange(&logs->items[i], count % 4 ? 0 : 0.1, INFINITY);
+            use_log(&logs->items[i]);
+        }
+        accepted++;
     } else {
         CHECK(strncmp(reader.intake.error, "fuzz:", 5) == 0);
     }
@@ -93,7 +102,6 @@ static void write_log(char *text)
                                            "displayed", "discarded", "displayed", "unknown"};
     long long now = 1000000000;
 
-    text[0] = '\0';
     append(text, ROOM,
            "{\"type\":\"header\",\"format\":1,\"app\":\"caf\\u00e9\",\"settings\":{\"fps\":30}}\n");
     for (int chain = 1; chain <= 3; chain++) {
@@ -119,6 +127,58 @@ static void write_log(char *text)
     append(text, ROOM, "{\"type\":\"end\"}\n");
 }
 
+static void write_presentmon(char *text)
+{
+    bool is_from_start = below(2);
+    double now[2] = {0};
+
+    append(text, ROOM, "%sApplication,ProcessID,SwapChainAddress,PresentMode,FrameType,%s\r\n",
+           below(2) ? "//GPU=a, b\n" : "",
+           is_from_start ? "CPUStartQPC,FrameTime,CPUBusy,CPUWait,GPULatency,GPUTime,DisplayLatency"
+                         : "TimeInQPC,MsBetweenPresents,MsCPUBusy,MsInPresentAPI,"
+                           "MsBetweenDisplayChange,MsRenderPresentLatency,MsUntilDisplayed");
+    for (int row = 0; row < 60; row++) {
+        size_t process = below(2);
+        double time = below(12) ? 16.5 : 80.5;
+
+        now[process] += below(30) ? time : 2 * time;
+        append(text, ROOM, "%s,%zu,0x%d,%s,%s,%.0f,%g,%g,0.5,%g,4.25,%s\r\n",
+               process ? "dwm.exe" : "\"a game\"", process, row / 40, below(2) ? "Other" : "Flip",
+               below(20) ? "Application" : "AMD AFMF",
+               1e4 * (now[process] - (is_from_start ? time : 0)), time, time - 0.5, time,
+               below(6) ? "90.5" : "NA");
+    }
+}
+
+static void write_mangohud(char *text)
+{
+    bool is_sampled = below(3) == 0;
+    double now = 0;
+
+    append(text, ROOM, "os,cpu,gpu,ram,kernel\nLinux,CPU,a, b,1024,6\nfps,frametime,elapsed\n");
+    for (int row = 0; row < 60; row++) {
+        double time = below(12) ? 16.5 : 80.5;
+
+        now += is_sampled ? 100 : time;
+        append(text, ROOM, "%g,%g,%.0f\n", 1000 / time, time, now * NS_PER_MS);
+    }
+}
+
+static void write_capframex(char *text)
+{
+    static const char *const columns[] = {"MsBetweenPresents", "MsInPresentAPI", "MsUntilDisplayed",
+                                          "CpuActive",         "GpuActive",      "Dropped"};
+
+    append(text, ROOM, "{\"Info\":{\"SystemRam\":\"8 GB\"},\"Runs\":[{\"CaptureData\":{\n");
+    for (size_t i = 0; i < LENGTH(columns); i++) {
+        append(text, ROOM, "\"%s\":[", columns[i]);
+        for (int row = 0; row < 40; row++)
+            append(text, ROOM, "%s%d", row ? "," : "", below(12) ? (i < 3) * 16 : 80);
+        append(text, ROOM, "],\n");
+    }
+    append(text, ROOM, "\"PcLatency\":null}}]}\n");
+}
+
 static void splice(char *text, size_t at, size_t removed, const char *inserted)
 {
     char *rest = format_text("%s", text + at + removed);
@@ -127,14 +187,16 @@ static void splice(char *text, size_t at, size_t removed, const char *inserted)
     free(rest);
 }
 
-/* Most damage keeps the JSON whole, since that is what reaches the analysis. */
-static void damage(char *text)
+/* Most damage keeps the syntax whole, since that is what reaches the analysis. */
+static void damage(char *text, bool is_log)
 {
     static const char *const values[] = {
-        "0",    "1",          "-1", "0.5", "2305843009213693952", "[]", "null", "1e99",
-        "\"\"", "1073741824", "2",  "3",   "\"\\u001b\xff\""};
+        "0",      "1",          "-1", "0.5", "2305843009213693952", "[]",  "null", "1e99",
+        "\"\"",   "1073741824", "2",  "3",   "\"\\u001b\xff\"",     "1e8", "NA",   "",
+        "\"1,5\""};
     size_t length = strlen(text), at = below(length);
-    size_t value = at + strcspn(text + at, ":"), line = at + strcspn(text + at, "\n");
+    size_t value = at + strcspn(text + at, is_log ? ":" : ","),
+           line = at + strcspn(text + at, "\n");
     size_t kind = below(12);
 
     if (kind == 0)
@@ -144,24 +206,57 @@ static void damage(char *text)
     else if (kind < 5 && line < length)
         splice(text, line + 1, strcspn(text + line + 1, "\n"), "");
     else if (value < length)
-        splice(text, value + 1, strcspn(text + value + 1, ",}"), values[below(LENGTH(values))]);
+        splice(text, value + 1, strcspn(text + value + 1, ",]}\n"), values[below(LENGTH(values))]);
+}
+
+/* Now and then it is compressed, and then damaged again. */
+static void feed(const char *text)
+{
+    static uint8_t packed[2 * ROOM];
+    size_t size = strlen(text), kind = below(16);
+
+    if (kind == 0) {
+        size = ZSTD_compress(packed, sizeof(packed), text, size, 1);
+    } else if (kind == 1) {
+        z_stream gzip = {.next_in = (Bytef *)text,
+                         .avail_in = size,
+                         .next_out = packed,
+                         .avail_out = sizeof(packed)};
+
+        CHECK(deflateInit2(&gzip, 1, Z_DEFLATED, 16 + MAX_WBITS, 1, Z_DEFAULT_STRATEGY) == Z_OK);
+        CHECK(deflate(&gzip, Z_FINISH) == Z_STREAM_END);
+        size = gzip.total_out;
+        deflateEnd(&gzip);
+    } else {
+        memcpy(packed, text, size);
+    }
+    if (kind < 2 && below(3) == 0)
+        packed[below(size)] ^= 1 << below(8);
+    LLVMFuzzerTestOneInput(packed, kind < 2 && below(3) == 0 ? below(size) : size);
 }
 
 int main(int argc, char **argv)
 {
+    static void (*const writers[])(char *) = {write_log, write_presentmon, write_mangohud,
+                                              write_capframex};
     static char text[ROOM];
 
     CHECK(argc == 3);
-    size_t rounds = strtoul(argv[1], NULL, 10);
+    size_t rounds = strtoul(argv[1], NULL, 10) / LENGTH(writers);
     srand48(strtol(argv[2], NULL, 10));
-    for (size_t round = 0; round < rounds; round++) {
-        write_log(text);
-        for (size_t i = below(4); i > 0; i--)
-            damage(text);
-        LLVMFuzzerTestOneInput((const uint8_t *)text, strlen(text));
+    for (size_t kind = 0; kind < LENGTH(writers); kind++) {
+        accepted = 0;
+        for (size_t round = 0; round < rounds; round++) {
+            text[0] = '\0';
+            for (size_t joined = below(8) ? 1 : 2; joined > 0; joined--)
+                writers[kind](text);
+            for (size_t i = below(4); i > 0; i--)
+                damage(text, writers[kind] == write_log);
+            feed(text);
+        }
+        fprintf(stderr, "%zu of %zu files were accepted\n", accepted, rounds);
+        CHECK(accepted > rounds / 4 && accepted < rounds);
     }
-    fprintf(stderr, "%zu of %zu logs were accepted\n", accepted, rounds);
-    CHECK(accepted > rounds / 4 && accepted < rounds);
     return 0;
 }
 #endif

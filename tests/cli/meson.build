@@ -5,7 +5,7 @@ foreach name : ['fuzz_reader', 'test_statistics']
       link_with: cli_library,
       dependencies: cli_dependencies,
     ),
-    args: name == 'fuzz_reader' ? ['3000', '1'] : [],
+    args: name == 'fuzz_reader' ? ['6000', '1'] : [],
     suite: name == 'fuzz_reader' ? 'cli' : ['cli', 'long'],
     timeout: 300,
   )

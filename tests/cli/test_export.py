@@ -2,13 +2,15 @@
 import csv
 import json
 import os
+import resource
+import subprocess
 from collections import defaultdict
 from pathlib import Path
 
 import pytest
 
-from cli.command import ROOT, presentscope
-from cli.synthetic import MS, Model, frame, header, swapchain, write
+from cli.command import COMMAND, ROOT, presentscope, window
+from cli.synthetic import MS, NO_DISPLAY, Model, forget, frame, header, swapchain, write
 
 # Tests/Gold of Intel's PresentMon, which is not part of this project.
 GOLD = Path(os.environ.get("PRESENTMON_GOLD", ROOT.parent / "shared/data/presentmon-gold"))
@@ -53,6 +55,60 @@ def test_capframex(small):
         ["0x1", "1", "0.0100000", "10.0000", "NA"], ["0x1", "0", "0.0300000", "20.0000", "30.0000"]]
 
 
+def test_capframex_gets_the_system(small):
+    first = next(csv.DictReader(export("capframex", small)))
+    assert (first["OS"], first["GPU"]) == ("Linux", "llvmpipe (LLVM 15  256 bits)")
+
+
+@pytest.mark.parametrize("lines, unknown", [
+    (forget(Model().lines(), {100, 298, 299}), 3), (Model(without=NO_DISPLAY).lines(), 299)])
+def test_capframex_takes_no_unknown_frame_for_a_latency_of_zero(tmp_path, lines, unknown):
+    done = presentscope("export", "-f", "capframex", write(tmp_path / "log.jsonl", lines))
+    rows = list(csv.DictReader(done.stdout.splitlines()))
+    # CapFrameX computes input lag from every row whose Dropped is 0.
+    assert all(float(row["MsUntilDisplayed"]) > 0 for row in rows if row["Dropped"] == "0")
+    assert len(rows) == 299 and sum(row["Dropped"] == "NA" for row in rows) == unknown
+    assert f"{unknown} of 299 frames have no display time" in done.stderr
+
+
+def test_waiting_is_not_exported_as_work(tmp_path):
+    path = write(tmp_path / "log.jsonl", Model(cpu=2, jitter=0).lines())
+    row = list(csv.DictReader(export("presentmon", path)))[100]
+    assert (row["MsCPUBusy"], row["MsCPUWait"]) == ("2.0000", "14.6667")
+    assert list(csv.DictReader(export("capframex", path)))[100]["MsCPUBusy"] == "2.0000"
+
+    write(path, [header(), swapchain(), frame(0, 0), frame(1, 10, present_wait_ns=7 * MS)])
+    row = list(csv.DictReader(export("presentmon", path)))[1]
+    assert (row["MsCPUBusy"], row["MsCPUWait"]) == ("2.9000", "7.1000")
+
+
+ROUND_TRIPS = {
+    "display-bound": Model(planted={99: ("gpu", 90), 200: ("cpu", 60)}).lines,
+    "discards": Model(mailbox=True, cpu=7, gpu=3, frames=299).lines,
+    "recreation": Model(planted={99: ("recreation", 50)}).lines,
+    "unknown frames": lambda: forget(Model().lines(), {100, 101, 299}),
+    "no display times": Model(without=NO_DISPLAY).lines,
+}
+
+
+@pytest.mark.parametrize("kind", ["presentmon", "capframex", "mangohud"])
+@pytest.mark.parametrize("name", ROUND_TRIPS)
+def test_an_export_reads_back(tmp_path, name, kind):
+    path = write(tmp_path / "log.jsonl", ROUND_TRIPS[name]())
+    presentscope("export", "-f", kind, "-o", tmp_path / "out.csv", path)
+    before, after = window(path), window(tmp_path / "out.csv")
+    assert after["frame_time_ms"] == pytest.approx(before["frame_time_ms"], abs=0.0002)
+    assert after["fps"]["presented"] == pytest.approx(before["fps"]["presented"], abs=0.001)
+    if kind == "mangohud":
+        return
+    if kind == "capframex":  # which has no row for the first frame
+        before = window("--from", 1e-6, path)
+    for key in ("frames", "displayed", "discarded", "unknown"):
+        assert after[key] == before[key]
+    for key in ("latency_ms", "display_interval_ms", "gpu_time_ms", "cpu_time_ms"):
+        assert after.get(key, {}) == pytest.approx(before.get(key, {}), abs=0.0003), key
+
+
 def test_mangohud(small):
     assert export("mangohud", small) == [
         "os,cpu,gpu,ram,kernel,driver,cpuscheduler",
@@ -87,6 +143,65 @@ def test_perfetto_tracks_never_overlap(tmp_path):
     assert [b - a for a, b in zip(starts, starts[1:])] == pytest.approx(
         [16666.667] * (len(starts) - 1), abs=0.01)
     assert [event["args"]["cause"] for event in tracks["Hitches"]] == ["gpu"]
+
+
+def trace(path):
+    return json.loads("\n".join(export("perfetto", path)))
+
+
+def test_perfetto_finds_the_facts(tmp_path):
+    found = trace(write(tmp_path / "log.jsonl", Model(frames=5).lines()))
+    assert found["metadata"] == found["otherData"]
+    assert {"app": "game", "boottime_minus_monotonic_ns": 7 * MS}.items() <= found["metadata"].items()
+
+
+def test_perfetto_does_not_draw_dequeues_as_the_screen(tmp_path):
+    path = write(tmp_path / "log.jsonl",
+                 [header(), swapchain(display_stage="dequeued"), frame(0, 0), frame(1, 10)])
+    tracks = {e["args"]["name"] for e in trace(path)["traceEvents"] if e["name"] == "thread_name"}
+    assert "Dequeued (before display)" in tracks and not {"On screen", "Refresh"} & tracks
+    assert "leaving the present queue" in presentscope("export", "-f", "perfetto", path).stderr
+
+
+def test_perfetto_grows_with_the_frames_and_not_with_the_time(tmp_path):
+    chains = range(1, 1001)
+    path = write(tmp_path / "log.jsonl", [
+        header(), *(swapchain(n) for n in chains),
+        *({"type": "refresh", "swapchain": n, "duration_ns": 10 * MS} for n in chains),
+        *(frame(i, 5000 * i + n, swapchain=n) for i in range(10) for n in chains)])
+    text = presentscope("export", "-f", "perfetto", path).stdout
+    assert len(text) < 5 * path.stat().st_size and text.count('"499 repeats"') == 9000
+
+
+def test_an_export_is_never_appended_to_a_log(small, tmp_path):
+    other = write(tmp_path / "other", [header()])
+    capture = tmp_path / "capture.csv"
+    export("presentmon", "-o", capture, small)
+    for source, target in ((small, small), (small, other), (capture, capture)):
+        before = target.read_bytes()
+        with target.open("a") as output:
+            done = subprocess.run([COMMAND, "export", "-f", "mangohud", source], stdout=output,
+                                  stderr=subprocess.PIPE, text=True, timeout=60, check=False)
+        assert (done.returncode, target.read_bytes()) == (2, before)
+        assert "write to another file" in done.stderr
+    assert "both the input and the output" in presentscope(
+        "export", "-f", "mangohud", "-o", capture, capture, status=2).stderr
+
+
+@pytest.mark.parametrize("command", [["export", "-f", "presentmon"], ["report"]])
+def test_a_failed_output_leaves_the_old_file_whole(small, tmp_path, command):
+    folder = tmp_path / "out"
+    folder.mkdir()
+    old, link = folder / "old", folder / "link"
+    old.write_text("precious")
+    old.chmod(0o640)
+    link.symlink_to("old")
+    done = presentscope(*command, "-o", link, small, status=2,
+                        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)))
+    assert "File too large" in done.stderr
+    assert old.read_text() == "precious" and set(folder.iterdir()) == {old, link}
+    presentscope(*command, "-o", link, small)
+    assert link.is_symlink() and old.stat().st_size > 100 and old.stat().st_mode & 0o777 == 0o640
 
 
 def test_output_to_a_file_but_never_over_a_log(small, tmp_path):

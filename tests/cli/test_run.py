@@ -1,9 +1,14 @@
 """run, with shell commands standing in for apps, and with real ones under the layer."""
 import os
+import platform
+import pty
+import re
+import shlex
 import shutil
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -65,6 +70,52 @@ def test_signals_are_passed_on(number):
         assert process.wait(90) == number
 
 
+# It counts interrupts until run passes on a later signal, so any second one has come by then.
+COUNTING_APP = """
+import os, signal as s, sys
+s.pthread_sigmask(s.SIG_BLOCK, [s.SIGINT, s.SIGTERM])
+if sys.argv[1] == "apart":
+    os.setsid()
+print("ready", flush=True)
+count = s.sigtimedwait([s.SIGINT], 60) is not None
+os.kill(os.getppid(), s.SIGTERM)
+s.sigtimedwait([s.SIGTERM], 60)
+print("interrupts", count + (s.SIGINT in s.sigpending()), flush=True)
+"""
+
+
+def with_interrupts():
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+@pytest.mark.parametrize("where", ["in the group", "apart"])
+@pytest.mark.parametrize("sender", ["terminal", "killpg"])
+def test_ctrl_c_reaches_the_app_once_and_stops_a_loop(logs, sender, where):
+    command = shlex.join([str(COMMAND), "run", sys.executable, "-c", COUNTING_APP, where])
+    keyboard, terminal = pty.openpty()
+    loop = f"for i in 1 2; do {command}; echo again; done"
+    with subprocess.Popen(["setsid", "--ctty", "bash", "-c", loop], stdin=terminal, text=True,
+                          stdout=subprocess.PIPE, preexec_fn=with_interrupts) as shell:
+        assert shell.stdout.readline() == "ready\n"
+        if sender == "terminal":
+            os.write(keyboard, b"\x03")
+        else:
+            os.killpg(shell.pid, signal.SIGINT)
+        assert shell.stdout.readline() == "interrupts 1\n"
+        assert shell.stdout.readline() == "" and shell.wait(60) == -signal.SIGINT
+    os.close(keyboard)
+    os.close(terminal)
+
+
+def test_run_dies_of_the_interrupt_that_ended_the_app(logs):
+    with subprocess.Popen([COMMAND, "run", "sh", "-c", "echo; exec sleep 60"],
+                          stdout=subprocess.PIPE, preexec_fn=with_interrupts) as process:
+        process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+        assert process.wait(90) == -signal.SIGINT
+    presentscope("run", "sh", "-c", "kill -INT $$", status=130, preexec_fn=with_interrupts)
+
+
 def test_only_this_runs_logs_are_shown(logs, tmp_path):
     write(logs / "old.jsonl", from_frame_times([10]))
     first, *rest = from_frame_times([10] * 20)
@@ -115,6 +166,72 @@ def test_delay_and_duration(logs, tmp_path):
     presentscope("run", "--delay", 1, "--duration", 2,
                  *on_simulated_display(tmp_path), "frames=240")
     assert summary(logs)["swapchains"][0]["frames"] == pytest.approx(120, abs=2)
+
+
+def test_no_log_is_explained_and_no_older_one_takes_its_place(logs, tmp_path):
+    app = [*on_simulated_display(tmp_path), "frames=30"]
+    presentscope("run", *app)
+    old, = logs.iterdir()
+    done = presentscope("run", "--delay", 300, *app)
+    assert "before the --delay of 300 s was over" in done.stderr
+    for command in (["check", "--min-fps", 1], ["summary"], ["summary", logs]):
+        said = presentscope(*command, status=2).stderr
+        assert "the last run wrote no log" in said and "--delay of 300 s" in said and old.name in said
+    presentscope("check", "--min-fps", 1, old)
+
+    presentscope("run", *app)
+    presentscope("check", "--min-fps", 1)
+    presentscope("run", tmp_path / "missing", status=127)
+    assert "could not be started" in presentscope("summary", status=2).stderr
+    later = write(logs / "later.jsonl", from_frame_times([10]))
+    os.utime(later, (time.time() + 1,) * 2)
+    presentscope("summary")
+
+
+def test_a_real_opengl_app_is_told_how_to_use_zink(logs):
+    def run(until, **variables):
+        app = f"exec 3< <(exec glxgears.{platform.machine()}-linux-gnu); {until}; kill $!"
+        return subprocess.run(["xvfb-run", "-a", COMMAND, "run", "bash", "-c", app], text=True,
+                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=120,
+                              check=True, env=os.environ | variables).stdout
+
+    said = run(until="grep -m1 FPS <&3")
+    assert re.search("glxgears.* uses OpenGL", said)
+    advised = dict(re.findall(r"(\w+)=(zink)", said))
+    assert len(advised) == 2
+    said = run(until=f"until grep -qs present_begin {logs}/*; do sleep 0.1; done",
+               LIBGL_ALWAYS_SOFTWARE="1", **advised)
+    assert "no log" not in said and summary(logs)["swapchains"][0]["frames"] > 0
+
+
+def test_the_game_is_found_between_a_launchers_frames(logs, tmp_path):
+    launcher = '"$@" frames=3; "$@" frames=200; "$@" frames=4'
+    output = words("run", "sh", "-c", launcher, "sh", *on_simulated_display(tmp_path))
+    assert output.count("scripted-app: ") == 1 and "scripted-app: 200 frames" in output
+    assert output.count(f"Log {logs}") == 3
+    assert summary()["swapchains"][0]["frames"] == 200
+
+
+def test_a_launcher_that_presents_and_leaves_before_its_game_does(logs, tmp_path):
+    launcher = ('"$@" frames=3; sleep 0.05; '
+                '(while kill -0 $$ 2>/dev/null; do sleep 0.02; done; sleep 0.3; exec "$@" frames=90) &')
+    output = words("run", "sh", "-c", launcher, "sh", *on_simulated_display(tmp_path))
+    assert "scripted-app: 90 frames" in output
+
+
+@pytest.mark.parametrize("logs_in_order, frames", [
+    # Each is its frames, and its header. The last is written last.
+    ([(90, {"run_id": "old"}), (50, {"run_id": "a", "pid": 1}), (8, {"run_id": "a", "pid": 2})], 50),
+    ([(90, {"run_id": "a", "pid": 1}), (20, {"run_id": "a", "pid": 1})], 20),
+    ([(90, {"realtime_ns": 1, "pid": 3}), (50, {"realtime_ns": 3, "pid": 1}),
+      (8, {"realtime_ns": 2, "pid": 2})], 50),
+    ([(90, {"realtime_ns": 1, "pid": 1}), (8, {"realtime_ns": 2, "pid": 2})], 8),
+])
+def test_a_bare_command_takes_the_main_log_of_the_newest_launch(logs, logs_in_order, frames):
+    for second, (count, fields) in enumerate(logs_in_order):
+        first, *rest = from_frame_times([10] * (count - 1))
+        os.utime(write(logs / f"{9 - second}.jsonl", [first | fields, *rest]), (second, second))
+    assert summary()["swapchains"][0]["frames"] == frames
 
 
 def test_a_game_that_outlives_its_launcher(logs, tmp_path):

@@ -32,6 +32,7 @@ subdir('doctor')
 
 presentscope = executable('presentscope',
   'main.c', 'options.c', 'selection.c', 'grouping.c', 'budgets.c', 'launch.c',
+  'run/descendants.c', 'run/harvest.c', 'run/interrupt.c', 'run/session.c',
   'commands/check.c', 'commands/compare.c', 'commands/doctor.c', 'commands/export.c',
   'commands/report.c', 'commands/run.c', 'commands/summary.c', 'commands/top.c',
   report_sources,

@@ -283,28 +283,3 @@ size_t collect_queue_depths(struct span span, double *values)
     }
     return count;
 }
-
-struct presentmon_row presentmon_row(struct span span, size_t index)
-{
-    const struct frame *frame = &span.frames[index];
-    double begin = frame->present_begin, end = frame_get(frame, PRESENT_END);
-    double start = cpu_start(span, index), ready = ready_time(span, index);
-    double gpu_begin = frame_get(frame, GPU_BEGIN), busy = gpu_busy(span, index);
-    double gpu_wait = not_negative(ready - gpu_begin - busy);
-
-    return (struct presentmon_row){
-        .between_presents = frame_time(span, index),
-        .between_display_change = display_interval(span, index),
-        .in_present = end - begin,
-        .render_present_latency = ready - begin,
-        .until_displayed = display_time(span, index) - begin,
-        .cpu_start = start,
-        .between_app_start = end - previous_end(span, index),
-        .cpu_busy = not_negative(begin - start - or_zero(frame_get(frame, WAIT_HELD))),
-        .gpu_latency = not_negative(gpu_begin - start),
-        .gpu_time = busy + gpu_wait,
-        .gpu_busy = busy,
-        .gpu_wait = gpu_wait,
-        .animation_error = animation_error(span, index),
-    };
-}

@@ -65,12 +65,4 @@ size_t collect(struct span span, frame_metric *metric, double *values);
 /* Likewise: at each present, how many frames were on their way to the screen, itself included. */
 size_t collect_queue_depths(struct span span, double *values);
 
-/* A frame as PresentMon defines its columns. */
-struct presentmon_row {
-    double between_presents, between_display_change, in_present, render_present_latency;
-    double until_displayed, cpu_start, between_app_start, cpu_busy;
-    double gpu_latency, gpu_time, gpu_busy, gpu_wait, animation_error;
-};
-struct presentmon_row presentmon_row(struct span span, size_t index);
-
 #endif

@@ -5,18 +5,34 @@
 #include "writers/words.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 static const char *const format_names[] = {"presentmon", "capframex", "mangohud", "perfetto", NULL};
 
 static const struct {
     exporter *write;
-    bool holds_many_windows, has_display_columns;
+    bool holds_many_windows, has_display_times;
 } formats[] = {
     {write_presentmon_csv, true, true},
     {write_capframex_csv, false, true},
     {write_mangohud_csv, false, false},
-    {write_perfetto_trace, true, false},
+    {write_perfetto_trace, true, true},
 };
+
+static void refuse_to_append_to_log(void)
+{
+    struct stat status;
+    struct log log;
+
+    if (fstat(STDOUT_FILENO, &status) != 0 || !S_ISREG(status.st_mode))
+        return;
+    bool is_log = log_peek(&log, "/proc/self/fd/1");
+    log_finish(&log);
+    if (is_log)
+        fail("standard output is a log, which the export would spoil; write to another file");
+}
 
 static int export(int argc, char **argv)
 {
@@ -34,21 +50,25 @@ static int export(int argc, char **argv)
     if (format < 0)
         fail("give --format presentmon, capframex, mangohud or perfetto");
     refuse_to_overwrite_log(output);
+    if (!output || strcmp(output, "-") == 0)
+        refuse_to_append_to_log();
 
     char *path = choose_log(operands);
     struct log log;
     const struct window *window = load_selection(&log, path, selection);
     bool all = formats[format].holds_many_windows && isnan(selection.window);
 
+    if (log.sampled)
+        fail("%s has no frames to export", log.name);
     if (log.simulated)
         warn("%s", simulated_notice);
     warn_if_incomplete(&log);
     if (!all && isnan(selection.window) && log.window_count > 1)
         warn("this format holds one window; writing window %td of %zu", window - log.windows + 1,
              log.window_count);
-    if (window && formats[format].has_display_columns &&
+    if (window && formats[format].has_display_times &&
         log.swapchains[window->last].stage == PS_STAGE_DEQUEUED)
-        warn("the display columns end at %s", stage_labels[PS_STAGE_DEQUEUED]);
+        warn("the display times end at %s", stage_labels[PS_STAGE_DEQUEUED]);
 
     FILE *out = open_output(output);
     formats[format].write(out, &log, all ? log.windows : window,

@@ -6,6 +6,54 @@
 #include <string.h>
 
 #define FLIGHTLESS_MOST_ROWS 500000
+#define CAPFRAMEX_LEAST_ROWS 20
+#define KIB_PER_GB (1 << 20)
+
+/* A frame as PresentMon defines its columns. */
+struct presentmon_row {
+    double between_presents, between_display_change, in_present, render_present_latency;
+    double until_displayed, cpu_start, between_app_start, cpu_busy, cpu_wait;
+    double gpu_latency, gpu_time, gpu_busy, gpu_wait, animation_error;
+};
+
+/* Unlike fmax(value, 0), this keeps a missing value missing. */
+static double at_least_zero(double value)
+{
+    return value < 0 ? 0 : value;
+}
+
+/*
+ * On Windows an app waits for the display inside Present. A Vulkan app may do so in acquire or in a
+ * present wait instead, so that time goes to MsCPUWait too.
+ */
+static struct presentmon_row presentmon_row(struct span span, size_t index)
+{
+    const struct frame *frame = &span.frames[index];
+    double begin = frame->present_begin, end = frame_get(frame, PRESENT_END);
+    double last_end = index && frame->follows ? frame_get(frame - 1, PRESENT_END) : NAN;
+    double waited =
+        isnan(last_end) ? 0 : blocked_time(span, index) - (last_end - frame[-1].present_begin);
+    double start = cpu_start(span, index), ready = ready_time(span, index);
+    double gpu_begin = frame_get(frame, GPU_BEGIN), busy = gpu_busy(span, index);
+    double gpu_wait = at_least_zero(ready - gpu_begin - busy);
+
+    return (struct presentmon_row){
+        .between_presents = frame_time(span, index),
+        .between_display_change = display_interval(span, index),
+        .in_present = end - begin,
+        .render_present_latency = ready - begin,
+        .until_displayed = display_time(span, index) - begin,
+        .cpu_start = start,
+        .between_app_start = end - last_end,
+        .cpu_busy = at_least_zero(begin - last_end - held_time(span, index) - waited),
+        .cpu_wait = end - begin + waited,
+        .gpu_latency = at_least_zero(gpu_begin - start),
+        .gpu_time = busy + gpu_wait,
+        .gpu_busy = busy,
+        .gpu_wait = gpu_wait,
+        .animation_error = animation_error(span, index),
+    };
+}
 
 /*
  * The tools that read these files split at commas and know no quoting, so separators become
@@ -31,30 +79,29 @@ static void write_numbers(FILE *out, const double *values, size_t count)
         else
             fprintf(out, ",%.4f", values[i] / NS_PER_MS);
     }
-    fputc('\n', out);
 }
 
 /* The eight columns that PresentMon's formats begin with. Its present modes are Windows's own. */
-static void write_identity(FILE *out, const char *app, double pid, double address,
+static void write_identity(FILE *out, const struct log *log, const struct swapchain *swapchain,
                            enum ps_present_mode mode)
 {
+    struct sentence app = cell(swapchain->app ? swapchain->app : app_name(log));
+    double pid = swapchain->app ? swapchain->pid : log->pid;
     bool tears = mode == PS_MODE_IMMEDIATE || mode == PS_MODE_FIFO_RELAXED;
     bool waits = mode == PS_MODE_FIFO || mode == PS_MODE_FIFO_RELAXED;
 
-    fprintf(out, "%s,", app);
+    fprintf(out, "%s,", app.text);
     if (isnan(pid))
         fputs("NA", out);
     else
         fprintf(out, "%.0f", pid);
-    fprintf(out, ",0x%llX,Other,%d,0,%d,Other", (unsigned long long)address,
+    fprintf(out, ",0x%llX,Other,%d,0,%d,Other", (unsigned long long)swapchain->id,
             mode == PS_MODE_UNKNOWN ? -1 : waits, tears);
 }
 
 void write_presentmon_csv(FILE *out, const struct log *log, const struct window *windows,
                           size_t count)
 {
-    struct sentence app = cell(app_name(log));
-
     fputs("Application,ProcessID,SwapChainAddress,PresentRuntime,SyncInterval,PresentFlags,"
           "AllowsTearing,PresentMode,TimeInMs,MsBetweenSimulationStart,MsBetweenPresents,"
           "MsBetweenDisplayChange,MsInPresentAPI,MsRenderPresentLatency,MsUntilDisplayed,"
@@ -71,32 +118,45 @@ void write_presentmon_csv(FILE *out, const struct log *log, const struct window 
             const double values[] = {
                 frame->present_begin - log->origin, NAN, row.between_presents,
                 row.between_display_change, row.in_present, row.render_present_latency,
-                row.until_displayed, start, row.between_app_start, row.cpu_busy, row.in_present,
+                row.until_displayed, start, row.between_app_start, row.cpu_busy, row.cpu_wait,
                 row.gpu_latency, row.gpu_time, row.gpu_busy, row.gpu_wait, row.animation_error,
                 isnan(row.until_displayed) ? NAN : start, NAN, NAN, NAN,
             };
             // clang-format on
 
-            write_identity(out, app.text, log->pid, log->swapchains[frame->swapchain].id,
-                           frame->present_mode);
+            write_identity(out, log, &log->swapchains[frame->swapchain], frame->present_mode);
             write_numbers(out, values, LENGTH(values));
+            fputc('\n', out);
         }
     }
 }
 
+/* CapFrameX takes these from the first row. */
+static void write_system(FILE *out, const struct log *log, const struct swapchain *swapchain)
+{
+    struct sentence os = cell(log->os), cpu = cell(log->cpu), gpu = cell(swapchain->gpu);
+
+    fprintf(out, ",%s,%s,", os.text, cpu.text);
+    if (!isnan(log->ram_kib))
+        fprintf(out, "%.0f GB", log->ram_kib / KIB_PER_GB);
+    fprintf(out, ",%s", gpu.text);
+}
+
 /*
- * CapFrameX reads NA as 0, so a frame without a frame time is left out. It keeps only the busiest
- * swapchain, so a window's swapchains share one address.
+ * CapFrameX reads NA as 0, so a frame without a frame time is left out. Only in Dropped does NA
+ * mean true, which keeps a frame without a display time out of its input lag, and in its frame
+ * times. It keeps only the busiest swapchain, so a window's swapchains share one address.
  */
 void write_capframex_csv(FILE *out, const struct log *log, const struct window *windows,
                          size_t count)
 {
-    struct sentence app = cell(app_name(log));
+
+    size_t rows = 0, unmeasured = 0;
 
     fputs("Application,ProcessID,SwapChainAddress,Runtime,SyncInterval,PresentFlags,AllowsTearing,"
           "PresentMode,Dropped,TimeInSeconds,MsBetweenPresents,MsBetweenDisplayChange,"
           "MsInPresentAPI,MsUntilRenderComplete,MsUntilDisplayed,MsCPUBusy,MsGPUBusy,"
-          "MsAnimationError\n",
+          "MsAnimationError,OS,Processor,System RAM,GPU\n",
           out);
     for (size_t i = 0; count && i < windows->span.count; i++) {
         const struct frame *frame = &windows->span.frames[i];
@@ -108,12 +168,27 @@ void write_capframex_csv(FILE *out, const struct log *log, const struct window *
 
         if (isnan(row.between_presents))
             continue;
-        write_identity(out, app.text, log->pid, log->swapchains[windows->first].id,
-                       frame->present_mode);
-        fprintf(out, ",%d,%.7f", frame->status == PS_DISCARDED,
+        bool is_unmeasured = frame->status != PS_DISCARDED && isnan(row.until_displayed);
+        write_identity(out, log, &log->swapchains[windows->first], frame->present_mode);
+        fprintf(out, ",%s,%.7f",
+                is_unmeasured                   ? "NA"
+                : frame->status == PS_DISCARDED ? "1"
+                                                : "0",
                 (frame->present_begin - log->origin) / NS_PER_S);
         write_numbers(out, values, LENGTH(values));
+        if (rows++ == 0)
+            write_system(out, log, &log->swapchains[windows->last]);
+        else
+            fputs(",,,,", out);
+        fputc('\n', out);
+        unmeasured += is_unmeasured;
     }
+    if (unmeasured)
+        warn("%zu of %zu frames have no display time; CapFrameX will show them as dropped, and "
+             "only its frame times hold for them",
+             unmeasured, rows);
+    if (rows < CAPFRAMEX_LEAST_ROWS)
+        warn("CapFrameX takes no fewer than %d rows, and this has %zu", CAPFRAMEX_LEAST_ROWS, rows);
 }
 
 void write_mangohud_csv(FILE *out, const struct log *log, const struct window *windows,

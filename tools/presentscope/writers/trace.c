@@ -12,7 +12,7 @@
 
 #define NS_PER_US 1e3
 #define LANES 64
-#define MOST_REFRESHES_DRAWN 240 /* for one frame: a pause of an hour must not fill the trace */
+#define MOST_REFRESHES_DRAWN 8 /* for one frame; more repeats than that are one slice */
 
 enum track {
     TRACK_HITCHES,
@@ -21,11 +21,12 @@ enum track {
     TRACK_IN_FLIGHT,
     TRACK_ON_SCREEN,
     TRACK_REFRESH,
+    TRACK_DEQUEUED,
     TRACK_COUNT,
 };
 
-static const char *const track_names[] = {"Hitches",   "App",       "GPU",
-                                          "In flight", "On screen", "Refresh"};
+static const char *const track_names[] = {
+    "Hitches", "App", "GPU", "In flight", "On screen", "Refresh", "Dequeued (before display)"};
 
 struct trace {
     FILE *out;
@@ -99,12 +100,23 @@ static void write_display(struct trace *trace, struct span span, size_t index)
         return;
     snprintf(name, sizeof(name), "frame %.0f",
              frame_get(&span.frames[previous_displayed(span, index)], FRAME_NUMBER));
-    slice(trace, TRACK_ON_SCREEN, name, shown - interval, just_before(shown), NULL);
-    for (int i = 0; i < cycles && i < MOST_REFRESHES_DRAWN; i++) {
+    bool is_on_screen = span.frames[index].stage != PS_STAGE_DEQUEUED;
+    slice(trace, is_on_screen ? TRACK_ON_SCREEN : TRACK_DEQUEUED, name, shown - interval,
+          just_before(shown), NULL);
+    if (!is_on_screen)
+        return;
+
+    int drawn = cycles <= MOST_REFRESHES_DRAWN ? (int)cycles : 1;
+    for (int i = 0; i < drawn; i++) {
         double begin = round(shown - interval + i * interval / cycles);
 
         slice(trace, TRACK_REFRESH, i ? "repeat" : "refresh", begin,
               just_before(begin + round(interval / cycles)), NULL);
+    }
+    if (drawn < cycles) {
+        snprintf(name, sizeof(name), "%.0f repeats", cycles - 1);
+        slice(trace, TRACK_REFRESH, name, round(shown - interval + interval / cycles),
+              just_before(shown), NULL);
     }
 }
 
@@ -139,7 +151,8 @@ static void write_window(FILE *out, const struct log *log, const struct window *
 {
     struct trace trace = {out, .process = window - log->windows + 1};
     cJSON *process = cJSON_CreateObject();
-    char *name = format_text("%s, window %zu%s", app_name(log), trace.process,
+    const char *app = log->swapchains[window->first].app;
+    char *name = format_text("%s, window %zu%s", app ? app : app_name(log), trace.process,
                              log->simulated ? " (simulated display)" : "");
     struct summary summary;
 
@@ -172,9 +185,12 @@ void write_perfetto_trace(FILE *out, const struct log *log, const struct window 
         fputs(i ? ",\n" : "", out);
         write_window(out, log, &windows[i]);
     }
-    json_add_text(facts, "clock", "CLOCK_MONOTONIC");
+    json_add_text(facts, "clock", log->kind == CAPTURE_PRESENTSCOPE ? "CLOCK_MONOTONIC" : NULL);
     json_add_number(facts, "boottime_minus_monotonic_ns", log->boottime - log->monotonic);
-    fputs("\n],\"otherData\":", out);
+    /* Perfetto reads the first of these, and Chromium's viewer shows the second. */
+    fputs("\n],\"metadata\":", out);
+    write_json(out, cJSON_Duplicate(facts, true));
+    fputs(",\"otherData\":", out);
     write_json(out, facts);
     fputs("}\n", out);
 }

@@ -37,9 +37,12 @@ static char *joined(const struct row *row, size_t first, size_t end)
     return keep_text(text);
 }
 
-static bool is_whole_number(const char *text)
+static double whole_number_in(const char *text)
 {
-    return *text && strlen(text) < 16 && text[strspn(text, "0123456789")] == '\0';
+    struct number number;
+
+    read_number(&(struct notation){0}, text, &number);
+    return number.value >= 0 && number.value == floor(number.value) ? number.value : NAN;
 }
 
 /* It does not quote a GPU's name that has commas, so the cell with the memory marks its end. */
@@ -50,10 +53,10 @@ void take_mangohud_system(struct capture *capture, const struct row *row)
 
     if (log->os || log->cpu || log->kernel || capture->presents.gpu || capture->presents.driver)
         return;
-    while (ram < row->count && !is_whole_number(row->cells[ram]))
+    while (ram < row->count && isnan(whole_number_in(row->cells[ram])))
         ram++;
     if (ram < row->count)
-        log->ram_kib = strtod(row->cells[ram], NULL);
+        log->ram_kib = whole_number_in(row->cells[ram]);
     else
         ram = 3;
     log->os = joined(row, 0, 1);
@@ -183,4 +186,4 @@ static bool end(struct capture *capture)
     return true;
 }
 
-const struct tool mangohud_tool = {names, recognises, start, take, end, COLUMN_COUNT};
+const struct tool mangohud_tool = {names, recognises, start, take, end, COLUMN_COUNT, ELAPSED};

@@ -201,4 +201,4 @@ static bool end(struct capture *capture)
     return presents_to_log(&capture->presents, capture->intake);
 }
 
-const struct tool presentmon_tool = {names, recognises, start, take, end, DROPPED + 1};
+const struct tool presentmon_tool = {names, recognises, start, take, end, DROPPED + 1, ADDRESS};

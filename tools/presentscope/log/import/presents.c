@@ -260,6 +260,13 @@ static bool advance(struct builder *builder, const struct present *present, bool
         return intake_refuse(builder->intake, present->line, "the row repeats the time of line %zu",
                              place->before->line);
 
+    if (step > 100 * (fmax(passed, 0) + least) && !isnan(passed))
+        return intake_refuse(
+            builder->intake, present->line,
+            "the frame time is %.0f ms, but only %.3f ms have passed since line %zu; "
+            "a spreadsheet may have dropped the decimal point",
+            step / NS_PER_MS, passed / NS_PER_MS, place->before->line);
+
     *has_gap = !place->follows_generated && follows_a_gap(builder, present);
     if (*has_gap || isnan(step) || (place->follows_generated && passed > step + least))
         step = fmax(passed, 0);

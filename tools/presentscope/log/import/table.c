@@ -24,7 +24,7 @@ struct table {
     struct intake *intake;
     struct csv_parser parser;
     size_t line, lines_in_cells;
-    int last_ending;
+    int separator, last_ending;
     bool is_at_end;
 
     struct kept_row rows[2], *current, *previous;
@@ -33,7 +33,7 @@ struct table {
 
     const struct tool *tool; /* NULL before the names */
     struct capture capture;
-    size_t least_cells, rows_taken;
+    size_t least_cells, rows_taken, rows_left_out;
 };
 
 static int find_any_column(const struct row *row, const char *names)
@@ -164,14 +164,25 @@ static bool is_cut_short(const struct table *table)
                            : !decimals(last) && strlen(last) < strlen(above);
 }
 
+/* A spreadsheet's user may have put formulas to the right of the table, or under it. */
+static bool spills_over(const struct table *table, const struct row *row)
+{
+    return table->separator == ',' && *cell_text(row, (int)table->names.row.count);
+}
+
 static void take_data(struct table *table, const struct row *row)
 {
     const struct row *names = &table->names.row;
+    int key = table->capture.columns[table->tool->key];
 
-    if (table->current->cell_count < table->least_cells) {
+    if (key >= 0 && !*cell_text(row, key) && table->current->cell_count >= table->least_cells) {
+        if (table->rows_left_out++ == 0)
+            intake_warn(table->intake, row->line, "a row without %s is no frame, and was left out",
+                        names->cells[key]);
+    } else if (table->current->cell_count < table->least_cells) {
         intake_refuse(table->intake, row->line, "the row has %zu cells, and line %zu names %zu",
                       table->current->cell_count, names->line, names->count);
-    } else if (row->count > names->count && table->rows_taken > 0) {
+    } else if (spills_over(table, row) && table->rows_taken > 0) {
         /* OCAT's first row may be longer, with a second GPU. */
         intake_refuse(table->intake, row->line,
                       "the row has %zu cells, but line %zu names only %zu; decimal commas need "
@@ -237,6 +248,10 @@ static void on_cell(void *bytes, size_t size, void *state)
             size -= 2;
         }
     }
+    for (; size && *text == ' '; size--)
+        text++;
+    while (size && text[size - 1] == ' ')
+        size--;
     /* A file that a crash has cut may end in zeros. */
     size = strnlen(text, size);
     for (const char *at = text; (at = memchr(at, '\n', text + size - at)); at++)
@@ -308,7 +323,8 @@ static void *start(struct intake *intake, const char *head, size_t size)
     table->current = &table->rows[0];
     table->previous = &table->rows[1];
     csv_init(&table->parser, CSV_REPALL_NL);
-    csv_set_delim(&table->parser, find_separator(head, size));
+    table->separator = (unsigned char)find_separator(head, size);
+    csv_set_delim(&table->parser, table->separator);
     csv_set_space_func(&table->parser, is_space);
     csv_set_blk_size(&table->parser, 1 << 16);
     return table;

@@ -24,6 +24,7 @@ struct tool {
     void (*take)(struct capture *capture, const struct row *row); /* may refuse the intake */
     bool (*end)(struct capture *capture);
     size_t numbers; /* how many of `names`, from the first, every row has to reach */
+    int key;        /* a column that is never empty, except in a row that somebody added */
 };
 
 extern const struct tool presentmon_tool; /* and those built on it: FrameView, OCAT, CapFrameX */

@@ -1,0 +1,131 @@
+#include "run/descendants.h"
+
+#include "support.h"
+
+#include <dirent.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct process {
+    int pid, parent;
+    double start; /* in clock ticks */
+    char name[16];
+};
+
+static FILE *open_in_proc(int pid, const char *name)
+{
+    char path[64];
+
+    snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
+    return fopen(path, "re");
+}
+
+static bool read_process(struct process *process, int pid)
+{
+    FILE *file = open_in_proc(pid, "stat");
+    char text[1024];
+
+    if (!file)
+        return false;
+    text[fread(text, 1, sizeof(text) - 1, file)] = '\0';
+    fclose(file);
+
+    const char *name = strchr(text, '('), *rest = strrchr(text, ')');
+    if (!name || !rest)
+        return false;
+    process->pid = pid;
+    snprintf(process->name, sizeof(process->name), "%.*s", (int)(rest - name - 1), name + 1);
+    /* The parent is the 4th field, and the start the 22nd. */
+    return sscanf(
+               rest,
+               ") %*c %d %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %lf",
+               &process->parent, &process->start) == 2;
+}
+
+/* The caller frees the list. */
+static struct process *list_descendants(size_t *found)
+{
+    struct process *all = NULL, process;
+    DIR *folder = opendir("/proc");
+    size_t count = 0;
+
+    for (struct dirent *entry; folder && (entry = readdir(folder));) {
+        int pid = (int)strtol(entry->d_name, NULL, 10);
+
+        if (pid > 0 && read_process(&process, pid)) {
+            all = grow(all, count, sizeof(*all));
+            all[count++] = process;
+        }
+    }
+    if (folder)
+        closedir(folder);
+
+    /* Moves our children to the front, then theirs. */
+    *found = 0;
+    for (size_t next = 0; next <= *found; next++) {
+        int parent = next ? all[next - 1].pid : getpid();
+
+        for (size_t i = *found; i < count; i++) {
+            if (all[i].parent != parent)
+                continue;
+            process = all[i];
+            all[i] = all[*found];
+            all[(*found)++] = process;
+        }
+    }
+    return all;
+}
+
+double youngest_descendant(void)
+{
+    size_t count;
+    struct process *processes = list_descendants(&count);
+    double start = NAN;
+
+    for (size_t i = 0; i < count; i++)
+        start = fmax(start, processes[i].start);
+    free(processes);
+    return start * NS_PER_S / (double)sysconf(_SC_CLK_TCK);
+}
+
+enum library {
+    OPENGL = 1,
+    LAYER = 2,
+};
+
+static unsigned libraries_of(int pid)
+{
+    static const char *const opengl[] = {"/libGL.so", "/libGLX.so", "/libOpenGL.so", "/libEGL.so",
+                                         "/libGLESv2.so"};
+    FILE *maps = open_in_proc(pid, "maps");
+    unsigned loaded = 0;
+    char line[1024];
+
+    while (maps && fgets(line, sizeof(line), maps)) {
+        for (size_t i = 0; i < LENGTH(opengl); i++)
+            loaded |= strstr(line, opengl[i]) ? OPENGL : 0;
+        loaded |= strstr(line, "/libVkLayer_presentscope") ? LAYER : 0;
+    }
+    if (maps)
+        fclose(maps);
+    return loaded;
+}
+
+void update_opengl_process(char **name)
+{
+    size_t count;
+    struct process *processes = list_descendants(&count);
+
+    /* The last one decides, since a game lies deeper than its launcher. */
+    for (size_t i = 0; i < count; i++) {
+        unsigned loaded = libraries_of(processes[i].pid);
+
+        if (!loaded)
+            continue;
+        free(*name);
+        *name = loaded & LAYER ? NULL : make_printable(format_text("%s", processes[i].name));
+    }
+    free(processes);
+}

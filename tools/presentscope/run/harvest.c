@@ -1,0 +1,101 @@
+#include "run/harvest.h"
+
+#include "log/files.h"
+#include "support.h"
+
+#include <dirent.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define HELPERS_SHARE 0.1
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
+/* Returns false while the log has no header yet. */
+static bool look_at(struct harvest *harvest, const char *name)
+{
+    const char *slash = harvest->folder[strlen(harvest->folder) - 1] == '/' ? "" : "/";
+    char *path = format_text("%s%s%s", harvest->folder, slash, name);
+    struct log log;
+    bool has_header = log_peek(&log, path);
+
+    if (has_header && log.run_id && strcmp(log.run_id, harvest->id) == 0) {
+        harvest->logs = grow(harvest->logs, harvest->count, sizeof(*harvest->logs));
+        harvest->logs[harvest->count++] =
+            (struct written_log){path, log.pid <= INT_MAX ? (pid_t)log.pid : 0, log.boottime, 0};
+    } else {
+        free(path);
+    }
+    log_finish(&log);
+    return has_header;
+}
+
+static void scan(struct harvest *harvest, bool looks_inside)
+{
+    DIR *folder = opendir(harvest->folder);
+
+    for (struct dirent *entry; folder && (entry = readdir(folder));) {
+        const char *name = entry->d_name;
+
+        if (fnmatch(LOG_PATTERN, name, 0) != 0 || tfind(name, &harvest->known, compare_names))
+            continue;
+        if (looks_inside && !look_at(harvest, name))
+            continue;
+        if (!tsearch(format_text("%s", name), &harvest->known, compare_names))
+            fail("out of memory");
+    }
+    if (folder)
+        closedir(folder);
+}
+
+void harvest_init(struct harvest *harvest, const char *folder)
+{
+    *harvest =
+        (struct harvest){folder, .id = format_text("%d-%.6f", getpid(), monotonic_seconds())};
+    scan(harvest, false);
+}
+
+void harvest_finish(struct harvest *harvest)
+{
+    for (size_t i = 0; i < harvest->count; i++)
+        free(harvest->logs[i].path);
+    free(harvest->logs);
+    free(harvest->id);
+    tdestroy(harvest->known, free);
+}
+
+static int compare_sizes(const void *a, const void *b)
+{
+    const struct written_log *first = a, *second = b;
+
+    if (first->size != second->size)
+        return first->size < second->size ? -1 : 1;
+    return strcmp(first->path, second->path);
+}
+
+void harvest_update(struct harvest *harvest)
+{
+    struct stat status;
+
+    scan(harvest, true);
+    for (size_t i = 0; i < harvest->count; i++)
+        harvest->logs[i].size = stat(harvest->logs[i].path, &status) == 0 ? status.st_size : 0;
+    if (harvest->count)
+        qsort(harvest->logs, harvest->count, sizeof(*harvest->logs), compare_sizes);
+}
+
+bool is_helpers_log(const struct harvest *harvest, const struct written_log *log)
+{
+    const struct written_log *longest = &harvest->logs[harvest->count - 1];
+
+    return log->writer != longest->writer &&
+           (double)log->size < HELPERS_SHARE * (double)longest->size;
+}

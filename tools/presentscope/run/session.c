@@ -1,0 +1,250 @@
+#include "run/session.h"
+
+#include "run/descendants.h"
+#include "run/interrupt.h"
+#include "support.h"
+
+#include <errno.h>
+#include <math.h>
+#include <presentscope/settings.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define EXIT_CANNOT_RUN 126
+#define EXIT_NOT_FOUND 127
+#define EXIT_BY_SIGNAL 128
+
+/* How long after a launcher's exit the processes that it left have to present a first frame. */
+#define LAUNCHER_PATIENCE_S 15
+#define POLL_S 0.1
+#define FIRST_LOOK_S 0.05
+#define LAST_LOOK_S 60
+
+#define THROUGH_ZINK                                                                               \
+    "run it on Vulkan through Mesa's Zink: 'MESA_LOADER_DRIVER_OVERRIDE=zink GALLIUM_DRIVER=zink " \
+    "presentscope run -- APP', and with NVIDIA's driver add __GLX_VENDOR_LIBRARY_NAME=mesa"
+
+struct session {
+    struct harvest *harvest;
+    struct ending ending;
+    struct witness witness;
+    sigset_t signals, original_mask;
+    double begin, next_look;
+    bool was_sent_interrupt;
+};
+
+/* Blocks the signals that are passed on. Returns the app's process id, or 0. */
+static pid_t start(struct session *session, char **app)
+{
+    static const int handled[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+    posix_spawnattr_t attributes;
+    pid_t pid;
+
+    sigemptyset(&session->signals);
+    for (size_t i = 0; i < LENGTH(handled); i++)
+        sigaddset(&session->signals, handled[i]);
+    signal(SIGCHLD, SIG_DFL);
+    sigprocmask(SIG_BLOCK, &session->signals, &session->original_mask);
+    /* A game that its launcher leaves behind becomes our child, so that we can wait for it. */
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    session->witness = witness_start();
+
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &session->original_mask);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    int error = posix_spawnp(&pid, app[0], NULL, &attributes, app, environ);
+    posix_spawnattr_destroy(&attributes);
+    if (!error)
+        return pid;
+    session->ending.start_error = error;
+    session->ending.status = error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+    return 0;
+}
+
+/*
+ * What an app has loaded can be seen only while it runs. Looking takes a lock of the app's, so it
+ * is done ever more rarely, and not once there is a log.
+ */
+static void look_for_opengl(struct session *session)
+{
+    double age = monotonic_seconds() - session->begin;
+
+    if (age < session->next_look)
+        return;
+    harvest_update(session->harvest);
+    if (session->harvest->count == 0)
+        update_opengl_process(&session->ending.opengl_process);
+    session->next_look = session->harvest->count || age > LAST_LOOK_S ? INFINITY : 2 * age;
+}
+
+struct received {
+    int number; /* 0 for none, and for SIGCHLD */
+    bool reached_group;
+};
+
+static struct received receive(struct session *session, double most_seconds)
+{
+    double until_look = session->begin + session->next_look - monotonic_seconds();
+    double seconds = fmax(0, fmin(until_look, most_seconds));
+    struct timespec patience = {(time_t)seconds, (long)(fmod(seconds, 1) * NS_PER_S)};
+    siginfo_t signal;
+    int number = sigtimedwait(&session->signals, &signal, &patience);
+
+    if (number < 0)
+        look_for_opengl(session);
+    if (number < 0 || number == SIGCHLD)
+        return (struct received){0};
+    /* The terminal's own signals reach the whole group, except that a hang-up may not. */
+    if (number != SIGINT)
+        return (struct received){number, signal.si_code == SI_KERNEL && number != SIGHUP};
+
+    bool reached_group = reached_whole_group(session->witness, &signal);
+    session->was_sent_interrupt = true;
+    session->ending.was_interrupted |= reached_group;
+    return (struct received){number, reached_group};
+}
+
+static void pass_on(struct received signal, pid_t pid)
+{
+    if (signal.number && !(signal.reached_group && getpgid(pid) == getpgrp()))
+        kill(pid, signal.number);
+}
+
+static void wait_for_app(struct session *session, pid_t app)
+{
+    for (;;) {
+        int status;
+
+        pass_on(receive(session, LAST_LOOK_S), app);
+        for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
+            if (ended != app)
+                continue;
+            session->ending.status =
+                WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_BY_SIGNAL + WTERMSIG(status);
+            session->ending.was_interrupted |=
+                session->was_sent_interrupt && WIFSIGNALED(status) && WTERMSIG(status) == SIGINT;
+            return;
+        }
+    }
+}
+
+static bool has_living_writer(const struct harvest *harvest)
+{
+    for (size_t i = 0; i < harvest->count; i++) {
+        if (harvest->logs[i].writer > 0 && kill(harvest->logs[i].writer, 0) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Only to those that are our children: a process id from a container may be anyone's. */
+static void pass_on_to_writers(const struct harvest *harvest, struct received signal)
+{
+    for (size_t i = 0; i < harvest->count; i++) {
+        pid_t pid = harvest->logs[i].writer;
+        bool is_first_log = true;
+        siginfo_t state;
+
+        for (size_t k = 0; k < i; k++)
+            is_first_log &= harvest->logs[k].writer != pid;
+        if (pid > 0 && is_first_log && waitid(P_PID, pid, &state, WEXITED | WNOHANG | WNOWAIT) == 0)
+            pass_on(signal, pid);
+    }
+}
+
+/* A launcher starts its game after its own first frame. What is older than every log is a daemon.
+ */
+static bool game_may_be_to_come(const struct harvest *harvest)
+{
+    double youngest = harvest->count ? youngest_descendant() : NAN;
+
+    for (size_t i = 0; i < harvest->count; i++) {
+        if (!(youngest > harvest->logs[i].begun))
+            return false;
+    }
+    return true;
+}
+
+/* Waits for what a launcher left running, but not for a daemon that never presents. */
+static void wait_for_descendants(struct session *session)
+{
+    double begin = monotonic_seconds(), last_writer = begin;
+    bool told = false;
+
+    for (;;) {
+        pid_t ended;
+
+        while ((ended = waitpid(-1, NULL, WNOHANG)) > 0)
+            continue;
+        if (ended < 0)
+            return;
+        harvest_update(session->harvest);
+        double now = monotonic_seconds();
+        if (has_living_writer(session->harvest))
+            last_writer = now;
+        else if (now - last_writer > LAUNCHER_PATIENCE_S || !game_may_be_to_come(session->harvest))
+            return;
+        if (!told && now - begin > 1) {
+            warn("waiting for the processes that the app left running; Ctrl-C stops waiting");
+            told = true;
+        }
+
+        struct received signal = receive(session, POLL_S);
+        if (signal.number) {
+            pass_on_to_writers(session->harvest, signal);
+            session->ending.was_interrupted |= signal.number == SIGINT;
+            return;
+        }
+    }
+}
+
+struct ending run_session(char **app, struct harvest *harvest)
+{
+    struct session session = {harvest, .begin = monotonic_seconds(), .next_look = FIRST_LOOK_S};
+    pid_t pid = start(&session, app);
+
+    if (pid)
+        wait_for_app(&session, pid);
+    if (session.ending.status == 0)
+        wait_for_descendants(&session);
+    /* The app may have died of a Ctrl-C before ours was taken. */
+    session.next_look = INFINITY;
+    for (sigset_t pending; sigpending(&pending) == 0 && sigismember(&pending, SIGINT);)
+        receive(&session, 0);
+    witness_stop(session.witness);
+    sigprocmask(SIG_SETMASK, &session.original_mask, NULL);
+    session.ending.seconds = monotonic_seconds() - session.begin;
+    harvest_update(harvest);
+    return session.ending;
+}
+
+char *why_no_log(const struct ending *ending, const char *app)
+{
+    struct ps_settings settings;
+
+    ps_settings_from_environment(&settings, NULL);
+    double delay = settings.value[PS_SETTING_DELAY];
+
+    if (ending->start_error)
+        return format_text("%s could not be started", app);
+    if (getenv("PRESENTSCOPE_DISABLE"))
+        return format_text("PRESENTSCOPE_DISABLE is set");
+    if (ending->opengl_process)
+        return format_text("%s uses OpenGL, and only Vulkan frames are measured; " THROUGH_ZINK,
+                           ending->opengl_process);
+    if (strcasestr(variable("PRESENTSCOPE_CAPTURE", ""), "manual"))
+        return format_text("capture is manual, and none was started or saved");
+    if (delay >= ending->seconds)
+        return format_text("the app ended after %.1f s, before the --delay of %g s was over",
+                           ending->seconds, delay);
+    if (delay > 0)
+        return format_text("the app presented no Vulkan frame after the --delay of %g s, which "
+                           "counts from its first frame; it ran for %.1f s",
+                           delay, ending->seconds);
+    return format_text("the app presented no Vulkan frame, or did not load the layer; see "
+                       "'presentscope doctor'. If it uses OpenGL, " THROUGH_ZINK);
+}
