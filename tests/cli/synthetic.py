@@ -42,6 +42,13 @@ def from_frame_times(times_ms: Iterable[float], latency_ms: float | None = 20) -
     return [*lines, {"type": "end"}]
 
 
+def steady(fps: float, seed: str, **facts: object) -> list[Line]:
+    """A whole log of 300 frames at this rate, with a little jitter, and `facts` in its header."""
+    chance = random.Random(seed)
+    times = [1000 / fps * chance.uniform(0.99, 1.01) for _ in range(299)]
+    return [header(**facts), *from_frame_times(times)[1:]]
+
+
 def write(path: Path, lines: Iterable[Line]) -> Path:
     with path.open("w", encoding="utf-8") as file:
         file.writelines(json.dumps(line, separators=(",", ":")) + "\n" for line in lines)

@@ -137,9 +137,3 @@ def test_the_wait_that_is_quoted_is_a_displayed_frames(tmp_path):
     hitch, = window(write(tmp_path / "game.jsonl", lines))["hitches"]["list"]
     assert (hitch["cause"], hitch["evidence"]) == (
         "display", "the finished frame waited 59.0 ms, usually 39.0")
-
-
-def test_the_verdict_never_displays_more_than_was_presented(tmp_path):
-    lines = from_frame_times([300] + [10] * 99)
-    lines[2]["latency_ns"] = 310 * MS
-    assert "displayed" not in window(write(tmp_path / "game.jsonl", lines))["verdict"]

@@ -73,80 +73,112 @@ static double gaussian(void)
 }
 
 struct process {
-    size_t frames, runs;
+    size_t frames, runs[2];
     double correlation;  /* between neighbouring frames */
-    double between_runs; /* the spread of a launch's own level, in ms */
+    double between_runs; /* the spread of a launch's own level, as a share of it */
     double spike_chance;
 };
 
-/* Frames of about 10 ms and latencies of about 30, each wandering by 1 ms. */
-static void add_run(struct group *side, const struct process *process, double shift)
+/* Frames of about 10 ms and latencies of about 30, each wandering by 1 ms, at `speed` 1. */
+static void add_run(struct group *group, const struct process *process, double speed)
 {
     struct frame *frames = allocate(process->frames, sizeof(*frames));
     double fresh = sqrt(1 - pow(process->correlation, 2)), now = 1e9;
     double wander[] = {gaussian(), gaussian()};
+    double frame_scale = NS_PER_MS / speed * exp(process->between_runs * gaussian());
+    double latency_scale = NS_PER_MS / speed * exp(process->between_runs * gaussian());
     struct summary summary;
 
-    shift += process->between_runs * gaussian();
     for (size_t i = 0; i < process->frames; i++) {
         for (size_t k = 0; k < LENGTH(wander); k++)
             wander[k] = process->correlation * wander[k] + fresh * gaussian();
-        now += (10 + shift + wander[0] + (drand48() < process->spike_chance ? 30 : 0)) * NS_PER_MS;
+        now += (10 + wander[0] + (drand48() < process->spike_chance ? 30 : 0)) * frame_scale;
         frame_init(&frames[i], now);
         frame_set(&frames[i], PRESENT_END, now);
-        frames[i].latency = (30 + shift + wander[1]) * NS_PER_MS;
+        frames[i].latency = (30 + wander[1]) * latency_scale;
         frames[i].status = PS_DISPLAYED;
         frames[i].stage = PS_STAGE_PIXEL_OUT;
         frames[i].follows = i > 0;
     }
     summary_init(&summary, (struct span){frames, process->frames}, 0, LOW_PERCENTILE);
-    group_add(side, &summary);
+    group_add(group, &summary);
     summary_finish(&summary);
     free(frames);
 }
 
-/* The share of comparisons in which any figure is called different. */
-static double alarms(const struct process *process, double shift, int trials)
+/* Shares of the trials. */
+struct shares {
+    double different, worse; /* in any figure, by `compare` */
+    double rate_passed;      /* by `check`, at its usual tolerance */
+};
+
+static struct shares simulate(const struct process *process, double drop, int trials)
 {
-    int count = 0;
+    struct shares shares = {0};
 
     for (int trial = 0; trial < trials; trial++) {
         struct difference differences[FIGURE_COUNT];
         struct group a = {0}, b = {0};
-        bool alarm = false;
 
-        for (size_t i = 0; i < process->runs; i++) {
-            add_run(&a, process, 0);
-            add_run(&b, process, shift);
+        for (size_t i = 0; i < process->runs[0]; i++)
+            add_run(&a, process, 1);
+        for (size_t i = 0; i < process->runs[1]; i++)
+            add_run(&b, process, 1 - drop);
+        /* No outcome depends on the tolerance, and a huge one saves counting further runs. */
+        compare_groups(&a, &b, (struct rules){1e9, 1, false}, differences);
+        shares.different += overall_verdict(differences) >= VERDICT_BETTER;
+        shares.worse += overall_verdict(differences) == VERDICT_WORSE;
+        if (drop > 0) {
+            compare_groups(&a, &b, (struct rules){USUAL_TOLERANCE_PERCENT, 1, true}, differences);
+            shares.rate_passed += differences[FIGURE_FPS].verdict == VERDICT_SAME;
         }
-        compare_groups(&a, &b, (struct rules){5, 1, false}, differences);
-        for (int id = 0; id < FIGURE_COUNT; id++)
-            alarm |= differences[id].outcome >= OUTCOME_BETTER;
-        count += alarm;
-        free(a.runs);
-        free(b.runs);
+        group_finish(&a);
+        group_finish(&b);
     }
-    return (double)count / trials;
+    return (struct shares){shares.different / trials, shares.worse / trials,
+                           shares.rate_passed / trials};
 }
 
-static void comparisons_raise_few_false_alarms(int trials)
+/* Two standard errors of a share that was counted in so many trials. */
+static double slack(double share, int trials)
 {
-    static const struct process processes[] = {
-        {1000, 1, 0, 0, 0},      {1000, 1, 0.9, 0, 0},   {2000, 1, 0.99, 0, 0},
-        {1000, 1, 0.5, 0, 0.01}, {300, 3, 0.9, 0.2, 0},  {300, 3, 0.5, 0, 0.01},
-        {300, 1, 0.9, 0, 0.003}, {300, 1, 0.5, 0, 0.02},
+    return 2 * sqrt(share * (1 - share) / trials);
+}
+
+static void comparisons_are_rarely_wrong(int trials)
+{
+    static const double drops[] = {0.05, 0.1, 0.2, 0.4};
+    static const struct {
+        struct process process;
+        double power; /* for the largest drop */
+    } cases[] = {
+        {{1000, {1, 1}, 0, 0, 0}, 0.99},         {{1000, {1, 1}, 0.9, 0, 0}, 0.99},
+        {{2000, {1, 1}, 0.99, 0, 0}, 0.99},      {{1000, {1, 1}, 0.5, 0, 0.01}, 0.99},
+        {{300, {1, 1}, 0.5, 0, 0.02}, 0.99},     {{300, {3, 3}, 0.5, 0, 0.01}, 0.99},
+        {{300, {3, 1}, 0.9, 0.02, 0}, 0.9},      {{300, {2, 2}, 0.9, 0.02, 0}, 0.95},
+        {{300, {3, 3}, 0.9, 0.02, 0}, 0.99},     {{300, {3, 3}, 0.9, 0.12, 0}, 0.9},
+        {{300, {5, 5}, 0.9, 0.12, 0.003}, 0.99},
     };
+    int fewer = trials / 10;
 
-    for (const struct process *p = processes; p < processes + LENGTH(processes); p++) {
-        double false_alarms = alarms(p, 0, trials), found = alarms(p, 2, trials / 5);
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        const struct process *p = &cases[i].process;
+        struct shares equal = simulate(p, 0, trials), slower = {0};
 
-        printf("%zu run(s) of %zu frames, correlation %g, spikes %g: %.1f%% false alarms; "
-               "2 ms found in %.0f%%\n",
-               p->runs, p->frames, p->correlation, p->spike_chance, 100 * false_alarms,
-               100 * found);
+        printf("%zu against %zu of %zu frames, correlation %g, launches %g, spikes %g: %.1f%% "
+               "false alarms",
+               p->runs[0], p->runs[1], p->frames, p->correlation, p->between_runs, p->spike_chance,
+               100 * equal.different);
+        for (size_t k = 0; k < LENGTH(drops); k++) {
+            slower = simulate(p, drops[k], fewer);
+            printf("; -%.0f%%: %.0f%% found, %.1f%% ok", 100 * drops[k], 100 * slower.worse,
+                   100 * slower.rate_passed);
+            CHECK(k == 0 || slower.rate_passed <= 0.05 + slack(0.05, fewer));
+        }
+        putchar('\n');
         fflush(stdout);
-        CHECK(false_alarms <= 0.05);
-        CHECK(found >= (p->correlation > 0.9 || p->runs > 1 ? 0.4 : 0.95));
+        CHECK(equal.different <= 0.05 + slack(0.05, trials));
+        CHECK(slower.worse >= cases[i].power - slack(cases[i].power, fewer));
     }
 }
 
@@ -157,6 +189,6 @@ int main(int argc, char **argv)
     selection_agrees_with_sorting();
     student_t_agrees_with_tables();
     fields_are_exact();
-    comparisons_raise_few_false_alarms(argc > 1 ? (int)strtol(argv[1], NULL, 10) : 150);
+    comparisons_are_rarely_wrong(argc > 1 ? (int)strtol(argv[1], NULL, 10) : 150);
     return 0;
 }

@@ -1,13 +1,16 @@
 """The figures, against values worked out here."""
+import json
 import os
 import random
 import re
 import statistics
+import subprocess
+from pathlib import Path
 
 import pytest
 from pytest import approx
 
-from cli.command import presentscope, summary, window, words
+from cli.command import COMMAND, presentscope, summary, window, words
 from cli.synthetic import (HZ_60, MS, NO_GPU, NO_READY, START, Model, frame, from_frame_times,
                            header, swapchain, write)
 
@@ -90,6 +93,25 @@ def test_from_and_to(log):
     assert "past its end" in presentscope("summary", "--from", 9, path, status=2).stderr
     presentscope("summary", "--from", 2, "--to", 1, path, status=2)
     assert "'1s'" in presentscope("summary", "--from", "1s", path, status=2).stderr
+
+
+def test_a_negative_end_counts_from_the_last_present(log):
+    path = log(from_frame_times([10] * 100 + [20] * 50 + [40] * 25))
+    assert window("--from", 1, "--to", -1, path) == window("--from", 1, "--to", 2, path)
+    assert window("--to", 60, path) == window(path)
+    assert "nothing lies" in presentscope("summary", "--from", 2, "--to", -2, path, status=2).stderr
+
+
+def test_json_for_many_swapchains_is_not_held_in_memory(log):
+    path = log([header(), *(line for n in range(1, 5001) for line in (
+        swapchain(n), *(frame(i, 30 * n + 10 * i, swapchain=n) for i in range(3))))])
+    with subprocess.Popen([COMMAND, "summary", "--json", path], stdout=subprocess.PIPE) as process:
+        # The pipe holds it up with part of its output still to come.
+        output = process.stdout.read(8_000_000)
+        status = Path(f"/proc/{process.pid}/status").read_text()
+        output += process.stdout.read()
+    assert len(json.loads(output)["swapchains"]) == 5000
+    assert int(re.search(r"VmHWM:\s*(\d+) kB", status)[1]) < 50_000
 
 
 @pytest.mark.parametrize("count", [None, 0, 1, 2, 99])

@@ -87,6 +87,10 @@ static void refuse_range_outside(const struct log *log, struct selection selecti
 {
     double length = (log->last - log->origin) / NS_PER_S;
 
+    if (log->sampled && (selection.from > 0 || isfinite(selection.to)))
+        fail("%s was sampled at intervals and is not a list of frames, so --from and --to cannot "
+             "choose any",
+             log->name);
     if (selection.from > length)
         fail("%s lasts %.3f s, so --from %g is past its end", log->name, length, selection.from);
     if (selection.to < 0 && length + selection.to <= selection.from)

@@ -132,8 +132,11 @@ enum bound find_bound(const struct summary *summary, double *scratch)
      */
     if (sets_rate(summary, fmax(gpu, summary->gpu_time.p50)))
         return BOUND_GPU;
+    /* Other tools do not time the app's waits for the display, which may be that clock. */
     if (keeps_own_time(summary, blocks, scratch))
-        return BOUND_APP_LIMIT;
+        return summary->span.frames->imported && summary->present_mode != PS_MODE_IMMEDIATE
+                   ? BOUND_UNKNOWN
+                   : BOUND_APP_LIMIT;
     /* For the same reason a full queue speaks against the CPU. */
     if (sets_rate(summary, cpu) && !(isnan(gpu) && fifo && summary->queue_depth.p50 > 2))
         return BOUND_CPU;

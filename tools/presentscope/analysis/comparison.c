@@ -28,12 +28,6 @@ struct losses {
     double least, most;
 };
 
-static bool is_mean(enum figure_id id)
-{
-    return id == FIGURE_FPS || id == FIGURE_DISPLAYED_FPS || id == FIGURE_LATENCY_MEAN ||
-           id == FIGURE_GPU_TIME;
-}
-
 static bool all_positive(const struct group *group, enum figure_id id)
 {
     for (size_t i = 0; i < group->count; i++) {
@@ -57,18 +51,20 @@ static double sum_of_squares(const struct group *group, const struct contrast *c
     return sum;
 }
 
-static struct doubt own_doubt(const struct group *group, const struct contrast *contrast)
+/* A tail or a count moves in steps, so a few runs can agree by luck: counting sets a floor. */
+static struct doubt doubt_of_one_run(const struct group *group, const struct contrast *contrast,
+                                     double spread)
 {
-    struct doubt mean = {0};
+    struct doubt least = {0};
 
     for (size_t i = 0; i < group->count; i++) {
         const struct run *run = &group->runs[i];
         double scale = contrast->in_proportion ? pow(run->values[contrast->id], 2) : 1;
 
-        mean.better += run->doubts[contrast->id].better / scale / group->count;
-        mean.worse += run->doubts[contrast->id].worse / scale / group->count;
+        least.better += run->by_chance[contrast->id].better / scale / group->count;
+        least.worse += run->by_chance[contrast->id].worse / scale / group->count;
     }
-    return mean;
+    return (struct doubt){fmax(spread, least.better), fmax(spread, least.worse)};
 }
 
 static struct contrast contrast_of(const struct group *a, const struct group *b, enum figure_id id)
@@ -84,15 +80,8 @@ static struct contrast contrast_of(const struct group *a, const struct group *b,
     };
     double spread = (sum_of_squares(a, &contrast) + sum_of_squares(b, &contrast)) / freedom;
 
-    for (int side = 0; side < 2; side++) {
-        struct doubt own = own_doubt(side ? b : a, &contrast);
-
-        /* A tail or a count moves in steps, so that a few runs can agree by luck. */
-        contrast.doubts[side] =
-            freedom == 0  ? own
-            : is_mean(id) ? (struct doubt){spread, spread}
-                          : (struct doubt){fmax(spread, own.better), fmax(spread, own.worse)};
-    }
+    contrast.doubts[0] = freedom ? doubt_of_one_run(a, &contrast, spread) : a->runs->doubts[id];
+    contrast.doubts[1] = freedom ? doubt_of_one_run(b, &contrast, spread) : b->runs->doubts[id];
     return contrast;
 }
 
@@ -152,27 +141,34 @@ static enum verdict decide(const struct contrast *contrast, struct rules rules,
                : VERDICT_INCONCLUSIVE;
 }
 
-/* Tries ever more runs a side, with the difference and the spread staying as they were seen. */
-static void count_more_runs(struct contrast contrast, struct rules rules, double confidence,
+/* With at least so many runs a side, and the difference and the spread as they were seen. */
+static bool would_decide(struct contrast contrast, struct rules rules, double confidence, int runs)
+{
+    for (int side = 0; side < 2; side++)
+        contrast.runs[side] = fmax(contrast.runs[side], runs);
+
+    struct losses interval = losses_of(&contrast, confidence, FOUR_IN_FIVE);
+    return isnan(interval.least) ||
+           decide(&contrast, rules, interval, FOUR_IN_FIVE) != VERDICT_INCONCLUSIVE;
+}
+
+static void count_more_runs(const struct contrast *contrast, struct rules rules, double confidence,
                             double more_runs[2])
 {
-    const double have[] = {contrast.runs[0], contrast.runs[1]};
-    int fewest = (int)fmin(have[0], have[1]);
+    int fewest = (int)fmin(contrast->runs[0], contrast->runs[1]);
+    int too_few = (int)fmax(fewest, FEWEST_RUNS - 1), enough = fewest + MOST_MORE_RUNS + 1;
 
-    more_runs[0] = more_runs[1] = INFINITY;
-    for (int runs = fewest < FEWEST_RUNS ? FEWEST_RUNS : fewest + 1;
-         runs <= fewest + MOST_MORE_RUNS; runs += 1 + runs / 10) {
-        for (int side = 0; side < 2; side++)
-            contrast.runs[side] = fmax(have[side], runs);
+    while (enough - too_few > 1) {
+        int middle = (too_few + enough) / 2;
 
-        struct losses interval = losses_of(&contrast, confidence, FOUR_IN_FIVE);
-        if (isnan(interval.least) ||
-            decide(&contrast, rules, interval, FOUR_IN_FIVE) != VERDICT_INCONCLUSIVE) {
-            for (int side = 0; side < 2; side++)
-                more_runs[side] = contrast.runs[side] - have[side];
-            return;
-        }
+        if (would_decide(*contrast, rules, confidence, middle))
+            enough = middle;
+        else
+            too_few = middle;
     }
+    for (int side = 0; side < 2; side++)
+        more_runs[side] =
+            enough > fewest + MOST_MORE_RUNS ? INFINITY : fmax(enough - contrast->runs[side], 0);
 }
 
 static struct difference judge(const struct contrast *contrast, struct rules rules,
@@ -193,7 +189,7 @@ static struct difference judge(const struct contrast *contrast, struct rules rul
     };
 
     if (difference.verdict == VERDICT_INCONCLUSIVE)
-        count_more_runs(*contrast, rules, confidence, difference.more_runs);
+        count_more_runs(contrast, rules, confidence, difference.more_runs);
     return difference;
 }
 

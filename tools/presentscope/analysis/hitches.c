@@ -199,6 +199,9 @@ static bool blame_slow_step(const struct search *search, struct hitch *hitch, si
     for (size_t back = 0; back <= furthest && first >= search->unblamed + back; back++) {
         hitch->evidence = EVIDENCE_NONE;
         consider_steps(search, hitch, first - back);
+        /* A delay that the queue could not have held showed when it happened, or not at all. */
+        if (back > 0 && excess(hitch) > hitch->duration + usual(search, latency))
+            break;
         if (excess(hitch) >= enough) {
             trace_wait_to_gpu(search, hitch);
             return true;

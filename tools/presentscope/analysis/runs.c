@@ -57,6 +57,7 @@ static void allow_for_tail(struct run *run, enum figure_id id, struct span span,
     double better = pow(scale * (p99 - percentile(values, count, 0.99 - reach)), 2);
     double worse = pow(scale * (percentile(values, count, fmin(0.99 + reach, 1)) - p99), 2);
 
+    run->by_chance[id] = (struct doubt){better, worse};
     if (better > run->doubts[id].better)
         run->doubts[id].better = better;
     if (worse > run->doubts[id].worse)
@@ -99,6 +100,10 @@ struct run *group_add(struct group *group, const struct summary *summary)
     allow_for_tail(run, FIGURE_LATENCY_P99, span, latency);
     allow_for_tail(run, FIGURE_FRAME_TIME_P99, span, frame_time);
     allow_for_tail(run, FIGURE_LOW_1, span, run->follows_display ? display_interval : frame_time);
+
+    double of_hitches = pow(run->values[FIGURE_HITCH_RATE], 2) / fmax(summary->hitches.count, 1);
+    run->by_chance[FIGURE_HITCH_RATE] = (struct doubt){of_hitches, of_hitches};
+    run->by_chance[FIGURE_DISCARDED] = run->doubts[FIGURE_DISCARDED];
     return run;
 }
 

@@ -17,6 +17,7 @@ struct run {
     size_t frames;
     double values[FIGURE_COUNT];
     struct doubt doubts[FIGURE_COUNT];
+    struct doubt by_chance[FIGURE_COUNT]; /* the part that comes from counting a few rare frames */
     enum ps_stage stage;
     bool mixed_stages, follows_display, gpu_is_partial, sampled;
 };

@@ -215,6 +215,17 @@ const struct gaps *followed_gaps(const struct summary *summary)
     return summary->follows_display ? &summary->display_gaps : &summary->present_gaps;
 }
 
+double rate_between_hitches(const struct summary *summary)
+{
+    double count = summary->frame_time.count - fmax(summary->startup.frames - 1.0, 0);
+    double time = count * NS_PER_S / summary->startup.fps_after;
+
+    for (size_t i = 0; i < summary->hitches.count; i++)
+        time -= summary->hitches.items[i].duration - summary->hitches.items[i].expected;
+    /* An app that went on presenting through a hitch on screen lost no time to it. */
+    return fmin(count * NS_PER_S / fmax(time, 0), NS_PER_S / summary->frame_time.p50);
+}
+
 size_t low_intervals(const struct summary *summary)
 {
     return (summary->follows_display ? summary->display_interval : summary->frame_time).count;

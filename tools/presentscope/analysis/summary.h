@@ -93,6 +93,9 @@ const struct gaps *followed_gaps(const struct summary *summary);
 /* The rates of a series if nothing at all happened in its long gaps, which it also returns. */
 struct rates rates_at_worst(const struct summary *summary, bool displayed, struct gaps *gaps);
 
+/* The presented rate without start-up and the hitches' overruns, at most the median's. */
+double rate_between_hitches(const struct summary *summary);
+
 /* How many intervals the lows come from. */
 size_t low_intervals(const struct summary *summary);
 

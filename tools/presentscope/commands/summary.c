@@ -18,8 +18,9 @@ static int summary(int argc, char **argv)
         LOWS_FLAG(method),
         {"hitches", "N", "List this many of the worst hitches (default: 3)", .number = &hitches},
     };
-    struct paths paths =
-        choose_logs(parse_flags(&summary_command, flags, LENGTH(flags), argc, argv, false), all);
+    struct operands operands =
+        parse_flags(&summary_command, flags, LENGTH(flags), argc, argv, false);
+    struct paths paths = choose_logs(operands, all);
 
     for (size_t i = 0; i < paths.count; i++) {
         struct logs logs = {0};

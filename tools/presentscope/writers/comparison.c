@@ -1,6 +1,7 @@
 #include "writers/comparison.h"
 
 #include <ctype.h>
+#include <strings.h>
 
 const char *difference_label(const struct difference *difference)
 {
@@ -106,26 +107,37 @@ struct sentence describe_answer(const struct comparison *comparison, size_t inde
     return answer;
 }
 
-struct sentence describe_stages(const struct group *groups, size_t count)
+/* A mask of the stages at which the runs that have a latency end it. */
+static unsigned stages_of(const struct group *groups, size_t count, bool *differ)
 {
-    struct sentence stages = {""}, warning = {""};
-    bool seen[PS_STAGE_COUNT + 1] = {0}, differ = false;
+    unsigned stages = 0;
 
+    *differ = false;
     for (const struct group *group = groups; group < groups + count; group++) {
-        differ |= stages_differ(groups, group);
-        for (size_t i = 0; i < group->count; i++) {
-            enum ps_stage stage = group->runs[i].stage;
-
-            if (!seen[stage])
-                SAY(stages, "%s%s", stages.text[0] ? ", " : "",
-                    stage == PS_STAGE_NONE ? "none" : ps_stage_names[stage]);
-            seen[stage] = true;
+        for (const struct run *run = group->runs; run < group->runs + group->count; run++) {
+            stages |= isnan(run->values[FIGURE_LATENCY_MEAN]) ? 0 : PS_STAGE_BIT(run->stage);
+            *differ |= run->mixed_stages;
         }
     }
-    if (differ)
-        SAY(warning,
-            "The runs measure to different stages, so their latencies cannot be compared: %s.",
-            stages.text);
+    *differ |= (stages & (stages - 1)) != 0;
+    return stages;
+}
+
+struct sentence describe_stages(const struct group *groups, size_t count)
+{
+    struct sentence warning = {""};
+    bool differ;
+    unsigned stages = stages_of(groups, count, &differ);
+
+    if (!differ)
+        return warning;
+    SAY(warning, "The runs measure to different stages, so their latencies cannot be compared:");
+    for (; stages; stages &= stages - 1) {
+        enum ps_stage stage = ffs(stages) - 1;
+
+        SAY(warning, " %s%s", stage == PS_STAGE_NONE ? "none" : ps_stage_names[stage],
+            stages & (stages - 1) ? "," : ".");
+    }
     return warning;
 }
 
@@ -133,7 +145,8 @@ void gather_comparison_notes(struct notes *notes, const struct comparison *compa
 {
     const struct group *groups = comparison->groups;
     bool single = false, sampled = false, partial = false, mixed_series = false, brief = false;
-    struct sentence stages = describe_stages(groups, comparison->count);
+    bool differ;
+    unsigned stages = stages_of(groups, comparison->count, &differ);
 
     for (const struct group *group = groups; group < groups + comparison->count; group++) {
         single |= group->count == 1;
@@ -145,17 +158,19 @@ void gather_comparison_notes(struct notes *notes, const struct comparison *compa
         }
     }
     notes->count = 0;
-    if (stages.text[0])
-        add_note(notes, "%s", stages.text);
-    else if (groups->runs->stage != PS_STAGE_NONE)
-        add_note(notes, "Latency runs from present to %s", stage_labels[groups->runs->stage]);
+    if (differ) {
+        struct sentence warning = describe_stages(groups, comparison->count);
+        add_note(notes, "%s", warning.text);
+    } else if (stages) {
+        add_note(notes, "Latency runs from present to %s", stage_labels[ffs(stages) - 1]);
+    }
     add_note(notes, "The lows are by the %s method%s", low_method_names[comparison->method],
              brief ? "; a 0.1% low of under 1,000 frames rests on the slowest one or two" : "");
     if (mixed_series)
         add_note(notes, "Lows and hitches are of displayed frames in some runs and of presents in "
                         "others, which cannot be compared");
     if (sampled)
-        add_note(notes, "A log gives only its mean rate. %s", sampled_notice);
+        add_note(notes, "A MangoHud log gives only its mean rate. %s", sampled_notice);
     if (partial)
         add_note(notes, "GPU times that leave out untimed batches are not compared");
     add_note(notes, "\"No clear difference\" rules out a change of over %g%%",

@@ -256,7 +256,8 @@ static void print_histogram(const struct summary *summary)
            has_latency ? "latency" : "frame time");
 }
 
-static void print_source(const struct log *log, const struct window *window)
+static void print_source(const struct log *log, const struct window *window,
+                         const struct summary *summary)
 {
     const struct swapchain *swapchain = &log->swapchains[window->last];
     struct sentence line = {""};
@@ -266,7 +267,8 @@ static void print_source(const struct log *log, const struct window *window)
         swapchains += log->swapchains[i].window == swapchain->window;
     if (swapchain->source)
         SAY(line, "%s", swapchain->source);
-    if (swapchain->source && swapchain->reason)
+    if (swapchain->source && swapchain->reason &&
+        swapchain->reason != why_unknown(log, window, summary))
         SAY(line, " (%s)", swapchain->reason);
     print_row("Source", &line);
 
@@ -312,7 +314,7 @@ void print_summary(const struct log *log, const struct window *window, enum low_
         print_histogram(&summary);
         print_pacing(&log->swapchains[window->last], &summary);
         print_hitches(log, &summary, most_hitches);
-        print_source(log, window);
+        print_source(log, window, &summary);
         print_other_windows(log, window);
     }
     gather_notes(&notes, log, window, &summary);

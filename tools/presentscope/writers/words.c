@@ -79,13 +79,16 @@ static void say_bound(struct sentence *verdict, const struct summary *summary)
                                            "Held by presentscope's limiter",
                                            "Held by its own limit"};
     double depth = round(summary->queue_depth.p50);
-    double overall = summary->presented.mean, steady = summary->startup.fps_after;
+    double overall = summary->presented.mean, started = summary->startup.fps_after;
+    double steady = rate_between_hitches(summary);
 
-    if (steady > 1.005 * overall && !summary->present_gaps.added)
-        SAY(*verdict, "%s at %.1f fps after start-up, %.1f in all", openings[summary->bound],
-            steady, overall);
+    SAY(*verdict, "%s at ", openings[summary->bound]);
+    if (steady > 1.03 * started)
+        SAY(*verdict, "%.1f fps between hitches, %.1f in all", steady, overall);
+    else if (summary->startup.frames && started > 1.005 * overall)
+        SAY(*verdict, "%.1f fps after start-up, %.1f in all", started, overall);
     else
-        SAY(*verdict, "%s at %.1f fps", openings[summary->bound], overall);
+        SAY(*verdict, "%.1f fps", overall);
     if (summary->displayed.mean < 0.98 * overall)
         SAY(*verdict, " (%.1f displayed)", summary->displayed.mean);
     if (!isnan(depth))
@@ -140,9 +143,9 @@ static void say_other_slow_frames(struct sentence *verdict, const struct summary
     if (summary->startup.frames)
         SAY(*verdict, " Start-up took %.0f ms.", summary->startup.duration / NS_PER_MS);
     if (cadence->count)
-        SAY(*verdict,
-            " The cadence is uneven but regular, as with frame generation: one frame in %zu takes "
-            "%.0f ms.",
+        SAY(*verdict, " The cadence is uneven but regular%s: one frame in %zu takes %.0f ms.",
+            summary->frame_time.p50 < 0.75 * summary->frame_time.mean ? ", as with frame generation"
+                                                                      : "",
             cadence->period, cadence->total_time / cadence->count / NS_PER_MS);
 }
 
