@@ -38,6 +38,19 @@ const struct ps_setting ps_setting_table[PS_SETTING_COUNT] = {
         "PRESENTSCOPE_DURATION", "duration", "Capture duration",
         "Seconds to capture; 0 captures until exit",
         "seconds, from 0 to 1000000", .type = PS_TYPE_DECIMAL, .maximum = 1e6},
+    [PS_SETTING_CAPTURE] = {
+        "PRESENTSCOPE_CAPTURE", "capture", "Capture",
+        "When to log; with manual, nothing is written until a start or a save",
+        "always or manual", CHOICES("always", "manual")},
+    [PS_SETTING_KEEP] = {
+        "PRESENTSCOPE_KEEP", "keep", "Seconds kept",
+        "Seconds of past frames held in memory for a save (default: 30 with manual capture)",
+        "seconds, from 0 to 600", .type = PS_TYPE_DECIMAL, .maximum = 600},
+    [PS_SETTING_MAX_LOG] = {
+        "PRESENTSCOPE_MAX_LOG", "max_log", "Largest log",
+        "MiB after which a log ends",
+        "MiB, from 0.01 to 1000000, or 0 for no limit",
+        .type = PS_TYPE_DECIMAL, .minimum = 0.01, .maximum = 1e6},
     [PS_SETTING_GPU] = {
         "PRESENTSCOPE_GPU", "gpu", "GPU time",
         "Time each frame's GPU work with timestamp queries",
@@ -46,6 +59,22 @@ const struct ps_setting ps_setting_table[PS_SETTING_COUNT] = {
         "PRESENTSCOPE_STALLS", "stalls", "Stalls",
         "Time the app's waits and its pipeline and shader creation",
         "0 or 1", .type = PS_TYPE_SWITCH},
+    [PS_SETTING_SYSTEM] = {
+        "PRESENTSCOPE_SYSTEM", "system", "Kernel's view",
+        "Record the kernel's view of the app's threads, to tell the causes of hitches",
+        "0 or 1", .type = PS_TYPE_SWITCH},
+    [PS_SETTING_SENSORS] = {
+        "PRESENTSCOPE_SENSORS", "sensors", "Sensors",
+        "Record load, clocks, temperature, power and memory",
+        "0 or 1", .type = PS_TYPE_SWITCH},
+    [PS_SETTING_INPUT] = {
+        "PRESENTSCOPE_INPUT", "input", "Input latency",
+        "Time input events and tie them to frames; never records which key or where",
+        "0 or 1", .type = PS_TYPE_SWITCH},
+    [PS_SETTING_WATCH] = {
+        "PRESENTSCOPE_WATCH", "watch", "Watched region",
+        "Find the first frame in which this region (center, or X,Y,W,H) answers an input",
+        "center, or X,Y,W,H in pixels", .type = PS_TYPE_TEXT, KEPT_IN(watch)},
     [PS_SETTING_FPS] = {
         "PRESENTSCOPE_FPS", "fps", "Frame rate",
         "Pace frames to this rate, such as 30 or 59.94",
@@ -66,6 +95,14 @@ const struct ps_setting ps_setting_table[PS_SETTING_COUNT] = {
         "Use this present mode where the surface offers it",
         "app, immediate, mailbox, fifo or fifo_relaxed",
         CHOICES("app", "immediate", "mailbox", "fifo", "fifo_relaxed")},
+    [PS_SETTING_CONTROL] = {
+        "PRESENTSCOPE_CONTROL", "control", "Control socket",
+        "Let 'presentscope ctl' reach the app",
+        "0 or 1", .type = PS_TYPE_SWITCH},
+    [PS_SETTING_HUD] = {
+        "PRESENTSCOPE_HUD", "hud", "HUD",
+        "Draw live figures over the app's picture",
+        "off, compact or full", CHOICES("off", "compact", "full"), .is_live = true},
     [PS_SETTING_LOG] = {
         "PRESENTSCOPE_LOG", "log", "Messages",
         "How much the layer says on stderr",

@@ -38,3 +38,5 @@ const char *const ps_present_mode_names[PS_MODE_COUNT] = {
     [PS_MODE_SHARED_DEMAND_REFRESH] = "shared_demand_refresh",
     [PS_MODE_SHARED_CONTINUOUS_REFRESH] = "shared_continuous_refresh",
 };
+
+const char *const ps_input_kind_names[PS_INPUT_KIND_COUNT] = {"key", "button", "motion", "gamepad"};

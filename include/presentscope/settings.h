@@ -16,12 +16,21 @@ enum ps_setting_id {
     PS_SETTING_SOURCE,
     PS_SETTING_DELAY,
     PS_SETTING_DURATION,
+    PS_SETTING_CAPTURE,
+    PS_SETTING_KEEP,
+    PS_SETTING_MAX_LOG,
     PS_SETTING_GPU,
     PS_SETTING_STALLS,
+    PS_SETTING_SYSTEM,
+    PS_SETTING_SENSORS,
+    PS_SETTING_INPUT,
+    PS_SETTING_WATCH,
     PS_SETTING_FPS,
     PS_SETTING_PACING,
     PS_SETTING_MAX_QUEUED,
     PS_SETTING_PRESENT_MODE,
+    PS_SETTING_CONTROL,
+    PS_SETTING_HUD,
     PS_SETTING_LOG,
     PS_SETTING_COUNT,
 };
@@ -49,6 +58,17 @@ enum ps_mode_override {
     PS_OVERRIDE_MAILBOX,
     PS_OVERRIDE_FIFO,
     PS_OVERRIDE_FIFO_RELAXED,
+};
+
+enum ps_capture_mode {
+    PS_CAPTURE_ALWAYS,
+    PS_CAPTURE_MANUAL,
+};
+
+enum ps_hud_size {
+    PS_HUD_OFF,
+    PS_HUD_COMPACT,
+    PS_HUD_FULL,
 };
 
 enum ps_verbosity {
@@ -88,6 +108,7 @@ extern const struct ps_setting ps_setting_table[PS_SETTING_COUNT];
 struct ps_settings {
     double value[PS_SETTING_COUNT]; /* a number, 0 or 1, or an index into `choices` */
     char label[121];
+    char watch[48];
     char dir[PATH_MAX]; /* empty when neither the setting nor a home folder exists */
 };
 

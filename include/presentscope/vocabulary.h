@@ -44,6 +44,15 @@ enum ps_present_mode {
     PS_MODE_COUNT,
 };
 
+enum ps_input_kind {
+    PS_INPUT_KEY,
+    PS_INPUT_BUTTON,
+    PS_INPUT_MOTION,
+    PS_INPUT_GAMEPAD,
+    PS_INPUT_KIND_COUNT,
+};
+
+extern const char *const ps_input_kind_names[PS_INPUT_KIND_COUNT];
 extern const char *const ps_status_names[PS_STATUS_COUNT];
 extern const char *const ps_stage_names[PS_STAGE_COUNT + 1]; /* NULL for PS_STAGE_NONE */
 extern const char *const ps_stage_keys[PS_STAGE_COUNT];      /* the frame's field for each */

@@ -129,18 +129,22 @@ static enum ps_resolution resolve(struct drain *drain, uint64_t position,
     return resolution;
 }
 
-/* Returns false while the frame should wait. A device's work can be read without its swapchain. */
-static bool add_gpu_work(const struct drain *drain, struct ps_resolved_frame *resolved)
+/* Returns false while the frame should wait. These can be read without the swapchain. */
+static bool annotate(const struct drain *drain, struct ps_resolved_frame *resolved)
 {
     const struct ps_track *track = drain->track;
     const struct ps_frame *frame = &resolved->frame;
-    if (!track->gpu_feed.gpu)
-        return true;
-    bool is_final = track->gpu_feed.work(track->gpu_feed.gpu, &frame->gpu, &resolved->gpu);
-    return is_final || drain->pass->phase != PS_RUNNING ||
-           drain->head - atomic_load(&track->tail) >= CROWDED ||
-           drain->now_ns - ps_max(frame->present.end_ns, drain->pass->resumed_ns) >=
-               atomic_load(&track->patience_ns);
+    const struct ps_gpu_feed *feed = &track->gpu_feed;
+    bool is_overdue = drain->pass->phase != PS_RUNNING ||
+                      drain->head - atomic_load(&track->tail) >= CROWDED ||
+                      drain->now_ns - ps_max(frame->present.end_ns, drain->pass->resumed_ns) >=
+                          atomic_load(&track->patience_ns);
+
+    bool is_final = feed->gpu ? feed->work(feed->gpu, &frame->gpu, &resolved->gpu) : true;
+    for (struct ps_annotator *each = track->annotators; each && (is_final || is_overdue);
+         each = each->next)
+        is_final = each->annotate(each, resolved, is_overdue);
+    return is_final || is_overdue;
 }
 
 static int64_t due_instant(const struct ps_frame *frame, int64_t previous_shown_ns)
@@ -160,7 +164,7 @@ static enum ps_track_state drain_frame(struct drain *drain, uint64_t position)
         return PS_TRACK_AT_REST;
     if (resolution != PS_RESOLVED)
         return PS_TRACK_PENDING;
-    if (!add_gpu_work(drain, &resolved))
+    if (!annotate(drain, &resolved))
         return PS_TRACK_PENDING;
     PS_ASSERT(resolved.outcome.status != PS_UNKNOWN || resolved.outcome.reason);
 

@@ -132,12 +132,23 @@ struct ps_stalls {
     struct ps_stall own[PS_STALL_KINDS], other[PS_STALL_KINDS];
 };
 
+/* The earliest events that a frame was the first able to use, and the app's own markers. */
+struct ps_input {
+    int64_t time_ns, error_ns;
+    enum ps_input_kind kind;
+    int64_t press_ns; /* the earliest key or button that went down */
+    int64_t simulation_begin_ns;
+    int64_t
+        response_to_ns; /* this is the first frame whose pixels answered the press at that time */
+};
+
 /* A frame about which no more will be learned. All of its instants are CLOCK_MONOTONIC. */
 struct ps_resolved_frame {
     struct ps_frame frame;
     struct ps_outcome outcome;
     struct ps_gpu_work gpu;
     struct ps_stalls stalls;
+    struct ps_input input;
     int64_t shown_ns; /* the time of the swapchain's display stage */
     int64_t due_ns;   /* its target, as an instant */
 };

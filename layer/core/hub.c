@@ -1,11 +1,36 @@
 #include "core/hub.h"
 
+#include <stdlib.h>
+
 void ps_hub_adopt(struct ps_hub *hub, struct ps_track *track)
 {
     track->stream.facts.number = atomic_fetch_add(&hub->swapchains, 1) + 1;
     track->next = atomic_load(&hub->adopted);
     while (!atomic_compare_exchange_weak(&hub->adopted, &track->next, track))
         continue;
+}
+
+void ps_hub_post(struct ps_hub *hub, struct ps_note *note)
+{
+    note->next = atomic_load(&hub->posted);
+    while (!atomic_compare_exchange_weak(&hub->posted, &note->next, note))
+        continue;
+}
+
+static void publish_notes(struct ps_hub *hub, enum ps_phase phase)
+{
+    struct ps_note *oldest = NULL;
+    for (struct ps_note *note = atomic_exchange(&hub->posted, NULL), *next; note; note = next) {
+        next = note->next;
+        note->next = oldest;
+        oldest = note;
+    }
+    for (struct ps_note *note = oldest, *next; note; note = next) {
+        next = note->next;
+        PS_PUBLISH(hub->subscribers, note, note)
+        if (phase == PS_RUNNING)
+            free(note);
+    }
 }
 
 static void collect_adopted(struct ps_hub *hub)
@@ -27,6 +52,10 @@ static void dispose(const struct ps_hub *hub, struct ps_track *track)
 {
     PS_PUBLISH(track->subscribers, stream_ended, &track->stream)
     PS_PUBLISH(hub->subscribers, stream_ended, &track->stream)
+    for (struct ps_annotator *annotator = track->annotators, *next; annotator; annotator = next) {
+        next = annotator->next;
+        annotator->release(annotator);
+    }
     if (track->gpu_feed.gpu)
         track->gpu_feed.release(track->gpu_feed.gpu);
     ps_track_destroy(track);
@@ -56,6 +85,7 @@ struct ps_progress ps_hub_drain(struct ps_hub *hub, struct ps_pass pass)
             link = &track->next;
         }
     }
+    publish_notes(hub, pass.phase);
     return progress;
 }
 

@@ -9,6 +9,7 @@
 
 struct ps_hub {
     _Atomic(struct ps_track *) adopted; /* newest first */
+    _Atomic(struct ps_note *) posted;   /* likewise */
     _Atomic uint32_t swapchains;
     struct ps_track *tracks;           /* oldest first */
     struct ps_subscriber *subscribers; /* to every swapchain; they outlive the hub */
@@ -22,6 +23,9 @@ struct ps_progress {
 
 /* Any thread. Numbers the track's swapchain. Setting the track's `closed` gives it up for good. */
 void ps_hub_adopt(struct ps_hub *hub, struct ps_track *track);
+
+/* Any thread. The hub takes the note over, publishes it in the next pass, and frees it. */
+void ps_hub_post(struct ps_hub *hub, struct ps_note *note);
 
 /* The hub fills in the pass's subscribers. */
 struct ps_progress ps_hub_drain(struct ps_hub *hub, struct ps_pass pass);

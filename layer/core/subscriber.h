@@ -8,6 +8,7 @@
 
 #include "clock/clock.h"
 #include "core/frame.h"
+#include "core/note.h"
 
 /* The first member of the listener's own structure. */
 struct ps_subscriber {
@@ -28,6 +29,9 @@ struct ps_subscriber_ops {
 
     /* The last call about this swapchain. One that listens to it alone may free itself here. */
     void (*stream_ended)(struct ps_subscriber *subscriber, const struct ps_stream *stream);
+
+    /* Only to those that listen to every swapchain. It may come before frames that are older. */
+    void (*note)(struct ps_subscriber *subscriber, const struct ps_note *note);
 };
 
 /* The caller has the list to itself. */

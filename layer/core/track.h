@@ -16,6 +16,7 @@
 
 #include "base/memory.h"
 #include "base/time.h"
+#include "core/annotator.h"
 #include "core/subscriber.h"
 
 #include <pthread.h>
@@ -89,6 +90,7 @@ struct ps_track {
     struct ps_stalls *stalls;
     bool reports_need_app; /* they arrive only during the app's calls */
     struct ps_gpu_feed gpu_feed;
+    struct ps_annotator *annotators;
     struct ps_subscriber *subscribers; /* those that listen to this swapchain alone */
 
     /* Written by the presenting thread. */

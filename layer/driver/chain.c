@@ -9,7 +9,7 @@
 static size_t size_of(VkStructureType type)
 {
     switch (type) {
-#include "struct_sizes.inc"
+#include "driver/struct_sizes.inc"
     case VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO:
         return sizeof(VkLayerDeviceCreateInfo);
     default:

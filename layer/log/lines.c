@@ -187,6 +187,14 @@ cJSON *ps_calibration_line(uint32_t swapchain, const struct ps_calibration *cali
     return line;
 }
 
+cJSON *ps_note_line(const struct ps_note *note)
+{
+    switch (note->kind) {
+    default:
+        return NULL;
+    }
+}
+
 cJSON *ps_end_line(const struct ps_totals *totals, int64_t end_ns, const char *reason)
 {
     const uint64_t *frames = totals->frames;

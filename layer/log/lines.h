@@ -7,6 +7,7 @@
 
 #include "clock/clock.h"
 #include "core/frame.h"
+#include "core/note.h"
 #include "log/json_line.h"
 #include "log/system.h"
 
@@ -31,6 +32,7 @@ cJSON *ps_lost_line(uint32_t swapchain, uint64_t count, const char *reason);
 cJSON *ps_refresh_line(uint32_t swapchain, const struct ps_refresh *refresh);
 cJSON *ps_pacing_line(uint32_t swapchain, const struct ps_pacing *pacing);
 cJSON *ps_calibration_line(uint32_t swapchain, const struct ps_calibration *calibration);
+cJSON *ps_note_line(const struct ps_note *note); /* NULL for a kind that is not logged */
 cJSON *ps_end_line(const struct ps_totals *totals, int64_t end_ns, const char *reason);
 
 #endif

@@ -220,6 +220,13 @@ void ps_log_calibration(struct ps_log *log, const struct ps_stream *stream,
     append(log, ps_calibration_line(stream->facts.number, calibration));
 }
 
+void ps_log_note(struct ps_log *log, const struct ps_note *note)
+{
+    cJSON *line = has_room(log, FULL_BACKLOG) ? ps_note_line(note) : NULL;
+    if (line)
+        append(log, line);
+}
+
 void ps_log_stream_ended(struct ps_log *log, const struct ps_stream *stream)
 {
     struct member **link = find_member(log, stream), *member = *link;

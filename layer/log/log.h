@@ -25,6 +25,7 @@ void ps_log_loss(struct ps_log *log, const struct ps_stream *stream, const struc
 void ps_log_calibration(struct ps_log *log, const struct ps_stream *stream,
                         const struct ps_calibration *calibration);
 
+void ps_log_note(struct ps_log *log, const struct ps_note *note);
 void ps_log_stream_ended(struct ps_log *log, const struct ps_stream *stream);
 
 bool ps_log_has_unflushed(const struct ps_log *log);

@@ -69,11 +69,21 @@ static void on_stream_ended(struct ps_subscriber *subscriber, const struct ps_st
         ps_log_stream_ended(entry->log, stream);
 }
 
+static void on_note(struct ps_subscriber *subscriber, const struct ps_note *note)
+{
+    struct ps_capture_logs *logs = (struct ps_capture_logs *)subscriber;
+    for (struct ps_capture_log *entry = logs->open; entry; entry = entry->next)
+        ps_log_note(entry->log, note);
+}
+
 void ps_capture_logs_init(struct ps_capture_logs *logs, struct ps_writer *writer,
                           const struct ps_app_names *names, const struct ps_snapshots *snapshots)
 {
-    static const struct ps_subscriber_ops ops = {on_frame, on_loss, on_calibration,
-                                                 on_stream_ended};
+    static const struct ps_subscriber_ops ops = {.frame = on_frame,
+                                                 .loss = on_loss,
+                                                 .calibration = on_calibration,
+                                                 .stream_ended = on_stream_ended,
+                                                 .note = on_note};
     *logs = (struct ps_capture_logs){
         .subscriber.ops = &ops, .writer = writer, .names = names, .snapshots = snapshots};
 }

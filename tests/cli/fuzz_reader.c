@@ -7,8 +7,8 @@
  * Compiled with -DWITH_LIBFUZZER -fsanitize=fuzzer, it is a libFuzzer target instead.
  */
 #include "analysis/comparison.h"
+#include "base/support.h"
 #include "log/reader.h"
-#include "support.h"
 #include "writers/export.h"
 #include "writers/json.h"
 #include "writers/text.h"

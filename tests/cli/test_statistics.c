@@ -1,5 +1,5 @@
 #include "analysis/comparison.h"
-#include "support.h"
+#include "base/support.h"
 
 #include <check.h>
 

@@ -5,7 +5,7 @@ cli_dependencies = [common, cjson, libm, log_dependencies]
 # From frames to figures and sentences. These also run in the report's page, as WebAssembly, so they
 # use no files, threads or libraries but cJSON.
 analysis_sources = files(
-  'support.c', 'log/log.c',
+  'base/support.c', 'log/log.c',
   'analysis/comparison.c', 'analysis/figures.c', 'analysis/hitches.c', 'analysis/metrics.c',
   'analysis/bound.c', 'analysis/gaps.c', 'analysis/startup.c',
   'analysis/runs.c', 'analysis/statistics.c', 'analysis/summary.c',
@@ -14,7 +14,7 @@ analysis_sources = files(
 
 # Reading, analysis and writing, which the tests also link.
 cli_library = static_library('presentscope-cli',
-  analysis_sources, log_sources, 'output.c',
+  analysis_sources, log_sources, 'base/output.c',
   'writers/csv.c', 'writers/paragraph.c', 'writers/text.c', 'writers/trace.c',
   'writers/checks.c', 'writers/comparison_tables.c', 'writers/table.c',
   include_directories: cli_include,
@@ -31,8 +31,9 @@ data_from_bin = run_command(python, '-c', 'import os, sys; print(os.path.relpath
 subdir('doctor')
 
 presentscope = executable('presentscope',
-  'main.c', 'options.c', 'selection.c', 'grouping.c', 'budgets.c', 'launch.c',
-  'run/descendants.c', 'run/harvest.c', 'run/interrupt.c', 'run/session.c',
+  'arguments/budgets.c', 'arguments/grouping.c', 'arguments/options.c', 'arguments/selection.c',
+  'run/descendants.c', 'run/harvest.c', 'run/interrupt.c', 'run/launch.c', 'run/session.c',
+  'commands/main.c',
   'commands/check.c', 'commands/compare.c', 'commands/doctor.c', 'commands/export.c',
   'commands/report.c', 'commands/run.c', 'commands/summary.c', 'commands/top.c',
   report_sources,

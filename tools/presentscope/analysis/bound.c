@@ -1,6 +1,6 @@
 #include "analysis/bound.h"
 
-#include "support.h"
+#include "base/support.h"
 
 #define SATURATED 0.85 /* a step that takes this share of the frame time sets the rate */
 #define SAME_RATE 0.03

@@ -5,7 +5,7 @@
  */
 #include "analysis/comparison.h"
 
-#include "support.h"
+#include "base/support.h"
 
 #include <stdlib.h>
 

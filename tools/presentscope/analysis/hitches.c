@@ -10,7 +10,7 @@
 #include "analysis/hitches.h"
 
 #include "analysis/statistics.h"
-#include "support.h"
+#include "base/support.h"
 
 #include <stdlib.h>
 

@@ -4,7 +4,7 @@
  */
 #include "analysis/runs.h"
 
-#include "support.h"
+#include "base/support.h"
 
 #include <stdlib.h>
 

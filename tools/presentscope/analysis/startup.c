@@ -1,6 +1,6 @@
 #include "analysis/startup.h"
 
-#include "support.h"
+#include "base/support.h"
 
 #include <string.h>
 

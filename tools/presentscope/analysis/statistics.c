@@ -1,6 +1,6 @@
 #include "analysis/statistics.h"
 
-#include "support.h"
+#include "base/support.h"
 
 #include <math.h>
 #include <stdint.h>

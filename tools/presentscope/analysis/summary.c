@@ -2,7 +2,7 @@
 
 #include "analysis/bound.h"
 #include "analysis/startup.h"
-#include "support.h"
+#include "base/support.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
-#include "budgets.h"
-#include "grouping.h"
-#include "output.h"
-#include "support.h"
+#include "arguments/budgets.h"
+#include "arguments/grouping.h"
+#include "base/output.h"
+#include "base/support.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
-#include "grouping.h"
-#include "support.h"
+#include "arguments/grouping.h"
+#include "base/support.h"
 #include "writers/comparison.h"
 #include "writers/comparison_tables.h"
 

@@ -1,8 +1,8 @@
+#include "arguments/options.h"
 #include "doctor/installation.h"
 #include "doctor/rows.h"
 #include "doctor/sessions.h"
 #include "log/files.h"
-#include "options.h"
 
 #include <errno.h>
 #include <libgen.h>

@@ -1,7 +1,7 @@
 #include "writers/export.h"
-#include "output.h"
-#include "selection.h"
-#include "support.h"
+#include "arguments/selection.h"
+#include "base/output.h"
+#include "base/support.h"
 #include "writers/words.h"
 
 #include <stdlib.h>

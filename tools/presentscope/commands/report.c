@@ -1,7 +1,7 @@
-#include "grouping.h"
-#include "output.h"
+#include "arguments/grouping.h"
+#include "base/output.h"
+#include "base/support.h"
 #include "report/page.h"
-#include "support.h"
 
 #include <stdlib.h>
 #include <string.h>

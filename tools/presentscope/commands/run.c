@@ -1,8 +1,8 @@
-#include "launch.h"
-#include "options.h"
+#include "arguments/options.h"
+#include "base/support.h"
 #include "run/interrupt.h"
+#include "run/launch.h"
 #include "run/session.h"
-#include "support.h"
 #include "writers/text.h"
 
 #include <errno.h>

@@ -1,5 +1,5 @@
-#include "selection.h"
-#include "support.h"
+#include "arguments/selection.h"
+#include "base/support.h"
 #include "writers/json.h"
 #include "writers/text.h"
 

@@ -1,7 +1,7 @@
+#include "arguments/selection.h"
+#include "base/output.h"
+#include "base/support.h"
 #include "log/reader.h"
-#include "output.h"
-#include "selection.h"
-#include "support.h"
 #include "writers/text.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "doctor/app.h"
 
-#include "support.h"
+#include "base/support.h"
 
 #include <dlfcn.h>
 #include <link.h>

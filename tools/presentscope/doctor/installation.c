@@ -2,7 +2,7 @@
 
 #include "doctor/probe.h"
 #include "doctor/rows.h"
-#include "launch.h"
+#include "run/launch.h"
 
 #include <cJSON.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "doctor/probe.h"
 
-#include "support.h"
+#include "base/support.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -2,7 +2,7 @@
 #ifndef PRESENTSCOPE_DOCTOR_ROWS_H
 #define PRESENTSCOPE_DOCTOR_ROWS_H
 
-#include "support.h"
+#include "base/support.h"
 
 PRINTF(2) void row(const char *label, const char *format, ...);
 

@@ -1,8 +1,8 @@
 /* The part of files.h that loads logs. */
 #include "log/files.h"
 
+#include "base/output.h"
 #include "log/reader.h"
-#include "output.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* The part of files.h that finds logs. */
 #include "log/files.h"
 
-#include "support.h"
+#include "base/support.h"
 
 #include <dirent.h>
 #include <fnmatch.h>

@@ -2,8 +2,8 @@
 #ifndef PRESENTSCOPE_LOG_INTAKE_H
 #define PRESENTSCOPE_LOG_INTAKE_H
 
+#include "base/support.h"
 #include "log/log.h"
-#include "support.h"
 
 #define LONGEST_LINE (1 << 20)
 #define LONGEST_TEXT 400

@@ -1,6 +1,6 @@
 #include "log/log.h"
 
-#include "support.h"
+#include "base/support.h"
 
 #include <stdlib.h>
 

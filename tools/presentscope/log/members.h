@@ -2,7 +2,7 @@
 #ifndef PRESENTSCOPE_LOG_MEMBERS_H
 #define PRESENTSCOPE_LOG_MEMBERS_H
 
-#include "support.h"
+#include "base/support.h"
 
 #include <yyjson.h>
 

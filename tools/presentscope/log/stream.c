@@ -1,6 +1,6 @@
 #include "log/stream.h"
 
-#include "support.h"
+#include "base/support.h"
 
 #include <errno.h>
 #include <iconv.h>

@@ -1,7 +1,7 @@
 /* What worker.js calls in the WebAssembly module. A text that is returned lasts until the next. */
 #include "report/report.h"
 
-#include "support.h"
+#include "base/support.h"
 
 #include <stdlib.h>
 

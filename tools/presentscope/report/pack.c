@@ -4,7 +4,7 @@
  */
 #include "report/report.h"
 
-#include "support.h"
+#include "base/support.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "report/page.h"
 
-#include "support.h"
+#include "base/support.h"
 #include "writers/json.h"
 #include "writers/words.h"
 

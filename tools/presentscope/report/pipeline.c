@@ -2,7 +2,7 @@
  */
 #include "report/report.h"
 
-#include "support.h"
+#include "base/support.h"
 #include "writers/json.h"
 
 #define FRAMES_BEFORE 3

@@ -1,7 +1,7 @@
 /* The points of the plots over time and of the distributions. */
 #include "report/report.h"
 
-#include "support.h"
+#include "base/support.h"
 #include "writers/json.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* The figures, hitches and comparison of the frames that the runs' summaries cover. */
 #include "report/report.h"
 
-#include "support.h"
+#include "base/support.h"
 #include "writers/comparison.h"
 
 #include <stdlib.h>

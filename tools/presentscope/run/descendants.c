@@ -1,6 +1,6 @@
 #include "run/descendants.h"
 
-#include "support.h"
+#include "base/support.h"
 
 #include <dirent.h>
 #include <math.h>

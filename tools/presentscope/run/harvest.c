@@ -1,7 +1,7 @@
 #include "run/harvest.h"
 
+#include "base/support.h"
 #include "log/files.h"
-#include "support.h"
 
 #include <dirent.h>
 #include <fnmatch.h>

@@ -1,6 +1,6 @@
 #include "run/interrupt.h"
 
-#include "support.h"
+#include "base/support.h"
 
 #include <errno.h>
 #include <sched.h>

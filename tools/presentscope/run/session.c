@@ -1,8 +1,8 @@
 #include "run/session.h"
 
+#include "base/support.h"
 #include "run/descendants.h"
 #include "run/interrupt.h"
-#include "support.h"
 
 #include <errno.h>
 #include <math.h>

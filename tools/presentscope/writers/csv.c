@@ -1,5 +1,5 @@
 #include "analysis/metrics.h"
-#include "support.h"
+#include "base/support.h"
 #include "writers/export.h"
 #include "writers/words.h"
 

@@ -1,6 +1,6 @@
 #include "writers/json.h"
 
-#include "support.h"
+#include "base/support.h"
 
 #include <stdlib.h>
 #include <string.h>

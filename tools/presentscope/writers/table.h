@@ -2,7 +2,7 @@
 #ifndef PRESENTSCOPE_WRITERS_TABLE_H
 #define PRESENTSCOPE_WRITERS_TABLE_H
 
-#include "support.h"
+#include "base/support.h"
 
 enum table_format {
     TABLE_TEXT,

@@ -1,6 +1,6 @@
 #include "writers/text.h"
 
-#include "support.h"
+#include "base/support.h"
 #include "writers/paragraph.h"
 #include "writers/words.h"
 

@@ -3,7 +3,7 @@
  * overlap, and frames in flight do, so each kind of slice has lanes and takes the first free one.
  */
 #include "analysis/summary.h"
-#include "support.h"
+#include "base/support.h"
 #include "writers/export.h"
 #include "writers/json.h"
 #include "writers/words.h"

@@ -3,7 +3,7 @@
 #define PRESENTSCOPE_WRITERS_WORDS_H
 
 #include "analysis/comparison.h"
-#include "support.h"
+#include "base/support.h"
 
 /* `key` is for programs and never changes; `label` is for people. */
 struct name {

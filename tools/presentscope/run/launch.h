@@ -1,6 +1,6 @@
 /* Preparing the environment so that a child process loads the layer. */
-#ifndef PRESENTSCOPE_LAUNCH_H
-#define PRESENTSCOPE_LAUNCH_H
+#ifndef PRESENTSCOPE_RUN_LAUNCH_H
+#define PRESENTSCOPE_RUN_LAUNCH_H
 
 #include "log/files.h"
 

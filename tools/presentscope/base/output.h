@@ -1,6 +1,6 @@
 /* Writing a result without harming what is already there. For the main thread only. */
-#ifndef PRESENTSCOPE_OUTPUT_H
-#define PRESENTSCOPE_OUTPUT_H
+#ifndef PRESENTSCOPE_BASE_OUTPUT_H
+#define PRESENTSCOPE_BASE_OUTPUT_H
 
 #include <stdio.h>
 

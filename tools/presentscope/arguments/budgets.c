@@ -1,4 +1,4 @@
-#include "budgets.h"
+#include "arguments/budgets.h"
 
 #include "writers/comparison.h"
 

@@ -1,6 +1,6 @@
-#include "launch.h"
+#include "run/launch.h"
 
-#include "support.h"
+#include "base/support.h"
 
 #include <fnmatch.h>
 #include <libgen.h>

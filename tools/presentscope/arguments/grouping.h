@@ -1,9 +1,9 @@
 /* From a command's operands to named groups of runs, compared. docs/usage.md has the rules. */
-#ifndef PRESENTSCOPE_GROUPING_H
-#define PRESENTSCOPE_GROUPING_H
+#ifndef PRESENTSCOPE_ARGUMENTS_GROUPING_H
+#define PRESENTSCOPE_ARGUMENTS_GROUPING_H
 
 #include "analysis/comparison.h"
-#include "selection.h"
+#include "arguments/selection.h"
 
 struct grouping {
     struct repeats splits, labels;

@@ -1,6 +1,6 @@
-#include "output.h"
+#include "base/output.h"
 
-#include "support.h"
+#include "base/support.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
-#include "options.h"
+#include "arguments/options.h"
 
-#include "output.h"
-#include "support.h"
+#include "base/output.h"
+#include "base/support.h"
 #include "writers/paragraph.h"
 
 #include <getopt.h>

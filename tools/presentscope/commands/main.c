@@ -1,6 +1,6 @@
-#include "options.h"
-#include "output.h"
-#include "support.h"
+#include "arguments/options.h"
+#include "base/output.h"
+#include "base/support.h"
 
 #include <locale.h>
 #include <string.h>

@@ -1,10 +1,10 @@
 /* Which logs, and which part of them, a command is to look at. */
-#ifndef PRESENTSCOPE_SELECTION_H
-#define PRESENTSCOPE_SELECTION_H
+#ifndef PRESENTSCOPE_ARGUMENTS_SELECTION_H
+#define PRESENTSCOPE_ARGUMENTS_SELECTION_H
 
 #include "analysis/summary.h"
+#include "arguments/options.h"
 #include "log/files.h"
-#include "options.h"
 
 struct selection {
     double from, to, window;

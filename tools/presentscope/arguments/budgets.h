@@ -1,8 +1,8 @@
 /* Holds runs to budgets and to a baseline, and puts what it finds into words. */
-#ifndef PRESENTSCOPE_BUDGETS_H
-#define PRESENTSCOPE_BUDGETS_H
+#ifndef PRESENTSCOPE_ARGUMENTS_BUDGETS_H
+#define PRESENTSCOPE_ARGUMENTS_BUDGETS_H
 
-#include "options.h"
+#include "arguments/options.h"
 #include "writers/checks.h"
 
 #define BUDGET_COUNT (FIGURE_COUNT + CAUSE_COUNT)

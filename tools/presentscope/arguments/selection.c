@@ -1,6 +1,6 @@
-#include "selection.h"
+#include "arguments/selection.h"
 
-#include "support.h"
+#include "base/support.h"
 
 #include <fnmatch.h>
 #include <poll.h>

@@ -1,6 +1,6 @@
 /* Subcommands and their flags. One table for each drives parsing and --help. */
-#ifndef PRESENTSCOPE_OPTIONS_H
-#define PRESENTSCOPE_OPTIONS_H
+#ifndef PRESENTSCOPE_ARGUMENTS_OPTIONS_H
+#define PRESENTSCOPE_ARGUMENTS_OPTIONS_H
 
 #include <stdbool.h>
 #include <stddef.h>

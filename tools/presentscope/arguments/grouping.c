@@ -1,6 +1,6 @@
-#include "grouping.h"
+#include "arguments/grouping.h"
 
-#include "support.h"
+#include "base/support.h"
 
 #include <fnmatch.h>
 #include <presentscope/settings.h>

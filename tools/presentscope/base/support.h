@@ -1,7 +1,7 @@
 /* Memory, messages and text for the whole command. Any thread may allocate; messages are the main
  * one's. */
-#ifndef PRESENTSCOPE_SUPPORT_H
-#define PRESENTSCOPE_SUPPORT_H
+#ifndef PRESENTSCOPE_BASE_SUPPORT_H
+#define PRESENTSCOPE_BASE_SUPPORT_H
 
 #include <stdbool.h>
 #include <stddef.h>

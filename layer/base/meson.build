@@ -1,0 +1,7 @@
+layer_sources += files(
+  'map.c',
+  'memory.c',
+  'names.c',
+  'say.c',
+  'thread.c',
+)

@@ -1,0 +1,4 @@
+layer_sources += files(
+  'clock.c',
+  'fit.c',
+)

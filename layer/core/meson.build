@@ -1,0 +1,6 @@
+layer_sources += files(
+  'drain.c',
+  'hub.c',
+  'resolve.c',
+  'track.c',
+)

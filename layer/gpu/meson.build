@@ -1,0 +1,6 @@
+layer_sources += files(
+  'gpu.c',
+  'submit.c',
+  'timeline.c',
+  'timers.c',
+)

@@ -1,0 +1,12 @@
+layer_sources += files(
+  'device.c',
+  'device_plan.c',
+  'entry.c',
+  'instance.c',
+  'mode.c',
+  'present.c',
+  'present_chain.c',
+  'surface.c',
+  'swapchain.c',
+  'waits.c',
+)

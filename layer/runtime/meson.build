@@ -1,0 +1,9 @@
+layer_sources += files(
+  'capture_logs.c',
+  'captures.c',
+  'narrator.c',
+  'process.c',
+  'runtime.c',
+  'snapshots.c',
+  'worker.c',
+)

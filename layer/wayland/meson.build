@@ -1,0 +1,19 @@
+# The library itself is the app's, found at run time.
+wayland_headers = dependency('wayland-client').partial_dependency(compile_args: true)
+
+wayland_scanner = dependency('wayland-scanner', native: true)
+scan = find_program(wayland_scanner.get_variable('wayland_scanner'))
+protocols = dependency('wayland-protocols', native: true).get_variable('pkgdatadir')
+foreach name, protocol : {
+  'wayland-core': wayland_scanner.get_variable('pkgdatadir') / 'wayland.xml',
+  'presentation-time': protocols / 'stable/presentation-time/presentation-time.xml',
+}
+  foreach kind, ending : {'private-code': '.c', 'client-header': '-client.h'}
+    layer_sources += custom_target(input: protocol, output: name + ending,
+      command: [scan, kind, '@INPUT@', '@OUTPUT@'])
+  endforeach
+endforeach
+
+layer_sources += files(
+  'connection.c',
+)
