@@ -22,7 +22,9 @@ def pytest_configure():
 
 
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
-    """The installs take longest, so the other workers should not end up waiting for them."""
+    if not os.environ.get("SLOW"):
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
+    # The installs take longest, so the other workers should not end up waiting for them.
     items.sort(key=lambda item: item.path.parent.name != "install")
 
 
