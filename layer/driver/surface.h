@@ -3,11 +3,13 @@
 #define PS_DRIVER_SURFACE_H
 
 #include "driver/device.h"
+#include "x11/window.h"
 
 struct ps_surface {
     enum ps_native_surface kind;
     struct wl_display *wl_display;
     struct wl_surface *wl_surface;
+    struct ps_x11_window x11;
     _Atomic uint64_t last_presented; /* a PS_PAIR: its latest present's capture and swapchain */
 };
 
@@ -21,6 +23,11 @@ struct ps_surface_offer {
 static inline bool ps_is_wayland(const struct ps_surface *surface)
 {
     return surface && surface->kind == PS_SURFACE_WAYLAND;
+}
+
+static inline bool ps_is_x11(const struct ps_surface *surface)
+{
+    return surface && (surface->kind == PS_SURFACE_XCB || surface->kind == PS_SURFACE_XLIB);
 }
 
 const char *ps_window_system(const struct ps_surface *surface);

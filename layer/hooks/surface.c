@@ -3,10 +3,22 @@
 #include "base/say.h"
 #include "driver/surface.h"
 
+#include <xcb/xcb.h>
+
 #include <vulkan/vulkan_wayland.h>
+#include <vulkan/vulkan_xcb.h>
 
 #include <stdlib.h>
 #include <string.h>
+
+/* VkXlibSurfaceCreateInfoKHR, whose header would need Xlib's. */
+struct xlib_surface_info {
+    VkStructureType sType;
+    const void *pNext;
+    VkFlags flags;
+    void *dpy;
+    unsigned long window;
+};
 
 static VkResult create(enum ps_native_surface kind, VkInstance handle, const void *info,
                        const VkAllocationCallbacks *allocator, VkSurfaceKHR *created)
@@ -28,6 +40,12 @@ static VkResult create(enum ps_native_surface kind, VkInstance handle, const voi
         const VkWaylandSurfaceCreateInfoKHR *wayland = info;
         surface->wl_display = wayland->display;
         surface->wl_surface = wayland->surface;
+    } else if (kind == PS_SURFACE_XCB) {
+        const VkXcbSurfaceCreateInfoKHR *xcb = info;
+        surface->x11 = ps_x11_window_of_xcb(xcb->connection, xcb->window);
+    } else if (kind == PS_SURFACE_XLIB) {
+        const struct xlib_surface_info *xlib = info;
+        surface->x11 = ps_x11_window_of_xlib(xlib->dpy, xlib->window);
     }
     return result;
 }

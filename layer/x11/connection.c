@@ -1,0 +1,123 @@
+#include "x11/connection.h"
+
+#include <dlfcn.h>
+#include <netdb.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/uio.h>
+#include <sys/un.h>
+
+#define LOCAL_PREFIX "/tmp/.X11-unix/X"
+
+static bool load_library(struct ps_xcb_library *xcb)
+{
+    void *handle = dlopen("libxcb.so.1", RTLD_NOW | RTLD_NOLOAD);
+    if (!handle)
+        return false;
+    bool is_whole = true;
+#define LOAD(name)                                                                                 \
+    xcb->name = (__typeof__(xcb->name))dlsym(handle, "xcb_" #name);                                \
+    is_whole &= xcb->name != NULL;
+    PS_XCB_FUNCTIONS(LOAD)
+    return is_whole;
+}
+
+/* The display name that leads to the server's own address, where there is one. */
+static bool name_of(const struct ps_x11_server *server, char *name, size_t size)
+{
+    const struct sockaddr *address = (const struct sockaddr *)&server->address;
+    if (address->sa_family == AF_UNIX) {
+        const char *path = ((const struct sockaddr_un *)address)->sun_path;
+        return strncmp(path, LOCAL_PREFIX, strlen(LOCAL_PREFIX)) == 0 &&
+               snprintf(name, size, "unix/:%s", path + strlen(LOCAL_PREFIX)) < (int)size;
+    }
+    char host[64], port[8];
+    return getnameinfo(address, sizeof(server->address), host, sizeof(host), port, sizeof(port),
+                       NI_NUMERICHOST | NI_NUMERICSERV) == 0 &&
+           snprintf(name, size, "%s:%ld", host, strtol(port, NULL, 10) - X_TCP_PORT) < (int)size;
+}
+
+static bool try_name(struct ps_x11_connection *connection, const char *name,
+                     const struct ps_x11_server *wanted)
+{
+    xcb_connection_t *handle = connection->xcb.connect(name, NULL);
+    int socket = connection->xcb.get_file_descriptor(handle);
+    struct ps_x11_server reached = ps_x11_server_behind(socket);
+    if (!ps_x11_is_same_server(&reached, wanted)) {
+        connection->xcb.disconnect(handle);
+        return false;
+    }
+    connection->handle = handle;
+    connection->socket = socket;
+    connection->identity = ps_identify(socket);
+    return true;
+}
+
+const char *ps_x11_open(struct ps_x11_connection *connection, const struct ps_x11_server *server)
+{
+    *connection = (struct ps_x11_connection){.socket = -1};
+    if (server->address.ss_family == AF_UNSPEC || !load_library(&connection->xcb))
+        return "the app has no open connection through the system's libxcb";
+
+    /* A sandbox can give the server another number, and then only DISPLAY leads to it. */
+    char name[128];
+    if (try_name(connection, NULL, server) ||
+        (name_of(server, name, sizeof(name)) && try_name(connection, name, server)))
+        return NULL;
+    return "the X server took no second connection";
+}
+
+void ps_x11_close(struct ps_x11_connection *connection)
+{
+    /* If the descriptor has become one of the app's files, the memory is the lesser loss. */
+    if (connection->handle && ps_is_still(connection->socket, connection->identity))
+        connection->xcb.disconnect(connection->handle);
+    connection->handle = NULL;
+}
+
+bool ps_x11_is_open(const struct ps_x11_connection *connection)
+{
+    return connection->handle && !connection->xcb.connection_has_error(connection->handle) &&
+           ps_is_still(connection->socket, connection->identity);
+}
+
+uint8_t ps_x11_opcode(const struct ps_x11_connection *connection, xcb_extension_t *extension)
+{
+    const xcb_query_extension_reply_t *reply =
+        connection->xcb.get_extension_data(connection->handle, extension);
+    return reply && reply->present ? reply->major_opcode : 0;
+}
+
+/* Returns the request's sequence number, or 0. */
+static unsigned send_request(const struct ps_x11_connection *connection,
+                             const xcb_protocol_request_t *kind, void *request, size_t size)
+{
+    /* libxcb ends a connection on which a missing extension is used. */
+    if (kind->ext && !ps_x11_opcode(connection, kind->ext))
+        return 0;
+    /* It wants two spare places in front. */
+    struct iovec parts[3] = {[2] = {request, size}};
+    return connection->xcb.send_request(connection->handle, XCB_REQUEST_CHECKED, parts + 2, kind);
+}
+
+void *ps_x11_ask(const struct ps_x11_connection *connection, xcb_extension_t *extension,
+                 uint8_t opcode, void *request, size_t size)
+{
+    xcb_protocol_request_t kind = {.count = 1, .ext = extension, .opcode = opcode};
+    unsigned sequence = send_request(connection, &kind, request, size);
+    return sequence ? connection->xcb.wait_for_reply(connection->handle, sequence, NULL) : NULL;
+}
+
+bool ps_x11_tell(const struct ps_x11_connection *connection, xcb_extension_t *extension,
+                 uint8_t opcode, void *request, size_t size)
+{
+    xcb_protocol_request_t kind = {.count = 1, .ext = extension, .opcode = opcode, .isvoid = 1};
+    xcb_void_cookie_t cookie = {send_request(connection, &kind, request, size)};
+    if (!cookie.sequence)
+        return false;
+    xcb_generic_error_t *error = connection->xcb.request_check(connection->handle, cookie);
+    bool is_done = !error && !connection->xcb.connection_has_error(connection->handle);
+    free(error);
+    return is_done;
+}

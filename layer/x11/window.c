@@ -1,0 +1,54 @@
+#include "x11/window.h"
+
+#include <dlfcn.h>
+#include <string.h>
+#include <sys/un.h>
+
+struct ps_x11_server ps_x11_server_behind(int socket)
+{
+    struct ps_x11_server server = {0};
+    socklen_t size = sizeof(server.address);
+    if (getpeername(socket, (struct sockaddr *)&server.address, &size) != 0)
+        return server;
+
+    struct ucred peer = {0};
+    size = sizeof(peer);
+    if (server.address.ss_family == AF_UNIX) {
+        getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size);
+        /* A server listens on one name twice: in the file system, and as an abstract socket. */
+        char *path = ((struct sockaddr_un *)&server.address)->sun_path;
+        if (!path[0])
+            memmove(path, path + 1, sizeof(((struct sockaddr_un *)0)->sun_path));
+    }
+    server.pid = peer.pid;
+    return server;
+}
+
+bool ps_x11_is_same_server(const struct ps_x11_server *a, const struct ps_x11_server *b)
+{
+    return a->pid == b->pid && memcmp(&a->address, &b->address, sizeof(a->address)) == 0;
+}
+
+static struct ps_x11_window window_of(const char *library, const char *get_socket_name,
+                                      void *connection, uint32_t id)
+{
+    struct ps_x11_window window = {.id = id};
+    void *handle = dlopen(library, RTLD_NOW | RTLD_NOLOAD);
+    if (!handle)
+        return window;
+    int (*get_socket)(void *) = (int (*)(void *))dlsym(handle, get_socket_name);
+    if (get_socket && connection)
+        window.server = ps_x11_server_behind(get_socket(connection));
+    dlclose(handle);
+    return window;
+}
+
+struct ps_x11_window ps_x11_window_of_xcb(void *connection, uint32_t id)
+{
+    return window_of("libxcb.so.1", "xcb_get_file_descriptor", connection, id);
+}
+
+struct ps_x11_window ps_x11_window_of_xlib(void *display, unsigned long id)
+{
+    return window_of("libX11.so.6", "XConnectionNumber", display, (uint32_t)id);
+}
