@@ -7,6 +7,7 @@ subdir('core')
 subdir('log')
 subdir('runtime')
 subdir('wayland')
+subdir('x11')
 subdir('driver')
 subdir('gpu')
 subdir('stalls')
@@ -17,8 +18,8 @@ subdir('hooks')
 # See base/hot.h.
 inlining = get_option('optimization') in ['2', '3'] ? ['-flto=auto', '-fno-plt'] : []
 
-layer_dependencies = [common, vulkan_headers, wayland_headers, cjson, threads, libdl, libm,
-  declare_dependency(compile_args: inlining, link_args: inlining)]
+layer_dependencies = [common, vulkan_headers, wayland_headers, xcb_headers, cjson, threads, libdl,
+  libm, declare_dependency(compile_args: inlining, link_args: inlining)]
 
 layer_library = shared_library('VkLayer_presentscope',
   layer_sources,
