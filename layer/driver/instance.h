@@ -25,6 +25,9 @@ struct ps_instance {
     struct ps_instance_calls vk;
     ps_create_surface_function create_surface[PS_SURFACE_KINDS];
     bool can_query; /* the extended feature, property and surface queries are enabled */
+    /* Old loaders overlook the extensions that a layer adds, and call Vulkan 1.1's functions. */
+    bool queries_need_1_1;
+    uint32_t api_version;
     bool has_allocator;
     bool disabled; /* the layer only forwards calls */
     char app_title[PS_NAME_SIZE], engine[PS_NAME_SIZE];

@@ -226,6 +226,16 @@ static bool add_query_reset(struct ps_device_plan *plan)
                   hostQueryReset);
 }
 
+static bool can_query(const struct ps_instance *instance, VkPhysicalDevice physical)
+{
+    if (!instance->can_query || !instance->queries_need_1_1)
+        return instance->can_query;
+    VkPhysicalDeviceProperties properties;
+    instance->vk.GetPhysicalDeviceProperties(physical, &properties);
+    return instance->api_version >= VK_API_VERSION_1_1 &&
+           properties.apiVersion >= VK_API_VERSION_1_1;
+}
+
 bool ps_device_plan_init(struct ps_device_plan *plan, const struct ps_device *device,
                          const VkDeviceCreateInfo *info)
 {
@@ -234,7 +244,7 @@ bool ps_device_plan_init(struct ps_device_plan *plan, const struct ps_device *de
     *can = (struct ps_abilities){0};
     plan->settings = ps_settings_of(device->runtime);
     plan->extensions.names = NULL;
-    if (!device->instance->can_query) {
+    if (!can_query(device->instance, device->physical)) {
         can->fault = "the instance extensions that it needs could not be enabled";
         return false;
     }

@@ -47,6 +47,7 @@ static bool create_with_queries(PFN_vkCreateInstance create, const VkInstanceCre
 static void describe(struct ps_instance *instance, const VkApplicationInfo *app)
 {
     if (app) {
+        instance->api_version = app->apiVersion;
         ps_copy_utf8(instance->app_title, PS_NAME_SIZE, app->pApplicationName);
         ps_copy_utf8(instance->engine, PS_NAME_SIZE, app->pEngineName);
     }
@@ -85,6 +86,11 @@ VkResult VKAPI_CALL ps_CreateInstance(const VkInstanceCreateInfo *info,
         instance->can_query &= instance->vk.GetPhysicalDeviceFeatures2KHR &&
                                instance->vk.GetPhysicalDeviceProperties2KHR &&
                                instance->vk.GetPhysicalDeviceSurfaceCapabilities2KHR;
+        /* The loaders that know this function came after the fault was mended. */
+        instance->queries_need_1_1 =
+            !instance->vk.GetPhysicalDeviceToolProperties &&
+            !ps_names_contain(info->ppEnabledExtensionNames, info->enabledExtensionCount,
+                              VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME);
         describe(instance, info->pApplicationInfo);
         instance->has_allocator = allocator != NULL;
         if (ps_map_add(&ps_instances, ps_dispatch_key(*handle), instance))

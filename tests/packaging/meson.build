@@ -1,2 +1,2 @@
-# conftest.py builds this for each architecture. Here it comes under the usual warnings and linters.
-static_library('old-lavapipe', 'old_lavapipe.c', dependencies: vulkan_headers)
+# The tests build these for Debian 11. Here they come under the usual warnings and linters.
+static_library('for-debian-11', 'old_lavapipe.c', 'plain_app.c', dependencies: vulkan_headers)

@@ -60,6 +60,20 @@ def test_runs_where_it_is_unpacked(archive, debian_11, tmp_path, cube):
     assert check_measured(tmp_path).of("header")[0]["app"] == cube
 
 
+def test_an_app_without_extended_queries_on_the_old_loader(archive, debian_11, tmp_path):
+    """That loader overlooks the instance extensions that a layer adds."""
+    moved = shutil.copytree(archive, tmp_path / "moved")
+    keep_manifests_for("vkcube", moved)
+    sysroot = ROOT / ".deps/debian11-libc"
+    libraries = sysroot / "usr/lib" / TUPLES["64"]
+    run(["gcc", f"--sysroot={sysroot}", f"-B{libraries}", f"-L{libraries}",
+         "-idirafter/usr/include", ROOT / "tests/packaging/plain_app.c", "-o", tmp_path / "app",
+         debian_11 / "lib" / TUPLES["64"] / "libvulkan.so.1"], {})
+    output = on_debian_11(debian_11, tmp_path, moved / "bin/presentscope", "run", "--log", "debug",
+                          "--", tmp_path / "app")
+    assert "new device: llvmpipe" in output
+
+
 def test_needs_only_the_c_library(archive):
     binaries = [archive / "bin/presentscope", *archive.glob("lib/*/*.so")]
     assert len(binaries) == 3

@@ -83,10 +83,9 @@ def test_stalled_write_drops_and_counts_at_a_high_rate(run):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("display", ["gamescope id1=0", "display-timing id1=0", "id1=0 id2=0",
-                                     "wait1"])
+@pytest.mark.parametrize("display", ["gamescope id1=0", "display-timing id1=0", "spec", "wait1"])
 def test_stalled_write_leaves_the_limit_on(run, display):
-    """The stall outlasts the buffers, and the first three displays have no wait to fall back on."""
+    """The stall outlasts the buffers, and the first two displays have no wait to fall back on."""
     result = run("cpu=0.2 frames=20000", f"{display} hz=500 latch=0.1 panel=0", {"max_queued": 1},
                  faults={"stall": 39_000}, warnings=None)
     assert result.log.lost > 0
@@ -110,7 +109,7 @@ def test_stalled_write_does_not_hold_up_the_exit_for_ever(run):
 @pytest.mark.parametrize("app, display, settings", [
     ("at=3:recreate", "spec", {"gpu": 1, "stalls": 1}),
     ("timing=4 ids=2 windows=2", "mesa-x11", {"fps": 500}),
-    ("google", "gamescope", {}),
+    ("google read=counted", "gamescope", {}),
     ("", "wait1", {"max_queued": 1}),
 ], ids=["timing", "own-timing", "display-timing", "wait"])
 @pytest.mark.long

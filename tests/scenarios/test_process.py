@@ -1,6 +1,7 @@
 """The layer in a process that it does not own."""
 import itertools
 import os
+import re
 import shutil
 import signal
 import socket
@@ -170,6 +171,20 @@ def test_file_keeps_a_name_in_any_script(run, tmp_path, name):
     result = run(program=shutil.copy(APP, tmp_path / "wine64-preloader"),
                  argv0=f"C:\\Games\\{name}")
     assert result.log.path.name.startswith(name.removesuffix(".exe"))
+
+
+@pytest.mark.parametrize("label, in_name", [("Cap on", "Cap"), ("../../高 a/b", "高")])
+def test_label_is_in_the_header_and_safely_in_the_file_name(run, label, in_name):
+    log = run(settings={"label": label}).log
+    assert log.header["settings"]["label"] == label
+    assert log.path.name.startswith("scripted-app-") and in_name in log.path.name
+
+
+def test_debug_messages_follow_the_frames(run):
+    said = "\n".join(run("frames=150", settings={"log": "debug"}, warnings=None).messages)
+    assert "new device: llvmpipe" in said and "swapchain 1 has ended" in said
+    counts = re.findall(r"swapchain 1: (\d+) displayed, (\d+) discarded, (\d+) unknown", said)
+    assert len(counts) >= 2 and sum(int(count) for row in counts for count in row) == 150
 
 
 def test_long_name_is_cut_between_characters(run, tmp_path):

@@ -7,7 +7,7 @@
 
 struct listener {
     struct ps_subscriber subscriber;
-    uint64_t frames, lost[4], ended;
+    uint64_t frames, lost[4], ended, notes;
     struct ps_resolved_frame first, last;
     struct ps_refresh refresh;
     const char *loss_reason;
@@ -46,10 +46,17 @@ static void on_stream_ended(struct ps_subscriber *subscriber, const struct ps_st
     ((struct listener *)subscriber)->ended++;
 }
 
+static void on_note(struct ps_subscriber *subscriber, const struct ps_note *note)
+{
+    struct listener *listener = (struct listener *)subscriber;
+    listener->notes++;
+    CHECK_EQUAL(note->time_ns, listener->notes);
+}
+
 static void start(void)
 {
     static const struct ps_subscriber_ops ops = {
-        .frame = on_frame, .loss = on_loss, .stream_ended = on_stream_ended};
+        .frame = on_frame, .loss = on_loss, .stream_ended = on_stream_ended, .note = on_note};
     everything = own = (struct listener){.subscriber.ops = &ops};
     hub = (struct ps_hub){0};
     presents = 0;
@@ -166,6 +173,58 @@ static void an_ended_capture_is_owed_until_it_is_overdue(void)
     CHECK(everything.frames == 2 && everything.last.frame.capture == 0 && everything.lost[1] == 1);
 }
 
+struct slow_annotator {
+    struct ps_annotator annotator;
+    bool is_ready, is_released;
+};
+
+static bool annotate_when_ready(struct ps_annotator *annotator, struct ps_resolved_frame *resolved,
+                                bool is_overdue)
+{
+    (void)is_overdue;
+    bool is_ready = ((struct slow_annotator *)annotator)->is_ready;
+    resolved->input.time_ns = is_ready ? 7 : 0;
+    return is_ready;
+}
+
+static void note_release(struct ps_annotator *annotator)
+{
+    ((struct slow_annotator *)annotator)->is_released = true;
+}
+
+static void a_frame_waits_for_its_annotator_but_not_for_ever(void)
+{
+    struct slow_annotator slow = {.annotator = {annotate_when_ready, note_release, NULL}};
+    start();
+    ps_add_annotator(&track->annotators, &slow.annotator);
+    clock_ns = ps_now() + 3600 * PS_SECOND;
+    show(present(1, PS_MODE_FIFO), clock_ns);
+    CHECK(drain(0, 0).pending && everything.frames == 0);
+    slow.is_ready = true;
+    drain(0, 0);
+    CHECK(everything.frames == 1 && everything.last.input.time_ns == 7);
+
+    slow.is_ready = false;
+    clock_ns = ps_now() - PS_PATIENCE_NS;
+    show(present(1, PS_MODE_FIFO), clock_ns);
+    drain(0, 0);
+    CHECK(everything.frames == 2 && everything.last.input.time_ns == 0 && !slow.is_released);
+    stop();
+    CHECK(slow.is_released);
+}
+
+static void notes_come_in_order_and_only_to_those_who_hear_everything(void)
+{
+    start();
+    for (int64_t i = 1; i <= 3; i++) {
+        struct ps_note *note = malloc(sizeof(*note));
+        *note = (struct ps_note){.kind = PS_NOTE_MARK, .time_ns = i, .size = sizeof(*note)};
+        ps_hub_post(&hub, note);
+    }
+    stop();
+    CHECK(everything.notes == 3 && own.notes == 0);
+}
+
 static int fate_between(int refreshes)
 {
     start();
@@ -186,6 +245,8 @@ int main(void)
     a_full_ring_counts_each_captures_losses();
     a_freeze_uses_up_no_patience();
     an_ended_capture_is_owed_until_it_is_overdue();
+    a_frame_waits_for_its_annotator_but_not_for_ever();
+    notes_come_in_order_and_only_to_those_who_hear_everything();
     CHECK_EQUAL(fate_between(1), PS_DISCARDED);
     CHECK_EQUAL(fate_between(2), PS_UNKNOWN);
 }
