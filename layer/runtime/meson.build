@@ -1,4 +1,5 @@
 layer_sources += files(
+  'actions.c',
   'capture_logs.c',
   'captures.c',
   'narrator.c',

@@ -68,6 +68,7 @@ static struct ps_round work(void *owner, bool wind_up)
     enum ps_phase phase = atomic_load(&runtime->phase);
     bool is_last = phase == PS_FINISHING || (wind_up && ps_hub_is_empty(&runtime->hub));
     struct ps_pass pass = plan_pass(runtime, phase, is_last);
+    atomic_store(&runtime->unread_notes, 0);
     struct ps_progress progress = ps_hub_drain(&runtime->hub, pass);
     bool is_closing = close_captures(runtime, &pass, progress.owed_capture);
     bool is_writing = tend_writer(runtime, is_last);
@@ -92,6 +93,7 @@ void ps_runtime_init(struct ps_runtime *runtime, const struct ps_settings *setti
 {
     *runtime = (struct ps_runtime){.expected_ns = PS_NEVER};
     pthread_mutex_init(&runtime->names_lock, NULL);
+    pthread_mutex_init(&runtime->change_lock, NULL);
     ps_snapshots_init(&runtime->snapshots, settings);
     ps_captures_init(&runtime->captures, setting_ns(settings, PS_SETTING_DELAY),
                      setting_ns(settings, PS_SETTING_DURATION));

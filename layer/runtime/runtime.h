@@ -8,14 +8,21 @@
 
 #include "core/hub.h"
 #include "runtime/capture_logs.h"
+#include "runtime/sign.h"
 #include "runtime/worker.h"
 
 struct ps_runtime {
     /* What each present reads comes first. */
     struct ps_worker worker;
     alignas(PS_CACHE_LINE) bool is_inherited; /* this is a fork's child: only forward its calls */
+    atomic_uint listeners; /* how many want frames outside a capture */
     struct ps_captures captures;
     alignas(PS_CACHE_LINE) struct ps_snapshots snapshots;
+
+    /* For runtime/actions.h. */
+    ps_shared_sign sign;
+    atomic_uint unread_notes, unnamed_marks;
+    pthread_mutex_t change_lock;
 
     /* Set with the first swapchain, before the worker starts. */
     pthread_mutex_t names_lock;
@@ -40,6 +47,14 @@ void ps_runtime_init(struct ps_runtime *runtime, const struct ps_settings *setti
 static inline const struct ps_settings *ps_settings_of(const struct ps_runtime *runtime)
 {
     return ps_snapshots_current(&runtime->snapshots);
+}
+
+/* Whether frames are resolved and published outside a capture too. */
+static inline bool ps_measures_always(const struct ps_runtime *runtime,
+                                      const struct ps_settings *settings)
+{
+    return atomic_load_explicit(&runtime->listeners, memory_order_relaxed) ||
+           settings->value[PS_SETTING_HUD] > 0;
 }
 
 /* Takes the track over. The first swapchain's names go in the logs' headers. */

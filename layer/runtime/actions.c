@@ -1,0 +1,90 @@
+#include "runtime/actions.h"
+
+#include "base/names.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* An app may mark without end while there is no swapchain, and so no worker to take the marks. */
+#define MOST_UNREAD_NOTES 4096
+
+static const char inherited[] = "this process is the child of a fork";
+static const char no_memory[] = "there was no memory for it";
+
+const char *ps_toggle_capture(struct ps_runtime *runtime)
+{
+    if (runtime->is_inherited)
+        return inherited;
+    bool has_stopped = ps_runtime_stop_capture(runtime, "it was stopped");
+    if (!has_stopped && !ps_runtime_start_capture(runtime))
+        return no_memory;
+    ps_sign_raise(&runtime->sign, has_stopped ? PS_SIGN_STOPPED : PS_SIGN_STARTED);
+    return NULL;
+}
+
+const char *ps_save(struct ps_runtime *runtime)
+{
+    ps_sign_raise(&runtime->sign, PS_SIGN_FAILED);
+    return "no frames are kept in memory";
+}
+
+static void post(struct ps_runtime *runtime, struct ps_note *note)
+{
+    atomic_fetch_add(&runtime->unread_notes, 1);
+    ps_hub_post(&runtime->hub, note);
+    ps_worker_nudge(&runtime->worker);
+}
+
+const char *ps_mark(struct ps_runtime *runtime, const char *text)
+{
+    int64_t now_ns = ps_now();
+    if (runtime->is_inherited)
+        return inherited;
+    if (atomic_load(&runtime->unread_notes) >= MOST_UNREAD_NOTES)
+        return "too many marks are waiting to be logged";
+    struct ps_mark_note *mark = calloc(1, sizeof(*mark));
+    if (!mark)
+        return no_memory;
+
+    mark->note = (struct ps_note){.kind = PS_NOTE_MARK, .time_ns = now_ns, .size = sizeof(*mark)};
+    ps_copy_utf8(mark->text, sizeof(mark->text), text);
+    if (!mark->text[0]) {
+        snprintf(mark->text, sizeof(mark->text), "mark %u",
+                 atomic_fetch_add(&runtime->unnamed_marks, 1) + 1);
+        ps_sign_raise(&runtime->sign, PS_SIGN_MARKED);
+    }
+    post(runtime, &mark->note);
+    return NULL;
+}
+
+const char *ps_set(struct ps_runtime *runtime, enum ps_setting_id id, const char *text)
+{
+    if (runtime->is_inherited)
+        return inherited;
+    struct ps_setting_note *change = malloc(sizeof(*change));
+    if (!change)
+        return no_memory;
+
+    /* The lock keeps the notes in the order of the changes. */
+    pthread_mutex_lock(&runtime->change_lock);
+    *change = (struct ps_setting_note){
+        .note = {.kind = PS_NOTE_SETTING, .time_ns = ps_now(), .size = sizeof(*change)},
+        .id = id,
+        .before = ps_settings_of(runtime),
+    };
+    const char *fault = ps_snapshots_change(&runtime->snapshots, id, text);
+    change->after = ps_settings_of(runtime);
+    if (change->after != change->before)
+        post(runtime, &change->note);
+    else
+        free(change);
+    pthread_mutex_unlock(&runtime->change_lock);
+    return fault;
+}
+
+bool ps_is_recording(const struct ps_runtime *runtime)
+{
+    int64_t begin_ns = atomic_load(&runtime->captures.begin_ns), now_ns = ps_now();
+    return atomic_load(&runtime->captures.running) && begin_ns && begin_ns <= now_ns &&
+           now_ns < ps_captures_due_ns(&runtime->captures);
+}

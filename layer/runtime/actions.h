@@ -1,0 +1,33 @@
+/*
+ * What a hotkey, the app or `presentscope ctl` can ask of a running layer. Any thread, but not a
+ * signal handler. None waits for the disk, the driver or the worker. In a fork's child they do
+ * nothing. Those that return a text return NULL, or a constant that says why nothing was done.
+ */
+#ifndef PS_RUNTIME_ACTIONS_H
+#define PS_RUNTIME_ACTIONS_H
+
+#include "core/user_notes.h"
+#include "runtime/runtime.h"
+
+/* Starts a capture, or ends the one that is running. */
+const char *ps_toggle_capture(struct ps_runtime *runtime);
+
+/* Writes the frames that are kept in memory as a log of their own. */
+const char *ps_save(struct ps_runtime *runtime);
+
+/* The text is copied, mended to UTF-8 and cut to fit. Without one, it is "mark 1", "mark 2"... */
+const char *ps_mark(struct ps_runtime *runtime, const char *text);
+
+/* Changes a live setting, given as it would be in the environment, and logs the change. */
+const char *ps_set(struct ps_runtime *runtime, enum ps_setting_id id, const char *text);
+
+/* Whether presents are going to a log just now. It takes no lock. */
+bool ps_is_recording(const struct ps_runtime *runtime);
+
+/* The latest thing that the player should be told. It takes no lock. */
+static inline struct ps_sign ps_latest_sign(const struct ps_runtime *runtime)
+{
+    return ps_sign_read(&runtime->sign);
+}
+
+#endif

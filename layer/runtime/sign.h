@@ -1,0 +1,37 @@
+/* The latest thing that the player should be told, in one word that any thread may use. */
+#ifndef PS_RUNTIME_SIGN_H
+#define PS_RUNTIME_SIGN_H
+
+#include "base/time.h"
+
+#include <stdatomic.h>
+
+enum ps_sign_kind {
+    PS_SIGN_NONE,
+    PS_SIGN_STARTED, /* by request: the capture that begins with the app has no sign */
+    PS_SIGN_STOPPED, /* for any reason */
+    PS_SIGN_SAVED,   /* the log is on disk */
+    PS_SIGN_MARKED,
+    PS_SIGN_FAILED, /* a start or a save could not be done, and stderr says why */
+    PS_SIGN_KINDS,
+};
+
+struct ps_sign {
+    enum ps_sign_kind kind;
+    int64_t time_ns;
+};
+
+typedef _Atomic int64_t ps_shared_sign;
+
+static inline void ps_sign_raise(ps_shared_sign *sign, enum ps_sign_kind kind)
+{
+    atomic_store(sign, ps_now() / PS_SIGN_KINDS * PS_SIGN_KINDS + kind);
+}
+
+static inline struct ps_sign ps_sign_read(const ps_shared_sign *sign)
+{
+    int64_t word = atomic_load_explicit(sign, memory_order_relaxed);
+    return (struct ps_sign){(enum ps_sign_kind)(word % PS_SIGN_KINDS), word};
+}
+
+#endif
