@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define DEFAULT_KEEP_SECONDS 30
+
 #define CHOICES(...)                                                                               \
     .type = PS_TYPE_CHOICE, .choices = (const char *const[])                                       \
     {                                                                                              \
@@ -46,6 +48,11 @@ const struct ps_setting ps_setting_table[PS_SETTING_COUNT] = {
         "PRESENTSCOPE_KEEP", "keep", "Seconds kept",
         "Seconds of past frames held in memory for a save (default: 30 with manual capture)",
         "seconds, from 0 to 600", .type = PS_TYPE_DECIMAL, .maximum = 600},
+    [PS_SETTING_SAVE_OVER] = {
+        "PRESENTSCOPE_SAVE_OVER", "save_over", "Save around long frames",
+        "Save the frames in memory around each frame longer than this many milliseconds",
+        "milliseconds, from 1 to 1000000, or 0 for off",
+        .type = PS_TYPE_DECIMAL, .minimum = 1, .maximum = 1e6},
     [PS_SETTING_MAX_LOG] = {
         "PRESENTSCOPE_MAX_LOG", "max_log", "Largest log",
         "MiB after which a log ends",
@@ -77,8 +84,8 @@ const struct ps_setting ps_setting_table[PS_SETTING_COUNT] = {
         "center, or X,Y,W,H in pixels", .type = PS_TYPE_TEXT, KEPT_IN(watch)},
     [PS_SETTING_FPS] = {
         "PRESENTSCOPE_FPS", "fps", "Frame rate",
-        "Pace frames to this rate, such as 30 or 59.94",
-        "a rate from 1 to 10000, or 0 for off",
+        "Pace frames to this rate, such as 30 or 59.94; auto stays just under a variable refresh",
+        "a rate from 1 to 10000, auto, or 0 for off",
         .type = PS_TYPE_DECIMAL, .minimum = 1, .maximum = 10000, .is_live = true},
     [PS_SETTING_PACING] = {
         "PRESENTSCOPE_PACING", "pacing", "Pacing method",
@@ -97,7 +104,7 @@ const struct ps_setting ps_setting_table[PS_SETTING_COUNT] = {
         CHOICES("app", "immediate", "mailbox", "fifo", "fifo_relaxed")},
     [PS_SETTING_CONTROL] = {
         "PRESENTSCOPE_CONTROL", "control", "Control socket",
-        "Let 'presentscope ctl' reach the app",
+        "Let 'presentscope ctl' reach the app (default: on under run, with manual capture or a HUD)",
         "0 or 1", .type = PS_TYPE_SWITCH},
     [PS_SETTING_HUD] = {
         "PRESENTSCOPE_HUD", "hud", "HUD",
@@ -131,6 +138,8 @@ static double parse_value(const struct ps_setting *setting, const char *text)
         return find_word(off_on, text) % 2;
     if (strcasecmp(text, "off") == 0)
         return 0;
+    if (setting == &ps_setting_table[PS_SETTING_FPS] && strcasecmp(text, "auto") == 0)
+        return PS_FPS_AUTO;
     if (text[strspn(text, setting->type == PS_TYPE_INTEGER ? "0123456789" : "0123456789.")])
         return -1;
 
@@ -181,8 +190,11 @@ bool ps_settings_parse(struct ps_settings *settings, enum ps_setting_id id, cons
     memcpy(trimmed, text, length);
     trimmed[length] = '\0';
 
-    if (ps_setting_table[id].text_size)
-        return keep_text(settings, &ps_setting_table[id], trimmed);
+    if (ps_setting_table[id].text_size) {
+        bool is_kept = keep_text(settings, &ps_setting_table[id], trimmed);
+        settings->is_given[id] |= is_kept;
+        return is_kept;
+    }
 
     /* The app's locale may have another decimal point, or other rules for case. */
     locale_t c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
@@ -194,7 +206,18 @@ bool ps_settings_parse(struct ps_settings *settings, enum ps_setting_id id, cons
 
     if (value >= 0)
         settings->value[id] = value;
+    settings->is_given[id] |= value >= 0;
     return value >= 0;
+}
+
+void ps_settings_imply(struct ps_settings *settings)
+{
+    bool is_manual = ps_choice(settings, PS_SETTING_CAPTURE) == PS_CAPTURE_MANUAL;
+    if (!settings->is_given[PS_SETTING_KEEP])
+        settings->value[PS_SETTING_KEEP] =
+            is_manual || settings->value[PS_SETTING_SAVE_OVER] > 0 ? DEFAULT_KEEP_SECONDS : 0;
+    if (!settings->is_given[PS_SETTING_CONTROL])
+        settings->value[PS_SETTING_CONTROL] = is_manual || ps_choice(settings, PS_SETTING_HUD);
 }
 
 void ps_settings_from_environment(struct ps_settings *settings,
@@ -206,4 +229,5 @@ void ps_settings_from_environment(struct ps_settings *settings,
         if (text && !ps_settings_parse(settings, id, text) && reject)
             reject(&ps_setting_table[id], text);
     }
+    ps_settings_imply(settings);
 }

@@ -89,6 +89,11 @@
     ROW(calibration, clock_value, integer) \
     ROW(calibration, monotonic_ns, integer) \
     ROW(calibration, max_deviation_ns, integer) \
+    ROW(mark, time_ns, integer) \
+    ROW(mark, text, string) \
+    ROW(setting, time_ns, integer) \
+    ROW(setting, name, string) \
+    ROW(setting, value, scalar) \
     ROW(lost, swapchain, integer) \
     ROW(lost, count, integer) \
     ROW(lost, reason, string) \

@@ -18,6 +18,7 @@ enum ps_setting_id {
     PS_SETTING_DURATION,
     PS_SETTING_CAPTURE,
     PS_SETTING_KEEP,
+    PS_SETTING_SAVE_OVER,
     PS_SETTING_MAX_LOG,
     PS_SETTING_GPU,
     PS_SETTING_STALLS,
@@ -80,6 +81,9 @@ enum ps_verbosity {
 
 #define PS_MAX_QUEUED_LIMIT 16
 
+/* The value of PRESENTSCOPE_FPS=auto. No rate that can be asked for is as low. */
+#define PS_FPS_AUTO 0.5
+
 enum ps_setting_type {
     PS_TYPE_PATH,
     PS_TYPE_TEXT,
@@ -107,6 +111,7 @@ extern const struct ps_setting ps_setting_table[PS_SETTING_COUNT];
 
 struct ps_settings {
     double value[PS_SETTING_COUNT]; /* a number, 0 or 1, or an index into `choices` */
+    bool is_given[PS_SETTING_COUNT];
     char label[121];
     char watch[48];
     char dir[PATH_MAX]; /* empty when neither the setting nor a home folder exists */
@@ -127,6 +132,9 @@ void ps_settings_init(struct ps_settings *settings);
 
 /* Returns false, changing nothing, when `text` is not allowed. Blank text changes nothing. */
 bool ps_settings_parse(struct ps_settings *settings, enum ps_setting_id id, const char *text);
+
+/* Gives their defaults to the settings that were not given and that depend on others. */
+void ps_settings_imply(struct ps_settings *settings);
 
 /* The defaults overlaid with the environment. Calls `reject`, if given, for each bad value. */
 void ps_settings_from_environment(struct ps_settings *settings,

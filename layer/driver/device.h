@@ -61,17 +61,17 @@ struct ps_device {
 };
 
 /*
- * Whether new devices and swapchains get what targets, and what the limit's waits, need. Without
- * that, a cap that is set later sleeps, and a limit goes by the source's reports.
+ * Whether new devices and swapchains get what targets, and what the limit's waits, need. Neither
+ * can be added later, so an app that `presentscope ctl` can reach gets both from the start.
  */
 static inline bool ps_may_cap(const struct ps_settings *settings)
 {
-    return settings->value[PS_SETTING_FPS] > 0;
+    return settings->value[PS_SETTING_FPS] > 0 || ps_choice(settings, PS_SETTING_CONTROL);
 }
 
 static inline bool ps_may_limit(const struct ps_settings *settings)
 {
-    return settings->value[PS_SETTING_MAX_QUEUED] > 0;
+    return settings->value[PS_SETTING_MAX_QUEUED] > 0 || ps_choice(settings, PS_SETTING_CONTROL);
 }
 
 extern struct ps_map ps_devices;

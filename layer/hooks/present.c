@@ -77,7 +77,8 @@ static void open_frame(struct ps_present *present, uint32_t image, int64_t begin
         swapchain->acquires[image] = (struct ps_span){0};
     }
     /* Pacing steers by what the display reports, so it needs that outside a capture too. */
-    if (capture || ps_paces(present->settings))
+    if (capture || ps_paces(present->settings) ||
+        ps_measures_always(swapchain->setup.device->runtime, present->settings))
         present->ticket = ps_track_take_ticket(swapchain->track, capture);
 }
 
@@ -87,9 +88,9 @@ static void prepare_frame(struct ps_present *present, const VkPresentInfoKHR *in
     struct ps_device *device = swapchain->setup.device;
     present->frame.mode = ps_present_mode_of(swapchain->mode);
     if (PS_RARELY(device->gpu))
-        present->frame.gpu =
-            ps_gpu_end_frame(device->gpu, &swapchain->gpu, ps_queue_of(device, present->queue),
-                             info, present->frame.capture != 0);
+        present->frame.gpu = ps_gpu_end_frame(
+            device->gpu, &swapchain->gpu, ps_queue_of(device, present->queue), info,
+            present->frame.capture || ps_measures_always(device->runtime, present->settings));
     if (PS_RARELY(swapchain->is_paced || ps_paces(present->settings)))
         ps_pacer_plan(present);
     if (swapchain->source)

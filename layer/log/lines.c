@@ -1,25 +1,33 @@
 #include "log/lines.h"
 
 #include "base/time.h"
+#include "core/user_notes.h"
 
 #include <presentscope/log_fields.h>
 #include <presentscope/names.h>
 
 #include <unistd.h>
 
+static void add_setting(cJSON *object, const char *key, const struct ps_settings *settings,
+                        enum ps_setting_id id)
+{
+    const struct ps_setting *setting = &ps_setting_table[id];
+    if (setting->text_size)
+        ps_json_text(object, key, ps_text(settings, id));
+    else if (setting->type == PS_TYPE_CHOICE)
+        ps_json_text(object, key, setting->choices[ps_choice(settings, id)]);
+    else if (setting->type == PS_TYPE_SWITCH)
+        ps_json_bool(object, key, ps_choice(settings, id));
+    else if (id == PS_SETTING_FPS && settings->value[id] == PS_FPS_AUTO)
+        ps_json_text(object, key, "auto");
+    else
+        ps_json_decimal(object, key, settings->value[id]);
+}
+
 static void add_settings(cJSON *object, const struct ps_settings *settings)
 {
-    for (int id = 0; id < PS_SETTING_COUNT; id++) {
-        const struct ps_setting *setting = &ps_setting_table[id];
-        if (setting->text_size)
-            ps_json_text(object, setting->key, ps_text(settings, id));
-        else if (setting->type == PS_TYPE_CHOICE)
-            ps_json_text(object, setting->key, setting->choices[ps_choice(settings, id)]);
-        else if (setting->type == PS_TYPE_SWITCH)
-            ps_json_bool(object, setting->key, ps_choice(settings, id));
-        else
-            ps_json_decimal(object, setting->key, settings->value[id]);
-    }
+    for (int id = 0; id < PS_SETTING_COUNT; id++)
+        add_setting(object, ps_setting_table[id].key, settings, id);
 }
 
 cJSON *ps_header_line(const struct ps_header *header)
@@ -187,9 +195,30 @@ cJSON *ps_calibration_line(uint32_t swapchain, const struct ps_calibration *cali
     return line;
 }
 
+static cJSON *mark_line(const struct ps_mark_note *mark)
+{
+    cJSON *line = ps_json_begin("mark");
+    ps_json_integer(line, PS_KEY(mark, time_ns), mark->note.time_ns);
+    ps_json_text(line, PS_KEY(mark, text), mark->text);
+    return line;
+}
+
+static cJSON *setting_line(const struct ps_setting_note *change)
+{
+    cJSON *line = ps_json_begin("setting");
+    ps_json_integer(line, PS_KEY(setting, time_ns), change->note.time_ns);
+    ps_json_text(line, PS_KEY(setting, name), ps_setting_table[change->id].key);
+    add_setting(line, PS_KEY(setting, value), change->after, change->id);
+    return line;
+}
+
 cJSON *ps_note_line(const struct ps_note *note)
 {
     switch (note->kind) {
+    case PS_NOTE_MARK:
+        return mark_line((const struct ps_mark_note *)note);
+    case PS_NOTE_SETTING:
+        return setting_line((const struct ps_setting_note *)note);
     default:
         return NULL;
     }

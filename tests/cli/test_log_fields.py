@@ -15,6 +15,8 @@ def test_the_schema_has_the_fields_of_the_table():
     def json_type(rule):
         if "$ref" in rule:
             return json_type(definitions[rule["$ref"].split("/")[-1]])
+        if "anyOf" in rule:
+            return "scalar"
         return "integer" if "const" in rule else rule.get("type", "string")
 
     lines = [case["if"]["properties"]["type"]["const"] for case in schema["allOf"]]
