@@ -1,0 +1,27 @@
+"""Direct3D 9 and 11 through DXVK, and Direct3D 12 through Wine's vkd3d."""
+import pytest
+
+APIS = [9, 11, 12]
+ENGINES = {9: "DXVK", 11: "DXVK", 12: "vkd3d"}
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_every_frame_is_logged_under_the_games_name(wine, tmp_path, api):
+    played = wine.play(tmp_path, f"api={api} frames=30", name="Space Miner.exe")
+    assert played.log.complete and played.messages == []
+    assert played.log.header["app"] == "Space Miner.exe"
+    assert played.log.header["engine"] == ENGINES[api]
+    assert played.log.path.name.startswith("Space_Miner.exe-")
+    assert len(played.pairs()) == 30
+    assert all(own["draw_ns"] < frame["present_begin_ns"] for own, frame in played.pairs())
+
+
+def test_the_game_answers_a_key_and_a_button(wine, tmp_path):
+    with wine.start(tmp_path, "frames=100000 rest=10 answer=3") as playing:
+        for action in ("key", "a"), ("click", "1"), ("key", "Escape"):
+            playing.wait_for_frames(6)
+            playing.xdotool(*action)
+        played = playing.finish()
+    key, button = (press["frame"] for press in played.game.of("press"))
+    light = [frame["frame"] for frame in played.game.of("frame", light=True)]
+    assert light == list(range(key + 3, button + 3))
