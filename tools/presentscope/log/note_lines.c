@@ -1,0 +1,72 @@
+#include "log/note_lines.h"
+
+#include "log/intake.h"
+
+#include <presentscope/log_fields.h>
+#include <stdlib.h>
+#include <string.h>
+
+static double time_of(yyjson_val *line, const char *key, struct problem *problem)
+{
+    return required(problem, whole_number(problem, yyjson_obj_get(line, key), key, 0), key);
+}
+
+/* Takes `text` over. */
+static void add_mark(struct log *log, double time, int setting, char *text)
+{
+    if (isnan(time)) {
+        free(text);
+        return;
+    }
+    log->marks = grow(log->marks, log->mark_count, sizeof(*log->marks));
+    log->marks[log->mark_count] = (struct mark){time, log->mark_count, setting, text};
+    log->mark_count++;
+}
+
+void take_mark(struct log *log, yyjson_val *line, struct problem *problem)
+{
+    char *text = keep_text(yyjson_get_str(yyjson_obj_get(line, PS_KEY(mark, text))));
+
+    add_mark(log, time_of(line, PS_KEY(mark, time_ns), problem), NO_SETTING,
+             text ? text : format_text("mark"));
+}
+
+static char *describe_setting(const char *name, yyjson_val *value)
+{
+    char words[LONGEST_TEXT] = "";
+
+    append(words, sizeof(words), "%s=", name);
+    if (yyjson_is_str(value))
+        append(words, sizeof(words), "%s", yyjson_get_str(value));
+    else if (yyjson_is_num(value) && yyjson_get_num(value) != 0)
+        append(words, sizeof(words), "%g", yyjson_get_num(value));
+    else
+        append(words, sizeof(words), "%s", yyjson_is_true(value) ? "on" : "off");
+    return keep_text(words);
+}
+
+void take_setting(struct log *log, yyjson_val *line, struct problem *problem)
+{
+    const char *name = yyjson_get_str(yyjson_obj_get(line, PS_KEY(setting, name)));
+
+    if (!name) {
+        refuse(problem, "the line has no \"%s\"", PS_KEY(setting, name));
+        return;
+    }
+    /* One that a later version adds is no more than a mark. */
+    int id = ps_setting_named(name);
+    add_mark(log, time_of(line, PS_KEY(setting, time_ns), problem), id < 0 ? NO_SETTING : id,
+             describe_setting(id < 0 ? name : ps_setting_table[id].key,
+                              yyjson_obj_get(line, PS_KEY(setting, value))));
+}
+
+void take_first_settings(struct log *log, yyjson_val *settings)
+{
+    for (int id = 0; id < PS_SETTING_COUNT; id++) {
+        const struct ps_setting *setting = &ps_setting_table[id];
+        yyjson_val *value = yyjson_obj_get(settings, setting->key);
+
+        if (setting->is_live && value)
+            log->first_settings[id] = describe_setting(setting->key, value);
+    }
+}

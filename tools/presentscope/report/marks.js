@@ -1,0 +1,48 @@
+// Marks and changed settings: their lines in the plots, and the tables that zoom to them.
+import { label, MARGIN } from "./chart.js";
+import { byId, coloured, fixed, html, paint, show, svg, table, whole } from "./common.js";
+import { chooseWithin, several, wholeView } from "./state.js";
+
+const LABEL_LETTER_WIDTH = 7, LONGEST_LABEL = 24, LINE_SPACING = 3, MOST_ROWS = 200;
+
+const marks = wholeView.runs.flatMap((run) => (run.marks ?? []).map((mark, i) =>
+  ({ ...mark, run, until: run.marks[i + 1]?.time_s ?? Infinity }))).sort((a, b) => a.time_s - b.time_s);
+
+// A text is left out where it would run into the one before. The line's tooltip still has it.
+export function markLines(x, [from, to], height) {
+  let lastLine = -Infinity, lastText = -Infinity;
+
+  return marks.filter(({ time_s: time }) => time >= from && time <= to).map(({ time_s: time, text, run }) => {
+    const at = x(time), letters = [...text];
+    if (at < lastLine + LINE_SPACING) return null;
+    const shown = letters.length > LONGEST_LABEL ? `${letters.slice(0, LONGEST_LABEL).join("")}…` : text;
+    const end = at + 4 + LABEL_LETTER_WIDTH * [...shown].length, fits = at >= lastText && end <= x(to) + MARGIN.right;
+
+    lastLine = at;
+    if (fits) lastText = end;
+    return svg("g", { class: "mark" }, svg("title", {}, `${text}, at ${fixed(time, 2)} s`),
+      svg("line", { x1: at, x2: at, y1: MARGIN.top, y2: height - MARGIN.bottom,
+        stroke: paint(several ? run.colour : "quiet"), "stroke-dasharray": "4 3" }),
+      fits && label(at + 4, MARGIN.top + 12, shown, "start", true));
+  });
+}
+
+const zoomButton = (from, to) =>
+  html("button", { type: "button", onclick: () => chooseWithin(from, to) }, `${fixed(from, 2)} s`);
+
+export function showMarks() {
+  const segments = wholeView.runs.flatMap((run) => (run.segments ?? []).map((segment) => ({ ...segment, run })));
+
+  byId("marks").hidden = !marks.length;
+  show("segment-table", segments.length && table(
+    [["From", "number"], ["Run"], ["Settings"], ["Frames", "number wide-only"], ["Presented fps", "number"],
+      ["Displayed fps", "number wide-only"], ["Frame time p99, ms", "number wide-only"], ["Latency p50, ms", "number"]],
+    segments.map((part) => [
+      zoomButton(part.from_s, part.to_s), several && coloured(part.run), part.settings, whole(part.frames),
+      fixed(part.fps?.presented, 1), fixed(part.fps?.displayed, 1), fixed(part.frame_time_ms?.p99, 2),
+      fixed(part.latency_ms?.p50, 2),
+    ])));
+  const listed = marks.filter(({ kind, run }) => kind === "mark" || !run.segments).slice(0, MOST_ROWS);
+  show("mark-table", listed.length && table([["At", "number"], ["Run"], ["Mark"]],
+    listed.map((mark) => [zoomButton(mark.time_s, mark.until), several && coloured(mark.run), mark.text])));
+}
