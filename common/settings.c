@@ -118,6 +118,31 @@ const struct ps_setting ps_setting_table[PS_SETTING_COUNT] = {
 };
 // clang-format on
 
+/* tolower() would follow the app's locale. */
+static int fold(char letter)
+{
+    return letter == '-' ? '_' : letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
+}
+
+static bool are_alike(const char *a, const char *b)
+{
+    for (; fold(*a) == fold(*b); a++, b++) {
+        if (!*a)
+            return true;
+    }
+    return false;
+}
+
+int ps_setting_named(const char *name)
+{
+    for (int id = 0; id < PS_SETTING_COUNT; id++) {
+        if (are_alike(name, ps_setting_table[id].key) ||
+            are_alike(name, ps_setting_table[id].variable))
+            return id;
+    }
+    return -1;
+}
+
 static int find_word(const char *const *words, const char *text)
 {
     for (int i = 0; words[i]; i++) {

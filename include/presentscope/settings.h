@@ -128,6 +128,9 @@ static inline const char *ps_text(const struct ps_settings *settings, enum ps_se
     return (const char *)settings + ps_setting_table[id].text_offset;
 }
 
+/* The setting with this key, flag or variable (max_queued, max-queued...) in any case, or -1. */
+int ps_setting_named(const char *name);
+
 void ps_settings_init(struct ps_settings *settings);
 
 /* Returns false, changing nothing, when `text` is not allowed. Blank text changes nothing. */

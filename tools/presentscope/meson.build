@@ -8,6 +8,7 @@ analysis_sources = files(
   'base/support.c', 'log/log.c',
   'analysis/comparison.c', 'analysis/figures.c', 'analysis/hitches.c', 'analysis/metrics.c',
   'analysis/bound.c', 'analysis/gaps.c', 'analysis/startup.c',
+  'analysis/segments.c', 'writers/marks_json.c',
   'analysis/runs.c', 'analysis/statistics.c', 'analysis/summary.c',
   'writers/comparison.c', 'writers/json.c', 'writers/notes.c', 'writers/words.c',
 )
@@ -16,6 +17,7 @@ analysis_sources = files(
 cli_library = static_library('presentscope-cli',
   analysis_sources, log_sources, 'base/output.c',
   'writers/csv.c', 'writers/paragraph.c', 'writers/text.c', 'writers/trace.c',
+  'writers/marks_text.c',
   'writers/checks.c', 'writers/comparison_tables.c', 'writers/table.c',
   include_directories: cli_include,
   dependencies: cli_dependencies,
@@ -32,6 +34,7 @@ subdir('doctor')
 
 presentscope = executable('presentscope',
   'arguments/budgets.c', 'arguments/grouping.c', 'arguments/options.c', 'arguments/selection.c',
+  'arguments/mark_range.c',
   'run/descendants.c', 'run/harvest.c', 'run/interrupt.c', 'run/launch.c', 'run/session.c',
   'commands/main.c',
   'commands/check.c', 'commands/compare.c', 'commands/doctor.c', 'commands/export.c',

@@ -82,8 +82,19 @@ static void add_repeat(struct repeats *repeats, const char *text, int position)
     repeats->items[repeats->count++] = (struct repeat){text, position};
 }
 
+static bool is_number(const char *text)
+{
+    char *end;
+
+    return isfinite(strtod(text, &end)) && !*end;
+}
+
 static void store(const struct flag *flag, const char *text, int position)
 {
+    if (flag->or_text)
+        *flag->or_text = is_number(text) ? NULL : text;
+    if (flag->or_text && *flag->or_text)
+        return;
     if (flag->is_set)
         *flag->is_set = true;
     else if (flag->text)

@@ -38,6 +38,7 @@ struct flag {
     const char **text;
     double *number; /* 0 or more */
     double *signed_number;
+    const char **or_text; /* beside one of those two: takes what is not a number */
     int *choice; /* an index into `choices`, which ends with NULL */
     const char *const *choices;
     struct repeats *repeats;

@@ -181,12 +181,25 @@ static bool follows(const struct log *log, const struct frame *before, const str
            earlier->lost_pending == 0;
 }
 
+static int earliest_first(const void *left, const void *right)
+{
+    const struct mark *a = left, *b = right;
+
+    if (a->time != b->time)
+        return a->time > b->time ? 1 : -1;
+    return (a->order > b->order) - (a->order < b->order);
+}
+
 void log_arrange(struct log *log, double from, double to)
 {
     if (!log->frames)
         log->frames = allocate(1, sizeof(*log->frames));
     doubt_backward_times(log);
-    keep_range(log, from, to < 0 ? (log->last - log->origin) / NS_PER_S + to : to);
+    log->from = from;
+    log->to = to < 0 ? log_second(log, log->last) + to : to;
+    keep_range(log, log->from, log->to);
+    if (log->mark_count)
+        qsort(log->marks, log->mark_count, sizeof(*log->marks), earliest_first);
     lay_out(log);
     if (log->swapchain_count > 1)
         move_frames(log);
@@ -241,6 +254,10 @@ void log_finish(struct log *log)
     free_all(texts, LENGTH(texts));
     for (size_t i = 0; i < log->frame_count; i++)
         frame_finish(&log->frames[i]);
+    for (size_t i = 0; i < log->mark_count; i++)
+        free(log->marks[i].text);
+    free(log->marks);
+    free_all(log->first_settings, LENGTH(log->first_settings));
     free(log->frames);
     free(log->swapchains);
     free(log->windows);

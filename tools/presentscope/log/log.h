@@ -7,6 +7,7 @@
 #define PRESENTSCOPE_LOG_LOG_H
 
 #include <math.h>
+#include <presentscope/settings.h>
 #include <presentscope/vocabulary.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -119,6 +120,16 @@ struct samples {
     double duration, mean_fps;
 };
 
+#define NO_SETTING (-1)
+
+/* A mark, or a change of a setting, whose text is then like "fps=30". */
+struct mark {
+    double time;
+    size_t order; /* in the file */
+    int setting;  /* an enum ps_setting_id, or NO_SETTING */
+    char *text;
+};
+
 struct log {
     enum capture_kind kind;
     bool sampled;
@@ -134,6 +145,11 @@ struct log {
     double missing;  /* frame lines that the layer wrote and the file no longer has */
     double backward; /* frames made unknown because their display times go backward */
     bool complete, simulated;
+
+    double from, to;    /* the range that log_arrange() kept, in seconds */
+    struct mark *marks; /* all of them, whatever the range; in order of time once arranged */
+    size_t mark_count;
+    char *first_settings[PS_SETTING_COUNT]; /* the header's, as in a mark; only those that are live */
 
     struct frame *frames;
     struct swapchain *swapchains;
@@ -178,6 +194,25 @@ void log_arrange(struct log *log, double from, double to);
  * beside any windowed game, often faster, so its frames count a quarter.
  */
 const struct window *log_main_window(const struct log *log);
+
+/* Seconds from the first present. */
+static inline double log_second(const struct log *log, double instant)
+{
+    return (instant - log->origin) / 1e9;
+}
+
+static inline const struct mark *log_marks_end(const struct log *log)
+{
+    return log->mark_count ? log->marks + log->mark_count : log->marks;
+}
+
+/* Whether it lies in the range. One that starts with the log has those before the first present. */
+static inline bool log_keeps_mark(const struct log *log, const struct mark *mark)
+{
+    double second = log_second(log, mark->time);
+
+    return !(second > log->to) && (log->from <= 0 || second >= log->from);
+}
 
 void log_finish(struct log *log);
 

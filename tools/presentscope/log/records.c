@@ -1,5 +1,7 @@
 #include "log/records.h"
 
+#include "log/note_lines.h"
+
 #include <presentscope/log_fields.h>
 #include <presentscope/names.h>
 #include <presentscope/settings.h>
@@ -41,13 +43,14 @@ static char *describe_settings(yyjson_val *settings)
         yyjson_val *item = yyjson_obj_get(settings, setting->key);
         const char *value = yyjson_get_str(item), *comma = words[0] ? ", " : "";
 
-        if (id == PS_SETTING_LOG)
+        if (id == PS_SETTING_LOG || id == PS_SETTING_CONTROL)
             continue;
         if (yyjson_is_true(item))
             append(words, sizeof(words), "%s%s", comma, setting->key);
         else if (yyjson_is_num(item) && yyjson_get_num(item) != setting->preset)
             append(words, sizeof(words), "%s%s=%g", comma, setting->key, yyjson_get_num(item));
-        else if (value && setting->choices && strcmp(value, setting->choices[(int)setting->preset]))
+        else if (value && !setting->text_size &&
+                 (!setting->choices || strcmp(value, setting->choices[(int)setting->preset]) != 0))
             append(words, sizeof(words), "%s%s=%s", comma, setting->key, value);
     }
     return keep_text(words);
@@ -84,6 +87,7 @@ static void take_header(struct records *records, yyjson_val *line)
     log->kernel = text(line, PS_KEY(header, kernel));
     log->cpu = text(line, PS_KEY(header, cpu));
     log->settings = describe_settings(settings);
+    take_first_settings(log, settings);
     log->label = text(settings, "label");
     log->pid = number(records, line, PS_KEY(header, pid));
     log->ram_kib = number(records, line, PS_KEY(header, ram_kib));
@@ -377,6 +381,10 @@ bool records_take(struct records *records, yyjson_val *line)
         take_refresh(records, line);
     else if (strcmp(type, "pacing") == 0)
         take_pacing(records, line);
+    else if (strcmp(type, "mark") == 0)
+        take_mark(records->intake->log, line, &records->problem);
+    else if (strcmp(type, "setting") == 0)
+        take_setting(records->intake->log, line, &records->problem);
     else if (strcmp(type, "lost") == 0)
         take_lost(records, line);
     else if (strcmp(type, "end") == 0)

@@ -4,6 +4,7 @@ import { showBudget, showDistributions, showRates } from "./charts.js";
 import { byId } from "./common.js";
 import { showComparison } from "./comparison.js";
 import { setUpHitches, showHitch, showHitchTable } from "./hitches.js";
+import { showMarks } from "./marks.js";
 import { showHeading, showOverview, showStatus } from "./overview.js";
 import { changes, followAddress } from "./state.js";
 import { showFigures, showSystem } from "./tables.js";
@@ -35,6 +36,7 @@ for (const [change, listeners] of Object.entries(reactions))
   listeners.forEach((listener) => changes.addEventListener(change, listener));
 
 showHeading();
+showMarks();
 showView();
 setUpHitches();
 setUpTimeline();

@@ -46,7 +46,7 @@ endif
 # Each script comes after those that it imports.
 report_assets = custom_target(
   input: ['embed.py', 'page.html', 'style.css', cjson_root / 'LICENSE', 'worker.js',
-    'common.js', 'engine.js', 'state.js', 'chart.js', 'timeline.js', 'charts.js', 'pipeline.js',
+    'common.js', 'engine.js', 'state.js', 'chart.js', 'marks.js', 'timeline.js', 'charts.js', 'pipeline.js',
     'hitches.js', 'comparison.js', 'overview.js', 'tables.js', 'main.js'],
   output: 'report_assets.c',
   command: [python, '@INPUT@', engine],

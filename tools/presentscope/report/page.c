@@ -1,12 +1,14 @@
 #include "report/page.h"
 
 #include "base/support.h"
-#include "writers/json.h"
+#include "writers/marks_json.h"
 #include "writers/words.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <zlib.h>
+
+#define MOST_SEGMENTS 200
 
 static void write_base64(FILE *out, const unsigned char *bytes, size_t count)
 {
@@ -55,6 +57,18 @@ static void write_pack(FILE *out, struct report *report)
     free(plain);
 }
 
+static void add_segments(cJSON *object, const struct report_run *run)
+{
+    struct segment_walk walk = {.log = &run->log, .window = run->window};
+    struct segment segment;
+    cJSON *list = NULL;
+
+    for (int i = 0; i < MOST_SEGMENTS && next_segment(&walk, &segment); i++) {
+        list = list ? list : cJSON_AddArrayToObject(object, "segments");
+        cJSON_AddItemToArray(list, json_of_segment(&run->log, &segment, run->summary.low_method));
+    }
+}
+
 static cJSON *json_of_run(const struct report_run *run, const char *name)
 {
     const struct log *log = &run->log;
@@ -67,6 +81,8 @@ static cJSON *json_of_run(const struct report_run *run, const char *name)
     json_add_text(object, "settings", log->settings);
     json_add_number(object, "started_ms", round(log->realtime / NS_PER_MS));
     json_add_number(object, "window_count", log->window_count);
+    json_add_marks(object, log);
+    add_segments(object, run);
     return object;
 }
 

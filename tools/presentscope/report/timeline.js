@@ -1,6 +1,7 @@
 // The linked plots over time, and the ways of choosing a range.
 import { label, MARGIN, roundTicks, scale, showChart, showLegend, withAxes } from "./chart.js";
 import { byId, distinct, fixed, html, paint, short, sum, svg } from "./common.js";
+import { markLines } from "./marks.js";
 import { chooseHitch, chooseRange, chooseWithin, extent, groups, previewRange, several, state,
   wholeView } from "./state.js";
 
@@ -74,7 +75,8 @@ function drawPlot(series, width) {
   picture.append(svg("g", {}, series.map(({ points, colour }) => svg("path", {
     class: "line", d: pathThrough(points, x, y), fill: "none", stroke: paint(colour), opacity: series.length > 1 ? 0.8 : 1,
     "stroke-width": points.length < width / 10 ? 2 : 1.3, "stroke-linecap": "round", "stroke-linejoin": "round",
-  })), markers(x), !values.length && label(width / 2, PLOT_HEIGHT / 2, "Not measured in this range")));
+  })), markLines(x, [from, to], PLOT_HEIGHT), markers(x),
+  !values.length && label(width / 2, PLOT_HEIGHT / 2, "Not measured in this range")));
   return picture;
 }
 

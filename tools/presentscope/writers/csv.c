@@ -71,6 +71,30 @@ static struct sentence cell(const char *name)
     return safe;
 }
 
+/* These formats have no place for marks, so a log that has any gets one more column. */
+static void end_headings(FILE *out, const struct log *log)
+{
+    fputs(log->mark_count ? ",Marks\n" : "\n", out);
+}
+
+/* A row has the marks since the row before, and the last row all that are left. */
+static void end_row(FILE *out, const struct log *log, struct span span, size_t index,
+                    size_t *next_mark)
+{
+    double until = index + 1 < span.count ? span.frames[index].present_begin : INFINITY;
+    const char *separator = "";
+
+    fputs(log->mark_count ? "," : "", out);
+    for (; *next_mark < log->mark_count && log->marks[*next_mark].time <= until; ++*next_mark) {
+        if (!log_keeps_mark(log, &log->marks[*next_mark]))
+            continue;
+        struct sentence text = cell(log->marks[*next_mark].text);
+        fprintf(out, "%s%s", separator, text.text);
+        separator = " | ";
+    }
+    fputc('\n', out);
+}
+
 static void write_numbers(FILE *out, const double *values, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
@@ -107,10 +131,11 @@ void write_presentmon_csv(FILE *out, const struct log *log, const struct window 
           "MsBetweenDisplayChange,MsInPresentAPI,MsRenderPresentLatency,MsUntilDisplayed,"
           "CPUStartTimeInMs,MsBetweenAppStart,MsCPUBusy,MsCPUWait,MsGPULatency,MsGPUTime,"
           "MsGPUBusy,MsGPUWait,MsAnimationError,AnimationTime,MsFlipDelay,"
-          "MsAllInputToPhotonLatency,MsClickToPhotonLatency\n",
+          "MsAllInputToPhotonLatency,MsClickToPhotonLatency",
           out);
+    end_headings(out, log);
     for (const struct window *window = windows; count--; window++) {
-        for (size_t i = 0; i < window->span.count; i++) {
+        for (size_t i = 0, next_mark = 0; i < window->span.count; i++) {
             const struct frame *frame = &window->span.frames[i];
             struct presentmon_row row = presentmon_row(window->span, i);
             double start = row.cpu_start - log->origin;
@@ -126,7 +151,7 @@ void write_presentmon_csv(FILE *out, const struct log *log, const struct window 
 
             write_identity(out, log, &log->swapchains[frame->swapchain], frame->present_mode);
             write_numbers(out, values, LENGTH(values));
-            fputc('\n', out);
+            end_row(out, log, window->span, i, &next_mark);
         }
     }
 }
@@ -156,9 +181,10 @@ void write_capframex_csv(FILE *out, const struct log *log, const struct window *
     fputs("Application,ProcessID,SwapChainAddress,Runtime,SyncInterval,PresentFlags,AllowsTearing,"
           "PresentMode,Dropped,TimeInSeconds,MsBetweenPresents,MsBetweenDisplayChange,"
           "MsInPresentAPI,MsUntilRenderComplete,MsUntilDisplayed,MsCPUBusy,MsGPUBusy,"
-          "MsAnimationError,OS,Processor,System RAM,GPU\n",
+          "MsAnimationError,OS,Processor,System RAM,GPU",
           out);
-    for (size_t i = 0; count && i < windows->span.count; i++) {
+    end_headings(out, log);
+    for (size_t i = 0, next_mark = 0; count && i < windows->span.count; i++) {
         const struct frame *frame = &windows->span.frames[i];
         struct presentmon_row row = presentmon_row(windows->span, i);
         const double values[] = {row.between_presents, row.between_display_change,
@@ -180,7 +206,7 @@ void write_capframex_csv(FILE *out, const struct log *log, const struct window *
             write_system(out, log, &log->swapchains[windows->last]);
         else
             fputs(",,,,", out);
-        fputc('\n', out);
+        end_row(out, log, windows->span, i, &next_mark);
         unmeasured += is_unmeasured;
     }
     if (unmeasured)
@@ -207,16 +233,18 @@ void write_mangohud_csv(FILE *out, const struct log *log, const struct window *w
         struct sentence name = cell(names[i]);
         fprintf(out, "%s,", name.text);
     }
-    fputs("\nfps,frametime,elapsed\n", out);
+    fputs("\nfps,frametime,elapsed", out);
+    end_headings(out, log);
 
     size_t rows = 0;
-    for (size_t i = 0; count && i < windows->span.count; i++) {
+    for (size_t i = 0, next_mark = 0; count && i < windows->span.count; i++) {
         double time = frame_time(windows->span, i);
 
         if (!(time > 0))
             continue;
-        fprintf(out, "%.4f,%.6f,%.0f\n", NS_PER_S / time, time / NS_PER_MS,
+        fprintf(out, "%.4f,%.6f,%.0f", NS_PER_S / time, time / NS_PER_MS,
                 windows->span.frames[i].present_begin - log->origin);
+        end_row(out, log, windows->span, i, &next_mark);
         rows++;
     }
     if (rows > FLIGHTLESS_MOST_ROWS)

@@ -1,6 +1,7 @@
 #include "writers/json.h"
 
 #include "base/support.h"
+#include "writers/marks_json.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -164,9 +165,8 @@ static void add_what_is_no_hitch(cJSON *parent, const struct summary *summary)
     }
 }
 
-/* What swapchains and windows share. */
-static void add_figures(cJSON *object, const struct swapchain *swapchain,
-                        const struct summary *summary)
+void json_add_figures(cJSON *object, const struct swapchain *swapchain,
+                      const struct summary *summary)
 {
     struct sentence verdict = describe_verdict(summary);
     enum ps_present_mode mode =
@@ -251,7 +251,7 @@ cJSON *json_of_window(const struct log *log, const struct window *window,
         if (&log->windows[log->swapchains[i].window] == window)
             cJSON_AddItemToArray(members, cJSON_CreateNumber(log->swapchains[i].id));
     }
-    add_figures(object, &log->swapchains[window->last], summary);
+    json_add_figures(object, &log->swapchains[window->last], summary);
 
     gather_notes(&notes, log, window, summary);
     json_add_notes(object, &notes);
@@ -315,7 +315,7 @@ static cJSON *json_of_swapchain(const struct swapchain *swapchain, const struct 
 
     json_add_number(object, "swapchain", swapchain->id);
     json_add_number(object, "window", swapchain->window + 1);
-    add_figures(object, swapchain, summary);
+    json_add_figures(object, swapchain, summary);
     return object;
 }
 
@@ -328,6 +328,7 @@ void print_log_json(const struct log *log, const struct window *chosen, enum low
 
     json_add_text(header, "path", is_alone ? NULL : log->name);
     json_add_number(header, "main_window", chosen ? (double)(chosen - log->windows + 1) : NAN);
+    json_add_marks(header, log);
     char *text = text_of(header, is_alone);
     printf("%.*s,\"swapchains\":[", (int)strlen(text) - 1 - is_alone, text);
     free(text);
@@ -355,6 +356,12 @@ void print_log_json(const struct log *log, const struct window *chosen, enum low
         summarise_window(&summary, &log->windows[i], method);
         print_item(json_with_hitches(log, &log->windows[i], &summary), i, is_alone);
         summary_finish(&summary);
+    }
+    struct segment_walk walk = {.log = log, .window = chosen};
+    struct segment segment;
+    for (size_t i = 0; next_segment(&walk, &segment); i++) {
+        fputs(i ? "" : "],\"segments\":[", stdout);
+        print_item(json_of_segment(log, &segment, method), i, is_alone);
     }
     puts("]}");
     summary_finish(&main_summary);

@@ -17,6 +17,10 @@ void json_add_notes(cJSON *object, const struct notes *notes);
 /* The header's facts. */
 cJSON *json_of_header(const struct log *log);
 
+/* What swapchains, windows and segments share. */
+void json_add_figures(cJSON *object, const struct swapchain *swapchain,
+                      const struct summary *summary);
+
 /* A window's facts, figures, verdict and notes, without the list of its hitches. */
 cJSON *json_of_window(const struct log *log, const struct window *window,
                       const struct summary *summary);

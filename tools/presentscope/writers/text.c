@@ -1,6 +1,7 @@
 #include "writers/text.h"
 
 #include "base/support.h"
+#include "writers/marks_text.h"
 #include "writers/paragraph.h"
 #include "writers/words.h"
 
@@ -314,11 +315,13 @@ void print_summary(const struct log *log, const struct window *window, enum low_
         print_histogram(&summary);
         print_pacing(&log->swapchains[window->last], &summary);
         print_hitches(log, &summary, most_hitches);
+        print_marks(log, LABEL_WIDTH);
         print_source(log, window, &summary);
         print_other_windows(log, window);
     }
     gather_notes(&notes, log, window, &summary);
     for (size_t i = 0; i < notes.count; i++)
         print_row(i ? "" : "Note", &notes.items[i]);
+    print_segments(log, window, &summary);
     summary_finish(&summary);
 }

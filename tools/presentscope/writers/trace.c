@@ -147,6 +147,20 @@ static void write_frame(struct trace *trace, const struct log *log, struct span 
     write_display(trace, span, index);
 }
 
+/* Instant events, which a viewer draws across the whole process. */
+static void write_marks(const struct trace *trace, const struct log *log)
+{
+    for (const struct mark *mark = log->marks; mark != log_marks_end(log); mark++) {
+        if (!log_keeps_mark(log, mark))
+            continue;
+        fprintf(trace->out, ",\n{\"ph\":\"i\",\"s\":\"p\",\"pid\":%zu,\"cat\":\"%s\",\"ts\":%.3f,\"name\":",
+                trace->process, mark->setting == NO_SETTING ? "mark" : "setting",
+                mark->time / NS_PER_US);
+        write_json(trace->out, cJSON_CreateString(mark->text));
+        fputc('}', trace->out);
+    }
+}
+
 static void write_window(FILE *out, const struct log *log, const struct window *window)
 {
     struct trace trace = {out, .process = window - log->windows + 1};
@@ -164,6 +178,8 @@ static void write_window(FILE *out, const struct log *log, const struct window *
 
     for (size_t i = 0; i < window->span.count; i++)
         write_frame(&trace, log, window->span, i);
+
+    write_marks(&trace, log);
 
     summarise_window(&summary, window, LOW_PERCENTILE);
     for (size_t i = 0; i < summary.hitches.count; i++) {
