@@ -1,5 +1,6 @@
 #include "arguments/selection.h"
 
+#include "arguments/mark_range.h"
 #include "base/support.h"
 
 #include <fnmatch.h>
@@ -100,6 +101,18 @@ static void refuse_range_outside(const struct log *log, struct selection selecti
         warn("%s: no frame lies between --from and --to", log->name);
 }
 
+/* Marks are known only once the log is read, so a range that names one is cut afterwards. */
+static void finish_range(struct log *log, struct selection selection)
+{
+    if (selection.from_mark || selection.to_mark) {
+        find_mark_range(log, selection.from_mark, &selection.from, selection.to_mark,
+                        &selection.to);
+        refuse_backward_range(selection);
+        log_arrange(log, selection.from, selection.to);
+    }
+    refuse_range_outside(log, selection);
+}
+
 const struct window *chosen_window(const struct log *log, struct selection selection)
 {
     if (isnan(selection.window))
@@ -119,7 +132,7 @@ void load_selections(struct logs *logs, const char *path, struct selection selec
     if (!logs_load(logs, path, selection.from, selection.to))
         exit(EXIT_BAD_INPUT);
     for (size_t i = first; i < logs->count; i++)
-        refuse_range_outside(&logs->items[i], selection);
+        finish_range(&logs->items[i], selection);
 }
 
 const struct window *load_selection(struct log *log, const char *path, struct selection selection)
@@ -127,7 +140,7 @@ const struct window *load_selection(struct log *log, const char *path, struct se
     refuse_backward_range(selection);
     if (!log_load(log, path, selection.from, selection.to))
         exit(EXIT_BAD_INPUT);
-    refuse_range_outside(log, selection);
+    finish_range(log, selection);
     return chosen_window(log, selection);
 }
 

@@ -8,15 +8,18 @@
 
 struct selection {
     double from, to, window;
+    const char *from_mark, *to_mark; /* in place of `from` and `to`, unless NULL */
 };
 
-#define EVERYTHING ((struct selection){0, INFINITY, NAN})
+#define EVERYTHING ((struct selection){0, INFINITY, NAN, NULL, NULL})
 
 // clang-format off
 #define SELECTION_FLAGS(selection)                                                                 \
-    {"from", "SECONDS", "Start this long after the first present", .number = &(selection).from},   \
-    {"to", "SECONDS", "Stop this long after the first present; if negative, before the last",      \
-     .signed_number = &(selection).to},                                                            \
+    {"from", "SECONDS|MARK", "Start this long after the first present, or at this mark",           \
+     .number = &(selection).from, .or_text = &(selection).from_mark},                              \
+    {"to", "SECONDS|MARK",                                                                         \
+     "Stop this long after the first present (if negative, before the last), or at this mark",     \
+     .signed_number = &(selection).to, .or_text = &(selection).to_mark},                           \
     {"window", "N", "Use this window, not the one with the most frames",                           \
      .number = &(selection).window}
 
