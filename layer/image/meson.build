@@ -1,0 +1,5 @@
+layer_sources += files(
+  'colour.c',
+  'copier.c',
+  'format.c',
+)
