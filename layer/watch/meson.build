@@ -1,0 +1,5 @@
+layer_sources += files(
+  'detector.c',
+  'signature.c',
+  'watcher.c',
+)
