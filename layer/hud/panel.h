@@ -1,0 +1,20 @@
+/* Lays a view out and draws it. Every length follows the size of the letters. Plain functions. */
+#ifndef PS_HUD_PANEL_H
+#define PS_HUD_PANEL_H
+
+#include "hud/view.h"
+
+struct ps_panel {
+    const struct ps_typeface *face;
+    VkExtent2D image;
+    VkOffset2D corner;
+    VkExtent2D largest; /* that a canvas must hold */
+};
+
+struct ps_panel ps_panel_for(VkExtent2D image);
+
+/* Returns the part of the image that the canvas's top left corner is to cover. It may be empty. */
+VkRect2D ps_panel_draw(const struct ps_panel *panel, const struct ps_view *view,
+                       const struct ps_canvas *canvas);
+
+#endif

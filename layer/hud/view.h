@@ -1,0 +1,53 @@
+/* Decides what the HUD says. What was not measured gets no row. Plain functions. */
+#ifndef PS_HUD_VIEW_H
+#define PS_HUD_VIEW_H
+
+#include "hud/canvas.h"
+#include "hud/history.h"
+#include "runtime/sign.h"
+
+#include <presentscope/settings.h>
+
+#define PS_MOST_ROWS 8
+
+/* What the HUD knows beside its history. A text that is not known is NULL. */
+struct ps_hud_facts {
+    enum ps_hud_size size;
+    bool is_recording;
+    enum ps_sign_kind sign;
+    enum ps_stage display_stage;
+    struct ps_refresh refresh;
+    const char *bottleneck;
+    struct ps_span hitch;
+    const char *cause, *thread;
+};
+
+struct ps_row {
+    const char *label;
+    char value[40];
+    enum ps_ink ink;
+};
+
+struct ps_graph {
+    const char *title; /* NULL without a graph */
+    char longest[24];
+    uint8_t heights[PS_GRAPH_SLICES]; /* in 255ths, oldest first */
+    bool is_hitch[PS_GRAPH_SLICES];
+};
+
+/* Two views that look alike have the same bytes. */
+struct ps_view {
+    char rate[16];
+    const char *rate_label; /* NULL when there is only the sign */
+    bool is_recording;
+    struct ps_row rows[PS_MOST_ROWS];
+    int row_count, rows_above_graph;
+    struct ps_graph graph;
+    const char *sign;
+    enum ps_ink sign_ink;
+};
+
+void ps_view_init(struct ps_view *view, const struct ps_history *history,
+                  const struct ps_hud_facts *facts);
+
+#endif
