@@ -76,7 +76,7 @@ subdir('manifest')
 if get_option('cli')
   subdir('tools/presentscope')
   doc_dir = get_option('datadir') / 'doc/presentscope'
-  install_data('LICENSE', install_dir: doc_dir)
+  install_data('LICENSE', 'layer/hud/LICENSE.DejaVu', install_dir: doc_dir)
   install_data(cjson_root / 'LICENSE', rename: 'LICENSE.cJSON', install_dir: doc_dir)
   install_data(yyjson_root / 'LICENSE', rename: 'LICENSE.yyjson', install_dir: doc_dir)
 endif

@@ -1,5 +1,7 @@
 #include <presentscope/settings.h>
 
+#include <presentscope/region.h>
+
 #include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -81,7 +83,8 @@ const struct ps_setting ps_setting_table[PS_SETTING_COUNT] = {
     [PS_SETTING_WATCH] = {
         "PRESENTSCOPE_WATCH", "watch", "Watched region",
         "Find the first frame in which this region (center, or X,Y,W,H) answers an input",
-        "center, or X,Y,W,H in pixels", .type = PS_TYPE_TEXT, KEPT_IN(watch)},
+        "center, off, or X,Y,W,H in pixels with W and H from 1 to 512",
+        .type = PS_TYPE_TEXT, KEPT_IN(watch)},
     [PS_SETTING_FPS] = {
         "PRESENTSCOPE_FPS", "fps", "Frame rate",
         "Pace frames to this rate, such as 30 or 59.94; auto stays just under a variable refresh",
@@ -215,6 +218,10 @@ bool ps_settings_parse(struct ps_settings *settings, enum ps_setting_id id, cons
     memcpy(trimmed, text, length);
     trimmed[length] = '\0';
 
+    if (id == PS_SETTING_WATCH && parse_value(&ps_setting_table[PS_SETTING_INPUT], trimmed) == 0)
+        trimmed[0] = '\0';
+    else if (id == PS_SETTING_WATCH && !ps_region_parse(&(struct ps_region){0}, trimmed))
+        return false;
     if (ps_setting_table[id].text_size) {
         bool is_kept = keep_text(settings, &ps_setting_table[id], trimmed);
         settings->is_given[id] |= is_kept;

@@ -13,6 +13,9 @@ subdir('gpu')
 subdir('stalls')
 subdir('sources')
 subdir('pacing')
+subdir('image')
+subdir('watch')
+subdir('hud')
 subdir('hooks')
 
 # See base/hot.h.

@@ -14,6 +14,7 @@
     X(GetPhysicalDeviceProperties) X(GetPhysicalDeviceProperties2KHR) \
     X(GetPhysicalDeviceFeatures2KHR) X(GetPhysicalDeviceQueueFamilyProperties) \
     X(GetPhysicalDeviceSurfaceCapabilities2KHR) X(GetPhysicalDeviceSurfacePresentModesKHR) \
+    X(GetPhysicalDeviceSurfaceCapabilitiesKHR) X(GetPhysicalDeviceMemoryProperties) \
     X(GetPhysicalDeviceCalibrateableTimeDomainsKHR) \
     X(GetPhysicalDeviceCalibrateableTimeDomainsEXT) \
     X(GetPhysicalDeviceToolProperties) X(GetPhysicalDeviceToolPropertiesEXT)

@@ -24,6 +24,7 @@ struct ps_swapchain_setup {
     struct ps_surface *surface;         /* NULL if we did not see it created */
     struct ps_surface_offer offer;
     VkSwapchainCreateFlagsKHR flags; /* as the driver has them */
+    VkImageUsageFlags usage;         /* likewise */
     VkPresentModeKHR mode;
     bool mode_is_ours;
     bool has_allocator;
@@ -49,6 +50,10 @@ struct ps_swapchain {
     bool is_paced; /* the pacer has to see the next present, whatever the settings are by then */
     struct ps_pacer *pacer;
     struct ps_stall_cursor *stalls;
+    struct ps_copier *copier; /* NULL unless one of the next two may be needed */
+    struct ps_watcher *watcher;
+    struct ps_hud *hud;
+    const char *hud_fault; /* why there is none */
 };
 
 static inline struct ps_swapchain *ps_swapchain_of(struct ps_device *device, VkSwapchainKHR handle)

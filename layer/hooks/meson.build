@@ -2,6 +2,7 @@ layer_sources += files(
   'device.c',
   'device_plan.c',
   'entry.c',
+  'image.c',
   'instance.c',
   'mode.c',
   'present.c',

@@ -3,6 +3,7 @@
 #include "base/hot.h"
 #include "driver/words.h"
 #include "gpu/gpu.h"
+#include "hooks/image.h"
 #include "hooks/present_chain.h"
 #include "pacing/pacer.h"
 #include "sources/source.h"
@@ -78,7 +79,8 @@ static void open_frame(struct ps_present *present, uint32_t image, int64_t begin
     }
     /* Pacing steers by what the display reports, so it needs that outside a capture too. */
     if (capture || ps_paces(present->settings) ||
-        ps_measures_always(swapchain->setup.device->runtime, present->settings))
+        ps_measures_always(swapchain->setup.device->runtime, present->settings) ||
+        ps_image_shows_hud(present))
         present->ticket = ps_track_take_ticket(swapchain->track, capture);
 }
 
@@ -211,6 +213,11 @@ static PS_INLINE VkResult present_all(VkQueue queue, const VkPresentInfoKHR *app
         if (presents[i].swapchain)
             open_frame(&presents[i], app_info->pImageIndices[i], begin_ns, capture);
     }
+    struct ps_image_edits edits;
+    for (uint32_t i = 0; i < count; i++) {
+        if (PS_RARELY(presents[i].swapchain && ps_image_is_wanted(&presents[i])))
+            ps_image_present(&presents[i], app_info->pImageIndices[i], &call.info, &edits);
+    }
     ps_present_call_read(&call, app_info);
     for (uint32_t i = 0; i < count; i++) {
         if (presents[i].swapchain)
@@ -219,6 +226,8 @@ static PS_INLINE VkResult present_all(VkQueue queue, const VkPresentInfoKHR *app
     ps_present_call_link(&call);
 
     VkResult result = settle(&call, count, device->vk.QueuePresentKHR(queue, &call.info));
+    if (PS_RARELY(result < 0))
+        ps_image_undo(queue, &call.info, app_info, result);
     for (uint32_t i = 0; i < count; i++) {
         if (presents[i].swapchain)
             close_frame(&presents[i]);

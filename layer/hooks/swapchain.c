@@ -3,6 +3,7 @@
 #include "base/say.h"
 #include "driver/words.h"
 #include "gpu/gpu.h"
+#include "hooks/image.h"
 #include "hooks/mode.h"
 #include "pacing/pacer.h"
 #include "runtime/process.h"
@@ -70,6 +71,7 @@ static void close_track(struct ps_swapchain *swapchain)
 void ps_swapchain_forget(void *record)
 {
     struct ps_swapchain *swapchain = record;
+    ps_copier_destroy(ps_image_stop(swapchain));
     if (!swapchain->setup.device->runtime->is_inherited)
         close_track(swapchain);
     ps_spare_free(&spare, swapchain);
@@ -128,6 +130,7 @@ static void remember(const struct ps_swapchain_setup *setup,
         track->gpu_feed = ps_gpu_add_swapchain(device->gpu);
     if (device->stalls)
         ps_stalls_collect(device->stalls, swapchain->stalls, &(struct ps_stalls){0});
+    ps_image_start(swapchain, app_info); /* its annotator comes last */
 
     struct ps_app_names names;
     ps_app_names_init(&names, device->instance->app_title, device->instance->engine);
@@ -153,8 +156,11 @@ static bool plan(struct creation *creation, struct ps_device *device,
     setup->mode_is_ours = ps_mode_override_swapchain(device, &chain);
     setup->mode = info->presentMode;
     setup->flags |= ps_source_flags(setup);
+    setup->usage = ps_image_usage(setup, info);
 
-    bool changed = setup->mode_is_ours || setup->flags != info->flags;
+    bool changed =
+        setup->mode_is_ours || setup->flags != info->flags || setup->usage != info->imageUsage;
+    info->imageUsage = setup->usage;
     info->flags = setup->flags;
     return changed;
 }
@@ -202,6 +208,7 @@ static VkResult create(struct ps_device *device, bool shared, uint32_t count,
             struct ps_swapchain_setup *setup = &creations[i].setup;
             setup->fault = "creating the swapchain with the layer's additions failed";
             setup->flags = originals[i].flags;
+            setup->usage = originals[i].imageUsage;
             setup->mode = originals[i].presentMode;
             setup->mode_is_ours = false;
             originals[i].oldSwapchain = VK_NULL_HANDLE; /* the failed call has retired it */
@@ -238,7 +245,9 @@ void VKAPI_CALL ps_DestroySwapchainKHR(VkDevice device, VkSwapchainKHR handle,
 {
     struct ps_device *record = ps_device_of(device);
     struct ps_swapchain *swapchain = ps_map_remove(&record->swapchains, (uint64_t)handle);
+    struct ps_copier *copier = swapchain ? ps_image_stop(swapchain) : NULL;
     if (swapchain)
         ps_swapchain_forget(swapchain);
     record->vk.DestroySwapchainKHR(device, handle, allocator);
+    ps_copier_destroy(copier);
 }
