@@ -16,7 +16,7 @@
 
 /* The extensions that the app enabled itself. */
 struct ps_app_extensions {
-    bool swapchain, timing, display_timing, id1, id2;
+    bool swapchain, timing, display_timing, id1, id2, waits;
 };
 
 /* What is enabled, by the app or by us, and may be used. */
@@ -46,7 +46,8 @@ struct ps_device {
 
     struct ps_gpu *gpu;             /* NULL unless GPU work is timed */
     const char *gpu_reason;         /* why not, if that was asked for */
-    struct ps_stall_ledger *stalls; /* NULL unless stalls are timed */
+    struct ps_stall_ledger *stalls; /* NULL unless the app's present waits are timed */
+    bool times_all_stalls;          /* and its other waits and its compiles too */
 
     struct ps_calibrator calibrator;
     struct ps_quirks quirks;

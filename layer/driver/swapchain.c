@@ -32,4 +32,6 @@ void ps_swapchain_set_refresh(struct ps_swapchain *swapchain, struct ps_refresh 
     struct ps_event event = {.kind = PS_EVENT_REFRESH, .refresh = refresh};
     if (ps_track_push_change(swapchain->track, &event))
         swapchain->refresh = refresh;
+    /* Outside a capture nothing else would wake it before changes had filled the ring. */
+    ps_worker_nudge(&swapchain->setup.device->runtime->worker);
 }

@@ -85,8 +85,10 @@ static void prepare(struct ps_device *device, const VkDeviceCreateInfo *info)
         device->gpu_reason = ps_gpu_create(device, &device->gpu);
     if (device->gpu_reason && !ps_ran_out_of_memory())
         PS_WARN_ONCE("no GPU times: %s", device->gpu_reason);
-    if (ps_choice(settings, PS_SETTING_STALLS))
+    /* Untimed, a present wait would pass for the app's work. */
+    if (ps_choice(settings, PS_SETTING_STALLS) || device->app.waits)
         device->stalls = ps_stall_ledger_create();
+    device->times_all_stalls = device->stalls && ps_choice(settings, PS_SETTING_STALLS);
 }
 
 static bool create_with_additions(struct ps_device *device, PFN_vkCreateDevice create,

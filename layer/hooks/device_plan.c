@@ -59,6 +59,7 @@ struct ps_app_extensions ps_app_extensions(const VkDeviceCreateInfo *info)
         .display_timing = enables(info, extensions[DISPLAY_TIMING].name),
         .id1 = enables(info, extensions[ID1].name),
         .id2 = enables(info, extensions[ID2].name),
+        .waits = enables(info, extensions[WAIT1].name) || enables(info, extensions[WAIT2].name),
     };
 }
 

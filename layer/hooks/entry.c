@@ -143,7 +143,7 @@ static PFN_vkVoidFunction VKAPI_CALL ps_GetDeviceProcAddr(VkDevice handle, const
     const struct hook *hook = find_hook(device_hooks, name);
     if (hook->function && holds(hook->condition, device))
         return hook->function;
-    PFN_vkVoidFunction timed = device->stalls ? ps_stall_hook(name) : NULL;
+    PFN_vkVoidFunction timed = device->times_all_stalls ? ps_stall_hook(name) : NULL;
     return timed ? timed : next;
 }
 

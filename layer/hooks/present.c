@@ -119,7 +119,7 @@ static void close_frame(struct ps_present *present)
     if (present->ticket)
         ps_track_push_frame(swapchain->track, &present->frame, &stalls);
     /* The present after one with a ticket may have brought its report. */
-    if (present->ticket || swapchain->had_ticket)
+    if (present->ticket || swapchain->had_ticket || present->frame.capture)
         ps_worker_nudge(&device->runtime->worker);
     swapchain->had_ticket = present->ticket != 0;
 }
