@@ -7,6 +7,8 @@ protocols = dependency('wayland-protocols', native: true).get_variable('pkgdatad
 foreach name, protocol : {
   'wayland-core': wayland_scanner.get_variable('pkgdatadir') / 'wayland.xml',
   'presentation-time': protocols / 'stable/presentation-time/presentation-time.xml',
+  'input-timestamps': protocols / 'unstable/input-timestamps/input-timestamps-unstable-v1.xml',
+  'relative-pointer': protocols / 'unstable/relative-pointer/relative-pointer-unstable-v1.xml',
 }
   foreach kind, ending : {'private-code': '.c', 'client-header': '-client.h'}
     layer_sources += custom_target(input: protocol, output: name + ending,

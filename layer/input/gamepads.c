@@ -1,0 +1,156 @@
+#include "input/gamepads.h"
+
+#include "base/memory.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/input.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/inotify.h>
+#include <unistd.h>
+
+/* The bitmap is in hexadecimal words of this process's size, highest first. */
+static bool has_any(const char *bitmap, unsigned first, unsigned last)
+{
+    unsigned long words[KEY_CNT / LONG_BIT];
+    unsigned count = 0;
+    for (char *end; count < PS_COUNT(words); count++, bitmap = end) {
+        words[count] = strtoul(bitmap, &end, 16);
+        if (end == bitmap)
+            break;
+    }
+    for (unsigned bit = first; bit <= last && bit / LONG_BIT < count; bit++) {
+        if (words[count - 1 - bit / LONG_BIT] >> bit % LONG_BIT & 1)
+            return true;
+    }
+    return false;
+}
+
+static bool is_gamepad(const char *root, const char *name)
+{
+    char path[PATH_MAX], bitmap[512] = "";
+    snprintf(path, sizeof(path), "%s/sys/class/input/%s/device/capabilities/key", root, name);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    bool is_read = read(file, bitmap, sizeof(bitmap) - 1) > 0;
+    close(file);
+    return is_read && has_any(bitmap, BTN_JOYSTICK, BTN_THUMBR) && !has_any(bitmap, KEY_Q, KEY_P);
+}
+
+static void watch(const struct ps_gamepads *gamepads, struct ps_watched_file *file, int descriptor)
+{
+    *file = (struct ps_watched_file){descriptor, ps_identify(descriptor)};
+    epoll_ctl(gamepads->epoll, EPOLL_CTL_ADD, descriptor, &(struct epoll_event){.events = EPOLLIN});
+}
+
+static bool is_open(const struct ps_watched_file *file)
+{
+    return file->identity.inode && ps_is_still(file->descriptor, file->identity);
+}
+
+static void forget(const struct ps_gamepads *gamepads, struct ps_watched_file *file)
+{
+    if (is_open(file)) {
+        /* Closing would not do that while a forked child has a copy. */
+        epoll_ctl(gamepads->epoll, EPOLL_CTL_DEL, file->descriptor, NULL);
+        close(file->descriptor);
+    }
+    *file = (struct ps_watched_file){0};
+}
+
+static void add_device(struct ps_gamepads *gamepads, int folder, const char *name)
+{
+    struct stat status;
+    if (fstatat(folder, name, &status, 0) != 0)
+        return;
+    struct ps_watched_file *unused = NULL;
+    for (int i = 0; i < PS_MOST_GAMEPADS; i++) {
+        if (gamepads->devices[i].identity.inode == status.st_ino)
+            return;
+        if (!gamepads->devices[i].identity.inode)
+            unused = &gamepads->devices[i];
+    }
+    int descriptor = unused ? openat(folder, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+    if (descriptor < 0)
+        return;
+    ioctl(descriptor, EVIOCSCLOCKID, &(int){CLOCK_MONOTONIC});
+    watch(gamepads, unused, descriptor);
+}
+
+static void scan(struct ps_gamepads *gamepads)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof(path), "%s/dev/input", gamepads->root);
+    /* A new device becomes readable a moment after it appears, when its owner is set. */
+    inotify_add_watch(gamepads->folder.descriptor, path, IN_CREATE | IN_ATTRIB);
+    DIR *folder = opendir(path);
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        if (strncmp(entry->d_name, "event", 5) == 0 && is_gamepad(gamepads->root, entry->d_name))
+            add_device(gamepads, dirfd(folder), entry->d_name);
+    }
+    closedir(folder);
+}
+
+void ps_gamepads_open(struct ps_gamepads *gamepads, const char *root, int epoll,
+                      struct ps_hearing *hearing)
+{
+    *gamepads = (struct ps_gamepads){.hearing = hearing, .root = root, .epoll = epoll};
+    ps_arrival_advance(&gamepads->arrival);
+    watch(gamepads, &gamepads->folder, inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
+    scan(gamepads);
+}
+
+void ps_gamepads_close(struct ps_gamepads *gamepads)
+{
+    forget(gamepads, &gamepads->folder);
+    for (int i = 0; i < PS_MOST_GAMEPADS; i++)
+        forget(gamepads, &gamepads->devices[i]);
+}
+
+static void on_event(struct ps_gamepads *gamepads, const struct input_event *event)
+{
+    bool is_hat = event->type == EV_ABS && event->code >= ABS_HAT0X && event->code <= ABS_HAT3Y;
+    bool is_button = event->type == EV_KEY && event->code >= BTN_MISC;
+    if (!is_button && event->type != EV_ABS)
+        return;
+    uint64_t time_us = (uint64_t)event->input_event_sec * 1000000 + event->input_event_usec;
+    ps_hear(gamepads->hearing,
+            &(struct ps_heard){.kind = PS_INPUT_GAMEPAD,
+                               .is_press = is_button ? event->value == 1 : is_hat && event->value,
+                               .stamp = {time_us, PS_US},
+                               .arrival = &gamepads->arrival});
+}
+
+/* Returns false once it has been unplugged. */
+static bool read_device(struct ps_gamepads *gamepads, int descriptor)
+{
+    struct input_event events[64];
+    ssize_t size;
+    while ((size = read(descriptor, events, sizeof(events))) > 0) {
+        ps_arrival_extend(&gamepads->arrival);
+        for (size_t i = 0; i < (size_t)size / sizeof(*events); i++)
+            on_event(gamepads, &events[i]);
+    }
+    return size < 0 && errno == EAGAIN;
+}
+
+void ps_gamepads_read(struct ps_gamepads *gamepads)
+{
+    ps_arrival_advance(&gamepads->arrival);
+    for (int i = 0; i < PS_MOST_GAMEPADS; i++) {
+        struct ps_watched_file *device = &gamepads->devices[i];
+        if (!is_open(device) || !read_device(gamepads, device->descriptor))
+            forget(gamepads, device);
+    }
+    char changes[4096];
+    if (is_open(&gamepads->folder) &&
+        read(gamepads->folder.descriptor, changes, sizeof(changes)) > 0)
+        scan(gamepads);
+}

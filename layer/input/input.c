@@ -1,0 +1,90 @@
+#include "input/input.h"
+
+#include "base/say.h"
+
+#include <stdlib.h>
+
+/* Frame generation puts up to this many presents between two of the app's own frames. */
+#define MOST_GENERATED_FRAMES 5
+
+struct tier {
+    struct ps_annotator annotator;
+    struct ps_listener *listener;
+    struct ps_journal_reader reader;
+    int64_t caught_up_ns;
+    uint64_t next_number, generated_until;
+    struct ps_input tied; /* the latest frame's, in case it is offered again */
+};
+
+static struct ps_input tie(struct tier *tier, struct ps_journal *journal,
+                           const struct ps_frame *frame)
+{
+    const int64_t *markers = frame->marker_ns;
+    int64_t read_ns = markers[PS_MARKER_INPUT_SAMPLE] ? markers[PS_MARKER_INPUT_SAMPLE]
+                                                      : markers[PS_MARKER_SIMULATION_BEGIN];
+    if (read_ns)
+        tier->generated_until = frame->number + 1 + MOST_GENERATED_FRAMES;
+    else if (frame->number < tier->generated_until)
+        return (struct ps_input){0};
+
+    struct ps_input input =
+        ps_journal_take(journal, &tier->reader, read_ns ? read_ns : frame->present.begin_ns);
+    /* After presents that we were not shown, the events may have been theirs. */
+    return frame->number == tier->next_number ? input : (struct ps_input){0};
+}
+
+static bool annotate(struct ps_annotator *annotator, struct ps_resolved_frame *resolved,
+                     bool is_overdue)
+{
+    struct tier *tier = (struct tier *)annotator;
+    struct ps_journal *journal = ps_listener_journal(tier->listener);
+    const struct ps_frame *frame = &resolved->frame;
+    if (journal && frame->number >= tier->next_number) {
+        if (frame->present.begin_ns > tier->caught_up_ns && !is_overdue) {
+            int64_t now_ns = ps_now();
+            if (!ps_listener_has_caught_up(tier->listener))
+                return false;
+            tier->caught_up_ns = now_ns;
+        }
+        tier->tied = tie(tier, journal, frame);
+        tier->next_number = frame->number + 1;
+    }
+    resolved->input = tier->tied;
+    return true;
+}
+
+static void release(struct ps_annotator *annotator)
+{
+    ps_listener_release(((struct tier *)annotator)->listener);
+    free(annotator);
+}
+
+void ps_input_attach(struct ps_swapchain *swapchain)
+{
+    const struct ps_swapchain_setup *setup = &swapchain->setup;
+    bool times_input = ps_choice(setup->settings, PS_SETTING_INPUT);
+    if (!times_input && !ps_choice(setup->settings, PS_SETTING_HOTKEYS))
+        return;
+
+    const char *reason = "there was no memory for it";
+    struct tier *tier = malloc(sizeof(*tier));
+    if (tier)
+        swapchain->listener = ps_listener_join(setup->device->runtime, setup->surface, &reason);
+    if (!swapchain->listener) {
+        free(tier);
+        swapchain->track->stream.facts.input_reason = times_input ? reason : NULL;
+        ps_warn_of_no_input(setup->settings, reason);
+        return;
+    }
+    *tier = (struct tier){.annotator = {.annotate = annotate, .release = release},
+                          .listener = swapchain->listener};
+    if (ps_listener_journal(tier->listener))
+        tier->reader = ps_journal_open(ps_listener_journal(tier->listener));
+    ps_add_annotator(&swapchain->track->annotators, &tier->annotator);
+}
+
+void ps_input_detach(struct ps_swapchain *swapchain)
+{
+    if (swapchain->listener)
+        ps_listener_leave(swapchain->listener);
+}

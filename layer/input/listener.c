@@ -1,0 +1,260 @@
+#include "input/listener.h"
+
+#include "base/hot.h"
+#include "base/say.h"
+#include "base/thread.h"
+#include "input/gamepads.h"
+#include "input/wayland.h"
+#include "input/x11.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+/* A request that is no hotkey: it only wakes the thread. */
+#define WAKE PS_HOTKEY_COUNT
+
+struct ps_listener {
+    struct ps_hearing hearing;
+    atomic_uint references; /* the thread's, and one for each swapchain */
+    atomic_bool is_busy, is_stopped;
+
+    /* Constant. */
+    struct ps_runtime *runtime;
+    struct wl_display *display;
+    struct ps_x11_window window;
+    struct ps_wayland_input *wayland;
+    int epoll, requests[2];
+    struct ps_identity requests_identity;
+
+    /* Under the lock of the list. */
+    struct ps_listener *next;
+    unsigned swapchains;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct ps_listener *listeners;
+
+void ps_warn_of_no_input(const struct ps_settings *settings, const char *reason)
+{
+    if (ps_choice(settings, PS_SETTING_INPUT))
+        PS_WARN_ONCE("no input times: %s", reason);
+    else if (ps_hotkeys_were_asked_for(settings))
+        PS_WARN_ONCE("no hotkeys: %s", reason);
+    else
+        ps_say(PS_DEBUG, "no hotkeys: %s", reason);
+}
+
+/* An app that closes descriptors wholesale takes the pipe with the rest. */
+static bool has_descriptors(const struct ps_listener *listener)
+{
+    return ps_is_still(listener->requests[0], listener->requests_identity) &&
+           ps_is_still(listener->requests[1], listener->requests_identity);
+}
+
+static void request(struct ps_hearing *hearing, enum ps_hotkey hotkey)
+{
+    const struct ps_listener *listener = (struct ps_listener *)hearing;
+    if (!has_descriptors(listener) || write(listener->requests[1], &(uint8_t){hotkey}, 1) != 1)
+        PS_WARN_ONCE("a hotkey was lost");
+}
+
+static void serve_requests(const struct ps_listener *listener)
+{
+    for (uint8_t hotkey; read(listener->requests[0], &hotkey, 1) == 1;) {
+        if (hotkey != WAKE)
+            ps_hotkey_act(listener->runtime, hotkey);
+    }
+}
+
+static void await_readable(const struct ps_listener *listener, int descriptor)
+{
+    epoll_ctl(listener->epoll, EPOLL_CTL_ADD, descriptor, &(struct epoll_event){.events = EPOLLIN});
+}
+
+/* Returns whether there is something to read. */
+static bool rest(struct ps_listener *listener)
+{
+    atomic_store(&listener->is_busy, false);
+    int timeout_ms =
+        listener->wayland ? (int)(ps_wayland_input_tend(listener->wayland) / PS_MS) : -1;
+    int count = epoll_wait(listener->epoll, &(struct epoll_event){0}, 1, timeout_ms);
+    atomic_store(&listener->is_busy, true);
+    return count > 0 || (count < 0 && errno != EINTR);
+}
+
+static void listen_until_stopped(struct ps_listener *listener, struct ps_x11_input *x11)
+{
+    struct ps_gamepads gamepads = {0};
+    /* The tests keep devices of their own there. */
+    const char *root = getenv("PRESENTSCOPE_DEVICE_ROOT");
+    if (listener->hearing.journal)
+        ps_gamepads_open(&gamepads, root ? root : "", listener->epoll, &listener->hearing);
+    ps_say(PS_DEBUG, "listening for input");
+
+    for (bool is_last = false; !is_last && has_descriptors(listener);) {
+        is_last = atomic_load(&listener->is_stopped);
+        if (x11 && !ps_x11_input_read(x11))
+            break;
+        ps_gamepads_read(&gamepads);
+        serve_requests(listener);
+        while (!atomic_load(&listener->is_stopped) && !rest(listener))
+            continue;
+    }
+    atomic_store(&listener->is_stopped, true);
+    ps_gamepads_close(&gamepads);
+}
+
+static void *run(void *argument)
+{
+    struct ps_listener *listener = argument;
+    if (listener->wayland) {
+        listen_until_stopped(listener, NULL);
+    } else {
+        struct ps_x11_input x11;
+        const char *reason = ps_x11_input_open(&x11, &listener->window, &listener->hearing);
+        if (reason) {
+            ps_warn_of_no_input(ps_settings_of(listener->runtime), reason);
+            atomic_store(&listener->is_stopped, true);
+        } else {
+            await_readable(listener, x11.connection.socket);
+            listen_until_stopped(listener, &x11);
+        }
+        ps_x11_input_close(&x11);
+    }
+    ps_listener_release(listener);
+    return NULL;
+}
+
+static const char *start(struct ps_listener *listener)
+{
+    const struct ps_settings *settings = ps_settings_of(listener->runtime);
+    listener->hearing.hotkeys = ps_hotkeys_of(settings);
+    listener->hearing.on_hotkey = request;
+    if (ps_choice(settings, PS_SETTING_INPUT) && !(listener->hearing.journal = ps_journal_create()))
+        return "there was no memory for it";
+
+    listener->epoll = epoll_create1(EPOLL_CLOEXEC);
+    if (listener->epoll < 0 || pipe2(listener->requests, O_CLOEXEC | O_NONBLOCK) != 0) {
+        close(listener->epoll);
+        return "the app has no descriptors left";
+    }
+    listener->requests_identity = ps_identify(listener->requests[0]);
+    await_readable(listener, listener->requests[0]);
+
+    const char *reason = NULL;
+    if (listener->display && !(listener->wayland = ps_wayland_input_start(
+                                   listener->display, &listener->hearing, &reason)))
+        return reason;
+
+    pthread_t thread;
+    listener->references++;
+    if (ps_thread_start(&thread, "ps-input", run, listener)) {
+        pthread_detach(thread);
+        return NULL;
+    }
+    listener->references--;
+    if (listener->wayland)
+        ps_wayland_input_stop(listener->wayland);
+    return "its thread could not be started";
+}
+
+static struct ps_listener *create_locked(struct ps_runtime *runtime,
+                                         const struct ps_surface *surface, const char **reason)
+{
+    struct ps_listener *listener = malloc(sizeof(*listener));
+    if (!listener) {
+        *reason = "there was no memory for it";
+        return NULL;
+    }
+    *listener = (struct ps_listener){.references = 1,
+                                     .is_busy = true,
+                                     .runtime = runtime,
+                                     .display = surface->wl_display,
+                                     .window = surface->x11,
+                                     .requests = {-1, -1},
+                                     .next = listeners};
+    if ((*reason = start(listener))) {
+        ps_listener_release(listener);
+        return NULL;
+    }
+    return listeners = listener;
+}
+
+static bool listens_to(const struct ps_listener *listener, const struct ps_surface *surface)
+{
+    return listener->display == surface->wl_display && listener->window.id == surface->x11.id &&
+           ps_x11_is_same_server(&listener->window.server, &surface->x11.server);
+}
+
+struct ps_listener *ps_listener_join(struct ps_runtime *runtime, const struct ps_surface *surface,
+                                     const char **reason)
+{
+    if (!ps_is_wayland(surface) && !ps_is_x11(surface)) {
+        *reason = "the window is neither a Wayland nor an X11 one";
+        return NULL;
+    }
+    pthread_mutex_lock(&lock);
+    struct ps_listener *listener = listeners;
+    while (listener && !(listener->runtime == runtime && listens_to(listener, surface)))
+        listener = listener->next;
+    if (listener)
+        listener->references++;
+    else
+        listener = create_locked(runtime, surface, reason);
+    if (listener)
+        listener->swapchains++;
+    pthread_mutex_unlock(&lock);
+    return listener;
+}
+
+void ps_listener_leave(struct ps_listener *listener)
+{
+    pthread_mutex_lock(&lock);
+    if (--listener->swapchains == 0) {
+        struct ps_listener **link = &listeners;
+        while (*link != listener)
+            link = &(*link)->next;
+        *link = listener->next;
+        if (listener->wayland)
+            ps_wayland_input_stop(listener->wayland);
+        if (!atomic_exchange(&listener->is_stopped, true))
+            request(&listener->hearing, WAKE);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+void ps_listener_release(struct ps_listener *listener)
+{
+    if (--listener->references)
+        return;
+    if (has_descriptors(listener)) {
+        close(listener->epoll);
+        close(listener->requests[0]);
+        close(listener->requests[1]);
+    }
+    free(listener->hearing.journal);
+    free(listener);
+}
+
+PS_ASIDE void ps_listener_collect(struct ps_listener *listener)
+{
+    if (listener->wayland)
+        ps_wayland_input_collect(listener->wayland);
+}
+
+struct ps_journal *ps_listener_journal(const struct ps_listener *listener)
+{
+    return listener->hearing.journal;
+}
+
+bool ps_listener_has_caught_up(const struct ps_listener *listener)
+{
+    /* In this order: the thread says that it is busy before it reads anything. */
+    return atomic_load(&listener->is_stopped) ||
+           (poll(&(struct pollfd){.fd = listener->epoll, .events = POLLIN}, 1, 0) <= 0 &&
+            !atomic_load(&listener->is_busy));
+}

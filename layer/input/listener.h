@@ -1,0 +1,35 @@
+/*
+ * Listens to the input of one X11 window or one Wayland connection, for as long as a swapchain is
+ * on it. It has a thread, which reads X11 and the gamepads, tends the Wayland socket and carries
+ * out hotkeys. Nobody waits for that thread, as an app that has grabbed the X server can block it.
+ * Any thread may call these.
+ */
+#ifndef PS_INPUT_LISTENER_H
+#define PS_INPUT_LISTENER_H
+
+#include "driver/surface.h"
+#include "input/journal.h"
+
+struct ps_listener;
+
+/* Returns NULL, with the reason in a string constant, on failure. */
+struct ps_listener *ps_listener_join(struct ps_runtime *runtime, const struct ps_surface *surface,
+                                     const char **reason);
+
+/* When the swapchain is destroyed. The listener can still be read, until it is released. */
+void ps_listener_leave(struct ps_listener *listener);
+void ps_listener_release(struct ps_listener *listener);
+
+/* Before each present. It waits for nothing. */
+void ps_listener_collect(struct ps_listener *listener);
+
+/* NULL if only hotkeys are wanted. */
+struct ps_journal *ps_listener_journal(const struct ps_listener *listener);
+
+/* Whether every event that has reached us by now is in the journal. */
+bool ps_listener_has_caught_up(const struct ps_listener *listener);
+
+/* Once, and only if the user asked: hotkeys that merely came with the HUD are not worth a line. */
+void ps_warn_of_no_input(const struct ps_settings *settings, const char *reason);
+
+#endif

@@ -1,0 +1,184 @@
+#include "input/x11.h"
+
+#include <X11/extensions/XI2proto.h>
+
+#include <stdlib.h>
+
+/* Every server on Linux numbers keys as the kernel does, plus this. */
+#define KEYCODE_OFFSET 8
+#define ENTER_HAS_FOCUS 1
+
+static xcb_extension_t xinput = {.name = "XInputExtension"};
+
+#define ASK(input, extension, opcode, ...)                                                         \
+    ps_x11_ask(&(input)->connection, extension, opcode, &__VA_ARGS__, sizeof(__VA_ARGS__))
+
+/* Returns the root's child that is or holds the window, or XCB_NONE. */
+static xcb_window_t top_of(struct ps_x11_input *input, xcb_window_t window)
+{
+    for (;;) {
+        xcb_query_tree_reply_t *tree =
+            ASK(input, NULL, XCB_QUERY_TREE, (xcb_query_tree_request_t){.window = window});
+        if (!tree)
+            return XCB_NONE;
+        xcb_window_t parent = tree->parent, root = tree->root;
+        free(tree);
+        if (window == input->window)
+            input->root = root;
+        if (parent == root || parent == XCB_NONE)
+            return parent ? window : XCB_NONE;
+        window = parent;
+    }
+}
+
+/* Any number of clients can select these, and none of them passes on to a parent window. */
+static void watch(const struct ps_x11_input *input, xcb_window_t window, bool is_wanted)
+{
+    struct {
+        xcb_change_window_attributes_request_t header;
+        uint32_t mask;
+    } request = {{.window = window, .value_mask = XCB_CW_EVENT_MASK}, 0};
+    if (is_wanted)
+        request.mask = XCB_EVENT_MASK_FOCUS_CHANGE | XCB_EVENT_MASK_ENTER_WINDOW |
+                       XCB_EVENT_MASK_LEAVE_WINDOW | XCB_EVENT_MASK_STRUCTURE_NOTIFY;
+    if (window)
+        ps_x11_tell(&input->connection, NULL, XCB_CHANGE_WINDOW_ATTRIBUTES, &request,
+                    sizeof(request));
+}
+
+static void survey(struct ps_x11_input *input)
+{
+    /* A window manager may adopt the window between the question and the watch. */
+    for (xcb_window_t top; (top = top_of(input, input->window)) != input->top; input->top = top) {
+        watch(input, input->top, false);
+        watch(input, input->window, true);
+        watch(input, top, true);
+    }
+    xcb_get_input_focus_reply_t *focus =
+        ASK(input, NULL, XCB_GET_INPUT_FOCUS, (xcb_get_input_focus_request_t){0});
+    xcb_query_pointer_reply_t *pointer =
+        ASK(input, NULL, XCB_QUERY_POINTER, (xcb_query_pointer_request_t){.window = input->root});
+    bool is_known = input->top && focus && pointer;
+    input->has_pointer = is_known && pointer->child == input->top;
+    input->follows_pointer =
+        is_known && (focus->focus == XCB_INPUT_FOCUS_POINTER_ROOT || focus->focus == input->root);
+    input->has_focus = is_known && top_of(input, focus->focus) == input->top;
+    free(focus);
+    free(pointer);
+}
+
+static void update_focus(struct ps_x11_input *input)
+{
+    bool has_keys = !input->is_keyboard_taken &&
+                    (input->has_focus || (input->follows_pointer && input->has_pointer));
+    ps_hear_focus(input->hearing, has_keys);
+    if (has_keys == input->is_selected)
+        return;
+
+    struct {
+        xXISelectEventsReq header;
+        xXIEventMask devices;
+        uint32_t mask;
+    } request = {{.win = input->root, .num_masks = 1}, {XIAllMasterDevices, 1}, 0};
+    if (has_keys)
+        request.mask = XI_RawKeyPressMask | XI_RawKeyReleaseMask;
+    if (has_keys && input->hearing->journal)
+        request.mask |= XI_RawButtonPressMask | XI_RawButtonReleaseMask | XI_RawMotionMask;
+    ps_x11_tell(&input->connection, &xinput, X_XISelectEvents, &request, sizeof(request));
+    input->is_selected = has_keys;
+}
+
+static void on_focus(struct ps_x11_input *input, const xcb_focus_in_event_t *event, bool is_in)
+{
+    /* During a grab the keys go to the grabber, wherever the focus moves. Its end is announced. */
+    if (event->event != input->top || event->mode == XCB_NOTIFY_MODE_WHILE_GRABBED)
+        return;
+    bool is_within = is_in || event->detail == XCB_NOTIFY_DETAIL_INFERIOR;
+    bool is_by_pointer = event->detail == XCB_NOTIFY_DETAIL_POINTER;
+    input->has_focus = is_within && !is_by_pointer;
+    input->follows_pointer = is_within && is_by_pointer;
+    input->is_keyboard_taken = !is_within && event->mode == XCB_NOTIFY_MODE_GRAB;
+}
+
+static void on_crossing(struct ps_x11_input *input, const xcb_enter_notify_event_t *event,
+                        bool is_in)
+{
+    if (event->event != input->top)
+        return;
+    input->has_pointer = is_in || event->detail == XCB_NOTIFY_DETAIL_INFERIOR;
+    input->follows_pointer = !input->has_focus && event->same_screen_focus & ENTER_HAS_FOCUS;
+}
+
+static void on_raw(struct ps_x11_input *input, const xXIRawEvent *event)
+{
+    ps_arrival_extend(&input->arrival);
+    bool is_key = event->evtype == XI_RawKeyPress || event->evtype == XI_RawKeyRelease;
+    bool is_wheel = event->detail >= 4 && event->detail <= 7;
+    bool is_button = !is_key && event->evtype != XI_RawMotion && !is_wheel;
+    struct ps_heard heard = {
+        .kind = is_key      ? PS_INPUT_KEY
+                : is_button ? PS_INPUT_BUTTON
+                            : PS_INPUT_MOTION,
+        .is_press =
+            event->evtype == XI_RawKeyPress || (is_button && event->evtype == XI_RawButtonPress),
+        .stamp = {event->time, PS_MS},
+        .arrival = &input->arrival,
+    };
+    if (is_key)
+        ps_hear_key(input->hearing, &heard, event->detail - KEYCODE_OFFSET);
+    else if (input->has_pointer)
+        ps_hear(input->hearing, &heard);
+}
+
+/* An event that another client made up has the top bit of its type set, and is ignored. */
+static void on_event(struct ps_x11_input *input, const xcb_generic_event_t *event)
+{
+    uint8_t type = event->response_type;
+    if (type == XCB_GE_GENERIC && ((const xXIRawEvent *)event)->extension == input->opcode)
+        on_raw(input, (const xXIRawEvent *)event);
+    else if (type == XCB_FOCUS_IN || type == XCB_FOCUS_OUT)
+        on_focus(input, (const xcb_focus_in_event_t *)event, type == XCB_FOCUS_IN);
+    else if (type == XCB_ENTER_NOTIFY || type == XCB_LEAVE_NOTIFY)
+        on_crossing(input, (const xcb_enter_notify_event_t *)event, type == XCB_ENTER_NOTIFY);
+    else if (type == XCB_REPARENT_NOTIFY || type == XCB_DESTROY_NOTIFY)
+        survey(input);
+    update_focus(input);
+}
+
+const char *ps_x11_input_open(struct ps_x11_input *input, const struct ps_x11_window *window,
+                              struct ps_hearing *hearing)
+{
+    *input = (struct ps_x11_input){.hearing = hearing, .window = window->id};
+    const char *reason = ps_x11_open(&input->connection, &window->server);
+    if (reason)
+        return reason;
+
+    /* Before version 2.1, raw events stop while a game has grabbed the pointer. */
+    xXIQueryVersionReply *version =
+        ASK(input, &xinput, X_XIQueryVersion,
+            (xXIQueryVersionReq){.major_version = 2, .minor_version = 2});
+    bool is_new_enough = version && version->major_version * 100 + version->minor_version >= 201;
+    free(version);
+    if (!is_new_enough)
+        return "the X server lacks XInput 2.1";
+    input->opcode = ps_x11_opcode(&input->connection, &xinput);
+    ps_arrival_advance(&input->arrival);
+    survey(input);
+    update_focus(input);
+    return NULL;
+}
+
+void ps_x11_input_close(struct ps_x11_input *input)
+{
+    ps_x11_close(&input->connection);
+}
+
+bool ps_x11_input_read(struct ps_x11_input *input)
+{
+    if (!ps_x11_is_open(&input->connection))
+        return false;
+    ps_arrival_advance(&input->arrival);
+    for (xcb_generic_event_t *event; (event = ps_x11_next_event(&input->connection)); free(event))
+        on_event(input, event);
+    return true;
+}

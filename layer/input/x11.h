@@ -1,0 +1,37 @@
+/*
+ * Listens to an X11 app's input through XInput2's raw events, on a connection of our own. Those are
+ * copies: selecting ordinary events on the app's window would take them from the app. They name no
+ * window and come whoever has focus, so we follow the focus, and ask for them only while the app
+ * has it.
+ *
+ * The listener's thread only: every call may wait for the server.
+ */
+#ifndef PS_INPUT_X11_H
+#define PS_INPUT_X11_H
+
+#include "input/hearing.h"
+#include "x11/connection.h"
+
+struct ps_x11_input {
+    struct ps_x11_connection connection;
+    struct ps_hearing *hearing;
+    struct ps_arrival arrival;
+    uint8_t opcode;
+    xcb_window_t window, root;
+    xcb_window_t top; /* the root's child that holds the window: often a window manager's frame */
+
+    bool has_focus;         /* in `top` or within it */
+    bool follows_pointer;   /* the focus is on the root, so keys go where the pointer is */
+    bool is_keyboard_taken; /* another window has grabbed it, as a screen locker does */
+    bool has_pointer, is_selected;
+};
+
+/* Returns NULL, or the reason in a string constant. Close it in either case. */
+const char *ps_x11_input_open(struct ps_x11_input *input, const struct ps_x11_window *window,
+                              struct ps_hearing *hearing);
+void ps_x11_input_close(struct ps_x11_input *input);
+
+/* Handles what has arrived. Returns false once the connection is lost. */
+bool ps_x11_input_read(struct ps_x11_input *input);
+
+#endif
