@@ -1,5 +1,6 @@
 #include <presentscope/settings.h>
 
+#include <presentscope/keys.h>
 #include <presentscope/region.h>
 
 #include <locale.h>
@@ -18,6 +19,10 @@
 #define KEPT_IN(member)                                                                            \
     .text_offset = offsetof(struct ps_settings, member),                                           \
     .text_size = sizeof(((struct ps_settings *)NULL)->member)
+
+#define CHORD(hotkey)                                                                              \
+    "a key such as F2 or Ctrl+Shift+Home, or off", .type = PS_TYPE_TEXT, KEPT_IN(keys[hotkey]),    \
+                                                   .accepts = ps_is_chord
 
 // clang-format off
 const struct ps_setting ps_setting_table[PS_SETTING_COUNT] = {
@@ -113,6 +118,22 @@ const struct ps_setting ps_setting_table[PS_SETTING_COUNT] = {
         "PRESENTSCOPE_HUD", "hud", "HUD",
         "Draw live figures over the app's picture",
         "off, compact or full", CHOICES("off", "compact", "full"), .is_live = true},
+    [PS_SETTING_HOTKEYS] = {
+        "PRESENTSCOPE_HOTKEYS", "hotkeys", "Hotkeys",
+        "Listen for the hotkeys (default: on with manual capture, a HUD or a key of your own)",
+        "0 or 1", .type = PS_TYPE_SWITCH},
+    [PS_SETTING_KEY_CAPTURE] = {
+        "PRESENTSCOPE_KEY_CAPTURE", "key_capture", "Capture key",
+        "The hotkey that starts and stops a capture (default: Shift+F6)", CHORD(PS_HOTKEY_CAPTURE)},
+    [PS_SETTING_KEY_SAVE] = {
+        "PRESENTSCOPE_KEY_SAVE", "key_save", "Save key",
+        "The hotkey that saves the frames in memory (default: Shift+F7)", CHORD(PS_HOTKEY_SAVE)},
+    [PS_SETTING_KEY_MARK] = {
+        "PRESENTSCOPE_KEY_MARK", "key_mark", "Mark key",
+        "The hotkey that marks a moment (default: Shift+F8)", CHORD(PS_HOTKEY_MARK)},
+    [PS_SETTING_KEY_HUD] = {
+        "PRESENTSCOPE_KEY_HUD", "key_hud", "HUD key",
+        "The hotkey that steps through the HUD's sizes (default: Shift+F10)", CHORD(PS_HOTKEY_HUD)},
     [PS_SETTING_LOG] = {
         "PRESENTSCOPE_LOG", "log", "Messages",
         "How much the layer says on stderr",
@@ -184,7 +205,8 @@ static bool keep_text(struct ps_settings *settings, const struct ps_setting *set
     bool is_at_home = setting->type == PS_TYPE_PATH && text[0] == '~' && strchr("/", text[1]);
     const char *home = is_at_home ? getenv("HOME") : "";
     text += is_at_home;
-    if (!home || strlen(home) + strlen(text) >= setting->text_size)
+    if (!home || strlen(home) + strlen(text) >= setting->text_size ||
+        (setting->accepts && !setting->accepts(text)))
         return false;
     snprintf((char *)settings + setting->text_offset, setting->text_size, "%s%s", home, text);
     return true;
@@ -248,6 +270,11 @@ void ps_settings_imply(struct ps_settings *settings)
     if (!settings->is_given[PS_SETTING_KEEP])
         settings->value[PS_SETTING_KEEP] =
             is_manual || settings->value[PS_SETTING_SAVE_OVER] > 0 ? DEFAULT_KEEP_SECONDS : 0;
+    if (settings->watch[0])
+        settings->value[PS_SETTING_INPUT] = 1;
+    if (!settings->is_given[PS_SETTING_HOTKEYS])
+        settings->value[PS_SETTING_HOTKEYS] =
+            is_manual || ps_choice(settings, PS_SETTING_HUD) || ps_hotkeys_were_asked_for(settings);
     if (!settings->is_given[PS_SETTING_CONTROL])
         settings->value[PS_SETTING_CONTROL] = is_manual || ps_choice(settings, PS_SETTING_HUD);
 }

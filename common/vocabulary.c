@@ -39,4 +39,12 @@ const char *const ps_present_mode_names[PS_MODE_COUNT] = {
     [PS_MODE_SHARED_CONTINUOUS_REFRESH] = "shared_continuous_refresh",
 };
 
+const char *const ps_marker_keys[PS_MARKER_COUNT] = {
+    [PS_MARKER_INPUT_SAMPLE] = PS_KEY(frame, input_sample_ns),
+    [PS_MARKER_SIMULATION_BEGIN] = PS_KEY(frame, simulation_begin_ns),
+    [PS_MARKER_SIMULATION_END] = PS_KEY(frame, simulation_end_ns),
+    [PS_MARKER_SUBMIT_BEGIN] = PS_KEY(frame, submit_begin_ns),
+    [PS_MARKER_SUBMIT_END] = PS_KEY(frame, submit_end_ns),
+};
+
 const char *const ps_input_kind_names[PS_INPUT_KIND_COUNT] = {"key", "button", "motion", "gamepad"};

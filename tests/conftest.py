@@ -19,6 +19,8 @@ def drop_user_settings() -> None:
 
 def pytest_configure():
     drop_user_settings()
+    # No test may open this machine's gamepads.
+    os.environ["PRESENTSCOPE_DEVICE_ROOT"] = os.devnull
 
 
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:

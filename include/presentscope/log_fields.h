@@ -31,6 +31,7 @@
     ROW(swapchain, gpu, string) \
     ROW(swapchain, driver, string) \
     ROW(swapchain, gpu_reason, string) \
+    ROW(swapchain, input_reason, string) \
     ROW(swapchain, stages, array) \
     ROW(swapchain, display_stage, string) \
     ROW(swapchain, create_begin_ns, integer) \
@@ -58,6 +59,18 @@
     ROW(frame, target_ns, integer) \
     ROW(frame, gpu_begin_ns, integer) \
     ROW(frame, gpu_end_ns, integer) \
+    ROW(frame, input_ns, integer) \
+    ROW(frame, last_input_ns, integer) \
+    ROW(frame, press_ns, integer) \
+    ROW(frame, click_ns, integer) \
+    ROW(frame, response_to_ns, integer) \
+    ROW(frame, input_sample_ns, integer) \
+    ROW(frame, simulation_begin_ns, integer) \
+    ROW(frame, simulation_end_ns, integer) \
+    ROW(frame, submit_begin_ns, integer) \
+    ROW(frame, submit_end_ns, integer) \
+    ROW(frame, input_error_ns, integer) \
+    ROW(frame, input_kind, string) \
     ROW(frame, latency_ns, integer) \
     ROW(frame, error_ns, integer) \
     ROW(frame, presentation_flags, integer) \

@@ -32,6 +32,11 @@ enum ps_setting_id {
     PS_SETTING_PRESENT_MODE,
     PS_SETTING_CONTROL,
     PS_SETTING_HUD,
+    PS_SETTING_HOTKEYS,
+    PS_SETTING_KEY_CAPTURE,
+    PS_SETTING_KEY_SAVE,
+    PS_SETTING_KEY_MARK,
+    PS_SETTING_KEY_HUD,
     PS_SETTING_LOG,
     PS_SETTING_COUNT,
 };
@@ -104,6 +109,7 @@ struct ps_setting {
     double minimum, maximum;    /* 0, meaning off, is always allowed */
     double preset;
     size_t text_offset, text_size; /* where a path or text is kept in struct ps_settings */
+    bool (*accepts)(const char *); /* for a text that has a form */
     bool is_live;                  /* it can change while the app runs */
 };
 
@@ -114,6 +120,7 @@ struct ps_settings {
     bool is_given[PS_SETTING_COUNT];
     char label[121];
     char watch[48];
+    char keys[4][48];
     char dir[PATH_MAX]; /* empty when neither the setting nor a home folder exists */
 };
 

@@ -52,6 +52,17 @@ enum ps_input_kind {
     PS_INPUT_KIND_COUNT,
 };
 
+/* The app's latency markers. */
+enum ps_marker {
+    PS_MARKER_INPUT_SAMPLE,
+    PS_MARKER_SIMULATION_BEGIN,
+    PS_MARKER_SIMULATION_END,
+    PS_MARKER_SUBMIT_BEGIN,
+    PS_MARKER_SUBMIT_END,
+    PS_MARKER_COUNT,
+};
+
+extern const char *const ps_marker_keys[PS_MARKER_COUNT]; /* the frame's field for each */
 extern const char *const ps_input_kind_names[PS_INPUT_KIND_COUNT];
 extern const char *const ps_status_names[PS_STATUS_COUNT];
 extern const char *const ps_stage_names[PS_STAGE_COUNT + 1]; /* NULL for PS_STAGE_NONE */

@@ -19,7 +19,7 @@ struct ps_swapchain_facts {
     uint32_t number;
     /* The window's previous swapchain, and the capture that its last present belonged to. */
     uint32_t replaces, replaced_in_capture;
-    const char *source, *window_system, *gpu_reason;
+    const char *source, *window_system, *gpu_reason, *input_reason;
     char reason[1024];
     char gpu[PS_NAME_SIZE], driver[PS_NAME_SIZE];
     unsigned stages;
@@ -95,6 +95,7 @@ struct ps_frame {
     const char *untimed_reason; /* set when no report will come */
     const char *result;         /* the name of any result but plain success */
     struct ps_gpu_mark gpu;
+    int64_t marker_ns[PS_MARKER_COUNT];
     uint32_t capture;    /* the capture that it belongs to, counted from 1, or 0 */
     uint8_t mode;        /* enum ps_present_mode */
     uint8_t submission;  /* enum ps_submission */
@@ -132,14 +133,14 @@ struct ps_stalls {
     struct ps_stall own[PS_STALL_KINDS], other[PS_STALL_KINDS];
 };
 
-/* The earliest events that a frame was the first able to use, and the app's own markers. */
+/* The events that a frame was the first able to use. */
 struct ps_input {
-    int64_t time_ns, error_ns;
-    enum ps_input_kind kind;
-    int64_t press_ns; /* the earliest key or button that went down */
-    int64_t simulation_begin_ns;
-    int64_t
-        response_to_ns; /* this is the first frame whose pixels answered the press at that time */
+    int64_t time_ns, last_ns; /* the earliest and the latest */
+    enum ps_input_kind kind;  /* of the earliest */
+    int64_t press_ns;         /* the earliest key or button that went down */
+    int64_t click_ns;         /* the latest mouse button that did */
+    int64_t error_ns;
+    int64_t response_to_ns; /* this frame's pixels are the first to answer the press at that time */
 };
 
 /* A frame about which no more will be learned. All of its instants are CLOCK_MONOTONIC. */

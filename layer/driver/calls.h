@@ -30,6 +30,7 @@
     X(QueueSubmit) X(QueueSubmit2) X(QueueSubmit2KHR) X(CreateCommandPool) X(DestroyCommandPool) \
     X(AllocateCommandBuffers) X(BeginCommandBuffer) X(CmdWriteTimestamp) X(EndCommandBuffer) \
     X(CreateQueryPool) X(DestroyQueryPool) X(ResetQueryPoolEXT) X(GetQueryPoolResults) \
+    X(SetLatencyMarkerNV) X(AntiLagUpdateAMD) \
     X(WaitForFences) X(WaitSemaphores) X(WaitSemaphoresKHR) X(QueueWaitIdle) X(DeviceWaitIdle) \
     X(CreateGraphicsPipelines) X(CreateComputePipelines) X(CreateRayTracingPipelinesNV) \
     X(CreateRayTracingPipelinesKHR) X(CreateShaderModule) X(CreateShadersEXT)

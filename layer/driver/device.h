@@ -49,6 +49,8 @@ struct ps_device {
     struct ps_stall_ledger *stalls; /* NULL unless the app's present waits are timed */
     bool times_all_stalls;          /* and its other waits and its compiles too */
 
+    _Atomic(struct ps_markers *) markers; /* NULL until the app may give latency markers */
+
     struct ps_calibrator calibrator;
     struct ps_quirks quirks;
     bool has_allocator; /* the app gave it or its instance allocation callbacks */

@@ -50,6 +50,7 @@ struct ps_swapchain {
     bool is_paced; /* the pacer has to see the next present, whatever the settings are by then */
     struct ps_pacer *pacer;
     struct ps_stall_cursor *stalls;
+    struct ps_listener *listener; /* NULL unless input is listened to */
     struct ps_copier *copier; /* NULL unless one of the next two may be needed */
     struct ps_watcher *watcher;
     struct ps_hud *hud;

@@ -123,6 +123,7 @@ static void release(struct ps_device *device, const VkAllocationCallbacks *alloc
     device->vk.DestroyDevice(device->handle, allocator);
     ps_map_finish(&device->queues, free);
     free(device->stalls);
+    free(device->markers);
     ps_spare_free(&spare, device);
 }
 

@@ -7,6 +7,7 @@
 #include "hooks/surface.h"
 #include "hooks/swapchain.h"
 #include "hooks/waits.h"
+#include "input/marker_calls.h"
 #include "sources/display_timing.h"
 #include "sources/present_timing.h"
 #include "stalls/ledger.h"
@@ -135,7 +136,10 @@ static const struct hook *find_hook(const struct hook *hook, const char *name)
 
 static PFN_vkVoidFunction VKAPI_CALL ps_GetDeviceProcAddr(VkDevice handle, const char *name)
 {
-    const struct ps_device *device = ps_device_of(handle);
+    struct ps_device *device = ps_device_of(handle);
+    PFN_vkVoidFunction marker = device ? ps_marker_hook(device, name) : NULL;
+    if (marker)
+        return marker;
     PFN_vkVoidFunction next = device ? device->vk.GetDeviceProcAddr(handle, name) : NULL;
     if (!next || (device->can.added && ps_is_added_function(&device->can, name)))
         return NULL;

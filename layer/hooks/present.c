@@ -5,6 +5,8 @@
 #include "gpu/gpu.h"
 #include "hooks/image.h"
 #include "hooks/present_chain.h"
+#include "input/listener.h"
+#include "input/markers.h"
 #include "pacing/pacer.h"
 #include "sources/source.h"
 #include "stalls/ledger.h"
@@ -89,6 +91,10 @@ static void prepare_frame(struct ps_present *present, const VkPresentInfoKHR *in
     struct ps_swapchain *swapchain = present->swapchain;
     struct ps_device *device = swapchain->setup.device;
     present->frame.mode = ps_present_mode_of(swapchain->mode);
+    if (PS_RARELY(swapchain->listener))
+        ps_listener_collect(swapchain->listener);
+    if (PS_RARELY(device->markers))
+        ps_markers_take(device->markers, (uint64_t)swapchain->handle, &present->frame);
     if (PS_RARELY(device->gpu))
         present->frame.gpu = ps_gpu_end_frame(
             device->gpu, &swapchain->gpu, ps_queue_of(device, present->queue), info,

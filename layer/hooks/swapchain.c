@@ -5,6 +5,7 @@
 #include "gpu/gpu.h"
 #include "hooks/image.h"
 #include "hooks/mode.h"
+#include "input/input.h"
 #include "pacing/pacer.h"
 #include "runtime/process.h"
 #include "sources/select.h"
@@ -63,6 +64,7 @@ static void close_track(struct ps_swapchain *swapchain)
     track->source_feed = (struct ps_source_feed){0};
     pthread_mutex_unlock(&track->lock);
 
+    ps_input_detach(swapchain);
     if (track->gpu_feed.gpu)
         ps_gpu_drop_swapchain(track->gpu_feed.gpu);
     ps_runtime_close(swapchain->setup.device->runtime, track);
@@ -126,6 +128,7 @@ static void remember(const struct ps_swapchain_setup *setup,
     ps_source_select(swapchain);
     ps_clocks_maintain(&track->clocks, true);
     ps_pacer_init(swapchain);
+    ps_input_attach(swapchain);
     if (device->gpu)
         track->gpu_feed = ps_gpu_add_swapchain(device->gpu);
     if (device->stalls)

@@ -83,6 +83,7 @@ cJSON *ps_swapchain_line(const struct ps_swapchain_facts *facts, uint32_t replac
         ps_json_text(line, PS_KEY(swapchain, app_present_mode),
                      ps_present_mode_names[facts->app_present_mode]);
     ps_json_text(line, PS_KEY(swapchain, gpu_reason), facts->gpu_reason);
+    ps_json_text(line, PS_KEY(swapchain, input_reason), facts->input_reason);
     return line;
 }
 
@@ -112,6 +113,22 @@ static void add_times(cJSON *line, const struct ps_resolved_frame *resolved)
     ps_json_text(line, PS_KEY(frame, gpu_reason), gpu->reason);
 }
 
+static void add_input(cJSON *line, const struct ps_resolved_frame *resolved)
+{
+    const struct ps_input *input = &resolved->input;
+    if (input->time_ns) {
+        ps_json_integer(line, PS_KEY(frame, input_ns), input->time_ns);
+        ps_json_text(line, PS_KEY(frame, input_kind), ps_input_kind_names[input->kind]);
+        ps_json_integer(line, PS_KEY(frame, last_input_ns), input->last_ns);
+        ps_json_integer(line, PS_KEY(frame, input_error_ns), input->error_ns);
+    }
+    ps_json_nonzero(line, PS_KEY(frame, press_ns), input->press_ns);
+    ps_json_nonzero(line, PS_KEY(frame, click_ns), input->click_ns);
+    ps_json_nonzero(line, PS_KEY(frame, response_to_ns), input->response_to_ns);
+    for (int marker = 0; marker < PS_MARKER_COUNT; marker++)
+        ps_json_nonzero(line, ps_marker_keys[marker], resolved->frame.marker_ns[marker]);
+}
+
 static void add_stall(cJSON *line, const char *time_key, const char *count_key,
                       struct ps_stall stall)
 {
@@ -139,6 +156,7 @@ cJSON *ps_frame_line(const struct ps_swapchain_facts *facts,
     ps_json_integer(line, PS_KEY(frame, present_begin_ns), frame->present.begin_ns);
     ps_json_integer(line, PS_KEY(frame, present_end_ns), frame->present.end_ns);
     add_times(line, resolved);
+    add_input(line, resolved);
     if (frame->app_id)
         ps_json_unsigned(line, PS_KEY(frame, present_id), frame->app_id);
     if (frame->mode != facts->present_mode)
