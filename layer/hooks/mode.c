@@ -2,13 +2,21 @@
 
 #include "base/say.h"
 #include "driver/words.h"
+#include "runtime/process.h"
 
-static bool is_offered(const struct ps_device *device, VkSurfaceKHR surface, VkPresentModeKHR mode)
+static const VkPresentModeKHR forced_modes[] = {
+    [PS_OVERRIDE_IMMEDIATE] = VK_PRESENT_MODE_IMMEDIATE_KHR,
+    [PS_OVERRIDE_MAILBOX] = VK_PRESENT_MODE_MAILBOX_KHR,
+    [PS_OVERRIDE_FIFO] = VK_PRESENT_MODE_FIFO_KHR,
+    [PS_OVERRIDE_FIFO_RELAXED] = VK_PRESENT_MODE_FIFO_RELAXED_KHR,
+};
+
+static bool is_offered(VkPhysicalDevice physical, VkSurfaceKHR surface, VkPresentModeKHR mode)
 {
     VkPresentModeKHR modes[16];
     uint32_t count = PS_COUNT(modes);
-    if (device->instance->vk.GetPhysicalDeviceSurfacePresentModesKHR(device->physical, surface,
-                                                                     &count, modes) < 0)
+    if (ps_instance_of(physical)->vk.GetPhysicalDeviceSurfacePresentModesKHR(physical, surface,
+                                                                             &count, modes) < 0)
         return false;
     for (uint32_t i = 0; i < count; i++) {
         if (modes[i] == mode)
@@ -33,17 +41,13 @@ static void fit_image_count(const struct ps_device *device, VkSwapchainCreateInf
         info->minImageCount = found.surfaceCapabilities.minImageCount;
 }
 
-bool ps_mode_override_swapchain(const struct ps_device *device, struct ps_chain *chain)
+bool ps_mode_override_swapchain(const struct ps_device *device, struct ps_chain *chain,
+                                const char **why_not)
 {
-    static const VkPresentModeKHR modes[] = {
-        [PS_OVERRIDE_IMMEDIATE] = VK_PRESENT_MODE_IMMEDIATE_KHR,
-        [PS_OVERRIDE_MAILBOX] = VK_PRESENT_MODE_MAILBOX_KHR,
-        [PS_OVERRIDE_FIFO] = VK_PRESENT_MODE_FIFO_KHR,
-        [PS_OVERRIDE_FIFO_RELAXED] = VK_PRESENT_MODE_FIFO_RELAXED_KHR,
-    };
     const VkStructureType list_type = VK_STRUCTURE_TYPE_SWAPCHAIN_PRESENT_MODES_CREATE_INFO_KHR;
     VkSwapchainCreateInfoKHR *info = (VkSwapchainCreateInfoKHR *)chain->root;
     int choice = ps_choice(ps_settings_of(device->runtime), PS_SETTING_PRESENT_MODE);
+    *why_not = NULL;
     if (choice == PS_OVERRIDE_APP)
         return false;
 
@@ -51,23 +55,43 @@ bool ps_mode_override_swapchain(const struct ps_device *device, struct ps_chain 
                      info->presentMode == VK_PRESENT_MODE_SHARED_CONTINUOUS_REFRESH_KHR;
     bool has_list = ps_chain_find(info, list_type);
     const char *fault = is_shared ? "the app draws to a shared image" : NULL;
-    if (!fault && !is_offered(device, info->surface, modes[choice]))
+    if (!fault && !is_offered(device->physical, info->surface, forced_modes[choice]))
         fault = "the surface does not offer it";
     VkSwapchainPresentModesCreateInfoKHR *list =
         has_list && !fault ? ps_chain_edit(chain, list_type) : NULL;
     if (has_list && !fault && !list)
         fault = "the app's modes follow a structure newer than this layer";
+    *why_not = fault;
     if (fault) {
         PS_WARN_ONCE("not using present mode %s: %s",
-                     ps_present_mode_names[ps_present_mode_of(modes[choice])], fault);
+                     ps_present_mode_names[ps_present_mode_of(forced_modes[choice])], fault);
         return false;
     }
 
-    info->presentMode = modes[choice];
+    info->presentMode = forced_modes[choice];
     if (list) {
         list->presentModeCount = 1;
-        list->pPresentModes = &modes[choice];
+        list->pPresentModes = &forced_modes[choice];
         fit_image_count(device, info);
     }
     return true;
+}
+
+VkResult VKAPI_CALL ps_GetPhysicalDeviceSurfaceCapabilities2KHR(
+    VkPhysicalDevice physical, const VkPhysicalDeviceSurfaceInfo2KHR *info,
+    VkSurfaceCapabilities2KHR *capabilities)
+{
+    const struct ps_instance *instance = ps_instance_of(physical);
+    VkResult result =
+        instance->vk.GetPhysicalDeviceSurfaceCapabilities2KHR(physical, info, capabilities);
+    VkPresentTimingSurfaceCapabilitiesEXT *timing =
+        (VkPresentTimingSurfaceCapabilitiesEXT *)ps_chain_find(
+            capabilities, VK_STRUCTURE_TYPE_PRESENT_TIMING_SURFACE_CAPABILITIES_EXT);
+    if (result != VK_SUCCESS || !timing || !info->surface || instance->disabled)
+        return result;
+    int choice = ps_choice(ps_settings_of(ps_process_runtime()), PS_SETTING_PRESENT_MODE);
+    if (choice != PS_OVERRIDE_APP && !ps_mode_takes_targets(forced_modes[choice]) &&
+        is_offered(physical, info->surface, forced_modes[choice]))
+        timing->presentAtAbsoluteTimeSupported = timing->presentAtRelativeTimeSupported = VK_FALSE;
+    return result;
 }

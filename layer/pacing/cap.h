@@ -9,8 +9,8 @@
 #include "pacing/grid.h"
 
 struct ps_cap {
-    struct ps_watch *watch; /* the track's; NULL without one */
-    struct ps_grid grid;
+    struct ps_watch *watch;           /* the track's; NULL without one */
+    struct ps_grid grid, grid_before; /* the latest present */
     struct ps_pacing pacing;
     bool is_published;
 
@@ -19,7 +19,12 @@ struct ps_cap {
     unsigned failed;
     const char *failure;
 
-    int64_t app_target_ns; /* when the app last gave a target */
+    /* The app's own targets: when it last gave one, and its last instant, on its own clock. */
+    int64_t app_target_ns;
+    uint64_t app_instant;
+    bool app_is_faster; /* than the cap. It stays set, as an app that we hold seems slower */
+
+    int64_t top_refresh_ns; /* what FPS=auto stays under */
     unsigned uneven_presents;
 };
 
@@ -30,5 +35,11 @@ static inline bool ps_is_habit(const struct ps_cap *cap, int64_t last_ns, int64_
 }
 
 void ps_cap_plan(struct ps_cap *cap, struct ps_present *present);
+
+/* The latest present has failed, so the next one takes its place on the grid. */
+static inline void ps_cap_take_back(struct ps_cap *cap)
+{
+    cap->grid = cap->grid_before;
+}
 
 #endif

@@ -106,3 +106,11 @@ int64_t ps_grid_next_deadline(struct ps_grid *grid, int64_t now_ns)
     grid->slack_ns = slack_ns < period_ns ? slack_ns : period_ns;
     return grid->last_ns;
 }
+
+int64_t ps_grid_next_present(struct ps_grid *grid, int64_t now_ns)
+{
+    /* The present after a late one is not hurried: even intervals are the point. */
+    int64_t due_ns = grid->last_ns ? grid->last_ns + step(grid, 1) : now_ns;
+    grid->last_ns = ps_max(due_ns, now_ns);
+    return due_ns;
+}

@@ -46,4 +46,7 @@ int64_t ps_grid_margin(const struct ps_grid *grid, struct ps_refresh refresh, bo
 /* The instant until which to hold the app after a present. */
 int64_t ps_grid_next_deadline(struct ps_grid *grid, int64_t now_ns);
 
+/* The instant until which to hold the present itself. */
+int64_t ps_grid_next_present(struct ps_grid *grid, int64_t now_ns);
+
 #endif

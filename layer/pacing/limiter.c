@@ -3,6 +3,8 @@
 #include "base/say.h"
 #include "sources/source.h"
 
+#define FUTILE "these presents can be neither waited for nor timed"
+#define LEAST_USUAL_NS (25 * PS_MS)
 #define MOST_THREADS 16
 /* A swapchain that has not presented for so long has left its thread's round. */
 #define ROUND_NS (500 * PS_MS)
@@ -22,7 +24,8 @@ static bool wait_until_done(struct ps_swapchain *swapchain, const struct ps_in_f
                VK_TIMEOUT;
 
     int64_t deadline_ns = ps_now() + timeout_ns;
-    while (atomic_load(&swapchain->track->newest_report) < present->ticket) {
+    while (atomic_load(&swapchain->track->newest_report) < present->ticket &&
+           !ps_track_find_report(swapchain->track, present->ticket)) {
         if (ps_now() >= deadline_ns)
             return false;
         if (!swapchain->source->ops->await(swapchain->source, deadline_ns))
@@ -41,16 +44,17 @@ static bool is_shown_again(const struct ps_limiter *limiter, struct ps_swapchain
 
 void ps_limiter_count(struct ps_limiter *limiter, const struct ps_present *present)
 {
-    const struct ps_swapchain *swapchain = present->swapchain;
+    struct ps_swapchain *swapchain = present->swapchain;
     bool is_reported = present->ticket && !present->frame.untimed_reason && has_feedback(swapchain);
     if (present->result < 0)
         return;
-    if (!is_reported && !ps_can_wait(&swapchain->setup, present->id_version)) {
-        if (!has_feedback(swapchain) && !ps_ran_out_of_memory())
-            PS_WARN_ONCE("PRESENTSCOPE_MAX_QUEUED has no effect on presents that can be neither "
-                         "waited for nor timed");
+    bool can_wait = ps_can_wait(&swapchain->setup, present->id_version);
+    bool is_futile = !can_wait && !has_feedback(swapchain) && !ps_ran_out_of_memory();
+    ps_swapchain_no_effect(swapchain, PS_SETTING_MAX_QUEUED, is_futile ? FUTILE : NULL);
+    if (is_futile)
+        PS_WARN_ONCE("PRESENTSCOPE_MAX_QUEUED has no effect: " FUTILE);
+    if (!is_reported && !can_wait)
         return;
-    }
     limiter->presents[limiter->count++ % PS_MAX_QUEUED_LIMIT] =
         (struct ps_in_flight){is_reported ? present->ticket : 0, present->id, present->id_version};
     limiter->owes_wait = true;
@@ -70,7 +74,13 @@ void ps_limiter_wait(struct ps_limiter *limiter, struct ps_swapchain *swapchain,
         return;
 
     limiter->stuck = limiter->presents[(limiter->count - most) % PS_MAX_QUEUED_LIMIT];
+    /* A source may never answer for one frame, so it gets little more time than it usually takes.
+     */
+    if (limiter->usual_ns && !ps_can_wait(&swapchain->setup, limiter->stuck.id_version))
+        longest_ns = ps_min(longest_ns, 2 * ps_max(limiter->usual_ns, LEAST_USUAL_NS));
+    int64_t begin_ns = ps_now();
     limiter->is_stuck = !wait_until_done(swapchain, &limiter->stuck, longest_ns);
+    limiter->usual_ns = ps_max(ps_now() - begin_ns, limiter->usual_ns - limiter->usual_ns / 4);
 }
 
 bool ps_limiter_ends_round(uint32_t swapchain, int64_t now_ns)

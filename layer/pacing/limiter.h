@@ -11,6 +11,7 @@ struct ps_limiter {
     } presents[PS_MAX_QUEUED_LIMIT];
     uint64_t count;
     bool owes_wait;
+    int64_t usual_ns; /* the longest recent wait */
 
     /* The present whose wait timed out. The limit rests until frames are shown again. */
     struct ps_in_flight stuck;

@@ -1,5 +1,7 @@
 layer_sources += files(
   'cap.c',
+  'deadlines.c',
+  'gate.c',
   'grid.c',
   'limiter.c',
   'method.c',

@@ -4,6 +4,10 @@ static const char *why_no_target(const struct ps_pacing_situation *situation)
 {
     if (situation->preference == PS_PACING_SLEEP)
         return "chosen by PRESENTSCOPE_PACING";
+    if (situation->preference == PS_PACING_AUTO && situation->reason_to_sleep)
+        return situation->reason_to_sleep;
+    if (situation->app_sets_targets)
+        return "the app's own targets allow a higher rate";
     if (!situation->offered)
         return "the surface and its source take no target times";
     if (!situation->mode_takes_targets)
@@ -37,9 +41,13 @@ static enum ps_pacing_method first_choice(const struct ps_pacing_situation *situ
 enum ps_pacing_method ps_choose_method(const struct ps_pacing_situation *situation,
                                        const char **reason)
 {
-    if (situation->app_sets_targets) {
+    if (situation->app_sets_targets && !situation->app_is_faster) {
         *reason = "the app sets its own targets";
         return PS_PACE_APP;
+    }
+    if (situation->preference == PS_PACING_LATE_SLEEP) {
+        *reason = "chosen by PRESENTSCOPE_PACING";
+        return PS_PACE_LATE_SLEEP;
     }
     *reason = why_no_target(situation);
     if (*reason)

@@ -11,7 +11,9 @@ struct ps_pacing_situation {
     unsigned offered; /* a bit for each method that the source has */
     unsigned unfit;   /* and for each that has failed, or cannot be used just now */
     const char *unfit_reason;
-    bool app_sets_targets, mode_takes_targets, present_takes_target;
+    const char *reason_to_sleep; /* unless a method is asked for */
+    bool app_sets_targets, app_is_faster;
+    bool mode_takes_targets, present_takes_target;
 };
 
 /* `reason` is set to a string constant. */

@@ -105,7 +105,8 @@ class Playing:
                        timeout=TIMEOUT)
 
     def finish(self) -> Played:
-        assert self.process.wait(TIMEOUT) == 0, self.output()
+        status = self.process.wait(TIMEOUT)
+        assert status == 0, f"status {status}: {self.output()}"
         assert INTERNAL_ERROR not in self.output(), self.output()
         offset = raw_clock_offset()
         lines = (self.folder / "stdout").read_text(errors="replace").splitlines()

@@ -243,13 +243,18 @@ def test_limit_never_freezes_the_app(run, display):
 @pytest.mark.parametrize("app", ["dxvk", "vkd3d"])
 @pytest.mark.parametrize("profile", ["mesa-wayland", "nvidia"])
 class TestTranslationLayers:
-    def test_cap(self, request, run, app, profile):
-        if (app, profile) == ("vkd3d", "mesa-wayland"):
-            request.applymarker(pytest.mark.xfail(
-                reason="the cap stands back for vkd3d-proton's own targets", strict=True))
+    def test_cap(self, run, app, profile):
         result = run(f"{app} cpu=5 gpu=3 frames=200", profile, {"fps": 30})
         assert share_at(result, 2 * REFRESH_NS) >= 0.99
         assert len(result.app.of("wait", result="VK_SUCCESS")) == 200
+        assert input_to_display(result) <= 8 * MS + REFRESH_NS
+
+    @pytest.mark.parametrize("switches", ["mode=immediate", "list_modes at=20:mode:1"])
+    def test_cap_without_vsync_is_as_prompt_as_their_own(self, run, app, profile, switches):
+        app = f"{app} cpu=5 gpu=3 frames=160 {switches}"
+        result, own = run(app, profile, {"fps": 30}), run(f"{app} limit=30", profile, layer=False)
+        assert final_rate(result, 60) == pytest.approx(30, rel=0.01)
+        assert input_to_display(result) <= input_to_display(own) + MS / 10
 
     def test_limit(self, run, app, profile):
         app = f"{app} cpu=5 gpu=3 frames=100"
@@ -307,3 +312,87 @@ def test_cap_holds_without_feedback(run, display, settings):
     result = run("cpu=4 frames=100", display, {"fps": 30} | settings, warnings=None,
                  accounted=False)
     assert share_at(result, 2 * REFRESH_NS) == 1
+
+
+@pytest.mark.parametrize("profile", ["mesa-wayland", "mesa-xwayland", "mesa-x11"])
+@pytest.mark.parametrize("pacing", ["auto", "absolute", "late_sleep"])
+def test_cap_holds_beside_vkd3d_protons_own_targets(run, profile, pacing):
+    result = run("vkd3d cpu=5 frames=200", profile, {"fps": 30, "pacing": pacing})
+    assert all(line["target_ns"] or line["relative_ns"] for line in result.truth.of("present")[50:])
+    assert final_rate(result) == pytest.approx(30, rel=0.01)
+
+
+@pytest.mark.parametrize("profile", ["mesa-wayland", "mesa-x11"])
+def test_forced_mode_leaves_vkd3d_protons_limiter_working(run, profile):
+    result = run("vkd3d limit=20 cpu=5 frames=100", profile, {"present_mode": "mailbox"})
+    assert final_rate(result, 60) == pytest.approx(20, rel=0.01)
+
+
+def test_late_sleep_makes_presents_even(run):
+    early, late = (run("cpu=2 jitter=10 mode=immediate frames=100", "",
+                       {"fps": 60, "pacing": pacing}) for pacing in ("sleep", "late_sleep"))
+    assert share_at(early, 1e9 / 60, MS) < 0.5 and share_at(late, 1e9 / 60, MS / 10) == 1
+    assert input_to_display(late) == pytest.approx(1e9 / 60, abs=2 * MS)
+    for sample, frame in zip(late.app.of("input")[1:], late.log.frames[1:]):
+        assert frame["held_ns"] == frame["late_held_ns"]
+        assert frame["present_begin_ns"] == pytest.approx(frame["target_ns"], abs=MS / 10)
+        assert 2 * MS <= frame["present_begin_ns"] - frame["held_ns"] - sample["time_ns"] < 13 * MS
+
+
+def test_late_sleep_does_not_hurry_after_a_slow_frame(run):
+    result = run("cpu=2 mode=immediate frames=40 at=20:cpu:20", "",
+                 {"fps": 60, "pacing": "late_sleep"})
+    assert min(intervals(result, SETTLING)) > 1e9 / 60 - MS / 10
+
+
+@pytest.mark.parametrize("profile", ["spec", "mesa-wayland", "mesa-xwayland"])
+def test_auto_stays_just_under_a_variable_refresh(run, profile):
+    app, display = "cpu=2 images=4 frames=400", f"{profile} vrr hz=144"
+    result = run(app, display, {"fps": "auto"})
+    assert final_rate(result) == pytest.approx(138, abs=0.2)
+    assert input_to_display(result) < input_to_display(run(app, display, layer=False)) / 2
+
+
+def test_auto_follows_a_new_refresh_rate(run):
+    result = run("cpu=2 frames=300", "vrr hz=144 at=100:hz:120", {"fps": "auto"})
+    assert final_rate(result) == pytest.approx(115.8, abs=0.2)
+
+
+@pytest.mark.parametrize("app, display, settings, reason", [
+    ("", "spec", {"fps": "auto"}, "is fixed"),
+    ("", "bare", {"fps": "auto"}, "not reported"),
+    ("", "spec", {"fps": 120}, "vsync"),
+    ("timing=4 ids=2 target=50", "spec", {"fps": 30}, "own targets"),
+    ("", "bare", {"max_queued": 1}, "neither waited for nor timed"),
+    ("", "no_mailbox", {"present_mode": "mailbox"}, "does not offer"),
+    ("", "bare", {"source": "present_timing"}, "cannot time"),
+    ("", "spec", {"pacing": "sleep"}, "no frame rate")])
+def test_setting_without_effect_is_logged_with_the_reason(run, app, display, settings, reason):
+    [line] = run(app, display, settings, warnings=None).log.of("no_effect")
+    assert [line["setting"]] == list(settings) and reason in line["reason"]
+
+
+def test_settings_that_act_are_not_called_futile(run):
+    settings = {"fps": 30, "pacing": "relative", "max_queued": 1, "present_mode": "fifo",
+                "source": "present_timing"}
+    assert run("mode=mailbox", "", settings).log.of("no_effect") == []
+
+
+@pytest.mark.parametrize("app, display, longest", [
+    ("ids=2 id_every=1000", "nvidia missing=10", 2), ("", "gamescope id1=0 missing=10", 4)])
+def test_limit_is_not_stalled_by_frames_that_get_no_time(run, app, display, longest):
+    result = run(f"frames=100 {app}", display, {"max_queued": 1})
+    assert max(intervals(result, 15)) <= longest * REFRESH_NS
+
+
+def test_limit_learns_to_wait_for_a_slow_gpu(run):
+    result = run("gpu=90 cpu=2 frames=40 at=3:gpu:-80", "display-timing id1=0", {"max_queued": 1})
+    assert input_to_display(result) < 120 * MS
+
+
+@pytest.mark.parametrize("pacing", ["absolute", "relative", "sleep", "late_sleep"])
+def test_refused_present_takes_no_slot_of_the_cap(run, pacing):
+    result = run("timing=4 ids=2 slots=2 read=never cpu=2 frames=100", "",
+                 {"fps": 30, "pacing": pacing})
+    assert len(result.app.of("present")) > 190
+    assert final_rate(result, 80) == pytest.approx(30, rel=0.01)

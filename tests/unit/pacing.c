@@ -75,7 +75,8 @@ static enum ps_pacing_method method(enum ps_pacing_preference wanted, unsigned t
 {
     const char *reason = NULL;
     enum ps_pacing_method chosen = ps_choose_method(
-        &(struct ps_pacing_situation){wanted, targets, unfit, "it failed", app, fifo, true},
+        &(struct ps_pacing_situation){wanted, targets, unfit, "it failed", .app_sets_targets = app,
+                                      .mode_takes_targets = fifo, .present_takes_target = true},
         &reason);
     CHECK(reason != NULL);
     return chosen;
