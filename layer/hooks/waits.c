@@ -50,7 +50,7 @@ VkResult VKAPI_CALL ps_gated_WaitSemaphores(VkDevice device, const VkSemaphoreWa
     struct ps_device *record = ps_device_of(device);
     int64_t begin_ns = ps_now();
     VkResult result = record->vk.WaitSemaphores(device, info, timeout);
-    if (record->stalls)
+    if (record->times_all_stalls)
         ps_stalls_record(record->stalls, PS_STALL_SYNC, begin_ns);
     if (result == VK_SUCCESS)
         ps_gate_hold(record->gate, info, begin_ns, timeout);
