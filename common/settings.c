@@ -98,8 +98,8 @@ const struct ps_setting ps_setting_table[PS_SETTING_COUNT] = {
     [PS_SETTING_PACING] = {
         "PRESENTSCOPE_PACING", "pacing", "Pacing method",
         "How the frame rate is held",
-        "auto, absolute, relative or sleep",
-        CHOICES("auto", "absolute", "relative", "sleep"), .is_live = true},
+        "auto, absolute, relative, sleep or late_sleep",
+        CHOICES("auto", "absolute", "relative", "sleep", "late_sleep"), .is_live = true},
     [PS_SETTING_MAX_QUEUED] = {
         "PRESENTSCOPE_MAX_QUEUED", "max_queued", "Most presents in flight",
         "Most presents in flight; 1 starts a frame when the previous one is shown",

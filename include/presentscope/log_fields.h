@@ -75,6 +75,7 @@
     ROW(frame, error_ns, integer) \
     ROW(frame, presentation_flags, integer) \
     ROW(frame, held_ns, integer) \
+    ROW(frame, late_held_ns, integer) \
     ROW(frame, wait_held_ns, integer) \
     ROW(frame, present_wait_ns, integer) \
     ROW(frame, present_wait_count, integer) \
@@ -97,6 +98,9 @@
     ROW(pacing, period_ns, integer) \
     ROW(pacing, method, string) \
     ROW(pacing, reason, string) \
+    ROW(no_effect, swapchain, integer) \
+    ROW(no_effect, setting, string) \
+    ROW(no_effect, reason, string) \
     ROW(calibration, swapchain, integer) \
     ROW(calibration, clock, string) \
     ROW(calibration, clock_value, integer) \

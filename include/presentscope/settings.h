@@ -56,6 +56,7 @@ enum ps_pacing_preference {
     PS_PACING_ABSOLUTE,
     PS_PACING_RELATIVE,
     PS_PACING_SLEEP,
+    PS_PACING_LATE_SLEEP,
 };
 
 enum ps_mode_override {

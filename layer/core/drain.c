@@ -208,6 +208,9 @@ static enum ps_track_state drain_events(struct drain *drain)
         case PS_EVENT_PACING:
             track->stream.pacing = event->pacing;
             break;
+        case PS_EVENT_NO_EFFECT:
+            track->stream.no_effect[event->no_effect.setting] = event->no_effect.reason;
+            break;
         }
         if (state != PS_TRACK_FINISHED)
             return state;

@@ -7,6 +7,7 @@
 
 #include "base/names.h"
 
+#include <presentscope/settings.h>
 #include <presentscope/vocabulary.h>
 
 #include <stdint.h>
@@ -40,14 +41,15 @@ enum ps_pacing_method {
     PS_PACE_RELATIVE,
     PS_PACE_DISPLAY_TIMING,
     PS_PACE_SLEEP,
+    PS_PACE_LATE_SLEEP,
     PS_PACE_APP,
     PS_PACE_OFF,
 };
 
 static inline const char *ps_pacing_method_name(enum ps_pacing_method method)
 {
-    static const char *const names[] = {"absolute", "relative", "display_timing",
-                                        "sleep",    "app",      "off"};
+    static const char *const names[] = {
+        "absolute", "relative", "display_timing", "sleep", "late_sleep", "app", "off"};
     return names[method];
 }
 
@@ -63,6 +65,7 @@ struct ps_stream {
     struct ps_swapchain_facts facts;
     struct ps_refresh refresh;
     struct ps_pacing pacing;
+    const char *no_effect[PS_SETTING_COUNT]; /* why each setting does nothing here, or NULL */
 };
 
 /* Where a present stands among the device's GPU batches, which are numbered from 1. */
@@ -77,6 +80,7 @@ enum ps_target_kind {
     PS_TARGET_INSTANT,        /* the driver is to show the frame then */
     PS_TARGET_AFTER_PREVIOUS, /* or this long after it showed the previous one */
     PS_TARGET_DEADLINE,       /* we hold the app until then */
+    PS_TARGET_PRESENT,        /* we held the present itself until then */
 };
 
 enum ps_submission {
@@ -92,6 +96,7 @@ struct ps_frame {
     uint64_t app_id;
     int64_t target_ns; /* as `target_kind` says */
     int64_t held_ns, wait_held_ns;
+    int64_t late_held_ns;       /* the part of `held_ns` that came just before this present */
     const char *untimed_reason; /* set when no report will come */
     const char *result;         /* the name of any result but plain success */
     struct ps_gpu_mark gpu;

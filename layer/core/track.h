@@ -37,6 +37,7 @@ enum ps_event_kind {
     PS_EVENT_LOSS,
     PS_EVENT_REFRESH,
     PS_EVENT_PACING,
+    PS_EVENT_NO_EFFECT,
 };
 
 struct ps_event {
@@ -46,6 +47,10 @@ struct ps_event {
         uint64_t tally;
         struct ps_refresh refresh;
         struct ps_pacing pacing;
+        struct {
+            enum ps_setting_id setting;
+            const char *reason;
+        } no_effect;
     };
 };
 
@@ -143,7 +148,7 @@ bool ps_track_push_change(struct ps_track *track, const struct ps_event *event);
 void ps_track_report(struct ps_track *track, uint64_t ticket, const struct ps_report *report);
 void ps_track_report_unknown(struct ps_track *track, uint64_t ticket, const char *reason);
 
-/* The worker. */
+/* Any thread may ask whether there is one; only the worker may read it. */
 const struct ps_report *ps_track_find_report(const struct ps_track *track, uint64_t ticket);
 
 static inline const struct ps_event *ps_track_event(const struct ps_track *track, uint64_t position)

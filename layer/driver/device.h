@@ -33,6 +33,11 @@ struct ps_abilities {
 struct ps_queue {
     uint32_t family;
     uint64_t last_batch; /* the newest that was timed; under the GPU timer's `submit_lock` */
+
+    /* The gate's: what was signalled last, and a deadline that is for the next signal. */
+    VkSemaphore timeline;
+    uint64_t timeline_value;
+    int64_t deadline_ns;
 };
 
 struct ps_device {
@@ -50,6 +55,7 @@ struct ps_device {
     bool times_all_stalls;          /* and its other waits and its compiles too */
 
     _Atomic(struct ps_markers *) markers; /* NULL until the app may give latency markers */
+    struct ps_gate *gate;                 /* NULL unless a translation layer may be capped */
 
     struct ps_calibrator calibrator;
     struct ps_quirks quirks;

@@ -35,3 +35,13 @@ void ps_swapchain_set_refresh(struct ps_swapchain *swapchain, struct ps_refresh 
     /* Outside a capture nothing else would wake it before changes had filled the ring. */
     ps_worker_nudge(&swapchain->setup.device->runtime->worker);
 }
+
+void ps_swapchain_no_effect(struct ps_swapchain *swapchain, enum ps_setting_id setting,
+                            const char *reason)
+{
+    if (reason == swapchain->no_effect[setting])
+        return;
+    struct ps_event event = {.kind = PS_EVENT_NO_EFFECT, .no_effect = {setting, reason}};
+    if (ps_track_push_change(swapchain->track, &event))
+        swapchain->no_effect[setting] = reason;
+}

@@ -27,6 +27,7 @@ struct ps_swapchain_setup {
     VkImageUsageFlags usage;         /* likewise */
     VkPresentModeKHR mode;
     bool mode_is_ours;
+    const char *mode_fault; /* why not, if a mode was asked for */
     bool has_allocator;
     const char *fault; /* why the app's request went down unchanged */
 };
@@ -51,10 +52,11 @@ struct ps_swapchain {
     struct ps_pacer *pacer;
     struct ps_stall_cursor *stalls;
     struct ps_listener *listener; /* NULL unless input is listened to */
-    struct ps_copier *copier; /* NULL unless one of the next two may be needed */
+    struct ps_copier *copier;     /* NULL unless one of the next two may be needed */
     struct ps_watcher *watcher;
     struct ps_hud *hud;
     const char *hud_fault; /* why there is none */
+    const char *no_effect[PS_SETTING_COUNT];
 };
 
 static inline struct ps_swapchain *ps_swapchain_of(struct ps_device *device, VkSwapchainKHR handle)
@@ -71,5 +73,10 @@ VkResult ps_wait_for_present(const struct ps_swapchain *swapchain, enum ps_id_ve
 
 /* Logs the refresh if it has changed. */
 void ps_swapchain_set_refresh(struct ps_swapchain *swapchain, struct ps_refresh refresh);
+
+/* Logs why a setting does nothing on this swapchain: a string constant, or NULL if it acts again.
+ */
+void ps_swapchain_no_effect(struct ps_swapchain *swapchain, enum ps_setting_id setting,
+                            const char *reason);
 
 #endif

@@ -5,6 +5,7 @@
 #include "gpu/gpu.h"
 #include "hooks/device_plan.h"
 #include "hooks/swapchain.h"
+#include "pacing/gate.h"
 #include "runtime/process.h"
 #include "stalls/ledger.h"
 
@@ -89,6 +90,8 @@ static void prepare(struct ps_device *device, const VkDeviceCreateInfo *info)
     if (ps_choice(settings, PS_SETTING_STALLS) || device->app.waits)
         device->stalls = ps_stall_ledger_create();
     device->times_all_stalls = device->stalls && ps_choice(settings, PS_SETTING_STALLS);
+    if (ps_may_cap(settings))
+        device->gate = ps_gate_create(device->instance);
 }
 
 static bool create_with_additions(struct ps_device *device, PFN_vkCreateDevice create,
@@ -124,6 +127,7 @@ static void release(struct ps_device *device, const VkAllocationCallbacks *alloc
     ps_map_finish(&device->queues, free);
     free(device->stalls);
     free(device->markers);
+    free(device->gate);
     ps_spare_free(&spare, device);
 }
 

@@ -3,6 +3,7 @@
 #include "hooks/device.h"
 #include "hooks/device_plan.h"
 #include "hooks/instance.h"
+#include "hooks/mode.h"
 #include "hooks/present.h"
 #include "hooks/surface.h"
 #include "hooks/swapchain.h"
@@ -108,6 +109,12 @@ static const struct hook device_hooks[] = {
     {0},
 };
 
+static const struct hook gate_hooks[] = {
+    {"vkQueueSubmit2", (PFN_vkVoidFunction)ps_gated_QueueSubmit2, ALWAYS},
+    {"vkWaitSemaphores", (PFN_vkVoidFunction)ps_gated_WaitSemaphores, ALWAYS},
+    {0},
+};
+
 static bool holds(enum condition condition, const struct ps_device *device)
 {
     switch (condition) {
@@ -144,6 +151,9 @@ static PFN_vkVoidFunction VKAPI_CALL ps_GetDeviceProcAddr(VkDevice handle, const
     if (!next || (device->can.added && ps_is_added_function(&device->can, name)))
         return NULL;
 
+    PFN_vkVoidFunction gated = device->gate ? find_hook(gate_hooks, name)->function : NULL;
+    if (gated)
+        return gated;
     const struct hook *hook = find_hook(device_hooks, name);
     if (hook->function && holds(hook->condition, device))
         return hook->function;
@@ -159,7 +169,9 @@ static PFN_vkVoidFunction VKAPI_CALL ps_GetInstanceProcAddr(VkInstance handle, c
 
     const struct ps_instance *instance = handle ? ps_instance_of(handle) : NULL;
     PFN_vkVoidFunction next = instance ? instance->vk.GetInstanceProcAddr(handle, name) : NULL;
-    hook = ps_surface_hook(name);
+    hook = strcmp(name, "vkGetPhysicalDeviceSurfaceCapabilities2KHR") == 0
+               ? (PFN_vkVoidFunction)ps_GetPhysicalDeviceSurfaceCapabilities2KHR
+               : ps_surface_hook(name);
     return next && hook ? hook : next;
 }
 

@@ -111,6 +111,17 @@ static struct ps_swapchain *add_record(struct ps_device *device, VkSwapchainKHR 
     return NULL;
 }
 
+static void note_futile_settings(struct ps_swapchain *swapchain)
+{
+    const struct ps_settings *settings = swapchain->setup.settings;
+    int source = ps_choice(settings, PS_SETTING_SOURCE);
+    ps_swapchain_no_effect(swapchain, PS_SETTING_PRESENT_MODE, swapchain->setup.mode_fault);
+    if (source != PS_SOURCE_AUTO && source != PS_SOURCE_NONE && !swapchain->source)
+        ps_swapchain_no_effect(swapchain, PS_SETTING_SOURCE, "that source cannot time this window");
+    if (ps_choice(settings, PS_SETTING_PACING) && settings->value[PS_SETTING_FPS] == 0)
+        ps_swapchain_no_effect(swapchain, PS_SETTING_PACING, "no frame rate is set");
+}
+
 static void remember(const struct ps_swapchain_setup *setup,
                      const VkSwapchainCreateInfoKHR *app_info, VkSwapchainKHR handle,
                      int64_t begin_ns)
@@ -129,6 +140,7 @@ static void remember(const struct ps_swapchain_setup *setup,
     ps_clocks_maintain(&track->clocks, true);
     ps_pacer_init(swapchain);
     ps_input_attach(swapchain);
+    note_futile_settings(swapchain);
     if (device->gpu)
         track->gpu_feed = ps_gpu_add_swapchain(device->gpu);
     if (device->stalls)
@@ -156,7 +168,7 @@ static bool plan(struct creation *creation, struct ps_device *device,
     setup->fault = device->can.fault;
 
     struct ps_chain chain = ps_chain_begin(info, creation->storage, sizeof(creation->storage));
-    setup->mode_is_ours = ps_mode_override_swapchain(device, &chain);
+    setup->mode_is_ours = ps_mode_override_swapchain(device, &chain, &setup->mode_fault);
     setup->mode = info->presentMode;
     setup->flags |= ps_source_flags(setup);
     setup->usage = ps_image_usage(setup, info);
@@ -213,6 +225,7 @@ static VkResult create(struct ps_device *device, bool shared, uint32_t count,
             setup->flags = originals[i].flags;
             setup->usage = originals[i].imageUsage;
             setup->mode = originals[i].presentMode;
+            setup->mode_fault = setup->mode_is_ours ? setup->fault : setup->mode_fault;
             setup->mode_is_ours = false;
             originals[i].oldSwapchain = VK_NULL_HANDLE; /* the failed call has retired it */
         }

@@ -164,6 +164,7 @@ cJSON *ps_frame_line(const struct ps_swapchain_facts *facts,
     ps_json_text(line, PS_KEY(frame, result), frame->result);
     ps_json_nonzero(line, PS_KEY(frame, target_ns), resolved->due_ns);
     ps_json_nonzero(line, PS_KEY(frame, held_ns), frame->held_ns);
+    ps_json_nonzero(line, PS_KEY(frame, late_held_ns), frame->late_held_ns);
     ps_json_nonzero(line, PS_KEY(frame, wait_held_ns), frame->wait_held_ns);
     ADD_STALL(line, sync, stalls->own[PS_STALL_SYNC]);
     ADD_STALL(line, compile, stalls->own[PS_STALL_COMPILE]);
@@ -198,6 +199,15 @@ cJSON *ps_pacing_line(uint32_t swapchain, const struct ps_pacing *pacing)
     ps_json_text(line, PS_KEY(pacing, method), ps_pacing_method_name(pacing->method));
     ps_json_text(line, PS_KEY(pacing, reason), pacing->reason);
     ps_json_nonzero(line, PS_KEY(pacing, period_ns), pacing->period_ns);
+    return line;
+}
+
+cJSON *ps_no_effect_line(uint32_t swapchain, enum ps_setting_id setting, const char *reason)
+{
+    cJSON *line = ps_json_begin("no_effect");
+    ps_json_integer(line, PS_KEY(no_effect, swapchain), swapchain);
+    ps_json_text(line, PS_KEY(no_effect, setting), ps_setting_table[setting].key);
+    ps_json_text(line, PS_KEY(no_effect, reason), reason);
     return line;
 }
 

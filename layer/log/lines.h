@@ -31,6 +31,7 @@ cJSON *ps_frame_line(const struct ps_swapchain_facts *facts,
 cJSON *ps_lost_line(uint32_t swapchain, uint64_t count, const char *reason);
 cJSON *ps_refresh_line(uint32_t swapchain, const struct ps_refresh *refresh);
 cJSON *ps_pacing_line(uint32_t swapchain, const struct ps_pacing *pacing);
+cJSON *ps_no_effect_line(uint32_t swapchain, enum ps_setting_id setting, const char *reason);
 cJSON *ps_calibration_line(uint32_t swapchain, const struct ps_calibration *calibration);
 cJSON *ps_note_line(const struct ps_note *note); /* NULL for a kind that is not logged */
 cJSON *ps_end_line(const struct ps_totals *totals, int64_t end_ns, const char *reason);

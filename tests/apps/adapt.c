@@ -81,6 +81,8 @@ void adapt_set_target(struct window *window, uint64_t id, VkPresentTimingInfoEXT
     device->vk.GetSwapchainTimingPropertiesEXT(device->handle, window->swapchain, &refresh, NULL);
     bool variable = refresh.refreshInterval == UINT64_MAX, unknown = !refresh.refreshInterval;
     int64_t duration = refresh.refreshDuration * script.swap_interval - (unknown ? MARGIN_NS : 0);
+    if (script.limit && duration < NS_PER_S / script.limit)
+        duration = NS_PER_S / script.limit;
     timing->targetTimeDomainPresentStage = window->stages;
     timing->flags = 0;
 

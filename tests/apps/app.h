@@ -45,6 +45,11 @@ enum {
     FIFO_ONLY_IDS
 };
 enum {
+    ENGINE_NONE,
+    ENGINE_DXVK,
+    ENGINE_VKD3D
+};
+enum {
     END_CLEAN,
     END_EXIT,
     END_EXIT_RACING,
@@ -132,6 +137,8 @@ enum {
     X(swap_interval, NULL)                                                                         \
     X(adapt, NULL)                                                                                 \
     X(fifo_only, "none waits ids")                                                                 \
+    X(engine, "none DXVK vkd3d")                                                                   \
+    X(limit, NULL)                                                                                 \
     X(google, NULL)                                                                                \
     X(sealed, NULL)                                                                                \
     X(unknown, NULL)                                                                               \
@@ -189,11 +196,12 @@ struct window {
     VkResult state;
 
     pthread_t waiter;
-    struct {
-        uint64_t id, frame;
+    struct wait {
+        uint64_t id, frame; /* without an id, the wait is for the timeline */
+        bool had_target;
     } waits[64]; /* this and what follows: the player's lock */
     uint64_t waits_queued, waits_done;
-    bool closing;
+    bool closing, has_target;
     struct targets {
         bool absolute, relative;
         uint64_t shown_id;
@@ -294,6 +302,7 @@ void render_finish(struct player *player);
 void render_throttle(struct player *player, uint64_t frame);
 void render_work(struct player *player, uint64_t frame);
 VkSemaphore render_to_windows(struct player *player);
+void render_signal_timeline(const struct player *player);
 void *render_compile(void *argument /* a player */);
 
 /* present.c */

@@ -120,8 +120,25 @@ static void wait_for_present(struct window *window, uint64_t id)
         feedback_read(window);
 }
 
+static void wait_for_timeline(const struct player *player, uint64_t value)
+{
+    VkSemaphoreWaitInfo info = {VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO, .semaphoreCount = 1,
+                                .pSemaphores = &player->timeline, .pValues = &value};
+    CHECK(player->device->vk.WaitSemaphores(player->device->handle, &info, UINT64_MAX));
+}
+
+/* Returns the next frame's deadline. */
+static int64_t keep_limit(int64_t deadline)
+{
+    int64_t now = now_ns(), period = NS_PER_S / script.limit;
+    if (now < deadline)
+        sleep_until(deadline);
+    return (now < deadline + period ? deadline : now) + period;
+}
+
 static void *run_waiter(void *argument)
 {
+    int64_t deadline = 0;
     struct window *window = argument;
     struct player *player = window->player;
     pthread_mutex_lock(&player->lock);
@@ -130,9 +147,14 @@ static void *run_waiter(void *argument)
             pthread_cond_wait(&player->changed, &player->lock);
             continue;
         }
-        uint64_t id = window->waits[window->waits_done % COUNT(window->waits)].id;
+        struct wait wait = window->waits[window->waits_done % COUNT(window->waits)];
         pthread_mutex_unlock(&player->lock);
-        wait_for_present(window, id);
+        if (wait.id)
+            wait_for_present(window, wait.id);
+        else
+            wait_for_timeline(player, wait.frame + 1);
+        if (script.limit && !wait.had_target)
+            deadline = keep_limit(deadline);
         pthread_mutex_lock(&player->lock);
         window->waits_done++;
         pthread_cond_broadcast(&player->changed);
@@ -177,7 +199,9 @@ void feedback_after_present(struct window *window, uint64_t id)
     if (!script.read_in_waiter && (player->frame + 1) % (uint64_t)script.read_every == 0)
         feedback_read(window);
     bool waits = script.wait && (!script.fifo_only || player->mode >= VK_PRESENT_MODE_FIFO_KHR);
-    if (!waits || !id || window->state < 0)
+    if (!waits)
+        id = 0;
+    if (!(id || script.engine) || window->state < 0)
         return;
     if (script.wait_inline) {
         wait_for_present(window, id);
@@ -186,8 +210,8 @@ void feedback_after_present(struct window *window, uint64_t id)
     pthread_mutex_lock(&player->lock);
     while (window->waits_queued - window->waits_done == COUNT(window->waits))
         pthread_cond_wait(&player->changed, &player->lock);
-    window->waits[window->waits_queued % COUNT(window->waits)].id = id;
-    window->waits[window->waits_queued++ % COUNT(window->waits)].frame = player->frame;
+    window->waits[window->waits_queued++ % COUNT(window->waits)] =
+        (struct wait){id, player->frame, window->has_target};
     pthread_cond_broadcast(&player->changed);
     pthread_mutex_unlock(&player->lock);
 }

@@ -28,14 +28,15 @@ struct script script = {
 static const struct option options[] = {SWITCHES(DESCRIBE_SWITCH){0}};
 
 static const struct {
-    const char *name, *words[16];
+    const char *name, *words[20];
 } imitations[] = {
     {"dxvk",
-     {"adapt", "ids=2", "wait", "fifo_only=waits", "latency=2", "game_thread", "early_acquire",
-      "ahead", "submit2", "list_modes", "present_fences"}},
+     {"adapt", "ids=2", "wait", "fifo_only=waits", "latency=3", "game_thread", "early_acquire",
+      "engine=DXVK", "timeline", "ahead", "submit2", "list_modes", "present_fences"}},
     {"vkd3d",
-     {"adapt", "ids=2", "wait", "fifo_only=ids", "latency=2", "game_thread", "ahead", "submit2",
-      "list_modes", "timing=4", "swap_interval=1", "slots=16", "read_in_waiter"}},
+     {"adapt", "ids=2", "wait", "fifo_only=ids", "latency=3", "game_thread", "ahead",
+      "engine=vkd3d", "timeline", "submit2", "list_modes", "timing=4", "swap_interval=1",
+      "slots=16", "read_in_waiter"}},
 };
 
 static void apply_word(const char *word)

@@ -88,9 +88,11 @@ static void keep_latency(struct player *player, uint64_t frame)
 {
     const struct window *window = &player->windows[0];
     uint64_t latency = script.latency;
+    /* DXVK's game also waits, at the end of a frame, for the present of the one before. */
+    uint64_t lead = script.engine == ENGINE_DXVK && latency > 2 ? 2 : latency;
     pthread_mutex_lock(&player->lock);
     while (!player->stopping &&
-           (player->submitted + latency <= frame ||
+           (player->submitted + lead <= frame ||
             (window->waits_done < window->waits_queued &&
              window->waits[window->waits_done % COUNT(window->waits)].frame + latency <= frame)))
         pthread_cond_wait(&player->changed, &player->lock);

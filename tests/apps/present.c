@@ -62,6 +62,7 @@ static void describe_window(struct request *request, struct window *window, unsi
     };
     if (script.swap_interval && window->stages && request->ids[i])
         adapt_set_target(window, request->ids[i], &request->timings[i]);
+    window->has_target = request->timings[i].targetTime;
 }
 
 static void extend(struct request *request, const struct player *player)
@@ -107,6 +108,8 @@ static VkResult send(struct window *windows, unsigned count, VkSemaphore rendere
     int64_t end = script.bench ? 0 : now_ns();
     pages_seal(request, false);
 
+    if (script.engine == ENGINE_VKD3D && windows == player->windows && !plain)
+        render_signal_timeline(player);
     player->presents += request->info.swapchainCount;
     for (unsigned i = 0; i < request->info.swapchainCount; i++) {
         struct window *window = &windows[i];

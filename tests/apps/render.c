@@ -254,10 +254,11 @@ VkSemaphore render_to_windows(struct player *player)
     const struct device *device = player->device;
     uint32_t index = player->frame % IN_FLIGHT;
     struct slot *slot = &player->slots[index];
+    bool signals_timeline = script.timeline && script.engine != ENGINE_VKD3D;
     struct batch batch = {
         slot->finish, .signals = {player->rendered[player->windows[0].image], player->timeline},
-        .signal_count = script.timeline ? 2 : 1,
-        .timeline_value = script.timeline ? player->frame + 1 : 0, .fence = slot->fence};
+        .signal_count = signals_timeline ? 2 : 1,
+        .timeline_value = signals_timeline ? player->frame + 1 : 0, .fence = slot->fence};
     begin_commands(device, slot->finish);
     for (const struct window *window = player->windows; batch.wait_count < script.windows;
          window++) {
@@ -279,6 +280,14 @@ VkSemaphore render_to_windows(struct player *player)
     submit(device, player->queue, &batch);
     slot->pending = true;
     return batch.signals[0];
+}
+
+void render_signal_timeline(const struct player *player)
+{
+    VkSemaphoreSubmitInfo signal = describe_semaphore(player->timeline, player->frame + 1);
+    VkSubmitInfo2 info = {VK_STRUCTURE_TYPE_SUBMIT_INFO_2, .signalSemaphoreInfoCount = 1,
+                          .pSignalSemaphoreInfos = &signal};
+    CHECK(player->device->vk.QueueSubmit2(player->queue, 1, &info, VK_NULL_HANDLE));
 }
 
 void *render_compile(void *argument)

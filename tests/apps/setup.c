@@ -75,9 +75,10 @@ void instance_init(struct instance *instance)
     add_name(names, uses_maintenance1(), "VK_EXT_surface_maintenance1");
     add_name(names, uses_maintenance1() || script.ids == 2 || script.timing,
              "VK_KHR_get_surface_capabilities2");
-    request->app = (VkApplicationInfo){VK_STRUCTURE_TYPE_APPLICATION_INFO,
-                                       .pApplicationName = getenv("SCRIPTED_APP_TITLE"),
-                                       .apiVersion = versions[(int)script.api]};
+    request->app = (VkApplicationInfo){
+        VK_STRUCTURE_TYPE_APPLICATION_INFO, .pApplicationName = getenv("SCRIPTED_APP_TITLE"),
+        .pEngineName = (const char *[]){NULL, "DXVK", "vkd3d"}[(int)script.engine],
+        .apiVersion = versions[(int)script.api]};
     request->info = (VkInstanceCreateInfo){
         VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO, .pApplicationInfo = &request->app,
         .enabledExtensionCount = names->count, .ppEnabledExtensionNames = names->list};

@@ -42,7 +42,8 @@ ptrdiff_t previous_displayed(struct span span, size_t index)
 
 double cpu_start(struct span span, size_t index)
 {
-    return previous_end(span, index) + or_zero(get(span, index, HELD));
+    return previous_end(span, index) + or_zero(get(span, index, HELD)) -
+           or_zero(get(span, index, LATE_HELD));
 }
 
 double ready_time(struct span span, size_t index)
@@ -109,7 +110,7 @@ double target_overrun(struct span span, size_t index)
     double target = frame_get(frame, TARGET);
 
     if (frame->paced_by_sleep || isnan(target))
-        return frame->present_begin - target;
+        return frame->present_begin - or_zero(frame_get(frame, LATE_HELD)) - target;
     if (frame->status == PS_DISCARDED)
         return INFINITY;
     return target_error(span, index) - or_zero(frame_get(frame, REFRESH)) / 2 - TARGET_SLACK;

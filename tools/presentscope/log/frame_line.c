@@ -33,6 +33,7 @@ static const char *const member_names[MEMBER_COUNT] = {
     [CLOCK_ERROR] = PS_KEY(frame, error_ns),
     [GPU_BUSY] = PS_KEY(frame, gpu_busy_ns),
     [HELD] = PS_KEY(frame, held_ns),
+    [LATE_HELD] = PS_KEY(frame, late_held_ns),
     [WAIT_HELD] = PS_KEY(frame, wait_held_ns),
     [SYNC] = PS_KEY(frame, sync_ns),
     [COMPILE] = PS_KEY(frame, compile_ns),

@@ -46,6 +46,7 @@ enum field {
     GPU_BUSY,
     GPU_UNTIMED, /* batches that GPU_BUSY leaves out */
     HELD,
+    LATE_HELD, /* the part of HELD just before the present */
     WAIT_HELD,
     PRESENT_WAIT, /* in the app's own present waits, without WAIT_HELD */
     SYNC,
@@ -84,6 +85,13 @@ struct span {
     size_t count;
 };
 
+#define MOST_FUTILE_SETTINGS 8
+
+/* A setting that has no effect. Without a reason, the entry is free. */
+struct futile_setting {
+    char *name, *reason;
+};
+
 struct swapchain {
     double id;
     size_t window; /* an index into the log's windows */
@@ -91,6 +99,7 @@ struct swapchain {
     double pid;
     char *source, *reason, *stages, *gpu, *driver, *window_system, *app_present_mode;
     char *pacing_method, *pacing_reason;
+    struct futile_setting futile[MOST_FUTILE_SETTINGS];
     char *unknown_reason, *lost_reason, *gpu_reason; /* the first that the log gives */
     double width, height, image_count, create_begin, create_end;
     enum ps_stage stage;
@@ -149,7 +158,8 @@ struct log {
     double from, to;    /* the range that log_arrange() kept, in seconds */
     struct mark *marks; /* all of them, whatever the range; in order of time once arranged */
     size_t mark_count;
-    char *first_settings[PS_SETTING_COUNT]; /* the header's, as in a mark; only those that are live */
+    char *
+        first_settings[PS_SETTING_COUNT]; /* the header's, as in a mark; only those that are live */
 
     struct frame *frames;
     struct swapchain *swapchains;

@@ -278,7 +278,7 @@ bool records_take_frame(struct records *records, struct frame_line *line)
     }
     if (!line->has_present_mode)
         frame->present_mode = swapchain->present_mode;
-    frame->paced_by_sleep = swapchain->pacing_method && !strcmp(swapchain->pacing_method, "sleep");
+    frame->paced_by_sleep = swapchain->pacing_method && strstr(swapchain->pacing_method, "sleep");
     count_missing(records, swapchain, frame_get(frame, FRAME_NUMBER) - swapchain->next_number);
     add_frame(records->intake->log, swapchain, frame);
     records->frames++;
@@ -332,6 +332,28 @@ static void take_pacing(struct records *records, yyjson_val *line)
     swapchain->pacing_period = positive(number(records, line, PS_KEY(pacing, period_ns)));
 }
 
+static void take_no_effect(struct records *records, yyjson_val *line)
+{
+    struct swapchain *swapchain =
+        owner(records, required_number(records, line, PS_KEY(no_effect, swapchain)));
+    char *name = text(line, PS_KEY(no_effect, setting));
+    struct futile_setting *entry = NULL;
+
+    for (size_t i = 0; swapchain && name && i < LENGTH(swapchain->futile); i++) {
+        struct futile_setting *other = &swapchain->futile[i];
+
+        if (other->reason ? strcmp(other->name, name) == 0 : !entry)
+            entry = other;
+    }
+    if (!entry) {
+        free(name);
+        return;
+    }
+    free(entry->name);
+    free(entry->reason);
+    *entry = (struct futile_setting){name, text(line, PS_KEY(no_effect, reason))};
+}
+
 static void take_lost(struct records *records, yyjson_val *line)
 {
     struct swapchain *swapchain =
@@ -381,6 +403,8 @@ bool records_take(struct records *records, yyjson_val *line)
         take_refresh(records, line);
     else if (strcmp(type, "pacing") == 0)
         take_pacing(records, line);
+    else if (strcmp(type, "no_effect") == 0)
+        take_no_effect(records, line);
     else if (strcmp(type, "mark") == 0)
         take_mark(records->intake->log, line, &records->problem);
     else if (strcmp(type, "setting") == 0)

@@ -142,6 +142,8 @@ static void carry_swapchain(struct stream *stream, struct swapchain *s)
     };
 
     carry_texts(stream, texts, LENGTH(texts));
+    for (size_t i = 0; i < LENGTH(s->futile); i++)
+        carry_texts(stream, (char **const[]){&s->futile[i].name, &s->futile[i].reason}, 2);
     CARRY(s->id);
     CARRY(s->window);
     CARRY(s->pid);

@@ -42,14 +42,16 @@ static void add_app_steps(cJSON *steps, const struct pipeline *pipeline, size_t 
     }
     double in_present = frame_get(&frame[-1], PRESENT_END) - at;
     at = add_step(steps, pipeline, "blocked", at, in_present);
-    at = add_step(steps, pipeline, "held", at, held_time(span, index));
+    double held_late = fmax(frame_get(frame, LATE_HELD), 0);
+    at = add_step(steps, pipeline, "held", at, held_time(span, index) - held_late);
 
     double before_acquire = fmin(fmax(frame_get(frame, ACQUIRE_BEGIN) - at, 0), cpu);
     at = add_step(steps, pipeline, "cpu", at, before_acquire);
     at = add_step(steps, pipeline, "blocked", at, blocked_time(span, index) - in_present);
     at = add_step(steps, pipeline, "cpu", at, cpu - before_acquire);
     at = add_step(steps, pipeline, "sync", at, sync_time(span, index));
-    add_step(steps, pipeline, "compile", at, compile_time(span, index));
+    at = add_step(steps, pipeline, "compile", at, compile_time(span, index));
+    add_step(steps, pipeline, "held", at, held_late);
 }
 
 static double time_on_screen(struct span span, size_t index)

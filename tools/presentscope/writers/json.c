@@ -129,6 +129,17 @@ static void add_pacing(cJSON *parent, const struct swapchain *swapchain,
     add_unless_empty(parent, "pacing", object);
 }
 
+static void add_futile_settings(cJSON *parent, const struct swapchain *swapchain)
+{
+    cJSON *object = cJSON_CreateObject();
+
+    for (size_t i = 0; i < LENGTH(swapchain->futile); i++) {
+        if (swapchain->futile[i].reason)
+            json_add_text(object, swapchain->futile[i].name, swapchain->futile[i].reason);
+    }
+    add_unless_empty(parent, "no_effect", object);
+}
+
 static void add_hitch_counts(cJSON *parent, const struct summary *summary)
 {
     if (!summary->hitches.searched)
@@ -205,6 +216,7 @@ void json_add_figures(cJSON *object, const struct swapchain *swapchain,
         cJSON_AddTrueToObject(object, "gpu_time_is_lower_bound");
     add_refresh(object, summary);
     add_pacing(object, swapchain, summary);
+    add_futile_settings(object, swapchain);
     add_hitch_counts(object, summary);
     add_what_is_no_hitch(object, summary);
 }

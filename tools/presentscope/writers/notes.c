@@ -96,6 +96,39 @@ static void note_gpu(struct notes *notes, const struct log *log, const struct su
         note(notes, "What sets the rate is not known", "--gpu would tell whether it is the GPU");
 }
 
+static bool believes_in_vsync(const struct log *log, const struct swapchain *swapchain)
+{
+    return log->engine && (strcmp(log->engine, "DXVK") == 0 || strcmp(log->engine, "vkd3d") == 0) &&
+           swapchain->app_present_mode && strstr(swapchain->app_present_mode, "fifo") &&
+           (swapchain->present_mode == PS_MODE_MAILBOX ||
+            swapchain->present_mode == PS_MODE_IMMEDIATE);
+}
+
+static void note_settings(struct notes *notes, const struct log *log,
+                          const struct swapchain *swapchain, const struct summary *summary)
+{
+    for (size_t i = 0; i < LENGTH(swapchain->futile); i++) {
+        char flag[32];
+
+        if (!swapchain->futile[i].reason)
+            continue;
+        snprintf(flag, sizeof(flag), "%s", swapchain->futile[i].name);
+        for (char *at = flag; (at = strchr(at, '_'));)
+            *at = '-';
+        add_note(notes, "--%s has no effect: %s", flag, swapchain->futile[i].reason);
+    }
+    if (believes_in_vsync(log, swapchain))
+        add_note(notes,
+                 "--present-mode may not unlock the rate: %s takes vsync to be on, and waits for "
+                 "each present where it can. Turn vsync off in the game instead",
+                 log->engine);
+    if (swapchain->pacing_method && strcmp(swapchain->pacing_method, "sleep") == 0 &&
+        summary->missed_targets < 0.05 * summary->span.count &&
+        summary->frame_time.p95 > 1.2 * summary->pacing_period)
+        note(notes, "The cap holds, but presents are uneven, because the app's work varies",
+             "'--pacing late_sleep' evens them out, at the price of more latency");
+}
+
 void gather_notes(struct notes *notes, const struct log *log, const struct window *window,
                   const struct summary *summary)
 {
@@ -127,4 +160,5 @@ void gather_notes(struct notes *notes, const struct log *log, const struct windo
         note(notes, "The app seems to limit itself",
              "its rate is as steady as a clock. Its own sleeping counts as CPU time");
     note_gpu(notes, log, summary, reasons.no_gpu);
+    note_settings(notes, log, &log->swapchains[window->last], summary);
 }
