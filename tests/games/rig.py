@@ -18,7 +18,6 @@ from harness.running import INTERNAL_ERROR
 SOURCES = Path(__file__).resolve().parent / "direct3d"
 DXVK = ROOT / ".deps/dxvk/usr/lib/dxvk/wine64"
 PREFIX = ROOT / ".deps/wine-prefix"
-PRESENTSCOPE = BUILD / "tools/presentscope/presentscope"
 NO_DIALOGS = "mscoree,mshtml,winedbg.exe="
 TIMEOUT = 90
 
@@ -38,7 +37,8 @@ def build_game() -> Path:
 def x_server() -> Iterator[str]:
     """Yields the value for DISPLAY."""
     with subprocess.Popen(["Xvfb", "-displayfd", "1", "-screen", "0", "640x480x24", "-nolisten",
-                           "tcp", "-noreset"], stdout=subprocess.PIPE, text=True) as server:
+                           "tcp", "-noreset"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
+                          text=True) as server:
         try:
             assert server.stdout
             yield f":{int(server.stdout.readline())}"
@@ -148,21 +148,21 @@ def start(folder: Path, command: Sequence[object], variables: Mapping[str, str],
 
 @dataclass
 class Wine:
-    """A prefix whose server is running, and the game."""
+    """A prefix, and the game."""
 
     variables: dict[str, str]
     game: Path
 
     def start(self, folder: Path, switches: str = "", settings: Mapping[str, object] = {}, *,
               env: Mapping[str, str] = {}, name: str = "game.exe", launch: str = "",
-              through: Sequence[object] = (),
-              layer: bool = True) -> "contextlib.AbstractContextManager[Playing]":
+              through: Sequence[object] = (), layer: bool = True,
+              dxvk: bool = True) -> "contextlib.AbstractContextManager[Playing]":
         """Starts the game as `name` in a new folder. `through` is a command to put before Wine."""
         folder = Path(tempfile.mkdtemp(dir=folder, prefix="game"))
         for copy in {"game.exe", name}:
             shutil.copy(self.game, folder / copy)
         # DXVK's DXGI cannot present for Wine's own Direct3D 12.
-        libraries = [] if "api=12" in f"{switches} {launch}" else ["d3d9", "d3d11", "dxgi"]
+        libraries = ["d3d9", "d3d11", "dxgi"] if dxvk and "api=12" not in switches else []
         for library in libraries:
             (folder / f"{library}.dll").symlink_to(DXVK / f"{library}.dll.so")
         overrides = "".join(f"{library}=n;" for library in libraries) + NO_DIALOGS
@@ -199,16 +199,17 @@ def create_prefix(display: str) -> None:
 
 
 @contextlib.contextmanager
-def running_wine(prefix: Path, display: str) -> Iterator[Wine]:
-    """A prefix of its own gives each run of the tests its own server. Drive C is shared."""
+def running_wine(prefix: Path, display: str, cold: bool = False) -> Iterator[Wine]:
+    """A prefix of its own has a server of its own, which, if `cold`, each game has to start."""
     if not PREFIX.exists():
         create_prefix(display)
     shutil.copytree(PREFIX, prefix, symlinks=True, ignore=shutil.ignore_patterns("drive_c"))
     (prefix / "drive_c").symlink_to(PREFIX / "drive_c")
     variables = wine_variables(prefix, display)
-    call(variables, "wineserver", "--persistent")
     try:
-        call(variables, "wine", "cmd", "/c", "exit")
+        if not cold:
+            call(variables, "wineserver", "--persistent")
+            call(variables, "wine", "cmd", "/c", "exit")
         yield Wine(variables, build_game())
     finally:
-        call(variables, "wineserver", "--kill")
+        subprocess.run(["wineserver", "--kill"], env=os.environ | variables, check=False)

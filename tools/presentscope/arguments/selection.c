@@ -32,7 +32,9 @@ static char *choose_newest(const char *folder, const char *advice)
     struct paths all = {0};
 
     if (!path)
-        fail("there is no log in %s; make one with 'presentscope run -- APP'", folder);
+        fail("there is no log in %s; make one with 'presentscope run -- APP'. An OpenGL game "
+             "leaves none unless it runs through Zink, for which 'run' prints the command",
+             folder);
     paths_add_logs(&all, folder);
     if (all.count > 1)
         warn("reading the newest log, %s, and leaving out %zu other%s%s", path, all.count - 1,

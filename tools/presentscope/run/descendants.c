@@ -93,6 +93,7 @@ double youngest_descendant(void)
 enum library {
     OPENGL = 1,
     LAYER = 2,
+    WINED3D = 4,
 };
 
 static unsigned libraries_of(int pid)
@@ -107,25 +108,30 @@ static unsigned libraries_of(int pid)
         for (size_t i = 0; i < LENGTH(opengl); i++)
             loaded |= strstr(line, opengl[i]) ? OPENGL : 0;
         loaded |= strstr(line, "/libVkLayer_presentscope") ? LAYER : 0;
+        loaded |= strstr(line, "/wined3d.dll") ? WINED3D : 0;
     }
     if (maps)
         fclose(maps);
     return loaded;
 }
 
-void update_opengl_process(char **name)
+void update_opengl_process(struct opengl_process *found)
 {
     size_t count;
     struct process *processes = list_descendants(&count);
 
     /* The last one decides, since a game lies deeper than its launcher. */
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && !found->has_wined3d; i++) {
         unsigned loaded = libraries_of(processes[i].pid);
 
-        if (!loaded)
+        if (!(loaded & (OPENGL | LAYER)))
             continue;
-        free(*name);
-        *name = loaded & LAYER ? NULL : make_printable(format_text("%s", processes[i].name));
+        free(found->name);
+        /* Wine loads Vulkan, and so the layer, just to list the GPUs. */
+        found->has_wined3d = loaded & OPENGL && loaded & WINED3D;
+        found->name = loaded & LAYER && !found->has_wined3d
+                          ? NULL
+                          : make_printable(format_text("%s", processes[i].name));
     }
     free(processes);
 }

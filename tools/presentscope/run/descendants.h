@@ -2,13 +2,20 @@
 #ifndef PRESENTSCOPE_RUN_DESCENDANTS_H
 #define PRESENTSCOPE_RUN_DESCENDANTS_H
 
+#include <stdbool.h>
+
+struct opengl_process {
+    char *name; /* or NULL; its owner frees it */
+    bool has_wined3d;
+};
+
 /* When the youngest began, in nanoseconds of CLOCK_BOOTTIME; or NAN. */
 double youngest_descendant(void);
 
 /*
- * Keeps in `name` one that has loaded OpenGL, until one is seen to have loaded the layer: Vulkan
- * games load OpenGL too. The caller frees it.
+ * Keeps one that has loaded OpenGL, until one is seen to have loaded the layer: Vulkan games load
+ * OpenGL too.
  */
-void update_opengl_process(char **name);
+void update_opengl_process(struct opengl_process *found);
 
 #endif

@@ -77,7 +77,7 @@ static void look_for_opengl(struct session *session)
         return;
     harvest_update(session->harvest);
     if (session->harvest->count == 0)
-        update_opengl_process(&session->ending.opengl_process);
+        update_opengl_process(&session->ending.opengl);
     session->next_look = session->harvest->count || age > LAST_LOOK_S ? INFINITY : 2 * age;
 }
 
@@ -233,14 +233,19 @@ char *why_no_log(const struct ending *ending, const char *app)
         return format_text("%s could not be started", app);
     if (getenv("PRESENTSCOPE_DISABLE"))
         return format_text("PRESENTSCOPE_DISABLE is set");
-    if (ending->opengl_process)
+    if (ending->opengl.name && !ending->opengl.has_wined3d)
         return format_text("%s uses OpenGL, and only Vulkan frames are measured; " THROUGH_ZINK,
-                           ending->opengl_process);
+                           ending->opengl.name);
     if (strcasestr(variable("PRESENTSCOPE_CAPTURE", ""), "manual"))
         return format_text("capture is manual, and none was started or saved");
     if (delay >= ending->seconds)
         return format_text("the app ended after %.1f s, before the --delay of %g s was over",
                            ending->seconds, delay);
+    if (ending->opengl.has_wined3d)
+        return format_text("%s draws through Wine's own Direct3D, which uses OpenGL, and only "
+                           "Vulkan frames are measured; "
+                           "install DXVK in its prefix, or under Proton unset PROTON_USE_WINED3D",
+                           ending->opengl.name);
     if (delay > 0)
         return format_text("the app presented no Vulkan frame after the --delay of %g s, which "
                            "counts from its first frame; it ran for %.1f s",

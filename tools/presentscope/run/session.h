@@ -2,15 +2,16 @@
 #ifndef PRESENTSCOPE_RUN_SESSION_H
 #define PRESENTSCOPE_RUN_SESSION_H
 
+#include "run/descendants.h"
 #include "run/harvest.h"
 
-/* How it went. The caller frees `opengl_process`. */
+/* How it went. The caller frees `opengl.name`. */
 struct ending {
     int status;           /* as a shell would give it */
     int start_error;      /* an errno, if the app could not be started */
     bool was_interrupted; /* by a SIGINT that the shell above us must learn of */
     double seconds;
-    char *opengl_process; /* the name of one that used OpenGL and not the layer, or NULL */
+    struct opengl_process opengl; /* one that used OpenGL and not the layer */
 };
 
 /* Returns when the app has ended, with the harvest up to date. */
