@@ -123,7 +123,7 @@ static int run(int argc, char **argv)
         warn("cannot write the summary: %s", strerror(errno));
 
     harvest_finish(&harvest);
-    free(ending.opengl_process);
+    free(ending.opengl.name);
     if (ending.was_interrupted)
         die_of_interrupt();
     exit(ending.status);

@@ -124,7 +124,7 @@ static void note_settings(struct notes *notes, const struct log *log,
                  log->engine);
     if (swapchain->pacing_method && strcmp(swapchain->pacing_method, "sleep") == 0 &&
         summary->missed_targets < 0.05 * summary->span.count &&
-        summary->frame_time.p95 > 1.2 * summary->pacing_period)
+        summary->frame_time.p95 > 1.25 * summary->pacing_period)
         note(notes, "The cap holds, but presents are uneven, because the app's work varies",
              "'--pacing late_sleep' evens them out, at the price of more latency");
 }
