@@ -3,6 +3,7 @@
 #include "base/hot.h"
 #include "base/say.h"
 #include "driver/device.h"
+#include "system/monitor.h"
 
 #include <pthread.h>
 #include <stdalign.h>
@@ -133,6 +134,8 @@ PS_ASIDE void ps_stalls_collect(struct ps_stall_ledger *ledger, struct ps_stall_
         int64_t begin_ns = ps_now();                                                               \
         VkResult result = device->vk.name arguments;                                               \
         ps_stalls_record(device->stalls, PS_STALL_##kind, begin_ns);                               \
+        if (PS_STALL_##kind == PS_STALL_COMPILE && device->monitor)                                \
+            ps_pulse_compile(ps_monitor_pulse(device->monitor), begin_ns, ps_now());               \
         return result;                                                                             \
     }
 STALLING_CALLS(DEFINE_HOOK)

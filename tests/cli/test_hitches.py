@@ -61,9 +61,9 @@ def test_evidence(analyse, tmp_path):
     hitch, = analyse(images=2, jitter=0, planted={90: ("cpu", 45)})["hitches"]["list"]
     assert hitch == pytest.approx({
         "time_s": 1.497, "swapchain": 1, "frame": 90, "duration_ms": 66.667, "expected_ms": 16.667,
-        "cause": "cpu", "evidence": "the app worked for 48.0 ms, usually 3.0", "measured_ms": 48,
-        "usual_ms": 3, "series": "displayed"}, abs=0.001)
-    assert "66.7 ms at 1.50 s, app CPU: the app worked" in words("summary", tmp_path / "game.jsonl")
+        "cause": "cpu", "evidence": "thread 'game' ran for 48.0 ms, usually 3.0 a frame",
+        "thread": "game", "tid": 42, "measured_ms": 48, "usual_ms": 3, "series": "displayed"}, abs=0.001)
+    assert "66.7 ms at 1.50 s, app CPU: thread" in words("summary", tmp_path / "game.jsonl")
 
 
 def test_without_ready_times_gpu_and_display_are_not_guessed(analyse):

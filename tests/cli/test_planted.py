@@ -15,6 +15,11 @@ def analyse(tmp_path, app, display="", settings=SETTINGS):
     return window(run(tmp_path, app, display, settings).log.path)
 
 
+def suspect(hitch):
+    """In simulated time the kernel's counters mean nothing, so no cause is confirmed by them."""
+    return hitch.get("suspect", hitch["cause"])
+
+
 def long_gaps(result):
     """The presents that really ended a gap on screen of about twice the usual length, or more."""
     shown = [(i, line["pixel_out_ns"]) for i, line in enumerate(result.truth.of("present"))
@@ -30,7 +35,7 @@ def long_gaps(result):
     (100, (30, 80), "mode=mailbox images=4", ""),
     (100, (25, 80), "cpu=12 jitter=3", "vrr hz=144"),
 ])
-def test_planted_hitches_get_their_cause(tmp_path, count, sizes, app, display):
+def test_planted_hitches_are_traced_to_their_step(tmp_path, count, sizes, app, display):
     planted = [Hitch(40 + SPACING * i, CAUSES[i % 5], sizes[i // 5 % len(sizes)])
                for i in range(count)]
     app_events, display_events = plant(planted)
@@ -39,13 +44,18 @@ def test_planted_hitches_get_their_cause(tmp_path, count, sizes, app, display):
     place = {(frame["swapchain"], frame["frame"]): i for i, frame in enumerate(result.log.frames)}
     named = defaultdict(list)
     for hitch in window(result.log.path)["hitches"]["list"]:
-        named[(place[hitch["swapchain"], hitch["frame"]] - 40) // SPACING].append(hitch["cause"])
+        named[(place[hitch["swapchain"], hitch["frame"]] - 40) // SPACING].append(suspect(hitch))
 
     # The queue hides a short delay, and a delay of a discarded frame is never seen.
     seen = {(i - 40) // SPACING for i in long_gaps(result)}
-    wrong = [(planted[i], named.get(i)) for i in seen if named.get(i) != [planted[i].cause]]
-    print(f"{len(seen)} of {count} showed, {len(wrong)} wrong, {len(named.keys() - seen)} false")
-    assert len(seen) >= (count if count == 200 else count // 2)
+    # Where the driver leaves it open which frames were shown, the log cannot hold the gap.
+    hidden = {(i - 40) // SPACING for i in long_gaps(result)
+              if result.log.frames[i - 1]["status"] == "unknown"} - named.keys()
+    wrong = [(planted[i], named.get(i)) for i in seen - hidden
+             if named.get(i) != [planted[i].cause]]
+    print(f"{len(seen)} of {count} showed, {len(hidden)} hidden, {len(wrong)} wrong, "
+          f"{len(named.keys() - seen)} false")
+    assert len(seen - hidden) >= (count if count == 200 else count // 2)
     assert len(wrong) <= 0.05 * len(seen), wrong
     assert named.keys() <= seen
 
@@ -57,7 +67,7 @@ def test_planted_hitches_get_their_cause(tmp_path, count, sizes, app, display):
     ("cpu=2 gpu=25", "", "gpu"),
     ("cpu=2 gpu=25 dxvk", "", "gpu"),
     ("cpu=2 gpu=25 vkd3d", "", "gpu"),
-    ("cpu=25 gpu=3 vkd3d", "", "cpu"),
+    ("cpu=25 gpu=3 vkd3d", "", "unknown"),
     ("cpu=4 gpu=3 fps=30", "", "app_limit"),
     ("cpu=10 gpu=3 jitter=10", "vrr hz=144", "cpu"),
     ("cpu=4 gpu=3 mode=mailbox images=4", "", "cpu"),
@@ -76,7 +86,7 @@ def test_a_paced_run_meets_its_targets_but_for_a_stall(tmp_path, method):
     assert found["pacing"]["missed_targets"] <= 2
     assert abs(found["pacing"]["target_error_ms"]["p50"]) < 1
     # Sleeping passes the app's jitter on to the screen; it is still the app's.
-    assert {hitch["cause"] for hitch in found["hitches"]["list"]} == {"cpu"}
+    assert {suspect(hitch) for hitch in found["hitches"]["list"]} == {"cpu"}
     assert (found["hitches"]["count"] == 1) == (method != "sleep")
 
 

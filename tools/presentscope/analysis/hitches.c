@@ -6,6 +6,7 @@
  * 16.7 ms, one at 100.0 and the next at 150.0. That one was due at 116.7. If it was ready by 109,
  * and its neighbours needed 7 ms from ready to screen, the display side is to blame. If it was
  * ready at 138, the blame goes to whichever of its steps exceeded its usual time the most.
+ * That step is only a suspect, until the kernel's counters say what the app did during it.
  */
 #include "analysis/hitches.h"
 
@@ -16,9 +17,6 @@
 
 #define REACH 16 /* neighbours on each side */
 #define FEWEST_NEIGHBOURS 8
-#define LEAST_EXCESS (4 * NS_PER_MS)
-#define FACTOR_ON_GRID 1.4 /* three refreshes among twos is a hitch */
-#define FACTOR_OFF_GRID 1.8
 #define SIMILAR 1.2      /* neighbours within this factor are as long, */
 #define MOST_SIMILAR 0.2 /* and more than this share of them make it the cadence */
 #define JITTER (1 * NS_PER_MS)
@@ -66,7 +64,7 @@ static double expected_if_hitch(const struct search *search)
     double interval = search->intervals[search->at];
     size_t similar = 0, most_similar = MOST_SIMILAR * (search->to - search->from - 1);
 
-    if (interval < LEAST_EXCESS)
+    if (interval < PS_LEAST_HITCH_EXCESS)
         return NAN;
     for (size_t i = search->from; i < search->to; i++) {
         similar += i != search->at && SIMILAR * search->intervals[i] >= interval;
@@ -76,8 +74,10 @@ static double expected_if_hitch(const struct search *search)
 
     double expected = usual(search, search->displayed ? display_interval : frame_time);
     double cycles = search->displayed ? refreshes(search->span, search->indexes[search->at]) : NAN;
-    double factor = is_whole_refreshes(cycles) ? FACTOR_ON_GRID : FACTOR_OFF_GRID;
-    return interval >= factor * expected && interval - expected >= LEAST_EXCESS ? expected : NAN;
+    double factor =
+        ps_is_whole_refreshes(cycles) ? PS_HITCH_FACTOR_ON_GRID : PS_HITCH_FACTOR_OFF_GRID;
+    return interval >= factor * expected && interval - expected >= PS_LEAST_HITCH_EXCESS ? expected
+                                                                                         : NAN;
 }
 
 static bool recurs_every(const struct search *search, size_t period)
@@ -109,10 +109,10 @@ static bool join_cadence(const struct search *search, struct cadence *cadence)
     return false;
 }
 
-static void blame(struct hitch *hitch, enum cause cause, enum evidence evidence, size_t culprit,
+static void blame(struct hitch *hitch, enum ps_cause cause, enum evidence evidence, size_t culprit,
                   double measured, double usual_value)
 {
-    hitch->cause = cause;
+    hitch->suspect = cause;
     hitch->evidence = evidence;
     hitch->culprit = culprit;
     hitch->measured = measured;
@@ -126,7 +126,7 @@ static double excess(const struct hitch *hitch)
 
 /* Blames this step of the frame if it overran by more than what is blamed so far. */
 static void consider(const struct search *search, struct hitch *hitch, size_t frame,
-                     frame_metric *step, enum cause cause, enum evidence evidence)
+                     frame_metric *step, enum ps_cause cause, enum evidence evidence)
 {
     double measured = step(search->span, frame);
 
@@ -139,8 +139,8 @@ static void consider(const struct search *search, struct hitch *hitch, size_t fr
 
 static void consider_gpu(const struct search *search, struct hitch *hitch, size_t frame)
 {
-    consider(search, hitch, frame, whole_gpu_busy, CAUSE_GPU, EVIDENCE_GPU_TIME);
-    consider(search, hitch, frame, gpu_tail, CAUSE_GPU, EVIDENCE_GPU_TIME);
+    consider(search, hitch, frame, whole_gpu_busy, PS_CAUSE_GPU, EVIDENCE_GPU_TIME);
+    consider(search, hitch, frame, gpu_tail, PS_CAUSE_GPU, EVIDENCE_GPU_TIME);
 }
 
 /* A hold within the pacing period only makes up for a quick frame before it. */
@@ -156,13 +156,14 @@ static void consider_steps(const struct search *search, struct hitch *hitch, siz
     /* With GPU times, a wait that no GPU work explains was for something else. */
     bool knows_gpu = !isnan(ready_time(search->span, frame));
 
-    consider(search, hitch, frame, cpu_time, CAUSE_CPU, EVIDENCE_CPU_TIME);
-    consider(search, hitch, frame, compile_time, CAUSE_COMPILE, EVIDENCE_COMPILE_TIME);
-    consider(search, hitch, frame, unplanned_hold, CAUSE_LIMITER, EVIDENCE_HELD_TIME);
-    consider(search, hitch, frame, sync_time, knows_gpu ? CAUSE_UNKNOWN : CAUSE_GPU,
+    consider(search, hitch, frame, cpu_time, PS_CAUSE_CPU, EVIDENCE_CPU_TIME);
+    consider(search, hitch, frame, compile_time, PS_CAUSE_COMPILE, EVIDENCE_COMPILE_TIME);
+    consider(search, hitch, frame, unplanned_hold, PS_CAUSE_LIMITER, EVIDENCE_HELD_TIME);
+    consider(search, hitch, frame, sync_time, knows_gpu ? PS_CAUSE_UNKNOWN : PS_CAUSE_GPU,
              EVIDENCE_SYNC_TIME);
     consider(search, hitch, frame, blocked_time,
-             knows_gpu && search->displayed ? CAUSE_DISPLAY : CAUSE_UNKNOWN, EVIDENCE_BLOCKED_TIME);
+             knows_gpu && search->displayed ? PS_CAUSE_DISPLAY : PS_CAUSE_UNKNOWN,
+             EVIDENCE_BLOCKED_TIME);
     if (search->displayed)
         consider_gpu(search, hitch, frame);
 }
@@ -174,7 +175,7 @@ static void trace_wait_to_gpu(const struct search *search, struct hitch *hitch)
     struct hitch earlier = *hitch;
     size_t waiter = hitch->culprit;
 
-    if (hitch->cause == CAUSE_COMPILE || hitch->evidence == EVIDENCE_GPU_TIME || waiter == 0)
+    if (hitch->suspect == PS_CAUSE_COMPILE || hitch->evidence == EVIDENCE_GPU_TIME || waiter == 0)
         return;
     double waited_from = span.frames[waiter - 1].present_begin;
     double waited_to = span.frames[waiter].present_begin;
@@ -208,7 +209,7 @@ static bool blame_slow_step(const struct search *search, struct hitch *hitch, si
         }
         enough = fmax(enough, (hitch->duration - hitch->expected) / 2);
     }
-    blame(hitch, CAUSE_UNKNOWN, EVIDENCE_NONE, first, NAN, NAN);
+    blame(hitch, PS_CAUSE_UNKNOWN, EVIDENCE_NONE, first, NAN, NAN);
     return false;
 }
 
@@ -218,7 +219,7 @@ static void blame_uneven_work(struct span span, struct hitch *hitch, size_t firs
     double work = cpu_time(span, first), before = cpu_time(span, first - 1);
 
     if (work - before >= enough)
-        blame(hitch, CAUSE_CPU, EVIDENCE_UNEVEN_CPU_TIME, first, work, before);
+        blame(hitch, PS_CAUSE_CPU, EVIDENCE_UNEVEN_CPU_TIME, first, work, before);
 }
 
 static void explain_displayed(const struct search *search, struct hitch *hitch, size_t first)
@@ -253,7 +254,7 @@ static void explain_displayed(const struct search *search, struct hitch *hitch, 
     /* `first` may have been discarded. The frame that was shown says it better, if it waited. */
     double own_wait = wait(span, hitch->index);
     bool itself = own_wait - usual_wait >= overrun / 2;
-    blame(hitch, knows_ready ? CAUSE_DISPLAY : CAUSE_UNKNOWN,
+    blame(hitch, knows_ready ? PS_CAUSE_DISPLAY : PS_CAUSE_UNKNOWN,
           knows_ready ? EVIDENCE_READY_WAIT : EVIDENCE_LATENCY, itself ? hitch->index : first,
           itself ? own_wait : shown - ready, usual_wait);
 }
@@ -264,17 +265,17 @@ static void weigh_step(const struct search *search, struct hitch *hitch)
 {
     double overrun = hitch->duration - hitch->expected;
     double cycles = search->displayed ? refreshes(search->span, hitch->index) : NAN;
-    double refresh = is_whole_refreshes(cycles) ? hitch->duration / cycles : 0;
+    double refresh = ps_is_whole_refreshes(cycles) ? hitch->duration / cycles : 0;
 
     if (hitch->evidence == EVIDENCE_READY_WAIT || hitch->evidence == EVIDENCE_LATENCY)
         return;
     if (excess(hitch) < (overrun - refresh) / 2)
-        blame(hitch, CAUSE_UNKNOWN, EVIDENCE_NONE, hitch->culprit, NAN, NAN);
+        blame(hitch, PS_CAUSE_UNKNOWN, EVIDENCE_NONE, hitch->culprit, NAN, NAN);
     else
         hitch->missed_refresh = refresh > 0 && excess(hitch) < 0.75 * overrun;
 }
 
-static void explain(const struct search *search, struct hitch *hitch)
+static void find_suspect(const struct search *search, struct hitch *hitch)
 {
     struct span span = search->span;
     size_t first =
@@ -284,7 +285,7 @@ static void explain(const struct search *search, struct hitch *hitch)
     for (size_t i = first; i <= hitch->index; i++) {
         if (i > 0 && span.frames[i].swapchain != span.frames[i - 1].swapchain &&
             compile_time(span, i) < overrun / 2) {
-            blame(hitch, CAUSE_RECREATION, EVIDENCE_NEW_SWAPCHAIN, i, frame_time(span, i),
+            blame(hitch, PS_CAUSE_RECREATION, EVIDENCE_NEW_SWAPCHAIN, i, frame_time(span, i),
                   usual(search, frame_time));
             return;
         }
@@ -296,15 +297,66 @@ static void explain(const struct search *search, struct hitch *hitch)
     weigh_step(search, hitch);
 }
 
+static double end_of(const struct hitch *hitch)
+{
+    return hitch->begin + hitch->duration;
+}
+
+/* An app that goes on presenting, as it can in mailbox mode, has not stood still. */
+static bool presents_throughout(struct span span, const struct hitch *hitch)
+{
+    double longest = (hitch->duration - hitch->expected) / 2, reached = hitch->begin;
+    size_t index = hitch->index;
+
+    while (index > 0 && span.frames[index].present_begin > hitch->begin)
+        index--;
+    for (; index < span.count && reached < end_of(hitch); index++) {
+        double present = span.frames[index].present_begin;
+
+        if (fmin(present, end_of(hitch)) - reached >= longest)
+            return false;
+        reached = fmax(reached, present);
+    }
+    return end_of(hitch) - reached < longest;
+}
+
+static double other_sync_time(struct span span, size_t index)
+{
+    return ps_or_zero(frame_get(&span.frames[index], OTHER_SYNC));
+}
+
+static void explain(const struct search *search, struct hitch *hitch)
+{
+    struct span span = search->span;
+
+    find_suspect(search, hitch);
+    bool has_step = excess(hitch) > 0;
+    struct ps_suspicion suspicion = {
+        .suspect = hitch->suspect,
+        .begin = hitch->begin,
+        .end = end_of(hitch),
+        .excess = has_step ? excess(hitch) : hitch->duration - hitch->expected,
+        .usual = has_step ? hitch->usual : hitch->expected,
+        .is_gpu_timed = hitch->evidence == EVIDENCE_GPU_TIME,
+        .kept_running = presents_throughout(span, hitch),
+    };
+    double other_sync = other_sync_time(span, hitch->culprit);
+    suspicion.others_waited = other_sync > 0 && isnan(ready_time(span, hitch->culprit)) &&
+                              other_sync - usual(search, other_sync_time) >= suspicion.excess / 2;
+    if (span.machine) {
+        suspicion.is_translated = span.machine->is_translated;
+        suspicion.has_software_gpu = span.machine->has_software_gpu;
+        ps_gather_samples(&suspicion, span.machine->samples,
+                          span.frames[hitch->culprit].present_begin);
+    }
+    hitch->finding = ps_find_cause(&suspicion);
+    hitch->cause = hitch->finding.cause;
+}
+
 static void add(struct hitches *hitches, const struct hitch *hitch)
 {
     hitches->items = grow(hitches->items, hitches->count, sizeof(*hitch));
     hitches->items[hitches->count++] = *hitch;
-}
-
-static double end_of(const struct hitch *hitch)
-{
-    return hitch->begin + hitch->duration;
 }
 
 static bool lacks_display_time(struct span span, size_t index)
@@ -385,7 +437,7 @@ static void add_unseen(struct hitches *seen, struct span span, double usual_inte
 
         bool was_seen = next < seen->count && seen->items[next].begin < end_of(&hitch);
         hitch.expected = fmax(hitch.expected, usual_interval);
-        if (!was_seen && hitch.duration >= FACTOR_OFF_GRID * hitch.expected)
+        if (!was_seen && hitch.duration >= PS_HITCH_FACTOR_OFF_GRID * hitch.expected)
             add(&all, &hitch);
     }
     for (; next < seen->count; next++)

@@ -1,19 +1,10 @@
-/* Finds hitches and their causes. Pure: the result depends on the frames alone. */
+/* Finds hitches and their causes. Pure: the result depends on the span alone. */
 #ifndef PRESENTSCOPE_ANALYSIS_HITCHES_H
 #define PRESENTSCOPE_ANALYSIS_HITCHES_H
 
 #include "analysis/metrics.h"
 
-enum cause {
-    CAUSE_CPU,
-    CAUSE_COMPILE,
-    CAUSE_GPU,
-    CAUSE_RECREATION,
-    CAUSE_DISPLAY,
-    CAUSE_LIMITER,
-    CAUSE_UNKNOWN,
-    CAUSE_COUNT,
-};
+#include <presentscope/causes.h>
 
 /* What was seen, and so what a hitch's `measured` and `usual` are. */
 enum evidence {
@@ -35,7 +26,12 @@ struct hitch {
     size_t culprit; /* the frame that the evidence is about */
     double begin, duration, expected;
     bool displayed; /* it lies between displayed frames, not between presents */
-    enum cause cause;
+    enum ps_cause cause;
+    struct ps_finding finding; /* what the kernel and the sensors say of the suspect */
+    bool recurs;               /* see rhythm.h */
+
+    /* Where Vulkan's own times show that the frame spent too long. */
+    enum ps_cause suspect;
     enum evidence evidence;
     double measured, usual;
     bool missed_refresh; /* the evidence is short of the hitch, which waited for the next refresh */

@@ -1,0 +1,26 @@
+/* What the sensors' readers share. Plain functions. */
+#ifndef PS_SYSTEM_COUNTER_H
+#define PS_SYSTEM_COUNTER_H
+
+#include <math.h>
+
+#define PS_KIB_PER_MIB 1024.0
+#define PS_BYTES_PER_MIB (1024.0 * 1024.0)
+#define PS_WATTS_PER_UJ_PER_NS 1000
+
+/* By how much a counter has grown since it was last seen; NAN the first time, or if it fell. */
+static inline double ps_growth(double *last, double now)
+{
+    double growth = now - *last;
+    *last = now;
+    return growth >= 0 ? growth : NAN;
+}
+
+/* The first source that has a value gives it. */
+static inline void ps_fill(double *value, double candidate)
+{
+    if (isnan(*value) && isfinite(candidate) && candidate >= 0)
+        *value = candidate;
+}
+
+#endif

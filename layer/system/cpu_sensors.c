@@ -1,0 +1,112 @@
+#include "system/cpu_sensors.h"
+
+#include "system/counter.h"
+
+#include <presentscope/samples.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define CPUS "/sys/devices/system/cpu"
+
+/* Finds the first of the class's devices whose name is one of these. */
+static void find_device(char *path, const char *root, const char *class, const char *prefix,
+                        const char *const *names)
+{
+    DIR *folder = ps_open_folder("%s/sys/class/%s", root, class);
+    for (struct dirent *entry; folder && !path[0] && (entry = readdir(folder));) {
+        char name[32];
+        if (strncmp(entry->d_name, prefix, strlen(prefix)) != 0)
+            continue;
+        ps_read(name, sizeof(name), "%s/sys/class/%s/%s/name", root, class, entry->d_name);
+        for (const char *const *wanted = names; *wanted; wanted++) {
+            if (strcmp(name, *wanted) == 0)
+                snprintf(path, PS_PATH_SIZE, "%s/sys/class/%s/%s", root, class, entry->d_name);
+        }
+    }
+    if (folder)
+        closedir(folder);
+}
+
+void ps_cpu_sensors_init(struct ps_cpu_sensors *cpu, const char *root)
+{
+    *cpu = (struct ps_cpu_sensors){root, "", "", NAN, NAN, NAN, NAN};
+    find_device(
+        cpu->hwmon, root, "hwmon", "hwmon",
+        (const char *const[]){"coretemp\n", "k10temp\n", "zenpower\n", "cpu_thermal\n", NULL});
+    /* AMD's counters go by Intel's name too. */
+    find_device(cpu->rapl, root, "powercap",
+                "intel-rapl:", (const char *const[]){"package-0\n", NULL});
+}
+
+static double read_load(struct ps_cpu_sensors *cpu)
+{
+    enum {
+        IDLE = 3,
+        IO_WAIT,
+        FIELDS = 8
+    }; /* guests' time follows, and is counted in the users' */
+    char text[256], *rest = text + strlen("cpu");
+    double busy = 0, total = 0;
+    if (ps_read(text, sizeof(text), "%s/proc/stat", cpu->root) < strlen("cpu"))
+        return NAN;
+    for (int field = 0; field < FIELDS; field++) {
+        double ticks = (double)strtoll(rest, &rest, 10);
+        total += ticks;
+        busy += field == IDLE || field == IO_WAIT ? 0 : ticks;
+    }
+    return 100 * ps_growth(&cpu->busy, busy) / ps_growth(&cpu->total, total);
+}
+
+/* An idle core's clock says nothing of the speed at which the game runs. */
+static double read_fastest_clock(const struct ps_cpu_sensors *cpu)
+{
+    DIR *folder = ps_open_folder("%s" CPUS "/cpufreq", cpu->root);
+    double khz = NAN;
+    for (struct dirent *entry; folder && (entry = readdir(folder));) {
+        if (strncmp(entry->d_name, "policy", strlen("policy")) == 0)
+            khz = fmax(khz, ps_read_number("%s" CPUS "/cpufreq/%s/scaling_cur_freq", cpu->root,
+                                           entry->d_name));
+    }
+    if (folder)
+        closedir(folder);
+    return khz / 1000;
+}
+
+static double read_power(struct ps_cpu_sensors *cpu, double span)
+{
+    double before = cpu->energy;
+    cpu->energy = ps_read_number("%s/energy_uj", cpu->rapl);
+    if (cpu->energy < before)
+        before -= ps_read_number("%s/max_energy_range_uj", cpu->rapl);
+    return PS_WATTS_PER_UJ_PER_NS * (cpu->energy - before) / span;
+}
+
+static void read_memory(const struct ps_cpu_sensors *cpu, double *values)
+{
+    char text[2048];
+    ps_read(text, sizeof(text), "%s/proc/meminfo", cpu->root);
+    ps_fill(&values[PS_RAM_MIB],
+            (ps_number_after(text, "MemTotal:") - ps_number_after(text, "MemAvailable:")) /
+                PS_KIB_PER_MIB);
+    ps_read(text, sizeof(text), "%s/proc/self/status", cpu->root);
+    ps_fill(&values[PS_APP_RAM_MIB], ps_number_after(text, "\nVmRSS:") / PS_KIB_PER_MIB);
+}
+
+void ps_cpu_sensors_read(struct ps_cpu_sensors *cpu, double *values)
+{
+    ps_fill(&values[PS_CPU_PERCENT], read_load(cpu));
+    ps_fill(&values[PS_CPU_MHZ], read_fastest_clock(cpu));
+    if (cpu->hwmon[0])
+        ps_fill(&values[PS_CPU_CELSIUS], ps_read_number("%s/temp1_input", cpu->hwmon) / 1000);
+    if (cpu->rapl[0])
+        ps_fill(&values[PS_CPU_WATTS], read_power(cpu, values[PS_SPAN]));
+
+    double events = ps_growth(
+        &cpu->heat_events,
+        ps_read_number("%s" CPUS "/cpu0/thermal_throttle/package_throttle_count", cpu->root));
+    if (!isnan(events))
+        values[PS_CPU_HEAT_LIMIT] = events > 0;
+    read_memory(cpu, values);
+}

@@ -1,0 +1,15 @@
+layer_sources += files(
+  'amd_metrics.c',
+  'cpu_sensors.c',
+  'drm_clients.c',
+  'files.c',
+  'gpu_sensors.c',
+  'live.c',
+  'monitor.c',
+  'nvml.c',
+  'pulse.c',
+  'quota.c',
+  'sampler.c',
+  'sensors.c',
+  'tasks.c',
+)

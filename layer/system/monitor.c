@@ -1,0 +1,223 @@
+#include "system/monitor.h"
+
+#include "base/say.h"
+#include "base/thread.h"
+#include "log/sample_line.h"
+#include "system/sampler.h"
+#include "system/sensors.h"
+
+#include <semaphore.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define READING_PERIOD_NS PS_SECOND
+#define FRAMES_PER_READING 20 /* which keeps readings a small part of the log */
+/* A sensor's driver may never answer. */
+#define LONGEST_STOP_NS (500 * PS_MS)
+
+struct task {
+    pthread_t thread;
+    bool has_thread;
+    sem_t stop, stopped;
+};
+
+struct ps_monitor {
+    struct ps_pulse pulse;
+    struct ps_hub *hub;
+    int pid;
+    bool wants_system, wants_sensors;
+
+    pthread_mutex_t lock;
+    unsigned users;
+    struct ps_sensor_choice choice;
+    struct task sampler, sensors;
+
+    pthread_mutex_t recent_lock;
+    size_t counts[PS_SAMPLE_KINDS];
+    struct ps_sample recent[PS_SAMPLE_KINDS][PS_RECENT_SAMPLES];
+};
+
+static _Atomic(struct ps_monitor *) current;
+
+static void publish(void *owner, const struct ps_sample *sample)
+{
+    struct ps_monitor *monitor = owner;
+    enum ps_sample_kind kind = ps_sample_kind(sample);
+    pthread_mutex_lock(&monitor->recent_lock);
+    monitor->recent[kind][monitor->counts[kind]++ % PS_RECENT_SAMPLES] = *sample;
+    pthread_mutex_unlock(&monitor->recent_lock);
+
+    struct ps_sample_note *note = malloc(sizeof(*note));
+    if (!note)
+        return;
+    *note = (struct ps_sample_note){
+        {.kind = PS_NOTE_SAMPLE, .time_ns = (int64_t)sample->time, .size = sizeof(*note)}, *sample};
+    ps_hub_post(monitor->hub, &note->note);
+}
+
+static bool is_posted_by(sem_t *semaphore, int64_t deadline_ns)
+{
+    struct timespec deadline = ps_timespec(deadline_ns);
+    return sem_clockwait(semaphore, CLOCK_MONOTONIC, &deadline) == 0;
+}
+
+static void *run_sampler(void *argument)
+{
+    struct ps_monitor *monitor = argument;
+    struct ps_sampler *sampler = ps_sampler_create(&monitor->pulse, publish, monitor);
+    if (!sampler)
+        ps_warn_out_of_memory();
+    for (int64_t due_ns = 0; sampler && !is_posted_by(&monitor->sampler.stop, due_ns);)
+        due_ns = ps_sampler_tick(sampler);
+    ps_sampler_destroy(sampler);
+    sem_post(&monitor->sampler.stopped);
+    return NULL;
+}
+
+static void stop_locked(struct task *task)
+{
+    if (!task->has_thread)
+        return;
+    sem_post(&task->stop);
+    if (is_posted_by(&task->stopped, ps_now() + LONGEST_STOP_NS)) {
+        pthread_join(task->thread, NULL);
+        task->has_thread = false;
+    }
+}
+
+/* NVIDIA's library must not be in use while its own exit handlers run. */
+static void leave_sensors(void)
+{
+    struct ps_monitor *monitor = atomic_load(&current);
+    if (monitor->pid == getpid() && pthread_mutex_trylock(&monitor->lock) == 0) {
+        stop_locked(&monitor->sensors);
+        pthread_mutex_unlock(&monitor->lock);
+    }
+}
+
+static void *run_sensors(void *argument)
+{
+    static atomic_bool is_watching_exit;
+    struct ps_monitor *monitor = argument;
+    struct ps_sensors *sensors = ps_sensors_create(&monitor->choice);
+    if (!sensors)
+        ps_warn_out_of_memory();
+    else if (!atomic_exchange(&is_watching_exit, true))
+        atexit(leave_sensors);
+
+    int64_t read_at = atomic_load(&monitor->pulse.presents);
+    while (sensors && !is_posted_by(&monitor->sensors.stop, ps_now() + READING_PERIOD_NS)) {
+        int64_t presents = atomic_load(&monitor->pulse.presents);
+        struct ps_sample reading;
+        if (presents - read_at < FRAMES_PER_READING)
+            continue;
+        read_at = presents;
+        ps_sensors_read(sensors, &reading);
+        publish(monitor, &reading);
+    }
+    ps_sensors_destroy(sensors);
+    sem_post(&monitor->sensors.stopped);
+    return NULL;
+}
+
+static void start_locked(struct ps_monitor *monitor, struct task *task, const char *name,
+                         void *(*run)(void *))
+{
+    sem_init(&task->stop, 0, 0);
+    sem_init(&task->stopped, 0, 0);
+    task->has_thread = ps_thread_start(&task->thread, name, run, monitor);
+    if (!task->has_thread)
+        PS_WARN_ONCE("cannot start a thread: the log will lack samples of the system");
+}
+
+/* One that was too slow to stop may have ended since. */
+static bool is_running_locked(struct task *task)
+{
+    if (task->has_thread && sem_trywait(&task->stopped) == 0) {
+        pthread_join(task->thread, NULL);
+        task->has_thread = false;
+    }
+    return task->has_thread;
+}
+
+void ps_monitor_start(struct ps_monitor *monitor, const char *pci)
+{
+    pthread_mutex_lock(&monitor->lock);
+    if (monitor->wants_system && !is_running_locked(&monitor->sampler))
+        start_locked(monitor, &monitor->sampler, "presentscope-k", run_sampler);
+    if (monitor->wants_sensors && !is_running_locked(&monitor->sensors)) {
+        snprintf(monitor->choice.pci, PS_PCI_SIZE, "%s", pci);
+        start_locked(monitor, &monitor->sensors, "presentscope-s", run_sensors);
+    }
+    pthread_mutex_unlock(&monitor->lock);
+}
+
+static struct ps_monitor *create(struct ps_hub *hub, const struct ps_settings *settings)
+{
+    struct ps_monitor *monitor = ps_alloc_lines(sizeof(*monitor));
+    if (!monitor) {
+        ps_warn_out_of_memory();
+        return NULL;
+    }
+    monitor->hub = hub;
+    monitor->pid = getpid();
+    monitor->wants_system = ps_choice(settings, PS_SETTING_SYSTEM);
+    monitor->wants_sensors = ps_choice(settings, PS_SETTING_SENSORS);
+    monitor->choice.root = "";
+    monitor->choice.with_slow = ps_choice(settings, PS_SETTING_SLOW_SENSORS);
+    pthread_mutex_init(&monitor->lock, NULL);
+    pthread_mutex_init(&monitor->recent_lock, NULL);
+    return monitor;
+}
+
+struct ps_monitor *ps_monitor_retain(struct ps_hub *hub, const struct ps_settings *settings)
+{
+    if (!ps_choice(settings, PS_SETTING_SYSTEM) && !ps_choice(settings, PS_SETTING_SENSORS))
+        return NULL;
+    struct ps_monitor *monitor = atomic_load(&current);
+    if (!monitor || monitor->hub != hub) {
+        struct ps_monitor *fresh = create(hub, settings);
+        if (!fresh)
+            return NULL;
+        if (atomic_compare_exchange_strong(&current, &monitor, fresh))
+            monitor = fresh;
+        else
+            free(fresh);
+    }
+    pthread_mutex_lock(&monitor->lock);
+    monitor->users++;
+    pthread_mutex_unlock(&monitor->lock);
+    return monitor;
+}
+
+void ps_monitor_release(struct ps_monitor *monitor)
+{
+    if (!monitor)
+        return;
+    pthread_mutex_lock(&monitor->lock);
+    if (--monitor->users == 0) {
+        stop_locked(&monitor->sampler);
+        stop_locked(&monitor->sensors);
+    }
+    pthread_mutex_unlock(&monitor->lock);
+}
+
+struct ps_pulse *ps_monitor_pulse(struct ps_monitor *monitor)
+{
+    return &monitor->pulse;
+}
+
+size_t ps_monitor_recent(struct ps_monitor *monitor, enum ps_sample_kind kind,
+                         struct ps_sample samples[PS_RECENT_SAMPLES])
+{
+    if (!monitor)
+        return 0;
+    pthread_mutex_lock(&monitor->recent_lock);
+    size_t total = monitor->counts[kind];
+    size_t count = total < PS_RECENT_SAMPLES ? total : PS_RECENT_SAMPLES;
+    for (size_t i = 0; i < count; i++)
+        samples[i] = monitor->recent[kind][(total - count + i) % PS_RECENT_SAMPLES];
+    pthread_mutex_unlock(&monitor->recent_lock);
+    return count;
+}

@@ -1,0 +1,48 @@
+#include "system/quota.h"
+
+#include "system/files.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+/* With no quota, version 2 says "max" and version 1 says -1. */
+static int open_nearest(const char *root, const char *mount, char *group, const char *limit)
+{
+    for (;;) {
+        if (ps_read_number("%s%s%s/%s", root, mount, group, limit) > 0)
+            return ps_open("%s%s%s/cpu.stat", root, mount, group);
+        char *slash = strrchr(group, '/');
+        if (!slash)
+            return -1;
+        *slash = '\0';
+    }
+}
+
+int ps_quota_open(const char *root)
+{
+    char text[4096], *rest = text;
+    int file = -1;
+    ps_read(text, sizeof(text), "%s/proc/self/cgroup", root);
+
+    /* Each line is "number:controllers:path". */
+    for (char *line; file < 0 && (line = strsep(&rest, "\n"));) {
+        strsep(&line, ":");
+        char *controllers = strsep(&line, ":");
+        if (!line)
+            continue;
+        if (!controllers[0])
+            file = open_nearest(root, "/sys/fs/cgroup", line, "cpu.max");
+        else if (strcmp(controllers, "cpu") == 0 || strcmp(controllers, "cpu,cpuacct") == 0)
+            file = open_nearest(root, "/sys/fs/cgroup/cpu", line, "cpu.cfs_quota_us");
+    }
+    return file;
+}
+
+double ps_quota_throttled(int file)
+{
+    char text[512];
+    ps_reread(file, text, sizeof(text));
+    return fmax(1000 * ps_number_after(text, "\nthrottled_usec"),
+                ps_number_after(text, "\nthrottled_time"));
+}

@@ -1,0 +1,113 @@
+#include "system/tasks.h"
+
+#include "base/names.h"
+#include "base/time.h"
+#include "system/files.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* The fields of /proc/PID/stat, counted from 1 as in proc(5). */
+#define STATE_FIELD 3
+#define MAJOR_FAULTS_FIELD 12
+#define STORAGE_TICKS_FIELD 42
+
+bool ps_task_read_schedule(struct ps_task *task)
+{
+    char text[96], *rest = text;
+    if (!(task->file >= 0 ? ps_reread(task->file, text, sizeof(text))
+                          : ps_read(text, sizeof(text), "/proc/self/task/%d/schedstat", task->tid)))
+        return false;
+    task->now.running_ns = strtoll(rest, &rest, 10);
+    task->now.runnable_ns = strtoll(rest, &rest, 10);
+    task->now.slices = strtoll(rest, &rest, 10);
+    return true;
+}
+
+bool ps_task_read_state(struct ps_task *task)
+{
+    char text[1024];
+    ps_read(text, sizeof(text), "/proc/self/task/%d/stat", task->tid);
+    /* A name may hold any byte, brackets too. */
+    char *name = strchr(text, '('), *field = strrchr(text, ')');
+    if (!name || !field || !field[1])
+        return false;
+    *field++ = '\0';
+    ps_copy_utf8(task->name, sizeof(task->name), name + 1);
+
+    for (int number = STATE_FIELD; field; number++, field = strchr(field + 1, ' ')) {
+        if (number == STATE_FIELD)
+            task->state = field[1];
+        else if (number == MAJOR_FAULTS_FIELD)
+            task->details.faults = strtoll(field, NULL, 10);
+        else if (number == STORAGE_TICKS_FIELD)
+            task->details.storage_ns =
+                strtoll(field, NULL, 10) * (PS_SECOND / sysconf(_SC_CLK_TCK));
+    }
+    return true;
+}
+
+void ps_task_read_bytes(struct ps_task *task)
+{
+    char text[512];
+    ps_read(text, sizeof(text), "/proc/self/task/%d/io", task->tid);
+    double bytes = ps_number_after(text, "\nread_bytes:") + ps_number_after(text, "\nwrite_bytes:");
+    if (!isnan(bytes))
+        task->details.bytes = (int64_t)bytes;
+}
+
+void ps_task_keep_open(struct ps_task *task, bool is_wanted)
+{
+    if (!is_wanted)
+        ps_close(&task->file);
+    else if (task->file < 0)
+        task->file = ps_open("/proc/self/task/%d/schedstat", task->tid);
+}
+
+struct ps_task *ps_tasks_find(struct ps_tasks *tasks, int tid)
+{
+    for (size_t i = 0; i < tasks->count; i++) {
+        if (tasks->items[i].tid == tid)
+            return &tasks->items[i];
+    }
+    if (tasks->count == PS_MOST_TASKS)
+        return NULL;
+    struct ps_task *task = &tasks->items[tasks->count];
+    *task = (struct ps_task){.tid = tid, .file = -1, .usual_ns = -1};
+    if (!ps_task_read_schedule(task))
+        return NULL;
+    task->last_tick = task->now;
+    tasks->count++;
+    return task;
+}
+
+void ps_tasks_scan(struct ps_tasks *tasks)
+{
+    DIR *folder = ps_open_folder("/proc/self/task");
+    if (!folder)
+        return;
+    for (size_t i = 0; i < tasks->count; i++)
+        tasks->items[i].is_listed = false;
+    for (struct dirent *entry; (entry = readdir(folder));) {
+        int tid = (int)strtol(entry->d_name, NULL, 10);
+        struct ps_task *task = tid > 0 ? ps_tasks_find(tasks, tid) : NULL;
+        if (task)
+            task->is_listed = ps_task_read_schedule(task);
+    }
+    closedir(folder);
+
+    for (size_t i = tasks->count; i-- > 0;) {
+        if (!tasks->items[i].is_listed) {
+            ps_close(&tasks->items[i].file);
+            tasks->items[i] = tasks->items[--tasks->count];
+        }
+    }
+}
+
+void ps_tasks_close(struct ps_tasks *tasks)
+{
+    for (size_t i = 0; i < tasks->count; i++)
+        ps_close(&tasks->items[i].file);
+    tasks->count = 0;
+}

@@ -1,0 +1,65 @@
+/* The kernel's counters for the threads of this process. The sampler's thread only. */
+#ifndef PS_SYSTEM_TASKS_H
+#define PS_SYSTEM_TASKS_H
+
+#include <presentscope/samples.h>
+
+#include <stdint.h>
+
+/* Threads beyond this many count only in the process's total. */
+#define PS_MOST_TASKS 512
+
+/* Totals since the thread began. */
+struct ps_schedule {
+    int64_t running_ns, runnable_ns, slices;
+};
+
+struct ps_details {
+    int64_t faults;
+    int64_t storage_ns; /* 0 unless the kernel's delay accounting is on */
+    int64_t bytes;      /* read from storage or written to it */
+};
+
+struct ps_task {
+    int tid;
+    int file; /* its schedstat, kept open while it is read on every tick; or -1 */
+    bool is_listed;
+    char name[PS_THREAD_NAME_SIZE];
+    char state; /* as in /proc: R, S, D and so on */
+    struct ps_schedule now;
+    struct ps_details details;
+
+    /* The rest is the sampler's. */
+    struct ps_schedule last_tick, tallied;
+    struct ps_details tallied_details;
+    bool has_details;
+    int64_t usual_ns; /* -1 unless it works on every frame */
+    struct {
+        bool is_set;
+        struct ps_schedule from;
+        int64_t overdue_ns, faults, storage_ns, bytes;
+        unsigned asleep, uninterruptible; /* how often it was seen so */
+    } frame;
+    int64_t slow_running_ns, slow_storage_ns; /* in this tally's slow frames */
+};
+
+struct ps_tasks {
+    size_t count;
+    struct ps_task items[PS_MOST_TASKS];
+};
+
+/* Adds the threads that have begun, drops those that have ended, and reads every schedule. */
+void ps_tasks_scan(struct ps_tasks *tasks);
+void ps_tasks_close(struct ps_tasks *tasks);
+
+/* Adds it if need be. Returns NULL if it has ended, or there is no room. */
+struct ps_task *ps_tasks_find(struct ps_tasks *tasks, int tid);
+
+void ps_task_keep_open(struct ps_task *task, bool is_wanted);
+
+/* Each leaves the old values, and returns false, if the thread has ended. */
+bool ps_task_read_schedule(struct ps_task *task);
+bool ps_task_read_state(struct ps_task *task); /* and the name, the faults and the storage time */
+void ps_task_read_bytes(struct ps_task *task);
+
+#endif

@@ -1,0 +1,35 @@
+/* What the threads and the sensors did during a span of frames. NAN is unmeasured. */
+#ifndef PRESENTSCOPE_ANALYSIS_USAGE_H
+#define PRESENTSCOPE_ANALYSIS_USAGE_H
+
+#include "log/log.h"
+
+#include <presentscope/bound.h>
+
+#define LISTED_THREADS 3
+
+struct thread_usage {
+    const struct ps_thread *thread; /* as one of the tallies names it */
+    double running, runnable, storage;
+};
+
+struct usage {
+    /* From the tallies, which cover this much time and this many presents. */
+    double time, presents, running, frozen, over_quota;
+    struct ps_load load;                         /* medians */
+    struct thread_usage busiest[LISTED_THREADS]; /* the app's own, busiest first */
+    size_t thread_count;
+
+    /* From the readings. Those of a limit are the share of the time under it. */
+    double means[PS_VALUE_COUNT], highest[PS_VALUE_COUNT];
+    double longest_read;
+};
+
+struct ps_samples samples_during(struct span span, enum ps_sample_kind kind);
+
+struct usage measure_usage(struct span span);
+
+/* Of the CPU and the GPU together, or of the one that was measured. */
+double usage_watts(const struct usage *usage);
+
+#endif

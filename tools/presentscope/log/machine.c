@@ -1,0 +1,56 @@
+#include "log/machine.h"
+
+#include "base/support.h"
+
+#include <stdlib.h>
+
+struct machine *machine_of(struct machine **machine)
+{
+    if (!*machine)
+        *machine = allocate(1, sizeof(**machine));
+    return *machine;
+}
+
+void machine_add(struct machine *machine, const struct ps_sample *sample)
+{
+    struct ps_samples *samples = &machine->samples[ps_sample_kind(sample)];
+
+    samples->items = grow(samples->items, samples->count, sizeof(*samples->items));
+    samples->items[samples->count++] = *sample;
+}
+
+static int earliest_first(const void *left, const void *right)
+{
+    const struct ps_sample *a = left, *b = right;
+
+    return (a->time > b->time) - (a->time < b->time);
+}
+
+void machine_sort(struct machine *machine)
+{
+    for (int kind = 0; kind < PS_SAMPLE_KINDS; kind++) {
+        struct ps_samples samples = machine->samples[kind];
+
+        if (samples.count)
+            qsort(samples.items, samples.count, sizeof(*samples.items), earliest_first);
+    }
+}
+
+void machine_free(struct machine *machine)
+{
+    for (int kind = 0; machine && kind < PS_SAMPLE_KINDS; kind++)
+        free(machine->samples[kind].items);
+    free(machine);
+}
+
+struct ps_samples samples_between(const struct machine *machine, enum ps_sample_kind kind,
+                                  double from, double to)
+{
+    if (!machine || !machine->samples[kind].count)
+        return (struct ps_samples){NULL, 0};
+
+    struct ps_samples all = machine->samples[kind];
+    size_t first = ps_first_sample_after(all, from), end = ps_first_sample_after(all, to);
+    end += end < all.count && all.items[end].time - all.items[end].values[PS_SPAN] < to;
+    return (struct ps_samples){all.items + first, end > first ? end - first : 0};
+}

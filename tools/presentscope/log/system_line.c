@@ -1,0 +1,54 @@
+#include "log/system_line.h"
+
+#include <presentscope/log_fields.h>
+
+static double whole_member(yyjson_val *object, const char *key, struct problem *problem)
+{
+    return whole_number(problem, yyjson_obj_get(object, key), key, 0);
+}
+
+static double sensor_member(yyjson_val *line, const char *key, struct problem *problem)
+{
+    yyjson_val *item = yyjson_obj_get(line, key);
+    double value = yyjson_is_num(item) ? yyjson_get_num(item) : NAN;
+
+    if (item && !yyjson_is_null(item) && !(value >= 0 && value < LARGEST_VALUE))
+        refuse(problem, "\"%s\" must be a number, 0 or more", key);
+    return value;
+}
+
+static void read_thread(struct ps_thread *thread, yyjson_val *object, double pid,
+                        struct problem *problem)
+{
+    const char *name = yyjson_get_str(yyjson_obj_get(object, "name"));
+
+    append(thread->name, sizeof(thread->name), "%s", name ? name : "");
+    make_printable(thread->name);
+    for (int i = 0; i < PS_THREAD_VALUE_COUNT; i++)
+        thread->values[i] = whole_member(object, ps_thread_keys[i], problem);
+    thread->presents = yyjson_is_true(yyjson_obj_get(object, "presents"));
+    thread->is_main = thread->values[PS_THREAD_ID] == pid;
+}
+
+void take_system(struct log *log, yyjson_val *line, struct problem *problem)
+{
+    const char *time_key = PS_KEY(system, time_ns);
+    struct ps_sample sample;
+    size_t position, count;
+    yyjson_val *object;
+
+    ps_sample_init(&sample, required(problem, whole_member(line, time_key, problem), time_key));
+    for (int i = 0; i < PS_VALUE_COUNT; i++)
+        sample.values[i] =
+            (i < PS_FIRST_SENSOR ? whole_member : sensor_member)(line, ps_value_keys[i], problem);
+    yyjson_arr_foreach(yyjson_obj_get(line, PS_KEY(system, threads)), position, count, object)
+    {
+        struct ps_thread *thread = ps_sample_add_thread(&sample);
+
+        if (thread)
+            read_thread(thread, object, log->pid, problem);
+    }
+    /* Without a span, it is a sample of some kind that a later version adds. */
+    if (!problem->text[0] && sample.values[PS_SPAN] > 0)
+        machine_add(machine_of(&log->machine), &sample);
+}

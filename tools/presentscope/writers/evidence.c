@@ -1,0 +1,161 @@
+#include "writers/evidence.h"
+
+void say_thread(struct sentence *sentence, const struct ps_thread *thread)
+{
+    if (thread->name[0])
+        SAY(*sentence, "'%s'", thread->name);
+    else
+        SAY(*sentence, "%.0f", thread->values[PS_THREAD_ID]);
+}
+
+/* What Vulkan's own times show. */
+static void say_step(struct sentence *evidence, const struct log *log, const struct frame *frame,
+                     const struct hitch *hitch)
+{
+    static const char *const openings[] = {
+        [EVIDENCE_CPU_TIME] = "the app took",
+        [EVIDENCE_UNEVEN_CPU_TIME] = "the app took",
+        [EVIDENCE_COMPILE_TIME] = "creating pipelines and shaders took",
+        [EVIDENCE_GPU_TIME] = "the GPU took",
+        [EVIDENCE_SYNC_TIME] = "the app waited on fences, semaphores or idle for",
+        [EVIDENCE_BLOCKED_TIME] = "acquire and present blocked for",
+        [EVIDENCE_HELD_TIME] = "the layer held the app for",
+        [EVIDENCE_NEW_SWAPCHAIN] = "the first present to a new swapchain came after",
+        [EVIDENCE_READY_WAIT] = "the finished frame waited",
+        [EVIDENCE_LATENCY] = "the frame was presented in time but shown after",
+    };
+    const struct swapchain *swapchain = &log->swapchains[frame->swapchain];
+    double creation = swapchain->create_end - swapchain->create_begin;
+    double calls = frame_get(frame, COMPILE_COUNT);
+    bool waited = hitch->evidence == EVIDENCE_BLOCKED_TIME && frame_get(frame, PRESENT_WAIT) > 0;
+
+    SAY(*evidence, "%s %.1f ms",
+        waited ? "acquire, present and present waits blocked for" : openings[hitch->evidence],
+        hitch->measured / NS_PER_MS);
+    if (hitch->evidence == EVIDENCE_COMPILE_TIME && calls > 0)
+        SAY(*evidence, " in %.0f call%s", calls, plural(calls));
+    else if (hitch->evidence == EVIDENCE_UNEVEN_CPU_TIME)
+        SAY(*evidence, ", after only %.1f for the frame before", hitch->usual / NS_PER_MS);
+    else if (!isnan(hitch->usual))
+        SAY(*evidence, ", usually %.1f", hitch->usual / NS_PER_MS);
+
+    if (hitch->missed_refresh)
+        SAY(*evidence, ", enough to miss a refresh");
+    if (hitch->measured > hitch->duration + NS_PER_MS)
+        SAY(*evidence, "; that began before the hitch did");
+    if (hitch->evidence == EVIDENCE_NEW_SWAPCHAIN && creation >= 0)
+        SAY(*evidence, "; creating it took %.1f ms", creation / NS_PER_MS);
+}
+
+/* Why the step is no cause, and what would make it one. */
+static void say_doubt(struct sentence *evidence, struct span span, const struct hitch *hitch)
+{
+    const struct frame *frame = &span.frames[hitch->culprit];
+    double elsewhere = frame_get(frame, OTHER_COMPILE);
+    bool has_samples = span.machine && span.machine->samples[PS_TALLY].count > 0;
+
+    if (hitch->suspect == PS_CAUSE_CPU && elsewhere > hitch->measured / 2)
+        SAY(*evidence, "; other threads compiled for %.1f ms meanwhile", elsewhere / NS_PER_MS);
+    if (hitch->finding.proof == PS_PROOF_UNCLEAR)
+        SAY(*evidence, "; no one thread's work or wait explains that");
+    else if (hitch->finding.proof == PS_PROOF_LACKING)
+        SAY(*evidence, "; %s whether %s",
+            frame->imported ? "the capture does not say"
+            : has_samples   ? "there is no close-up of this frame to tell"
+                            : "--system would tell",
+            hitch->suspect == PS_CAUSE_CPU ? "it worked or waited" : "the app was running");
+    if (hitch->finding.proof != PS_PROOF_LACKING && isnan(ready_time(span, hitch->culprit)) &&
+        isnan(gpu_busy(span, hitch->culprit)) && !frame->imported)
+        SAY(*evidence, "; --gpu would tell the GPU from %s",
+            hitch->suspect == PS_CAUSE_CPU ? "the rest" : "the display");
+}
+
+static void say_activity(struct sentence *evidence, const struct ps_finding *finding)
+{
+    static const char *const verbs[] = {
+        [PS_PROOF_RUNNING] = "ran",
+        [PS_PROOF_RUNNABLE] = "waited for a free CPU",
+        [PS_PROOF_STORAGE] = "waited for storage",
+        [PS_PROOF_ASLEEP] = "slept on a timer, a lock or another thread",
+        [PS_PROOF_COMPILE] = "created pipelines and shaders",
+    };
+    const double *values = finding->thread->values;
+
+    SAY(*evidence, "thread ");
+    say_thread(evidence, finding->thread);
+    SAY(*evidence, " %s for %.1f ms", verbs[finding->proof], finding->measured / NS_PER_MS);
+    if (finding->proof == PS_PROOF_RUNNING && !isnan(values[PS_THREAD_USUAL]))
+        SAY(*evidence, ", usually %.1f a frame", values[PS_THREAD_USUAL] / NS_PER_MS);
+    if (finding->proof == PS_PROOF_RUNNING && values[PS_THREAD_RUNNABLE] > finding->measured / 4)
+        SAY(*evidence, ", and waited %.1f ms for a free CPU",
+            values[PS_THREAD_RUNNABLE] / NS_PER_MS);
+    if (finding->proof == PS_PROOF_STORAGE && values[PS_THREAD_FAULTS] > 0)
+        SAY(*evidence, ", with %.0f major page fault%s", values[PS_THREAD_FAULTS],
+            plural(values[PS_THREAD_FAULTS]));
+    if (finding->proof == PS_PROOF_COMPILE)
+        SAY(*evidence, ", and the frame waited for that");
+    if (finding->meanwhile) {
+        const double *other = finding->meanwhile->values;
+        bool read = other[PS_THREAD_STORAGE] > other[PS_THREAD_RUNNING];
+
+        SAY(*evidence, "; meanwhile thread ");
+        say_thread(evidence, finding->meanwhile);
+        SAY(*evidence, " %s for %.1f ms", verbs[read ? PS_PROOF_STORAGE : PS_PROOF_RUNNING],
+            other[read ? PS_THREAD_STORAGE : PS_THREAD_RUNNING] / NS_PER_MS);
+    }
+}
+
+static void say_finding(struct sentence *evidence, const struct ps_finding *finding)
+{
+    double ms = finding->measured / NS_PER_MS;
+
+    if (finding->thread)
+        say_activity(evidence, finding);
+    else if (finding->proof == PS_PROOF_FROZEN)
+        SAY(*evidence, "the whole process stood still for at least %.1f ms", ms);
+    else if (finding->proof == PS_PROOF_QUOTA)
+        SAY(*evidence, "its cgroup had used up its CPU quota, for %.1f ms", ms);
+    else if (finding->proof == PS_PROOF_READ)
+        SAY(*evidence, "reading the sensors took %.1f ms just then", ms);
+    else
+        SAY(*evidence, "%s clock down to %.0f MHz",
+            finding->proof == PS_PROOF_CPU_CLOCK ? "heat had brought the CPU's"
+                                                 : "heat or a power limit had brought the GPU's",
+            finding->measured);
+}
+
+struct sentence describe_evidence(const struct log *log, struct span span,
+                                  const struct hitch *hitch)
+{
+    const struct frame *frame = &span.frames[hitch->culprit];
+    struct sentence evidence = {""};
+
+    if (!isnan(hitch->finding.measured)) {
+        say_finding(&evidence, &hitch->finding);
+    } else if (hitch->evidence == EVIDENCE_NONE) {
+        SAY(evidence, "%s",
+            isnan(frame_get(frame, PRESENT_END))
+                ? "the capture holds only frame times"
+                : "no measured step was slow enough to explain it");
+    } else {
+        say_step(&evidence, log, frame, hitch);
+        if (hitch->cause == PS_CAUSE_UNKNOWN)
+            say_doubt(&evidence, span, hitch);
+    }
+    return evidence;
+}
+
+void say_rhythm(struct sentence *verdict, const struct summary *summary)
+{
+    const struct rhythm *rhythm = &summary->rhythm;
+
+    if (!rhythm->count)
+        return;
+    if (rhythm->count == summary->hitches.count)
+        SAY(*verdict, " They");
+    else
+        SAY(*verdict, " Of them, %zu", rhythm->count);
+    if (rhythm->count < summary->hitches.count && rhythm->cause < PS_CAUSE_UNKNOWN)
+        SAY(*verdict, " (%s)", ps_cause_names[rhythm->cause].label);
+    SAY(*verdict, " recur every %.2f s.", rhythm->period / NS_PER_S);
+}
