@@ -114,7 +114,7 @@ bool ps_is_software_renderer(const char *gpu_or_thread_name)
            begins_with(gpu_or_thread_name, "SwiftShader");
 }
 
-bool ps_is_translation_layer(const char *engine)
+bool ps_engine_translates(const char *engine)
 {
     return begins_with(engine, "DXVK") || begins_with(engine, "vkd3d");
 }

@@ -115,7 +115,7 @@ const struct ps_thread *ps_presenter(const struct ps_sample *sample);
 bool ps_is_software_renderer(const char *gpu_or_thread_name);
 
 /* Whether this engine presents another API's frames, from a thread that is not the game's. */
-bool ps_is_translation_layer(const char *engine);
+bool ps_engine_translates(const char *engine);
 
 static inline double ps_or_zero(double value)
 {

@@ -43,7 +43,7 @@ struct ps_live_verdict {
     char thread[PS_THREAD_NAME_SIZE]; /* the one to blame, or empty */
 };
 
-/* It starts zeroed. Its owner sets `is_translated`, from ps_is_translation_layer(). */
+/* It starts zeroed. Its owner sets `is_translated`, from ps_engine_translates(). */
 struct ps_live {
     bool is_translated;
     uint64_t count, unblamed;
