@@ -81,6 +81,10 @@ const struct ps_setting ps_setting_table[PS_SETTING_COUNT] = {
         "PRESENTSCOPE_SENSORS", "sensors", "Sensors",
         "Record load, clocks, temperature, power and memory",
         "0 or 1", .type = PS_TYPE_SWITCH},
+    [PS_SETTING_SLOW_SENSORS] = {
+        "PRESENTSCOPE_SLOW_SENSORS", "slow_sensors", "Slow sensors",
+        "Also read the sensors that can make a game stutter, such as NVIDIA's power and clocks",
+        "0 or 1", .type = PS_TYPE_SWITCH},
     [PS_SETTING_INPUT] = {
         "PRESENTSCOPE_INPUT", "input", "Input latency",
         "Time input events and tie them to frames; never records which key or where",
@@ -275,6 +279,11 @@ void ps_settings_imply(struct ps_settings *settings)
     if (!settings->is_given[PS_SETTING_HOTKEYS])
         settings->value[PS_SETTING_HOTKEYS] =
             is_manual || ps_choice(settings, PS_SETTING_HUD) || ps_hotkeys_were_asked_for(settings);
+    if (!settings->is_given[PS_SETTING_SENSORS])
+        settings->value[PS_SETTING_SENSORS] = settings->value[PS_SETTING_SLOW_SENSORS];
+    /* The HUD names the causes of hitches. */
+    if (!settings->is_given[PS_SETTING_SYSTEM])
+        settings->value[PS_SETTING_SYSTEM] = ps_choice(settings, PS_SETTING_HUD) != PS_HUD_OFF;
     if (!settings->is_given[PS_SETTING_CONTROL])
         settings->value[PS_SETTING_CONTROL] = is_manual || ps_choice(settings, PS_SETTING_HUD);
 }

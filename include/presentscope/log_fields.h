@@ -111,6 +111,40 @@
     ROW(setting, time_ns, integer) \
     ROW(setting, name, string) \
     ROW(setting, value, scalar) \
+    ROW(system, time_ns, integer) \
+    ROW(system, span_ns, integer) \
+    ROW(system, presents, integer) \
+    ROW(system, running_ns, integer) \
+    ROW(system, major_faults, integer) \
+    ROW(system, frozen_ns, integer) \
+    ROW(system, over_quota_ns, integer) \
+    ROW(system, cpu_pressure_ns, integer) \
+    ROW(system, io_pressure_ns, integer) \
+    ROW(system, memory_pressure_ns, integer) \
+    ROW(system, present_begin_ns, integer) \
+    ROW(system, frame_ns, integer) \
+    ROW(system, usual_frame_ns, integer) \
+    ROW(system, cpu_read_ns, integer) \
+    ROW(system, gpu_read_ns, integer) \
+    ROW(system, slow_read_ns, integer) \
+    ROW(system, cpu_percent, number) \
+    ROW(system, cpu_mhz, number) \
+    ROW(system, cpu_celsius, number) \
+    ROW(system, cpu_watts, number) \
+    ROW(system, cpu_heat_limit, number) \
+    ROW(system, ram_mib, number) \
+    ROW(system, app_ram_mib, number) \
+    ROW(system, gpu_percent, number) \
+    ROW(system, app_gpu_percent, number) \
+    ROW(system, gpu_mhz, number) \
+    ROW(system, vram_mhz, number) \
+    ROW(system, gpu_celsius, number) \
+    ROW(system, gpu_watts, number) \
+    ROW(system, gpu_heat_limit, number) \
+    ROW(system, gpu_power_limit, number) \
+    ROW(system, vram_mib, number) \
+    ROW(system, app_vram_mib, number) \
+    ROW(system, threads, array) \
     ROW(lost, swapchain, integer) \
     ROW(lost, count, integer) \
     ROW(lost, reason, string) \

@@ -24,7 +24,7 @@ struct ps_abilities {
     bool timing, absolute_targets, relative_targets, display_timing;
     bool id1, id2, wait1, wait2;
     bool calibrate_khr, calibrate_ext, reset_queries;
-    bool name_driver;
+    bool name_driver, name_bus;
     unsigned added;           /* a bit for each extension that only we enabled */
     const char *timing_fault; /* why `timing` is false */
     const char *fault;        /* set if nothing at all could be added */
@@ -56,11 +56,13 @@ struct ps_device {
 
     _Atomic(struct ps_markers *) markers; /* NULL until the app may give latency markers */
     struct ps_gate *gate;                 /* NULL unless a translation layer may be capped */
+    struct ps_monitor *monitor;           /* NULL unless the kernel or the sensors are sampled */
 
     struct ps_calibrator calibrator;
     struct ps_quirks quirks;
     bool has_allocator; /* the app gave it or its instance allocation callbacks */
     char gpu_name[PS_NAME_SIZE], driver_name[PS_NAME_SIZE];
+    char pci[16]; /* its address, as /sys spells it, or empty */
     VkQueueFamilyProperties families[PS_MOST_FAMILIES];
     uint32_t family_count;
     bool has_coarse_family; /* the app has queues with fewer than 32 timestamp bits */

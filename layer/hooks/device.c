@@ -8,6 +8,7 @@
 #include "pacing/gate.h"
 #include "runtime/process.h"
 #include "stalls/ledger.h"
+#include "system/monitor.h"
 
 #include <stdio.h>
 
@@ -31,6 +32,9 @@ static void describe_hardware(struct ps_device *device, const VkDeviceCreateInfo
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
     VkPhysicalDeviceProperties2 all = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
                                        .pNext = &driver};
+    VkPhysicalDevicePCIBusInfoPropertiesEXT bus = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PCI_BUS_INFO_PROPERTIES_EXT};
+    driver.pNext = device->can.name_bus ? &bus : NULL;
     if (device->can.name_driver)
         vk->GetPhysicalDeviceProperties2KHR(device->physical, &all);
     else
@@ -41,6 +45,10 @@ static void describe_hardware(struct ps_device *device, const VkDeviceCreateInfo
              driver.driverInfo);
     ps_copy_utf8(device->driver_name, PS_NAME_SIZE, name);
     ps_copy_utf8(device->gpu_name, PS_NAME_SIZE, all.properties.deviceName);
+    if (device->can.name_driver && device->can.name_bus)
+        snprintf(device->pci, sizeof(device->pci), "%04hx:%02hhx:%02hhx.%hhx",
+                 (uint16_t)bus.pciDomain, (uint8_t)bus.pciBus, (uint8_t)bus.pciDevice,
+                 (uint8_t)bus.pciFunction);
     device->quirks = ps_quirks_of(driver.driverID);
     device->calibrator.ns_per_tick = all.properties.limits.timestampPeriod;
 
@@ -92,6 +100,7 @@ static void prepare(struct ps_device *device, const VkDeviceCreateInfo *info)
     device->times_all_stalls = device->stalls && ps_choice(settings, PS_SETTING_STALLS);
     if (ps_may_cap(settings))
         device->gate = ps_gate_create(device->instance);
+    device->monitor = ps_monitor_retain(&device->runtime->hub, settings);
 }
 
 static bool create_with_additions(struct ps_device *device, PFN_vkCreateDevice create,
@@ -117,6 +126,8 @@ static bool create_with_additions(struct ps_device *device, PFN_vkCreateDevice c
 static void release(struct ps_device *device, const VkAllocationCallbacks *allocator)
 {
     bool ours = device->runtime && !device->runtime->is_inherited;
+    if (ours)
+        ps_monitor_release(device->monitor);
     ps_map_finish(&device->swapchains, ps_swapchain_forget);
     if (device->gpu && ours)
         ps_gpu_close(device->gpu);

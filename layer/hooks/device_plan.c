@@ -17,6 +17,7 @@ enum extension {
     CALIBRATE_EXT,
     RESET_QUERIES,
     NAME_DRIVER,
+    NAME_BUS,
     EXTENSIONS,
 };
 
@@ -38,6 +39,7 @@ static const struct {
                        {"vkGetCalibratedTimestampsEXT"}},
     [RESET_QUERIES] = {VK_EXT_HOST_QUERY_RESET_EXTENSION_NAME, {"vkResetQueryPoolEXT"}},
     [NAME_DRIVER] = {VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME, {NULL}},
+    [NAME_BUS] = {VK_EXT_PCI_BUS_INFO_EXTENSION_NAME, {NULL}},
 };
 
 /* What the driver has. An extension whose feature is off counts as missing. */
@@ -272,6 +274,7 @@ bool ps_device_plan_init(struct ps_device_plan *plan, const struct ps_device *de
     if (times_gpu && has[RESET_QUERIES])
         can->reset_queries = add_query_reset(plan);
     can->name_driver = has[NAME_DRIVER];
+    can->name_bus = has[NAME_BUS];
 
     plan->info.enabledExtensionCount = plan->extensions.count;
     plan->info.ppEnabledExtensionNames = plan->extensions.names;

@@ -10,6 +10,7 @@
 #include "pacing/pacer.h"
 #include "sources/source.h"
 #include "stalls/ledger.h"
+#include "system/monitor.h"
 
 #include <alloca.h>
 #include <string.h>
@@ -199,6 +200,8 @@ static PS_INLINE VkResult present_all(VkQueue queue, const VkPresentInfoKHR *app
     const struct ps_settings *settings = ps_settings_of(runtime);
     if (PS_RARELY(ps_paces(settings)))
         begin_ns = ps_pacer_admit(device, app_info, settings, begin_ns);
+    if (PS_RARELY(device->monitor))
+        ps_pulse_present(ps_monitor_pulse(device->monitor), begin_ns);
 
     struct ps_present_call call;
     struct ps_present *presents = call.presents = alloca(count * sizeof(*presents));

@@ -10,6 +10,7 @@
 #include "runtime/process.h"
 #include "sources/select.h"
 #include "stalls/ledger.h"
+#include "system/monitor.h"
 
 #include <alloca.h>
 #include <string.h>
@@ -146,6 +147,9 @@ static void remember(const struct ps_swapchain_setup *setup,
     if (device->stalls)
         ps_stalls_collect(device->stalls, swapchain->stalls, &(struct ps_stalls){0});
     ps_image_start(swapchain, app_info); /* its annotator comes last */
+
+    if (device->monitor)
+        ps_monitor_start(device->monitor, device->pci);
 
     struct ps_app_names names;
     ps_app_names_init(&names, device->instance->app_title, device->instance->engine);

@@ -2,6 +2,7 @@
 
 #include "base/time.h"
 #include "core/user_notes.h"
+#include "log/sample_line.h"
 
 #include <presentscope/log_fields.h>
 #include <presentscope/names.h>
@@ -245,6 +246,8 @@ cJSON *ps_note_line(const struct ps_note *note)
     switch (note->kind) {
     case PS_NOTE_MARK:
         return mark_line((const struct ps_mark_note *)note);
+    case PS_NOTE_SAMPLE:
+        return ps_sample_line(&((const struct ps_sample_note *)note)->sample);
     case PS_NOTE_SETTING:
         return setting_line((const struct ps_setting_note *)note);
     default:

@@ -3,6 +3,7 @@ layer_sources += files(
   'json_line.c',
   'lines.c',
   'log.c',
+  'sample_line.c',
   'system.c',
   'writer.c',
 )

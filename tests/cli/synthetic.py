@@ -33,6 +33,17 @@ def frame(number: int, at_ms: float, latency_ms: float | None = 20, **fields: ob
     return line | fields
 
 
+def thread(name: str = "game", tid: int = 42, **fields: object) -> Line:
+    return {"name": name, "tid": tid, "running_ns": 0, "runnable_ns": 0, **fields}
+
+
+def close_up(presented: int, frame_ns: int, usual: int, **presenter: Any) -> Line:
+    """The kernel's view of a slow frame, with these fields for the presenting thread."""
+    return {"type": "system", "time_ns": presented + 1, "span_ns": frame_ns + 1, "frozen_ns": 0,
+            "present_begin_ns": presented, "frame_ns": frame_ns, "usual_frame_ns": usual,
+            "threads": [thread(presents=True, **presenter)]}
+
+
 def from_frame_times(times_ms: Iterable[float], latency_ms: float | None = 20) -> list[Line]:
     """A whole log with these times between presents."""
     lines, now = [header(), swapchain(), frame(0, 0, latency_ms)], 0.0
@@ -77,7 +88,7 @@ class Model:
     mailbox: bool = False
     lead: float = 2  # how long before a refresh the display needs the image
     fenced: bool = False  # the app waits for the previous frame's GPU work before it starts
-    without: tuple[str, ...] = ()  # fields that are not logged
+    without: tuple[str, ...] = ()  # fields that are not logged, or "system" for those lines
     planted: dict[int, tuple[str, float]] = field(default_factory=dict)
     seed: int = 1
 
@@ -126,7 +137,8 @@ class Model:
         def varied(milliseconds: float) -> int:
             return round(milliseconds * MS * (1 + chance.uniform(-self.jitter, self.jitter)))
 
-        now = ready = START
+        now = ready = previous = START
+        usual = MS
         shown = [START] * self.images
         chain, number = 1, 0
         yield from self._describe(chain)
@@ -155,6 +167,11 @@ class Model:
                    "latency_ns": shown[-1] - begin, "error_ns": 1500, "gpu_begin_ns": gpu_begin,
                    "gpu_end_ns": ready, "gpu_busy_ns": ready - gpu_begin,
                    **{key: value for key, value in stalls.items() if value}}
+            if "system" not in self.without and begin - previous > 1.3 * usual + 4 * MS:
+                yield close_up(begin, begin - previous, usual, running_ns=begin - acquired - sync,
+                               usual_ns=round(self.cpu * MS))
+            usual += (min(begin - previous, 2 * usual) - usual) // 8
+            previous = begin
             number += 1
 
 

@@ -142,7 +142,7 @@ def test_the_address_keeps_the_range_and_the_hitch(show, tmp_path):
     page = show(Model(frames=500).lines(), Model(frames=500, planted=PLANTED).lines())
     page.go_to("from=1&to=6").click("#hitch-table tbody tr:nth-child(2)")
     title, plots = page.text("#pipeline h3"), axes(page)
-    assert "the app worked" in title
+    assert "ran for" in title
 
     page.open(tmp_path / "report.html", page.value("location.hash"))
     assert (page.text("#pipeline h3"), axes(page)) == (title, plots)
@@ -155,7 +155,7 @@ def test_choosing_a_hitch_moves_no_plot_out_of_sight(show):
     page = show(Model(frames=500, planted=PLANTED).lines())
     plots = axes(page)
     page.click("#hitch-table tbody tr:nth-child(2)")
-    assert axes(page) == plots and "the app worked" in page.text("#pipeline h3")
+    assert axes(page) == plots and "ran for" in page.text("#pipeline h3")
     assert page.each("#latency-plot .chosen", "Number(node.dataset.time)") == [
         page.address()["hitch"]]
 
@@ -197,7 +197,7 @@ def test_keys_choose_hitches_and_their_steps_are_text(show):
     page = show(Model(frames=500, planted=PLANTED).lines())
     page.value("byId('frame-time-plot').querySelector('.save').focus()")
     assert "120.0" in page.press(Keys.TAB, Keys.ENTER).text("#step-table")
-    assert "the app worked" in page.press(Keys.DOWN).text("#pipeline h3")
+    assert "ran for" in page.press(Keys.DOWN).text("#pipeline h3")
     assert "finished frame" in page.press(Keys.END).text("#pipeline h3")
     assert page.press(Keys.TAB).value("document.activeElement.id") == "previous-hitch"
 

@@ -100,7 +100,7 @@ static void add_run(struct group *group, const struct process *process, double s
         frames[i].stage = PS_STAGE_PIXEL_OUT;
         frames[i].follows = i > 0;
     }
-    summary_init(&summary, (struct span){frames, process->frames}, 0, LOW_PERCENTILE);
+    summary_init(&summary, (struct span){frames, process->frames, NULL}, 0, LOW_PERCENTILE);
     group_add(group, &summary);
     summary_finish(&summary);
     free(frames);

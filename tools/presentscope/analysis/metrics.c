@@ -123,11 +123,6 @@ double refreshes(struct span span, size_t index)
     return display_interval(span, index) / get(span, index, REFRESH);
 }
 
-bool is_whole_refreshes(double cycles)
-{
-    return cycles > 0.5 && fabs(cycles - round(cycles)) < 0.1;
-}
-
 /* An app may acquire early or on another thread; only the part between its presents counts. */
 static double acquire_time(struct span span, size_t index)
 {

@@ -7,6 +7,8 @@
 
 #include "log/log.h"
 
+#include <presentscope/bound.h>
+
 #define MOST_IN_FLIGHT 4 /* frames between present and screen */
 
 typedef double frame_metric(struct span span, size_t index);
@@ -27,8 +29,6 @@ frame_metric animation_error_size;
 frame_metric target_error;   /* late is positive */
 frame_metric target_overrun; /* above 0 for a missed target */
 frame_metric refreshes;      /* the display interval, counted in fixed refreshes */
-
-bool is_whole_refreshes(double cycles);
 
 /* These five add up to the frame time. */
 frame_metric cpu_time;

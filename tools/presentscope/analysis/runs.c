@@ -88,7 +88,7 @@ struct run *group_add(struct group *group, const struct summary *summary)
         struct summary section;
 
         from -= from > 0;
-        summary_init(&section, (struct span){span.frames + from, to - from}, 0,
+        summary_init(&section, (struct span){span.frames + from, to - from, span.machine}, 0,
                      summary->low_method);
         figure_values(&section, sections[i]);
         summary_finish(&section);

@@ -59,7 +59,8 @@ static enum refresh_bin refresh_bin(double cycles)
 {
     if (cycles >= 3.5)
         return REFRESHES_4_OR_MORE;
-    return is_whole_refreshes(cycles) ? (int)(cycles + 0.5) - 1 + REFRESHES_1 : REFRESHES_BETWEEN;
+    return ps_is_whole_refreshes(cycles) ? (int)(cycles + 0.5) - 1 + REFRESHES_1
+                                         : REFRESHES_BETWEEN;
 }
 
 static enum ps_stage worst_stage(unsigned stages)
@@ -172,6 +173,8 @@ void summary_init(struct summary *summary, struct span span, double lost, enum l
     tell_startup_apart(summary);
     for (size_t i = 0; i < summary->hitches.count; i++)
         summary->causes[summary->hitches.items[i].cause]++;
+    summary->rhythm = find_rhythm(&summary->hitches);
+    summary->usage = measure_usage(span);
 
     scratch = allocate(span.count, sizeof(*scratch));
     summary->bound = find_bound(summary, scratch);
@@ -185,7 +188,7 @@ void summarise_window(struct summary *summary, const struct window *window, enum
     if (window)
         summary_init(summary, window->span, window->lost, method);
     else
-        summary_init(summary, (struct span){&no_frame, 0}, 0, method);
+        summary_init(summary, (struct span){.frames = &no_frame}, 0, method);
 }
 
 void summarise_log(struct summary *summary, const struct log *log, const struct window *window,

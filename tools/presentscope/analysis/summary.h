@@ -4,18 +4,9 @@
 
 #include "analysis/gaps.h"
 #include "analysis/hitches.h"
+#include "analysis/rhythm.h"
 #include "analysis/statistics.h"
-
-/* What sets the frame rate. */
-enum bound {
-    BOUND_UNKNOWN,
-    BOUND_CPU,
-    BOUND_GPU,
-    BOUND_DISPLAY,
-    BOUND_LIMITER,
-    BOUND_APP_LIMIT,
-    BOUND_COUNT,
-};
+#include "analysis/usage.h"
 
 /* How long a frame was shown. */
 enum refresh_bin {
@@ -68,11 +59,13 @@ struct summary {
     size_t refresh_counts[REFRESH_BINS];
 
     double budget[BUDGET_PART_COUNT];
-    enum bound bound;
+    enum ps_bound bound;
 
     bool follows_display; /* hitches were sought between displayed frames, not between presents */
     struct hitches hitches;
-    size_t causes[CAUSE_COUNT];
+    size_t causes[PS_CAUSE_COUNT];
+    struct rhythm rhythm;
+    struct usage usage;
 };
 
 /* The summary points into the span's log. A NULL window has no frames. */

@@ -18,7 +18,7 @@ void budgets_init(struct budgets *budgets, struct flag flags[BUDGET_COUNT])
                    higher_is_better(id) ? "least" : "most",
                    figures[id].unit ? figures[id].unit : "in all");
         } else {
-            const struct name *cause = &cause_names[id - FIGURE_COUNT];
+            const struct ps_name *cause = &ps_cause_names[id - FIGURE_COUNT];
 
             append(name, sizeof(*budgets->names), "max-hitches-%s", cause->key);
             append(help, sizeof(*budgets->helps), "Hitches (%s): at most N in all", cause->label);
@@ -131,22 +131,49 @@ static bool timed_compiles(const struct log *log, const struct summary *summary)
     return log->settings && strstr(log->settings, "stalls");
 }
 
-/* Hitches that may have this cause, but are filed under another or hidden in a gap. */
-static size_t doubtful_hitches(enum cause cause, const struct log *log,
+/* Whether a hitch that is filed under another cause may have this one. */
+static bool may_have_cause(const struct hitch *hitch, enum ps_cause cause, bool knows_compiles,
+                           bool has_readings)
+{
+    bool is_outside_vulkan = hitch->cause == PS_CAUSE_CPU || hitch->cause == PS_CAUSE_BLOCKED;
+    bool is_any_steps = hitch->suspect == PS_CAUSE_UNKNOWN || hitch->suspect == cause;
+
+    switch (cause) {
+    case PS_CAUSE_UNKNOWN:
+        return false;
+    case PS_CAUSE_SENSORS:
+        return hitch->cause == PS_CAUSE_UNKNOWN && has_readings;
+    case PS_CAUSE_THROTTLED:
+        return hitch->cause == PS_CAUSE_UNKNOWN ||
+               (!has_readings && (hitch->cause == PS_CAUSE_CPU || hitch->cause == PS_CAUSE_GPU));
+    case PS_CAUSE_RECREATION:
+    case PS_CAUSE_LIMITER:
+    case PS_CAUSE_CPU:
+        return hitch->cause == PS_CAUSE_UNKNOWN && is_any_steps;
+    case PS_CAUSE_COMPILE:
+        return hitch->cause == PS_CAUSE_UNKNOWN || (is_outside_vulkan && !knows_compiles);
+    default:
+        return hitch->cause == PS_CAUSE_UNKNOWN;
+    }
+}
+
+/* Those hitches, and any that are hidden in a gap. */
+static size_t doubtful_hitches(enum ps_cause cause, const struct log *log,
                                const struct summary *summary)
 {
-    bool hides_in_cpu = cause == CAUSE_COMPILE && !timed_compiles(log, summary);
+    bool knows_compiles = timed_compiles(log, summary);
+    size_t count = followed_gaps(summary)->long_count;
 
-    if (cause == CAUSE_UNKNOWN)
-        return followed_gaps(summary)->long_count;
-    return followed_gaps(summary)->long_count + summary->causes[CAUSE_UNKNOWN] +
-           (hides_in_cpu ? summary->causes[CAUSE_CPU] : 0);
+    for (size_t i = 0; i < summary->hitches.count; i++)
+        count += may_have_cause(&summary->hitches.items[i], cause, knows_compiles,
+                                !isnan(summary->usage.longest_read));
+    return count;
 }
 
 static void check_causes(struct checks *checks, const char *subject, const struct budgets *budgets,
                          const struct log *log, const struct summary *summary)
 {
-    for (int cause = 0; cause < CAUSE_COUNT; cause++) {
+    for (int cause = 0; cause < PS_CAUSE_COUNT; cause++) {
         double limit = budgets->limits[FIGURE_COUNT + cause];
         double count = summary->hitches.searched ? (double)summary->causes[cause] : NAN;
 
@@ -158,7 +185,7 @@ static void check_causes(struct checks *checks, const char *subject, const struc
                              : count + doubtful > limit ? RESULT_INCONCLUSIVE
                                                         : RESULT_PASSED;
 
-        SAY(line, " (%s); the budget is at most %g", cause_names[cause].label, limit);
+        SAY(line, " (%s); the budget is at most %g", ps_cause_names[cause].label, limit);
         if (result == RESULT_INCONCLUSIVE)
             SAY(line, ": inconclusive, as %zu more may have this cause", doubtful);
         add_budget(checks, subject, budgets, FIGURE_COUNT + cause, count, result, &line);

@@ -5,7 +5,7 @@
 #include "arguments/options.h"
 #include "writers/checks.h"
 
-#define BUDGET_COUNT (FIGURE_COUNT + CAUSE_COUNT)
+#define BUDGET_COUNT (FIGURE_COUNT + PS_CAUSE_COUNT)
 
 /* One for each figure, and then one for each cause of hitches. A limit that is not set is NAN. */
 struct budgets {

@@ -28,7 +28,8 @@ static void describe_settings(struct flag *flags, const char **values)
             *at = '-';
         snprintf(helps[id], sizeof(helps[id]), "%s%s%s%s [%s]", setting->help,
                  setting->choices ? ": " : "", setting->choices ? setting->allowed : "",
-                 id == PS_SETTING_STALLS ? " (default: 1)" : "", setting->variable);
+                 id == PS_SETTING_STALLS || id == PS_SETTING_SYSTEM ? " (default: 1)" : "",
+                 setting->variable);
         flags[id] = (struct flag){names[id], arguments[setting->type], helps[id],
                                   .optional = setting->type == PS_TYPE_SWITCH, .text = &values[id]};
     }
@@ -40,6 +41,7 @@ static void export_settings(const struct flag *flags, const char *const *values)
 
     ps_settings_init(&settings);
     setenv(ps_setting_table[PS_SETTING_STALLS].variable, "1", 0);
+    setenv(ps_setting_table[PS_SETTING_SYSTEM].variable, "1", 0);
     for (int id = 0; id < PS_SETTING_COUNT; id++) {
         if (!values[id])
             continue;

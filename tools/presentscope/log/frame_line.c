@@ -39,6 +39,7 @@ static const char *const member_names[MEMBER_COUNT] = {
     [COMPILE] = PS_KEY(frame, compile_ns),
     [COMPILE_COUNT] = PS_KEY(frame, compile_count),
     [OTHER_COMPILE] = PS_KEY(frame, other_compile_ns),
+    [OTHER_SYNC] = PS_KEY(frame, other_sync_ns),
     [MEMBER_BEGIN] = PS_KEY(frame, present_begin_ns),
     [MEMBER_LATENCY] = PS_KEY(frame, latency_ns),
     [MEMBER_SWAPCHAIN] = PS_KEY(frame, swapchain),

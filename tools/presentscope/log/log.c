@@ -127,7 +127,7 @@ static void lay_out(struct log *log)
     size_t start = 0;
     for (size_t i = 0; i < log->window_count; i++) {
         size_t count = log->windows[i].span.count;
-        log->windows[i].span = (struct span){log->frames + start, 0};
+        log->windows[i].span = (struct span){log->frames + start, 0, log->machine};
         start += count;
     }
     for (size_t i = 0; i < log->swapchain_count; i++) {
@@ -135,6 +135,7 @@ static void lay_out(struct log *log)
         struct window *window = &log->windows[swapchain->window];
 
         swapchain->span.frames = window->span.frames + window->span.count;
+        swapchain->span.machine = log->machine;
         window->span.count += swapchain->span.count;
         window->lost += swapchain->lost;
         window->end = i + 1;
@@ -200,6 +201,8 @@ void log_arrange(struct log *log, double from, double to)
     keep_range(log, log->from, log->to);
     if (log->mark_count)
         qsort(log->marks, log->mark_count, sizeof(*log->marks), earliest_first);
+    if (log->machine)
+        machine_sort(log->machine);
     lay_out(log);
     if (log->swapchain_count > 1)
         move_frames(log);
@@ -259,6 +262,7 @@ void log_finish(struct log *log)
     for (size_t i = 0; i < log->mark_count; i++)
         free(log->marks[i].text);
     free(log->marks);
+    machine_free(log->machine);
     free_all(log->first_settings, LENGTH(log->first_settings));
     free(log->frames);
     free(log->swapchains);

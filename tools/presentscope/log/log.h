@@ -6,6 +6,8 @@
 #ifndef PRESENTSCOPE_LOG_LOG_H
 #define PRESENTSCOPE_LOG_LOG_H
 
+#include "log/machine.h"
+
 #include <math.h>
 #include <presentscope/settings.h>
 #include <presentscope/vocabulary.h>
@@ -53,6 +55,7 @@ enum field {
     COMPILE,
     COMPILE_COUNT,
     OTHER_COMPILE,
+    OTHER_SYNC,
     GIVEN_FRAME_TIME, /* in an imported frame that follows none: the time since the present before
                        */
     /* From the lines before the frame's own. */
@@ -83,6 +86,7 @@ struct frame {
 struct span {
     const struct frame *frames;
     size_t count;
+    const struct machine *machine; /* or NULL */
 };
 
 #define MOST_FUTILE_SETTINGS 8
@@ -161,6 +165,7 @@ struct log {
     char *
         first_settings[PS_SETTING_COUNT]; /* the header's, as in a mark; only those that are live */
 
+    struct machine *machine; /* NULL in another tool's capture */
     struct frame *frames;
     struct swapchain *swapchains;
     struct window *windows;

@@ -1,6 +1,7 @@
 #include "log/records.h"
 
 #include "log/note_lines.h"
+#include "log/system_line.h"
 
 #include <presentscope/log_fields.h>
 #include <presentscope/names.h>
@@ -81,6 +82,7 @@ static void take_header(struct records *records, yyjson_val *line)
     log->app = text(line, PS_KEY(header, app));
     log->app_title = text(line, PS_KEY(header, app_title));
     log->engine = text(line, PS_KEY(header, engine));
+    machine_of(&log->machine)->is_translated = ps_engine_translates(log->engine);
     log->version = text(line, PS_KEY(header, version));
     log->run_id = text(line, PS_KEY(header, run_id));
     log->os = text(line, PS_KEY(header, os));
@@ -188,6 +190,8 @@ static void take_swapchain(struct records *records, yyjson_val *line)
         swapchain->stage = PS_STAGE_NONE;
     if (swapchain->driver && strcasestr(swapchain->driver, "simulated"))
         log->simulated = true;
+    else if (ps_is_software_renderer(swapchain->gpu))
+        log->machine->has_software_gpu = true;
 }
 
 /* A log may give the latency, the stage's time or both, and need not name the stage. */
@@ -409,6 +413,8 @@ bool records_take(struct records *records, yyjson_val *line)
         take_mark(records->intake->log, line, &records->problem);
     else if (strcmp(type, "setting") == 0)
         take_setting(records->intake->log, line, &records->problem);
+    else if (strcmp(type, "system") == 0)
+        take_system(records->intake->log, line, &records->problem);
     else if (strcmp(type, "lost") == 0)
         take_lost(records, line);
     else if (strcmp(type, "end") == 0)

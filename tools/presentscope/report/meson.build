@@ -34,7 +34,7 @@ if wasm_cc != []
     input: [
       compile_to_wasm.process(analysis_sources + view_sources + files('engine.c'),
         preserve_path_from: meson.project_source_root()),
-      compile_to_wasm.process(files('../../../common/vocabulary.c'), cjson_source),
+      compile_to_wasm.process(files('../../../common/vocabulary.c') + common_rules, cjson_source),
     ],
     output: 'engine.wasm',
     command: [wasm_cc, '-mexec-model=reactor', '-s', '-Wl,--stack-first,-z,stack-size=1048576',

@@ -157,6 +157,38 @@ static void carry_swapchain(struct stream *stream, struct swapchain *s)
     s->lost_pending = carry(stream, lost_at_end(s));
 }
 
+static void carry_thread(struct stream *stream, struct ps_thread *thread)
+{
+    for (char *at = thread->name; (*at = (char)carry_bits(stream, (unsigned char)*at));)
+        at++;
+    CARRY(thread->presents);
+    CARRY(thread->is_main);
+    for (int i = 0; i < PS_THREAD_VALUE_COUNT; i++)
+        CARRY(thread->values[i]);
+}
+
+static void carry_machine(struct stream *stream, struct machine *machine)
+{
+    CARRY(machine->is_translated);
+    CARRY(machine->has_software_gpu);
+    for (struct ps_samples *kind = machine->samples; kind < machine->samples + PS_SAMPLE_KINDS;
+         kind++) {
+        CARRY(kind->count);
+        if (stream->reading)
+            kind->items = allocate(kind->count, sizeof(*kind->items));
+        for (size_t i = 0; i < kind->count; i++) {
+            struct ps_sample *sample = &kind->items[i];
+
+            CARRY(sample->time);
+            for (int value = 0; value < PS_VALUE_COUNT; value++)
+                CARRY(sample->values[value]);
+            CARRY(sample->thread_count);
+            for (size_t k = 0; k < sample->thread_count; k++)
+                carry_thread(stream, &sample->threads[k]);
+        }
+    }
+}
+
 static void carry_log(struct stream *stream, struct log *log)
 {
     CARRY(log->kind);
@@ -170,6 +202,7 @@ static void carry_log(struct stream *stream, struct log *log)
     CARRY(log->backward);
     CARRY(log->complete);
     CARRY(log->simulated);
+    carry_machine(stream, machine_of(&log->machine));
     CARRY(log->swapchain_count);
     CARRY(log->window_count);
     if (stream->reading) {

@@ -21,7 +21,7 @@ cJSON *report_hitch(const struct report *report, size_t run, size_t index)
 
     json_add_number(object, "run", run);
     json_add_number(object, "index", index);
-    json_add_text(object, "label", cause_names[hitch->cause].label);
+    json_add_text(object, "label", ps_cause_names[hitch->cause].label);
     add_hitch_pipeline(object, summary, hitch);
     return object;
 }

@@ -1,7 +1,9 @@
 #include "writers/json.h"
 
 #include "base/support.h"
+#include "writers/evidence.h"
 #include "writers/marks_json.h"
+#include "writers/usage.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -148,8 +150,8 @@ static void add_hitch_counts(cJSON *parent, const struct summary *summary)
     json_add_number(object, "count", summary->hitches.count);
     json_add_text(object, "series", series_name(summary->follows_display));
     cJSON *causes = cJSON_AddObjectToObject(object, "causes");
-    for (int cause = 0; cause < CAUSE_COUNT; cause++)
-        json_add_number(causes, cause_names[cause].key, summary->causes[cause]);
+    for (int cause = 0; cause < PS_CAUSE_COUNT; cause++)
+        json_add_number(causes, ps_cause_names[cause].key, summary->causes[cause]);
 }
 
 static void add_what_is_no_hitch(cJSON *parent, const struct summary *summary)
@@ -219,6 +221,7 @@ void json_add_figures(cJSON *object, const struct swapchain *swapchain,
     add_futile_settings(object, swapchain);
     add_hitch_counts(object, summary);
     add_what_is_no_hitch(object, summary);
+    json_add_usage(object, summary);
 }
 
 cJSON *json_of_header(const struct log *log)
@@ -283,7 +286,15 @@ cJSON *json_of_hitch(const struct log *log, const struct summary *summary,
     add_ms(object, "duration_ms", hitch->duration);
     add_ms(object, "expected_ms", hitch->expected);
     json_add_text(object, "series", series_name(hitch->displayed));
-    json_add_text(object, "cause", cause_names[hitch->cause].key);
+    json_add_text(object, "cause", ps_cause_names[hitch->cause].key);
+    if (hitch->suspect != hitch->cause && hitch->suspect != PS_CAUSE_UNKNOWN)
+        json_add_text(object, "suspect", ps_cause_names[hitch->suspect].key);
+    if (hitch->finding.thread) {
+        json_add_text(object, "thread", hitch->finding.thread->name);
+        json_add_number(object, "tid", hitch->finding.thread->values[PS_THREAD_ID]);
+    }
+    if (hitch->recurs)
+        cJSON_AddTrueToObject(object, "recurs");
     json_add_text(object, "evidence", evidence.text);
     add_ms(object, "measured_ms", hitch->measured);
     add_ms(object, "usual_ms", hitch->usual);

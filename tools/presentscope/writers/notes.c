@@ -1,6 +1,8 @@
 /* The notes of words.h: what a reader must know to judge a summary. */
 #include "writers/words.h"
 
+#include "writers/usage.h"
+
 #include <stdarg.h>
 #include <string.h>
 
@@ -90,7 +92,7 @@ static void note_gpu(struct notes *notes, const struct log *log, const struct su
              "some batches could not be timed, and the GPU may have worked for longer");
     if (reason && summary->gpu_time.count < 0.9 * summary->span.count)
         note(notes, "GPU times are missing", reason);
-    else if (summary->bound == BOUND_UNKNOWN && summary->hitches.searched &&
+    else if (summary->bound == PS_BOUND_UNKNOWN && summary->hitches.searched &&
              isnan(summary->budget[BUDGET_GPU]) && summary->gpu_time.count == 0 &&
              log->kind == CAPTURE_PRESENTSCOPE)
         note(notes, "What sets the rate is not known", "--gpu would tell whether it is the GPU");
@@ -156,9 +158,12 @@ void gather_notes(struct notes *notes, const struct log *log, const struct windo
                  "The rate and the lows take in slow frames that were not measured themselves, the "
                  "longest of about %.0f ms",
                  followed_gaps(summary)->longest_added / NS_PER_MS);
-    if (summary->bound == BOUND_APP_LIMIT)
+    if (summary->bound == PS_BOUND_APP_LIMIT)
         note(notes, "The app seems to limit itself",
-             "its rate is as steady as a clock. Its own sleeping counts as CPU time");
+             ps_mostly_sleeps(summary->usage.load)
+                 ? "its rate is steady, and its threads sleep. That sleep counts as CPU time"
+                 : "its rate is as steady as a clock. Its own sleeping counts as CPU time");
     note_gpu(notes, log, summary, reasons.no_gpu);
     note_settings(notes, log, &log->swapchains[window->last], summary);
+    note_usage(notes, summary);
 }

@@ -1,8 +1,10 @@
 #include "writers/text.h"
 
 #include "base/support.h"
+#include "writers/evidence.h"
 #include "writers/marks_text.h"
 #include "writers/paragraph.h"
+#include "writers/usage.h"
 #include "writers/words.h"
 
 #include <stdlib.h>
@@ -188,14 +190,23 @@ static void print_pacing(const struct swapchain *swapchain, const struct summary
     print_row("Pacing", &line);
 }
 
+static void print_usage(const struct summary *summary)
+{
+    for (int row = 0; row < USAGE_ROWS; row++) {
+        struct sentence line = describe_usage(summary, row);
+
+        print_row(usage_labels[row], &line);
+    }
+}
+
 void print_hitches(const struct log *log, const struct summary *summary, size_t most)
 {
     struct sentence line = {""};
 
-    for (int cause = 0; cause < CAUSE_COUNT; cause++) {
+    for (int cause = 0; cause < PS_CAUSE_COUNT; cause++) {
         if (summary->causes[cause])
             SAY(line, "%s%zu %s", line.text[0] ? ", " : "", summary->causes[cause],
-                cause_names[cause].label);
+                ps_cause_names[cause].label);
     }
     if (line.text[0] && !summary->follows_display)
         SAY(line, " (between presents)");
@@ -208,7 +219,7 @@ void print_hitches(const struct log *log, const struct summary *summary, size_t 
 
         line.text[0] = '\0';
         SAY(line, "%.1f ms at %.2f s, %s: %s", worst[i]->duration / NS_PER_MS,
-            hitch_second(log, worst[i]), cause_names[worst[i]->cause].label, evidence.text);
+            hitch_second(log, worst[i]), ps_cause_names[worst[i]->cause].label, evidence.text);
         print_labelled("            -", LABEL_WIDTH + 2, line.text);
     }
     free(worst);
@@ -314,6 +325,7 @@ void print_summary(const struct log *log, const struct window *window, enum low_
         print_figures(&summary);
         print_histogram(&summary);
         print_pacing(&log->swapchains[window->last], &summary);
+        print_usage(&summary);
         print_hitches(log, &summary, most_hitches);
         print_marks(log, LABEL_WIDTH);
         print_source(log, window, &summary);

@@ -153,7 +153,8 @@ static void write_marks(const struct trace *trace, const struct log *log)
     for (const struct mark *mark = log->marks; mark != log_marks_end(log); mark++) {
         if (!log_keeps_mark(log, mark))
             continue;
-        fprintf(trace->out, ",\n{\"ph\":\"i\",\"s\":\"p\",\"pid\":%zu,\"cat\":\"%s\",\"ts\":%.3f,\"name\":",
+        fprintf(trace->out,
+                ",\n{\"ph\":\"i\",\"s\":\"p\",\"pid\":%zu,\"cat\":\"%s\",\"ts\":%.3f,\"name\":",
                 trace->process, mark->setting == NO_SETTING ? "mark" : "setting",
                 mark->time / NS_PER_US);
         write_json(trace->out, cJSON_CreateString(mark->text));
@@ -185,7 +186,7 @@ static void write_window(FILE *out, const struct log *log, const struct window *
     for (size_t i = 0; i < summary.hitches.count; i++) {
         const struct hitch *hitch = &summary.hitches.items[i];
 
-        slice(&trace, TRACK_HITCHES, cause_names[hitch->cause].label, hitch->begin,
+        slice(&trace, TRACK_HITCHES, ps_cause_names[hitch->cause].label, hitch->begin,
               just_before(hitch->begin + hitch->duration), json_of_hitch(log, &summary, hitch));
     }
     summary_finish(&summary);

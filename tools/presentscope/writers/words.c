@@ -1,14 +1,6 @@
 #include "writers/words.h"
 
-const struct name cause_names[] = {
-    [CAUSE_CPU] = {"cpu", "app CPU"},
-    [CAUSE_COMPILE] = {"compile", "pipeline compile"},
-    [CAUSE_GPU] = {"gpu", "GPU"},
-    [CAUSE_RECREATION] = {"recreation", "swapchain recreation"},
-    [CAUSE_DISPLAY] = {"display", "compositor or display"},
-    [CAUSE_LIMITER] = {"limiter", "presentscope's limiter"},
-    [CAUSE_UNKNOWN] = {"unknown", "unknown"},
-};
+#include "writers/evidence.h"
 
 const struct name budget_names[] = {
     [BUDGET_CPU] = {"cpu", "CPU"},
@@ -72,17 +64,12 @@ double hitch_second(const struct log *log, const struct hitch *hitch)
 
 static void say_bound(struct sentence *verdict, const struct summary *summary)
 {
-    static const char *const openings[] = {"Runs",
-                                           "CPU-bound",
-                                           "GPU-bound",
-                                           "Display-bound",
-                                           "Held by presentscope's limiter",
-                                           "Held by its own limit"};
+    const char *opening = ps_bound_labels[summary->bound];
     double depth = round(summary->queue_depth.p50);
     double overall = summary->presented.mean, started = summary->startup.fps_after;
     double steady = rate_between_hitches(summary);
 
-    SAY(*verdict, "%s at ", openings[summary->bound]);
+    SAY(*verdict, "%s at ", opening ? opening : "Runs");
     if (steady > 1.03 * started)
         SAY(*verdict, "%.1f fps between hitches, %.1f in all", steady, overall);
     else if (summary->startup.frames && started > 1.005 * overall)
@@ -128,7 +115,8 @@ static void say_hitches(struct sentence *verdict, const struct summary *summary)
         else
             SAY(*verdict, " There are %zu hitches; the worst lasts", count);
         SAY(*verdict, " %.0f ms (%s%s).", worst->duration / NS_PER_MS,
-            worst->cause == CAUSE_UNKNOWN ? "cause " : "", cause_names[worst->cause].label);
+            worst->cause == PS_CAUSE_UNKNOWN ? "cause " : "", ps_cause_names[worst->cause].label);
+        say_rhythm(verdict, summary);
     }
     if (unseen > 0)
         SAY(*verdict, " For %.1f s there %s.", fmax(unseen / NS_PER_S, 0.1),
@@ -175,57 +163,4 @@ struct sentence describe_verdict(const struct summary *summary)
     say_hitches(&verdict, summary);
     say_other_slow_frames(&verdict, summary);
     return verdict;
-}
-
-struct sentence describe_evidence(const struct log *log, struct span span,
-                                  const struct hitch *hitch)
-{
-    static const char *const openings[] = {
-        [EVIDENCE_CPU_TIME] = "the app worked for",
-        [EVIDENCE_UNEVEN_CPU_TIME] = "the app worked for",
-        [EVIDENCE_COMPILE_TIME] = "creating pipelines and shaders took",
-        [EVIDENCE_GPU_TIME] = "the GPU took",
-        [EVIDENCE_SYNC_TIME] = "the app waited on fences, semaphores or idle for",
-        [EVIDENCE_BLOCKED_TIME] = "acquire and present blocked for",
-        [EVIDENCE_HELD_TIME] = "the layer held the app for",
-        [EVIDENCE_NEW_SWAPCHAIN] = "the first present to a new swapchain came after",
-        [EVIDENCE_READY_WAIT] = "the finished frame waited",
-        [EVIDENCE_LATENCY] = "the frame was presented in time but shown after",
-    };
-    const struct frame *frame = &span.frames[hitch->culprit];
-    const struct swapchain *swapchain = &log->swapchains[frame->swapchain];
-    double creation = swapchain->create_end - swapchain->create_begin;
-    double calls = frame_get(frame, COMPILE_COUNT), elsewhere = frame_get(frame, OTHER_COMPILE);
-    struct sentence evidence = {""};
-
-    if (hitch->evidence == EVIDENCE_NONE) {
-        SAY(evidence, "%s",
-            isnan(frame_get(frame, PRESENT_END))
-                ? "the capture holds only frame times"
-                : "no measured step was slow enough to explain it");
-        return evidence;
-    }
-    bool waited = hitch->evidence == EVIDENCE_BLOCKED_TIME && frame_get(frame, PRESENT_WAIT) > 0;
-    SAY(evidence, "%s %.1f ms",
-        waited ? "acquire, present and present waits blocked for" : openings[hitch->evidence],
-        hitch->measured / NS_PER_MS);
-    if (hitch->evidence == EVIDENCE_COMPILE_TIME && calls > 0)
-        SAY(evidence, " in %.0f call%s", calls, plural(calls));
-    else if (hitch->evidence == EVIDENCE_UNEVEN_CPU_TIME)
-        SAY(evidence, ", after only %.1f for the frame before", hitch->usual / NS_PER_MS);
-    else if (!isnan(hitch->usual))
-        SAY(evidence, ", usually %.1f", hitch->usual / NS_PER_MS);
-
-    if (hitch->missed_refresh)
-        SAY(evidence, ", enough to miss a refresh");
-    if (hitch->measured > hitch->duration + NS_PER_MS)
-        SAY(evidence, "; that began before the hitch did");
-    if (hitch->evidence == EVIDENCE_NEW_SWAPCHAIN && creation >= 0)
-        SAY(evidence, "; creating it took %.1f ms", creation / NS_PER_MS);
-    if (hitch->evidence == EVIDENCE_CPU_TIME && elsewhere > hitch->measured / 2)
-        SAY(evidence, "; other threads compiled for %.1f ms meanwhile", elsewhere / NS_PER_MS);
-    if (hitch->cause == CAUSE_UNKNOWN && isnan(ready_time(span, hitch->culprit)) &&
-        isnan(gpu_busy(span, hitch->culprit)) && !frame->imported)
-        SAY(evidence, "; --gpu would tell the GPU from the display");
-    return evidence;
 }

@@ -10,12 +10,11 @@ struct name {
     const char *key, *label;
 };
 
-extern const struct name cause_names[CAUSE_COUNT];
 extern const struct name budget_names[BUDGET_PART_COUNT];
 extern const struct name refresh_bin_names[REFRESH_BINS];
 extern const struct name outcome_names[OUTCOME_COUNT];
 extern const struct name verdict_names[VERDICT_COUNT];
-extern const char *const bound_keys[BOUND_COUNT];
+extern const char *const bound_keys[PS_BOUND_COUNT];
 extern const char *const stage_labels[PS_STAGE_COUNT + 1];
 extern const char simulated_notice[], sampled_notice[];
 
@@ -27,8 +26,6 @@ struct sentence {
 #define SAY(sentence, ...) append((sentence).text, sizeof((sentence).text), __VA_ARGS__)
 
 struct sentence describe_verdict(const struct summary *summary);
-struct sentence describe_evidence(const struct log *log, struct span span,
-                                  const struct hitch *hitch);
 
 struct notes {
     struct sentence items[16];
