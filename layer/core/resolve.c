@@ -117,6 +117,29 @@ static enum ps_resolution convert_times(const struct ps_evidence *evidence,
     return will_improve && !evidence->overdue_reason ? PS_AWAITS_CLOCK : PS_RESOLVED;
 }
 
+/* What is said about a time, or about how a frame was shown, goes when that goes. */
+static void qualify(struct ps_outcome *outcome, enum ps_stage shown, enum ps_estimate usual)
+{
+    if (shown == PS_STAGE_NONE || !outcome->stage_ns[shown])
+        outcome->estimate = PS_NO_ESTIMATE;
+    else if (!outcome->estimate)
+        outcome->estimate = (uint8_t)usual;
+    if (outcome->status == PS_DISCARDED)
+        outcome->scanout = outcome->tearing = 0;
+}
+
+const char *ps_doubt_display(const struct ps_frame *frame, const struct ps_outcome *outcome,
+                             enum ps_stage shown)
+{
+    if (!ps_mode_replaces(frame->mode))
+        return NULL;
+    if (shown == PS_STAGE_DEQUEUED)
+        return "in this mode, leaving the queue does not prove display";
+    return outcome->scanout == PS_SCANOUT_COMPOSITED && outcome->estimate == PS_ESTIMATE_ARRIVAL
+               ? "in this mode, a copy for the compositor does not prove display"
+               : NULL;
+}
+
 enum ps_resolution ps_resolve(const struct ps_evidence *evidence, struct ps_clock_set *clocks,
                               struct ps_outcome *outcome)
 {
@@ -147,11 +170,13 @@ enum ps_resolution ps_resolve(const struct ps_evidence *evidence, struct ps_cloc
             outcome->status = PS_DISCARDED;
             outcome->reason = NULL;
         }
-    } else if (replaceable && shown == PS_STAGE_DEQUEUED) {
+    } else if (replaceable && ps_doubt_display(frame, outcome, shown)) {
         outcome->status = PS_UNKNOWN;
-        outcome->reason = "in this mode, leaving the queue does not prove display";
+        outcome->reason = ps_doubt_display(frame, outcome, shown);
     } else if (replaceable && outcome->stage_ns[shown] && !outcome->has_presentation_flags) {
-        if (!evidence->next_report && expects_report(evidence->next) && !evidence->overdue_reason)
+        bool awaits_next = evidence->next ? !evidence->next_report && expects_report(evidence->next)
+                                          : evidence->is_next_under_way;
+        if (awaits_next && !evidence->overdue_reason)
             return PS_AWAITS_REPORT;
         if (evidence->next_report && was_replaced(evidence, shown)) {
             outcome->status = PS_DISCARDED;
@@ -164,5 +189,6 @@ enum ps_resolution ps_resolve(const struct ps_evidence *evidence, struct ps_cloc
         outcome->reason = "the next frame has no time, and may have replaced it";
         forget_display_times(outcome);
     }
+    qualify(outcome, shown, evidence->estimate);
     return resolution;
 }

@@ -6,8 +6,10 @@
 
 struct ps_evidence {
     const struct ps_frame *frame, *next; /* NULL if none has been presented */
+    bool is_next_under_way;              /* it has a ticket, whether or not it is in `next` yet */
     unsigned stages;                     /* what the source offers */
     bool times_replaced_frames;
+    enum ps_estimate estimate;                    /* unless the report has its own */
     const struct ps_report *report, *next_report; /* NULL if not yet filed */
     const struct ps_report *shown_before;         /* the last displayed frame's; else empty */
     const struct ps_report *shown_after;          /* the next displayed frame's, if it is known */
@@ -23,6 +25,10 @@ enum ps_resolution {
 
 /* Whether `shown_after` is worth looking for: the report itself does not give the frame's fate. */
 bool ps_neighbours_can_tell(const struct ps_evidence *evidence);
+
+/* Why a time for this stage does not prove that the frame was shown, or NULL. */
+const char *ps_doubt_display(const struct ps_frame *frame, const struct ps_outcome *outcome,
+                             enum ps_stage shown);
 
 enum ps_resolution ps_resolve(const struct ps_evidence *evidence, struct ps_clock_set *clocks,
                               struct ps_outcome *outcome);

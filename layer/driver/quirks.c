@@ -1,5 +1,15 @@
 #include "driver/quirks.h"
 
+#include <stdlib.h>
+#include <string.h>
+
+/* As its own layer decides it: another compositor that runs inside it sets WAYLAND_DISPLAY. */
+static bool is_under_gamescope(void)
+{
+    const char *its = getenv("GAMESCOPE_WAYLAND_DISPLAY"), *ours = getenv("WAYLAND_DISPLAY");
+    return its && *its && (!ours || !*ours || strcmp(its, ours) == 0);
+}
+
 static bool is_mesa(VkDriverId driver)
 {
     switch (driver) {
@@ -30,6 +40,12 @@ struct ps_quirks ps_quirks_of(VkDriverId driver)
         .wayland_read_allocates = true,
         .wayland_zero_is_discard = true,
         .x11_times_replaced_frames = true,
+        .x11_counts_serials = true,
+        .x11_timing_needs_dot_clock = true,
     };
-    return is_mesa(driver) ? mesa : (struct ps_quirks){0};
+    const char *desktop = getenv("XDG_CURRENT_DESKTOP");
+    struct ps_quirks quirks = is_mesa(driver) ? mesa : (struct ps_quirks){0};
+    quirks.is_under_gamescope = is_under_gamescope();
+    quirks.may_omit_zero_copy = desktop && strstr(desktop, "KDE");
+    return quirks;
 }

@@ -1,4 +1,4 @@
-/* Where a driver departs from the specification, or settles what it leaves open. Plain values. */
+/* Where a driver or compositor departs from its specification, or settles what that leaves open. */
 #ifndef PS_DRIVER_QUIRKS_H
 #define PS_DRIVER_QUIRKS_H
 
@@ -6,8 +6,17 @@
 
 #include <stdbool.h>
 
-/* Each is true of Mesa 26.2, by its source in src/vulkan/wsi. */
 struct ps_quirks {
+    /*
+     * gamescope reports the vblank that it aims for as soon as it has latched a frame, and calls
+     * every frame zero-copy. Its layer sends frames past the X server whenever it can.
+     */
+    bool is_under_gamescope;
+    /* Many versions of KWin never call a frame zero-copy. */
+    bool may_omit_zero_copy;
+
+    /* Each of the rest is true of Mesa 26.2, by its source in src/vulkan/wsi. */
+
     /* On X11, a present wait that times out returns VK_ERROR_DEVICE_LOST. */
     bool wait_timeout_is_device_lost;
     /* A present refused for a full results queue still signals its fence and uses up its id. */
@@ -22,6 +31,10 @@ struct ps_quirks {
     bool wayland_zero_is_discard;
     /* On X11, a frame that was replaced gets a time too, just before that of its successor. */
     bool x11_times_replaced_frames;
+    /* On X11, a swapchain's nth present goes to the server with the serial n, in every mode. */
+    bool x11_counts_serials;
+    /* On X11, creating a swapchain with timing divides by the dot clock of the server's mode. */
+    bool x11_timing_needs_dot_clock;
 };
 
 struct ps_quirks ps_quirks_of(VkDriverId driver);

@@ -2,6 +2,15 @@
 
 #include "driver/chain.h"
 
+#include <stdlib.h>
+
+void ps_surface_free(void *surface)
+{
+    if (surface)
+        ps_x11_drop(((struct ps_surface *)surface)->x11_listener);
+    free(surface);
+}
+
 const char *ps_window_system(const struct ps_surface *surface)
 {
     static const char *const names[PS_SURFACE_KINDS] = {

@@ -3,7 +3,7 @@
 #define PS_DRIVER_SURFACE_H
 
 #include "driver/device.h"
-#include "x11/window.h"
+#include "x11/listener.h"
 
 struct ps_surface {
     enum ps_native_surface kind;
@@ -11,6 +11,11 @@ struct ps_surface {
     struct wl_surface *wl_surface;
     struct ps_x11_window x11;
     _Atomic uint64_t last_presented; /* a PS_PAIR: its latest present's capture and swapchain */
+
+    /* These belong to the thread that creates a swapchain for the surface. */
+    struct ps_x11_listener *x11_listener; /* NULL while no source needs it */
+    struct ps_x11_survey x11_survey;      /* as it was when the latest listener began */
+    const char *x11_fault;                /* why there can be none */
 };
 
 /* Only what the device has enabled as well. */
@@ -29,6 +34,8 @@ static inline bool ps_is_x11(const struct ps_surface *surface)
 {
     return surface && (surface->kind == PS_SURFACE_XCB || surface->kind == PS_SURFACE_XLIB);
 }
+
+void ps_surface_free(void *surface);
 
 const char *ps_window_system(const struct ps_surface *surface);
 

@@ -96,6 +96,6 @@ void VKAPI_CALL ps_DestroySurfaceKHR(VkInstance instance, VkSurfaceKHR surface,
                                      const VkAllocationCallbacks *allocator)
 {
     struct ps_instance *record = ps_instance_of(instance);
-    free(ps_map_remove(&record->surfaces, (uint64_t)surface));
+    ps_surface_free(ps_map_remove(&record->surfaces, (uint64_t)surface));
     record->vk.DestroySurfaceKHR(instance, surface, allocator);
 }

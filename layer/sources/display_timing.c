@@ -50,7 +50,11 @@ static const char *create(struct ps_swapchain *swapchain, struct ps_source **sou
         return PS_NO_MEMORY_REASON;
     }
     google->base.swapchain = swapchain;
+    google->base.reports_need_app = true;
     google->base.targets = 1u << PS_PACE_DISPLAY_TIMING;
+    if (swapchain->setup.device->quirks.is_under_gamescope)
+        swapchain->track->silence_reason =
+            "gamescope timed no frame, as happens while it cannot bypass Xwayland for the window";
     *source = &google->base;
     return NULL;
 }
@@ -152,7 +156,7 @@ static void after_present(struct ps_source *source, struct ps_present *present)
             "the app has VK_GOOGLE_display_timing, and did not time this present";
     } else if ((present->ticket || !present->google) && present->result >= 0) {
         if (google->head - google->oldest == MOST_PENDING)
-            give_up_on_oldest(google, PS_LATE_REASON);
+            give_up_on_oldest(google, ps_track_why_late(source->swapchain->track, PS_LATE_REASON));
         google->pending[google->head++ % MOST_PENDING] = pending;
     }
     if (google->oldest < google->head)
@@ -175,7 +179,6 @@ static void destroy(struct ps_source *source)
 
 const struct ps_source_ops ps_display_timing_source = {
     .kind = PS_SOURCE_DISPLAY_TIMING,
-    .reports_need_app = true,
     .offer = offer,
     .create = create,
     .before_present = before_present,

@@ -1,5 +1,6 @@
 layer_sources += files(
   'display_timing.c',
+  'linger.c',
   'present_timing.c',
   'present_wait.c',
   'select.c',
@@ -8,4 +9,7 @@ layer_sources += files(
   'timing_queue.c',
   'timing_requests.c',
   'wayland.c',
+  'x11.c',
+  'x11_feed.c',
+  'x11_witness.c',
 )

@@ -8,10 +8,12 @@
 #include "sources/source.h"
 #include "sources/target_clock.h"
 #include "sources/timing_queue.h"
+#include "sources/x11_witness.h"
 
 #include <stdlib.h>
 
 #define MOST_DOMAINS 16
+#define LONGEST_LOCK_WAIT_NS (100 * PS_MS)
 
 struct timing {
     struct ps_source base;
@@ -24,9 +26,10 @@ struct timing {
     uint64_t properties_counter, domains_counter;
     int64_t queried_ns;
 
+    struct ps_x11_feed *witness; /* NULL where there is none */
     struct ps_target_clock target_clock;
     uint64_t app_requests;
-    bool worker_may_read;
+    bool is_stuck;          /* the queue could not be locked at the latest poll */
     bool choked, requested; /* in the present under way */
 };
 
@@ -42,7 +45,7 @@ static const char *offer(const struct ps_swapchain_setup *setup, unsigned *stage
     if (setup->device->app.display_timing &&
         !(setup->flags & VK_SWAPCHAIN_CREATE_PRESENT_TIMING_BIT_EXT))
         return "it conflicts with the app's VK_GOOGLE_display_timing";
-    return NULL;
+    return ps_x11_timing_hazard(setup);
 }
 
 /* Higher is better: each clock between a result and CLOCK_MONOTONIC adds to the error. */
@@ -131,8 +134,13 @@ static void follow_changes(struct timing *timing, int64_t now_ns)
 
 static void destroy(struct ps_source *source)
 {
-    pthread_mutex_destroy(&((struct timing *)source)->target_clock.lock);
-    ps_timing_queue_finish(&((struct timing *)source)->queue);
+    struct timing *timing = (struct timing *)source;
+    if (timing->witness)
+        ps_x11_witness_end(timing->witness);
+    if (timing->is_stuck)
+        return;
+    pthread_mutex_destroy(&timing->target_clock.lock);
+    ps_timing_queue_finish(&timing->queue);
     free(source);
 }
 
@@ -158,8 +166,10 @@ static const char *create(struct ps_swapchain *swapchain, struct ps_source **sou
 
     timing->base.targets = (unsigned)setup->offer.absolute_targets << PS_PACE_ABSOLUTE |
                            (unsigned)setup->offer.relative_targets << PS_PACE_RELATIVE;
-    timing->worker_may_read = !(setup->has_allocator && ps_is_wayland(setup->surface) &&
-                                setup->device->quirks.wayland_read_allocates);
+    timing->base.reports_need_app = setup->has_allocator && ps_is_wayland(setup->surface) &&
+                                    setup->device->quirks.wayland_read_allocates;
+    timing->base.any_thread_may_await = !timing->base.reports_need_app;
+    timing->witness = ps_x11_witness_begin(swapchain);
     swapchain->track->stream.facts.times_replaced_frames =
         setup->device->quirks.x11_times_replaced_frames && !ps_is_wayland(setup->surface);
     timing->queue.last_domain = domain_at(timing, timing->best_domain);
@@ -230,8 +240,7 @@ static unsigned own_stages(struct timing *timing, const struct ps_present *prese
         ps_timestamp_bits(device, ps_queue_of(device, present->queue)) < 32)
         stages &= ~PS_STAGE_BIT(PS_STAGE_QUEUE_END);
 
-    if (ps_requests_load(&timing->queue.requests) >= PS_OWN_REQUESTS - 64 ||
-        !timing->worker_may_read)
+    if (ps_requests_load(&timing->queue.requests) >= PS_OWN_REQUESTS - 64)
         ps_timing_queue_try_read(&timing->queue);
     /* Where the app takes a slot anyway, more stages cost none. */
     if (ps_requests_load(&timing->queue.requests) < PS_OWN_REQUESTS ||
@@ -248,6 +257,10 @@ PS_HOT static void before_present(struct ps_source *source, struct ps_present *p
     unsigned app_stages = app ? app->presentStageQueries : 0;
     const char *reason = NULL;
 
+    if (timing->witness)
+        ps_x11_before_present(timing->witness, present);
+    if (PS_RARELY(source->reports_need_app && ps_requests_load(&timing->queue.requests)))
+        ps_timing_queue_try_read(&timing->queue);
     /* An instant is on the clock that was prepared for it. */
     if (present->frame.target_kind != PS_TARGET_INSTANT)
         choose_domain(timing, present);
@@ -288,6 +301,8 @@ PS_HOT static void after_present(struct ps_source *source, struct ps_present *pr
 {
     struct timing *timing = (struct timing *)source;
     VkResult result = present->result;
+    if (timing->witness)
+        ps_x11_after_present(timing->witness, present);
     if (timing->choked)
         ps_timing_queue_unchoke(&timing->queue);
     if (!timing->requested || result >= 0)
@@ -310,8 +325,13 @@ static void poll(struct ps_source *source, uint64_t overdue_ticket)
 {
     struct timing *timing = (struct timing *)source;
     bool is_last = overdue_ticket == UINT64_MAX;
-    pthread_mutex_lock(&timing->queue.lock);
-    if (timing->worker_may_read || is_last)
+    /* A signal handler may have called exit while its thread held the lock. */
+    struct timespec limit = ps_timespec(ps_now() + LONGEST_LOCK_WAIT_NS);
+    timing->is_stuck = pthread_mutex_trylock(&timing->queue.lock) != 0 &&
+                       pthread_mutex_clocklock(&timing->queue.lock, CLOCK_MONOTONIC, &limit) != 0;
+    if (timing->is_stuck)
+        return;
+    if (!source->reports_need_app || is_last)
         ps_timing_queue_read_locked(&timing->queue, overdue_ticket);
     struct ps_domain domain = timing->queue.last_domain;
     pthread_mutex_unlock(&timing->queue.lock);

@@ -98,6 +98,7 @@ static const char *create(struct ps_swapchain *swapchain, struct ps_source **sou
         return PS_NO_MEMORY_REASON;
     }
     waiter->base.swapchain = swapchain;
+    waiter->base.any_thread_may_await = true;
     sem_init(&waiter->work, 0, 0);
     if (!ps_thread_start(&waiter->thread, "presentscope-pw", run_waiter, waiter)) {
         destroy(&waiter->base);

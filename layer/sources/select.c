@@ -1,15 +1,15 @@
 #include "sources/select.h"
 
 #include "base/say.h"
+#include "sources/linger.h"
+#include "sources/x11.h"
 
 #include <stdio.h>
 #include <string.h>
 
 static const struct ps_source_ops *const sources[] = {
-    &ps_present_timing_source,
-    &ps_wayland_source,
-    &ps_display_timing_source,
-    &ps_present_wait_source,
+    &ps_present_timing_source, &ps_wayland_source,      &ps_x11_source,
+    &ps_display_timing_source, &ps_present_wait_source,
 };
 
 struct candidate {
@@ -40,14 +40,19 @@ static bool reaches_display(struct candidate candidate)
     return ps_display_stage(candidate.stages) != PS_STAGE_NONE;
 }
 
-/* An id of ours could end the app's waits early, or make its own ids invalid. */
+/*
+ * An id of ours could end the app's waits early, or make its own ids invalid. VK_NV_low_latency2's
+ * markers name presents by their ids too.
+ */
 static bool may_invent_ids(const struct ps_swapchain_setup *setup)
 {
-    return !setup->device->app.id1 && !setup->device->app.id2;
+    const struct ps_device *device = setup->device;
+    return !device->app.id1 && !device->app.id2 && !device->vk.SetLatencyMarkerNV;
 }
 
 VkSwapchainCreateFlagsKHR ps_source_flags(const struct ps_swapchain_setup *setup)
 {
+    ps_x11_prepare(setup);
     struct ps_swapchain_setup hoped = *setup;
     hoped.flags |= VK_SWAPCHAIN_CREATE_PRESENT_WAIT_2_BIT_KHR;
     struct candidate timing = consider(&ps_present_timing_source, &hoped);
@@ -80,6 +85,21 @@ static enum ps_id_version choose_own_ids(const struct ps_swapchain *swapchain)
     return waits && ps_can_wait(setup, PS_ID_1) ? PS_ID_1 : PS_NO_ID;
 }
 
+/* What the source's times are, unless it knows better of a frame. */
+static enum ps_estimate usual_estimate(const struct ps_swapchain_setup *setup, unsigned stages)
+{
+    enum ps_stage shown = ps_display_stage(stages);
+    if (shown == PS_STAGE_WAIT_END)
+        return PS_NO_ESTIMATE;
+    if (shown == PS_STAGE_DEQUEUED)
+        return ps_is_x11(setup->surface) ? PS_ESTIMATE_XWAYLAND : PS_NO_ESTIMATE;
+    if (setup->device->quirks.is_under_gamescope)
+        return PS_ESTIMATE_PREDICTION;
+    if (!ps_is_x11(setup->surface) || !setup->device->quirks.x11_counts_serials)
+        return PS_NO_ESTIMATE;
+    return setup->surface->x11_survey.is_xwayland ? PS_ESTIMATE_XWAYLAND : PS_ESTIMATE_COPY;
+}
+
 static void try_to_start(struct ps_swapchain *swapchain, struct candidate *candidate)
 {
     candidate->fault = candidate->ops->create(swapchain, &swapchain->source);
@@ -88,9 +108,12 @@ static void try_to_start(struct ps_swapchain *swapchain, struct candidate *candi
         return;
     }
     swapchain->source->ops = candidate->ops;
-    swapchain->track->source_feed =
-        (struct ps_source_feed){swapchain->source, candidate->ops->poll, candidate->ops->retire};
-    swapchain->track->reports_need_app = candidate->ops->reports_need_app;
+    swapchain->track->source_feed = (struct ps_source_feed){
+        swapchain->source, candidate->ops->poll, candidate->ops->retire, ps_linger_at_exit};
+    if (candidate->ops != &ps_x11_source)
+        swapchain->track->stream.facts.estimate =
+            usual_estimate(&swapchain->setup, candidate->stages);
+    swapchain->track->reports_need_app = swapchain->source->reports_need_app;
     swapchain->track->stream.facts.stages = candidate->stages;
 }
 
@@ -116,6 +139,7 @@ void ps_source_select(struct ps_swapchain *swapchain)
         if (candidates[i].stages)
             try_to_start(swapchain, &candidates[i]);
     }
+    ps_x11_settle(swapchain);
     swapchain->own_ids = choose_own_ids(swapchain);
     facts->source = name_of(swapchain->source ? swapchain->source->ops->kind : PS_SOURCE_NONE);
 
@@ -134,4 +158,11 @@ void ps_source_select(struct ps_swapchain *swapchain)
         PS_WARN_ONCE("no display times (%s)", facts->reason);
     ps_say(PS_INFO, "new swapchain, source %s%s%s", facts->source, facts->reason[0] ? "; " : "",
            facts->reason);
+}
+
+void ps_source_leave(struct ps_swapchain *swapchain, bool is_destroyed)
+{
+    if (is_destroyed)
+        ps_linger_at_destruction(swapchain);
+    ps_x11_leave(swapchain);
 }

@@ -1,4 +1,4 @@
-/* Chooses each swapchain's source. On the thread that creates the swapchain. */
+/* Chooses each swapchain's source. On the thread that creates or ends the swapchain. */
 #ifndef PS_SOURCES_SELECT_H
 #define PS_SOURCES_SELECT_H
 
@@ -9,5 +9,8 @@ VkSwapchainCreateFlagsKHR ps_source_flags(const struct ps_swapchain_setup *setup
 
 /* After creation: starts the best source that works, and tells the track which it is and why. */
 void ps_source_select(struct ps_swapchain *swapchain);
+
+/* Before it is retired, and before it is destroyed. Without the track's lock. */
+void ps_source_leave(struct ps_swapchain *swapchain, bool is_destroyed);
 
 #endif

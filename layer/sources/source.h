@@ -11,14 +11,14 @@
 struct ps_source {
     const struct ps_source_ops *ops;
     struct ps_swapchain *swapchain;
-    unsigned
-        targets; /* a bit for each enum ps_pacing_method by which it can pass on a frame's target */
+    unsigned targets;          /* a bit for each enum ps_pacing_method that it can pass on */
+    bool reports_need_app;     /* they are read only during the app's calls */
+    bool any_thread_may_await; /* so that the worker can, while the app exits */
 };
 
 /* Those that return text return NULL on success, else the reason in a string constant. */
 struct ps_source_ops {
     enum ps_source_kind kind;
-    bool reports_need_app;
 
     /* Before and after the swapchain is created: which stages could it give? */
     const char *(*offer)(const struct ps_swapchain_setup *setup, unsigned *stages);
@@ -65,7 +65,7 @@ static inline void *ps_source_as(const struct ps_swapchain *swapchain, enum ps_s
                : NULL;
 }
 
-extern const struct ps_source_ops ps_present_timing_source, ps_wayland_source,
+extern const struct ps_source_ops ps_present_timing_source, ps_wayland_source, ps_x11_source,
     ps_display_timing_source, ps_present_wait_source;
 
 #endif

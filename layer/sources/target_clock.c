@@ -60,14 +60,17 @@ uint64_t ps_target_clock_convert(const struct ps_target_clock *clock, int64_t in
 
 void ps_target_clock_maintain(struct ps_target_clock *clock)
 {
-    pthread_mutex_lock(&clock->lock);
+    /* A signal handler may have called exit while its thread held the lock. */
+    if (pthread_mutex_trylock(&clock->lock) != 0)
+        return;
     struct ps_clock_reading reading = clock->shared;
     pthread_mutex_unlock(&clock->lock);
     if (!reading.name.reader.read || ps_now() - reading.tried_ns < SPACING_NS)
         return;
 
     try_to_read(&reading);
-    pthread_mutex_lock(&clock->lock);
+    if (pthread_mutex_trylock(&clock->lock) != 0)
+        return;
     keep_newer(&clock->shared, &reading);
     pthread_mutex_unlock(&clock->lock);
 }

@@ -1,9 +1,12 @@
 /*
  * The source that asks the compositor itself, through wp_presentation, on the app's connection.
- * Events are handled only inside the app's calls, on a queue that is this swapchain's alone.
+ * Events are handled inside the app's calls, on a queue that is this swapchain's alone. Only while
+ * the app exits does the worker take a turn.
  */
+#include "base/hot.h"
 #include "base/say.h"
 #include "sources/source.h"
+#include "sources/wayland_flags.h"
 #include "wayland/connection.h"
 
 #include <presentation-time-client.h>
@@ -26,8 +29,9 @@ struct wayland {
     const struct ps_wayland_connection *connection;
     struct wl_event_queue *queue;
     struct wl_proxy *presentation; /* a wrapper, on that queue */
-    int64_t presented_ns;
-    bool is_broken;
+    atomic_bool is_taken;          /* by the one thread that may use what follows */
+    int64_t presented_ns, refresh_ns;
+    bool is_broken, has_seen_zero_copy;
     struct feedback feedbacks[MOST_FEEDBACKS]; /* by ticket */
 };
 
@@ -57,18 +61,16 @@ static void on_presented(void *data, struct wp_presentation_feedback *proxy, uin
 {
     (void)proxy, (void)count_high, (void)count_low;
     struct feedback *feedback = data;
+    struct wayland *wayland = feedback->wayland;
     uint64_t seconds = (uint64_t)seconds_high << 32 | seconds_low;
-
-    /* The protocol does not say whether the rate is fixed. */
-    ps_swapchain_set_refresh(feedback->wayland->base.swapchain,
-                             (struct ps_refresh){refresh_ns, PS_REFRESH_UNKNOWN});
-    conclude(feedback,
-             (struct ps_outcome){
-                 .status = PS_DISPLAYED,
-                 .stage_ns[PS_STAGE_PIXEL_OUT] = (int64_t)(seconds * PS_SECOND + nanoseconds),
-                 .has_presentation_flags = true,
-                 .presentation_flags = (uint16_t)flags,
-             });
+    struct ps_outcome outcome = {
+        .status = PS_DISPLAYED,
+        .stage_ns[PS_STAGE_PIXEL_OUT] = (int64_t)(seconds * PS_SECOND + nanoseconds),
+    };
+    wayland->refresh_ns = refresh_ns;
+    ps_read_wayland_flags(flags, &wayland->base.swapchain->setup.device->quirks,
+                          &wayland->has_seen_zero_copy, &outcome);
+    conclude(feedback, outcome);
 }
 
 static void on_discarded(void *data, struct wp_presentation_feedback *proxy)
@@ -100,9 +102,18 @@ static void dispatch(struct wayland *wayland)
         give_up(wayland);
 }
 
-static bool await(struct ps_source *source, int64_t deadline_ns)
+static bool take_turn(struct wayland *wayland)
 {
-    struct wayland *wayland = (struct wayland *)source;
+    return !atomic_exchange_explicit(&wayland->is_taken, true, memory_order_acquire);
+}
+
+static void end_turn(struct wayland *wayland)
+{
+    atomic_store_explicit(&wayland->is_taken, false, memory_order_release);
+}
+
+static bool read_socket(struct wayland *wayland, int64_t deadline_ns)
+{
     if (wayland->is_broken)
         return false;
     if (!ps_wayland_read(wayland->connection, wayland->queue, deadline_ns))
@@ -110,11 +121,21 @@ static bool await(struct ps_source *source, int64_t deadline_ns)
     return !wayland->is_broken;
 }
 
+static bool await(struct ps_source *source, int64_t deadline_ns)
+{
+    struct wayland *wayland = (struct wayland *)source;
+    if (!ps_wayland_is_open(wayland->connection) || !take_turn(wayland))
+        return false;
+    bool is_whole = read_socket(wayland, deadline_ns);
+    end_turn(wayland);
+    return is_whole;
+}
+
 /* First what is queued, then what is still in the socket. */
 static void catch_up(struct wayland *wayland)
 {
     dispatch(wayland);
-    await(&wayland->base, 0);
+    read_socket(wayland, 0);
 }
 
 static void destroy(struct ps_source *source)
@@ -165,6 +186,8 @@ static const char *create(struct ps_swapchain *swapchain, struct ps_source **sou
         return PS_NO_MEMORY_REASON;
     }
     wayland->base.swapchain = swapchain;
+    wayland->base.reports_need_app = true;
+    wayland->base.any_thread_may_await = true;
     wayland->connection = connection;
     wayland->queue = connection->wl.display_create_queue(connection->display);
     wayland->presentation = ps_wayland_wrap(connection, connection->presentation, wayland->queue);
@@ -177,11 +200,10 @@ static const char *create(struct ps_swapchain *swapchain, struct ps_source **sou
     return NULL;
 }
 
-static void before_present(struct ps_source *source, struct ps_present *present)
+static void ask_for_feedback(struct wayland *wayland, struct ps_present *present)
 {
     static struct wp_presentation_feedback_listener listener = {on_sync_output, on_presented,
                                                                 on_discarded};
-    struct wayland *wayland = (struct wayland *)source;
     const struct ps_wayland_connection *connection = wayland->connection;
     if (wayland->is_broken)
         present->frame.untimed_reason = BROKEN_REASON;
@@ -196,18 +218,26 @@ static void before_present(struct ps_source *source, struct ps_present *present)
     *feedback = (struct feedback){wayland, NULL, present->ticket};
     feedback->proxy = connection->wl.proxy_marshal_constructor_versioned(
         wayland->presentation, WP_PRESENTATION_FEEDBACK, &wp_presentation_feedback_interface,
-        connection->presentation_version, source->swapchain->setup.surface->wl_surface, NULL);
+        connection->presentation_version, present->swapchain->setup.surface->wl_surface, NULL);
     if (feedback->proxy)
         connection->wl.proxy_add_listener(feedback->proxy, (void (**)(void)) & listener, feedback);
     else
         present->frame.untimed_reason = "asking the compositor failed";
 }
 
-static void after_present(struct ps_source *source, struct ps_present *present)
+PS_HOT static void before_present(struct ps_source *source, struct ps_present *present)
 {
     struct wayland *wayland = (struct wayland *)source;
-    if (wayland->is_broken)
+    if (PS_RARELY(!take_turn(wayland))) {
+        present->frame.untimed_reason = "the app was exiting";
         return;
+    }
+    ask_for_feedback(wayland, present);
+    end_turn(wayland);
+}
+
+static void collect_feedback(struct wayland *wayland, const struct ps_present *present)
+{
     /* Without a commit of its own, the feedback would describe a later frame. */
     if (present->ticket && present->result < 0)
         forget(&wayland->feedbacks[present->ticket % MOST_FEEDBACKS]);
@@ -217,11 +247,23 @@ static void after_present(struct ps_source *source, struct ps_present *present)
     else
         catch_up(wayland);
     wayland->presented_ns = present->frame.present.begin_ns;
+    /* The protocol does not say whether the rate is fixed. */
+    ps_swapchain_set_refresh(present->swapchain,
+                             (struct ps_refresh){wayland->refresh_ns, PS_REFRESH_UNKNOWN});
+}
+
+PS_HOT static void after_present(struct ps_source *source, struct ps_present *present)
+{
+    struct wayland *wayland = (struct wayland *)source;
+    if (PS_RARELY(!take_turn(wayland)))
+        return;
+    if (!wayland->is_broken)
+        collect_feedback(wayland, present);
+    end_turn(wayland);
 }
 
 const struct ps_source_ops ps_wayland_source = {
     .kind = PS_SOURCE_WAYLAND,
-    .reports_need_app = true,
     .offer = offer,
     .create = create,
     .before_present = before_present,

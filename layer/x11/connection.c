@@ -58,7 +58,7 @@ const char *ps_x11_open(struct ps_x11_connection *connection, const struct ps_x1
 {
     *connection = (struct ps_x11_connection){.socket = -1};
     if (server->address.ss_family == AF_UNSPEC || !load_library(&connection->xcb))
-        return "the app has no open connection through the system's libxcb";
+        return PS_X11_NO_CONNECTION;
 
     /* A sandbox can give the server another number, and then only DISPLAY leads to it. */
     char name[128];

@@ -19,7 +19,8 @@
 // clang-format off
 #define PS_XCB_FUNCTIONS(X) \
     X(connect) X(disconnect) X(connection_has_error) X(get_file_descriptor) X(generate_id) \
-    X(get_extension_data) X(send_request) X(wait_for_reply) X(request_check) X(poll_for_event)
+    X(get_extension_data) X(send_request) X(wait_for_reply) X(request_check) X(poll_for_event) \
+    X(poll_for_queued_event) X(get_setup) X(setup_roots_iterator) X(screen_next)
 // clang-format on
 
 #define PS_DECLARE_XCB_FUNCTION(name) __typeof__(xcb_##name) *name;
@@ -33,6 +34,8 @@ struct ps_x11_connection {
     int socket;               /* to poll, once ps_x11_next_event has returned NULL */
     struct ps_identity identity;
 };
+
+#define PS_X11_NO_CONNECTION "the app has no open connection through the system's libxcb"
 
 /* Returns NULL on success, else the reason in a string constant. */
 const char *ps_x11_open(struct ps_x11_connection *connection, const struct ps_x11_server *server);

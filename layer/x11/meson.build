@@ -2,6 +2,10 @@
 xcb_headers = dependency('xcb').partial_dependency(compile_args: true)
 
 layer_sources += files(
+  'completion.c',
   'connection.c',
+  'listener.c',
+  'matcher.c',
+  'survey.c',
   'window.c',
 )

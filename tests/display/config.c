@@ -10,7 +10,7 @@ struct config config;
 static const struct option options[] = {SWITCHES(DESCRIBE_SWITCH){0}};
 
 static const char defaults[] = "spec hz=60 latch=1 drift=200 noise=800 outliers=5 queues=4 "
-                               "period=1 bits=64 wrap=500 seed=1";
+                               "period=1 bits=64 wrap=500 seed=1 first_serial=1";
 
 /* A profile stands for a list of words. */
 static const char *const profiles[][2] = {

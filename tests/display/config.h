@@ -75,6 +75,7 @@ enum {
     X(absolute, NULL)                                                                              \
     X(relative, NULL)                                                                              \
     X(plain_surface, NULL)                                                                         \
+    X(no_maintenance1, NULL)                                                                       \
     X(no_mailbox, NULL)                                                                            \
     X(hz, NULL)                                                                                    \
     X(vrr, NULL)                                                                                   \
@@ -114,6 +115,9 @@ enum {
     X(google_omits, NULL)                                                                          \
     X(google_history, NULL)                                                                        \
     X(erases_input_count, NULL)                                                                    \
+    X(x11_events, NULL)                                                                            \
+    X(first_serial, NULL)                                                                          \
+    X(no_dot_clock, NULL)                                                                          \
     X(gpu, "real simulated")                                                                       \
     X(queues, NULL)                                                                                \
     X(period, NULL)                                                                                \

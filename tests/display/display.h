@@ -112,6 +112,8 @@ struct surface {
     struct present *queue;
     struct swapchain *showing;
     uint32_t showing_image;
+    void *x11_connection;
+    uint32_t x11_window;
 };
 
 struct image {
@@ -238,6 +240,9 @@ void truth_destroyed(const struct swapchain *swapchain);
 void truth_calibration(void);
 void truth_faked_wait(void);
 void truth_work(uint32_t queue, int64_t begin, int64_t end);
+
+/* x11.c */
+void x11_present(const struct present *present);
 
 /* bench.c */
 struct bench *bench_create(void);

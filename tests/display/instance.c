@@ -34,6 +34,9 @@ bool extension_offered(enum extension extension)
         return config.timing;
     case GOOGLE:
         return config.google;
+    case MAINTENANCE1_KHR:
+    case MAINTENANCE1_EXT:
+        return !config.no_maintenance1;
     case CALIBRATION_KHR:
         return config.calibration == NAMES_BOTH || config.calibration == NAMES_KHR;
     case CALIBRATION_EXT:
@@ -146,7 +149,7 @@ static void describe_features(VkPhysicalDeviceFeatures2 *features)
             *feature = config.id2;
             break;
         case VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SWAPCHAIN_MAINTENANCE_1_FEATURES_KHR:
-            *feature = VK_TRUE;
+            *feature = !config.no_maintenance1;
             break;
         case VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PRESENT_TIMING_FEATURES_EXT:
             feature[0] = config.timing;

@@ -8,20 +8,21 @@ test_tool_args = ['-Wno-unused-parameter', '-Wno-missing-field-initializers',
 
 simulated_display = shared_module('VkLayer_simulated_display',
   'bench.c', 'clocks.c', 'config.c', 'device.c', 'engine.c', 'gpu.c', 'instance.c', 'layer.c',
-  'present.c', 'queue.c', 'results.c', 'surface.c', 'swapchain.c', 'truth.c', 'wait.c',
+  'present.c', 'queue.c', 'results.c', 'surface.c', 'swapchain.c', 'truth.c', 'wait.c', 'x11.c',
   options_source,
   c_args: test_tool_args,
   link_args: '-Wl,-z,nodelete',
   gnu_symbol_visibility: 'hidden',
-  dependencies: [vulkan_headers, threads, libm],
+  dependencies: [vulkan_headers, threads, libdl, libm, xcb_headers],
 )
 fs.copyfile('simulated_display.json')
 
 # These are preloaded ahead of a sanitizer's runtime, so they are built without one.
 preloads = {
+  'dri3_stand_in': [libdl, xcb_headers],
   'faults': [threads, libdl],
   'virtual_time': [threads, libdl],
-  'xcb_stand_in': [dependency('xcb').partial_dependency(compile_args: true)],
+  'xcb_stand_in': [xcb_headers],
 }
 foreach name, needs : preloads
   shared_module(name, name + '.c',

@@ -230,6 +230,7 @@ static VkResult present_one(struct queue *queue, const struct request *request, 
     accept_locked(present, request, i);
     pthread_mutex_unlock(&surface->lock);
 
+    x11_present(present);
     if (present->block)
         sleep_until(present->submitted + present->block);
     if (present->raises_alarm) {

@@ -3,6 +3,9 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <xcb/xcb.h>
+
+#include <vulkan/vulkan_xcb.h>
 
 static const VkPresentModeKHR modes[] = {VK_PRESENT_MODE_FIFO_KHR, VK_PRESENT_MODE_FIFO_RELAXED_KHR,
                                          VK_PRESENT_MODE_IMMEDIATE_KHR,
@@ -38,6 +41,11 @@ static VkResult create_surface(VkInstance instance, const void *info,
     surface->number = ++surfaces;
     surface->period = llround(NS_PER_S / config.hz);
     surface->grid = now_ns();
+    const VkXcbSurfaceCreateInfoKHR *xcb = info;
+    if (xcb->sType == VK_STRUCTURE_TYPE_XCB_SURFACE_CREATE_INFO_KHR) {
+        surface->x11_connection = xcb->connection;
+        surface->x11_window = xcb->window;
+    }
     *handle = (VkSurfaceKHR)(uintptr_t)surface;
     return VK_SUCCESS;
 }

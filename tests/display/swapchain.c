@@ -143,6 +143,9 @@ static void check_flags(const struct device *device, const VkSwapchainCreateInfo
     if (info->flags & VK_SWAPCHAIN_CREATE_PRESENT_TIMING_BIT_EXT)
         REQUIRE(full && (features->timing || features->absolute || features->relative),
                 "12232, 12448: the timing flag needs its feature and the surface's support");
+    REQUIRE(!config.no_dot_clock || !(info->flags & VK_SWAPCHAIN_CREATE_PRESENT_TIMING_BIT_EXT ||
+                                      device->enabled[GOOGLE]),
+            "Mesa divides by the dot clock of the X server's mode, which is zero");
     if (info->flags & VK_SWAPCHAIN_CREATE_PRESENT_ID_2_BIT_KHR)
         REQUIRE(full && device->enabled[ID2], "12448: the id2 flag is not supported");
     if (info->flags & VK_SWAPCHAIN_CREATE_PRESENT_WAIT_2_BIT_KHR)

@@ -10,6 +10,7 @@
 #include "preload.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdatomic.h>
@@ -158,6 +159,18 @@ int nanosleep(const struct timespec *requested_time, struct timespec *remaining)
     if (!CALLER_IS_VIRTUAL)
         return REAL(nanosleep)(requested_time, remaining);
     return sleep_to(now + to_ns(requested_time));
+}
+
+/* What the layer awaits from outside the process is looked for every 20 ms. */
+int poll(struct pollfd *fds, nfds_t nfds, int timeout)
+{
+    if (!strstr(library_at(__builtin_return_address(0)), "/libVkLayer_presentscope"))
+        return REAL(poll)(fds, nfds, timeout);
+    int64_t deadline = timeout < 0 ? NEVER : now + timeout * NS_PER_MS;
+    int ready;
+    while ((ready = REAL(poll)(fds, nfds, 0)) == 0 && now < deadline)
+        sleep_to(deadline - now < 20 * NS_PER_MS ? deadline : now + 20 * NS_PER_MS);
+    return ready;
 }
 
 static int lock_mutex(pthread_mutex_t *mutex, int64_t deadline)

@@ -4,6 +4,7 @@ import time
 import pytest
 
 from bench import stack
+from harness import APP
 from real import wayland_trace
 from real.programs import FIFO, MAILBOX, WESTON, only_log, run, vkcube
 
@@ -11,6 +12,12 @@ from real.programs import FIFO, MAILBOX, WESTON, only_log, run, vkcube
 def measure(folder, command, **variables):
     output = run([*WESTON, *command], stack.environment(folder, [stack.presentscope()]) | variables)
     return only_log(folder), output
+
+
+def check_last_frames(log):
+    """They are known, unless the layer has waited for as long as it may."""
+    waited_ns = log.of("end")[0]["monotonic_ns"] - log.frames[-1]["present_end_ns"]
+    assert log.frames[-1]["status"] == "displayed" or waited_ns >= 150e6
 
 
 @pytest.mark.parametrize("mode, name, frames", [(FIFO, "fifo", 60), (MAILBOX, "mailbox", 300)])
@@ -40,6 +47,23 @@ def test_every_frame_agrees_with_the_compositor(tmp_path, mode, name, frames):
         assert min(offsets) - slack <= offset <= max(offsets) + slack
         assert frame["latency_ns"] == frame["pixel_out_ns"] - frame["present_begin_ns"] > 0
         assert frame["presentation_flags"] == commit.flags
+        assert frame["scanout"] == "composited" and not frame.keys() & {"torn", "estimate"}
+    check_last_frames(log)
+
+
+def test_an_exit_without_cleaning_up_waits_for_the_last_frames(tmp_path):
+    log, _ = measure(tmp_path, [
+        "sh", "-c", '"$0" surface=desktop frames=10 end=exit; [ $? = 7 ]', APP])
+    check_last_frames(log)
+
+
+def test_gamescopes_word_is_not_taken(tmp_path):
+    """Weston stands in for it: the layer goes by the variable, as gamescope's own layer does."""
+    log, _ = measure(tmp_path, ["sh", "-c", 'GAMESCOPE_WAYLAND_DISPLAY=$WAYLAND_DISPLAY exec "$@"',
+                                "sh", *vkcube(10)])
+    shown = log.of("frame", status="displayed")
+    assert shown and all(frame["estimate"] == "prediction" and "scanout" not in frame
+                         for frame in shown)
 
 
 def test_gpu_work_lies_between_acquire_and_display(tmp_path):

@@ -295,8 +295,10 @@ def test_timed_capture_ends_though_the_app_stops_presenting(run, profile):
 
 
 @pytest.mark.parametrize("version", [1, 2])
-def test_time_in_a_present_wait_is_recorded(run, version):
-    result = run(f"ids={version} wait wait_inline cpu=3", settings={"stalls": 1})
+@pytest.mark.parametrize("settings", [{}, {"stalls": 1}], ids=["plain", "stalls"])
+def test_time_in_a_present_wait_is_recorded(run, version, settings):
+    result = run(f"ids={version} wait wait_inline cpu=3", settings=settings)
+    assert settings or not any("sync_ns" in frame for frame in result.log.frames)
     assert not result.log.frames[0].get("present_wait_count")
     for wait, frame in zip(result.app.of("wait"), result.log.frames[1:]):
         assert frame["present_wait_count"] == 1
@@ -305,11 +307,29 @@ def test_time_in_a_present_wait_is_recorded(run, version):
 
 
 @pytest.mark.parametrize("app, settings", [
-    ("ids=2 wait", {"stalls": 1}), ("", {"stalls": 1, "max_queued": 1}),
-    ("ids=2 wait wait_inline", {})], ids=["another-thread", "the-layers-own", "not-asked-for"])
+    ("ids=2 wait", {"stalls": 1}), ("", {"stalls": 1, "max_queued": 1})],
+    ids=["another-thread", "the-layers-own"])
 def test_other_present_waits_are_not_recorded(run, app, settings):
     result = run(f"{app} cpu=3", settings=settings)
     assert not any(frame.get("present_wait_count") for frame in result.log.frames)
+
+
+GAMESCOPE = {"GAMESCOPE_WAYLAND_DISPLAY": "gamescope-0", "WAYLAND_DISPLAY": ""}
+
+
+@pytest.mark.parametrize("display, variables, estimate", [
+    ("gamescope", GAMESCOPE, "prediction"), ("mesa-wayland", GAMESCOPE, "prediction"),
+    ("nvidia", GAMESCOPE | {"WAYLAND_DISPLAY": "nested"}, None), ("nvidia", {}, None),
+    ("mesa-x11", {}, "copy"), ("mesa-xwayland", {}, "xwayland")])
+def test_times_that_are_estimates_say_so(run, display, variables, estimate):
+    frames = run("surface=xcb", display, env=variables).log.frames
+    assert {frame.get("estimate") for frame in frames} == {estimate}
+
+
+def test_gamescope_that_cannot_bypass_xwayland_times_nothing(run):
+    frames = run("surface=xcb frames=400", "gamescope missing=1", env=GAMESCOPE).log.frames
+    assert {frame["status"] for frame in frames} == {"unknown"}
+    assert "cannot bypass Xwayland" in frames[0]["reason"]
 
 
 def test_bad_setting_is_named_and_the_default_applies(run):

@@ -143,11 +143,12 @@ def test_translation_layers_under_validation(run, app):
     check_claims(run(f"{app} cpu=3 at=10:recreate", "mesa-wayland", validate=True, env=ALLOW_WAIT2))
 
 
-@pytest.mark.parametrize("app", ["dxvk", pytest.param("vkd3d", marks=pytest.mark.xfail(
-    reason="without vsync, vkd3d-proton gives no ids to wait for", strict=True))])
 @pytest.mark.parametrize("profile", ["nvidia-xwayland", "wait2"])
-def test_translation_layers_without_vsync_under_the_wait_source(compare, app, profile):
-    check_claims(compare(f"{app} mode=immediate", profile))
+def test_translation_layers_without_vsync_under_the_wait_source(compare, profile):
+    check_claims(compare("dxvk mode=immediate", profile))
+    # vkd3d-proton gives no ids then. With an X server it is timed, as tests/real/test_x11.py shows.
+    frames = compare("vkd3d mode=immediate", profile).log.frames
+    assert {frame["reason"] for frame in frames} == {"the present had no id to wait for"}
 
 
 @pytest.mark.parametrize("app", ["dxvk", "vkd3d"])

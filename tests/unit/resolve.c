@@ -1,6 +1,7 @@
 #include "core/resolve.h"
 
 #include "base/time.h"
+#include "sources/wayland_flags.h"
 
 #include "check.h"
 
@@ -46,8 +47,34 @@ static int status(enum ps_present_mode mode, enum ps_stage stage, int64_t gap_ns
     return outcome.status;
 }
 
+static void wayland_flags(void)
+{
+    static const struct ps_quirks plain, kwin = {.may_omit_zero_copy = true},
+                                         gamescope = {.is_under_gamescope = true};
+    static const struct {
+        const struct ps_quirks *quirks;
+        uint32_t flags;
+        int scanout, tearing;
+    } frames[] = {
+        {&plain, 0, PS_SCANOUT_COMPOSITED, PS_TEARING_UNKNOWN},
+        {&plain, 7, PS_SCANOUT_COMPOSITED, PS_WHOLE},
+        {&gamescope, 11, PS_SCANOUT_UNKNOWN, PS_TEARING_UNKNOWN},
+        {&kwin, 6, PS_SCANOUT_UNKNOWN, PS_TORN},
+        {&kwin, 14, PS_SCANOUT_DIRECT, PS_TORN},
+        {&kwin, 7, PS_SCANOUT_COMPOSITED, PS_WHOLE},
+    };
+    bool has_seen_zero_copy = false;
+    for (size_t i = 0; i < PS_COUNT(frames); i++) {
+        struct ps_outcome outcome = {0};
+        ps_read_wayland_flags(frames[i].flags, frames[i].quirks, &has_seen_zero_copy, &outcome);
+        CHECK_EQUAL(outcome.scanout, frames[i].scanout);
+        CHECK_EQUAL(outcome.tearing, frames[i].tearing);
+    }
+}
+
 int main(void)
 {
+    wayland_flags();
     CHECK_EQUAL(status(PS_MODE_MAILBOX, PS_STAGE_PIXEL_OUT, 16 * PS_MS), PS_DISPLAYED);
     CHECK_EQUAL(status(PS_MODE_MAILBOX, PS_STAGE_PIXEL_OUT, 1500 * PS_US), PS_DISCARDED);
     CHECK_EQUAL(status(PS_MODE_IMMEDIATE, PS_STAGE_PIXEL_OUT, 40 * PS_US), PS_DISPLAYED);
@@ -64,6 +91,11 @@ int main(void)
     struct ps_outcome outcome;
     prepare(PS_MODE_MAILBOX, PS_STAGE_PIXEL_OUT, SHOWN_NS, 0);
     evidence.next_report = NULL;
+    CHECK_EQUAL(ps_resolve(&evidence, &clocks, &outcome), PS_AWAITS_REPORT);
+    /* The next report can be read before the worker has seen the next frame. */
+    evidence.next = NULL;
+    evidence.next_report = &next;
+    evidence.is_next_under_way = true;
     CHECK_EQUAL(ps_resolve(&evidence, &clocks, &outcome), PS_AWAITS_REPORT);
     evidence.report = NULL;
     evidence.overdue_reason = PS_LATE_REASON;

@@ -1,0 +1,30 @@
+/* What the X server says about itself and about the app's window. On the connection's thread. */
+#ifndef PS_X11_SURVEY_H
+#define PS_X11_SURVEY_H
+
+#include "x11/connection.h"
+
+struct ps_x11_survey {
+    uint8_t present_opcode; /* 0 without the Present extension */
+    bool has_dri3, is_xwayland;
+    bool flips_without_vblank;
+    xcb_window_t window, root;
+    xcb_atom_t compositor_selection;
+
+    bool has_compositor, is_viewable;
+
+    bool lacks_dot_clock; /* a mode that is in use has none */
+    int64_t refresh_ns;   /* of the monitor that has most of the window, or 0 */
+};
+
+extern xcb_extension_t ps_x11_present;
+
+/* Fills in all of it. Returns false if the window is gone. */
+bool ps_x11_survey(const struct ps_x11_connection *connection, xcb_window_t window,
+                   struct ps_x11_survey *survey);
+
+/* These bring its second and its third part up to date. */
+void ps_x11_survey_window(const struct ps_x11_connection *connection, struct ps_x11_survey *survey);
+void ps_x11_survey_modes(const struct ps_x11_connection *connection, struct ps_x11_survey *survey);
+
+#endif

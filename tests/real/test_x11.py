@@ -1,0 +1,246 @@
+"""The X server's Present events, on real servers. These run under the sanitizers too.
+
+Mesa's own X11 code presents to them, with DRI3 stood in for. Where a test needs another driver, the
+simulated display sends the presents. No server here can flip; tests/unit/x11.c has those cases.
+"""
+import contextlib
+import json
+import subprocess
+
+import pytest
+
+import harness
+from bench import stack
+from cli.command import COMMAND, window, words
+from harness.launch import SANITIZER_OPTIONS, driver_library, sanitizer_runtime
+from real.programs import only_log, run
+from real.x_servers import DRI3_STAND_IN, XVFB, XWAYLAND, give_dot_clock, x_server
+
+GAMESCOPE = {"GAMESCOPE_WAYLAND_DISPLAY": "gamescope-0", "WAYLAND_DISPLAY": ""}
+
+
+@pytest.fixture(scope="module")
+def xvfb():
+    with x_server(XVFB) as display:
+        yield display
+
+
+@pytest.fixture(scope="module")
+def timed_xvfb():
+    with x_server(XVFB) as display:
+        give_dot_clock(display)
+        yield display
+
+
+@pytest.fixture(scope="module")
+def xwayland():
+    with x_server(XWAYLAND) as display:
+        yield display
+
+
+def variables(folder, display, dri3=True):
+    preloads = [*sanitizer_runtime(), *[DRI3_STAND_IN] * dri3, str(driver_library())]
+    return stack.environment(folder, [stack.presentscope()]) | SANITIZER_OPTIONS | {
+        "DISPLAY": display, "LD_PRELOAD": ":".join(preloads), "LP_NUM_THREADS": "0",
+        "X11_EVENTS": str(folder / "events")}
+
+
+def play(folder, display, switches, dri3=True, **more):
+    output = run([harness.APP, "surface=x11", *switches.split()],
+                 variables(folder, display, dri3) | more)
+    assert "presentscope:" not in output
+    return only_log(folder)
+
+
+def simulate(folder, display, app, profile, settings={}, env={}):
+    preloads = harness.environment(folder, virtual=False)["LD_PRELOAD"]
+    return harness.run(folder, f"surface=x11 {app}", f"{profile} x11_events", settings,
+                       virtual=False,
+                       env={"DISPLAY": display, "LD_PRELOAD": f"{preloads}:{DRI3_STAND_IN}", **env})
+
+
+def events(folder):
+    """What Mesa read on the app's own connection."""
+    return [json.loads(line) for line in (folder / "events").read_text().splitlines()]
+
+
+def values(frames, key):
+    return {frame.get(key) for frame in frames}
+
+
+def answered(log):
+    """The frames but for the last few, whose events a loaded machine may hold up for too long."""
+    return log.frames[:-5]
+
+
+def kept(log):
+    """Of those, the ones that were not replaced. Older lavapipes replace frames even in FIFO."""
+    frames = [frame for frame in answered(log) if frame["status"] != "discarded"]
+    assert frames
+    return frames
+
+
+@pytest.mark.parametrize("switches", ["mode=fifo frames=20 cpu=20", "mode=mailbox frames=80 cpu=2"])
+def test_every_frame_agrees_with_the_events_that_mesa_read(tmp_path, timed_xvfb, switches):
+    log = play(tmp_path, timed_xvfb, switches)
+    [swapchain] = log.swapchains
+    assert (swapchain["source"], swapchain["display_stage"]) == ("x11", "pixel_out")
+    assert [line["duration_ns"] for line in log.of("refresh")] == [harness.REFRESH_NS]
+    assert "unknown" not in values(answered(log), "status")
+    assert len(events(tmp_path)) >= len(log.frames) // 2
+    for event in events(tmp_path)[:-5]:
+        frame = log.frames[event["serial"] - 1]
+        if event["mode"] == "skip":
+            assert frame["status"] == "discarded"
+            assert not frame.keys() & {"pixel_out_ns", "scanout", "estimate"}
+        else:
+            assert (frame["status"], frame["pixel_out_ns"]) == ("displayed", event["time_ns"])
+            assert (frame["scanout"], frame["estimate"]) == ("copied", "copy")
+    assert "discarded" in values(log.frames, "status") or "mailbox" not in switches
+
+    [path] = tmp_path.glob("*.jsonl")
+    assert window(path)["latency_is_estimate"]
+    assert "Scanout 100.0% copied by the X server" in words("summary", path)
+
+
+@contextlib.contextmanager
+def compositing(display):
+    with subprocess.Popen(["xcompmgr", "-d", display, "-n"]) as compositor:
+        try:
+            # It makes this window just before it takes the selection.
+            while "xcompmgr" not in run(["xdotool", "search", "--sync", "--name", "xcompmgr",
+                                         "getwindowname"], {"DISPLAY": display}):
+                assert compositor.poll() is None
+            yield
+        finally:
+            compositor.terminate()
+
+
+def test_under_a_compositing_manager(tmp_path):
+    with x_server(XVFB) as display, compositing(display):
+        synced = kept(play(tmp_path / "fifo", display, "frames=15 cpu=20"))
+        unsynced = answered(play(tmp_path / "immediate", display, "mode=immediate"))
+    assert values(synced + unsynced, "scanout") == {"composited"}
+    assert (values(synced, "status"), values(synced, "estimate")) == ({"displayed"}, {"copy"})
+    assert (values(unsynced, "status"), values(unsynced, "estimate")) == ({"unknown"}, {"arrival"})
+    assert all(frame["latency_ns"] > 0 and "torn" not in frame for frame in synced + unsynced)
+
+
+@pytest.mark.parametrize("mode, status, estimate", [("fifo", "displayed", "xwayland"),
+                                                    ("immediate", "unknown", "arrival")])
+def test_xwayland_gives_no_display_time(tmp_path, xwayland, mode, status, estimate):
+    log = play(tmp_path, xwayland, f"mode={mode} frames=15 cpu=20")
+    assert (log.swapchains[0]["source"], log.swapchains[0]["stages"]) == ("x11", ["dequeued"])
+    for frame in kept(log):
+        assert (frame["status"], frame["estimate"]) == (status, estimate)
+        assert frame["dequeued_ns"] > frame["present_begin_ns"]
+        assert not frame.keys() & {"pixel_out_ns", "scanout", "torn"}
+
+
+@pytest.mark.parametrize("how", ["recreate", "recreate-apart", "new-surface"])
+def test_no_frame_gets_the_event_of_another_swapchain(tmp_path, xvfb, how):
+    log = play(tmp_path, xvfb, f"frames=40 cpu=3 pause=200 images=4 "
+                               f"at=2:{how} at=5:{how} at=12:{how}")
+    assert [line["source"] for line in log.swapchains] == ["x11"] * 4
+    shown = [frame for frame in log.frames if frame["status"] == "displayed"]
+    times = [frame["pixel_out_ns"] for frame in shown]
+    assert times == sorted(times)
+    assert all(frame["latency_ns"] > 0 for frame in shown)
+    assert "unknown" not in values(answered(log)[-10:], "status")
+
+
+def test_an_unmapped_window_shows_nothing(tmp_path, xvfb):
+    log = play(tmp_path, xvfb, "frames=20 mode=immediate at=0:hide at=1:cpu:300 at=10:cpu:300 "
+                               "at=11:show")
+    assert values(log.frames[1:8], "reason") == {"the window was not mapped"}
+    assert values(log.frames[11:15], "status") == {"displayed"}
+
+
+def test_one_queued_frame_waits_for_the_x_server(tmp_path, xvfb):
+    frames = answered(play(tmp_path, xvfb, "frames=25", PRESENTSCOPE_MAX_QUEUED="1"))
+    early = sum(later["acquire_begin_ns"] < earlier["pixel_out_ns"]
+                for earlier, later in zip(frames, frames[1:]))
+    assert early <= 4 * sum(frame.get("held_ns", 0) > 90e6 for frame in frames)
+    assert sum("held_ns" in frame for frame in frames) >= 10
+
+
+def test_without_dri3_the_log_says_why(tmp_path, xvfb):
+    [swapchain] = play(tmp_path, xvfb, "frames=3", dri3=False).swapchains
+    assert swapchain["source"] == "none"
+    assert "x11: the X server lacks DRI3" in swapchain["reason"]
+
+
+def test_a_driver_that_sends_plain_images(tmp_path, xvfb):
+    log = play(tmp_path, xvfb, "frames=5 pause=200", MESA_VK_WSI_DEBUG="noshm")
+    assert all("may not use its Present extension" in frame["reason"] for frame in log.frames)
+
+
+def test_an_app_that_has_grabbed_the_server_runs_on(tmp_path):
+    with x_server(XVFB) as display:
+        log = play(tmp_path, display, "frames=5 grab_server")
+    assert "x11: the X server did not answer in time" in log.swapchains[0]["reason"]
+    assert len(log.frames) == 5
+
+
+def test_nothing_is_left_of_a_listener(tmp_path, xvfb):
+    output = run([harness.APP, "surface=x11", "mode=immediate", "churn=surface", "frames=60",
+                  "at=10:memory", "at=59:memory"], variables(tmp_path, xvfb))
+    early, late, *_ = (json.loads(line) for line in output.splitlines() if '"resources"' in line)
+    # A listener's thread ends by itself, so the last few may still be there.
+    assert late["threads"] < early["threads"] + 10
+    assert late["descriptors"] < early["descriptors"] + 10
+
+
+@pytest.mark.parametrize("dri3, source", [(True, "x11"), (False, "present_wait")])
+def test_mesa_is_not_asked_for_timing_without_a_dot_clock(tmp_path, xvfb, dri3, source):
+    stand_in = {} if dri3 else {
+        "LD_PRELOAD": harness.environment(tmp_path, virtual=False)["LD_PRELOAD"]}
+    log = simulate(tmp_path, xvfb, "frames=8", "mesa-x11 no_dot_clock", env=stand_in).log
+    assert log.swapchains[0]["source"] == source
+    assert "present_timing: the X server's mode has no dot clock" in log.swapchains[0]["reason"]
+
+
+def test_present_timing_learns_that_a_frame_was_copied(tmp_path, timed_xvfb):
+    result = simulate(tmp_path, timed_xvfb, "frames=15", "mesa-x11")
+    assert result.log.swapchains[0]["source"] == "present_timing"
+    frames = answered(result.log)
+    assert (values(frames, "scanout"), values(frames, "estimate")) == ({"copied"}, {"copy"})
+    assert values(frames, "status") == {"displayed"}
+
+
+@pytest.mark.parametrize("profile, source", [
+    ("mesa-xwayland", "present_timing"), ("wait2", "x11"), ("nvidia-xwayland", "x11")])
+def test_vkd3d_proton_is_timed_without_vsync(tmp_path, xwayland, profile, source):
+    log = simulate(tmp_path, xwayland, "vkd3d mode=immediate cpu=1", profile).log
+    assert log.swapchains[0]["source"] == source
+    assert all(frame["latency_ns"] > 0 for frame in answered(log))
+    assert values(answered(log), "estimate") == {"arrival"}
+
+
+@pytest.mark.parametrize("app, profile", [
+    ("dxvk mode=immediate", "wait2"), ("dxvk", "nvidia-xwayland")])
+def test_a_present_wait_is_kept_where_it_tells_more(tmp_path, xwayland, app, profile):
+    log = simulate(tmp_path, xwayland, f"{app} frames=5", profile).log
+    assert log.swapchains[0]["source"] == "present_wait"
+
+
+@pytest.mark.parametrize("first", [0, 2])
+def test_a_driver_that_numbers_otherwise_gets_no_times(tmp_path, xwayland, first):
+    log = simulate(tmp_path, xwayland, "vkd3d mode=immediate cpu=1 pause=200",
+                   f"nvidia-xwayland first_serial={first}").log
+    assert values(log.frames, "latency_ns") == {None}
+    assert "not numbered like the app's presents" in log.frames[0]["reason"]
+
+
+def test_gamescope_that_cannot_bypass_xwayland(tmp_path, xwayland):
+    log = simulate(tmp_path, xwayland, "frames=15", "mesa-wayland missing=1", env=GAMESCOPE).log
+    for frame in answered(log):
+        assert frame["status"] == "unknown" and "could not bypass Xwayland" in frame["reason"]
+        assert "dequeued_ns" in frame and "latency_ns" not in frame
+
+
+def test_doctor_knows_the_source(tmp_path, xvfb):
+    clean = {"XDG_DATA_HOME": str(tmp_path), "XDG_DATA_DIRS": str(tmp_path), "WAYLAND_DISPLAY": ""}
+    said = " ".join(run([COMMAND, "doctor"], variables(tmp_path, xvfb) | clean).split())
+    assert "X11 source x11: latency to first pixel out" in said
+    assert "These are estimates: the time is that of the X server's copy" in said
