@@ -37,8 +37,9 @@ const struct ps_setting ps_setting_table[PS_SETTING_COUNT] = {
     [PS_SETTING_SOURCE] = {
         "PRESENTSCOPE_SOURCE", "source", "Source",
         "Where display times come from",
-        "auto, present_timing, wayland, display_timing, present_wait or none",
-        CHOICES("auto", "present_timing", "wayland", "display_timing", "present_wait", "none")},
+        "auto, present_timing, wayland, x11, display_timing, present_wait or none",
+        CHOICES("auto", "present_timing", "wayland", "x11", "display_timing", "present_wait",
+                "none")},
     [PS_SETTING_DELAY] = {
         "PRESENTSCOPE_DELAY", "delay", "Capture delay",
         "Seconds from the first present to the start of capture",

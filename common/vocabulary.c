@@ -22,6 +22,19 @@ const char *const ps_stage_keys[PS_STAGE_COUNT] = {
     [PS_STAGE_WAIT_END] = PS_KEY(frame, wait_end_ns),
 };
 
+const char *const ps_estimate_names[PS_ESTIMATE_COUNT] = {
+    [PS_ESTIMATE_COPY] = "copy",
+    [PS_ESTIMATE_XWAYLAND] = "xwayland",
+    [PS_ESTIMATE_ARRIVAL] = "arrival",
+    [PS_ESTIMATE_PREDICTION] = "prediction",
+};
+
+const char *const ps_scanout_names[PS_SCANOUT_COUNT] = {
+    [PS_SCANOUT_DIRECT] = "direct",
+    [PS_SCANOUT_COMPOSITED] = "composited",
+    [PS_SCANOUT_COPIED] = "copied",
+};
+
 const char *const ps_refresh_mode_names[PS_REFRESH_MODE_COUNT] = {
     [PS_REFRESH_UNKNOWN] = "unknown",
     [PS_REFRESH_FIXED] = "fixed",

@@ -74,6 +74,9 @@
     ROW(frame, latency_ns, integer) \
     ROW(frame, error_ns, integer) \
     ROW(frame, presentation_flags, integer) \
+    ROW(frame, estimate, string) \
+    ROW(frame, scanout, string) \
+    ROW(frame, torn, boolean) \
     ROW(frame, held_ns, integer) \
     ROW(frame, late_held_ns, integer) \
     ROW(frame, wait_held_ns, integer) \

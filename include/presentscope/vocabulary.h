@@ -25,6 +25,31 @@ enum ps_stage {
 #define PS_VULKAN_STAGES 4
 #define PS_STAGE_BIT(stage) (1u << (stage))
 
+/* Why the time of a frame's display stage is only an estimate. */
+enum ps_estimate {
+    PS_NO_ESTIMATE,
+    PS_ESTIMATE_COPY,
+    PS_ESTIMATE_XWAYLAND,
+    PS_ESTIMATE_ARRIVAL,
+    PS_ESTIMATE_PREDICTION,
+    PS_ESTIMATE_COUNT,
+};
+
+enum ps_scanout {
+    PS_SCANOUT_UNKNOWN,
+    PS_SCANOUT_DIRECT,
+    PS_SCANOUT_COMPOSITED,
+    PS_SCANOUT_COPIED,
+    PS_SCANOUT_COUNT,
+};
+
+enum ps_tearing {
+    PS_TEARING_UNKNOWN,
+    PS_WHOLE,
+    PS_TORN,
+    PS_TEARING_COUNT,
+};
+
 enum ps_refresh_mode {
     PS_REFRESH_UNKNOWN,
     PS_REFRESH_FIXED,
@@ -65,8 +90,10 @@ enum ps_marker {
 extern const char *const ps_marker_keys[PS_MARKER_COUNT]; /* the frame's field for each */
 extern const char *const ps_input_kind_names[PS_INPUT_KIND_COUNT];
 extern const char *const ps_status_names[PS_STATUS_COUNT];
-extern const char *const ps_stage_names[PS_STAGE_COUNT + 1]; /* NULL for PS_STAGE_NONE */
-extern const char *const ps_stage_keys[PS_STAGE_COUNT];      /* the frame's field for each */
+extern const char *const ps_stage_names[PS_STAGE_COUNT + 1];   /* NULL for PS_STAGE_NONE */
+extern const char *const ps_stage_keys[PS_STAGE_COUNT];        /* the frame's field for each */
+extern const char *const ps_estimate_names[PS_ESTIMATE_COUNT]; /* NULL for PS_NO_ESTIMATE */
+extern const char *const ps_scanout_names[PS_SCANOUT_COUNT];   /* NULL for PS_SCANOUT_UNKNOWN */
 extern const char *const ps_refresh_mode_names[PS_REFRESH_MODE_COUNT];
 extern const char *const ps_present_mode_names[PS_MODE_COUNT];
 

@@ -7,6 +7,8 @@
 #define CROWDED (PS_TRACK_EVENTS * 3 / 4)
 /* An app that does not present for longer is taken to have stood still. */
 #define LONGEST_FRAME_NS (250 * PS_MS)
+/* Before this, it means nothing that a source has not reported. */
+#define SILENCE_NS (100 * PS_MS)
 
 struct drain {
     struct ps_track *track;
@@ -108,8 +110,10 @@ static enum ps_resolution resolve(struct drain *drain, uint64_t position,
     struct ps_evidence evidence = {
         .frame = frame_at(drain, position),
         .next = next_frame(drain, position),
+        .is_next_under_way = PS_PAIR_LOW(atomic_load(&track->newest_ticket)) != (uint32_t)ticket,
         .stages = track->stream.facts.stages,
         .times_replaced_frames = track->stream.facts.times_replaced_frames,
+        .estimate = track->stream.facts.estimate,
         .report = ps_track_find_report(track, ticket),
         .next_report = ps_track_find_report(track, ticket + 1),
         .shown_before = &track->last_shown,
@@ -117,6 +121,8 @@ static enum ps_resolution resolve(struct drain *drain, uint64_t position,
         .refresh_ns = track->stream.refresh.duration_ns,
         .overdue_reason = ticket <= drain->overdue_ticket ? drain->overdue_reason : NULL,
     };
+    if (evidence.overdue_reason && drain->now_ns - evidence.frame->present.end_ns > SILENCE_NS)
+        evidence.overdue_reason = ps_track_why_late(track, evidence.overdue_reason);
     if (ps_neighbours_can_tell(&evidence))
         evidence.shown_after = next_shown(drain, ticket);
 

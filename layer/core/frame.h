@@ -25,6 +25,7 @@ struct ps_swapchain_facts {
     char gpu[PS_NAME_SIZE], driver[PS_NAME_SIZE];
     unsigned stages;
     bool times_replaced_frames; /* a time from its source is no proof of display */
+    enum ps_estimate estimate;  /* what its display times are, unless a frame says otherwise */
     uint32_t width, height, image_count;
     enum ps_present_mode present_mode, app_present_mode;
     int64_t create_begin_ns, create_end_ns;
@@ -115,6 +116,9 @@ struct ps_outcome {
     uint8_t status; /* enum ps_status */
     bool has_presentation_flags;
     uint16_t presentation_flags;
+    uint8_t estimate; /* enum ps_estimate, of the display stage's time */
+    uint8_t scanout;  /* enum ps_scanout */
+    uint8_t tearing;  /* enum ps_tearing */
 };
 
 struct ps_gpu_work {

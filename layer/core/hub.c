@@ -61,11 +61,26 @@ static void dispose(const struct ps_hub *hub, struct ps_track *track)
     ps_track_destroy(track);
 }
 
+/* Only during its first round after `exit` is the worker still free to call the driver. */
+static void linger(struct ps_hub *hub)
+{
+    hub->has_lingered = true;
+    for (struct ps_track *track = hub->tracks; track; track = track->next) {
+        if (pthread_mutex_trylock(&track->lock) != 0)
+            continue;
+        if (track->source_feed.linger && !track->is_being_replaced)
+            track->source_feed.linger(track->source_feed.source);
+        pthread_mutex_unlock(&track->lock);
+    }
+}
+
 struct ps_progress ps_hub_drain(struct ps_hub *hub, struct ps_pass pass)
 {
     struct ps_progress progress = {.owed_capture = PS_NO_CAPTURE};
     pass.subscribers = hub->subscribers;
     collect_adopted(hub);
+    if (pass.phase == PS_LEAVING_DRIVER && !hub->has_lingered)
+        linger(hub);
 
     for (struct ps_track **link = &hub->tracks, *track; (track = *link);) {
         uint64_t head = atomic_load(&track->head);

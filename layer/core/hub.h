@@ -13,6 +13,7 @@ struct ps_hub {
     _Atomic uint32_t swapchains;
     struct ps_track *tracks;           /* oldest first */
     struct ps_subscriber *subscribers; /* to every swapchain; they outlive the hub */
+    bool has_lingered;                 /* the worker's */
 };
 
 struct ps_progress {

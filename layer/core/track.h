@@ -75,6 +75,8 @@ struct ps_source_feed {
     void (*poll)(struct ps_source *source, uint64_t overdue_ticket);
     /* Perhaps repeatedly: ends the source's own threads. */
     void (*retire)(struct ps_source *source);
+    /* At most once, when the app begins to exit: waits briefly for the last reports. */
+    void (*linger)(struct ps_source *source);
 };
 
 /* What it calls for GPU times, without the lock. The track holds a reference to `gpu`. */
@@ -93,7 +95,8 @@ struct ps_track {
     struct ps_report *reports;
     _Atomic uint64_t *reported; /* the ticket of each report */
     struct ps_stalls *stalls;
-    bool reports_need_app; /* they arrive only during the app's calls */
+    bool reports_need_app;      /* they arrive only during the app's calls */
+    const char *silence_reason; /* if set, the likely reason when no report at all has come */
     struct ps_gpu_feed gpu_feed;
     struct ps_annotator *annotators;
     struct ps_subscriber *subscribers; /* those that listen to this swapchain alone */
@@ -147,6 +150,13 @@ bool ps_track_push_change(struct ps_track *track, const struct ps_event *event);
 /* One thread at a time. Only the first report for a ticket counts, and none for ticket 0. */
 void ps_track_report(struct ps_track *track, uint64_t ticket, const struct ps_report *report);
 void ps_track_report_unknown(struct ps_track *track, uint64_t ticket, const char *reason);
+
+/* Any thread. Why a report has not come. */
+static inline const char *ps_track_why_late(const struct ps_track *track, const char *usual)
+{
+    return track->silence_reason && !atomic_load(&track->newest_report) ? track->silence_reason
+                                                                        : usual;
+}
 
 /* Any thread may ask whether there is one; only the worker may read it. */
 const struct ps_report *ps_track_find_report(const struct ps_track *track, uint64_t ticket);

@@ -39,6 +39,9 @@ struct ps_swapchain {
     struct ps_source *source;   /* NULL for `none` */
     enum ps_id_version own_ids; /* the version in which we number presents, if we do */
     bool retired, had_ticket, has_acquired;
+    bool is_outdated;        /* an acquire has said so */
+    bool is_listened_to;     /* its source hears the X server's events */
+    uint32_t unheard_window; /* its X11 window, if not */
 
     uint64_t presents;
     uint32_t capture; /* of the latest present */

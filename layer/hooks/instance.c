@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/say.h"
 #include "driver/name_list.h"
+#include "driver/surface.h"
 #include "hooks/surface.h"
 #include "runtime/process.h"
 
@@ -109,6 +110,6 @@ void VKAPI_CALL ps_DestroyInstance(VkInstance handle, const VkAllocationCallback
     if (!instance)
         return;
     instance->vk.DestroyInstance(handle, allocator);
-    ps_map_finish(&instance->surfaces, free);
+    ps_map_finish(&instance->surfaces, ps_surface_free);
     ps_spare_free(&spare, instance);
 }

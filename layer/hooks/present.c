@@ -20,6 +20,8 @@ static void note_acquire(struct ps_device *device, VkSwapchainKHR handle, VkResu
 {
     int64_t end_ns = ps_now();
     struct ps_swapchain *swapchain = ps_swapchain_of(device, handle);
+    if (PS_RARELY(swapchain && (result < 0 || result == VK_SUBOPTIMAL_KHR)))
+        swapchain->is_outdated = true;
     if (!swapchain || (result != VK_SUCCESS && result != VK_SUBOPTIMAL_KHR) ||
         *image >= PS_MOST_IMAGES)
         return;

@@ -8,6 +8,7 @@
 #include "input/input.h"
 #include "pacing/pacer.h"
 #include "runtime/process.h"
+#include "sources/linger.h"
 #include "sources/select.h"
 #include "stalls/ledger.h"
 #include "system/monitor.h"
@@ -34,6 +35,7 @@ struct creation {
 /* No other thread may touch a swapchain while it is replaced. It can be drained afterwards. */
 static void begin_replacing(struct ps_swapchain *old)
 {
+    ps_source_leave(old, false);
     pthread_mutex_lock(&old->track->lock);
     old->track->is_being_replaced = true;
     old->retired = true;
@@ -53,6 +55,7 @@ static void close_track(struct ps_swapchain *swapchain)
 {
     struct ps_track *track = swapchain->track;
     const struct ps_source_feed *feed = &track->source_feed;
+    ps_source_leave(swapchain, true);
     pthread_mutex_lock(&track->lock);
     if (feed->retire)
         feed->retire(feed->source);
@@ -154,6 +157,7 @@ static void remember(const struct ps_swapchain_setup *setup,
     struct ps_app_names names;
     ps_app_names_init(&names, device->instance->app_title, device->instance->engine);
     ps_process_watch_exit();
+    ps_linger_watch_exit();
     track->stream.facts.create_begin_ns = begin_ns;
     track->stream.facts.create_end_ns = ps_now();
     ps_runtime_adopt(device->runtime, track, &names);

@@ -104,6 +104,10 @@ static void add_times(cJSON *line, const struct ps_resolved_frame *resolved)
         ps_json_integer(line, PS_KEY(frame, error_ns), ps_max(outcome->error_ns, gpu->error_ns));
     if (outcome->has_presentation_flags)
         ps_json_integer(line, PS_KEY(frame, presentation_flags), outcome->presentation_flags);
+    ps_json_text(line, PS_KEY(frame, estimate), ps_estimate_names[outcome->estimate]);
+    ps_json_text(line, PS_KEY(frame, scanout), ps_scanout_names[outcome->scanout]);
+    if (outcome->tearing != PS_TEARING_UNKNOWN)
+        ps_json_bool(line, PS_KEY(frame, torn), outcome->tearing == PS_TORN);
 
     if (gpu->span.end_ns) {
         ps_json_integer(line, PS_KEY(frame, gpu_begin_ns), gpu->span.begin_ns);

@@ -24,6 +24,7 @@ enum {
 enum {
     SURFACE_HEADLESS,
     SURFACE_XCB,
+    SURFACE_X11,
     SURFACE_WAYLAND,
     SURFACE_PRESENTATION,
     SURFACE_DESKTOP
@@ -103,7 +104,9 @@ enum {
     X(bench, NULL)                                                                                 \
     X(pause, NULL)                                                                                 \
     X(api, "1.3 1.1 1.0")                                                                          \
-    X(surface, "headless xcb wayland presentation desktop")                                        \
+    X(surface, "headless xcb x11 wayland presentation desktop")                                    \
+    X(allocator, NULL)                                                                             \
+    X(grab_server, NULL)                                                                           \
     X(mode, "immediate mailbox fifo fifo_relaxed")                                                 \
     X(images, NULL)                                                                                \
     X(list_modes, NULL)                                                                            \
@@ -183,6 +186,7 @@ struct window {
     struct xdg_surface *xdg_surface;
     struct xdg_toplevel *toplevel;
     bool configured;
+    uint32_t x11_window;
     VkExtent2D extent; /* that the compositor asked for, or 0 */
     VkSurfaceKHR surface;
     VkSwapchainKHR swapchain;
@@ -270,6 +274,13 @@ void windows_init(struct player *player);
 void window_finish(struct window *window);
 void window_recreate(struct window *window, int how);
 VkResult window_acquire(struct window *window, VkSemaphore semaphore);
+
+/* allocator.c: NULL unless the script asks for one. */
+const VkAllocationCallbacks *allocator(void);
+
+/* x11.c */
+void x11_surface_create(struct window *window);
+void x11_set_mapped(const struct window *window, bool is_mapped);
 
 /* wayland.c */
 void wayland_surface_create(struct window *window);

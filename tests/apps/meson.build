@@ -13,8 +13,9 @@ scripted_app_needs = [vulkan_headers, threads, libdl, libm, dependency('wayland-
   dependency('wayland-server'),
   dependency('xcb').partial_dependency(compile_args: true)]
 scripted_app_code = static_library('scripted-app',
-  'adapt.c', 'compositor.c', 'feedback.c', 'main.c', 'player.c', 'present.c', 'process.c',
-  'render.c', 'setup.c', 'wayland.c', 'window.c', options_source, app_protocol_code,
+  'adapt.c', 'allocator.c',
+  'compositor.c', 'feedback.c', 'main.c', 'player.c', 'present.c', 'process.c',
+  'render.c', 'setup.c', 'wayland.c', 'window.c', 'x11.c', options_source, app_protocol_code,
   c_args: test_tool_args,
   include_directories: options_include,
   dependencies: scripted_app_needs,

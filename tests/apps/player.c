@@ -56,7 +56,10 @@ static void play_event(struct player *player, int kind, double value)
     case EVENT_HIDE:
     case EVENT_SHOW:
     case EVENT_NEW_GLOBAL:
-        wayland_event(window, kind);
+        if (script.surface == SURFACE_X11)
+            x11_set_mapped(window, kind == EVENT_SHOW);
+        else
+            wayland_event(window, kind);
         break;
     case EVENT_KILL_COMPOSITOR:
         compositor_kill();

@@ -60,7 +60,7 @@ void instance_init(struct instance *instance)
 {
     static const uint32_t versions[] = {VK_API_VERSION_1_3, VK_API_VERSION_1_1, VK_API_VERSION_1_0};
     static const char *const surfaces[] = {"VK_EXT_headless_surface", "VK_KHR_xcb_surface",
-                                           "VK_KHR_wayland_surface"};
+                                           "VK_KHR_xcb_surface", "VK_KHR_wayland_surface"};
     int surface = script.surface < SURFACE_WAYLAND ? (int)script.surface : SURFACE_WAYLAND;
     struct {
         VkInstanceCreateInfo info;
@@ -91,7 +91,7 @@ void instance_init(struct instance *instance)
         (PFN_vkGetInstanceProcAddr)dlsym(instance->loader, "vkGetInstanceProcAddr");
     PFN_vkCreateInstance create =
         (PFN_vkCreateInstance)instance->get_proc_addr(NULL, "vkCreateInstance");
-    CHECK(create(&request->info, NULL, &instance->handle));
+    CHECK(create(&request->info, allocator(), &instance->handle));
     pages_destroy(request);
     fill_instance_table(instance->handle, &instance->vk, instance->get_proc_addr);
     uint32_t count = 1;
@@ -102,7 +102,7 @@ void instance_finish(struct instance *instance)
 {
     if (!instance->handle)
         return;
-    instance->vk.DestroyInstance(instance->handle, NULL);
+    instance->vk.DestroyInstance(instance->handle, allocator());
     dlclose(instance->loader);
     instance->handle = VK_NULL_HANDLE;
 }

@@ -15,6 +15,8 @@ static void create_surface(struct window *window)
     const struct instance *instance = window->player->device->instance;
     if (script.surface >= SURFACE_WAYLAND) {
         wayland_surface_create(window);
+    } else if (script.surface == SURFACE_X11) {
+        x11_surface_create(window);
     } else if (script.surface == SURFACE_XCB) {
         static int closed_connection[4096] = {XCB_CONN_ERROR};
         VkXcbSurfaceCreateInfoKHR info = {VK_STRUCTURE_TYPE_XCB_SURFACE_CREATE_INFO_KHR,

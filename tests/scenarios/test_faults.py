@@ -96,7 +96,8 @@ def test_stalled_write_leaves_the_limit_on(run, display):
 def test_slow_files_do_not_hold_up_recreation(run, how):
     app = "frames=100 " + " ".join(f"at={frame}:{how}" for frame in range(20, 100, 7))
     result = run(app, faults={"slow_files": 300}, warnings=None, accounted=False)
-    check_same_view(result, run(app, layer=False))
+    check_same_view(result, run(app, settings={"dir": "fast"}, accounted=False)
+                    if how != "recreate" else run(app, layer=False))
     assert result.log.frames
 
 

@@ -60,7 +60,13 @@ def test_several_devices_and_threads(run):
 def test_recreation(run, profile, how, at):
     arguments = f"frames=60 pause=100 at={at}:{how} at=40:{how}", f"{profile} bad_width=13"
     result = run(*arguments)
-    check_same_view(result, run(*arguments, layer=False), replacement_delay(profile))
+    alone = run(*arguments, layer=False)
+    if how == "recreate-apart":
+        # That looks like the app's end, so the queued frames are waited for. None is shown later.
+        assert all(ours["pixel_out_ns"] < theirs["pixel_out_ns"] + 20 * MS
+                   for ours, theirs in zip(result.shown(), alone.shown(), strict=True))
+    else:
+        check_same_view(result, alone, replacement_delay(profile))
     check_claims(result)
     assert [line.get("replaces") for line in result.log.swapchains] == [None, 1, 2]
     assert sum("latency_ns" in frame for frame in result.log.frames) >= 60 - 2 * 3

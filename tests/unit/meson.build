@@ -12,6 +12,7 @@ foreach name, arguments : {
   'runtime': [],
   'settings': [],
   'timing_requests': [],
+  'x11': [],
 }
   test(name,
     executable(name, name + '.c',

@@ -12,6 +12,7 @@ analysis_sources = files(
   'analysis/runs.c', 'analysis/statistics.c', 'analysis/summary.c',
   'log/machine.c', 'analysis/rhythm.c', 'analysis/usage.c', 'writers/evidence.c', 'writers/usage.c',
   'writers/comparison.c', 'writers/json.c', 'writers/notes.c', 'writers/words.c',
+  'writers/scanout.c',
 )
 
 # Reading, analysis and writing, which the tests also link.

@@ -88,6 +88,9 @@ static void count_frames(struct summary *summary)
         targets += !isnan(overrun);
         if (!isnan(frame->latency))
             stages |= 1u << frame->stage;
+        summary->latency_is_estimate |= frame->estimate && !isnan(frame->latency);
+        summary->scanouts[frame->scanout] += frame->status != PS_DISCARDED;
+        summary->tearing[frame->tearing] += frame->status != PS_DISCARDED;
         if (!isnan(error))
             summary->clock_error = fmax(summary->clock_error, error);
         if (!isnan(cycles)) {
@@ -103,6 +106,7 @@ static void count_frames(struct summary *summary)
     summary->missed_targets = targets ? (double)missed : NAN;
     summary->refreshes_per_frame = timed ? cycles_sum / timed : NAN;
     summary->stage = worst_stage(stages);
+    summary->latency_is_estimate |= summary->stage == PS_STAGE_WAIT_END;
     summary->mixed_stages = stages & (stages - 1);
 }
 

@@ -41,6 +41,8 @@ struct summary {
 
     enum ps_stage stage; /* where latency ends; the worst, if swapchains differ */
     bool mixed_stages;
+    bool latency_is_estimate;                                     /* for any frame */
+    size_t scanouts[PS_SCANOUT_COUNT], tearing[PS_TEARING_COUNT]; /* of frames not discarded */
     double clock_error;
     struct distribution latency, frame_time, display_interval, animation_error;
     struct distribution cpu_time, gpu_time, held_time, target_error, queue_depth;

@@ -64,6 +64,8 @@ static void say_caution(struct sentence *line, enum figure_id id, const struct l
 
     if (summary->sampled)
         SAY(*line, ", from samples and not a list of frames");
+    if (depends_on_stage(id) && summary->latency_is_estimate && is_display_stage(summary->stage))
+        SAY(*line, ", from estimated display times");
     if (depends_on_stage(id) && summary->latency.count < ENOUGH_SHARE * due)
         SAY(*line, ", from only %zu of %zu frames", summary->latency.count, due);
     if ((id == FIGURE_LOW_1 && intervals < FRAMES_FOR_LOW_1) ||

@@ -2,6 +2,7 @@
 #include "arguments/selection.h"
 #include "base/output.h"
 #include "base/support.h"
+#include "writers/scanout.h"
 #include "writers/words.h"
 
 #include <stdlib.h>
@@ -69,6 +70,12 @@ static int export(int argc, char **argv)
     if (window && formats[format].has_display_times &&
         log.swapchains[window->last].stage == PS_STAGE_DEQUEUED)
         warn("the display times end at %s", stage_labels[PS_STAGE_DEQUEUED]);
+    if (window && formats[format].has_display_times) {
+        struct sentence estimates = describe_estimates(window->span);
+
+        if (estimates.text[0])
+            warn("display times are estimates: %s", estimates.text);
+    }
 
     FILE *out = open_output(output);
     formats[format].write(out, &log, all ? log.windows : window,

@@ -3,6 +3,7 @@
 #include "doctor/probe.h"
 #include "doctor/rows.h"
 #include "log/files.h"
+#include "writers/scanout.h"
 #include "writers/words.h"
 
 #include <stdlib.h>
@@ -35,14 +36,17 @@ static const char *advice(const struct window_system *system, const struct swapc
 {
     bool has_queue_end = swapchain->stages && strstr(swapchain->stages, "queue_end");
 
+    if (is_display_stage(swapchain->stage) &&
+        swapchain->span.frames[0].estimate == PS_ESTIMATE_COPY)
+        return "a full-screen window that the X server flips gets exact display times";
     if (is_display_stage(swapchain->stage))
         return has_queue_end ? NULL
                              : "add --gpu to split latency between the GPU and the present queue";
     if (system == &x11_system && swapchain->stage == PS_STAGE_DEQUEUED)
         return "Xwayland gives no display time; run the app as a Wayland client";
     if (system == &x11_system)
-        return "run the app as a Wayland client, or use a driver that has VK_EXT_present_timing "
-               "on X11, such as Mesa 26.2 or later on a real GPU";
+        return "run the app as a Wayland client, or use Mesa on a real GPU, or another driver "
+               "that has VK_EXT_present_timing on X11";
     if (system == &wayland_system)
         return "use a compositor that has wp_presentation, or a driver that has "
                "VK_EXT_present_timing, such as Mesa 26.1 or later on a real GPU";
@@ -74,9 +78,12 @@ static void show_swapchain(const char *label, const struct window_system *system
         row("", "For more: use a session with a display that is on and unlocked");
         return;
     }
+    struct sentence estimates = describe_estimates(swapchain->span);
     const char *better = advice(system, swapchain);
     if (swapchain->stages)
         row("", "Stages: %s", swapchain->stages);
+    if (estimates.text[0])
+        row("", "These are estimates: %s", estimates.text);
     if (swapchain->reason)
         row("", "Why: %s", swapchain->reason);
     if (better)

@@ -12,6 +12,9 @@ enum member {
     MEMBER_REASON,
     MEMBER_GPU_REASON,
     MEMBER_PRESENT_MODE,
+    MEMBER_ESTIMATE,
+    MEMBER_SCANOUT,
+    MEMBER_TORN,
     MEMBER_TYPE, /* this and the next are only passed over, which is quicker by name */
     MEMBER_FLAGS,
     MEMBER_COUNT,
@@ -49,6 +52,9 @@ static const char *const member_names[MEMBER_COUNT] = {
     [MEMBER_PRESENT_MODE] = PS_KEY(frame, present_mode),
     [GPU_UNTIMED] = PS_KEY(frame, gpu_untimed),
     [PRESENT_WAIT] = PS_KEY(frame, present_wait_ns),
+    [MEMBER_ESTIMATE] = PS_KEY(frame, estimate),
+    [MEMBER_SCANOUT] = PS_KEY(frame, scanout),
+    [MEMBER_TORN] = PS_KEY(frame, torn),
     [MEMBER_TYPE] = "type",
     [MEMBER_FLAGS] = PS_KEY(frame, presentation_flags),
 };
@@ -120,6 +126,13 @@ bool read_frame_line(struct frame_line *line, yyjson_val *object, struct member_
     }
     frame->status = status;
     frame->present_mode = mode < 0 ? PS_MODE_UNKNOWN : mode;
+    if (yyjson_is_str(members[MEMBER_ESTIMATE]))
+        frame->estimate = choice(members[MEMBER_ESTIMATE], ps_estimate_names, PS_ESTIMATE_COUNT,
+                                 PS_ESTIMATE_COUNT);
+    frame->scanout =
+        choice(members[MEMBER_SCANOUT], ps_scanout_names, PS_SCANOUT_COUNT, PS_SCANOUT_UNKNOWN);
+    if (yyjson_is_bool(members[MEMBER_TORN]))
+        frame->tearing = yyjson_is_true(members[MEMBER_TORN]) ? PS_TORN : PS_WHOLE;
     line->has_present_mode = mode >= 0;
     line->has_reason = members[MEMBER_REASON];
     line->has_gpu_reason = members[MEMBER_GPU_REASON];

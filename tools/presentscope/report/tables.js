@@ -38,6 +38,11 @@ function describePacing({ pacing }) {
   ].filter(Boolean).join(", ");
 }
 
+function describeScanout({ scanout }) {
+  return scanout && ["direct", "composited", "copied", "torn"].filter((key) => scanout[key])
+    .map((key) => `${whole(scanout[key])} ${key}`).join(", ");
+}
+
 export function showSystem() {
   const { runs } = state.view;
   const facts = [
@@ -53,6 +58,7 @@ export function showSystem() {
     ["Refresh", (_, { refresh }) => refresh && [
       `${(1000 / refresh.duration_ms).toFixed(2)} Hz`, refresh.mode !== "unknown" && refresh.mode,
       withUnit(fixed(refresh.per_frame, 2), "refreshes per frame")].filter(Boolean).join(", ")],
+    ["Scanout", (_, w) => describeScanout(w)],
     ["Pacing", (_, w) => describePacing(w)],
     ["Settings", (run) => run.settings],
     ["GPU", (_, w) => w.gpu],

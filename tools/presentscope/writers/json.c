@@ -103,13 +103,29 @@ static void add_refresh(cJSON *parent, const struct summary *summary)
         json_add_number(counts, refresh_bin_names[bin].key, summary->refresh_counts[bin]);
 }
 
+static void add_scanout(cJSON *parent, const struct summary *summary)
+{
+    cJSON *object = cJSON_CreateObject();
+    const size_t *ways = summary->scanouts, *tearing = summary->tearing;
+
+    if (ways[PS_SCANOUT_DIRECT] || ways[PS_SCANOUT_COMPOSITED] || ways[PS_SCANOUT_COPIED]) {
+        for (int way = PS_SCANOUT_DIRECT; way < PS_SCANOUT_COUNT; way++)
+            json_add_number(object, ps_scanout_names[way], ways[way]);
+    }
+    if (tearing[PS_TORN] || tearing[PS_WHOLE]) {
+        json_add_number(object, "torn", tearing[PS_TORN]);
+        json_add_number(object, "not_torn", tearing[PS_WHOLE]);
+    }
+    add_unless_empty(parent, "scanout", object);
+}
+
 static void add_latency(cJSON *object, const struct summary *summary)
 {
     cJSON *budget = cJSON_CreateObject();
 
     add_distribution(object, "latency_ms", &summary->latency, NS_PER_MS);
     if (summary->latency.count)
-        cJSON_AddBoolToObject(object, "latency_is_estimate", summary->stage == PS_STAGE_WAIT_END);
+        cJSON_AddBoolToObject(object, "latency_is_estimate", summary->latency_is_estimate);
     add_ms(object, "clock_error_ms", summary->clock_error);
     for (int part = 0; part < BUDGET_PART_COUNT; part++)
         add_ms(budget, budget_names[part].key, summary->budget[part]);
@@ -211,6 +227,7 @@ void json_add_figures(cJSON *object, const struct swapchain *swapchain,
     add_distribution(object, "frame_time_ms", &summary->frame_time, NS_PER_MS);
     add_distribution(object, "display_interval_ms", &summary->display_interval, NS_PER_MS);
     add_latency(object, summary);
+    add_scanout(object, summary);
     add_distribution(object, "animation_error_ms", &summary->animation_error, NS_PER_MS);
     add_distribution(object, "cpu_time_ms", &summary->cpu_time, NS_PER_MS);
     add_distribution(object, "gpu_time_ms", &summary->gpu_time, NS_PER_MS);

@@ -1,4 +1,5 @@
 /* The notes of words.h: what a reader must know to judge a summary. */
+#include "writers/scanout.h"
 #include "writers/words.h"
 
 #include "writers/usage.h"
@@ -148,6 +149,9 @@ void gather_notes(struct notes *notes, const struct log *log, const struct windo
     if (summary->stage == PS_STAGE_WAIT_END)
         note(notes, "Latency is an estimate",
              "a present wait can return late, and also for a frame that was never shown");
+    struct sentence estimates = describe_estimates(summary->span);
+    if (estimates.text[0])
+        note(notes, "Latency is an estimate", estimates.text);
     if (summary->mixed_stages)
         note(notes, "This window's swapchains measure to different stages",
              "'summary --json' has each swapchain's figures");

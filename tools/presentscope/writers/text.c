@@ -4,6 +4,7 @@
 #include "writers/evidence.h"
 #include "writers/marks_text.h"
 #include "writers/paragraph.h"
+#include "writers/scanout.h"
 #include "writers/usage.h"
 #include "writers/words.h"
 
@@ -61,7 +62,7 @@ static void print_table(const struct summary *summary)
         const char *label;
         const struct distribution *values;
     } rows[] = {
-        {summary->stage == PS_STAGE_WAIT_END ? "Latency (estimate)" : "Latency", &summary->latency},
+        {summary->latency_is_estimate ? "Latency (estimate)" : "Latency", &summary->latency},
         {"Frame time", &summary->frame_time},
         {"Display interval", &summary->display_interval},
         {"Animation error", &summary->animation_error},
@@ -172,6 +173,9 @@ void print_figures(const struct summary *summary)
     print_latency(summary);
     print_rates(summary);
     print_refreshes(summary);
+
+    struct sentence scanout = describe_scanout(summary);
+    print_row("Scanout", &scanout);
 }
 
 static void print_pacing(const struct swapchain *swapchain, const struct summary *summary)

@@ -89,10 +89,10 @@ static void say_latency(struct sentence *verdict, const struct summary *summary)
 
     if (summary->latency.count == 0)
         SAY(*verdict, "Latency was not measured.");
-    else if (summary->stage == PS_STAGE_WAIT_END)
-        SAY(*verdict, "A typical frame takes an estimated %.1f ms from present to screen.", median);
     else if (summary->stage == PS_STAGE_DEQUEUED)
         SAY(*verdict, "A typical frame leaves the queue %.1f ms after present.", median);
+    else if (summary->latency_is_estimate)
+        SAY(*verdict, "A typical frame takes an estimated %.1f ms from present to screen.", median);
     else
         SAY(*verdict, "A typical frame takes %.1f ms from present to screen.", median);
 }
