@@ -1,15 +1,21 @@
 #include "log/file.h"
 
+#include "base/descriptor.h"
+#include "base/folders.h"
 #include "base/say.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/sendfile.h>
+#include <sys/socket.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #define NAME_ATTEMPTS 1000
+#define DISK_RESERVE (UINT64_C(64) << 20)
 
 static void warn(struct ps_file *file, const char *action, const char *path)
 {
@@ -20,34 +26,14 @@ static void warn(struct ps_file *file, const char *action, const char *path)
     file->has_warned = true;
 }
 
-static bool make_folders(const char *folder)
-{
-    char path[PATH_MAX];
-    for (size_t end = 1; folder[end - 1]; end++) {
-        if (folder[end] != '/' && folder[end] != '\0')
-            continue;
-        snprintf(path, sizeof(path), "%.*s", (int)end, folder);
-        if (access(path, F_OK) == 0)
-            continue;
-        if (mkdir(path, 0700) != 0 && errno != EEXIST)
-            return false;
-    }
-    return true;
-}
-
 static int open_path(const char *path, int flags)
 {
-    int descriptor = open(path, flags | O_RDWR | O_NOFOLLOW | O_CLOEXEC, 0600);
-    if (descriptor < 0 || descriptor > STDERR_FILENO)
-        return descriptor;
-
-    /* The app closed a standard stream; what it prints there must not reach the log. */
-    int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), error = errno;
-    close(descriptor);
-    if (moved < 0 && flags & O_CREAT)
+    int opened = open(path, flags | O_RDWR | O_NOFOLLOW | O_CLOEXEC, 0600);
+    int descriptor = ps_above_standard_streams(opened), error = errno;
+    if (opened >= 0 && descriptor < 0 && flags & O_CREAT)
         unlink(path);
     errno = error;
-    return moved;
+    return descriptor;
 }
 
 /* Returns a new empty file, whose name it puts in `path`, or -1. */
@@ -58,24 +44,26 @@ static int create(struct ps_file *file)
         file->is_beyond_repair = true;
         return -1;
     }
-    if (!make_folders(file->folder)) {
+    if (!ps_make_folders(file->folder)) {
         warn(file, "create the log folder", file->folder);
         return -1;
     }
     int descriptor = -1;
-    for (int attempt = 1; attempt <= NAME_ATTEMPTS; attempt++) {
+    for (unsigned serial = file->serial; serial < file->serial + NAME_ATTEMPTS; serial++) {
         char suffix[16] = "";
-        if (attempt > 1)
-            snprintf(suffix, sizeof(suffix), "-%d", attempt);
+        if (serial > 1)
+            snprintf(suffix, sizeof(suffix), "-%u", serial);
         snprintf(file->path, sizeof(file->path), "%s/%s%s.jsonl", file->folder, file->stem, suffix);
         descriptor = open_path(file->path, O_CREAT | O_EXCL);
         if (descriptor >= 0 || errno != EEXIST)
             break;
     }
-    if (descriptor < 0)
+    if (descriptor < 0) {
         warn(file, "create the log", file->path);
-    else
-        ps_say(PS_INFO, "logging to %s", file->path);
+        return -1;
+    }
+    ps_say(PS_INFO, "logging to %s", file->path);
+    ps_receipt_name(file->receipt, file->path);
     return descriptor;
 }
 
@@ -133,8 +121,30 @@ static bool make_ready(struct ps_file *file)
     return ps_is_still(file->descriptor, file->identity) ? restore_if_removed(file) : reopen(file);
 }
 
+/* The reserve is for the user, and for our own lines that are on their way. A tiny disk has less. */
+static bool is_disk_low(int descriptor)
+{
+    struct statvfs disk;
+    return fstatvfs(descriptor, &disk) == 0 && disk.f_bavail < disk.f_blocks / 4 &&
+           (uint64_t)disk.f_bavail * disk.f_frsize < DISK_RESERVE;
+}
+
+static size_t send_to_viewer(struct ps_file *file, const char *bytes, size_t length)
+{
+    ssize_t sent = -1;
+    errno = EBADF;
+    if (!file->is_beyond_repair && ps_is_still(file->descriptor, file->identity))
+        sent = send(file->descriptor, bytes, length, MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (sent >= 0 || errno == EAGAIN)
+        return sent < 0 ? 0 : (size_t)sent;
+    file->is_beyond_repair = true;
+    return length;
+}
+
 size_t ps_file_append(struct ps_file *file, const char *bytes, size_t length)
 {
+    if (file->is_socket)
+        return send_to_viewer(file, bytes, length);
     size_t done = 0;
     bool is_ready = file->is_beyond_repair ? false : make_ready(file);
     while (is_ready && done < length) {
@@ -145,11 +155,18 @@ size_t ps_file_append(struct ps_file *file, const char *bytes, size_t length)
         }
         done += (size_t)written;
     }
+    if (is_ready && is_disk_low(file->descriptor))
+        file->is_disk_low = true;
     return file->is_beyond_repair ? length : done;
 }
 
 void ps_file_close(struct ps_file *file)
 {
-    if (ps_is_still(file->descriptor, file->identity))
+    if (ps_is_still(file->descriptor, file->identity)) {
+        /* The child of a fork may have it open too. */
+        if (file->is_socket)
+            shutdown(file->descriptor, SHUT_RDWR);
         close(file->descriptor);
+    }
+    ps_receipt_settle(file->receipt, file->is_beyond_repair ? "the log could not be written" : NULL);
 }

@@ -3,8 +3,8 @@
 #define PS_LOG_FILE_H
 
 #include "base/identity.h"
+#include "log/receipt.h"
 
-#include <limits.h>
 #include <stddef.h>
 
 #define PS_STEM_SIZE 200
@@ -12,12 +12,18 @@
 struct ps_file {
     const char *folder;      /* the creator's, and constant */
     char stem[PS_STEM_SIZE]; /* the name without folder or ending */
+    unsigned serial;         /* from 1: the first number to try, to tell equal stems apart */
+    struct ps_receipt *receipt;
+    bool is_socket; /* a viewer's, which is open already and is never waited for */
 
-    char path[PATH_MAX + PS_STEM_SIZE + 32];
+    /* The log reads these from the worker. */
+    atomic_bool is_disk_low;
+    atomic_bool is_beyond_repair; /* what is written from now on is thrown away */
+
+    char path[PS_LOG_PATH_SIZE];
     int descriptor;
     struct ps_identity identity; /* empty until the file is created */
     bool has_warned;
-    bool is_beyond_repair; /* what is written from now on is thrown away */
 };
 
 /*
@@ -26,6 +32,7 @@ struct ps_file {
  */
 size_t ps_file_append(struct ps_file *file, const char *bytes, size_t length);
 
+/* Settles the receipt. */
 void ps_file_close(struct ps_file *file);
 
 #endif

@@ -1,5 +1,6 @@
 #include "log/log.h"
 
+#include "base/memory.h"
 #include "base/say.h"
 #include "base/time.h"
 
@@ -10,6 +11,8 @@
 
 /* About 12,000 frames. The lines that account for the lost ones may take as much again. */
 #define FULL_BACKLOG (4 << 20)
+/* Of a log with a limit, this much is left to the last `lost` lines, and half of it to the end. */
+#define LAST_LINES_SIZE 1024
 #define CALIBRATION_SPACING_NS (333 * PS_MS)
 
 /* What the log has said about a swapchain that has not ended. */
@@ -32,6 +35,13 @@ struct ps_log {
     struct ps_totals totals;
     int64_t calibrated_ns;
     bool is_incomplete;
+    bool is_dormant; /* it needs presents and has had none, so nothing goes to the writer */
+
+    uint64_t bytes_left;
+    const char *cut_reason;
+    int64_t newest_ns; /* when its latest present ended */
+
+    uint32_t announced[32]; /* the numbers of its latest swapchains */
 };
 
 static void name_file(struct ps_file *file, const struct ps_header *header)
@@ -45,25 +55,47 @@ static void name_file(struct ps_file *file, const struct ps_header *header)
     strftime(date, sizeof(date), "%Y%m%d-%H%M%S", gmtime_r(&now, &local));
     snprintf(file->stem, sizeof(file->stem), "%.95s%s%.63s-%.15s-%d", app, label[0] ? "-" : "",
              label, date, getpid());
+
+    /* Hundreds of logs in one second would otherwise each try all the names before its own. */
+    static char last_stem[PS_STEM_SIZE];
+    static unsigned last_serial;
+    file->serial = last_serial = strcmp(file->stem, last_stem) == 0 ? last_serial + 1 : 1;
+    memcpy(last_stem, file->stem, sizeof(last_stem));
 }
 
-static bool print(struct ps_chunk *chunk, cJSON *line)
+static bool print(struct ps_log *log, cJSON *line)
 {
+    struct ps_chunk *chunk = log->chunk;
     size_t length =
         ps_json_print(line, chunk->bytes + chunk->used, sizeof(chunk->bytes) - chunk->used);
+    if (length > log->bytes_left) {
+        log->cut_reason = "the log reached PRESENTSCOPE_MAX_LOG";
+        return false;
+    }
+    log->bytes_left -= length;
     chunk->used += length;
     return length != 0;
 }
 
+const char *ps_log_cut_reason(const struct ps_log *log)
+{
+    return log->cut_reason || !log->file->is_disk_low ? log->cut_reason : "the disk is nearly full";
+}
+
+bool ps_log_is_read(const struct ps_log *log)
+{
+    return !log->file->is_beyond_repair;
+}
+
 bool ps_log_has_unflushed(const struct ps_log *log)
 {
-    return log->chunk->used != 0;
+    return log->chunk->used != 0 && !log->is_dormant;
 }
 
 /* The log always has a chunk, so that it can be closed without memory. */
 void ps_log_flush(struct ps_log *log)
 {
-    struct ps_chunk *fresh = log->chunk->used ? ps_chunk_create(log->file) : NULL;
+    struct ps_chunk *fresh = ps_log_has_unflushed(log) ? ps_chunk_create(log->file) : NULL;
     if (fresh) {
         ps_writer_submit(log->writer, log->chunk);
         log->chunk = fresh;
@@ -72,14 +104,29 @@ void ps_log_flush(struct ps_log *log)
 
 static bool append(struct ps_log *log, cJSON *line)
 {
-    if (print(log->chunk, line))
+    if (print(log, line))
         return true;
     ps_log_flush(log);
-    return print(log->chunk, line);
+    return print(log, line);
 }
 
-struct ps_log *ps_log_open(struct ps_writer *writer, const struct ps_app_names *names,
-                           const struct ps_settings *settings, uint32_t capture)
+static void describe(struct ps_header *header, const struct ps_log_plan *plan)
+{
+    /* Reading it takes a millisecond or more, which a burst of short captures cannot spare. */
+    static struct ps_system system;
+    if (!system.os[0] || !system.cpu[0])
+        ps_system_describe(&system);
+
+    *header = (struct ps_header){*plan->names, system, *plan->settings};
+    for (int id = 0; id < PS_SETTING_COUNT; id++) {
+        const struct ps_setting *setting = &ps_setting_table[id];
+        if (setting->text_size)
+            ps_copy_utf8((char *)&header->settings + setting->text_offset, setting->text_size,
+                         ps_text(plan->settings, id));
+    }
+}
+
+struct ps_log *ps_log_open(const struct ps_log_plan *plan)
 {
     struct ps_log *log = malloc(sizeof(*log));
     struct ps_file *file = log ? calloc(1, sizeof(*file)) : NULL;
@@ -90,20 +137,30 @@ struct ps_log *ps_log_open(struct ps_writer *writer, const struct ps_app_names *
         free(log);
         return NULL;
     }
-    *log = (struct ps_log){.writer = writer, .file = file, .chunk = chunk, .capture = capture};
+    *log = (struct ps_log){.writer = plan->writer,
+                           .file = file,
+                           .chunk = chunk,
+                           .capture = plan->capture,
+                           .is_dormant = plan->needs_presents,
+                           .bytes_left = UINT64_MAX / 2};
 
-    struct ps_header header = {.names = *names, .settings = *settings};
-    ps_system_describe(&header.system);
-    for (int id = 0; id < PS_SETTING_COUNT; id++) {
-        const struct ps_setting *setting = &ps_setting_table[id];
-        if (setting->text_size)
-            ps_copy_utf8((char *)&header.settings + setting->text_offset, setting->text_size,
-                         ps_text(settings, id));
-    }
-    file->folder = settings->dir;
-    name_file(file, &header);
-    bool has_header = print(chunk, ps_header_line(&header));
+    struct ps_header header;
+    describe(&header, plan);
+    bool has_header = print(log, ps_header_line(&header));
     PS_ASSERT(has_header);
+    file->receipt = ps_receipt_share(plan->receipt);
+    if (plan->socket >= 0) {
+        file->is_socket = true;
+        file->descriptor = plan->socket;
+        file->identity = ps_identify(plan->socket);
+        return log;
+    }
+
+    file->folder = plan->settings->dir;
+    name_file(file, &header);
+    int64_t most_bytes = (int64_t)(plan->settings->value[PS_SETTING_MAX_LOG] * (1 << 20));
+    if (most_bytes)
+        log->bytes_left = (uint64_t)ps_max(most_bytes - (int64_t)chunk->used - LAST_LINES_SIZE, 0);
     return log;
 }
 
@@ -118,6 +175,7 @@ static struct member **find_member(struct ps_log *log, const struct ps_stream *s
 static struct member *find_or_add_member(struct ps_log *log, const struct ps_stream *stream)
 {
     struct member **link = find_member(log, stream);
+    log->is_dormant = false;
     if (!*link)
         *link = calloc(1, sizeof(**link));
     if (*link) {
@@ -134,14 +192,26 @@ static bool has_room(const struct ps_log *log, size_t most)
     return atomic_load(&log->writer->backlog) < most;
 }
 
+static bool has_predecessor(const struct ps_log *log, const struct ps_swapchain_facts *facts)
+{
+    if (log->capture)
+        return facts->replaced_in_capture == log->capture;
+    for (size_t i = 0; i < PS_COUNT(log->announced); i++) {
+        if (log->announced[i] == facts->replaces)
+            return true;
+    }
+    return false;
+}
+
 /* Writes the lines that are owed about a swapchain. Returns whether none is left. */
 static bool catch_up(struct ps_log *log, struct member *member)
 {
     const struct ps_swapchain_facts *facts = &member->stream->facts;
     if (!member->is_announced) {
-        uint32_t replaces = facts->replaced_in_capture == log->capture ? facts->replaces : 0;
+        uint32_t replaces = has_predecessor(log, facts) ? facts->replaces : 0;
         member->is_announced = append(log, ps_swapchain_line(facts, replaces));
-        log->totals.swapchains += member->is_announced;
+        if (member->is_announced)
+            log->announced[log->totals.swapchains++ % PS_COUNT(log->announced)] = facts->number;
     }
     if (!member->is_announced || !member->unwritten)
         return member->is_announced;
@@ -180,7 +250,7 @@ static void owe_loss(struct member *member, uint64_t count, const char *reason)
 void ps_log_frame(struct ps_log *log, const struct ps_stream *stream,
                   const struct ps_resolved_frame *resolved)
 {
-    struct member *member = find_or_add_member(log, stream);
+    struct member *member = ps_log_cut_reason(log) ? NULL : find_or_add_member(log, stream);
     if (!member)
         return;
     if (!has_room(log, FULL_BACKLOG)) {
@@ -192,15 +262,17 @@ void ps_log_frame(struct ps_log *log, const struct ps_stream *stream,
         write_changes(log, member);
         is_written = append(log, ps_frame_line(&stream->facts, resolved));
     }
-    if (is_written)
+    if (is_written) {
         log->totals.frames[resolved->outcome.status]++;
-    else
+        log->newest_ns = ps_max(log->newest_ns, resolved->frame.present.end_ns);
+    } else if (!log->cut_reason) {
         owe_loss(member, 1, "there was no memory to keep them");
+    }
 }
 
 void ps_log_loss(struct ps_log *log, const struct ps_stream *stream, const struct ps_loss *loss)
 {
-    struct member *member = find_or_add_member(log, stream);
+    struct member *member = ps_log_cut_reason(log) ? NULL : find_or_add_member(log, stream);
     if (!member)
         return;
     owe_loss(member, loss->count, loss->reason);
@@ -213,7 +285,7 @@ void ps_log_calibration(struct ps_log *log, const struct ps_stream *stream,
 {
     const struct member *member = *find_member(log, stream);
     int64_t taken_ns = calibration->sample.monotonic_ns;
-    if (!member || !member->is_announced || !has_room(log, FULL_BACKLOG) ||
+    if (!member || !member->is_announced || !has_room(log, FULL_BACKLOG) || log->cut_reason ||
         taken_ns - log->calibrated_ns < CALIBRATION_SPACING_NS)
         return;
     log->calibrated_ns = taken_ns;
@@ -222,7 +294,9 @@ void ps_log_calibration(struct ps_log *log, const struct ps_stream *stream,
 
 void ps_log_note(struct ps_log *log, const struct ps_note *note)
 {
-    cJSON *line = has_room(log, FULL_BACKLOG) ? ps_note_line(note) : NULL;
+    /* A mark or a changed setting is rare, and nothing would tell that it is missing. */
+    size_t most = note->kind == PS_NOTE_SAMPLE ? FULL_BACKLOG : 2 * FULL_BACKLOG;
+    cJSON *line = has_room(log, most) && !ps_log_cut_reason(log) ? ps_note_line(note) : NULL;
     if (line)
         append(log, line);
 }
@@ -238,12 +312,30 @@ void ps_log_stream_ended(struct ps_log *log, const struct ps_stream *stream)
     free(member);
 }
 
+static void discard(struct ps_log *log)
+{
+    ps_receipt_settle(log->file->receipt, "nothing was presented, so there is no log");
+    free(log->file);
+    free(log->chunk);
+    free(log);
+}
+
 void ps_log_close(struct ps_log *log, int64_t end_ns, const char *reason)
 {
+    if (log->is_dormant) {
+        discard(log);
+        return;
+    }
+    const char *cut_reason = ps_log_cut_reason(log);
+    if (cut_reason)
+        ps_say(PS_WARN, "a log was ended: %s", cut_reason);
+    log->bytes_left += LAST_LINES_SIZE / 2;
     while (log->members)
         ps_log_stream_ended(log, log->members->stream);
+    log->bytes_left += LAST_LINES_SIZE / 2;
     if (!log->is_incomplete)
-        append(log, ps_end_line(&log->totals, end_ns, reason));
+        append(log, ps_end_line(&log->totals, cut_reason && log->newest_ns ? log->newest_ns : end_ns,
+                                cut_reason ? cut_reason : reason));
     log->chunk->is_last = true;
     ps_writer_submit(log->writer, log->chunk);
     free(log);

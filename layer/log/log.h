@@ -10,12 +10,18 @@
 
 struct ps_log;
 
-/*
- * Returns NULL when out of memory. The folder in `settings` must outlive the log's file. The file
- * is created when the first lines reach the writer.
- */
-struct ps_log *ps_log_open(struct ps_writer *writer, const struct ps_app_names *names,
-                           const struct ps_settings *settings, uint32_t capture);
+struct ps_log_plan {
+    struct ps_writer *writer;
+    const struct ps_app_names *names;
+    const struct ps_settings *settings; /* its folder must outlive the log's file */
+    struct ps_receipt *receipt;         /* shared with the log */
+    uint32_t capture;                   /* 0 for a log that is written from memory */
+    int socket;                         /* taken over in place of a file, or -1 */
+    bool needs_presents;                /* without any, there is to be no file */
+};
+
+/* Returns NULL when out of memory. The file is created when the first lines reach the writer. */
+struct ps_log *ps_log_open(const struct ps_log_plan *plan);
 
 void ps_log_frame(struct ps_log *log, const struct ps_stream *stream,
                   const struct ps_resolved_frame *resolved);
@@ -28,10 +34,17 @@ void ps_log_calibration(struct ps_log *log, const struct ps_stream *stream,
 void ps_log_note(struct ps_log *log, const struct ps_note *note);
 void ps_log_stream_ended(struct ps_log *log, const struct ps_stream *stream);
 
+/* Why the log takes no more lines and should be closed: its size, or the disk's. Else NULL. */
+const char *ps_log_cut_reason(const struct ps_log *log);
+
+/* False once a viewer has gone. */
+bool ps_log_is_read(const struct ps_log *log);
+
 bool ps_log_has_unflushed(const struct ps_log *log);
 void ps_log_flush(struct ps_log *log);
 
-/* Writes the `end` line, unless presents are unaccounted for, and frees the log. */
+/* Writes the `end` line, unless presents are unaccounted for, and frees the log. One that was cut
+ * gives its own end and reason. */
 void ps_log_close(struct ps_log *log, int64_t end_ns, const char *reason);
 
 #endif

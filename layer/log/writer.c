@@ -15,6 +15,11 @@ void ps_writer_init(struct ps_writer *writer)
     sem_init(&writer->work, 0, 0);
 }
 
+void ps_writer_init_for_socket(struct ps_writer *writer)
+{
+    *writer = (struct ps_writer){.needs_no_thread = true};
+}
+
 struct ps_chunk *ps_chunk_create(struct ps_file *file)
 {
     struct ps_chunk *chunk = malloc(sizeof(*chunk));
@@ -49,6 +54,7 @@ static void write_backlog(struct ps_writer *writer)
         chunk->written += ps_file_append(chunk->file, chunk->bytes + chunk->written,
                                          chunk->used - chunk->written);
         atomic_store(&writer->progress_ns, ps_now());
+        atomic_store(&writer->is_disk_low, chunk->file->is_disk_low);
         if (chunk->written < chunk->used)
             break;
         if (chunk->is_last) {
@@ -82,7 +88,7 @@ static void ask(struct ps_writer *writer)
         atomic_store(&writer->progress_ns, writer->asked_ns);
     atomic_fetch_add(&writer->asked, 1);
 
-    if (!writer->has_thread) {
+    if (!writer->has_thread && !writer->needs_no_thread) {
         atomic_store(&writer->stop_wanted, false);
         writer->has_thread = ps_thread_start(&writer->thread, "presentscope-io", run, writer);
     }
@@ -106,6 +112,14 @@ void ps_writer_retry(struct ps_writer *writer, int64_t spacing_ns)
     if (!ps_writer_is_busy(writer) && atomic_load(&writer->is_failing) &&
         ps_now() - writer->asked_ns >= spacing_ns)
         ask(writer);
+}
+
+void ps_writer_abandon(struct ps_writer *writer)
+{
+    PS_ASSERT(writer->needs_no_thread);
+    if (writer->queue)
+        writer->queue->file->is_beyond_repair = true;
+    write_backlog(writer);
 }
 
 bool ps_writer_is_busy(const struct ps_writer *writer)

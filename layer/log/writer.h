@@ -28,11 +28,12 @@ struct ps_writer {
     atomic_uint asked, answered;            /* it is busy while these differ */
     _Atomic int64_t progress_ns;
     atomic_bool is_failing, stop_wanted;
+    atomic_bool is_disk_low; /* as the last write found it */
     sem_t work;
 
     /* The worker's. */
     pthread_t thread;
-    bool has_thread;
+    bool has_thread, needs_no_thread;
     int64_t asked_ns;
 
     /* The thread's, while there is one. */
@@ -40,6 +41,12 @@ struct ps_writer {
 };
 
 void ps_writer_init(struct ps_writer *writer);
+
+/* For a file that never blocks: the worker then does the writing itself. */
+void ps_writer_init_for_socket(struct ps_writer *writer);
+
+/* Throws away what such a writer could not send, and closes its file. */
+void ps_writer_abandon(struct ps_writer *writer);
 
 /* Returns NULL when out of memory. */
 struct ps_chunk *ps_chunk_create(struct ps_file *file);

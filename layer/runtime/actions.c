@@ -1,6 +1,7 @@
 #include "runtime/actions.h"
 
 #include "base/names.h"
+#include "base/say.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,21 +12,59 @@
 static const char inherited[] = "this process is the child of a fork";
 static const char no_memory[] = "there was no memory for it";
 
-const char *ps_toggle_capture(struct ps_runtime *runtime)
+const char *ps_start_capture(struct ps_runtime *runtime, bool is_for_player)
 {
     if (runtime->is_inherited)
         return inherited;
-    bool has_stopped = ps_runtime_stop_capture(runtime, "it was stopped");
-    if (!has_stopped && !ps_runtime_start_capture(runtime))
-        return no_memory;
-    ps_sign_raise(&runtime->sign, has_stopped ? PS_SIGN_STOPPED : PS_SIGN_STARTED);
+    /* The lock keeps a change from falling between the header's settings and the capture's start. */
+    pthread_mutex_lock(&runtime->change_lock);
+    const char *fault =
+        ps_captures_start(&runtime->captures, ps_settings_of(runtime), is_for_player);
+    pthread_mutex_unlock(&runtime->change_lock);
+    ps_worker_wake(&runtime->worker);
+    return fault;
+}
+
+struct ps_receipt *ps_stop_capture(struct ps_runtime *runtime, bool is_for_player)
+{
+    if (runtime->is_inherited)
+        return NULL;
+    struct ps_receipt *receipt = ps_captures_stop(&runtime->captures, "it was stopped", is_for_player);
+    if (receipt)
+        ps_runtime_summon(runtime);
+    return receipt;
+}
+
+static const char *tell_player(struct ps_runtime *runtime, const char *action, const char *fault)
+{
+    if (fault && !runtime->is_inherited) {
+        ps_say(PS_WARN, "cannot %s: %s", action, fault);
+        ps_sign_raise(&runtime->sign, PS_SIGN_FAILED, true);
+    }
+    return fault;
+}
+
+const char *ps_toggle_capture(struct ps_runtime *runtime)
+{
+    if (!ps_is_recording(runtime))
+        return tell_player(runtime, "start a capture", ps_start_capture(runtime, true));
+    ps_receipt_drop(ps_stop_capture(runtime, true));
     return NULL;
+}
+
+const char *ps_save_with_receipt(struct ps_runtime *runtime, struct ps_receipt **receipt)
+{
+    if (runtime->is_inherited)
+        return inherited;
+    const char *fault = ps_recorder_save(&runtime->recorder, !receipt, receipt);
+    if (!fault)
+        ps_runtime_summon(runtime);
+    return fault;
 }
 
 const char *ps_save(struct ps_runtime *runtime)
 {
-    ps_sign_raise(&runtime->sign, PS_SIGN_FAILED);
-    return "no frames are kept in memory";
+    return tell_player(runtime, "save", ps_save_with_receipt(runtime, NULL));
 }
 
 static void post(struct ps_runtime *runtime, struct ps_note *note)
@@ -51,7 +90,7 @@ const char *ps_mark(struct ps_runtime *runtime, const char *text)
     if (!mark->text[0]) {
         snprintf(mark->text, sizeof(mark->text), "mark %u",
                  atomic_fetch_add(&runtime->unnamed_marks, 1) + 1);
-        ps_sign_raise(&runtime->sign, PS_SIGN_MARKED);
+        ps_sign_raise(&runtime->sign, PS_SIGN_MARKED, true);
     }
     post(runtime, &mark->note);
     return NULL;
@@ -80,11 +119,4 @@ const char *ps_set(struct ps_runtime *runtime, enum ps_setting_id id, const char
         free(change);
     pthread_mutex_unlock(&runtime->change_lock);
     return fault;
-}
-
-bool ps_is_recording(const struct ps_runtime *runtime)
-{
-    int64_t begin_ns = atomic_load(&runtime->captures.begin_ns), now_ns = ps_now();
-    return atomic_load(&runtime->captures.running) && begin_ns && begin_ns <= now_ns &&
-           now_ns < ps_captures_due_ns(&runtime->captures);
 }

@@ -9,11 +9,16 @@
 #include "core/user_notes.h"
 #include "runtime/runtime.h"
 
-/* Starts a capture, or ends the one that is running. */
+/* Starts a capture, or ends the one that is running. This and ps_save tell the player the outcome. */
 const char *ps_toggle_capture(struct ps_runtime *runtime);
 
 /* Writes the frames that are kept in memory as a log of their own. */
 const char *ps_save(struct ps_runtime *runtime);
+
+/* For those who wait for a log. The caller drops the receipt; a stop has none without a capture. */
+const char *ps_start_capture(struct ps_runtime *runtime, bool is_for_player);
+struct ps_receipt *ps_stop_capture(struct ps_runtime *runtime, bool is_for_player);
+const char *ps_save_with_receipt(struct ps_runtime *runtime, struct ps_receipt **receipt);
 
 /* The text is copied, mended to UTF-8 and cut to fit. Without one, it is "mark 1", "mark 2"... */
 const char *ps_mark(struct ps_runtime *runtime, const char *text);
@@ -22,7 +27,16 @@ const char *ps_mark(struct ps_runtime *runtime, const char *text);
 const char *ps_set(struct ps_runtime *runtime, enum ps_setting_id id, const char *text);
 
 /* Whether presents are going to a log just now. It takes no lock. */
-bool ps_is_recording(const struct ps_runtime *runtime);
+static inline bool ps_is_recording(const struct ps_runtime *runtime)
+{
+    return ps_captures_are_on(&runtime->captures);
+}
+
+/* Whether a save would have frames to write. */
+static inline bool ps_keeps_frames(const struct ps_runtime *runtime)
+{
+    return runtime->recorder.keep_ns != 0;
+}
 
 /* The latest thing that the player should be told. It takes no lock. */
 static inline struct ps_sign ps_latest_sign(const struct ps_runtime *runtime)

@@ -1,17 +1,17 @@
-/* The subscriber that gives each capture a log of its own, if it has frames. The worker only. */
+/* The subscriber that gives each capture a log of its own. The worker only. */
 #ifndef PS_RUNTIME_CAPTURE_LOGS_H
 #define PS_RUNTIME_CAPTURE_LOGS_H
 
 #include "core/subscriber.h"
 #include "log/log.h"
 #include "runtime/captures.h"
-#include "runtime/snapshots.h"
 
 struct ps_capture_logs {
     struct ps_subscriber subscriber;
     struct ps_writer *writer;
     const struct ps_app_names *names;
-    const struct ps_snapshots *snapshots;
+    struct ps_captures *captures;
+    const struct ps_settings *first_settings; /* for the capture that begins with the app */
 
     struct ps_capture_log *open; /* oldest first */
     uint32_t closed_capture;     /* this one and all before it take no more lines */
@@ -21,9 +21,10 @@ struct ps_capture_logs {
 
 /* The other arguments are borrowed. */
 void ps_capture_logs_init(struct ps_capture_logs *logs, struct ps_writer *writer,
-                          const struct ps_app_names *names, const struct ps_snapshots *snapshots);
+                          const struct ps_app_names *names, struct ps_captures *captures,
+                          const struct ps_settings *settings);
 
-/* In the order of the captures. */
+/* In the order of the captures. One that was asked for gets a log even if it is empty. */
 void ps_capture_logs_close(struct ps_capture_logs *logs, const struct ps_capture *capture);
 
 /* Hands lines to the writer every so often, or at once. Returns whether any are left. */

@@ -2,9 +2,13 @@ layer_sources += files(
   'actions.c',
   'capture_logs.c',
   'captures.c',
+  'history.c',
   'narrator.c',
   'process.c',
+  'recorder.c',
+  'replay.c',
   'runtime.c',
   'snapshots.c',
+  'unpublished.c',
   'worker.c',
 )

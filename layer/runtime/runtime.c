@@ -3,6 +3,7 @@
 #include "base/say.h"
 #include "base/thread.h"
 #include "runtime/narrator.h"
+#include "runtime/unpublished.h"
 
 /* How long after a capture's end a present that began within it may still be on its way to us. */
 #define STRAGGLER_NS (100 * PS_MS)
@@ -14,22 +15,18 @@
 #define LONGEST_DRIVER_WAIT_NS (500 * PS_MS)
 #define EXIT_POLL_NS (100 * PS_US)
 
-static int64_t setting_ns(const struct ps_settings *settings, enum ps_setting_id id)
-{
-    return (int64_t)(settings->value[id] * (double)PS_SECOND);
-}
-
 static struct ps_pass plan_pass(struct ps_runtime *runtime, enum ps_phase phase, bool is_last)
 {
     int64_t now_ns = ps_now();
     if (now_ns - STANDSTILL_NS > runtime->expected_ns)
         runtime->resumed_ns = now_ns;
     if (phase == PS_FINISHING)
-        ps_captures_stop(&runtime->captures, "the app exited");
+        ps_captures_cut(&runtime->captures, PS_ANY_CAPTURE, "the app exited");
+    int64_t known_ns = ps_max(now_ns - STRAGGLER_NS, ps_presents_known_until(&runtime->hub) - 1);
     return (struct ps_pass){
         .phase = phase,
         .ended_capture =
-            ps_captures_ended_by(&runtime->captures, is_last ? PS_NEVER : now_ns - STRAGGLER_NS),
+            ps_captures_ended_by(&runtime->captures, is_last ? PS_NEVER : known_ns),
         .overdue_capture = ps_captures_ended_by(&runtime->captures, now_ns - PS_PATIENCE_NS),
         .resumed_ns = runtime->resumed_ns,
     };
@@ -40,8 +37,10 @@ static bool close_captures(struct ps_runtime *runtime, const struct ps_pass *pas
                            uint32_t owed_capture)
 {
     uint32_t limit = owed_capture <= pass->ended_capture ? owed_capture : pass->ended_capture + 1;
-    for (struct ps_capture capture; ps_captures_take(&runtime->captures, limit, &capture);)
+    for (struct ps_capture capture; ps_captures_take(&runtime->captures, limit, &capture);) {
         ps_capture_logs_close(&runtime->logs, &capture);
+        ps_receipt_drop(capture.receipt);
+    }
     return ps_captures_ended_by(&runtime->captures, PS_NEVER) != 0;
 }
 
@@ -69,9 +68,17 @@ static struct ps_round work(void *owner, bool wind_up)
     bool is_last = phase == PS_FINISHING || (wind_up && ps_hub_is_empty(&runtime->hub));
     struct ps_pass pass = plan_pass(runtime, phase, is_last);
     atomic_store(&runtime->unread_notes, 0);
+    ps_recorder_take_requests(&runtime->recorder);
     struct ps_progress progress = ps_hub_drain(&runtime->hub, pass);
     bool is_closing = close_captures(runtime, &pass, progress.owed_capture);
-    bool is_writing = tend_writer(runtime, is_last);
+    bool is_replaying = ps_recorder_work(&runtime->recorder, &runtime->hub, is_last);
+    bool is_writing = tend_writer(runtime, is_last) || is_replaying;
+
+    /* A capture's log ends sooner if a later frame shows that none of its own is still to come. */
+    bool wants_every_frame = runtime->recorder.keep_ns || runtime->recorder.replays ||
+                             (is_closing && atomic_load(&runtime->waiters));
+    if (wants_every_frame != atomic_load(&runtime->wants_every_frame))
+        atomic_store(&runtime->wants_every_frame, wants_every_frame);
 
     bool is_done = is_last && !is_closing && !is_writing;
     if (is_done)
@@ -83,6 +90,7 @@ static struct ps_round work(void *owner, bool wind_up)
         .new_events = progress.new_events,
         .due_ns = ps_captures_due_ns(&runtime->captures),
         .is_busy = progress.pending || is_closing || is_writing,
+        .is_urgent = (is_closing || is_writing) && atomic_load(&runtime->waiters),
         .is_awaited = phase == PS_FINISHING && !is_done,
         .is_wound_up = is_done && wind_up,
         .is_stalled = atomic_load(&runtime->is_stalled),
@@ -95,10 +103,14 @@ void ps_runtime_init(struct ps_runtime *runtime, const struct ps_settings *setti
     pthread_mutex_init(&runtime->names_lock, NULL);
     pthread_mutex_init(&runtime->change_lock, NULL);
     ps_snapshots_init(&runtime->snapshots, settings);
-    ps_captures_init(&runtime->captures, setting_ns(settings, PS_SETTING_DELAY),
-                     setting_ns(settings, PS_SETTING_DURATION));
+    settings = ps_settings_of(runtime);
+    ps_captures_init(&runtime->captures, settings, &runtime->sign);
     ps_writer_init(&runtime->writer);
-    ps_capture_logs_init(&runtime->logs, &runtime->writer, &runtime->names, &runtime->snapshots);
+    ps_capture_logs_init(&runtime->logs, &runtime->writer, &runtime->names, &runtime->captures,
+                         settings);
+    ps_recorder_init(&runtime->recorder, &runtime->writer, &runtime->names, settings, &runtime->sign);
+    runtime->wants_every_frame = runtime->recorder.keep_ns != 0;
+    ps_subscribe(&runtime->hub.subscribers, &runtime->recorder.subscriber);
     ps_subscribe(&runtime->hub.subscribers, &runtime->logs.subscriber);
     ps_worker_init(&runtime->worker, work, runtime);
 }
@@ -129,19 +141,13 @@ void ps_runtime_rest_if_unused(struct ps_runtime *runtime)
         ps_worker_stop_if_unused(&runtime->worker);
 }
 
-uint32_t ps_runtime_start_capture(struct ps_runtime *runtime)
+void ps_runtime_summon(struct ps_runtime *runtime)
 {
-    return ps_captures_start(&runtime->captures,
-                             setting_ns(ps_settings_of(runtime), PS_SETTING_DURATION));
-}
-
-uint32_t ps_runtime_stop_capture(struct ps_runtime *runtime, const char *reason)
-{
-    uint32_t number = ps_captures_stop(&runtime->captures, reason);
-    /* The worker may have ended with the last device, and is needed to end the log. */
+    /* Before the first swapchain there are no names for a header; the request waits for it. */
+    if (!atomic_load(&runtime->has_presenter) || atomic_load(&runtime->phase) != PS_RUNNING)
+        return;
     ps_worker_retain(&runtime->worker);
     ps_worker_release(&runtime->worker);
-    return number;
 }
 
 static bool has_reached(const struct ps_runtime *runtime, enum ps_phase phase)

@@ -8,14 +8,15 @@
 
 #include "core/hub.h"
 #include "runtime/capture_logs.h"
-#include "runtime/sign.h"
+#include "runtime/recorder.h"
+#include "runtime/snapshots.h"
 #include "runtime/worker.h"
 
 struct ps_runtime {
     /* What each present reads comes first. */
     struct ps_worker worker;
     alignas(PS_CACHE_LINE) bool is_inherited; /* this is a fork's child: only forward its calls */
-    atomic_uint listeners; /* how many want frames outside a capture */
+    atomic_bool wants_every_frame; /* outside a capture too; the worker sets it */
     struct ps_captures captures;
     alignas(PS_CACHE_LINE) struct ps_snapshots snapshots;
 
@@ -23,6 +24,7 @@ struct ps_runtime {
     ps_shared_sign sign;
     atomic_uint unread_notes, unnamed_marks;
     pthread_mutex_t change_lock;
+    atomic_uint waiters; /* how many are waiting to be told that a log is closed */
 
     /* Set with the first swapchain, before the worker starts. */
     pthread_mutex_t names_lock;
@@ -37,6 +39,7 @@ struct ps_runtime {
     struct ps_hub hub;
     struct ps_writer writer;
     struct ps_capture_logs logs;
+    struct ps_recorder recorder;
     int64_t expected_ns, resumed_ns;
     bool has_retried;
 };
@@ -53,7 +56,7 @@ static inline const struct ps_settings *ps_settings_of(const struct ps_runtime *
 static inline bool ps_measures_always(const struct ps_runtime *runtime,
                                       const struct ps_settings *settings)
 {
-    return atomic_load_explicit(&runtime->listeners, memory_order_relaxed) ||
+    return atomic_load_explicit(&runtime->wants_every_frame, memory_order_relaxed) ||
            settings->value[PS_SETTING_HUD] > 0;
 }
 
@@ -68,11 +71,8 @@ void ps_runtime_close(struct ps_runtime *runtime, struct ps_track *track);
  */
 void ps_runtime_rest_if_unused(struct ps_runtime *runtime);
 
-/* As ps_captures_start, with the duration of the settings. */
-uint32_t ps_runtime_start_capture(struct ps_runtime *runtime);
-
-/* As ps_captures_stop. It returns at once; the log ends when its frames are resolved. */
-uint32_t ps_runtime_stop_capture(struct ps_runtime *runtime, const char *reason);
+/* After a request to the worker, which may have ended with the last device. */
+void ps_runtime_summon(struct ps_runtime *runtime);
 
 /*
  * The two steps of exit: after the first, our threads no longer call the driver; after the second,

@@ -5,6 +5,7 @@
 #include "base/time.h"
 
 #include <stdatomic.h>
+#include <stdbool.h>
 
 enum ps_sign_kind {
     PS_SIGN_NONE,
@@ -19,19 +20,26 @@ enum ps_sign_kind {
 struct ps_sign {
     enum ps_sign_kind kind;
     int64_t time_ns;
+    bool is_for_player; /* a hotkey or the app asked, and has no other way to be told */
 };
 
 typedef _Atomic int64_t ps_shared_sign;
 
-static inline void ps_sign_raise(ps_shared_sign *sign, enum ps_sign_kind kind)
+/* The word is the time, with its lowest bits given to the rest. */
+#define PS_SIGN_KIND_BITS INT64_C(7)
+#define PS_SIGN_PLAYER_BIT INT64_C(8)
+
+static inline void ps_sign_raise(ps_shared_sign *sign, enum ps_sign_kind kind, bool is_for_player)
 {
-    atomic_store(sign, ps_now() / PS_SIGN_KINDS * PS_SIGN_KINDS + kind);
+    int64_t time_ns = ps_now() & ~(PS_SIGN_KIND_BITS | PS_SIGN_PLAYER_BIT);
+    atomic_store(sign, time_ns | kind | (is_for_player ? PS_SIGN_PLAYER_BIT : 0));
 }
 
 static inline struct ps_sign ps_sign_read(const ps_shared_sign *sign)
 {
     int64_t word = atomic_load_explicit(sign, memory_order_relaxed);
-    return (struct ps_sign){(enum ps_sign_kind)(word % PS_SIGN_KINDS), word};
+    return (struct ps_sign){(enum ps_sign_kind)(word & PS_SIGN_KIND_BITS), word,
+                            word & PS_SIGN_PLAYER_BIT};
 }
 
 #endif

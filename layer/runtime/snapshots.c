@@ -2,6 +2,9 @@
 
 #include <stdlib.h>
 
+/* None is ever freed, and these take about 20 MiB. */
+#define MOST_SNAPSHOTS 4096
+
 void ps_snapshots_init(struct ps_snapshots *snapshots, const struct ps_settings *settings)
 {
     snapshots->first = (struct ps_snapshot){.settings = *settings};
@@ -29,12 +32,15 @@ static const char *change_locked(struct ps_snapshots *snapshots, enum ps_setting
     struct ps_snapshot *snapshot = &snapshots->first;
     while (snapshot && !are_equal(&snapshot->settings, &wanted))
         snapshot = snapshot->next;
+    if (!snapshot && snapshots->count == MOST_SNAPSHOTS)
+        return "too many different settings have been tried in this run";
     if (!snapshot) {
         snapshot = malloc(sizeof(*snapshot));
         if (!snapshot)
             return "there was no memory for it";
         *snapshot = (struct ps_snapshot){wanted, snapshots->first.next};
         snapshots->first.next = snapshot;
+        snapshots->count++;
     }
     atomic_store(&snapshots->current, &snapshot->settings);
     return NULL;

@@ -19,6 +19,7 @@ struct ps_snapshots {
     _Atomic(const struct ps_settings *) current;
     struct ps_snapshot first;
     pthread_mutex_t lock; /* among those who change them */
+    unsigned count;
 };
 
 void ps_snapshots_init(struct ps_snapshots *snapshots, const struct ps_settings *settings);

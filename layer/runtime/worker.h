@@ -22,7 +22,8 @@ struct ps_round {
     uint64_t new_events;
     int64_t due_ns;   /* it needs a round then, even if nothing is presented; or PS_NEVER */
     bool is_busy;     /* it needs another round soon */
-    bool is_awaited;  /* and an app's thread is waiting for the outcome */
+    bool is_urgent;   /* and someone outside the app is waiting for the outcome */
+    bool is_awaited;  /* or one of the app's threads is */
     bool is_wound_up; /* as it was asked to: the thread may end */
     bool is_stalled;  /* nobody should wait for that */
 };

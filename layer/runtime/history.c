@@ -1,0 +1,191 @@
+#include "runtime/history.h"
+
+#include "base/say.h"
+#include "base/time.h"
+#include "core/user_notes.h"
+
+#include <stdalign.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct frame_entry {
+    struct ps_entry entry;
+    struct ps_kept_stream *stream;
+    uint32_t lost_before;
+    unsigned char state[sizeof(struct ps_stream) - offsetof(struct ps_stream, refresh)];
+    struct ps_resolved_frame resolved;
+};
+
+struct calibration_entry {
+    struct ps_entry entry;
+    struct ps_kept_stream *stream;
+    struct ps_calibration calibration;
+};
+
+struct note_entry {
+    struct ps_entry entry;
+    alignas(max_align_t) struct ps_note note; /* with the rest of its kind's structure */
+};
+
+/* What follows a stream's facts changes from frame to frame. */
+#define STATE_OF(stream) ((char *)(stream) + offsetof(struct ps_stream, refresh))
+
+static struct ps_entry *link_entry(struct ps_history *history, struct ps_entry *entry)
+{
+    *(history->oldest ? &history->newest->next : &history->oldest) = entry;
+    history->newest = entry;
+    history->bytes += entry->size;
+    return entry;
+}
+
+static void *add_entry(struct ps_history *history, enum ps_entry_kind kind, size_t size,
+                       int64_t time_ns)
+{
+    struct ps_entry *entry = malloc(size);
+    if (!entry) {
+        ps_warn_out_of_memory();
+        return NULL;
+    }
+    *entry = (struct ps_entry){NULL, kind, size, time_ns};
+    return link_entry(history, entry);
+}
+
+static struct ps_kept_stream **find_stream(struct ps_history *history, const struct ps_stream *live)
+{
+    struct ps_kept_stream **link = &history->streams;
+    while (*link && (*link)->live != live)
+        link = &(*link)->next;
+    return link;
+}
+
+struct ps_kept_stream *ps_history_stream(struct ps_history *history, const struct ps_stream *live)
+{
+    return *find_stream(history, live);
+}
+
+static struct ps_kept_stream *keep_stream(struct ps_history *history, const struct ps_stream *live,
+                                          uint64_t first_number)
+{
+    struct ps_kept_stream **link = find_stream(history, live);
+    if (*link)
+        return *link;
+    *link = malloc(sizeof(**link));
+    if (*link)
+        **link = (struct ps_kept_stream){.live = live, .copy = *live, .next_number = first_number};
+    else
+        ps_warn_out_of_memory();
+    return *link;
+}
+
+struct ps_entry *ps_history_add_frame(struct ps_history *history, const struct ps_stream *live,
+                                      const struct ps_resolved_frame *resolved)
+{
+    const struct ps_frame *frame = &resolved->frame;
+    struct ps_kept_stream *stream = keep_stream(history, live, frame->number);
+    struct frame_entry *kept =
+        stream ? add_entry(history, PS_ENTRY_FRAME, sizeof(*kept), frame->present.begin_ns) : NULL;
+    if (!kept)
+        return NULL;
+    kept->stream = stream;
+    /* Outside a capture, nothing else counts the presents that got no frame. */
+    kept->lost_before = (uint32_t)(frame->number - stream->next_number);
+    kept->resolved = *resolved;
+    memcpy(kept->state, STATE_OF(live), sizeof(kept->state));
+
+    stream->next_number = frame->number + 1;
+    stream->present_ns = frame->present.begin_ns;
+    if (resolved->outcome.status != PS_DISCARDED || kept->lost_before)
+        stream->shown_ns = resolved->outcome.status == PS_DISPLAYED ? resolved->shown_ns : 0;
+    return &kept->entry;
+}
+
+struct ps_entry *ps_history_add_calibration(struct ps_history *history,
+                                            const struct ps_stream *live,
+                                            const struct ps_calibration *calibration)
+{
+    struct ps_kept_stream *stream = ps_history_stream(history, live);
+    struct calibration_entry *kept = stream ? add_entry(history, PS_ENTRY_CALIBRATION, sizeof(*kept),
+                                                        calibration->sample.monotonic_ns)
+                                            : NULL;
+    if (!kept)
+        return NULL;
+    kept->stream = stream;
+    kept->calibration = *calibration;
+    return &kept->entry;
+}
+
+struct ps_entry *ps_history_add_note(struct ps_history *history, const struct ps_note *note)
+{
+    size_t start = offsetof(struct note_entry, note);
+    char *kept = add_entry(history, PS_ENTRY_NOTE, start + note->size, note->time_ns);
+    if (kept)
+        memcpy(kept + start, note, note->size);
+    return (struct ps_entry *)kept;
+}
+
+struct ps_entry *ps_history_end_stream(struct ps_history *history, const struct ps_stream *live)
+{
+    struct ps_kept_stream **link = find_stream(history, live), *stream = *link;
+    if (!stream)
+        return NULL;
+    *link = stream->next;
+    stream->live = NULL;
+    stream->end = (struct ps_entry){NULL, PS_ENTRY_STREAM_END, sizeof(*stream), stream->present_ns};
+    return link_entry(history, &stream->end);
+}
+
+void ps_history_drop_oldest(struct ps_history *history)
+{
+    struct ps_entry *oldest = history->oldest;
+    history->oldest = oldest->next;
+    history->bytes -= oldest->size;
+    free(oldest);
+}
+
+void ps_history_clear(struct ps_history *history)
+{
+    while (history->streams)
+        ps_history_end_stream(history, history->streams->live);
+    while (history->oldest)
+        ps_history_drop_oldest(history);
+}
+
+const struct ps_settings *ps_history_settings_at(const struct ps_history *history,
+                                                 int64_t instant_ns)
+{
+    for (const struct ps_entry *entry = history->oldest; entry; entry = entry->next) {
+        if (entry->kind != PS_ENTRY_NOTE || entry->time_ns < instant_ns)
+            continue;
+        const struct ps_note *note = &((const struct note_entry *)entry)->note;
+        if (note->kind == PS_NOTE_SETTING)
+            return ((const struct ps_setting_note *)note)->before;
+    }
+    return NULL;
+}
+
+static void replay_frame(const struct frame_entry *kept, struct ps_log *log)
+{
+    struct ps_stream *stream = &kept->stream->copy;
+    memcpy(STATE_OF(stream), kept->state, sizeof(kept->state));
+    if (kept->lost_before)
+        ps_log_loss(log, stream,
+                    &(struct ps_loss){0, kept->lost_before, "the layer could not keep up with them"});
+    ps_log_frame(log, stream, &kept->resolved);
+}
+
+void ps_entry_replay(const struct ps_entry *entry, struct ps_span span, struct ps_log *log)
+{
+    if (entry->kind == PS_ENTRY_STREAM_END)
+        ps_log_stream_ended(log, &((const struct ps_kept_stream *)entry)->copy);
+    if (entry->time_ns < span.begin_ns || entry->time_ns > span.end_ns)
+        return;
+
+    if (entry->kind == PS_ENTRY_FRAME) {
+        replay_frame((const struct frame_entry *)entry, log);
+    } else if (entry->kind == PS_ENTRY_CALIBRATION) {
+        const struct calibration_entry *kept = (const struct calibration_entry *)entry;
+        ps_log_calibration(log, &kept->stream->copy, &kept->calibration);
+    } else if (entry->kind == PS_ENTRY_NOTE) {
+        ps_log_note(log, &((const struct note_entry *)entry)->note);
+    }
+}

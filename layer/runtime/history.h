@@ -1,0 +1,66 @@
+/*
+ * The flight recorder's memory: all that was published in the last seconds, in the order in which
+ * it came. Its owner decides what is added and when the oldest goes. The worker only.
+ */
+#ifndef PS_RUNTIME_HISTORY_H
+#define PS_RUNTIME_HISTORY_H
+
+#include "log/log.h"
+
+enum ps_entry_kind {
+    PS_ENTRY_FRAME,
+    PS_ENTRY_CALIBRATION,
+    PS_ENTRY_NOTE,
+    PS_ENTRY_STREAM_END,
+};
+
+/* The first member of each kind's own structure. */
+struct ps_entry {
+    struct ps_entry *next; /* the newer one */
+    enum ps_entry_kind kind;
+    size_t size;
+    int64_t time_ns;
+};
+
+/* A copy of a swapchain's facts. Its own entry is the last to name it, and so frees it. */
+struct ps_kept_stream {
+    struct ps_entry end;
+    struct ps_kept_stream *next;  /* among those that have not ended */
+    const struct ps_stream *live; /* until then */
+    struct ps_stream copy;
+
+    /* Of its newest frame. `shown_ns` is the last displayed one's, or 0 after one that is unknown. */
+    uint64_t next_number;
+    int64_t present_ns, shown_ns;
+};
+
+/* A zeroed history is empty. */
+struct ps_history {
+    struct ps_entry *oldest, *newest;
+    struct ps_kept_stream *streams;
+    size_t bytes;
+};
+
+/* NULL before the swapchain's first frame was added. */
+struct ps_kept_stream *ps_history_stream(struct ps_history *history, const struct ps_stream *live);
+
+/* Each returns the new entry, or NULL if there was nothing to keep, or no memory for it. */
+struct ps_entry *ps_history_add_frame(struct ps_history *history, const struct ps_stream *live,
+                                      const struct ps_resolved_frame *resolved);
+struct ps_entry *ps_history_add_calibration(struct ps_history *history,
+                                            const struct ps_stream *live,
+                                            const struct ps_calibration *calibration);
+struct ps_entry *ps_history_add_note(struct ps_history *history, const struct ps_note *note);
+struct ps_entry *ps_history_end_stream(struct ps_history *history, const struct ps_stream *live);
+
+void ps_history_drop_oldest(struct ps_history *history);
+void ps_history_clear(struct ps_history *history);
+
+/* The settings before the first change since then, or NULL if there was none. */
+const struct ps_settings *ps_history_settings_at(const struct ps_history *history,
+                                                 int64_t instant_ns);
+
+/* Gives the entry to the log, if it lies in the span. The log must get every later one too. */
+void ps_entry_replay(const struct ps_entry *entry, struct ps_span span, struct ps_log *log);
+
+#endif
