@@ -2,11 +2,12 @@
 
 #include "runtime/unpublished.h"
 
+#include <poll.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 /* These leave most of the writer's backlog to a running capture, and keep a round short. */
-#define MOST_BACKLOG (1 << 20)
+#define MOST_BACKLOG (256 << 10)
 #define MOST_STEPS 2048
 #define RESULT_PATIENCE_NS PS_SECOND
 #define VIEWER_FLUSH_NS (90 * PS_MS)
@@ -101,6 +102,9 @@ static bool serve_viewer(struct ps_replay *replay)
     if (now_ns - replay->flushed_ns >= VIEWER_FLUSH_NS) {
         ps_log_flush(replay->log);
         replay->flushed_ns = now_ns;
+        /* While the app presents nothing, no failed write would show that it has hung up. */
+        if (poll(&(struct pollfd){.fd = replay->socket}, 1, 0) > 0)
+            return false;
     }
     return ps_log_is_read(replay->log);
 }

@@ -9,6 +9,7 @@
 #define STRAGGLER_NS (100 * PS_MS)
 #define STALL_NS (500 * PS_MS)
 #define RETRY_SPACING_NS (200 * PS_MS)
+#define IDLE_RETRY_SPACING_NS PS_SECOND
 /* A round that comes this much too late shows that the whole process stood still. */
 #define STANDSTILL_NS (500 * PS_MS)
 /* The worker may be stuck on a lock of the driver's that the exiting thread holds. */
@@ -86,14 +87,20 @@ static struct ps_round work(void *owner, bool wind_up)
     if (phase != PS_FINISHING || is_done)
         atomic_store(&runtime->reached_phase, phase);
     runtime->expected_ns = progress.pending ? ps_now() : PS_NEVER;
+
+    /* A capture with a duration gets its last line on time, even if the app has no device left. */
+    int64_t due_ns = ps_captures_due_ns(&runtime->captures);
+    bool lingers = is_done && wind_up && due_ns != PS_NEVER;
+    if (atomic_load(&runtime->writer.is_failing))
+        due_ns = ps_min(due_ns, ps_now() + IDLE_RETRY_SPACING_NS);
     return (struct ps_round){
         .new_events = progress.new_events,
-        .due_ns = ps_captures_due_ns(&runtime->captures),
+        .due_ns = due_ns,
         .is_busy = progress.pending || is_closing || is_writing,
         .is_urgent = (is_closing || is_writing) && atomic_load(&runtime->waiters),
         .is_awaited = phase == PS_FINISHING && !is_done,
-        .is_wound_up = is_done && wind_up,
-        .is_stalled = atomic_load(&runtime->is_stalled),
+        .is_wound_up = is_done && wind_up && !lingers,
+        .is_stalled = atomic_load(&runtime->is_stalled) || lingers,
     };
 }
 

@@ -12,7 +12,7 @@ import pytest
 from cli.command import COMMAND, ROOT, presentscope, words
 from cli.synthetic import frame, from_frame_times, header, swapchain, write
 
-COMMANDS = ["run", "summary", "report", "compare", "check", "export", "top", "doctor"]
+COMMANDS = ["run", "summary", "report", "compare", "check", "export", "top", "ctl", "doctor"]
 
 
 def flags_of(command):

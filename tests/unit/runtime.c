@@ -1,18 +1,18 @@
 /* Captures and settings that change while a thread presents, with real threads and files. */
-#include "runtime/runtime.h"
+#include "runtime/actions.h"
 
 #include "base/thread.h"
 
 #include "check.h"
 
-#include <glob.h>
 #include <unistd.h>
 
-#define CAPTURES 200
+#define CAPTURES 1000
 
 static struct ps_runtime runtime;
 static atomic_bool is_over;
-static _Atomic uint64_t presents[CAPTURES + 2];
+static _Atomic uint64_t presents[CAPTURES + 1];
+static struct ps_receipt *receipts[CAPTURES + 1];
 
 static void *present_until_over(void *argument)
 {
@@ -41,14 +41,14 @@ static uint64_t number_after(const char *line, const char *key)
 }
 
 /* Returns the presents that a whole log accounts for, and removes it. */
-static uint64_t read_log(const char *path)
+static uint64_t read_log(const char *path, unsigned *marks)
 {
     FILE *file = fopen(path, "r");
     char line[8192];
     uint64_t count = 0;
     CHECK(fgets(line, sizeof(line), file) && strstr(line, "\"label\":\"a run\""));
-    CHECK(fgets(line, sizeof(line), file) && strstr(line, "\"type\":\"swapchain\""));
     while (fgets(line, sizeof(line), file)) {
+        *marks += strstr(line, "\"type\":\"mark\"") != NULL;
         count += strstr(line, "\"type\":\"frame\"") != NULL;
         if (strstr(line, "\"type\":\"lost\""))
             count += number_after(line, "\"count\":");
@@ -60,30 +60,40 @@ static uint64_t read_log(const char *path)
     return count;
 }
 
+/* Every fifth capture ends at once, and most of those are empty. */
 static void toggle(void)
 {
     const struct ps_settings *before = ps_settings_of(&runtime);
     for (uint32_t capture = 1; capture <= CAPTURES; capture++) {
-        CHECK_EQUAL(ps_runtime_start_capture(&runtime), capture == 1 ? 0 : capture);
-        CHECK(!ps_snapshots_change(&runtime.snapshots, PS_SETTING_FPS, capture % 2 ? "30" : "off"));
-        CHECK_EQUAL(ps_settings_of(&runtime) == before, capture % 2 == 0);
-        while (presents[capture] < capture % 5 + 1)
+        CHECK(!ps_toggle_capture(&runtime));
+        CHECK(ps_is_recording(&runtime) && ps_latest_sign(&runtime).kind == PS_SIGN_STARTED);
+        CHECK(ps_start_capture(&runtime, false) != NULL);
+        CHECK(!ps_mark(&runtime, "inside"));
+        CHECK(!ps_set(&runtime, PS_SETTING_FPS, capture % 2 ? "30" : "off"));
+        CHECK_EQUAL(ps_settings_of(&runtime)->value[PS_SETTING_FPS], capture % 2 * 30);
+        while (presents[capture] < capture % 5)
             ps_sleep_until(ps_now() + 50 * PS_US);
-        CHECK_EQUAL(ps_runtime_stop_capture(&runtime, "it was stopped"), capture);
-        CHECK_EQUAL(ps_runtime_stop_capture(&runtime, "it was stopped"), 0);
+        receipts[capture] = ps_stop_capture(&runtime, true);
+        CHECK(receipts[capture] && !ps_stop_capture(&runtime, true));
+        CHECK(!ps_is_recording(&runtime) && ps_latest_sign(&runtime).kind == PS_SIGN_STOPPED);
+        CHECK(!ps_mark(&runtime, "outside"));
+        /* On a loaded machine the worker must not fall thousands of marks behind. */
+        while (atomic_load(&runtime.unread_notes) > 1000)
+            ps_sleep_until(ps_now() + PS_MS);
     }
-    CHECK_EQUAL(before->value[PS_SETTING_FPS], 0);
-    CHECK(ps_snapshots_change(&runtime.snapshots, PS_SETTING_FPS, "fast") != NULL);
-    CHECK(ps_snapshots_change(&runtime.snapshots, PS_SETTING_GPU, "1") != NULL);
+    CHECK(ps_settings_of(&runtime) == before);
+    CHECK(ps_set(&runtime, PS_SETTING_FPS, "fast") != NULL);
+    CHECK(ps_set(&runtime, PS_SETTING_GPU, "1") != NULL);
 }
 
 int main(void)
 {
-    char folder[] = "runtime-XXXXXX", pattern[64];
+    char folder[] = "runtime-XXXXXX";
     struct ps_settings settings;
     ps_settings_init(&settings);
     CHECK(ps_settings_parse(&settings, PS_SETTING_DIR, mkdtemp(folder)));
     CHECK(ps_settings_parse(&settings, PS_SETTING_LABEL, "a run"));
+    CHECK(ps_settings_parse(&settings, PS_SETTING_CAPTURE, "manual"));
     ps_runtime_init(&runtime, &settings);
 
     struct ps_track *track = ps_track_create(false);
@@ -94,21 +104,16 @@ int main(void)
     is_over = true;
     pthread_join(presenter, NULL);
 
-    /* A capture without presents leaves no log. */
-    CHECK_EQUAL(ps_runtime_start_capture(&runtime), CAPTURES + 1);
-    ps_runtime_stop_capture(&runtime, "it was stopped");
     ps_runtime_close(&runtime, track);
     while (atomic_load(&runtime.worker.is_running))
         ps_runtime_rest_if_unused(&runtime);
 
-    glob_t logs;
-    int64_t unaccounted = 0;
-    snprintf(pattern, sizeof(pattern), "%s/*-a_run-*.jsonl", folder);
-    CHECK_EQUAL(glob(pattern, 0, NULL, &logs), 0);
-    CHECK_EQUAL(logs.gl_pathc, CAPTURES);
-    for (int i = 0; i < CAPTURES; i++)
-        unaccounted += (int64_t)(presents[i + 1] - read_log(logs.gl_pathv[i]));
-    CHECK_EQUAL(unaccounted, 0);
+    for (int capture = 1; capture <= CAPTURES; capture++) {
+        unsigned marks = 0;
+        CHECK(receipts[capture]->is_final && !receipts[capture]->fault);
+        CHECK_EQUAL(read_log(receipts[capture]->path, &marks), presents[capture]);
+        CHECK_EQUAL(marks, 1);
+        ps_receipt_drop(receipts[capture]);
+    }
     CHECK_EQUAL(rmdir(folder), 0);
-    globfree(&logs);
 }

@@ -2,6 +2,8 @@
 #include "base/output.h"
 #include "base/support.h"
 #include "log/reader.h"
+#include "remote/apps.h"
+#include "writers/json.h"
 #include "writers/text.h"
 
 #include <errno.h>
@@ -10,12 +12,14 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <termios.h>
 #include <unistd.h>
 
 #define PLOT_COLUMNS 50
 #define HOME_AND_CLEAR "\033[H\033[J"
+#define FIRST_VIEW_OF_APP_S 1
 #define READS_BETWEEN_TRIMS 256
 
 struct view {
@@ -25,7 +29,7 @@ struct view {
     double newest;    /* the latest present, in seconds from the first */
     double last_news; /* when the log last grew */
     size_t reads;
-    bool is_pipe, ended, once;
+    bool is_pipe, is_app, ended, once, json;
 };
 
 static volatile sig_atomic_t quit;
@@ -45,7 +49,8 @@ static void trim(struct view *view)
 static bool catch_up(struct view *view)
 {
     struct pollfd input = {view->reader.descriptor, POLLIN, 0};
-    int patience = view->once ? -1 : 0; /* a single view is of all that a pipe brings */
+    /* A single view is of all that a pipe brings. */
+    int patience = view->once && !view->is_app ? -1 : 0;
     enum read_result result = READ_MORE;
 
     while (!quit && result == READ_MORE && poll(&input, 1, patience) > 0) {
@@ -90,6 +95,10 @@ static void draw(const struct view *view)
     double silence = monotonic_seconds() - view->last_news;
     struct summary summary;
 
+    if (view->json) {
+        print_log_json(&view->log, window, LOW_PERCENTILE, false);
+        return;
+    }
     printf("The last %g s of %s", view->last_seconds, view->log.name);
     if (view->ended)
         printf(", which has ended");
@@ -109,11 +118,11 @@ static void draw(const struct view *view)
 }
 
 /* A pipe is read meanwhile, since its writer would otherwise stand still once it is full. */
-static bool wait_for_next_view(struct view *view, bool has_keyboard)
+static bool wait_for_next_view(struct view *view, bool has_keyboard, double seconds)
 {
     struct pollfd inputs[] = {{has_keyboard ? STDIN_FILENO : -1, POLLIN, 0},
                               {view->is_pipe ? view->reader.descriptor : -1, POLLIN, 0}};
-    double due = monotonic_seconds() + view->interval, left = view->interval;
+    double due = monotonic_seconds() + seconds, left = seconds;
     char key;
 
     while (left > 0 && !quit && !view->ended) {
@@ -130,38 +139,102 @@ static bool wait_for_next_view(struct view *view, bool has_keyboard)
 
 static bool follow(struct view *view, bool has_keyboard)
 {
-    bool redraws = isatty(STDOUT_FILENO) && !view->once;
+    bool redraws = isatty(STDOUT_FILENO) && !view->once && !view->json;
     bool fine = catch_up(view);
 
+    /* An app that keeps no frames has none to send yet. */
+    if (fine && view->is_app)
+        fine = wait_for_next_view(view, has_keyboard, fmin(view->last_seconds, FIRST_VIEW_OF_APP_S));
     while (fine && !quit) {
         trim(view);
         fputs(redraws ? HOME_AND_CLEAR : "", stdout);
         draw(view);
         if (view->once || view->ended)
             break;
-        puts(has_keyboard ? "Press q to quit." : "");
+        if (!view->json)
+            puts(has_keyboard ? "Press q to quit." : "");
         close_output(stdout, NULL);
-        fine = wait_for_next_view(view, has_keyboard);
+        fine = wait_for_next_view(view, has_keyboard, view->interval);
     }
     return fine;
+}
+
+static bool has_waiting_input(void)
+{
+    int bytes = 0;
+
+    return !isatty(STDIN_FILENO) && ioctl(STDIN_FILENO, FIONREAD, &bytes) == 0 && bytes > 0;
+}
+
+/* The caller frees it. NULL if the app is writing none that can be read from here. */
+static char *log_of_app(const struct app *app)
+{
+    struct reply reply = ask_app(app, "status", USUAL_PATIENCE_MS);
+    const struct fact *log = reply_find(&reply, "log");
+    char *path = log && access(log->exact, R_OK) == 0 ? format_text("%s", log->exact) : NULL;
+
+    reply_finish(&reply);
+    return path;
+}
+
+static bool is_any_logging(const struct apps *apps)
+{
+    char *path = NULL;
+
+    for (size_t i = 0; i < apps->count && !path; i++)
+        path = log_of_app(&apps->items[i]);
+    bool is_found = path;
+    free(path);
+    return is_found;
+}
+
+/* Returns the name of what is to be watched. For an app, `descriptor` is its connection. */
+static char *choose_subject(struct view *view, struct operands operands, double pid, int *descriptor)
+{
+    if (operands.count && !isnan(pid))
+        fail("give a log or --pid, not both");
+    if (operands.count || (isnan(pid) && has_waiting_input()))
+        return choose_log(operands);
+
+    struct apps apps = find_apps();
+    char *name;
+    if (isnan(pid) && apps.count != 1 && (apps.count == 0 || is_any_logging(&apps))) {
+        name = choose_log(operands);
+    } else {
+        const struct app *app = choose_app(&apps, pid);
+
+        name = isnan(pid) ? log_of_app(app) : NULL;
+        view->is_app = !name;
+        if (view->is_app) {
+            name = format_text("process %d", app->pid);
+            *descriptor = follow_app(app, view->last_seconds);
+        }
+    }
+    apps_finish(&apps);
+    return name;
 }
 
 static int top(int argc, char **argv)
 {
     struct view view = {.last_seconds = 5, .interval = 0.5, .last_news = monotonic_seconds()};
+    double pid = NAN;
     const struct flag flags[] = {
         {"last", "SECONDS", "How much of the log to show (default: 5)",
          .number = &view.last_seconds},
         {"interval", "SECONDS", "Time between updates (default: 0.5)", .number = &view.interval},
         {"once", NULL, "Show one view and exit", .is_set = &view.once},
+        {"json", NULL, "Print each view as one line, as summary --json does", .is_set = &view.json},
+        {"pid", "N", "Watch this process through its control socket", .number = &pid},
     };
     struct operands operands = parse_flags(&top_command, flags, LENGTH(flags), argc, argv, false);
 
     if (view.last_seconds == 0 || view.interval < 0.01 || view.interval > 3600)
         fail("--last must be more than 0, and --interval from 0.01 to 3600");
-    char *path = choose_log(operands);
+    int descriptor = -1;
+    char *path = choose_subject(&view, operands, pid, &descriptor);
     bool is_stdin = strcmp(path, "-") == 0;
-    int descriptor = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+    if (!view.is_app)
+        descriptor = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
     struct stat status;
     if (descriptor < 0 || fstat(descriptor, &status) != 0)
         fail("%s: %s", path, strerror(errno));
@@ -169,7 +242,7 @@ static int top(int argc, char **argv)
     reader_init(&view.reader, &view.log, descriptor, is_stdin ? "stdin" : path);
 
     struct termios original;
-    bool has_keyboard = !is_stdin && !view.once && isatty(STDOUT_FILENO) &&
+    bool has_keyboard = !is_stdin && !view.once && !view.json && isatty(STDOUT_FILENO) &&
                         tcgetpgrp(STDIN_FILENO) == getpgrp() &&
                         tcgetattr(STDIN_FILENO, &original) == 0;
     if (has_keyboard) {
@@ -200,8 +273,10 @@ const struct command top_command = {
     "Watch a running app's latency and frame rate",
     "[OPTION...] [LOG]",
     "Shows the last seconds of a growing log, by default the newest, until the log ends or you "
-    "press q. Each column of a plot shows the worst frame in it.",
+    "press q. A running app that writes no log is watched through its control socket. Each column "
+    "of a plot shows the worst frame in it.",
     "presentscope top\n"
+    "presentscope top --json | jq '.windows[0].fps'\n"
     "presentscope top --last 30 --interval 2 game.jsonl",
     top,
 };

@@ -1,0 +1,111 @@
+#include "control/listener.h"
+
+#include "base/descriptor.h"
+#include "base/folders.h"
+#include "base/say.h"
+#include "base/thread.h"
+#include "base/time.h"
+
+#include <dirent.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+
+#define NO_DESCRIPTOR_PAUSE_NS (100 * PS_MS)
+
+void ps_listener_init(struct ps_listener *listener)
+{
+    *listener = (struct ps_listener){.descriptor = -1};
+    ps_control_folders(listener->folders);
+    /* Processes in different sandboxes may have the same id. */
+    snprintf(listener->name, sizeof(listener->name), "%d-%" PRIx64 ".sock", getpid(),
+             (uint64_t)ps_read_clock(CLOCK_REALTIME));
+}
+
+/* An app that is killed leaves its socket behind. */
+static void remove_stale_sockets(const char *path, int folder)
+{
+    DIR *listing = opendir(path);
+    for (struct dirent *entry; listing && (entry = readdir(listing));) {
+        int connection = fnmatch(PS_SOCKET_PATTERN, entry->d_name, 0) == 0
+                             ? ps_connect_to_app(path, folder, entry->d_name)
+                             : -1;
+        if (connection >= 0)
+            close(connection);
+    }
+    if (listing)
+        closedir(listing);
+}
+
+static bool open_in(struct ps_listener *listener, const char *path)
+{
+    int folder = ps_make_folders(path) ? ps_open_private_folder(path) : -1;
+    if (folder < 0)
+        return false;
+    remove_stale_sockets(path, folder);
+
+    struct sockaddr_un address = ps_socket_address(path, folder, listener->name);
+    listener->descriptor = ps_above_standard_streams(
+        socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+    listener->identity = ps_identify(listener->descriptor);
+    snprintf(listener->path, sizeof(listener->path), "%s/%s", path, listener->name);
+    bool is_open = bind(listener->descriptor, (struct sockaddr *)&address, sizeof(address)) == 0 &&
+                   listen(listener->descriptor, SOMAXCONN) == 0;
+    int error = errno;
+    if (is_open)
+        chmod(listener->path, S_IRUSR | S_IWUSR);
+    else
+        ps_listener_close(listener);
+    close(folder);
+    errno = error;
+    return is_open;
+}
+
+bool ps_listener_maintain(struct ps_listener *listener)
+{
+    if (ps_is_still(listener->descriptor, listener->identity) && access(listener->path, F_OK) == 0)
+        return true;
+    ps_listener_close(listener);
+    for (int i = 0; i < PS_CONTROL_FOLDERS; i++) {
+        const char *folder = listener->folders[i];
+        if (!folder[0])
+            continue;
+        if (open_in(listener, folder)) {
+            ps_say(PS_DEBUG, "the control socket is %s", listener->path);
+            return true;
+        }
+        char text[128];
+        ps_say(PS_DEBUG, "no control socket in %s: %s", folder,
+               strerror_r(errno, text, sizeof(text)));
+    }
+    PS_WARN_ONCE("'presentscope ctl' cannot reach this app: there is no private folder for its "
+                 "socket; PRESENTSCOPE_LOG=debug says why");
+    return false;
+}
+
+int ps_listener_accept(const struct ps_listener *listener)
+{
+    if (!ps_is_still(listener->descriptor, listener->identity))
+        return -1;
+    int connection = ps_above_standard_streams(
+        accept4(listener->descriptor, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
+    /* The connection stays in the queue, and would wake us again at once. */
+    if (connection < 0 && errno != EAGAIN)
+        ps_sleep_until(ps_now() + NO_DESCRIPTOR_PAUSE_NS);
+    if (connection < 0 || ps_is_own_peer(connection, &(int){0}))
+        return connection;
+    close(connection);
+    return -1;
+}
+
+void ps_listener_close(struct ps_listener *listener)
+{
+    if (listener->path[0])
+        unlink(listener->path);
+    if (ps_is_still(listener->descriptor, listener->identity))
+        close(listener->descriptor);
+    listener->path[0] = '\0';
+    listener->descriptor = -1;
+}

@@ -1,0 +1,5 @@
+layer_sources += files(
+  'listener.c',
+  'requests.c',
+  'server.c',
+)

@@ -1,0 +1,217 @@
+"""`presentscope ctl` and `top` against a running app, and the socket against careless clients."""
+import json
+import os
+import signal
+import socket
+import subprocess
+from contextlib import ExitStack
+
+import pytest
+
+from harness import read_log
+from harness.controlling import COMMAND, command, simulated, sockets, started, wait_for
+from harness.launch import APP, environment
+
+MANUAL = {"capture": "manual"}
+
+
+def connect(path):
+    """Through a descriptor, since the path is longer than an address can be."""
+    folder = os.open(path.parent, os.O_RDONLY)
+    client = socket.socket(socket.AF_UNIX)
+    client.settimeout(30)
+    client.connect(f"/proc/self/fd/{folder}/{path.name}")
+    os.close(folder)
+    return client
+
+
+def ask(request):
+    [path] = sockets()
+    with connect(path) as client:
+        client.sendall(request)
+        return client.recv(65536).decode()
+
+
+def numbers(log):
+    return [frame["frame"] for frame in log.frames]
+
+
+def test_start_mark_set_stop_and_save(tmp_path):
+    text = 'boss "2"\\n\nÉ'
+    with simulated(tmp_path, settings=MANUAL) as app:
+        assert app.status() | {"pid": 0} == {
+            "pid": 0, "app": "scripted-app", "capture": "stopped", "keep": 30, "fps": 0,
+            "pacing": "auto", "max_queued": 0, "hud": "off"}
+        assert "no capture is running" in app.ctl("stop", status=2)
+        assert not (tmp_path / "logs").exists()
+        app.ctl("start")
+        assert "running already" in app.ctl("start", status=2)
+        app.ctl("mark", text)
+        app.await_lines(10)
+        app.ctl("set", "fps", "50")
+        app.ctl("set", "max-queued", "1")
+        app.await_lines(10)
+        first = app.log_of("stop")
+        app.ctl("set", "fps", "off")
+        app.ctl("start")
+        app.await_lines(3)
+        second, saved = app.log_of("stop"), app.log_of("save")
+        assert not app.messages()
+
+    assert len({first.path, second.path, saved.path}) == 3
+    assert numbers(first) == list(range(numbers(first)[0], numbers(first)[-1] + 1))
+    assert numbers(second)[0] > numbers(first)[-1] and numbers(saved)[0] == 0
+    assert all(frame in saved.frames for frame in first.frames + second.frames)
+    assert [mark["text"] for mark in first.of("mark")] == [text] and not second.of("mark")
+    assert saved.of("mark") == first.of("mark")
+    assert [(line["name"], line["value"]) for line in saved.of("setting")] == [
+        ("fps", 50), ("max_queued", 1), ("fps", 0)]
+    assert [log.header["settings"]["max_queued"] for log in (first, second, saved)] == [0, 1, 0]
+
+    # The device was made before anyone asked for a cap, and still takes targets.
+    assert (first.of("pacing")[0]["method"], first.of("pacing")[0]["period_ns"]) == (
+        "absolute", 20_000_000)
+    parts = json.loads(command("summary", "--json", first.path).stdout)["segments"]
+    assert (parts[0]["settings"], parts[-1]["settings"]) == (
+        "fps=off, max_queued=off", "fps=50, max_queued=1")
+
+
+def test_stops_during_resizes_lose_nothing(tmp_path):
+    with simulated(tmp_path, "churn=swapchain fps=100", settings=MANUAL) as app:
+        logs = []
+        for _ in range(8):
+            app.ctl("start")
+            app.await_lines(1)
+            logs.append(app.log_of("stop"))
+        saved = app.log_of("save")
+    everything = [frame["swapchain"] for frame in saved.frames]
+    assert everything == list(range(1, len(everything) + 1))
+    for log in logs:
+        own = [frame["swapchain"] for frame in log.frames]
+        later = [frame for frame in saved.frames if frame["swapchain"] >= own[0]
+                 and frame["present_end_ns"] < log.lines[-1]["monotonic_ns"]]
+        assert own == list(range(own[0], own[-1] + 1)) and len(own) >= len(later) and not log.lost
+    assert len(json.loads(command("summary", "--json", saved.path).stdout)["windows"]) == 1
+
+
+def test_an_app_that_hangs_is_still_served(tmp_path):
+    with simulated(tmp_path, "at=20:cpu:100000", "mesa-wayland hz=200", MANUAL) as app:
+        wait_for(lambda: len(app.log_of("save").frames) == 20)
+        app.ctl("start")
+        empty = app.log_of("stop")
+    assert not empty.frames
+    assert "0 frames" in command("summary", empty.path).stdout
+
+
+def test_careless_clients_hold_nothing_up(tmp_path):
+    with simulated(tmp_path) as app, ExitStack() as stack:
+        [path] = sockets()
+        assert path.parent.stat().st_mode & 0o777 == 0o700
+        for start in [b"", b"sta"] * 20 + [b"follow 1000\n"]:
+            stack.enter_context(connect(path)).sendall(start)
+        for request in (b"\n", b"\xff\x00\xfe\n", b"x" * 5000, b"set\n", b"set fps\n", b"stop now\n",
+                        b"set fps %n\n", b"set dir /\n", b"set gpu 1\n", b"mark " + b"x" * 256 + b"\n"):
+            assert ask(request).startswith("error "), request
+        assert ask(b"mark \xff\r\n") == "ok\n"
+        assert "no frames are kept" in app.ctl("save", status=2)
+        log = app.log_of("stop")
+        assert "would be lost" in app.ctl("mark", "late", status=2)
+    assert numbers(log) == list(range(len(log.frames))) and not log.lost
+    assert [mark["text"] for mark in log.of("mark")] == ["\ufffd"]
+
+
+def test_choosing_among_apps_and_what_a_killed_one_leaves(tmp_path):
+    assert "no running app" in command("ctl", "status", status=2).stderr
+    with simulated(tmp_path / "a", "fps=20", settings={"label": "one"}) as one:
+        with simulated(tmp_path / "b", "fps=20") as other:
+            assert str(other.process.pid) in command("ctl", "status", status=2).stderr
+            assert len(json.loads(command("ctl", "--json", "list").stdout)) == 2
+            other.process.send_signal(signal.SIGSTOP)
+            assert "may be suspended" in command("ctl", "list").stdout
+        assert len(sockets()) == 2
+        assert "one" in command("ctl", "status").stdout
+        [path] = sockets()
+        path.unlink()
+        path.parent.rmdir()
+        wait_for(lambda: command("ctl", "status", status=None).returncode == 0)
+        assert not one.messages()
+
+
+def test_the_socket_goes_with_the_app_and_is_off_unless_wanted(run):
+    def has_socket(**settings):
+        result = run("at=5:fork pause=200", "hz=500", {"log": "debug", **settings}, virtual=False,
+                     warnings=None, accounted=False)
+        assert not sockets()
+        return any("the control socket is" in line for line in result.messages)
+
+    assert has_socket(**MANUAL) and not has_socket() and not has_socket(control=0, **MANUAL)
+
+
+def test_a_folder_that_others_can_enter_is_not_used(tmp_path, monkeypatch):
+    shared = tmp_path / "state/presentscope-control"
+    shared.mkdir(parents=True)
+    shared.chmod(0o777)
+    monkeypatch.setenv("XDG_STATE_HOME", str(shared.parent))
+    monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path))
+    with started(tmp_path, "frames=6000", environment(tmp_path, "", MANUAL, virtual=False), False):
+        wait_for(lambda: command("ctl", "status", status=None).returncode == 0)
+        assert not sockets() and list(tmp_path.glob("presentscope-control/*.sock"))
+
+
+@pytest.mark.parametrize("arguments, words", [
+    ("", "ctl takes list"), ("pause", "not 'pause'"), ("stop now", "nothing more"),
+    ("mark", "takes a text"), ("set fps", "a name and a value"), ("set fps fast", "a rate from 1"),
+    ("set gpu 1", "cannot change"), ("set speed 1", "fps, pacing, max-queued, hud"),
+])
+def test_bad_usage(arguments, words):
+    assert words in command("ctl", *arguments.split(), status=2).stderr
+
+
+@pytest.mark.parametrize("keep", [30, 0])
+def test_top_watches_an_app_that_writes_no_log(tmp_path, keep):
+    with simulated(tmp_path, settings={"keep": keep, **MANUAL}) as app:
+        assert f"of process {app.process.pid}" in command("top", "--once", "--last", "0.1").stdout
+        with subprocess.Popen([COMMAND, "top", "--json", "--interval", "0.05", "--last", "0.5"],
+                              stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as top:
+            try:
+                views = map(json.loads, top.stdout)
+                view = next(view for view in views if view["windows"])
+                assert view["windows"][0]["latency_ms"]["p50"] > 0
+                app.process.kill()
+                top.stdout.read()
+                assert top.wait(30) == 0
+            finally:
+                top.kill()
+    assert not (tmp_path / "logs").exists()
+
+
+def test_a_start_takes_the_place_of_a_delay(tmp_path):
+    with simulated(tmp_path, settings={"delay": 1000}) as app:
+        assert app.status()["capture"] == "waiting"
+        app.ctl("start")
+        app.await_lines(3)
+        assert [app.log_of("stop").path] == list(tmp_path.glob("logs/*"))
+
+
+def test_a_stop_says_when_the_log_cannot_be_written(tmp_path):
+    with simulated(tmp_path, "fps=20", faults={"read_only": 1}) as app:
+        wait_for(app.messages)
+        assert "cannot be written" in app.ctl("stop", status=2)
+
+
+def whole_log(folder):
+    return next((read_log(path) for path in folder.glob("logs/*")
+                 if path.read_text().endswith("\n") and '"type":"end"' in path.read_text()), None)
+
+
+def test_a_duration_ends_the_log_after_the_last_device_has_gone(tmp_path):
+    variables = environment(tmp_path, "hz=500", {"duration": 1}, virtual=False)
+    with started(tmp_path, [APP, "frames=5", "linger=100000"], variables, False):
+        assert wait_for(lambda: whole_log(tmp_path)).lines[-1]["reason"] == "its duration was over"
+
+
+def test_a_failed_write_is_tried_again_while_the_app_is_idle(tmp_path):
+    variables = environment(tmp_path, "hz=500", {"duration": 0.05}, virtual=False,
+                            faults={"no_descriptor": 5})
+    with started(tmp_path, "frames=10 pause=100000", variables, False):
+        assert wait_for(lambda: whole_log(tmp_path)).frames
