@@ -1,7 +1,6 @@
 #include "runtime/actions.h"
 
 #include "base/names.h"
-#include "base/say.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -35,19 +34,10 @@ struct ps_receipt *ps_stop_capture(struct ps_runtime *runtime, bool is_for_playe
     return receipt;
 }
 
-static const char *tell_player(struct ps_runtime *runtime, const char *action, const char *fault)
-{
-    if (fault && !runtime->is_inherited) {
-        ps_say(PS_WARN, "cannot %s: %s", action, fault);
-        ps_sign_raise(&runtime->sign, PS_SIGN_FAILED, true);
-    }
-    return fault;
-}
-
 const char *ps_toggle_capture(struct ps_runtime *runtime)
 {
     if (!ps_is_recording(runtime))
-        return tell_player(runtime, "start a capture", ps_start_capture(runtime, true));
+        return ps_start_capture(runtime, true);
     ps_receipt_drop(ps_stop_capture(runtime, true));
     return NULL;
 }
@@ -64,7 +54,7 @@ const char *ps_save_with_receipt(struct ps_runtime *runtime, struct ps_receipt *
 
 const char *ps_save(struct ps_runtime *runtime)
 {
-    return tell_player(runtime, "save", ps_save_with_receipt(runtime, NULL));
+    return ps_save_with_receipt(runtime, NULL);
 }
 
 static void post(struct ps_runtime *runtime, struct ps_note *note)
@@ -90,7 +80,7 @@ const char *ps_mark(struct ps_runtime *runtime, const char *text)
     if (!mark->text[0]) {
         snprintf(mark->text, sizeof(mark->text), "mark %u",
                  atomic_fetch_add(&runtime->unnamed_marks, 1) + 1);
-        ps_sign_raise(&runtime->sign, PS_SIGN_MARKED, true);
+        ps_sign_raise(&runtime->sign, PS_SIGN_MARKED);
     }
     post(runtime, &mark->note);
     return NULL;

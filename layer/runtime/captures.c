@@ -72,7 +72,7 @@ static void stop_locked(struct ps_captures *captures, const char *reason, bool i
     int64_t now_ns = ps_now();
     capture->end_ns = ps_min(due_ns, now_ns);
     capture->reason = due_ns <= now_ns ? "its duration was over" : reason;
-    ps_sign_raise(captures->sign, PS_SIGN_STOPPED, is_for_player);
+    ps_sign_raise_for(captures->sign, PS_SIGN_STOPPED, is_for_player);
     ps_say(PS_DEBUG, "capture %u ended: %s", capture->number, capture->reason);
 }
 
@@ -90,7 +90,7 @@ static void start_locked(struct ps_captures *captures, struct ps_capture *captur
     captures->newest = capture;
     atomic_store(&captures->begin_ns, capture->begin_ns);
     atomic_store(&captures->running, capture->number);
-    ps_sign_raise(captures->sign, PS_SIGN_STARTED, capture->is_for_player);
+    ps_sign_raise_for(captures->sign, PS_SIGN_STARTED, capture->is_for_player);
     ps_say(PS_DEBUG, "capture %u started", capture->number);
 }
 

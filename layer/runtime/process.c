@@ -5,48 +5,117 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 PS_HOT_DATA static struct ps_runtime first;
 static _Atomic(struct ps_runtime *) current;
 static atomic_bool is_watching_exit;
 
+static pthread_mutex_t configuring = PTHREAD_MUTEX_INITIALIZER;
+static struct ps_settings configured;
+static bool is_configured, is_left_alone;
+
 static void reject(const struct ps_setting *setting, const char *text)
 {
     ps_say(PS_WARN, "ignoring %s=%.80s: it takes %s", setting->variable, text, setting->allowed);
 }
 
-static void read_settings(struct ps_settings *settings)
+static void complain(const char *sentence)
 {
-    /* The first reading only learns whether complaints are wanted. */
-    struct ps_settings given;
-    ps_settings_from_environment(settings, NULL);
-    ps_set_verbosity(ps_choice(settings, PS_SETTING_LOG));
-    ps_settings_from_environment(&given, reject);
+    ps_say(PS_WARN, "%s", sentence);
+}
 
-    /* The app may change its folder before the log is opened. */
-    char start[PATH_MAX];
-    if (!given.dir[0] || given.dir[0] == '/' || !getcwd(start, sizeof(start)))
+static void name_file(const char *path)
+{
+    ps_say(PS_DEBUG, "reading settings from %s", path);
+}
+
+/* Returns whether the program is to be left alone. */
+static bool read_settings(struct ps_settings *settings, struct ps_config_query query, bool is_aloud)
+{
+    query.complain = is_aloud ? complain : NULL;
+    query.found = is_aloud ? name_file : NULL;
+    ps_settings_init(settings);
+    bool is_ignored = ps_config_apply(settings, &query);
+    ps_settings_apply_environment(settings, is_aloud ? reject : NULL);
+    return is_ignored;
+}
+
+/* The app may change its folder before the log is opened. */
+static void make_folder_absolute(struct ps_settings *settings)
+{
+    char start[PATH_MAX], whole[PATH_MAX];
+    if (settings->dir[0] && settings->dir[0] != '/' && getcwd(start, sizeof(start)) &&
+        snprintf(whole, sizeof(whole), "%s/%s", start, settings->dir) < PATH_MAX)
+        memcpy(settings->dir, whole, sizeof(whole));
+}
+
+static bool are_alike(const struct ps_settings *a, const struct ps_settings *b)
+{
+    for (int id = 0; id < PS_SETTING_COUNT; id++) {
+        if (ps_setting_table[id].text_size ? strcmp(ps_text(a, id), ps_text(b, id)) != 0
+                                           : a->value[id] != b->value[id])
+            return false;
+    }
+    return true;
+}
+
+static void configure_locked(const struct ps_app_setting *app_settings, size_t count)
+{
+    char name[PS_NAME_SIZE];
+    ps_own_name(name);
+    struct ps_config_query query = {&(const char *){name}, 1, app_settings, count, NULL, NULL};
+
+    /* The first reading only learns whether complaints are wanted. */
+    struct ps_settings settings;
+    is_left_alone = read_settings(&settings, query, false);
+    make_folder_absolute(&settings);
+    if (atomic_load(&current)) {
+        if (!are_alike(&settings, &configured))
+            PS_WARN_ONCE("ignoring VK_EXT_layer_settings: a device that can present was made before");
         return;
-    if (snprintf(settings->dir, PATH_MAX, "%s/%s", start, given.dir) >= PATH_MAX)
-        *settings = given;
+    }
+    configured = settings;
+    ps_set_verbosity(ps_choice(&settings, PS_SETTING_LOG));
+    if (is_left_alone) {
+        /* Someone who typed `presentscope run` is waiting for a log. */
+        ps_say(getenv("PRESENTSCOPE_RUN_ID") ? PS_WARN : PS_INFO,
+               "leaving %s alone, as it is on the ignore list", name);
+        return;
+    }
+    read_settings(&settings, query, true);
+    ps_say(PS_DEBUG, "version %s in process %d; logs go to %s", PRESENTSCOPE_VERSION, getpid(),
+           configured.dir);
 }
 
 /* The threads are gone in the child, and the locks and files are the parent's. */
 static void disown_in_child(void)
 {
-    atomic_load(&current)->is_inherited = true;
+    pthread_mutex_init(&configuring, NULL);
+    if (atomic_load(&current))
+        atomic_load(&current)->is_inherited = true;
+}
+
+bool ps_process_configure(const struct ps_app_setting *app_settings, size_t count)
+{
+    pthread_mutex_lock(&configuring);
+    if (!is_configured)
+        pthread_atfork(NULL, NULL, disown_in_child);
+    if (!is_configured || (count && !is_left_alone))
+        configure_locked(app_settings, count);
+    is_configured = true;
+    bool is_wanted = !is_left_alone;
+    pthread_mutex_unlock(&configuring);
+    return is_wanted;
 }
 
 static void start(void)
 {
-    struct ps_settings settings;
-    read_settings(&settings);
-    ps_runtime_init(&first, &settings);
+    pthread_mutex_lock(&configuring);
+    ps_runtime_init(&first, &configured);
     atomic_store(&current, &first);
-    pthread_atfork(NULL, NULL, disown_in_child);
-    ps_say(PS_DEBUG, "version %s in process %d; logs go to %s", PRESENTSCOPE_VERSION, getpid(),
-           settings.dir);
+    pthread_mutex_unlock(&configuring);
 }
 
 struct ps_runtime *ps_process_runtime(void)

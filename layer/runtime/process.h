@@ -4,9 +4,16 @@
 
 #include "runtime/runtime.h"
 
+#include <presentscope/config.h>
+
 /*
- * The first call reads the settings. The child of a fork gets a runtime of its own, or without
- * memory the inherited one.
+ * For each new instance. The first call reads the settings; a later one can add the app's own, as
+ * long as there is no runtime yet. Returns false if this program is to be left alone.
+ */
+bool ps_process_configure(const struct ps_app_setting *app_settings, size_t count);
+
+/*
+ * After that. The child of a fork gets a runtime of its own, or without memory the inherited one.
  */
 struct ps_runtime *ps_process_runtime(void);
 

@@ -229,7 +229,7 @@ static void retire(struct ps_recorder *recorder, struct ps_replay *replay)
 {
     const struct ps_receipt *receipt = replay->receipt;
     if (replay->socket < 0) {
-        ps_sign_raise(recorder->sign, receipt->fault ? PS_SIGN_FAILED : PS_SIGN_SAVED,
+        ps_sign_raise_for(recorder->sign, receipt->fault ? PS_SIGN_FAILED : PS_SIGN_SAVED,
                       replay->is_for_player);
         /* Each further one would leave another stub on the full disk. */
         if (atomic_load(&recorder->writer->is_disk_low))

@@ -1,0 +1,229 @@
+#include <presentscope/config.h>
+
+#include "text_file.h"
+
+#include <fnmatch.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define MOST_COMPLAINTS 10
+#define VULKAN_FILE "vk_layer_settings.txt"
+/* Vulkan's tools name a layer without VK_LAYER_, and in lower case. */
+#define VULKAN_PREFIX "presentscope_timing."
+
+struct reading {
+    struct ps_settings *settings;
+    const struct ps_config_query *query;
+    bool is_ignored;
+
+    const char *source;
+    struct ps_text_file file;
+    unsigned complaints;
+    bool is_in_section, is_in_other_section;
+};
+
+__attribute__((format(printf, 2, 3))) static void complain(struct reading *reading,
+                                                           const char *format, ...)
+{
+    char cause[400], place[16] = "", sentence[1024];
+    if (!reading->query->complain || reading->complaints++ > MOST_COMPLAINTS)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof(cause), format, arguments);
+    va_end(arguments);
+    if (reading->file.line)
+        snprintf(place, sizeof(place), ":%u", reading->file.line);
+    snprintf(sentence, sizeof(sentence), "%.500s%s: %s", reading->source, place,
+             reading->complaints > MOST_COMPLAINTS ? "more is wrong from here on" : cause);
+    reading->query->complain(sentence);
+}
+
+/* Returns the setting, or -1. */
+static int take(struct reading *reading, struct ps_settings *settings, const char *name,
+                const char *value)
+{
+    int id = ps_setting_named(name);
+    if (id < 0)
+        complain(reading, "ignoring %.80s, which is not a setting", name);
+    else if (value && ps_settings_parse(settings, id, value))
+        return id;
+    else
+        complain(reading, "ignoring %s%s%.80s: it takes %s", name, value ? "=" : "",
+                 value ? value : "", ps_setting_table[id].allowed);
+    return -1;
+}
+
+/* A list is split at commas. Windows programs' names come in any case. */
+static bool is_listed(const char *list, const char *program)
+{
+    for (const char *slash; (slash = strpbrk(program, "/\\"));)
+        program = slash + 1;
+    while (*list) {
+        char item[NAME_MAX + 1];
+        int length = (int)strcspn(list, ",");
+        snprintf(item, sizeof(item), "%.*s", length, list);
+        const char *pattern = ps_trim(item);
+        if (pattern[0] &&
+            (strcmp(pattern, program) == 0 || fnmatch(pattern, program, FNM_CASEFOLD) == 0))
+            return true;
+        list += length + (list[length] == ',');
+    }
+    return false;
+}
+
+static void take_ignored(struct reading *reading, const char *list)
+{
+    const struct ps_config_query *query = reading->query;
+    reading->is_ignored |= query->program_count && is_listed(list, query->programs[0]);
+}
+
+/* A comment starts with a # that follows a space and is not between quotes. */
+static char *without_comment(char *line)
+{
+    bool is_quoted = false;
+    for (char *at = line; *at; at++) {
+        is_quoted ^= *at == '"';
+        if (*at == '#' && !is_quoted && (at == line || at[-1] == ' ' || at[-1] == '\t')) {
+            *at = '\0';
+            break;
+        }
+    }
+    return ps_trim(line);
+}
+
+static char *without_quotes(char *value)
+{
+    size_t length = strlen(value);
+    if (length < 2 || value[0] != '"' || value[length - 1] != '"')
+        return value;
+    value[length - 1] = '\0';
+    return value + 1;
+}
+
+/* What follows a broken heading was meant for some app, so it must not apply to another. */
+static void enter_section(struct reading *reading, char *line)
+{
+    char *end = line + strlen(line) - 1;
+    reading->is_in_section = reading->is_in_other_section = true;
+    if (*end != ']') {
+        complain(reading, "ignoring this section, whose name has no closing ]");
+        return;
+    }
+    *end = '\0';
+    for (size_t i = 0; i < reading->query->program_count; i++)
+        reading->is_in_other_section &= !is_listed(line + 1, reading->query->programs[i]);
+}
+
+static void take_config_line(struct reading *reading, char *line)
+{
+    char *value = without_comment(line);
+    if (!value[0] || value[0] == ';')
+        return;
+    if (value[0] == '[') {
+        enter_section(reading, value);
+        return;
+    }
+
+    const char *name = ps_trim(strsep(&value, "="));
+    struct ps_settings unused = {0};
+    if (!value)
+        complain(reading, "ignoring this line, which is neither NAME = VALUE nor [PROGRAM]");
+    else if (strcasecmp(name, "ignore") != 0)
+        take(reading, reading->is_in_other_section ? &unused : reading->settings, name,
+             without_quotes(ps_trim(value)));
+    else if (reading->is_in_section)
+        complain(reading, "ignoring this list of programs, which belongs above the first section");
+    else
+        take_ignored(reading, without_quotes(ps_trim(value)));
+}
+
+/* The file holds other layers' settings too. */
+static void take_vulkan_line(struct reading *reading, char *line)
+{
+    if (strncasecmp(line, VULKAN_PREFIX, strlen(VULKAN_PREFIX)) != 0)
+        return;
+    char *value = line + strlen(VULKAN_PREFIX);
+    value[strcspn(value, "#")] = '\0';
+    const char *name = ps_trim(strsep(&value, "="));
+    int id = take(reading, reading->settings, name, value ? ps_trim(value) : NULL);
+
+    /* vkconfig writes every setting out, and KEEP=0 would then undo what manual capture implies. */
+    if (id >= 0 && !ps_setting_table[id].text_size &&
+        reading->settings->value[id] == ps_setting_table[id].preset)
+        reading->settings->is_given[id] = false;
+}
+
+static void start_source(struct reading *reading, const char *source)
+{
+    *reading = (struct reading){reading->settings, reading->query, reading->is_ignored, source,
+                                .complaints = 0};
+}
+
+static void read_file(struct reading *reading, const char *path,
+                      void (*take_line)(struct reading *, char *))
+{
+    char text[128];
+    struct ps_text_file *file = &reading->file;
+    start_source(reading, path);
+    *file = ps_text_file_read(path);
+    if (file->fault || file->error)
+        complain(reading, "ignoring this file: %s",
+                 file->fault ? file->fault : strerror_r(file->error, text, sizeof(text)));
+    if (file->rest && reading->query->found)
+        reading->query->found(path);
+    for (char *line; (line = ps_text_file_line(file));)
+        take_line(reading, line);
+    free(file->bytes);
+}
+
+/* A file under one of the XDG base folders. The path is empty without a home folder. */
+static void user_path(char path[PATH_MAX], const char *variable, const char *in_home,
+                      const char *name)
+{
+    const char *base = getenv(variable), *home = getenv("HOME");
+    path[0] = '\0';
+    if (base && base[0] == '/')
+        snprintf(path, PATH_MAX, "%s/%s", base, name);
+    else if (home && home[0])
+        snprintf(path, PATH_MAX, "%s/%s/%s", home, in_home, name);
+}
+
+/* In the order in which Khronos's layers look, so that we all read the same file. */
+static void find_vulkan_file(char path[PATH_MAX])
+{
+    const char *named = getenv("VK_LAYER_SETTINGS_PATH");
+    struct stat status;
+    user_path(path, "XDG_DATA_HOME", ".local/share", "vulkan/settings.d/" VULKAN_FILE);
+    if (stat(path, &status) == 0)
+        return;
+    if (named && stat(named, &status) == 0)
+        snprintf(path, PATH_MAX, "%s%s", named, S_ISDIR(status.st_mode) ? "/" VULKAN_FILE : "");
+    else
+        snprintf(path, PATH_MAX, VULKAN_FILE);
+}
+
+bool ps_config_apply(struct ps_settings *settings, const struct ps_config_query *query)
+{
+    struct reading reading = {settings, query, .is_ignored = false};
+    char path[PATH_MAX];
+    user_path(path, "XDG_CONFIG_HOME", ".config", "presentscope/presentscope.conf");
+    read_file(&reading, path, take_config_line);
+
+    start_source(&reading, "VK_EXT_layer_settings");
+    for (size_t i = 0; i < query->app_setting_count; i++)
+        take(&reading, settings, query->app_settings[i].name, query->app_settings[i].value);
+
+    find_vulkan_file(path);
+    read_file(&reading, path, take_vulkan_line);
+
+    const char *list = getenv("PRESENTSCOPE_IGNORE");
+    if (list) {
+        reading.is_ignored = false;
+        take_ignored(&reading, list);
+    }
+    return reading.is_ignored;
+}

@@ -1,0 +1,61 @@
+#include "text_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define LARGEST_FILE (1 << 20)
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+static void read_whole(struct ps_text_file *file, int descriptor, size_t size)
+{
+    file->bytes = calloc(size + 1, 1);
+    ssize_t length = file->bytes ? read(descriptor, file->bytes, size) : -1;
+    if (length < 0)
+        file->error = errno;
+    else if (strlen(file->bytes) < (size_t)length)
+        file->fault = "it is not text in UTF-8";
+    else if (strncmp(file->bytes, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+        file->rest = file->bytes + strlen(BYTE_ORDER_MARK);
+    else
+        file->rest = file->bytes;
+}
+
+struct ps_text_file ps_text_file_read(const char *path)
+{
+    struct ps_text_file file = {0};
+    struct stat status;
+    /* A pipe of that name must not hold the app up. */
+    int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (descriptor < 0) {
+        file.error = errno == ENOENT || errno == ENOTDIR ? 0 : errno;
+        return file;
+    }
+    if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode))
+        file.fault = "it is not a regular file";
+    else if (status.st_size > LARGEST_FILE)
+        file.fault = "it is larger than 1 MiB";
+    else
+        read_whole(&file, descriptor, (size_t)status.st_size);
+    close(descriptor);
+    return file;
+}
+
+char *ps_trim(char *text)
+{
+    static const char spaces[] = " \t\r";
+    text += strspn(text, spaces);
+    for (size_t length = strlen(text); length && strchr(spaces, text[length - 1]);)
+        text[--length] = '\0';
+    return text;
+}
+
+char *ps_text_file_line(struct ps_text_file *file)
+{
+    char *line = strsep(&file->rest, "\n");
+    file->line++;
+    return line ? ps_trim(line) : NULL;
+}

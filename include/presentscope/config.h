@@ -1,0 +1,29 @@
+/*
+ * The settings that do not come from the environment: those of the config file, of the app through
+ * VK_EXT_layer_settings, and of vk_layer_settings.txt, each overriding those before it.
+ * docs/configuration.md has the formats. Plain functions, which read the environment and files.
+ */
+#ifndef PRESENTSCOPE_CONFIG_H
+#define PRESENTSCOPE_CONFIG_H
+
+#include <presentscope/settings.h>
+
+struct ps_app_setting {
+    const char *name;
+    const char *value; /* NULL if it has a type or a count that no setting takes */
+};
+
+/* All of it is optional. */
+struct ps_config_query {
+    const char *const *programs; /* the names or paths that sections are matched against */
+    size_t program_count;
+    const struct ps_app_setting *app_settings;
+    size_t app_setting_count;
+    void (*complain)(const char *sentence);
+    void (*found)(const char *path); /* for each file that is read */
+};
+
+/* Overlays `settings`. Returns whether the first program is one to be left alone. */
+bool ps_config_apply(struct ps_settings *settings, const struct ps_config_query *query);
+
+#endif
