@@ -22,6 +22,7 @@ struct member {
     bool is_announced;
     struct ps_refresh refresh;
     struct ps_pacing pacing;
+    const char *no_effect[PS_SETTING_COUNT];
     uint64_t unwritten; /* presents that still need their `lost` line */
     const char *unwritten_reason;
 };
@@ -237,6 +238,11 @@ static void write_changes(struct ps_log *log, struct member *member)
         pacing->period_ns != member->pacing.period_ns) {
         if (append(log, ps_pacing_line(stream->facts.number, pacing)))
             member->pacing = *pacing;
+    }
+    for (int id = 0; id < PS_SETTING_COUNT; id++) {
+        if (stream->no_effect[id] != member->no_effect[id] &&
+            append(log, ps_no_effect_line(stream->facts.number, id, stream->no_effect[id])))
+            member->no_effect[id] = stream->no_effect[id];
     }
 }
 

@@ -69,7 +69,7 @@ static void begin(struct ps_recorder *recorder, struct ps_replay *replay)
 {
     if (replay->socket < 0 && recorder->crowded_out_ns > ps_max(replay->span.begin_ns, 0))
         replay->reason = "it was saved, without the older frames that did not fit in memory";
-    ps_replay_begin(replay, &recorder->history, recorder->writer, recorder->names,
+    ps_replay_begin(replay, &recorder->past, recorder->writer, recorder->names,
                     recorder->settings);
     replay->next = recorder->replays;
     recorder->replays = replay;
@@ -87,20 +87,20 @@ void ps_recorder_take_requests(struct ps_recorder *recorder)
 /* A replay holds back the entries that it has not written, until memory runs out. */
 static void forget(struct ps_recorder *recorder, int64_t before_ns)
 {
-    struct ps_history *history = &recorder->history;
-    while (history->oldest) {
-        bool is_crowded = history->bytes > PS_MOST_KEPT_BYTES;
-        if (!is_crowded && history->oldest->time_ns >= before_ns)
+    struct ps_past *past = &recorder->past;
+    while (past->oldest) {
+        bool is_crowded = past->bytes > PS_MOST_KEPT_BYTES;
+        if (!is_crowded && past->oldest->time_ns >= before_ns)
             return;
         for (struct ps_replay *replay = recorder->replays; replay; replay = replay->next) {
-            if (replay->cursor == history->oldest && !is_crowded)
+            if (replay->cursor == past->oldest && !is_crowded)
                 return;
-            if (replay->cursor == history->oldest)
+            if (replay->cursor == past->oldest)
                 ps_replay_step(replay);
         }
         if (is_crowded)
-            recorder->crowded_out_ns = history->oldest->time_ns;
-        ps_history_drop_oldest(history);
+            recorder->crowded_out_ns = past->oldest->time_ns;
+        ps_past_drop_oldest(past);
     }
 }
 
@@ -122,7 +122,7 @@ static bool is_keeping(const struct ps_recorder *recorder)
 static struct ps_span longer_interval(struct ps_recorder *recorder, const struct ps_stream *stream,
                                       const struct ps_resolved_frame *resolved)
 {
-    const struct ps_kept_stream *before = ps_history_stream(&recorder->history, stream);
+    const struct ps_kept_stream *before = ps_past_stream(&recorder->past, stream);
     int64_t present_ns = resolved->frame.present.begin_ns;
     if (!before)
         return (struct ps_span){stream->facts.replaces ? stream->facts.create_begin_ns : present_ns,
@@ -162,7 +162,7 @@ static void save_around(struct ps_recorder *recorder, struct ps_span frame)
         recorder->automatic_from_ns = frame.end_ns;
     }
     recorder->automatic_until_ns = replay->span.end_ns;
-    offer(recorder, ps_history_add_note(&recorder->history, &mark.note));
+    offer(recorder, ps_past_add_note(&recorder->past, &mark.note));
 }
 
 static void on_frame(struct ps_subscriber *subscriber, const struct ps_stream *stream,
@@ -174,7 +174,7 @@ static void on_frame(struct ps_subscriber *subscriber, const struct ps_stream *s
     struct ps_span interval = longer_interval(recorder, stream, resolved);
     if (recorder->long_frame_ns && interval.end_ns - interval.begin_ns > recorder->long_frame_ns)
         save_around(recorder, interval);
-    offer(recorder, ps_history_add_frame(&recorder->history, stream, resolved));
+    offer(recorder, ps_past_add_frame(&recorder->past, stream, resolved));
     forget(recorder, resolved->frame.present.begin_ns - recorder->keep_ns - SLACK_NS);
 }
 
@@ -186,13 +186,13 @@ static void on_calibration(struct ps_subscriber *subscriber, const struct ps_str
     if (!is_keeping(recorder) || taken_ns - recorder->calibrated_ns < CALIBRATION_SPACING_NS)
         return;
     recorder->calibrated_ns = taken_ns;
-    offer(recorder, ps_history_add_calibration(&recorder->history, stream, calibration));
+    offer(recorder, ps_past_add_calibration(&recorder->past, stream, calibration));
 }
 
 static void on_stream_ended(struct ps_subscriber *subscriber, const struct ps_stream *stream)
 {
     struct ps_recorder *recorder = (struct ps_recorder *)subscriber;
-    offer(recorder, ps_history_end_stream(&recorder->history, stream));
+    offer(recorder, ps_past_end_stream(&recorder->past, stream));
 }
 
 static void on_note(struct ps_subscriber *subscriber, const struct ps_note *note)
@@ -201,7 +201,7 @@ static void on_note(struct ps_subscriber *subscriber, const struct ps_note *note
     if (note->kind == PS_NOTE_SETTING)
         recorder->settings = ((const struct ps_setting_note *)note)->after;
     if (is_keeping(recorder))
-        offer(recorder, ps_history_add_note(&recorder->history, note));
+        offer(recorder, ps_past_add_note(&recorder->past, note));
 }
 
 void ps_recorder_init(struct ps_recorder *recorder, struct ps_writer *writer,
@@ -244,7 +244,7 @@ bool ps_recorder_work(struct ps_recorder *recorder, const struct ps_hub *hub, bo
     bool is_busy = atomic_load(&recorder->requested) != NULL;
     for (struct ps_replay **link = &recorder->replays, *replay; (replay = *link);) {
         if (replay->log)
-            ps_replay_advance(replay, &recorder->history, hub, is_last);
+            ps_replay_advance(replay, &recorder->past, hub, is_last);
         if (!replay->log && replay == recorder->automatic)
             recorder->automatic = NULL;
         if (!replay->log && atomic_load(&replay->receipt->is_final)) {
@@ -256,6 +256,6 @@ bool ps_recorder_work(struct ps_recorder *recorder, const struct ps_hub *hub, bo
         }
     }
     if (!is_keeping(recorder))
-        ps_history_clear(&recorder->history);
+        ps_past_clear(&recorder->past);
     return is_busy;
 }

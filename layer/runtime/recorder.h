@@ -24,7 +24,7 @@ struct ps_recorder {
     atomic_uint saves, viewers;            /* from their request until they are destroyed */
 
     const struct ps_settings *settings; /* as of the newest note */
-    struct ps_history history;
+    struct ps_past past;
     struct ps_replay *replays;
     int64_t calibrated_ns, crowded_out_ns;
 

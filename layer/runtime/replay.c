@@ -32,17 +32,17 @@ void ps_replay_destroy(struct ps_replay *replay)
     free(replay);
 }
 
-void ps_replay_begin(struct ps_replay *replay, const struct ps_history *history,
+void ps_replay_begin(struct ps_replay *replay, const struct ps_past *past,
                      struct ps_writer *file_writer, const struct ps_app_names *names,
                      const struct ps_settings *settings)
 {
-    const struct ps_settings *earlier = ps_history_settings_at(history, replay->span.begin_ns);
+    const struct ps_settings *earlier = ps_past_settings_at(past, replay->span.begin_ns);
     replay->writer = file_writer;
     if (replay->socket >= 0) {
         ps_writer_init_for_socket(&replay->socket_writer);
         replay->writer = &replay->socket_writer;
     }
-    replay->cursor = history->oldest;
+    replay->cursor = past->oldest;
     while (replay->cursor && replay->cursor->time_ns < replay->span.begin_ns)
         replay->cursor = replay->cursor->next;
     replay->log = ps_log_open(&(struct ps_log_plan){.writer = replay->writer,
@@ -67,10 +67,10 @@ void ps_replay_step(struct ps_replay *replay)
 }
 
 /* An app that hangs may never fetch its last results, and those frames are the ones of interest. */
-static void add_unresolved(struct ps_replay *replay, struct ps_history *history,
+static void add_unresolved(struct ps_replay *replay, struct ps_past *past,
                            const struct ps_track *track)
 {
-    const struct ps_kept_stream *kept = ps_history_stream(history, &track->stream);
+    const struct ps_kept_stream *kept = ps_past_stream(past, &track->stream);
     struct ps_resolved_frame resolved = {
         .outcome = {.status = PS_UNKNOWN, .reason = "its result had not come when it was saved"}};
     uint64_t position = 0;
@@ -109,7 +109,7 @@ static bool serve_viewer(struct ps_replay *replay)
     return ps_log_is_read(replay->log);
 }
 
-void ps_replay_advance(struct ps_replay *replay, struct ps_history *history,
+void ps_replay_advance(struct ps_replay *replay, struct ps_past *past,
                        const struct ps_hub *hub, bool is_last)
 {
     /* Nothing can wait for a writer that fails when the last round has come. */
@@ -129,6 +129,6 @@ void ps_replay_advance(struct ps_replay *replay, struct ps_history *history,
     if (replay->cursor || !(is_complete || is_last || waited_ns >= RESULT_PATIENCE_NS))
         return;
     for (const struct ps_track *track = hub->tracks; track; track = track->next)
-        add_unresolved(replay, history, track);
+        add_unresolved(replay, past, track);
     close_log(replay);
 }

@@ -1,12 +1,12 @@
 /*
- * One log that is written from the history, a slice in each round: a save, or the endless log of a
+ * One log that is written from the past, a slice in each round: a save, or the endless log of a
  * viewer such as `presentscope top`. Any thread may create one; then it is the worker's.
  */
 #ifndef PS_RUNTIME_REPLAY_H
 #define PS_RUNTIME_REPLAY_H
 
 #include "core/hub.h"
-#include "runtime/history.h"
+#include "runtime/past.h"
 
 struct ps_replay {
     struct ps_replay *next;
@@ -30,7 +30,7 @@ struct ps_replay *ps_replay_create(struct ps_span span, int socket, const char *
 void ps_replay_destroy(struct ps_replay *replay);
 
 /* A save goes to `file_writer`. Without memory, the replay is settled as failed. */
-void ps_replay_begin(struct ps_replay *replay, const struct ps_history *history,
+void ps_replay_begin(struct ps_replay *replay, const struct ps_past *past,
                      struct ps_writer *file_writer, const struct ps_app_names *names,
                      const struct ps_settings *settings);
 
@@ -39,9 +39,9 @@ void ps_replay_step(struct ps_replay *replay);
 
 /*
  * Writes what the writer has room for, and closes the log once the span is complete, or with
- * `is_last` once there is nothing more in the history.
+ * `is_last` once there is nothing more in the past.
  */
-void ps_replay_advance(struct ps_replay *replay, struct ps_history *history,
+void ps_replay_advance(struct ps_replay *replay, struct ps_past *past,
                        const struct ps_hub *hub, bool is_last);
 
 #endif

@@ -1,4 +1,4 @@
-#include "runtime/history.h"
+#include "runtime/past.h"
 
 #include "base/say.h"
 #include "base/time.h"
@@ -30,15 +30,15 @@ struct note_entry {
 /* What follows a stream's facts changes from frame to frame. */
 #define STATE_OF(stream) ((char *)(stream) + offsetof(struct ps_stream, refresh))
 
-static struct ps_entry *link_entry(struct ps_history *history, struct ps_entry *entry)
+static struct ps_entry *link_entry(struct ps_past *past, struct ps_entry *entry)
 {
-    *(history->oldest ? &history->newest->next : &history->oldest) = entry;
-    history->newest = entry;
-    history->bytes += entry->size;
+    *(past->oldest ? &past->newest->next : &past->oldest) = entry;
+    past->newest = entry;
+    past->bytes += entry->size;
     return entry;
 }
 
-static void *add_entry(struct ps_history *history, enum ps_entry_kind kind, size_t size,
+static void *add_entry(struct ps_past *past, enum ps_entry_kind kind, size_t size,
                        int64_t time_ns)
 {
     struct ps_entry *entry = malloc(size);
@@ -47,26 +47,26 @@ static void *add_entry(struct ps_history *history, enum ps_entry_kind kind, size
         return NULL;
     }
     *entry = (struct ps_entry){NULL, kind, size, time_ns};
-    return link_entry(history, entry);
+    return link_entry(past, entry);
 }
 
-static struct ps_kept_stream **find_stream(struct ps_history *history, const struct ps_stream *live)
+static struct ps_kept_stream **find_stream(struct ps_past *past, const struct ps_stream *live)
 {
-    struct ps_kept_stream **link = &history->streams;
+    struct ps_kept_stream **link = &past->streams;
     while (*link && (*link)->live != live)
         link = &(*link)->next;
     return link;
 }
 
-struct ps_kept_stream *ps_history_stream(struct ps_history *history, const struct ps_stream *live)
+struct ps_kept_stream *ps_past_stream(struct ps_past *past, const struct ps_stream *live)
 {
-    return *find_stream(history, live);
+    return *find_stream(past, live);
 }
 
-static struct ps_kept_stream *keep_stream(struct ps_history *history, const struct ps_stream *live,
+static struct ps_kept_stream *keep_stream(struct ps_past *past, const struct ps_stream *live,
                                           uint64_t first_number)
 {
-    struct ps_kept_stream **link = find_stream(history, live);
+    struct ps_kept_stream **link = find_stream(past, live);
     if (*link)
         return *link;
     *link = malloc(sizeof(**link));
@@ -77,13 +77,13 @@ static struct ps_kept_stream *keep_stream(struct ps_history *history, const stru
     return *link;
 }
 
-struct ps_entry *ps_history_add_frame(struct ps_history *history, const struct ps_stream *live,
+struct ps_entry *ps_past_add_frame(struct ps_past *past, const struct ps_stream *live,
                                       const struct ps_resolved_frame *resolved)
 {
     const struct ps_frame *frame = &resolved->frame;
-    struct ps_kept_stream *stream = keep_stream(history, live, frame->number);
+    struct ps_kept_stream *stream = keep_stream(past, live, frame->number);
     struct frame_entry *kept =
-        stream ? add_entry(history, PS_ENTRY_FRAME, sizeof(*kept), frame->present.begin_ns) : NULL;
+        stream ? add_entry(past, PS_ENTRY_FRAME, sizeof(*kept), frame->present.begin_ns) : NULL;
     if (!kept)
         return NULL;
     kept->stream = stream;
@@ -99,12 +99,12 @@ struct ps_entry *ps_history_add_frame(struct ps_history *history, const struct p
     return &kept->entry;
 }
 
-struct ps_entry *ps_history_add_calibration(struct ps_history *history,
+struct ps_entry *ps_past_add_calibration(struct ps_past *past,
                                             const struct ps_stream *live,
                                             const struct ps_calibration *calibration)
 {
-    struct ps_kept_stream *stream = ps_history_stream(history, live);
-    struct calibration_entry *kept = stream ? add_entry(history, PS_ENTRY_CALIBRATION, sizeof(*kept),
+    struct ps_kept_stream *stream = ps_past_stream(past, live);
+    struct calibration_entry *kept = stream ? add_entry(past, PS_ENTRY_CALIBRATION, sizeof(*kept),
                                                         calibration->sample.monotonic_ns)
                                             : NULL;
     if (!kept)
@@ -114,46 +114,46 @@ struct ps_entry *ps_history_add_calibration(struct ps_history *history,
     return &kept->entry;
 }
 
-struct ps_entry *ps_history_add_note(struct ps_history *history, const struct ps_note *note)
+struct ps_entry *ps_past_add_note(struct ps_past *past, const struct ps_note *note)
 {
     size_t start = offsetof(struct note_entry, note);
-    char *kept = add_entry(history, PS_ENTRY_NOTE, start + note->size, note->time_ns);
+    char *kept = add_entry(past, PS_ENTRY_NOTE, start + note->size, note->time_ns);
     if (kept)
         memcpy(kept + start, note, note->size);
     return (struct ps_entry *)kept;
 }
 
-struct ps_entry *ps_history_end_stream(struct ps_history *history, const struct ps_stream *live)
+struct ps_entry *ps_past_end_stream(struct ps_past *past, const struct ps_stream *live)
 {
-    struct ps_kept_stream **link = find_stream(history, live), *stream = *link;
+    struct ps_kept_stream **link = find_stream(past, live), *stream = *link;
     if (!stream)
         return NULL;
     *link = stream->next;
     stream->live = NULL;
     stream->end = (struct ps_entry){NULL, PS_ENTRY_STREAM_END, sizeof(*stream), stream->present_ns};
-    return link_entry(history, &stream->end);
+    return link_entry(past, &stream->end);
 }
 
-void ps_history_drop_oldest(struct ps_history *history)
+void ps_past_drop_oldest(struct ps_past *past)
 {
-    struct ps_entry *oldest = history->oldest;
-    history->oldest = oldest->next;
-    history->bytes -= oldest->size;
+    struct ps_entry *oldest = past->oldest;
+    past->oldest = oldest->next;
+    past->bytes -= oldest->size;
     free(oldest);
 }
 
-void ps_history_clear(struct ps_history *history)
+void ps_past_clear(struct ps_past *past)
 {
-    while (history->streams)
-        ps_history_end_stream(history, history->streams->live);
-    while (history->oldest)
-        ps_history_drop_oldest(history);
+    while (past->streams)
+        ps_past_end_stream(past, past->streams->live);
+    while (past->oldest)
+        ps_past_drop_oldest(past);
 }
 
-const struct ps_settings *ps_history_settings_at(const struct ps_history *history,
+const struct ps_settings *ps_past_settings_at(const struct ps_past *past,
                                                  int64_t instant_ns)
 {
-    for (const struct ps_entry *entry = history->oldest; entry; entry = entry->next) {
+    for (const struct ps_entry *entry = past->oldest; entry; entry = entry->next) {
         if (entry->kind != PS_ENTRY_NOTE || entry->time_ns < instant_ns)
             continue;
         const struct ps_note *note = &((const struct note_entry *)entry)->note;

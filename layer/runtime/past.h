@@ -2,8 +2,8 @@
  * The flight recorder's memory: all that was published in the last seconds, in the order in which
  * it came. Its owner decides what is added and when the oldest goes. The worker only.
  */
-#ifndef PS_RUNTIME_HISTORY_H
-#define PS_RUNTIME_HISTORY_H
+#ifndef PS_RUNTIME_PAST_H
+#define PS_RUNTIME_PAST_H
 
 #include "log/log.h"
 
@@ -34,30 +34,30 @@ struct ps_kept_stream {
     int64_t present_ns, shown_ns;
 };
 
-/* A zeroed history is empty. */
-struct ps_history {
+/* A zeroed past is empty. */
+struct ps_past {
     struct ps_entry *oldest, *newest;
     struct ps_kept_stream *streams;
     size_t bytes;
 };
 
 /* NULL before the swapchain's first frame was added. */
-struct ps_kept_stream *ps_history_stream(struct ps_history *history, const struct ps_stream *live);
+struct ps_kept_stream *ps_past_stream(struct ps_past *past, const struct ps_stream *live);
 
 /* Each returns the new entry, or NULL if there was nothing to keep, or no memory for it. */
-struct ps_entry *ps_history_add_frame(struct ps_history *history, const struct ps_stream *live,
+struct ps_entry *ps_past_add_frame(struct ps_past *past, const struct ps_stream *live,
                                       const struct ps_resolved_frame *resolved);
-struct ps_entry *ps_history_add_calibration(struct ps_history *history,
+struct ps_entry *ps_past_add_calibration(struct ps_past *past,
                                             const struct ps_stream *live,
                                             const struct ps_calibration *calibration);
-struct ps_entry *ps_history_add_note(struct ps_history *history, const struct ps_note *note);
-struct ps_entry *ps_history_end_stream(struct ps_history *history, const struct ps_stream *live);
+struct ps_entry *ps_past_add_note(struct ps_past *past, const struct ps_note *note);
+struct ps_entry *ps_past_end_stream(struct ps_past *past, const struct ps_stream *live);
 
-void ps_history_drop_oldest(struct ps_history *history);
-void ps_history_clear(struct ps_history *history);
+void ps_past_drop_oldest(struct ps_past *past);
+void ps_past_clear(struct ps_past *past);
 
 /* The settings before the first change since then, or NULL if there was none. */
-const struct ps_settings *ps_history_settings_at(const struct ps_history *history,
+const struct ps_settings *ps_past_settings_at(const struct ps_past *past,
                                                  int64_t instant_ns);
 
 /* Gives the entry to the log, if it lies in the span. The log must get every later one too. */
