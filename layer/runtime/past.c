@@ -8,11 +8,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* What follows a stream's facts changes now and then. Frames share it for as long as it does not. */
+struct ps_kept_state {
+    size_t holders;
+    unsigned char bytes[sizeof(struct ps_stream) - offsetof(struct ps_stream, refresh)];
+};
+
+#define STATE_OF(stream) ((char *)(stream) + offsetof(struct ps_stream, refresh))
+
 struct frame_entry {
     struct ps_entry entry;
     struct ps_kept_stream *stream;
+    struct ps_kept_state *state;
     uint32_t lost_before;
-    unsigned char state[sizeof(struct ps_stream) - offsetof(struct ps_stream, refresh)];
     struct ps_resolved_frame resolved;
 };
 
@@ -26,9 +34,6 @@ struct note_entry {
     struct ps_entry entry;
     alignas(max_align_t) struct ps_note note; /* with the rest of its kind's structure */
 };
-
-/* What follows a stream's facts changes from frame to frame. */
-#define STATE_OF(stream) ((char *)(stream) + offsetof(struct ps_stream, refresh))
 
 static struct ps_entry *link_entry(struct ps_past *past, struct ps_entry *entry)
 {
@@ -77,20 +82,47 @@ static struct ps_kept_stream *keep_stream(struct ps_past *past, const struct ps_
     return *link;
 }
 
+static void release_state(struct ps_past *past, struct ps_kept_state *state)
+{
+    if (state && --state->holders == 0) {
+        past->bytes -= sizeof(*state);
+        free(state);
+    }
+}
+
+static bool follow_state(struct ps_past *past, struct ps_kept_stream *stream)
+{
+    const char *now = STATE_OF(stream->live);
+    if (stream->state && memcmp(stream->state->bytes, now, sizeof(stream->state->bytes)) == 0)
+        return true;
+    struct ps_kept_state *state = malloc(sizeof(*state));
+    if (!state) {
+        ps_warn_out_of_memory();
+        return false;
+    }
+    state->holders = 1;
+    memcpy(state->bytes, now, sizeof(state->bytes));
+    past->bytes += sizeof(*state);
+    release_state(past, stream->state);
+    stream->state = state;
+    return true;
+}
+
 struct ps_entry *ps_past_add_frame(struct ps_past *past, const struct ps_stream *live,
                                       const struct ps_resolved_frame *resolved)
 {
     const struct ps_frame *frame = &resolved->frame;
     struct ps_kept_stream *stream = keep_stream(past, live, frame->number);
     struct frame_entry *kept =
-        stream ? add_entry(past, PS_ENTRY_FRAME, sizeof(*kept), frame->present.begin_ns) : NULL;
+        stream && follow_state(past, stream) ? add_entry(past, PS_ENTRY_FRAME, sizeof(*kept), frame->present.begin_ns) : NULL;
     if (!kept)
         return NULL;
     kept->stream = stream;
     /* Outside a capture, nothing else counts the presents that got no frame. */
     kept->lost_before = (uint32_t)(frame->number - stream->next_number);
     kept->resolved = *resolved;
-    memcpy(kept->state, STATE_OF(live), sizeof(kept->state));
+    kept->state = stream->state;
+    kept->state->holders++;
 
     stream->next_number = frame->number + 1;
     stream->present_ns = frame->present.begin_ns;
@@ -130,6 +162,7 @@ struct ps_entry *ps_past_end_stream(struct ps_past *past, const struct ps_stream
         return NULL;
     *link = stream->next;
     stream->live = NULL;
+    release_state(past, stream->state);
     stream->end = (struct ps_entry){NULL, PS_ENTRY_STREAM_END, sizeof(*stream), stream->present_ns};
     return link_entry(past, &stream->end);
 }
@@ -139,6 +172,8 @@ void ps_past_drop_oldest(struct ps_past *past)
     struct ps_entry *oldest = past->oldest;
     past->oldest = oldest->next;
     past->bytes -= oldest->size;
+    if (oldest->kind == PS_ENTRY_FRAME)
+        release_state(past, ((struct frame_entry *)oldest)->state);
     free(oldest);
 }
 
@@ -166,7 +201,7 @@ const struct ps_settings *ps_past_settings_at(const struct ps_past *past,
 static void replay_frame(const struct frame_entry *kept, struct ps_log *log)
 {
     struct ps_stream *stream = &kept->stream->copy;
-    memcpy(STATE_OF(stream), kept->state, sizeof(kept->state));
+    memcpy(STATE_OF(stream), kept->state->bytes, sizeof(kept->state->bytes));
     if (kept->lost_before)
         ps_log_loss(log, stream,
                     &(struct ps_loss){0, kept->lost_before, "the layer could not keep up with them"});

@@ -30,6 +30,7 @@ struct ps_kept_stream {
     struct ps_stream copy;
 
     /* Of its newest frame. `shown_ns` is the last displayed one's, or 0 after one that is unknown. */
+    struct ps_kept_state *state;
     uint64_t next_number;
     int64_t present_ns, shown_ns;
 };

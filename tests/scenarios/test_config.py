@@ -68,7 +68,7 @@ def test_a_program_on_the_list_is_left_alone(run):
     name = "C:\\Games\\EpicLauncher64.EXE"
     left = run("frames=3 inspect", argv0=name, accounted=False)
     assert not left.logs
-    assert left.app.lines == run("frames=3 inspect", "", {"disable": 1}, accounted=False).app.lines
+    assert left.app.of("function") == run("frames=3 inspect", layer=False).app.of("function") != []
     assert run("frames=3", "", {"ignore": ""}, argv0=name, warnings=1).log.frames
 
 

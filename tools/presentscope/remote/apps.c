@@ -153,9 +153,9 @@ static struct reply parse_reply(char *text)
     char *status = strsep(&text, "\n");
 
     if (strncmp(status, "error ", strlen("error ")) == 0)
-        return (struct reply){make_printable(format_text("%s", status + strlen("error ")))};
+        return (struct reply){.error = make_printable(format_text("%s", status + strlen("error ")))};
     if (strcmp(status, "ok") != 0)
-        return (struct reply){format_text("the app ended before it answered")};
+        return (struct reply){.error = format_text("the app ended before it answered")};
     for (char *value; (value = strsep(&text, "\n"));) {
         const char *name = strsep(&value, " ");
 
@@ -178,7 +178,7 @@ static struct reply read_reply(int connection, int patience_ms)
     struct reply reply =
         connection < 0 || receive(connection, &text, patience_ms)
             ? parse_reply(text.bytes)
-            : (struct reply){format_text("the app does not answer; it may be suspended")};
+            : (struct reply){.error = format_text("the app does not answer; it may be suspended")};
     if (connection >= 0)
         close(connection);
     free(text.bytes);
