@@ -8,8 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define MOST_COMPLAINTS 10
+#define IGNORE_VARIABLE "PRESENTSCOPE_IGNORE"
 #define VULKAN_FILE "vk_layer_settings.txt"
 /* Vulkan's tools name a layer without VK_LAYER_, and in lower case. */
 #define VULKAN_PREFIX "presentscope_timing."
@@ -206,11 +208,23 @@ static void find_vulkan_file(char path[PATH_MAX])
         snprintf(path, PATH_MAX, VULKAN_FILE);
 }
 
+static void config_path(char path[PATH_MAX])
+{
+    user_path(path, "XDG_CONFIG_HOME", ".config", "presentscope/presentscope.conf");
+}
+
+bool ps_config_names_programs(void)
+{
+    char path[PATH_MAX];
+    config_path(path);
+    return getenv(IGNORE_VARIABLE) || access(path, F_OK) == 0;
+}
+
 bool ps_config_apply(struct ps_settings *settings, const struct ps_config_query *query)
 {
     struct reading reading = {settings, query, .is_ignored = false};
     char path[PATH_MAX];
-    user_path(path, "XDG_CONFIG_HOME", ".config", "presentscope/presentscope.conf");
+    config_path(path);
     read_file(&reading, path, take_config_line);
 
     start_source(&reading, "VK_EXT_layer_settings");
@@ -220,7 +234,7 @@ bool ps_config_apply(struct ps_settings *settings, const struct ps_config_query 
     find_vulkan_file(path);
     read_file(&reading, path, take_vulkan_line);
 
-    const char *list = getenv("PRESENTSCOPE_IGNORE");
+    const char *list = getenv(IGNORE_VARIABLE);
     if (list) {
         reading.is_ignored = false;
         take_ignored(&reading, list);

@@ -10,9 +10,10 @@
 #define LARGEST_FILE (1 << 20)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-static void read_whole(struct ps_text_file *file, int descriptor, size_t size)
+static void read_whole(struct ps_text_file *file, const char *path, size_t size)
 {
-    file->bytes = calloc(size + 1, 1);
+    int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    file->bytes = descriptor < 0 ? NULL : calloc(size + 1, 1);
     ssize_t length = file->bytes ? read(descriptor, file->bytes, size) : -1;
     if (length < 0)
         file->error = errno;
@@ -22,25 +23,22 @@ static void read_whole(struct ps_text_file *file, int descriptor, size_t size)
         file->rest = file->bytes + strlen(BYTE_ORDER_MARK);
     else
         file->rest = file->bytes;
+    if (descriptor >= 0)
+        close(descriptor);
 }
 
 struct ps_text_file ps_text_file_read(const char *path)
 {
     struct ps_text_file file = {0};
     struct stat status;
-    /* A pipe of that name must not hold the app up. */
-    int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    if (descriptor < 0) {
+    if (stat(path, &status) != 0)
         file.error = errno == ENOENT || errno == ENOTDIR ? 0 : errno;
-        return file;
-    }
-    if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode))
+    else if (!S_ISREG(status.st_mode))
         file.fault = "it is not a regular file";
     else if (status.st_size > LARGEST_FILE)
         file.fault = "it is larger than 1 MiB";
     else
-        read_whole(&file, descriptor, (size_t)status.st_size);
-    close(descriptor);
+        read_whole(&file, path, (size_t)status.st_size);
     return file;
 }
 

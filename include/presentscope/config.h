@@ -23,6 +23,9 @@ struct ps_config_query {
     void (*found)(const char *path); /* for each file that is read */
 };
 
+/* Whether a program's name can matter, and so is worth finding out. */
+bool ps_config_names_programs(void);
+
 /* Overlays `settings`. Returns whether the first program is one to be left alone. */
 bool ps_config_apply(struct ps_settings *settings, const struct ps_config_query *query);
 

@@ -63,8 +63,9 @@ static bool are_alike(const struct ps_settings *a, const struct ps_settings *b)
 
 static void configure_locked(const struct ps_app_setting *app_settings, size_t count)
 {
-    char name[PS_NAME_SIZE];
-    ps_own_name(name);
+    char name[PS_NAME_SIZE] = "";
+    if (ps_config_names_programs())
+        ps_own_name(name);
     struct ps_config_query query = {&(const char *){name}, 1, app_settings, count, NULL, NULL};
 
     /* The first reading only learns whether complaints are wanted. */
