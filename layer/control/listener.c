@@ -47,8 +47,8 @@ static bool open_in(struct ps_listener *listener, const char *path)
     remove_stale_sockets(path, folder);
 
     struct sockaddr_un address = ps_socket_address(path, folder, listener->name);
-    listener->descriptor = ps_above_standard_streams(
-        socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+    listener->descriptor =
+        ps_above_standard_streams(socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
     listener->identity = ps_identify(listener->descriptor);
     snprintf(listener->path, sizeof(listener->path), "%s/%s", path, listener->name);
     bool is_open = bind(listener->descriptor, (struct sockaddr *)&address, sizeof(address)) == 0 &&

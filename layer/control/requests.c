@@ -133,7 +133,8 @@ static void set(const struct request *request)
 static void follow(const struct request *request)
 {
     int64_t back_ns = ps_clamp(strtol(request->argument, NULL, 10), 0, LONGEST_BACK_MS) * PS_MS;
-    const char *fault = ps_recorder_add_viewer(&request->runtime->recorder, request->socket, back_ns);
+    const char *fault =
+        ps_recorder_add_viewer(&request->runtime->recorder, request->socket, back_ns);
     request->answer->has_taken_socket = !fault;
     if (fault)
         begin(request->answer, fault);

@@ -11,7 +11,8 @@ struct ps_answer {
 };
 
 /* It changes `line`, which has no newline. Numbers are written in the thread's locale. */
-void ps_answer_request(struct ps_answer *answer, struct ps_runtime *runtime, char *line, int socket);
+void ps_answer_request(struct ps_answer *answer, struct ps_runtime *runtime, char *line,
+                       int socket);
 
 /* Returns false while the log may still be closed in good time. */
 bool ps_answer_receipt(struct ps_answer *answer, const struct ps_runtime *runtime,

@@ -155,8 +155,8 @@ static bool is_needed(struct server *server)
 {
     struct ps_runtime *runtime = server->runtime;
     pthread_mutex_lock(&lock);
-    bool is_needed = !has_exited && (atomic_load(&runtime->worker.is_running) ||
-                                     atomic_load(&runtime->waiters));
+    bool is_needed =
+        !has_exited && (atomic_load(&runtime->worker.is_running) || atomic_load(&runtime->waiters));
     running = is_needed ? server : NULL;
     if (published.identity.inode != server->listener.identity.inode)
         published = server->listener;

@@ -17,8 +17,8 @@ static const char *decimal(char text[NUMBER_SIZE], double value)
     if (!(value >= 0 && value < 1e9))
         return NULL;
     int64_t parts = (int64_t)(value * 1e4 + 0.5);
-    snprintf(text, NUMBER_SIZE, parts % 10000 ? "%" PRId64 ".%04" PRId64 : "%" PRId64, parts / 10000,
-             parts % 10000);
+    snprintf(text, NUMBER_SIZE, parts % 10000 ? "%" PRId64 ".%04" PRId64 : "%" PRId64,
+             parts / 10000, parts % 10000);
     return text;
 }
 

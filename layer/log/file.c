@@ -121,7 +121,8 @@ static bool make_ready(struct ps_file *file)
     return ps_is_still(file->descriptor, file->identity) ? restore_if_removed(file) : reopen(file);
 }
 
-/* The reserve is for the user, and for our own lines that are on their way. A tiny disk has less. */
+/* The reserve is for the user, and for our own lines that are on their way. A tiny disk has less.
+ */
 static bool is_disk_low(int descriptor)
 {
     struct statvfs disk;
@@ -168,5 +169,6 @@ void ps_file_close(struct ps_file *file)
             shutdown(file->descriptor, SHUT_RDWR);
         close(file->descriptor);
     }
-    ps_receipt_settle(file->receipt, file->is_beyond_repair ? "the log could not be written" : NULL);
+    ps_receipt_settle(file->receipt,
+                      file->is_beyond_repair ? "the log could not be written" : NULL);
 }

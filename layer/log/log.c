@@ -340,8 +340,9 @@ void ps_log_close(struct ps_log *log, int64_t end_ns, const char *reason)
         ps_log_stream_ended(log, log->members->stream);
     log->bytes_left += LAST_LINES_SIZE / 2;
     if (!log->is_incomplete)
-        append(log, ps_end_line(&log->totals, cut_reason && log->newest_ns ? log->newest_ns : end_ns,
-                                cut_reason ? cut_reason : reason));
+        append(log,
+               ps_end_line(&log->totals, cut_reason && log->newest_ns ? log->newest_ns : end_ns,
+                           cut_reason ? cut_reason : reason));
     log->chunk->is_last = true;
     ps_writer_submit(log->writer, log->chunk);
     free(log);

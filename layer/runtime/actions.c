@@ -15,7 +15,8 @@ const char *ps_start_capture(struct ps_runtime *runtime, bool is_for_player)
 {
     if (runtime->is_inherited)
         return inherited;
-    /* The lock keeps a change from falling between the header's settings and the capture's start. */
+    /* The lock keeps a change from falling between the header's settings and the capture's start.
+     */
     pthread_mutex_lock(&runtime->change_lock);
     const char *fault =
         ps_captures_start(&runtime->captures, ps_settings_of(runtime), is_for_player);
@@ -28,7 +29,8 @@ struct ps_receipt *ps_stop_capture(struct ps_runtime *runtime, bool is_for_playe
 {
     if (runtime->is_inherited)
         return NULL;
-    struct ps_receipt *receipt = ps_captures_stop(&runtime->captures, "it was stopped", is_for_player);
+    struct ps_receipt *receipt =
+        ps_captures_stop(&runtime->captures, "it was stopped", is_for_player);
     if (receipt)
         ps_runtime_summon(runtime);
     return receipt;

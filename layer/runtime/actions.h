@@ -9,7 +9,8 @@
 #include "core/user_notes.h"
 #include "runtime/runtime.h"
 
-/* Starts a capture, or ends the one that is running. This and ps_save raise a sign for the player. */
+/* Starts a capture, or ends the one that is running. This and ps_save raise a sign for the player.
+ */
 const char *ps_toggle_capture(struct ps_runtime *runtime);
 
 /* Writes the frames that are kept in memory as a log of their own. */

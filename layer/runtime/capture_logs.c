@@ -101,8 +101,9 @@ static void on_note(struct ps_subscriber *subscriber, const struct ps_note *note
 {
     struct ps_capture_logs *logs = (struct ps_capture_logs *)subscriber;
     struct ps_capture capture;
-    struct ps_log *own =
-        ps_captures_find_at(logs->captures, note->time_ns, &capture) ? open_log(logs, &capture) : NULL;
+    struct ps_log *own = ps_captures_find_at(logs->captures, note->time_ns, &capture)
+                             ? open_log(logs, &capture)
+                             : NULL;
     if (own)
         ps_log_note(own, note);
     else if (note->kind == PS_NOTE_SETTING)
@@ -125,8 +126,11 @@ void ps_capture_logs_init(struct ps_capture_logs *logs, struct ps_writer *writer
                                                  .calibration = on_calibration,
                                                  .stream_ended = on_stream_ended,
                                                  .note = on_note};
-    *logs = (struct ps_capture_logs){
-        .subscriber.ops = &ops, .writer = writer, .names = names, .captures = captures, .first_settings = settings};
+    *logs = (struct ps_capture_logs){.subscriber.ops = &ops,
+                                     .writer = writer,
+                                     .names = names,
+                                     .captures = captures,
+                                     .first_settings = settings};
 }
 
 void ps_capture_logs_close(struct ps_capture_logs *logs, const struct ps_capture *capture)

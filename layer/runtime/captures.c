@@ -13,8 +13,8 @@ static int64_t setting_ns(const struct ps_settings *settings, enum ps_setting_id
 void ps_captures_init(struct ps_captures *captures, const struct ps_settings *settings,
                       ps_shared_sign *sign)
 {
-    *captures =
-        (struct ps_captures){.duration_ns = setting_ns(settings, PS_SETTING_DURATION), .sign = sign};
+    *captures = (struct ps_captures){.duration_ns = setting_ns(settings, PS_SETTING_DURATION),
+                                     .sign = sign};
     pthread_mutex_init(&captures->lock, NULL);
     if (ps_choice(settings, PS_SETTING_CAPTURE) == PS_CAPTURE_MANUAL)
         return;
@@ -103,8 +103,10 @@ const char *ps_captures_start(struct ps_captures *captures, const struct ps_sett
         free(capture);
         return "there was no memory for it";
     }
-    *capture = (struct ps_capture){
-        .end_ns = PS_NEVER, .is_for_player = is_for_player, .settings = settings, .receipt = receipt};
+    *capture = (struct ps_capture){.end_ns = PS_NEVER,
+                                   .is_for_player = is_for_player,
+                                   .settings = settings,
+                                   .receipt = receipt};
 
     pthread_mutex_lock(&captures->lock);
     expire_locked(captures);

@@ -22,8 +22,9 @@ struct ps_capture {
     int64_t end_ns;     /* PS_NEVER while it runs */
     const char *reason; /* why it ended: a string constant */
     bool is_for_player; /* as in struct ps_sign */
-    const struct ps_settings *settings; /* at its start; NULL for the one that begins with the app */
-    struct ps_receipt *receipt;         /* held by the capture */
+    const struct ps_settings
+        *settings;              /* at its start; NULL for the one that begins with the app */
+    struct ps_receipt *receipt; /* held by the capture */
 };
 
 struct ps_captures {
@@ -46,7 +47,8 @@ void ps_captures_init(struct ps_captures *captures, const struct ps_settings *se
 /* The capture that a present belongs to, or 0. It takes no lock. */
 uint32_t ps_capture_at(struct ps_captures *captures, int64_t present_ns);
 
-/* Returns NULL, or why not. It takes the place of a first capture that still waits for its delay. */
+/* Returns NULL, or why not. It takes the place of a first capture that still waits for its delay.
+ */
 const char *ps_captures_start(struct ps_captures *captures, const struct ps_settings *settings,
                               bool is_for_player);
 
@@ -66,7 +68,8 @@ bool ps_captures_are_on(const struct ps_captures *captures);
 
 /* The worker. Each copies a capture that has not been taken, if there is such a one. */
 bool ps_captures_find(struct ps_captures *captures, uint32_t number, struct ps_capture *found);
-bool ps_captures_find_at(struct ps_captures *captures, int64_t instant_ns, struct ps_capture *found);
+bool ps_captures_find_at(struct ps_captures *captures, int64_t instant_ns,
+                         struct ps_capture *found);
 
 /* When the running capture's duration is over, or PS_NEVER. */
 int64_t ps_captures_due_ns(const struct ps_captures *captures);

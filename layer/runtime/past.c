@@ -8,7 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* What follows a stream's facts changes now and then. Frames share it for as long as it does not. */
+/* What follows a stream's facts changes now and then. Frames share it for as long as it does not.
+ */
 struct ps_kept_state {
     size_t holders;
     unsigned char bytes[sizeof(struct ps_stream) - offsetof(struct ps_stream, refresh)];
@@ -43,8 +44,7 @@ static struct ps_entry *link_entry(struct ps_past *past, struct ps_entry *entry)
     return entry;
 }
 
-static void *add_entry(struct ps_past *past, enum ps_entry_kind kind, size_t size,
-                       int64_t time_ns)
+static void *add_entry(struct ps_past *past, enum ps_entry_kind kind, size_t size, int64_t time_ns)
 {
     struct ps_entry *entry = malloc(size);
     if (!entry) {
@@ -109,12 +109,14 @@ static bool follow_state(struct ps_past *past, struct ps_kept_stream *stream)
 }
 
 struct ps_entry *ps_past_add_frame(struct ps_past *past, const struct ps_stream *live,
-                                      const struct ps_resolved_frame *resolved)
+                                   const struct ps_resolved_frame *resolved)
 {
     const struct ps_frame *frame = &resolved->frame;
     struct ps_kept_stream *stream = keep_stream(past, live, frame->number);
     struct frame_entry *kept =
-        stream && follow_state(past, stream) ? add_entry(past, PS_ENTRY_FRAME, sizeof(*kept), frame->present.begin_ns) : NULL;
+        stream && follow_state(past, stream)
+            ? add_entry(past, PS_ENTRY_FRAME, sizeof(*kept), frame->present.begin_ns)
+            : NULL;
     if (!kept)
         return NULL;
     kept->stream = stream;
@@ -131,9 +133,8 @@ struct ps_entry *ps_past_add_frame(struct ps_past *past, const struct ps_stream 
     return &kept->entry;
 }
 
-struct ps_entry *ps_past_add_calibration(struct ps_past *past,
-                                            const struct ps_stream *live,
-                                            const struct ps_calibration *calibration)
+struct ps_entry *ps_past_add_calibration(struct ps_past *past, const struct ps_stream *live,
+                                         const struct ps_calibration *calibration)
 {
     struct ps_kept_stream *stream = ps_past_stream(past, live);
     struct calibration_entry *kept = stream ? add_entry(past, PS_ENTRY_CALIBRATION, sizeof(*kept),
@@ -185,8 +186,7 @@ void ps_past_clear(struct ps_past *past)
         ps_past_drop_oldest(past);
 }
 
-const struct ps_settings *ps_past_settings_at(const struct ps_past *past,
-                                                 int64_t instant_ns)
+const struct ps_settings *ps_past_settings_at(const struct ps_past *past, int64_t instant_ns)
 {
     for (const struct ps_entry *entry = past->oldest; entry; entry = entry->next) {
         if (entry->kind != PS_ENTRY_NOTE || entry->time_ns < instant_ns)
@@ -203,8 +203,9 @@ static void replay_frame(const struct frame_entry *kept, struct ps_log *log)
     struct ps_stream *stream = &kept->stream->copy;
     memcpy(STATE_OF(stream), kept->state->bytes, sizeof(kept->state->bytes));
     if (kept->lost_before)
-        ps_log_loss(log, stream,
-                    &(struct ps_loss){0, kept->lost_before, "the layer could not keep up with them"});
+        ps_log_loss(
+            log, stream,
+            &(struct ps_loss){0, kept->lost_before, "the layer could not keep up with them"});
     ps_log_frame(log, stream, &kept->resolved);
 }
 

@@ -29,7 +29,8 @@ struct ps_kept_stream {
     const struct ps_stream *live; /* until then */
     struct ps_stream copy;
 
-    /* Of its newest frame. `shown_ns` is the last displayed one's, or 0 after one that is unknown. */
+    /* Of its newest frame. `shown_ns` is the last displayed one's, or 0 after one that is unknown.
+     */
     struct ps_kept_state *state;
     uint64_t next_number;
     int64_t present_ns, shown_ns;
@@ -47,10 +48,9 @@ struct ps_kept_stream *ps_past_stream(struct ps_past *past, const struct ps_stre
 
 /* Each returns the new entry, or NULL if there was nothing to keep, or no memory for it. */
 struct ps_entry *ps_past_add_frame(struct ps_past *past, const struct ps_stream *live,
-                                      const struct ps_resolved_frame *resolved);
-struct ps_entry *ps_past_add_calibration(struct ps_past *past,
-                                            const struct ps_stream *live,
-                                            const struct ps_calibration *calibration);
+                                   const struct ps_resolved_frame *resolved);
+struct ps_entry *ps_past_add_calibration(struct ps_past *past, const struct ps_stream *live,
+                                         const struct ps_calibration *calibration);
 struct ps_entry *ps_past_add_note(struct ps_past *past, const struct ps_note *note);
 struct ps_entry *ps_past_end_stream(struct ps_past *past, const struct ps_stream *live);
 
@@ -58,8 +58,7 @@ void ps_past_drop_oldest(struct ps_past *past);
 void ps_past_clear(struct ps_past *past);
 
 /* The settings before the first change since then, or NULL if there was none. */
-const struct ps_settings *ps_past_settings_at(const struct ps_past *past,
-                                                 int64_t instant_ns);
+const struct ps_settings *ps_past_settings_at(const struct ps_past *past, int64_t instant_ns);
 
 /* Gives the entry to the log, if it lies in the span. The log must get every later one too. */
 void ps_entry_replay(const struct ps_entry *entry, struct ps_span span, struct ps_log *log);

@@ -74,7 +74,8 @@ static void configure_locked(const struct ps_app_setting *app_settings, size_t c
     make_folder_absolute(&settings);
     if (atomic_load(&current)) {
         if (!are_alike(&settings, &configured))
-            PS_WARN_ONCE("ignoring VK_EXT_layer_settings: a device that can present was made before");
+            PS_WARN_ONCE(
+                "ignoring VK_EXT_layer_settings: a device that can present was made before");
         return;
     }
     configured = settings;

@@ -69,8 +69,7 @@ static void begin(struct ps_recorder *recorder, struct ps_replay *replay)
 {
     if (replay->socket < 0 && recorder->crowded_out_ns > ps_max(replay->span.begin_ns, 0))
         replay->reason = "it was saved, without the older frames that did not fit in memory";
-    ps_replay_begin(replay, &recorder->past, recorder->writer, recorder->names,
-                    recorder->settings);
+    ps_replay_begin(replay, &recorder->past, recorder->writer, recorder->names, recorder->settings);
     replay->next = recorder->replays;
     recorder->replays = replay;
 }
@@ -230,7 +229,7 @@ static void retire(struct ps_recorder *recorder, struct ps_replay *replay)
     const struct ps_receipt *receipt = replay->receipt;
     if (replay->socket < 0) {
         ps_sign_raise_for(recorder->sign, receipt->fault ? PS_SIGN_FAILED : PS_SIGN_SAVED,
-                      replay->is_for_player);
+                          replay->is_for_player);
         /* Each further one would leave another stub on the full disk. */
         if (atomic_load(&recorder->writer->is_disk_low))
             recorder->long_frame_ns = 0;

@@ -109,8 +109,8 @@ static bool serve_viewer(struct ps_replay *replay)
     return ps_log_is_read(replay->log);
 }
 
-void ps_replay_advance(struct ps_replay *replay, struct ps_past *past,
-                       const struct ps_hub *hub, bool is_last)
+void ps_replay_advance(struct ps_replay *replay, struct ps_past *past, const struct ps_hub *hub,
+                       bool is_last)
 {
     /* Nothing can wait for a writer that fails when the last round has come. */
     bool is_forced = is_last && atomic_load(&replay->writer->is_failing);

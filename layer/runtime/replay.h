@@ -41,7 +41,7 @@ void ps_replay_step(struct ps_replay *replay);
  * Writes what the writer has room for, and closes the log once the span is complete, or with
  * `is_last` once there is nothing more in the past.
  */
-void ps_replay_advance(struct ps_replay *replay, struct ps_past *past,
-                       const struct ps_hub *hub, bool is_last);
+void ps_replay_advance(struct ps_replay *replay, struct ps_past *past, const struct ps_hub *hub,
+                       bool is_last);
 
 #endif

@@ -26,8 +26,7 @@ static struct ps_pass plan_pass(struct ps_runtime *runtime, enum ps_phase phase,
     int64_t known_ns = ps_max(now_ns - STRAGGLER_NS, ps_presents_known_until(&runtime->hub) - 1);
     return (struct ps_pass){
         .phase = phase,
-        .ended_capture =
-            ps_captures_ended_by(&runtime->captures, is_last ? PS_NEVER : known_ns),
+        .ended_capture = ps_captures_ended_by(&runtime->captures, is_last ? PS_NEVER : known_ns),
         .overdue_capture = ps_captures_ended_by(&runtime->captures, now_ns - PS_PATIENCE_NS),
         .resumed_ns = runtime->resumed_ns,
     };
@@ -115,7 +114,8 @@ void ps_runtime_init(struct ps_runtime *runtime, const struct ps_settings *setti
     ps_writer_init(&runtime->writer);
     ps_capture_logs_init(&runtime->logs, &runtime->writer, &runtime->names, &runtime->captures,
                          settings);
-    ps_recorder_init(&runtime->recorder, &runtime->writer, &runtime->names, settings, &runtime->sign);
+    ps_recorder_init(&runtime->recorder, &runtime->writer, &runtime->names, settings,
+                     &runtime->sign);
     runtime->wants_every_frame = runtime->recorder.keep_ns != 0;
     ps_subscribe(&runtime->hub.subscribers, &runtime->recorder.subscriber);
     ps_subscribe(&runtime->hub.subscribers, &runtime->logs.subscriber);

@@ -16,7 +16,7 @@ struct ps_runtime {
     /* What each present reads comes first. */
     struct ps_worker worker;
     alignas(PS_CACHE_LINE) bool is_inherited; /* this is a fork's child: only forward its calls */
-    atomic_bool wants_every_frame; /* outside a capture too; the worker sets it */
+    atomic_bool wants_every_frame;            /* outside a capture too; the worker sets it */
     struct ps_captures captures;
     alignas(PS_CACHE_LINE) struct ps_snapshots snapshots;
 

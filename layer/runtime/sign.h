@@ -29,7 +29,8 @@ typedef _Atomic int64_t ps_shared_sign;
 #define PS_SIGN_KIND_BITS INT64_C(7)
 #define PS_SIGN_PLAYER_BIT INT64_C(8)
 
-static inline void ps_sign_raise_for(ps_shared_sign *sign, enum ps_sign_kind kind, bool is_for_player)
+static inline void ps_sign_raise_for(ps_shared_sign *sign, enum ps_sign_kind kind,
+                                     bool is_for_player)
 {
     int64_t time_ns = ps_now() & ~(PS_SIGN_KIND_BITS | PS_SIGN_PLAYER_BIT);
     atomic_store(sign, time_ns | kind | (is_for_player ? PS_SIGN_PLAYER_BIT : 0));

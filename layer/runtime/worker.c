@@ -74,8 +74,9 @@ static void *run(void *argument)
         bool is_asleep = fall_asleep(worker, is_idle);
         period_ns =
             period_ns * EVENTS_PER_ROUND / ps_max((int64_t)round.new_events, EVENTS_PER_ROUND / 2);
-        period_ns = is_asleep || round.is_urgent ? SHORTEST_PERIOD_NS
-                              : ps_clamp(period_ns, SHORTEST_PERIOD_NS, LONGEST_PERIOD_NS);
+        period_ns = is_asleep || round.is_urgent
+                        ? SHORTEST_PERIOD_NS
+                        : ps_clamp(period_ns, SHORTEST_PERIOD_NS, LONGEST_PERIOD_NS);
         rest(worker, is_asleep ? round.due_ns : now_ns + (hurry ? AWAITED_PERIOD_NS : period_ns));
     }
 }

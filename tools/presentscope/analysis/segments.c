@@ -43,7 +43,9 @@ bool next_segment(struct segment_walk *walk, struct segment *segment)
 
     struct span all = walk->window->span;
     double end = apply_changes_until(walk, all.frames[walk->next_frame].present_begin);
-    *segment = (struct segment){.span = {all.frames + walk->next_frame, 0}};
+    *segment = (struct segment){.span = all};
+    segment->span.frames += walk->next_frame;
+    segment->span.count = 0;
     for (; walk->next_frame < all.count && all.frames[walk->next_frame].present_begin < end;
          walk->next_frame++) {
         segment->span.count++;

@@ -43,7 +43,8 @@ void find_mark_range(const struct log *log, const char *from_text, double *from,
     }
     if (!to_text)
         return;
-    const struct mark *mark = find_mark(log, first_mark(log, "--to", to_text)->text, fmax(after, 0));
+    const struct mark *mark =
+        find_mark(log, first_mark(log, "--to", to_text)->text, fmax(after, 0));
     if (!mark)
         fail("%s has no mark '%s' after %.3f s, where the range begins", log->name, to_text, *from);
     *to = log_second(log, mark->time);

@@ -63,7 +63,10 @@ static void list(const struct apps *apps, double pid, bool json)
         table_add_text(&table, "%d", apps->items[i].pid);
         for (size_t k = 0; k < LENGTH(columns); k++) {
             const struct fact *fact = reply_find(&reply, columns[k]);
-            table_add_text(&table, "%s", fact ? fact->value : reply.error && !k ? reply.error : "-");
+            table_add_text(&table, "%s",
+                           fact                ? fact->value
+                           : reply.error && !k ? reply.error
+                                               : "-");
         }
         reply_finish(&reply);
     }
@@ -186,7 +189,8 @@ const struct command ctl_command = {
     "Start, stop, save or mark a capture, or change a setting, in a running app",
     "[OPTION...] list | status | start | stop | save | mark TEXT | set NAME VALUE",
     "Acts on the only running app that has a control socket, or on the one that --pid names, and "
-    "returns once it has acted. stop ends the capture, and save writes the seconds that are kept in "
+    "returns once it has acted. stop ends the capture, and save writes the seconds that are kept "
+    "in "
     "memory; both print the log's path. set changes fps, max-queued, pacing or hud, and the value "
     "off clears it.",
     "presentscope ctl status\n"

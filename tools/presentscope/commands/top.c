@@ -144,7 +144,8 @@ static bool follow(struct view *view, bool has_keyboard)
 
     /* An app that keeps no frames has none to send yet. */
     if (fine && view->is_app)
-        fine = wait_for_next_view(view, has_keyboard, fmin(view->last_seconds, FIRST_VIEW_OF_APP_S));
+        fine =
+            wait_for_next_view(view, has_keyboard, fmin(view->last_seconds, FIRST_VIEW_OF_APP_S));
     while (fine && !quit) {
         trim(view);
         fputs(redraws ? HOME_AND_CLEAR : "", stdout);
@@ -189,7 +190,8 @@ static bool is_any_logging(const struct apps *apps)
 }
 
 /* Returns the name of what is to be watched. For an app, `descriptor` is its connection. */
-static char *choose_subject(struct view *view, struct operands operands, double pid, int *descriptor)
+static char *choose_subject(struct view *view, struct operands operands, double pid,
+                            int *descriptor)
 {
     if (operands.count && !isnan(pid))
         fail("give a log or --pid, not both");

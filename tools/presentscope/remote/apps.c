@@ -153,7 +153,8 @@ static struct reply parse_reply(char *text)
     char *status = strsep(&text, "\n");
 
     if (strncmp(status, "error ", strlen("error ")) == 0)
-        return (struct reply){.error = make_printable(format_text("%s", status + strlen("error ")))};
+        return (struct reply){.error =
+                                  make_printable(format_text("%s", status + strlen("error ")))};
     if (strcmp(status, "ok") != 0)
         return (struct reply){.error = format_text("the app ended before it answered")};
     for (char *value; (value = strsep(&text, "\n"));) {

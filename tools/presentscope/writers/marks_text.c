@@ -47,10 +47,9 @@ static void add_row(struct table *table, const struct log *log, const struct seg
     summary_finish(&summary);
 }
 
-void print_segments(const struct log *log, const struct window *window,
-                    const struct summary *whole)
+void print_segments(const struct log *log, const struct window *window, const struct summary *whole)
 {
-    static const char *const headings[] = {"Settings", "From s", "Frames", "fps",
+    static const char *const headings[] = {"Settings", "From s",      "Frames", "fps",
                                            "1% low",   "Latency p50", "p99"};
     struct segment_walk walk = {.log = log, .window = window};
     struct table table = {.format = TABLE_TEXT};
