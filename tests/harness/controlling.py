@@ -39,12 +39,12 @@ def sockets() -> list[Path]:
 
 @dataclass
 class Controlled:
-    process: "subprocess.Popen[bytes]"
+    pid: int
     folder: Path
 
     def ctl(self, *arguments: object, status: Optional[int] = 0) -> str:
         """Returns stdout, or stderr if it is meant to fail."""
-        done = command("ctl", "--pid", self.process.pid, *arguments, status=status)
+        done = command("ctl", "--pid", self.pid, *arguments, status=status)
         return done.stderr if status else done.stdout
 
     def status(self) -> Any:
@@ -84,7 +84,7 @@ def started(folder: Path, app: Union[str, Sequence[object]], variables: Mapping[
             # Its mode is set once it listens.
             wait_for(lambda: not has_socket or any(
                 path.stat().st_mode & 0o777 == 0o600 for path in set(sockets()) - before))
-            yield Controlled(process, folder)
+            yield Controlled(process.pid, folder)
         finally:
             process.kill()
     said = (folder / "stderr").read_text()

@@ -124,9 +124,9 @@ def test_choosing_among_apps_and_what_a_killed_one_leaves(tmp_path):
     assert "no running app" in command("ctl", "status", status=2).stderr
     with simulated(tmp_path / "a", "fps=20", settings={"label": "one"}) as one:
         with simulated(tmp_path / "b", "fps=20") as other:
-            assert str(other.process.pid) in command("ctl", "status", status=2).stderr
+            assert str(other.pid) in command("ctl", "status", status=2).stderr
             assert len(json.loads(command("ctl", "--json", "list").stdout)) == 2
-            other.process.send_signal(signal.SIGSTOP)
+            os.kill(other.pid, signal.SIGSTOP)
             assert "may be suspended" in command("ctl", "list").stdout
         assert len(sockets()) == 2
         assert "one" in command("ctl", "status").stdout
@@ -170,14 +170,14 @@ def test_bad_usage(arguments, words):
 @pytest.mark.parametrize("keep", [30, 0])
 def test_top_watches_an_app_that_writes_no_log(tmp_path, keep):
     with simulated(tmp_path, settings={"keep": keep, **MANUAL}) as app:
-        assert f"of process {app.process.pid}" in command("top", "--once", "--last", "0.1").stdout
+        assert f"of process {app.pid}" in command("top", "--once", "--last", "0.1").stdout
         with subprocess.Popen([COMMAND, "top", "--json", "--interval", "0.05", "--last", "0.5"],
                               stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as top:
             try:
                 views = map(json.loads, top.stdout)
                 view = next(view for view in views if view["windows"])
                 assert view["windows"][0]["latency_ms"]["p50"] > 0
-                app.process.kill()
+                os.kill(app.pid, signal.SIGKILL)
                 top.stdout.read()
                 assert top.wait(30) == 0
             finally:
