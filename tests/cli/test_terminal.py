@@ -55,7 +55,8 @@ def test_the_manuals_have_every_flag():
     ("", [*COMMANDS, "--version", "--help"]), ("su", ["summary"]),
     ("run --p", ["--pacing", "--present-mode"]), ("check --min-low-0", ["--min-low-0.1"]),
     ("export --format ", ["presentmon", "capframex", "mangohud", "perfetto"]),
-    ("run --pacing ", ["auto", "absolute", "relative", "sleep", "late_sleep"]), ("summary --json ", []),
+    ("run --pacing ", ["auto", "absolute", "relative", "sleep", "late_sleep"]),
+    ("summary --json ", []), ("ctl s", ["status", "start", "stop", "save", "set"]),
     ("summary --from ", []), ("run -- xvfb-ru", ["xvfb-run"]), ("run -- game --p", [])])
 def test_completion(line, offered):
     typed = [str(COMMAND), *line.split(" ")]

@@ -52,7 +52,7 @@ def test_a_log_ends_cleanly_before_the_disk_is_full(tmp_path, bubblewrap):
     variables = environment(tmp_path, "hz=1000 latch=0 panel=0", virtual=False)
     disk = tmp_path / "logs"
     disk.mkdir()
-    script = 'head -c 3000000 /dev/zero >"$1/filler"; LD_PRELOAD=$2 "$3" frames=900; cp "$1"/*.jsonl .'
+    script = 'head -c 3000000 /dev/zero >"$1/big"; LD_PRELOAD=$2 "$3" frames=900; cp "$1"/*.jsonl .'
     output = run([*SANDBOX, "--size", str(4 << 20), "--tmpfs", disk, "sh", "-c", script, "sh", disk,
                   variables.pop("LD_PRELOAD"), APP], variables, cwd=tmp_path)
     [path] = tmp_path.glob("scripted-app-*.jsonl")

@@ -109,8 +109,9 @@ def test_careless_clients_hold_nothing_up(tmp_path):
         assert path.parent.stat().st_mode & 0o777 == 0o700
         for start in [b"", b"sta"] * 20 + [b"follow 1000\n"]:
             stack.enter_context(connect(path)).sendall(start)
-        for request in (b"\n", b"\xff\x00\xfe\n", b"x" * 5000, b"set\n", b"set fps\n", b"stop now\n",
-                        b"set fps %n\n", b"set dir /\n", b"set gpu 1\n", b"mark " + b"x" * 256 + b"\n"):
+        for request in (b"\n", b"\xff\x00\xfe\n", b"x" * 5000, b"set\n", b"set fps\n",
+                        b"stop now\n", b"set fps %n\n", b"set dir /\n", b"set gpu 1\n",
+                        b"mark " + b"x" * 256 + b"\n"):
             assert ask(request).startswith("error "), request
         assert ask(b"mark \xff\r\n") == "ok\n"
         assert "no frames are kept" in app.ctl("save", status=2)
