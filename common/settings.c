@@ -1,3 +1,4 @@
+#include <presentscope/config.h>
 #include <presentscope/settings.h>
 
 #include <presentscope/keys.h>
@@ -289,14 +290,19 @@ void ps_settings_imply(struct ps_settings *settings)
         settings->value[PS_SETTING_CONTROL] = is_manual || ps_choice(settings, PS_SETTING_HUD);
 }
 
-void ps_settings_from_environment(struct ps_settings *settings,
-                                  void (*reject)(const struct ps_setting *, const char *text))
+void ps_settings_apply_environment(struct ps_settings *settings, ps_rejection *reject)
 {
-    ps_settings_init(settings);
     for (int id = 0; id < PS_SETTING_COUNT; id++) {
         const char *text = getenv(ps_setting_table[id].variable);
         if (text && !ps_settings_parse(settings, id, text) && reject)
             reject(&ps_setting_table[id], text);
     }
     ps_settings_imply(settings);
+}
+
+void ps_settings_from_environment(struct ps_settings *settings, ps_rejection *reject)
+{
+    ps_settings_init(settings);
+    ps_config_apply(settings, &(struct ps_config_query){0});
+    ps_settings_apply_environment(settings, reject);
 }

@@ -11,7 +11,7 @@ ORDERS = {
               "driver", "gpu", "stalls", "sources", "pacing", "input", "image", "watch", "hud",
               "hooks"],
     "tools/presentscope": ["base", "log", "analysis", "writers", "arguments", "report", "run",
-                           "doctor", "commands"],
+                           "remote", "doctor", "commands"],
 }
 FIRST_WITH_VULKAN = {"layer": "driver", "tools/presentscope": "doctor"}
 

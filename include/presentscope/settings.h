@@ -149,8 +149,12 @@ bool ps_settings_parse(struct ps_settings *settings, enum ps_setting_id id, cons
 /* Gives their defaults to the settings that were not given and that depend on others. */
 void ps_settings_imply(struct ps_settings *settings);
 
-/* The defaults overlaid with the environment. Calls `reject`, if given, for each bad value. */
-void ps_settings_from_environment(struct ps_settings *settings,
-                                  void (*reject)(const struct ps_setting *, const char *text));
+typedef void ps_rejection(const struct ps_setting *setting, const char *text);
+
+/* The last step, after the files. It calls `reject`, if given, for each bad value. */
+void ps_settings_apply_environment(struct ps_settings *settings, ps_rejection *reject);
+
+/* All the steps, for a program that has no section of its own in the config file. */
+void ps_settings_from_environment(struct ps_settings *settings, ps_rejection *reject);
 
 #endif

@@ -1,4 +1,5 @@
 layer_sources += files(
+  'folders.c',
   'map.c',
   'memory.c',
   'names.c',

@@ -4,8 +4,8 @@
 #include "base/say.h"
 #include "driver/name_list.h"
 #include "driver/surface.h"
+#include "hooks/layer_settings.h"
 #include "hooks/surface.h"
-#include "runtime/process.h"
 
 #include <vulkan/vk_layer.h>
 
@@ -69,9 +69,7 @@ VkResult VKAPI_CALL ps_CreateInstance(const VkInstanceCreateInfo *info,
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     /* The loader overlooks this variable when the layer is asked for by name. */
     const char *disable = getenv("PRESENTSCOPE_DISABLE");
-    instance->disabled = disable && disable[0];
-    if (!instance->disabled)
-        ps_process_runtime(); /* which reads the settings */
+    instance->disabled = (disable && disable[0]) || !ps_configure_for_instance(info);
 
     link->u.pLayerInfo = ours->pNext;
     instance->can_query =

@@ -4,6 +4,7 @@ layer_sources += files(
   'entry.c',
   'image.c',
   'instance.c',
+  'layer_settings.c',
   'mode.c',
   'present.c',
   'present_chain.c',

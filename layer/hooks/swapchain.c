@@ -1,6 +1,7 @@
 #include "hooks/swapchain.h"
 
 #include "base/say.h"
+#include "control/server.h"
 #include "driver/words.h"
 #include "gpu/gpu.h"
 #include "hooks/image.h"
@@ -161,6 +162,7 @@ static void remember(const struct ps_swapchain_setup *setup,
     track->stream.facts.create_begin_ns = begin_ns;
     track->stream.facts.create_end_ns = ps_now();
     ps_runtime_adopt(device->runtime, track, &names);
+    ps_control_serve(device->runtime);
 }
 
 /* Returns whether the request differs from the app's. */

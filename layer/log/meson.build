@@ -4,6 +4,7 @@ layer_sources += files(
   'lines.c',
   'log.c',
   'sample_line.c',
+  'receipt.c',
   'system.c',
   'writer.c',
 )

@@ -45,13 +45,18 @@ void ps_app_names_init(struct ps_app_names *names, const char *title, const char
     ps_copy_utf8(names->run_id, PS_NAME_SIZE, getenv("PRESENTSCOPE_RUN_ID"));
 }
 
-void ps_system_describe(struct ps_system *system)
+void ps_own_name(char name[PS_NAME_SIZE])
 {
     char arguments[HEAD_SIZE];
     size_t length = read_head("/proc/self/cmdline", arguments);
     /* The process may be out of descriptors for a moment. */
-    ps_copy_utf8(system->app, PS_NAME_SIZE,
+    ps_copy_utf8(name, PS_NAME_SIZE,
                  length ? ps_program_name(arguments, length) : program_invocation_short_name);
+}
+
+void ps_system_describe(struct ps_system *system)
+{
+    ps_own_name(system->app);
 
     struct utsname kernel;
     ps_copy_utf8(system->kernel, PS_NAME_SIZE, uname(&kernel) == 0 ? kernel.release : NULL);

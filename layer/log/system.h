@@ -19,6 +19,9 @@ struct ps_system {
 /* On the app's thread, since it reads the environment, which the app may be changing. */
 void ps_app_names_init(struct ps_app_names *names, const char *title, const char *engine);
 
+/* The program's name; under Wine, the game's. */
+void ps_own_name(char name[PS_NAME_SIZE]);
+
 /* What cannot be learned is left empty. */
 void ps_system_describe(struct ps_system *system);
 

@@ -103,6 +103,8 @@ enum {
     X(in_flight, NULL)                                                                             \
     X(bench, NULL)                                                                                 \
     X(pause, NULL)                                                                                 \
+    X(linger, NULL)                                                                                \
+    X(layer_settings, NULL)                                                                        \
     X(api, "1.3 1.1 1.0")                                                                          \
     X(surface, "headless xcb x11 wayland presentation desktop")                                    \
     X(allocator, NULL)                                                                             \

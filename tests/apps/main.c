@@ -146,5 +146,7 @@ int main(int argc, char **argv)
         if (!kept && script.instances > 1)
             process_event(EVENT_MEMORY);
     }
+    if (script.linger)
+        sleep_until(now_ns() + from_ms(script.linger));
     return 0;
 }

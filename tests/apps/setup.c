@@ -1,5 +1,6 @@
 /* The instance and the device. Each enables only what the script uses. */
 #include "app.h"
+#include "layer_settings.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -82,6 +83,8 @@ void instance_init(struct instance *instance)
     request->info = (VkInstanceCreateInfo){
         VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO, .pApplicationInfo = &request->app,
         .enabledExtensionCount = names->count, .ppEnabledExtensionNames = names->list};
+    if (script.layer_settings)
+        request->info.pNext = chain_layer_settings(request->info.pNext);
     chain_add_unknown(&request->info, &request->unknown);
     pages_seal(request, true);
 

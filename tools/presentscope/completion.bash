@@ -22,6 +22,8 @@ _presentscope() {
     elif [[ $current == -* ]]; then
         words=$("$program" "$command" --help 2>/dev/null |
             sed -n 's/^  \(-[a-z], \)\?\(--[a-z0-9.-]*\).*/\2/p')
+    elif [[ $command == ctl && $previous == ctl ]]; then
+        words='list status start stop save mark set'
     elif [[ $previous =~ ^--[a-z-]+$ ]]; then
         words=$(_presentscope_choices "$program" "$command" "$previous")
     fi

@@ -15,7 +15,7 @@ struct command {
 };
 
 extern const struct command run_command, summary_command, report_command, compare_command,
-    check_command, export_command, top_command, doctor_command;
+    check_command, export_command, top_command, ctl_command, doctor_command;
 
 /* Each time that a flag was given. The caller frees `items`. */
 struct repeats {
@@ -39,7 +39,7 @@ struct flag {
     double *number; /* 0 or more */
     double *signed_number;
     const char **or_text; /* beside one of those two: takes what is not a number */
-    int *choice; /* an index into `choices`, which ends with NULL */
+    int *choice;          /* an index into `choices`, which ends with NULL */
     const char *const *choices;
     struct repeats *repeats;
 };

@@ -6,7 +6,7 @@
 
 #include <errno.h>
 #include <libgen.h>
-#include <presentscope/settings.h>
+#include <presentscope/config.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -18,13 +18,29 @@ static void reject_setting(const struct ps_setting *setting, const char *text)
     row("Setting", "%s=%s is ignored: it takes %s", setting->variable, text, setting->allowed);
 }
 
+static void report_bad_line(const char *sentence)
+{
+    char *text = make_printable(format_text("%s", sentence));
+
+    row("Setting", "%s", text);
+    free(text);
+}
+
+static void name_settings_file(const char *path)
+{
+    row("Settings", "read from %s", path);
+}
+
 static void check_settings(void)
 {
     struct ps_settings settings;
 
     if (getenv("PRESENTSCOPE_DISABLE"))
         problem("PRESENTSCOPE_DISABLE is set, which keeps the layer off");
-    ps_settings_from_environment(&settings, reject_setting);
+    ps_settings_init(&settings);
+    ps_config_apply(&settings, &(struct ps_config_query){.complain = report_bad_line,
+                                                         .found = name_settings_file});
+    ps_settings_apply_environment(&settings, reject_setting);
     if (!settings.dir[0]) {
         problem("there is no log folder: set PRESENTSCOPE_DIR or HOME");
         return;

@@ -2,6 +2,7 @@
 #include "base/output.h"
 #include "base/support.h"
 #include "report/page.h"
+#include "writers/words.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,11 +21,21 @@ static char *default_output(const struct logs *logs, const char *operand)
 /* NULL for the whole of the logs. The caller frees it. */
 static char *describe_part(struct selection selection)
 {
-    if (selection.to < 0)
-        return format_text("from %g s to %g s before the end", selection.from, -selection.to);
-    if (isfinite(selection.to))
-        return format_text("from %g s to %g s", selection.from, selection.to);
-    return selection.from > 0 ? format_text("from %g s to the end", selection.from) : NULL;
+    struct sentence part = {""};
+
+    if (selection.from_mark)
+        SAY(part, "from \"%s\" to ", selection.from_mark);
+    else
+        SAY(part, "from %g s to ", selection.from);
+    if (selection.to_mark)
+        SAY(part, "\"%s\"", selection.to_mark);
+    else if (isfinite(selection.to))
+        SAY(part, "%g s%s", fabs(selection.to), selection.to < 0 ? " before the end" : "");
+    else if (selection.from_mark || selection.from > 0)
+        SAY(part, "the end");
+    else
+        return NULL;
+    return format_text("%s", make_printable(part.text));
 }
 
 /* Takes the logs over. */

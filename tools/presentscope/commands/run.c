@@ -6,7 +6,7 @@
 #include "writers/text.h"
 
 #include <errno.h>
-#include <presentscope/settings.h>
+#include <presentscope/config.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,13 +35,30 @@ static void describe_settings(struct flag *flags, const char **values)
     }
 }
 
+/* What is on under `run`, unless the user's files say otherwise about a word of the command. */
+static void export_defaults(struct operands app)
+{
+    static const enum ps_setting_id turned_on[] = {PS_SETTING_STALLS, PS_SETTING_SYSTEM,
+                                                   PS_SETTING_CONTROL};
+    struct ps_settings kept;
+
+    ps_settings_init(&kept);
+    ps_config_apply(&kept, &(struct ps_config_query){(const char *const *)app.items, app.count,
+                                                     .complain = NULL});
+    for (size_t i = 0; i < LENGTH(turned_on); i++) {
+        if (!kept.is_given[turned_on[i]])
+            setenv(ps_setting_table[turned_on[i]].variable, "1", 0);
+    }
+    /* Every process of the launch must log where we look. */
+    if (kept.is_given[PS_SETTING_DIR])
+        setenv(ps_setting_table[PS_SETTING_DIR].variable, kept.dir, 0);
+}
+
 static void export_settings(const struct flag *flags, const char *const *values)
 {
     struct ps_settings settings;
 
     ps_settings_init(&settings);
-    setenv(ps_setting_table[PS_SETTING_STALLS].variable, "1", 0);
-    setenv(ps_setting_table[PS_SETTING_SYSTEM].variable, "1", 0);
     for (int id = 0; id < PS_SETTING_COUNT; id++) {
         if (!values[id])
             continue;
@@ -108,6 +125,7 @@ static int run(int argc, char **argv)
     struct operands app = parse_flags(&run_command, flags, LENGTH(flags), argc, argv, true);
     if (app.count == 0)
         fail("name the app to run, as in 'presentscope run -- vkcube'");
+    export_defaults(app);
     export_settings(flags, values);
     if (!enable_layer())
         warn("the layer's manifest was not found; see 'presentscope doctor'");

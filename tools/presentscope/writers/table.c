@@ -145,6 +145,11 @@ void table_print(struct table *table)
         [TABLE_TEXT] = print_aligned, [TABLE_CSV] = print_csv, [TABLE_MARKDOWN] = print_markdown};
 
     printers[table->format](table);
+    table_finish(table);
+}
+
+void table_finish(struct table *table)
+{
     for (size_t i = 0; i < table->count; i++)
         free(table->cells[i].text);
     free(table->cells);

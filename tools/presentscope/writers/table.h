@@ -33,8 +33,9 @@ void table_add_change(struct table *table, double value, const char *unit);
 
 void table_end_headings(struct table *table);
 
-/* Prints it and frees it. */
+/* Both free it. */
 void table_print(struct table *table);
+void table_finish(struct table *table);
 
 void print_as_markdown(const char *text);
 
