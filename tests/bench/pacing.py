@@ -1,14 +1,19 @@
-"""What the queue limit and the frame cap do to real vkcube on real Weston."""
+"""What the queue limit and the frame cap do to real apps on real Weston."""
+import random
 import statistics
+import time
 from collections.abc import Iterator
 from typing import Any
 
 from bench import stack
 from bench.measure import Setup, interleave, percentile, scratch, table
+from input.rig import desktop
 from real.programs import FIFO, MAILBOX, WESTON, only_log, run, vkcube
 
 WARM_UP = 10
 FILM = 23.976
+CAP = 30
+PRESSES = 40
 
 Frames = list[dict[str, Any]]
 
@@ -73,6 +78,39 @@ def cap() -> str:
                   "p99, ms", "Display interval, s.d., ms", "Acquire to display, median, ms"], rows)
 
 
+def press_to_display(setup: Setup) -> tuple[list[float], Frames]:
+    """The app says which frame answered each press, so nothing here is inferred."""
+    with scratch() as folder, desktop("wayland") as weston:
+        with weston.play(folder, "fps=0", {}, setup.variables) as player:
+            player.pass_frames(WARM_UP)
+            for _ in range(PRESSES):
+                time.sleep(random.uniform(0, 1 / CAP))
+                player.press(rest_frames=1)
+            player.pass_frames(WARM_UP)
+    frames = player.log.frames
+    return ([(frames[seen["answer"]]["pixel_out_ns"] - injection.before_ns) / 1e6
+             for injection, seen in player.presses()], frames[WARM_UP:])
+
+
+def input_latency() -> str:
+    setups = []
+    for flags in ("", "max_queued=2", "max_queued=1", f"fps={CAP}", f"fps={CAP} pacing=late_sleep"):
+        settings = dict(flag.split("=") for flag in flags.split())
+        name = " ".join(f"--{key.replace('_', '-')} {value}" for key, value in settings.items())
+        variables = {f"PRESENTSCOPE_{key.upper()}": value for key, value in settings.items()}
+        setups.append(Setup(f"`{name}`" if name else "No limit", [], variables))
+    rows = []
+    for name, runs in interleave(setups, 2, press_to_display).items():
+        whole = [latency for presses, _ in runs for latency in presses]
+        frames = [frames for _, frames in runs]
+        rows.append([name, f"{statistics.fmean(whole):.0f}", f"{percentile(whole, 95):.0f}",
+                     f"{statistics.fmean(latencies(frames, 'present_begin_ns')):.0f}",
+                     f"{1000 / statistics.fmean(intervals(frames, 'pixel_out_ns')):.1f}"])
+    return table(["Key or click, FIFO, Weston", "Press to display, mean, ms", "p95, ms",
+                  "Present to display, mean, ms", "Displayed fps"], rows)
+
+
 def tables() -> Iterator[str]:
     yield queue_limit()
     yield cap()
+    yield input_latency()

@@ -46,6 +46,13 @@ def x_server() -> Iterator[str]:
             server.terminate()
 
 
+def simulated_display(switches: str) -> dict[str, str]:
+    """Variables that put it beneath the game, in real time. Wine 8 cannot use maintenance1."""
+    return {"VK_INSTANCE_LAYERS": "VK_LAYER_PRESENTSCOPE_simulated_display",
+            "VK_LAYER_PATH": str(BUILD / "tests/display"),
+            "SIMULATED_DISPLAY": f"{switches} no_maintenance1"}
+
+
 def raw_clock_offset() -> int:
     """What to add to Wine's performance counter, CLOCK_MONOTONIC_RAW, to get the log's clock."""
     samples = [(time.monotonic_ns(), time.clock_gettime_ns(time.CLOCK_MONOTONIC_RAW),
