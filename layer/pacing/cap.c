@@ -2,9 +2,10 @@
 
 #include "base/say.h"
 #include "driver/words.h"
-#include "pacing/gate.h"
 #include "pacing/method.h"
 #include "sources/source.h"
+
+#include <presentscope/samples.h>
 
 /* Mesa's first estimates of the refresh can be a percent off. */
 #define SETTLING_PRESENTS 20
@@ -104,7 +105,7 @@ static const char *reason_to_sleep(const struct ps_present *present)
 {
     if (is_auto(present))
         return "PRESENTSCOPE_FPS=auto keeps frames from queueing";
-    return ps_is_translation_layer(present->swapchain->setup.device->instance)
+    return ps_engine_translates(present->swapchain->setup.device->instance->engine)
                ? "under DXVK and vkd3d, frames would queue up behind target times"
                : NULL;
 }

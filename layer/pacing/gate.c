@@ -2,26 +2,18 @@
 
 #include "base/say.h"
 
+#include <presentscope/samples.h>
+
 #include <stdlib.h>
 #include <string.h>
 
-static bool is_vkd3d(const struct ps_instance *instance)
-{
-    return strcmp(instance->engine, "vkd3d") == 0;
-}
-
-bool ps_is_translation_layer(const struct ps_instance *instance)
-{
-    return strcmp(instance->engine, "DXVK") == 0 || is_vkd3d(instance);
-}
-
 struct ps_gate *ps_gate_create(const struct ps_instance *instance)
 {
-    if (!ps_is_translation_layer(instance))
+    if (!ps_engine_translates(instance->engine))
         return NULL;
     struct ps_gate *gate = calloc(1, sizeof(*gate));
     if (gate)
-        gate->signals_after_present = is_vkd3d(instance);
+        gate->signals_after_present = strcmp(instance->engine, "vkd3d") == 0;
     else
         ps_warn_out_of_memory();
     return gate;

@@ -21,9 +21,7 @@ struct ps_gate {
     bool signals_after_present;
 };
 
-bool ps_is_translation_layer(const struct ps_instance *instance);
-
-/* Returns NULL for any other app, and when out of memory. Release it with free(). */
+/* Returns NULL for an app that uses neither, and when out of memory. Release it with free(). */
 struct ps_gate *ps_gate_create(const struct ps_instance *instance);
 
 /* Before the driver's vkQueueSubmit2. */

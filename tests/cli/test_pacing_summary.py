@@ -1,0 +1,41 @@
+"""What the summary says of the cap and of settings without effect, on the simulated display."""
+import pytest
+
+from harness import run
+
+from .command import window, words
+
+
+def capture(folder, app, display="", **settings):
+    return run(folder, app, display, settings, warnings=None).log.path
+
+
+@pytest.mark.parametrize("pacing", ["absolute", "relative", "sleep", "late_sleep"])
+def test_a_long_frame_misses_one_target(tmp_path, pacing):
+    log = capture(tmp_path, "cpu=5 jitter=5 frames=60 at=30:cpu:500", fps=30, pacing=pacing)
+    assert window(log)["pacing"]["missed_targets"] == 1
+
+
+@pytest.mark.parametrize("pacing", ["sleep", "late_sleep"])
+def test_an_app_that_is_too_slow_misses_every_target(tmp_path, pacing):
+    log = capture(tmp_path, "cpu=45 frames=60", fps=30, pacing=pacing)
+    assert window(log)["pacing"]["missed_targets"] == 59
+
+
+def test_uneven_presents_are_pointed_to_the_late_sleep(tmp_path):
+    app = "cpu=2 jitter=10 mode=immediate frames=100"
+    assert "'--pacing late_sleep' evens them out" in words("summary", capture(tmp_path, app, fps=60))
+    late = capture(tmp_path, app, fps=60, pacing="late_sleep")
+    assert "uneven" not in words("summary", late)
+    assert window(late)["cpu_time_ms"]["max"] < 12.1
+
+
+def test_settings_without_effect_are_named(tmp_path):
+    log = capture(tmp_path, "", "bare no_mailbox", max_queued=1, present_mode="mailbox")
+    assert "--present-mode has no effect: the surface does not offer it" in words("summary", log)
+    assert window(log)["no_effect"].keys() == {"max_queued", "present_mode"}
+
+
+def test_a_setting_that_acts_again_is_no_longer_named(tmp_path):
+    log = capture(tmp_path, "list_modes at=10:mode:1", fps=120)
+    assert "no_effect" not in window(log) and log.read_text().count("no_effect") == 2
