@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import Mapping
 
 from bench.measure import Setup, interleave, percentile, scratch, table
+from real.x_servers import XVFB, x_server
 
-from .rig import Played, Wine, running_wine, simulated_display, x_server
+from .rig import Played, Wine, running_wine, simulated_display
 
 WARM_UP = 15
 FRAMES = 75
@@ -41,12 +42,14 @@ def compare(wine: Wine, title: str, game: str, setups: list[Setup],
 
 
 def tables() -> Iterator[str]:
-    with scratch() as folder, x_server() as display, running_wine(folder / "wine", display) as wine:
-        yield compare(wine, "5 ms of work", "work=5", capped(30))
-        yield compare(wine, "2 and 10 ms in turn", "work=2 odd_work=10", capped(60)[1:])
+    with (scratch() as folder, x_server(XVFB) as display,
+          running_wine(folder / "wine", display) as wine):
+        yield compare(wine, "5 ms of work, no vsync", "work=5", capped(30))
+        yield compare(wine, "2 and 10 ms of work in turn, no vsync", "work=2 odd_work=10",
+                      capped(60)[1:])
         vsync = [Setup("No limit", []),
                  Setup("`--max-queued 1`", [], {"PRESENTSCOPE_MAX_QUEUED": "1"}),
                  Setup("`dxgi.maxFrameLatency = 1`", [], {"DXVK_CONFIG": "dxgi.maxFrameLatency=1"}),
                  *capped(30)[:2]]
-        yield compare(wine, "Vsync at a simulated 60 Hz", "work=5 vsync=1", vsync,
+        yield compare(wine, "5 ms of work, vsync at a simulated 60 Hz", "work=5 vsync=1", vsync,
                       simulated_display("wait1"))

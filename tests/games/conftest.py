@@ -1,11 +1,13 @@
 import pytest
 
-from .rig import running_wine, x_server
+from real.x_servers import XVFB, x_server
+
+from .rig import running_wine
 
 
 @pytest.fixture(scope="session")
 def display():
-    with x_server() as name:
+    with x_server(XVFB) as name:
         yield name
 
 

@@ -33,19 +33,6 @@ def build_game() -> Path:
     return game
 
 
-@contextlib.contextmanager
-def x_server() -> Iterator[str]:
-    """Yields the value for DISPLAY."""
-    with subprocess.Popen(["Xvfb", "-displayfd", "1", "-screen", "0", "640x480x24", "-nolisten",
-                           "tcp", "-noreset"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
-                          text=True) as server:
-        try:
-            assert server.stdout
-            yield f":{int(server.stdout.readline())}"
-        finally:
-            server.terminate()
-
-
 def simulated_display(switches: str) -> dict[str, str]:
     """Variables that put it beneath the game, in real time. Wine 8 cannot use maintenance1."""
     return {"VK_INSTANCE_LAYERS": "VK_LAYER_PRESENTSCOPE_simulated_display",

@@ -1,6 +1,8 @@
 """Direct3D 9 and 11 through DXVK, and Direct3D 12 through Wine's vkd3d."""
 import pytest
 
+from real.x_servers import DRI3_STAND_IN
+
 APIS = [9, 11, 12]
 ENGINES = {9: "DXVK", 11: "DXVK", 12: "vkd3d"}
 
@@ -25,3 +27,12 @@ def test_the_game_answers_a_key_and_a_button(wine, tmp_path):
     key, button = (press["frame"] for press in played.game.of("press"))
     light = [frame["frame"] for frame in played.game.of("frame", light=True)]
     assert light == list(range(key + 3, button + 3))
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_the_x_server_gives_display_times_and_the_limit_waits_for_them(wine, tmp_path, api):
+    played = wine.play(tmp_path, f"api={api} vsync=1 frames=40", {"max_queued": 1},
+                       env={"LD_PRELOAD": DRI3_STAND_IN})
+    assert played.log.swapchains[-1]["source"] == "x11" and played.log.of("no_effect") == []
+    shown = [frame for frame in played.log.frames if "latency_ns" in frame]
+    assert len(shown) >= 30 and sum("held_ns" in frame for frame in shown) >= 20
