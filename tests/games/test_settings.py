@@ -86,12 +86,12 @@ def period(pairs):
         range(len(pairs)), [logged["present_begin_ns"] for _, logged in pairs]).slope
 
 
-@pytest.mark.parametrize("game, display", [
+@pytest.mark.parametrize("game, profile", [
     ("api=9", ""), ("api=11", ""), ("api=11 buffers=3 vsync=1", ""), ("api=11 latency=1", ""),
     ("api=11 vsync=1", "wait1"), ("api=9 vsync=0", "wait1")])
-def test_the_cap_adds_no_frame_of_lag_to_dxvks_own(wine, tmp_path, game, display):
+def test_the_cap_adds_no_frame_of_lag_to_dxvks_own(wine, tmp_path, game, profile):
     """At 10 fps a frame of lag stands far above a loaded machine's noise."""
-    game, env = f"{game} work=5 frames=25", simulated_display(display) if display else {}
+    game, env = f"{game} work=5 frames=25", simulated_display(profile) if profile else {}
     ours = wine.play(tmp_path, game, {"fps": 10}, env=env).pairs()[10:]
     own = wine.play(tmp_path, game, env=env | {"DXVK_FRAME_RATE": "10"}).pairs()
     assert period(ours) == pytest.approx(100 * MS, rel=0.05)
