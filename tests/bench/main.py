@@ -6,6 +6,7 @@ from pathlib import Path
 
 from bench import calls, pacing, resources
 from conftest import drop_user_settings
+from games import bench as games
 
 PARTS = {
     "calls": calls.beside_other_layers,
@@ -14,6 +15,7 @@ PARTS = {
     "threads": calls.threads,
     "resources": resources.tables,
     "pacing": pacing.tables,
+    "games": games.tables,
 }
 
 
@@ -25,7 +27,7 @@ def main(names: list[str]) -> int:
     models = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     print(f"{os.cpu_count()} cores of {models[0] if models else os.uname().machine},",
           f"load average {os.getloadavg()[0]:.1f} at the start")
-    for name in names or PARTS:
+    for name in names or [name for name in PARTS if name != "games"]:
         for table in PARTS[name]():
             print("\n" + table, flush=True)
     return 0

@@ -52,7 +52,7 @@ def test_hidden_window(tmp_path):
 def test_hidden_window_does_not_keep_the_limit_waiting(tmp_path):
     """Weston discards each hidden frame when the next comes, which is no sign of life."""
     log, _ = play(tmp_path, "mode=mailbox frames=40 at=10:hide", PRESENTSCOPE_MAX_QUEUED="1")
-    assert 1 <= sum(frame.get("held_ns", 0) > 200e6 for frame in log.frames[10:]) <= 3
+    assert 1 <= sum(frame.get("held_ns", 0) > 45e6 for frame in log.frames[10:]) <= 3
 
 
 @pytest.mark.parametrize("switches", ["frames=40 at=30:cpu:2600", "frames=30 pause=2600"],

@@ -104,7 +104,20 @@ double target_error(struct span span, size_t index)
     return display_time(span, index) - get(span, index, TARGET);
 }
 
-double target_overrun(struct span span, size_t index)
+/* After a long frame the layer starts its targets afresh, so that frame seems to meet its own. */
+static double slot_overrun(struct span span, size_t index)
+{
+    const struct frame *frame = &span.frames[index];
+    double period = frame_get(frame, PACING_PERIOD);
+
+    if (index == 0 || !frame->follows || isnan(frame_get(frame, TARGET)) ||
+        isnan(frame_get(frame - 1, TARGET)) || frame_get(frame - 1, PACING_PERIOD) != period)
+        return NAN;
+    return frame->present_begin - or_zero(frame_get(frame, LATE_HELD)) -
+           fmax(frame_get(frame - 1, TARGET), frame[-1].present_begin) - period;
+}
+
+static double logged_target_overrun(struct span span, size_t index)
 {
     const struct frame *frame = &span.frames[index];
     double target = frame_get(frame, TARGET);
@@ -114,6 +127,13 @@ double target_overrun(struct span span, size_t index)
     if (frame->status == PS_DISCARDED)
         return INFINITY;
     return target_error(span, index) - or_zero(frame_get(frame, REFRESH)) / 2 - TARGET_SLACK;
+}
+
+double target_overrun(struct span span, size_t index)
+{
+    double slot = slot_overrun(span, index);
+
+    return slot > TARGET_SLACK ? slot : logged_target_overrun(span, index);
 }
 
 double refreshes(struct span span, size_t index)

@@ -101,8 +101,8 @@ static void note_gpu(struct notes *notes, const struct log *log, const struct su
 
 static bool believes_in_vsync(const struct log *log, const struct swapchain *swapchain)
 {
-    return log->engine && (strcmp(log->engine, "DXVK") == 0 || strcmp(log->engine, "vkd3d") == 0) &&
-           swapchain->app_present_mode && strstr(swapchain->app_present_mode, "fifo") &&
+    return ps_engine_translates(log->engine) && swapchain->app_present_mode &&
+           strstr(swapchain->app_present_mode, "fifo") &&
            (swapchain->present_mode == PS_MODE_MAILBOX ||
             swapchain->present_mode == PS_MODE_IMMEDIATE);
 }
