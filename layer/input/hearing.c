@@ -1,13 +1,35 @@
 #include "input/hearing.h"
 
+#include "base/say.h"
+
 /* An event without a usable stamp, after a long silence, tells nothing about latency. */
 #define LARGEST_ERROR_NS (50 * PS_MS)
+
+/* Several windows with swapchains can lie in the one that has focus. One acts for them all. */
+static _Atomic(struct ps_hearing *) actor;
+
+void ps_hearing_finish(struct ps_hearing *hearing)
+{
+    atomic_compare_exchange_strong(&actor, &hearing, NULL);
+}
+
+static bool may_act(struct ps_hearing *hearing)
+{
+    struct ps_hearing *found = NULL;
+    return atomic_compare_exchange_strong(&actor, &found, hearing) || found == hearing;
+}
 
 void ps_hear_focus(struct ps_hearing *hearing, bool has_focus)
 {
     /* Keys that are let go elsewhere are never heard of. */
-    if (atomic_exchange(&hearing->has_focus, has_focus) != has_focus)
-        ps_hotkeys_release_all(&hearing->hotkeys);
+    if (atomic_exchange(&hearing->has_focus, has_focus) == has_focus)
+        return;
+    ps_hotkeys_release_all(&hearing->hotkeys);
+    if (has_focus)
+        atomic_store(&actor, hearing);
+    else
+        ps_hearing_finish(hearing);
+    ps_say(PS_DEBUG, has_focus ? "the app has focus" : "the app has lost focus");
 }
 
 void ps_hear(struct ps_hearing *hearing, const struct ps_heard *heard)
@@ -30,6 +52,6 @@ void ps_hear_key(struct ps_hearing *hearing, const struct ps_heard *heard, uint3
         return;
     ps_hear(hearing, heard);
     enum ps_hotkey hotkey = ps_hotkeys_feed(&hearing->hotkeys, code, heard->is_press);
-    if (hotkey != PS_HOTKEY_COUNT)
+    if (hotkey != PS_HOTKEY_COUNT && may_act(hearing))
         hearing->on_hotkey(hearing, hotkey);
 }

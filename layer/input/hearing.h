@@ -35,4 +35,7 @@ void ps_hear(struct ps_hearing *hearing, const struct ps_heard *heard);
 /* The code is the kernel's, as in linux/input-event-codes.h. */
 void ps_hear_key(struct ps_hearing *hearing, const struct ps_heard *heard, uint32_t code);
 
+/* Leaves the hotkeys to others. */
+void ps_hearing_finish(struct ps_hearing *hearing);
+
 #endif

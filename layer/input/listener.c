@@ -7,7 +7,6 @@
 #include "input/wayland.h"
 #include "input/x11.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -75,15 +74,20 @@ static void await_readable(const struct ps_listener *listener, int descriptor)
     epoll_ctl(listener->epoll, EPOLL_CTL_ADD, descriptor, &(struct epoll_event){.events = EPOLLIN});
 }
 
+static bool has_news(const struct ps_listener *listener, int timeout_ms)
+{
+    return poll(&(struct pollfd){.fd = listener->epoll, .events = POLLIN}, 1, timeout_ms) > 0;
+}
+
 /* Returns whether there is something to read. */
 static bool rest(struct ps_listener *listener)
 {
     atomic_store(&listener->is_busy, false);
-    int timeout_ms =
-        listener->wayland ? (int)(ps_wayland_input_tend(listener->wayland) / PS_MS) : -1;
-    int count = epoll_wait(listener->epoll, &(struct epoll_event){0}, 1, timeout_ms);
-    atomic_store(&listener->is_busy, true);
-    return count > 0 || (count < 0 && errno != EINTR);
+    struct ps_wayland_input *wayland = listener->wayland;
+    bool is_woken =
+        has_news(listener, wayland ? (int)(ps_wayland_input_tend(wayland) / PS_MS) : -1);
+    atomic_store(&listener->is_busy, is_woken);
+    return is_woken;
 }
 
 static void listen_until_stopped(struct ps_listener *listener, struct ps_x11_input *x11)
@@ -125,6 +129,7 @@ static void *run(void *argument)
         }
         ps_x11_input_close(&x11);
     }
+    ps_hearing_finish(&listener->hearing);
     ps_listener_release(listener);
     return NULL;
 }
@@ -255,6 +260,5 @@ bool ps_listener_has_caught_up(const struct ps_listener *listener)
 {
     /* In this order: the thread says that it is busy before it reads anything. */
     return atomic_load(&listener->is_stopped) ||
-           (poll(&(struct pollfd){.fd = listener->epoll, .events = POLLIN}, 1, 0) <= 0 &&
-            !atomic_load(&listener->is_busy));
+           (!has_news(listener, 0) && !atomic_load(&listener->is_busy));
 }

@@ -71,7 +71,6 @@ static void update_focus(struct ps_x11_input *input)
 {
     bool has_keys = !input->is_keyboard_taken &&
                     (input->has_focus || (input->follows_pointer && input->has_pointer));
-    ps_hear_focus(input->hearing, has_keys);
     if (has_keys == input->is_selected)
         return;
 
@@ -86,6 +85,7 @@ static void update_focus(struct ps_x11_input *input)
         request.mask |= XI_RawButtonPressMask | XI_RawButtonReleaseMask | XI_RawMotionMask;
     ps_x11_tell(&input->connection, &xinput, X_XISelectEvents, &request, sizeof(request));
     input->is_selected = has_keys;
+    ps_hear_focus(input->hearing, has_keys);
 }
 
 static void on_focus(struct ps_x11_input *input, const xcb_focus_in_event_t *event, bool is_in)

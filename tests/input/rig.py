@@ -2,13 +2,15 @@
 import json
 import os
 import random
+import re
+import shutil
 import subprocess
 import tempfile
 import threading
 import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Callable, Iterator, Mapping, Optional
+from typing import Any, Callable, Iterator, Mapping, Optional
 
 from harness import BUILD, Log, read_log
 from harness.launch import LAVAPIPE, SANITIZER_OPTIONS, driver_library, sanitizer_runtime
@@ -23,6 +25,10 @@ SIZE = 128
 PATIENCE_SECONDS = 40
 
 
+def sanitizer_variables() -> dict[str, str]:
+    return SANITIZER_OPTIONS | {"LD_PRELOAD": ":".join([*sanitizer_runtime(), str(driver_library())])}
+
+
 def wait_until(condition: Callable[[], object], what: Callable[[], str]) -> None:
     deadline = time.monotonic() + PATIENCE_SECONDS
     while not condition():
@@ -31,45 +37,69 @@ def wait_until(condition: Callable[[], object], what: Callable[[], str]) -> None
 
 
 @contextmanager
-def running(command: list[str], **options) -> Iterator[subprocess.Popen]:  # type: ignore
-    with subprocess.Popen(command, **options) as process:
+def running(command: list[str], **options: Any) -> Iterator["subprocess.Popen[str]"]:
+    with subprocess.Popen(command, text=True, **options) as process:
         try:
             yield process
         finally:
-            process.kill()
+            # Killed outright, a server would leave its socket behind.
+            process.terminate()
+            try:
+                process.wait(5)
+            finally:
+                process.kill()
 
 
 class Desktop:
-    """`variables` lead a program to it, and `injector` is its keyboard and mouse."""
+    """`variables` lead a program to it, and `injector` is its keyboard and mouse.
 
-    def __init__(self, stack: ExitStack, window_system: str, size: int) -> None:
-        self.window_system = window_system
-        self.size = size
+    Its kind is "x11", or what runs inside that server: "wayland" (Weston), "sway" or "xwayland".
+    """
+
+    def __init__(self, stack: ExitStack, kind: str, size: int) -> None:
+        self.window_system = "x11" if kind in ("x11", "xwayland") else "wayland"
+        self.kind, self.size = kind, size
         server = stack.enter_context(running(
             ["Xvfb", "-displayfd", "1", "-screen", "0", f"{size * 2}x{size * 2}x24", "-nolisten",
-             "tcp", "-noreset"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True))
+             "tcp", "-noreset"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL))
         assert server.stdout
         self.x_display = ":" + server.stdout.readline().strip()
-        # Killed outright, it would leave its socket behind.
-        stack.callback(lambda: (server.terminate(), server.wait()))
         self.injector = Injector(self.x_display)
         stack.callback(self.injector.close)
         self.injector.move(size // 2, size // 2)
         self.variables = {"DISPLAY": self.x_display}
-        if window_system == "wayland":
-            self.variables = self.start_weston(stack)
+        if kind != "x11":
+            self.variables = self.start_compositor(stack)
 
-    def start_weston(self, stack: ExitStack) -> dict[str, str]:
+    def start_compositor(self, stack: ExitStack) -> dict[str, str]:
         # Not under TMPDIR: a socket's path is limited to 108 bytes.
-        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="presentscope-", dir="/tmp"))
-        log = Path(folder, "weston.log")
-        stack.enter_context(running(
-            ["weston", "--backend=x11-backend.so", "--use-pixman", "--no-config", "--idle-time=0",
-             "--shell=kiosk-shell.so", f"--width={self.size}", f"--height={self.size}",
-             "--socket=wayland-0", f"--log={log}"],
-            env={"PATH": os.environ["PATH"], "XDG_RUNTIME_DIR": folder, **self.variables}))
-        wait_until(Path(folder, "wayland-0").exists, log.read_text)
-        return {"XDG_RUNTIME_DIR": folder, "WAYLAND_DISPLAY": "wayland-0"}
+        folder = stack.enter_context(tempfile.TemporaryDirectory(dir="/tmp"))
+        variables = {"PATH": os.environ["PATH"], "XDG_RUNTIME_DIR": folder, **self.variables}
+        command = ["weston", "--backend=x11-backend.so", "--use-pixman", "--no-config",
+                   "--idle-time=0", "--shell=kiosk-shell.so", f"--width={self.size}",
+                   f"--height={self.size}", *["--xwayland"] * (self.kind == "xwayland")]
+        account = {}
+        if self.kind == "sway":
+            command = ["sway", "--config", "config"]
+            variables |= {"WLR_BACKENDS": "x11", "WLR_RENDERER": "pixman"}
+            Path(folder, "config").write_text(
+                "xwayland disable\nswaybg_command -\ndefault_border none\n"
+                f"output * resolution {self.size}x{self.size}\n")
+            if os.geteuid() == 0:  # Sway refuses to run as root.
+                account = {"user": "nobody", "group": "nogroup"}
+                shutil.chown(folder, **account)
+
+        log = Path(folder, "log")
+        output = stack.enter_context(log.open("w"))
+        stack.enter_context(running(command, env=variables, cwd=folder, stdout=output,
+                                    stderr=output, **account))
+        wait_until(lambda: list(Path(folder).glob("wayland-?")), log.read_text)
+        if self.kind == "xwayland":
+            announcement = re.compile(r"listening on display (:\d+)\n")
+            wait_until(lambda: announcement.search(log.read_text()), log.read_text)
+            return {"DISPLAY": announcement.findall(log.read_text())[0]}
+        return {"XDG_RUNTIME_DIR": folder,
+                "WAYLAND_DISPLAY": next(Path(folder).glob("wayland-?")).name}
 
     @contextmanager
     def play(self, folder: Path, switches: str = "", settings: Optional[Mapping[str, object]] = {},
@@ -82,8 +112,7 @@ class Desktop:
         variables = {
             "VK_ICD_FILENAMES": str(LAVAPIPE), "LP_NUM_THREADS": "0", "NODEVICE_SELECT": "1",
             "XDG_DATA_DIRS": str(BUILD / "share"), "PRESENTSCOPE_DIR": str(folder / "logs"),
-            "PRESENTSCOPE_LOG": "debug", **SANITIZER_OPTIONS, **self.variables,
-            "LD_PRELOAD": ":".join([*sanitizer_runtime(), str(driver_library())]),
+            "PRESENTSCOPE_LOG": "debug", **sanitizer_variables(), **self.variables,
         }
         if settings is not None:
             variables["PRESENTSCOPE"] = "1"
@@ -92,7 +121,7 @@ class Desktop:
                    f"size={self.size}", *switches.split()]
         with open(folder / "stderr", "w") as errors, running(
                 command, env=os.environ | variables | dict(env), stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE, stderr=errors, text=True, bufsize=1) as process:
+                stdout=subprocess.PIPE, stderr=errors, bufsize=1) as process:
             player = Player(self, process, folder)
             player.await_start()
             yield player
@@ -100,15 +129,15 @@ class Desktop:
 
 
 @contextmanager
-def desktop(window_system: str, size: int = SIZE) -> Iterator[Desktop]:
+def desktop(kind: str, size: int = SIZE) -> Iterator[Desktop]:
     with ExitStack() as stack:
-        yield Desktop(stack, window_system, size)
+        yield Desktop(stack, kind, size)
 
 
 class Player:
     """The running app. `app` has its lines so far; `logs` and `log` are for after its end."""
 
-    def __init__(self, on: Desktop, process: subprocess.Popen, folder: Path) -> None:
+    def __init__(self, on: Desktop, process: "subprocess.Popen[str]", folder: Path) -> None:
         self.desktop, self.injector, self.process, self.folder = on, on.injector, process, folder
         self.app = Lines([])
         self.injections: list[Injection] = []
@@ -128,8 +157,9 @@ class Player:
         return (self.folder / "stderr").read_text(errors="replace") + "".join(self.other_output)
 
     def wait_until(self, condition: Callable[[], object]) -> None:
-        wait_until(lambda: condition() or self.process.poll() is not None, self.messages)
-        assert condition(), self.messages()
+        wait_until(lambda: condition() or self.process.poll() is not None,
+                   lambda: self.messages()[-2000:])
+        assert condition(), self.messages()[-2000:]
 
     @contextmanager
     def expecting(self, kind: str, **wanted: object) -> Iterator[None]:
@@ -148,16 +178,26 @@ class Player:
 
     def await_start(self) -> None:
         self.wait_until(lambda: self.app.of("reached"))
-        if self.desktop.window_system == "wayland":
+        if self.desktop.kind != "x11":
             self.wait_until(lambda: self.app.of("focus", has_focus=True))
         tasks = Path(f"/proc/{self.process.pid}/task")
         if any(name.read_text() == "ps-input\n" for name in tasks.glob("*/comm")):
             self.wait_until(lambda: "listening for input" in self.messages())
+            self.await_listening(True)
         # Weston learns where the pointer is only when it moves.
         with self.expecting("event", what="motion"):
             for offset in 1, 0:
                 self.injector.move(self.desktop.size // 2 + offset, self.desktop.size // 2)
         self.pass_frames(3)
+
+    def await_listening(self, has_focus: bool) -> None:
+        """Until the layer has seen the app gain or lose the focus."""
+        self.wait_until(lambda: has_focus == (self.messages().rfind("the app has focus") >
+                                              self.messages().rfind("the app has lost focus")))
+
+    def await_marks(self, count: int) -> None:
+        self.wait_until(lambda: count <= sum(path.read_bytes().count(b'"type":"mark"')
+                                             for path in self.folder.glob("logs/*.jsonl")))
 
     def press(self, count: int = 1, rest_frames: int = 6) -> None:
         """Taps a key and clicks in turn, at any point of a frame, and rests after each."""

@@ -1,9 +1,16 @@
 """Input that is inferred, against real events sent to a real X server and a real compositor."""
+import os
 import statistics
+import subprocess
+import time
+from pathlib import Path
 
 import pytest
 
-from harness import MS
+from harness import APP, BUILD, MS
+from real.programs import WESTON, only_log, run
+
+from .rig import desktop, sanitizer_variables
 
 INPUT = {"input": 1}
 # Two clocks are compared by reading one after the other.
@@ -45,11 +52,105 @@ def test_presses_are_timed_and_tied_to_the_first_frame_that_could_use_them(eithe
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("delay", range(5))
-def test_the_median_time_is_within_2_ms_of_the_injection(either, tmp_path, delay):
-    with either.play(tmp_path, f"delay={delay}", INPUT) as player:
+@pytest.mark.parametrize("kind, delay", [
+    *((kind, delay) for kind in ("x11", "wayland") for delay in range(5)), ("sway", 2),
+    ("xwayland", 2)])
+def test_the_median_time_is_within_2_ms_of_the_injection(kind, tmp_path, delay):
+    with desktop(kind) as started, started.play(tmp_path, f"delay={delay}", INPUT) as player:
         player.press(40, rest_frames=2)
     offsets = [abs(frame["press_ns"] - injection.before_ns) / MS
                for frame, injection in zip(check_presses(player), player.injections)]
-    print(f"median {statistics.median(offsets):.3f} ms, largest {max(offsets):.3f} ms")
+    print(f"{kind}, delay {delay}: median {statistics.median(offsets):.3f} ms, largest {max(offsets):.3f} ms")
     assert statistics.median(offsets) <= 2
+
+
+@pytest.mark.parametrize("kind", ["sway", "xwayland"])
+def test_other_servers(kind, tmp_path):
+    with desktop(kind) as started, started.play(tmp_path, "", INPUT) as player:
+        player.press(4, rest_frames=2)
+    check_presses(player)
+
+
+def test_keys_without_a_time_are_dated_by_their_arrival(tmp_path):
+    """A virtual keyboard's events are stamped 0."""
+    with desktop("sway") as sway, sway.play(tmp_path, "", INPUT) as player:
+        before_ns = time.monotonic_ns()
+        with player.expecting("press"):
+            subprocess.run(["wtype", "-d", "60", "aaaa"], env=os.environ | sway.variables,
+                           check=True, timeout=60)
+        player.pass_frames(3)
+    assert pressed(player.log)
+    for frame in pressed(player.log):
+        previous = player.log.frames[frame["frame"] - 1]
+        assert frame["press_ns"] + frame["input_error_ns"] > before_ns
+        assert previous["present_begin_ns"] < frame["press_ns"] <= frame["present_begin_ns"]
+        assert frame["input_error_ns"] >= (
+            frame["present_begin_ns"] - previous["present_end_ns"]) / 2
+
+
+@pytest.mark.parametrize("switches", ["child", "grab", "child grab"])
+def test_a_child_window_and_the_apps_own_grabs(x11, tmp_path, switches):
+    with x11.play(tmp_path, switches, INPUT) as player:
+        player.press(2, rest_frames=2)
+    check_presses(player)
+
+
+def test_motion_and_the_wheel_are_no_press(either, tmp_path):
+    with either.play(tmp_path, "", INPUT) as player:
+        moved = player.injector.move(10, 10)
+        player.pass_frames(3)
+        scrolled = player.injector.button(4, True)
+        player.injector.button(4, False)
+        player.press(rest_frames=3)
+    frames = [frame for frame in player.log.frames if frame.get("input_kind") == "motion"]
+    assert any(frame["last_input_ns"] >= scrolled.before_ns - MS for frame in frames)
+    assert any(moved.before_ns - MS <= frame["last_input_ns"] for frame in frames)
+    assert len(pressed(player.log)) == 1
+
+
+def test_listening_goes_on_through_new_swapchains(either, tmp_path):
+    with either.play(tmp_path, "", INPUT) as player:
+        descriptors = Path(f"/proc/{player.process.pid}/fd")
+        counts = []
+        for _ in range(3):
+            for _ in range(5):
+                player.tell("recreate")
+            player.pass_frames(2)
+            player.press(rest_frames=2)
+            counts.append(len(list(descriptors.iterdir())))
+    assert [frame["swapchain"] for frame in pressed(player.log)] == [6, 11, 16]
+    assert counts[-1] <= counts[0] + 2
+
+
+def test_input_before_a_delayed_capture_is_given_to_no_frame(x11, tmp_path):
+    with x11.play(tmp_path, "", INPUT | {"capture": "manual", "keep": 0}) as player:
+        player.press(2, rest_frames=2)
+        started = player.injector.tap("shift", "f6")
+        player.wait_until(lambda: list(player.folder.glob("logs/*.jsonl")))
+        player.press(rest_frames=2)
+    assert min(frame["input_ns"] for frame in player.log.frames if "input_ns" in frame) \
+        >= started.before_ns - MS
+
+
+def test_a_loading_screen_does_not_get_the_app_disconnected(weston, tmp_path):
+    """Weston drops a client after some hundreds of events that it has not read."""
+    with weston.play(tmp_path, "", INPUT) as player:
+        with player.expecting("loading"):
+            player.tell("load")
+        for step in range(1500):
+            player.injector.move(10 + step % 100, 10)
+            time.sleep(0.0005)
+        with player.expecting("event", what="motion", code=120):
+            player.injector.move(120, 10)
+            player.tell("go on")
+        player.press(rest_frames=2)
+    assert len(player.app.of("event", what="motion")) > 1500
+    assert len(pressed(player.log)) == 1
+
+
+def test_a_compositor_without_a_seat(tmp_path):
+    variables = {"PRESENTSCOPE": "1", "PRESENTSCOPE_INPUT": "1", "PRESENTSCOPE_DIR": str(tmp_path),
+                 "XDG_DATA_DIRS": str(BUILD / "share"), **sanitizer_variables()}
+    run([*WESTON, "env", *(f"{key}={value}" for key, value in variables.items()),
+         APP, "surface=desktop", "frames=8", "at=4:new-surface"], {})
+    assert not any("input_ns" in frame for frame in only_log(tmp_path).frames)

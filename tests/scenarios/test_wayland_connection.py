@@ -28,15 +28,27 @@ def test_new_connection_at_the_address_of_the_last(connected):
     assert [line["source"] for line in result.log.swapchains] == ["wayland"] * 3
 
 
-@pytest.mark.parametrize("settings", [{}, {"max_queued": 1}, {"duration": 0.1}], ids=str)
+@pytest.mark.parametrize("settings", [{}, {"max_queued": 1}, {"duration": 0.1}, {"input": 1}],
+                         ids=str)
 def test_display_disconnected_under_a_live_swapchain(connected, settings):
     result = connected("frames=5 end=disconnect", settings, status=7,
                        accounted="duration" not in settings)
     assert sanitizer() or result.app.of("disconnected", reused=True)
 
 
-@pytest.mark.parametrize("settings", [{}, {"max_queued": 1}], ids=str)
+@pytest.mark.parametrize("settings", [{}, {"max_queued": 1}, {"input": 1}], ids=str)
 def test_compositor_that_dies(connected, settings):
     result = connected("frames=60 at=10:kill-compositor at=40:recreate", settings)
     assert len(result.app.of("present", result="VK_SUCCESS")) == 60
     assert sum(frame.get("held_ns", 0) > 200 * MS for frame in result.log.frames) <= 5
+
+
+def test_listening_for_input_through_new_surfaces_and_connections(connected):
+    result = connected("churn=surface frames=40 at=10:reconnect at=35:new-global at=20:fork",
+                       {"input": 1})
+    assert result.app.of("compositor")[0]["registries"] <= 4
+
+
+def test_the_listener_lets_simulated_time_pass(run):
+    result = run("surface=wayland frames=30", "mesa-wayland", {"input": 1})
+    assert len(result.log.frames) == 30

@@ -1,0 +1,25 @@
+/* What the terminal and the report say about the input figures. */
+#ifndef PRESENTSCOPE_WRITERS_INPUT_WORDS_H
+#define PRESENTSCOPE_WRITERS_INPUT_WORDS_H
+
+#include "writers/words.h"
+
+/* One of the distributions in struct input_figures. */
+struct input_row {
+    const char *key;   /* in JSON */
+    const char *label; /* NULL if a table has no need of it */
+    const struct distribution *values;
+};
+
+#define INPUT_ROWS 8
+
+void list_input_rows(const struct input_figures *input, struct input_row rows[INPUT_ROWS]);
+
+/* Adds the best of the three levels to a verdict. */
+void say_input_latency(struct sentence *verdict, const struct summary *summary);
+
+/* Says what kind of figure each is, or why there is none. */
+void note_input(struct notes *notes, const struct log *log, const struct window *window,
+                const struct summary *summary);
+
+#endif
