@@ -81,5 +81,6 @@ if get_option('cli')
   install_data(yyjson_root / 'LICENSE', rename: 'LICENSE.yyjson', install_dir: doc_dir)
 endif
 if get_option('tests')
+  subdir('examples')
   subdir('tests')
 endif

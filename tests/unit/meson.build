@@ -5,6 +5,7 @@ foreach name, arguments : {
   'clock_fit': files('gpu-clock.txt'),
   'core': [],
   'gpu_timeline': [],
+  'input': [],
   'json_line': [],
   'names': [],
   'pacing': [],

@@ -215,6 +215,8 @@ static bool comparable(const struct group *a, const struct group *b, enum figure
         const struct run *run = run_at(a, b, i);
 
         if ((depends_on_series && run->follows_display != a->runs[0].follows_display) ||
+            (id == FIGURE_INPUT_LATENCY_MEAN &&
+             run->input_is_marked != a->runs[0].input_is_marked) ||
             (id == FIGURE_GPU_TIME && run->gpu_is_partial))
             return false;
     }

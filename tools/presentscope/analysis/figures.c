@@ -12,6 +12,16 @@ const struct figure figures[] = {
     [FIGURE_LATENCY_P95] = {"latency_p95_ms", "max-latency-p95", "p95 latency", "ms", .weight = 0},
     [FIGURE_LATENCY_P99] = {"latency_p99_ms", "max-latency-p99", "p99 latency", "ms", .weight = 1},
     [FIGURE_LATENCY_MAX] = {"latency_max_ms", "max-latency", "Longest latency", "ms", .weight = 0},
+    [FIGURE_RESPONSE_LATENCY_MEAN] = {"response_latency_mean_ms", "max-response-latency-mean",
+                                      "Mean response latency", "ms", .weight = 4},
+    [FIGURE_RESPONSE_LATENCY_P99] = {"response_latency_p99_ms", "max-response-latency-p99",
+                                     "p99 response latency", "ms", .weight = 0},
+    [FIGURE_INPUT_LATENCY_MEAN] = {"input_latency_mean_ms", "max-input-latency-mean",
+                                   "Mean input latency", "ms", .weight = 2},
+    [FIGURE_INPUT_LATENCY_P99] = {"input_latency_p99_ms", "max-input-latency-p99",
+                                  "p99 input latency", "ms", .weight = 0},
+    [FIGURE_SIMULATION_LATENCY_MEAN] = {"simulation_latency_mean_ms", "max-simulation-latency-mean",
+                                        "Mean simulation latency", "ms", .weight = 1},
     [FIGURE_FPS] = {"fps", "min-fps", "Presented rate", "fps", .weight = 8},
     [FIGURE_DISPLAYED_FPS] = {"displayed_fps", "min-displayed-fps", "Displayed rate", "fps",
                               .weight = 1},
@@ -23,6 +33,8 @@ const struct figure figures[] = {
                                .weight = 0},
     [FIGURE_GPU_TIME] = {"gpu_time_mean_ms", "max-gpu-time-mean", "Mean GPU time", "ms",
                          .weight = 1},
+    [FIGURE_MARKED_CPU_TIME] = {"marked_cpu_time_mean_ms", "max-marked-cpu-time-mean",
+                                "Mean marked CPU time", "ms", .weight = 1},
     [FIGURE_DISCARDED] = {"discarded_percent", "max-discarded", "Discarded frames", "%",
                           .weight = 1, .negligible = 1},
     [FIGURE_HITCHES] = {"hitches", "max-hitches", "Hitches", NULL, .weight = 0},
@@ -46,7 +58,7 @@ bool is_compared(enum figure_id id)
 
 bool depends_on_stage(enum figure_id id)
 {
-    return id <= FIGURE_LATENCY_MAX;
+    return id <= FIGURE_SIMULATION_LATENCY_MEAN;
 }
 
 void figure_values(const struct summary *summary, double values[FIGURE_COUNT])
@@ -65,6 +77,12 @@ void figure_values(const struct summary *summary, double values[FIGURE_COUNT])
     values[FIGURE_LATENCY_P95] = summary->latency.p95 / NS_PER_MS;
     values[FIGURE_LATENCY_P99] = summary->latency.p99 / NS_PER_MS;
     values[FIGURE_LATENCY_MAX] = summary->latency.max / NS_PER_MS;
+    values[FIGURE_RESPONSE_LATENCY_MEAN] = summary->input.response_latency.mean / NS_PER_MS;
+    values[FIGURE_RESPONSE_LATENCY_P99] = summary->input.response_latency.p99 / NS_PER_MS;
+    values[FIGURE_INPUT_LATENCY_MEAN] = summary->input.latency.mean / NS_PER_MS;
+    values[FIGURE_INPUT_LATENCY_P99] = summary->input.latency.p99 / NS_PER_MS;
+    values[FIGURE_SIMULATION_LATENCY_MEAN] = summary->input.simulation_latency.mean / NS_PER_MS;
+    values[FIGURE_MARKED_CPU_TIME] = summary->input.marked_cpu_time.mean / NS_PER_MS;
     values[FIGURE_FPS] = summary->presented.mean;
     values[FIGURE_DISPLAYED_FPS] = summary->displayed.mean;
     values[FIGURE_LOW_1] = rates->low_1;

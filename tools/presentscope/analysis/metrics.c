@@ -46,6 +46,13 @@ double cpu_start(struct span span, size_t index)
            or_zero(get(span, index, LATE_HELD));
 }
 
+double marked_start(struct span span, size_t index)
+{
+    double begin = get(span, index, SIMULATION_BEGIN);
+
+    return isnan(begin) ? get(span, index, INPUT_SAMPLE) : begin;
+}
+
 double ready_time(struct span span, size_t index)
 {
     /* With untimed batches, the GPU may have gone on after the last timed one. */
@@ -91,7 +98,13 @@ double animation_error(struct span span, size_t index)
 
     if (isnan(interval))
         return NAN;
-    return cpu_start(span, index) - cpu_start(span, previous_displayed(span, index)) - interval;
+    size_t before = previous_displayed(span, index);
+    /* Where only one of the two is marked, the other is a generated frame, or its marker is lost.
+     */
+    bool is_marked = !isnan(marked_start(span, index)) || !isnan(marked_start(span, before));
+    frame_metric *start = is_marked ? marked_start : cpu_start;
+
+    return start(span, index) - start(span, before) - interval;
 }
 
 double animation_error_size(struct span span, size_t index)
@@ -227,6 +240,7 @@ static void frame_budget(struct span span, size_t index, double ready,
         [BUDGET_SCANOUT] = isnan(left_queue) ? NAN : shown,
     };
 
+    parts[BUDGET_INPUT] = parts[BUDGET_APP] = NAN;
     parts[BUDGET_CPU] = cpu_time(span, index) + compile_time(span, index);
     for (int part = BUDGET_CPU + 1; part < BUDGET_PART_COUNT; part++) {
         parts[part] = not_negative((ends[part] > shown ? shown : ends[part]) - at);
@@ -245,7 +259,18 @@ static bool most_have_ready_time(struct span span)
     return 2 * with > frames;
 }
 
-void mean_budget(struct span span, double parts[BUDGET_PART_COUNT])
+static void start_budget_at(struct span span, size_t index, double instant,
+                            double parts[BUDGET_PART_COUNT])
+{
+    double presented = span.frames[index].present_begin, marked = marked_start(span, index);
+    double start = fmin(fmax(isnan(marked) ? cpu_start(span, index) : marked, instant), presented);
+
+    parts[BUDGET_INPUT] = start - instant;
+    parts[BUDGET_APP] = presented - start;
+    parts[BUDGET_CPU] = NAN;
+}
+
+void mean_budget(struct span span, frame_metric *since, double parts[BUDGET_PART_COUNT])
 {
     double sums[BUDGET_PART_COUNT] = {0};
     size_t counts[BUDGET_PART_COUNT] = {0}, frames = 0;
@@ -254,10 +279,12 @@ void mean_budget(struct span span, double parts[BUDGET_PART_COUNT])
     for (size_t i = 0; i < span.count; i++) {
         double ready = split ? ready_time(span, i) : NAN;
 
-        if (isnan(latency(span, i)) || (split && isnan(ready)))
+        if (isnan(latency(span, i)) || (split && isnan(ready)) || (since && isnan(since(span, i))))
             continue;
         frames++;
         frame_budget(span, i, ready, parts);
+        if (since)
+            start_budget_at(span, i, since(span, i), parts);
         for (int part = 0; part < BUDGET_PART_COUNT; part++) {
             sums[part] += or_zero(parts[part]);
             counts[part] += !isnan(parts[part]);

@@ -18,6 +18,7 @@ ptrdiff_t previous_displayed(struct span span, size_t index);
 
 /* Instants. */
 frame_metric cpu_start;    /* the previous present's end, plus what the layer then held */
+frame_metric marked_start; /* the start of its simulation, or else its reading of input */
 frame_metric ready_time;   /* the GPU had finished the image */
 frame_metric display_time; /* never an estimate */
 
@@ -44,6 +45,8 @@ frame_metric ready_wait; /* from ready to displayed */
 
 /* The latency budget. The parts after BUDGET_CPU add up to the frame's latency. */
 enum budget_part {
+    BUDGET_INPUT, /* these two take the place of BUDGET_CPU in a budget that starts at input */
+    BUDGET_APP,
     BUDGET_CPU,
     BUDGET_GPU_WAIT,
     BUDGET_GPU,
@@ -55,9 +58,10 @@ enum budget_part {
 
 /*
  * The mean of each part over the frames that have a latency; NAN if none has that part. If most of
- * them have a ready time the others are left out, and otherwise no ready time is used.
+ * them have a ready time the others are left out, and otherwise no ready time is used. With
+ * `since`, the budget starts at that instant, and is of the frames that have one.
  */
-void mean_budget(struct span span, double parts[BUDGET_PART_COUNT]);
+void mean_budget(struct span span, frame_metric *since, double parts[BUDGET_PART_COUNT]);
 
 /* Writes the values that exist to `values`, which has room for the span, and counts them. */
 size_t collect(struct span span, frame_metric *metric, double *values);

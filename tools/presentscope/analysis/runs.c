@@ -78,6 +78,7 @@ struct run *group_add(struct group *group, const struct summary *summary)
         .mixed_stages = summary->mixed_stages,
         .follows_display = summary->follows_display,
         .gpu_is_partial = summary->gpu_is_partial,
+        .input_is_marked = summary->input.is_marked,
         .sampled = summary->sampled,
     };
     figure_values(summary, run->values);

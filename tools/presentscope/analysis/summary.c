@@ -164,9 +164,10 @@ void summary_init(struct summary *summary, struct span span, double lost, enum l
     summary->held_time = measure(span, held_if_any, scratch);
     summary->target_error = measure_target_error(span, scratch);
     summary->queue_depth = distribution_of(scratch, collect_queue_depths(span, scratch));
+    summary->input = measure_input(span, scratch);
     free(scratch);
     count_frames(summary);
-    mean_budget(span, summary->budget);
+    mean_budget(span, NULL, summary->budget);
 
     /* A few display times among many unknown frames would hide most of the run. */
     summary->follows_display =

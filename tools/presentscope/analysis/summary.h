@@ -4,6 +4,7 @@
 
 #include "analysis/gaps.h"
 #include "analysis/hitches.h"
+#include "analysis/input.h"
 #include "analysis/rhythm.h"
 #include "analysis/statistics.h"
 #include "analysis/usage.h"
@@ -62,6 +63,7 @@ struct summary {
 
     double budget[BUDGET_PART_COUNT];
     enum ps_bound bound;
+    struct input_figures input;
 
     bool follows_display; /* hitches were sought between displayed frames, not between presents */
     struct hitches hitches;

@@ -71,6 +71,11 @@ static void say_caution(struct sentence *line, enum figure_id id, const struct l
     if ((id == FIGURE_LOW_1 && intervals < FRAMES_FOR_LOW_1) ||
         (id == FIGURE_LOW_0_1 && intervals < FRAMES_FOR_LOW_0_1))
         SAY(*line, ", from only %zu intervals", intervals);
+    if (id == FIGURE_RESPONSE_LATENCY_MEAN || id == FIGURE_RESPONSE_LATENCY_P99)
+        SAY(*line, ", from %zu responses", summary->input.response_latency.count);
+    if ((id == FIGURE_INPUT_LATENCY_MEAN || id == FIGURE_INPUT_LATENCY_P99) &&
+        !summary->input.is_marked)
+        SAY(*line, ", which is inferred and a lower bound");
     if (id == FIGURE_LOST && log->missing > 0)
         SAY(*line, ", counting %.0f missing from the file", log->missing);
 }

@@ -40,11 +40,22 @@ enum field {
     ACQUIRE_END,
     GPU_BEGIN,
     GPU_END,
+    INPUT,
+    LAST_INPUT,
+    PRESS,
+    CLICK,
+    RESPONSE_TO,
+    INPUT_SAMPLE,
+    SIMULATION_BEGIN,
+    SIMULATION_END,
+    SUBMIT_BEGIN,
+    SUBMIT_END,
     TARGET,
     LAST_INSTANT = TARGET,
     /* Durations and counts. */
     FRAME_NUMBER,
     CLOCK_ERROR,
+    INPUT_ERROR,
     GPU_BUSY,
     GPU_UNTIMED, /* batches that GPU_BUSY leaves out */
     HELD,
@@ -107,6 +118,7 @@ struct swapchain {
     char *source, *reason, *stages, *gpu, *driver, *window_system, *app_present_mode;
     char *pacing_method, *pacing_reason;
     struct futile_setting futile[MOST_FUTILE_SETTINGS];
+    char *input_reason;
     char *unknown_reason, *lost_reason, *gpu_reason; /* the first that the log gives */
     double width, height, image_count, create_begin, create_end;
     enum ps_stage stage;
@@ -161,6 +173,7 @@ struct log {
     double missing;  /* frame lines that the layer wrote and the file no longer has */
     double backward; /* frames made unknown because their display times go backward */
     bool complete, simulated;
+    bool timed_input, watched; /* they were asked for */
 
     double from, to;    /* the range that log_arrange() kept, in seconds */
     struct mark *marks; /* all of them, whatever the range; in order of time once arranged */

@@ -44,7 +44,7 @@ static char *describe_settings(yyjson_val *settings)
         yyjson_val *item = yyjson_obj_get(settings, setting->key);
         const char *value = yyjson_get_str(item), *comma = words[0] ? ", " : "";
 
-        if (id == PS_SETTING_LOG || id == PS_SETTING_CONTROL)
+        if (id == PS_SETTING_LOG || id == PS_SETTING_HOTKEYS || id == PS_SETTING_CONTROL)
             continue;
         if (yyjson_is_true(item))
             append(words, sizeof(words), "%s%s", comma, setting->key);
@@ -91,6 +91,8 @@ static void take_header(struct records *records, yyjson_val *line)
     log->settings = describe_settings(settings);
     take_first_settings(log, settings);
     log->label = text(settings, "label");
+    log->timed_input = yyjson_is_true(yyjson_obj_get(settings, "input"));
+    log->watched = yyjson_get_len(yyjson_obj_get(settings, "watch")) > 0;
     log->pid = number(records, line, PS_KEY(header, pid));
     log->ram_kib = number(records, line, PS_KEY(header, ram_kib));
     log->monotonic = number(records, line, PS_KEY(header, monotonic_ns));
@@ -176,6 +178,7 @@ static void take_swapchain(struct records *records, yyjson_val *line)
     swapchain->window_system = text(line, PS_KEY(swapchain, window_system));
     swapchain->app_present_mode = text(line, PS_KEY(swapchain, app_present_mode));
     swapchain->gpu_reason = text(line, PS_KEY(swapchain, gpu_reason));
+    swapchain->input_reason = text(line, PS_KEY(swapchain, input_reason));
     swapchain->stages = describe_stages(yyjson_obj_get(line, PS_KEY(swapchain, stages)));
     swapchain->width = number(records, line, PS_KEY(swapchain, width));
     swapchain->height = number(records, line, PS_KEY(swapchain, height));

@@ -45,8 +45,15 @@ export function showRates() {
   }
 }
 
-function describeBudget({ budget_ms: { cpu, ...rest }, latency_ms: latency }) {
+// It starts at input where that was measured.
+const budgetOf = (run) => run.window.input_budget_ms ?? run.window.budget_ms;
+
+function describeBudget(run) {
+  const { cpu, ...rest } = budgetOf(run), { latency_ms: latency, ...w } = run.window;
   const parts = sum(Object.values(rest));
+
+  if (w.response_latency_ms) return `${fixed(parts, 2)} ms from a press to its response`;
+  if (w.input_budget_ms) return `${w.input_latency_is_lower_bound ? "At least " : ""}${fixed(parts, 2)} ms from input`;
   return `${cpu === undefined ? "" : `${fixed(cpu, 2)} ms of the app's work, then `}` + (Math.abs(parts - latency.mean) < 0.001
     ? `${fixed(latency.mean, 2)} ms of latency` : `${fixed(parts, 2)} ms of latency in the frames with GPU times`);
 }
@@ -54,19 +61,20 @@ function describeBudget({ budget_ms: { cpu, ...rest }, latency_ms: latency }) {
 // Every bar has its present at the same place, so that what lies to the right of it is latency.
 export function showBudget() {
   const runs = state.view.runs.filter((run) => run.window.budget_ms && run.window.latency_ms);
-  const cpuOf = (run) => run.window.budget_ms.cpu ?? 0, before = Math.max(...runs.map(cpuOf));
-  const after = Math.max(0.001, ...runs.map((run) => sum(Object.values(run.window.budget_ms)) - cpuOf(run)));
+  const beforePresent = (run) => sum(["input", "app", "cpu"].map((part) => budgetOf(run)[part] ?? 0));
+  const before = Math.max(...runs.map(beforePresent));
+  const after = Math.max(0.001, ...runs.map((run) => sum(Object.values(budgetOf(run))) - beforePresent(run)));
 
   function draw(width) {
     const perMs = width / (before + after), narrow = several && width < 640, pitch = narrow ? 72 : 56;
 
     return drawing(width, runs.length * pitch + 12, runs.map((run, row) => {
       const y = (row + 1) * pitch - 32;
-      let at = (before - cpuOf(run)) * perMs;
+      let at = (before - beforePresent(run)) * perMs;
       return [
         several && label(0, y - (narrow ? 23 : 7), run.name, "start", true),
-        label(several && !narrow ? width : 0, y - 7, describeBudget(run.window), several && !narrow ? "end" : "start", !several),
-        Object.entries(run.window.budget_ms).map(([part, ms]) => {
+        label(several && !narrow ? width : 0, y - 7, describeBudget(run), several && !narrow ? "end" : "start", !several),
+        Object.entries(budgetOf(run)).map(([part, ms]) => {
           const x = at, length = ms * perMs, text = fixed(ms, 2);
           at += length;
           return [svg("rect", { x, y, width: Math.max(length - 1, 1), height: 26, fill: paint(part) }),
@@ -78,9 +86,9 @@ export function showBudget() {
     }), label(Math.min(Math.max(before * perMs, 26), width - 26), runs.length * pitch + 9, "present"));
   }
   const legend = Object.entries(data.budget_parts)
-    .filter(([part]) => runs.some((run) => part in run.window.budget_ms))
+    .filter(([part]) => runs.some((run) => part in budgetOf(run)))
     .map(([part, name]) => ({ colour: part,
-      name: capital(name) + (several ? "" : ` ${fixed(runs[0].window.budget_ms[part], 2)} ms`) }));
+      name: capital(name) + (several ? "" : ` ${fixed(budgetOf(runs[0])[part], 2)} ms`) }));
 
   byId("budget").hidden = !runs.length;
   showChart("budget-bars", runs.length && { title: "The mean frame, ms", legend, draw });

@@ -68,6 +68,10 @@ function headlines({ window: w, discarded_percent: discarded }) {
     ["1% low", fixed(lows?.low_1, 1), w.fps?.displayed && series === "presented" ? "fps (presented)" : "fps"],
     ["Median latency", fixed(w.latency_ms?.p50, 1), ms],
     ["p99 latency", fixed(w.latency_ms?.p99, 1), ms],
+    ...(state.view.runs.some((run) => run.window.input_latency_ms) ? [
+      ["Input latency", fixed(w.input_latency_ms?.p50, 1), w.input_latency_is_lower_bound ? `${ms}, min.` : ms]] : []),
+    ...(state.view.runs.some((run) => run.window.response_latency_ms) ? [
+      ["Response latency", fixed(w.response_latency_ms?.p50, 1), ms]] : []),
     ["Hitches", whole(w.hitches?.count), ""],
     ["Discarded", fixed(discarded, 1), "%"],
   ];

@@ -138,7 +138,7 @@ static void carry_swapchain(struct stream *stream, struct swapchain *s)
         &s->app,           &s->source,        &s->reason,         &s->stages,
         &s->gpu,           &s->driver,        &s->window_system,  &s->app_present_mode,
         &s->pacing_method, &s->pacing_reason, &s->unknown_reason, &s->lost_reason,
-        &s->gpu_reason,
+        &s->gpu_reason,    &s->input_reason,
     };
 
     carry_texts(stream, texts, LENGTH(texts));
@@ -203,6 +203,8 @@ static void carry_log(struct stream *stream, struct log *log)
     CARRY(log->complete);
     CARRY(log->simulated);
     carry_machine(stream, machine_of(&log->machine));
+    CARRY(log->timed_input);
+    CARRY(log->watched);
     CARRY(log->swapchain_count);
     CARRY(log->window_count);
     if (stream->reading) {

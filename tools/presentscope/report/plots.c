@@ -78,6 +78,8 @@ void add_plots(cJSON *object, const struct report_run *run)
     cJSON *lines = cJSON_AddObjectToObject(object, "lines");
 
     add_line(&(struct line){cJSON_AddArrayToObject(lines, "latency"), run, latency});
+    add_line(&(struct line){cJSON_AddArrayToObject(lines, "input"), run, input_latency});
+    add_line(&(struct line){cJSON_AddArrayToObject(lines, "response"), run, response_latency});
     add_line(&(struct line){cJSON_AddArrayToObject(lines, "frame_time"), run, frame_time});
     add_line(&(struct line){cJSON_AddArrayToObject(lines, "on_screen"), run, display_interval});
 }

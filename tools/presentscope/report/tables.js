@@ -6,9 +6,17 @@ import { namesOf, several, state } from "./state.js";
 export function showFigures() {
   const { runs } = state.view;
   const kinds = [
+    ["Response latency", (w) => w.response_latency_ms],
+    ["Response to present", (w) => !w.response_latency_ms && w.response_to_present_ms],
+    ["Input latency", (w) => !w.input_latency_is_lower_bound && w.input_latency_ms],
+    ["Input latency, at least", (w) => w.input_latency_is_lower_bound && w.input_latency_ms],
+    ["Input to present", (w) => !w.input_latency_ms && w.input_to_present_ms],
+    ["Simulation latency", (w) => w.simulation_latency_ms],
     ["Latency", (w) => w.latency_ms], ["Frame time", (w) => w.frame_time_ms],
     ["Time on screen", (w) => w.display_interval_ms], ["Animation error", (w) => w.animation_error_ms],
     ["CPU time", (w) => w.cpu_time_ms],
+    ["Marked CPU time", (w) => w.marked_cpu_time_ms],
+    ["Simulation time", (w) => w.simulation_time_ms], ["Submit time", (w) => w.submit_time_ms],
     ["GPU time", (w) => !w.gpu_time_is_lower_bound && w.gpu_time_ms],
     ["GPU time, at least", (w) => w.gpu_time_is_lower_bound && w.gpu_time_ms],
     ["Held by presentscope", (w) => w.pacing?.held_ms],

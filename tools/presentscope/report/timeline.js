@@ -10,7 +10,8 @@ const PLOT_HEIGHT = 190, MARKER_SPACING = 6, LEAST_DRAG = 6;
 // A plot's lines are [name in the view, legend when there is one run, colour then].
 const PLOTS = [
   { id: "latency-plot", title: "Latency, ms",
-    lines: [["latency", `from present to ${wholeView.runs[0].stage}`, "run0"]] },
+    lines: [["latency", `from present to ${wholeView.runs[0].stage}`, "run0"],
+      ...(several ? [] : [["input", "from input", "run1"], ["response", "from a press to its response", "run2"]])] },
   { id: "frame-time-plot", title: "Frame time, ms",
     lines: [["frame_time", "between presents", "run0"], ...(several ? [] : [["on_screen", "on screen", "run1"]])] },
   { id: "on-screen-plot", title: "Time on screen, ms", lines: several ? [["on_screen"]] : [] },
@@ -44,6 +45,12 @@ function pathThrough(points, x, y) {
   }).join("");
 }
 
+// A line that is mostly dots, as the answers to presses are, needs a broad pen.
+function strokeWidth(points, width) {
+  if (3 * points.filter(([, value]) => value === null).length > points.length) return 4;
+  return points.length < width / 10 ? 2 : 1.3;
+}
+
 // Where hitches are too close to tell apart, the longest stands for them until a zoom parts them.
 function markers(x) {
   const [from, to] = shownRange(), places = new Map();
@@ -74,7 +81,7 @@ function drawPlot(series, width) {
 
   picture.append(svg("g", {}, series.map(({ points, colour }) => svg("path", {
     class: "line", d: pathThrough(points, x, y), fill: "none", stroke: paint(colour), opacity: series.length > 1 ? 0.8 : 1,
-    "stroke-width": points.length < width / 10 ? 2 : 1.3, "stroke-linecap": "round", "stroke-linejoin": "round",
+    "stroke-width": strokeWidth(points, width), "stroke-linecap": "round", "stroke-linejoin": "round",
   })), markLines(x, [from, to], PLOT_HEIGHT), markers(x),
   !values.length && label(width / 2, PLOT_HEIGHT / 2, "Not measured in this range")));
   return picture;

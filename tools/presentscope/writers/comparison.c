@@ -145,7 +145,7 @@ void gather_comparison_notes(struct notes *notes, const struct comparison *compa
 {
     const struct group *groups = comparison->groups;
     bool single = false, sampled = false, partial = false, mixed_series = false, brief = false;
-    bool differ;
+    bool inferred = false, marked = false, differ;
     unsigned stages = stages_of(groups, comparison->count, &differ);
 
     for (const struct group *group = groups; group < groups + comparison->count; group++) {
@@ -153,6 +153,8 @@ void gather_comparison_notes(struct notes *notes, const struct comparison *compa
         for (const struct run *run = group->runs; run < group->runs + group->count; run++) {
             sampled |= run->sampled;
             partial |= run->gpu_is_partial;
+            marked |= run->input_is_marked;
+            inferred |= !run->input_is_marked && !isnan(run->values[FIGURE_INPUT_LATENCY_MEAN]);
             brief |= !run->sampled && run->frames < FRAMES_FOR_LOW_0_1;
             mixed_series |= !run->sampled && run->follows_display != groups->runs->follows_display;
         }
@@ -164,6 +166,9 @@ void gather_comparison_notes(struct notes *notes, const struct comparison *compa
     } else if (stages) {
         add_note(notes, "Latency runs from present to %s", stage_labels[ffs(stages) - 1]);
     }
+    if (inferred)
+        add_note(notes, "Input latency that is inferred is a lower bound%s",
+                 marked ? ", and is not compared with that from latency markers" : "");
     add_note(notes, "The lows are by the %s method%s", low_method_names[comparison->method],
              brief ? "; a 0.1% low of under 1,000 frames rests on the slowest one or two" : "");
     if (mixed_series)

@@ -1,4 +1,4 @@
-#include "analysis/metrics.h"
+#include "analysis/input.h"
 #include "base/support.h"
 #include "writers/export.h"
 #include "writers/words.h"
@@ -123,6 +123,33 @@ static void write_identity(FILE *out, const struct log *log, const struct swapch
             mode == PS_MODE_UNKNOWN ? -1 : waits, tears);
 }
 
+static double between_simulations(struct span span, size_t index)
+{
+    return index && span.frames[index].follows
+               ? marked_start(span, index) - marked_start(span, index - 1)
+               : NAN;
+}
+
+/* Columns that only a log with such figures gets. The first is PresentMon's own, the other ours. */
+static const struct {
+    const char *heading;
+    frame_metric *since;
+} optional_columns[] = {
+    {"MsInstrumentedLatency", marked_start},
+    {"MsResponseLatency", response_time},
+};
+
+static bool has_any(const struct window *windows, size_t count, frame_metric *metric)
+{
+    for (const struct window *window = windows; count--; window++) {
+        for (size_t i = 0; i < window->span.count; i++) {
+            if (!isnan(metric(window->span, i)))
+                return true;
+        }
+    }
+    return false;
+}
+
 void write_presentmon_csv(FILE *out, const struct log *log, const struct window *windows,
                           size_t count)
 {
@@ -133,24 +160,39 @@ void write_presentmon_csv(FILE *out, const struct log *log, const struct window 
           "MsGPUBusy,MsGPUWait,MsAnimationError,AnimationTime,MsFlipDelay,"
           "MsAllInputToPhotonLatency,MsClickToPhotonLatency",
           out);
+    bool has_column[LENGTH(optional_columns)];
+    for (size_t i = 0; i < LENGTH(optional_columns); i++) {
+        has_column[i] = has_any(windows, count, optional_columns[i].since);
+        if (has_column[i])
+            fprintf(out, ",%s", optional_columns[i].heading);
+    }
     end_headings(out, log);
     for (const struct window *window = windows; count--; window++) {
         for (size_t i = 0, next_mark = 0; i < window->span.count; i++) {
             const struct frame *frame = &window->span.frames[i];
             struct presentmon_row row = presentmon_row(window->span, i);
             double start = row.cpu_start - log->origin;
+            double marked = marked_start(window->span, i) - log->origin;
             // clang-format off
             const double values[] = {
-                frame->present_begin - log->origin, NAN, row.between_presents,
+                frame->present_begin - log->origin, between_simulations(window->span, i),
+                row.between_presents,
                 row.between_display_change, row.in_present, row.render_present_latency,
                 row.until_displayed, start, row.between_app_start, row.cpu_busy, row.cpu_wait,
                 row.gpu_latency, row.gpu_time, row.gpu_busy, row.gpu_wait, row.animation_error,
-                isnan(row.until_displayed) ? NAN : start, NAN, NAN, NAN,
+                isnan(row.until_displayed) ? NAN : isnan(marked) ? start : marked, NAN,
+                all_input_to_photon(window->span, i), click_to_photon(window->span, i),
             };
             // clang-format on
 
             write_identity(out, log, &log->swapchains[frame->swapchain], frame->present_mode);
             write_numbers(out, values, LENGTH(values));
+            for (size_t column = 0; column < LENGTH(optional_columns); column++) {
+                double time =
+                    display_time(window->span, i) - optional_columns[column].since(window->span, i);
+
+                write_numbers(out, &time, has_column[column]);
+            }
             end_row(out, log, window->span, i, &next_mark);
         }
     }

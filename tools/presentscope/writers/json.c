@@ -2,6 +2,7 @@
 
 #include "base/support.h"
 #include "writers/evidence.h"
+#include "writers/input_words.h"
 #include "writers/marks_json.h"
 #include "writers/usage.h"
 
@@ -119,17 +120,39 @@ static void add_scanout(cJSON *parent, const struct summary *summary)
     add_unless_empty(parent, "scanout", object);
 }
 
-static void add_latency(cJSON *object, const struct summary *summary)
+static void add_budget(cJSON *object, const char *key, const double parts[BUDGET_PART_COUNT])
 {
     cJSON *budget = cJSON_CreateObject();
 
+    for (int part = 0; part < BUDGET_PART_COUNT; part++)
+        add_ms(budget, budget_names[part].key, parts[part]);
+    add_unless_empty(object, key, budget);
+}
+
+static void add_input(cJSON *object, const struct input_figures *input)
+{
+    struct input_row rows[INPUT_ROWS];
+
+    list_input_rows(input, rows);
+    for (size_t i = 0; i < LENGTH(rows); i++)
+        add_distribution(object, rows[i].key, rows[i].values, NS_PER_MS);
+    add_budget(object, "input_budget_ms", input->budget);
+    if (input->to_present.count) {
+        cJSON_AddBoolToObject(object, "input_latency_is_lower_bound", !input->is_marked);
+        add_ms(object, "input_error_ms", input->error);
+        json_add_number(object, "presses", input->presses);
+    }
+    if (input->response_to_present.count)
+        json_add_number(object, "responses", input->response_to_present.count);
+}
+
+static void add_latency(cJSON *object, const struct summary *summary)
+{
     add_distribution(object, "latency_ms", &summary->latency, NS_PER_MS);
     if (summary->latency.count)
         cJSON_AddBoolToObject(object, "latency_is_estimate", summary->latency_is_estimate);
     add_ms(object, "clock_error_ms", summary->clock_error);
-    for (int part = 0; part < BUDGET_PART_COUNT; part++)
-        add_ms(budget, budget_names[part].key, summary->budget[part]);
-    add_unless_empty(object, "budget_ms", budget);
+    add_budget(object, "budget_ms", summary->budget);
     add_distribution(object, "queue_depth", &summary->queue_depth, 1);
 }
 
@@ -228,6 +251,7 @@ void json_add_figures(cJSON *object, const struct swapchain *swapchain,
     add_distribution(object, "display_interval_ms", &summary->display_interval, NS_PER_MS);
     add_latency(object, summary);
     add_scanout(object, summary);
+    add_input(object, &summary->input);
     add_distribution(object, "animation_error_ms", &summary->animation_error, NS_PER_MS);
     add_distribution(object, "cpu_time_ms", &summary->cpu_time, NS_PER_MS);
     add_distribution(object, "gpu_time_ms", &summary->gpu_time, NS_PER_MS);

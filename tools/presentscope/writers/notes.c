@@ -2,6 +2,7 @@
 #include "writers/scanout.h"
 #include "writers/words.h"
 
+#include "writers/input_words.h"
 #include "writers/usage.h"
 
 #include <stdarg.h>
@@ -167,6 +168,7 @@ void gather_notes(struct notes *notes, const struct log *log, const struct windo
              ps_mostly_sleeps(summary->usage.load)
                  ? "its rate is steady, and its threads sleep. That sleep counts as CPU time"
                  : "its rate is as steady as a clock. Its own sleeping counts as CPU time");
+    note_input(notes, log, window, summary);
     note_gpu(notes, log, summary, reasons.no_gpu);
     note_settings(notes, log, &log->swapchains[window->last], summary);
     note_usage(notes, summary);

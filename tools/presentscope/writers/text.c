@@ -2,6 +2,7 @@
 
 #include "base/support.h"
 #include "writers/evidence.h"
+#include "writers/input_words.h"
 #include "writers/marks_text.h"
 #include "writers/paragraph.h"
 #include "writers/scanout.h"
@@ -56,6 +57,14 @@ void print_heading(const struct log *log, const struct window *window,
     fputs(style(PLAIN), stdout);
 }
 
+static void print_distribution(const char *label, const struct distribution *values)
+{
+    if (label && values->count)
+        printf("%-20s %8.2f %8.2f %8.2f %8.2f %8.2f\n", label, values->mean / NS_PER_MS,
+               values->p50 / NS_PER_MS, values->p95 / NS_PER_MS, values->p99 / NS_PER_MS,
+               values->max / NS_PER_MS);
+}
+
 static void print_table(const struct summary *summary)
 {
     const struct {
@@ -70,16 +79,14 @@ static void print_table(const struct summary *summary)
         {"Held by the layer", &summary->held_time},
         {"Error against target", &summary->target_error},
     };
+    struct input_row input_rows[INPUT_ROWS];
 
     printf("\n%-20s %8s %8s %8s %8s %8s\n", "ms", "mean", "p50", "p95", "p99", "max");
-    for (size_t i = 0; i < LENGTH(rows); i++) {
-        const struct distribution *values = rows[i].values;
-
-        if (values->count)
-            printf("%-20s %8.2f %8.2f %8.2f %8.2f %8.2f\n", rows[i].label, values->mean / NS_PER_MS,
-                   values->p50 / NS_PER_MS, values->p95 / NS_PER_MS, values->p99 / NS_PER_MS,
-                   values->max / NS_PER_MS);
-    }
+    for (size_t i = 0; i < LENGTH(rows); i++)
+        print_distribution(rows[i].label, rows[i].values);
+    list_input_rows(&summary->input, input_rows);
+    for (size_t i = 0; i < LENGTH(input_rows); i++)
+        print_distribution(input_rows[i].label, input_rows[i].values);
     putchar('\n');
 }
 
@@ -156,11 +163,13 @@ static void print_latency(const struct summary *summary)
         SAY(line, "; clock error at most %.3f ms", ceil(summary->clock_error / 1000) / 1000);
     print_row("Latency", &line);
 
+    const double *budget =
+        isnan(summary->input.budget[BUDGET_INPUT]) ? summary->budget : summary->input.budget;
     line.text[0] = '\0';
     for (int part = 0; part < BUDGET_PART_COUNT; part++) {
-        if (!isnan(summary->budget[part]))
+        if (!isnan(budget[part]))
             SAY(line, "%s%s %.2f", line.text[0] ? " + " : "", budget_names[part].label,
-                summary->budget[part] / NS_PER_MS);
+                budget[part] / NS_PER_MS);
     }
     SAY(line, " ms");
     print_row("Budget", &line);

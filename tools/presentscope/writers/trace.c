@@ -22,11 +22,14 @@ enum track {
     TRACK_ON_SCREEN,
     TRACK_REFRESH,
     TRACK_DEQUEUED,
+    TRACK_INPUT,
+    TRACK_MARKERS,
     TRACK_COUNT,
 };
 
 static const char *const track_names[] = {
-    "Hitches", "App", "GPU", "In flight", "On screen", "Refresh", "Dequeued (before display)"};
+    "Hitches", "App",    "GPU", "In flight", "On screen", "Refresh", "Dequeued (before display)",
+    "Input",   "Markers"};
 
 struct trace {
     FILE *out;
@@ -120,6 +123,22 @@ static void write_display(struct trace *trace, struct span span, size_t index)
     }
 }
 
+static void write_input(struct trace *trace, struct span span, size_t index)
+{
+    const struct frame *frame = &span.frames[index];
+    bool has_latency = frame->latency >= 0;
+    double end = frame->present_begin + (has_latency ? frame->latency : 0);
+
+    slice(trace, TRACK_INPUT, has_latency ? "response" : "response, until present",
+          response_time(span, index), end, NULL);
+    slice(trace, TRACK_INPUT, has_latency ? "input" : "input, until present",
+          input_time(span, index), end, NULL);
+    slice(trace, TRACK_MARKERS, "simulation", frame_get(frame, SIMULATION_BEGIN),
+          frame_get(frame, SIMULATION_END), NULL);
+    slice(trace, TRACK_MARKERS, "submit", frame_get(frame, SUBMIT_BEGIN),
+          frame_get(frame, SUBMIT_END), NULL);
+}
+
 static void write_frame(struct trace *trace, const struct log *log, struct span span, size_t index)
 {
     const struct frame *frame = &span.frames[index];
@@ -145,6 +164,7 @@ static void write_frame(struct trace *trace, const struct log *log, struct span 
     slice(trace, TRACK_IN_FLIGHT, name, begin, frame->latency >= 0 ? begin + frame->latency : end,
           facts);
     write_display(trace, span, index);
+    write_input(trace, span, index);
 }
 
 /* Instant events, which a viewer draws across the whole process. */

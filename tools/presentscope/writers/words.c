@@ -1,8 +1,11 @@
 #include "writers/words.h"
 
 #include "writers/evidence.h"
+#include "writers/input_words.h"
 
 const struct name budget_names[] = {
+    [BUDGET_INPUT] = {"input", "input to frame start"},
+    [BUDGET_APP] = {"app", "frame start to present"},
     [BUDGET_CPU] = {"cpu", "CPU"},
     [BUDGET_GPU_WAIT] = {"gpu_wait", "wait for GPU"},
     [BUDGET_GPU] = {"gpu", "GPU"},
@@ -95,6 +98,7 @@ static void say_latency(struct sentence *verdict, const struct summary *summary)
         SAY(*verdict, "A typical frame takes an estimated %.1f ms from present to screen.", median);
     else
         SAY(*verdict, "A typical frame takes %.1f ms from present to screen.", median);
+    say_input_latency(verdict, summary);
 }
 
 static void say_hitches(struct sentence *verdict, const struct summary *summary)
