@@ -68,8 +68,8 @@ void ps_input_attach(struct ps_swapchain *swapchain)
 
     const char *reason = "there was no memory for it";
     struct tier *tier = malloc(sizeof(*tier));
-    if (tier)
-        swapchain->listener = ps_listener_join(setup->device->runtime, setup->surface, &reason);
+    swapchain->listener =
+        tier ? ps_listener_join(setup->device->runtime, setup->surface, &reason) : NULL;
     if (!swapchain->listener) {
         free(tier);
         swapchain->track->stream.facts.input_reason = times_input ? reason : NULL;

@@ -54,6 +54,17 @@ static bool has_descriptors(const struct ps_listener *listener)
            ps_is_still(listener->requests[1], listener->requests_identity);
 }
 
+static void destroy(struct ps_listener *listener)
+{
+    if (has_descriptors(listener)) {
+        close(listener->epoll);
+        close(listener->requests[0]);
+        close(listener->requests[1]);
+    }
+    free(listener->hearing.journal);
+    free(listener);
+}
+
 static void request(struct ps_hearing *hearing, enum ps_hotkey hotkey)
 {
     const struct ps_listener *listener = (struct ps_listener *)hearing;
@@ -156,12 +167,10 @@ static const char *start(struct ps_listener *listener)
         return reason;
 
     pthread_t thread;
-    listener->references++;
     if (ps_thread_start(&thread, "ps-input", run, listener)) {
         pthread_detach(thread);
         return NULL;
     }
-    listener->references--;
     if (listener->wayland)
         ps_wayland_input_stop(listener->wayland);
     return "its thread could not be started";
@@ -175,7 +184,7 @@ static struct ps_listener *create_locked(struct ps_runtime *runtime,
         *reason = "there was no memory for it";
         return NULL;
     }
-    *listener = (struct ps_listener){.references = 1,
+    *listener = (struct ps_listener){.references = 2,
                                      .is_busy = true,
                                      .runtime = runtime,
                                      .display = surface->wl_display,
@@ -183,7 +192,7 @@ static struct ps_listener *create_locked(struct ps_runtime *runtime,
                                      .requests = {-1, -1},
                                      .next = listeners};
     if ((*reason = start(listener))) {
-        ps_listener_release(listener);
+        destroy(listener);
         return NULL;
     }
     return listeners = listener;
@@ -234,15 +243,8 @@ void ps_listener_leave(struct ps_listener *listener)
 
 void ps_listener_release(struct ps_listener *listener)
 {
-    if (--listener->references)
-        return;
-    if (has_descriptors(listener)) {
-        close(listener->epoll);
-        close(listener->requests[0]);
-        close(listener->requests[1]);
-    }
-    free(listener->hearing.journal);
-    free(listener);
+    if (--listener->references == 0)
+        destroy(listener);
 }
 
 PS_ASIDE void ps_listener_collect(struct ps_listener *listener)

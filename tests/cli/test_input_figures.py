@@ -24,7 +24,7 @@ def log_of(path, frames, **settings):
 
 
 def played(path, lag=0.0, marked=False, watched=True, shown=20, seed=1):
-    """Frames 10 ms apart. Every tenth has a press 4 ms before, which is answered two frames later."""
+    """Frames 10 ms apart. Every tenth has a press 4 ms before, answered two frames later."""
     chance, frames = random.Random(seed), []
     for n in range(300):
         now = 10 * n
@@ -116,7 +116,8 @@ def test_without_display_times_the_figures_end_at_the_present(tmp_path):
     ({"input": True, "watch": "center"}, event(-1, press_ns=-1), "No response to a press"),
 ])
 def test_a_missing_figure_has_a_reason(tmp_path, settings, fields, note):
-    assert note in words("summary", log_of(tmp_path / "a.jsonl", [frame(0, 0, **fields)], **settings))
+    path = log_of(tmp_path / "a.jsonl", [frame(0, 0, **fields)], **settings)
+    assert note in words("summary", path)
 
 
 def test_check(tmp_path):

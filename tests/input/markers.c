@@ -89,8 +89,8 @@ void markers_announce(uint64_t frame, VkPresentInfoKHR *info)
     if (set_marker)
         info->pNext = &ids;
     presentscope_marker(&scope, PRESENTSCOPE_PRESENT, frame);
-    if (switches.markers == VKD3D)
+    if (set_marker && switches.markers == VKD3D)
         mark_low_latency(VK_LATENCY_MARKER_OUT_OF_BAND_PRESENT_START_NV, frame);
-    if (switches.markers == ANTI_LAG)
+    if (update_anti_lag && switches.markers == ANTI_LAG)
         mark_anti_lag(VK_ANTI_LAG_STAGE_PRESENT_AMD, frame);
 }

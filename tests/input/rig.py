@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 import threading
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Callable, Iterator, Mapping, Optional
 
@@ -26,7 +26,8 @@ PATIENCE_SECONDS = 40
 
 
 def sanitizer_variables() -> dict[str, str]:
-    return SANITIZER_OPTIONS | {"LD_PRELOAD": ":".join([*sanitizer_runtime(), str(driver_library())])}
+    libraries = [*sanitizer_runtime(), str(driver_library())]
+    return SANITIZER_OPTIONS | {"LD_PRELOAD": ":".join(libraries)}
 
 
 def wait_until(condition: Callable[[], object], what: Callable[[], str]) -> None:
@@ -176,12 +177,18 @@ class Player:
         with self.expecting("reached"):
             self.tell(f"frames {count}")
 
+    def has_listener(self) -> bool:
+        for name in Path(f"/proc/{self.process.pid}/task").glob("*/comm"):
+            with suppress(OSError):  # The thread has just ended.
+                if name.read_text() == "ps-input\n":
+                    return True
+        return False
+
     def await_start(self) -> None:
         self.wait_until(lambda: self.app.of("reached"))
         if self.desktop.kind != "x11":
             self.wait_until(lambda: self.app.of("focus", has_focus=True))
-        tasks = Path(f"/proc/{self.process.pid}/task")
-        if any(name.read_text() == "ps-input\n" for name in tasks.glob("*/comm")):
+        if self.has_listener():
             self.wait_until(lambda: "listening for input" in self.messages())
             self.await_listening(True)
         # Weston learns where the pointer is only when it moves.

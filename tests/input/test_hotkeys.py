@@ -20,7 +20,8 @@ def test_a_key_starts_and_stops_a_capture(either, tmp_path):
             player.wait_until(lambda: logs_ended(player) == count)
             spans.append((start.before_ns, stop.before_ns))
     for log, (start_ns, stop_ns) in zip(player.logs, spans, strict=True):
-        assert start_ns < log.frames[0]["present_begin_ns"] < stop_ns < log.lines[-1]["monotonic_ns"]
+        assert start_ns < log.frames[0]["present_begin_ns"] < stop_ns
+        assert stop_ns < log.lines[-1]["monotonic_ns"]
 
 
 def test_a_key_saves_the_frames_in_memory(either, tmp_path):

@@ -22,7 +22,7 @@ def pressed(log):
 
 
 def check_presses(player):
-    """Each press is in the log once, with its kind and time, no later than the frame that read it."""
+    """Each press is logged once, with its kind and time, no later than the frame that read it."""
     frames = pressed(player.log)
     assert len(frames) == len(player.injections) > 0
     for index, (frame, (injection, seen)) in enumerate(zip(frames, player.presses())):
@@ -60,8 +60,9 @@ def test_the_median_time_is_within_2_ms_of_the_injection(kind, tmp_path, delay):
         player.press(40, rest_frames=2)
     offsets = [abs(frame["press_ns"] - injection.before_ns) / MS
                for frame, injection in zip(check_presses(player), player.injections)]
-    print(f"{kind}, delay {delay}: median {statistics.median(offsets):.3f} ms, largest {max(offsets):.3f} ms")
-    assert statistics.median(offsets) <= 2
+    median = statistics.median(offsets)
+    print(f"{kind}, delay {delay}: median {median:.3f} ms, largest {max(offsets):.3f} ms")
+    assert median <= 2
 
 
 @pytest.mark.parametrize("kind", ["sway", "xwayland"])

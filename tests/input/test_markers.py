@@ -25,7 +25,8 @@ def test_markers_and_presses_reach_the_frame_that_shows_them(weston, tmp_path, w
     frames, markers = player.log.frames, player.app.of("marker")
     for marker in markers:
         if marker["frame"] < len(frames):
-            assert marker["before_ns"] <= frames[marker["frame"]][marker["field"]] <= marker["after_ns"]
+            logged_ns = frames[marker["frame"]][marker["field"]]
+            assert marker["before_ns"] <= logged_ns <= marker["after_ns"]
     assert sum(field in frame for frame in frames for field in FIELDS) == sum(
         marker["frame"] < len(frames) for marker in markers) >= len(frames) - delay
     if way != "header":

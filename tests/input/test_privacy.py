@@ -1,7 +1,6 @@
 """Only the time and the kind of an event are kept, only with focus, and only when asked."""
 import json
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 
@@ -51,8 +50,7 @@ def test_nothing_listens_unless_it_was_asked_to(either, tmp_path):
     with either.play(tmp_path, "", {}, {"WAYLAND_DEBUG": "client"}) as player:
         type_and_click(player.injector)
         player.pass_frames(3)
-        names = [path.read_text() for path in Path(f"/proc/{player.process.pid}/task").glob("*/comm")]
-    assert "ps-input\n" not in names
+        assert not player.has_listener()
     assert player.messages().count(".get_keyboard(") == (either.window_system == "wayland")
     assert not any(KEPT & frame.keys() for frame in player.log.frames)
     assert not player.log.of("mark")
@@ -115,7 +113,8 @@ def window_manager(player):
         yield
 
 
-@pytest.mark.parametrize("away", [focus_elsewhere, screen_locker, pointer_elsewhere, window_manager])
+@pytest.mark.parametrize("away",
+                         [focus_elsewhere, screen_locker, pointer_elsewhere, window_manager])
 def test_nothing_is_heard_without_focus_on_x11(x11, tmp_path, away):
     with x11.play(tmp_path, "child", INPUT | {"hotkeys": 1}) as player:
         with away(player):

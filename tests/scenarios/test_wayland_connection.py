@@ -1,4 +1,6 @@
 """The layer on the app's connection to a compositor that is built on libwayland-server."""
+import itertools
+
 import pytest
 
 from harness import MS, sanitizer
@@ -52,3 +54,14 @@ def test_listening_for_input_through_new_surfaces_and_connections(connected):
 def test_the_listener_lets_simulated_time_pass(run):
     result = run("surface=wayland frames=30", "mesa-wayland", {"input": 1})
     assert len(result.log.frames) == 30
+
+
+@pytest.mark.long
+def test_each_allocation_fails_in_turn_while_listening(run):
+    for doomed in itertools.count(1):
+        result = run("surface=presentation mode=immediate frames=4", "bare", {"input": 1},
+                     faults={"allocation": doomed}, virtual=False, warnings=None, accounted=False)
+        assert len(result.app.of("present", result="VK_SUCCESS")) == 4
+        if not result.app.of("fault"):
+            break
+    assert doomed > 8
