@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 #define MOST_COMPLAINTS 10
-#define IGNORE_VARIABLE "PRESENTSCOPE_IGNORE"
 #define VULKAN_FILE "vk_layer_settings.txt"
 /* Vulkan's tools name a layer without VK_LAYER_, and in lower case. */
 #define VULKAN_PREFIX "presentscope_timing."
@@ -180,6 +179,7 @@ static void read_file(struct reading *reading, const char *path,
     for (char *line; (line = ps_text_file_line(file));)
         take_line(reading, line);
     free(file->bytes);
+    *file = (struct ps_text_file){0};
 }
 
 /* A file under one of the XDG base folders. The path is empty without a home folder. */
@@ -208,16 +208,26 @@ static void find_vulkan_file(char path[PATH_MAX])
         snprintf(path, PATH_MAX, VULKAN_FILE);
 }
 
+static bool reads_files(void)
+{
+    const char *named = getenv(PS_CONFIG_VARIABLE);
+    return !named || strcmp(named, PS_NO_CONFIG) != 0;
+}
+
 static void config_path(char path[PATH_MAX])
 {
-    user_path(path, "XDG_CONFIG_HOME", ".config", "presentscope/presentscope.conf");
+    const char *named = getenv(PS_CONFIG_VARIABLE);
+    if (named && named[0])
+        snprintf(path, PATH_MAX, "%s", reads_files() ? named : "");
+    else
+        user_path(path, "XDG_CONFIG_HOME", ".config", "presentscope/presentscope.conf");
 }
 
 bool ps_config_names_programs(void)
 {
     char path[PATH_MAX];
     config_path(path);
-    return getenv(IGNORE_VARIABLE) || access(path, F_OK) == 0;
+    return getenv(PS_IGNORE_VARIABLE) || access(path, F_OK) == 0;
 }
 
 bool ps_config_apply(struct ps_settings *settings, const struct ps_config_query *query)
@@ -226,15 +236,20 @@ bool ps_config_apply(struct ps_settings *settings, const struct ps_config_query 
     char path[PATH_MAX];
     config_path(path);
     read_file(&reading, path, take_config_line);
+    const char *named = getenv(PS_CONFIG_VARIABLE);
+    if (named && named[0] && path[0] && !reading.complaints && access(path, F_OK) != 0)
+        complain(&reading, "there is no such file");
 
     start_source(&reading, "VK_EXT_layer_settings");
     for (size_t i = 0; i < query->app_setting_count; i++)
         take(&reading, settings, query->app_settings[i].name, query->app_settings[i].value);
 
-    find_vulkan_file(path);
-    read_file(&reading, path, take_vulkan_line);
+    if (reads_files()) {
+        find_vulkan_file(path);
+        read_file(&reading, path, take_vulkan_line);
+    }
 
-    const char *list = getenv(IGNORE_VARIABLE);
+    const char *list = getenv(PS_IGNORE_VARIABLE);
     if (list) {
         reading.is_ignored = false;
         take_ignored(&reading, list);

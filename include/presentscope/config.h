@@ -8,6 +8,11 @@
 
 #include <presentscope/settings.h>
 
+#define PS_IGNORE_VARIABLE "PRESENTSCOPE_IGNORE"
+/* It names another config file, or with this word has neither file read. */
+#define PS_CONFIG_VARIABLE "PRESENTSCOPE_CONFIG"
+#define PS_NO_CONFIG "none"
+
 struct ps_app_setting {
     const char *name;
     const char *value; /* NULL if it has a type or a count that no setting takes */

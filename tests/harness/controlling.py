@@ -8,11 +8,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Callable, Iterator, Mapping, Optional, Sequence, TypeVar, Union
 
+import pytest
+
 from .launch import APP, BUILD, environment
 from .logs import Log, read_log
 from .running import INTERNAL_ERROR
 
-COMMAND = BUILD / "tools/presentscope/presentscope"
+# The build for ThreadSanitizer has no command, so it borrows that of the plain one beside it.
+COMMAND = (BUILD if (BUILD / "tools").exists() else BUILD.parent / "gcc"
+           ) / "tools/presentscope/presentscope"
+needs_command = pytest.mark.skipif(not COMMAND.exists(), reason="the command has not been built")
 Found = TypeVar("Found")
 
 

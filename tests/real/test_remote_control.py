@@ -48,6 +48,12 @@ def test_a_cap_is_compared_from_outside_a_container(tmp_path, bubblewrap):
     assert capped["fps"]["presented"] < 23 and capped["latency_ms"]["p50"] > 0
 
 
+def test_doctor_names_a_bad_line_and_is_not_misled_by_the_config(tmp_path):
+    (tmp_path / "config").write_text("capture = manual\nfps = fast\nignore = *\n")
+    output = run([*WESTON, COMMAND, "doctor"], {"PRESENTSCOPE_CONFIG": str(tmp_path / "config")})
+    assert "config:2:" in output and "Problem" not in output
+
+
 def test_a_log_ends_cleanly_before_the_disk_is_full(tmp_path, bubblewrap):
     variables = environment(tmp_path, "hz=1000 latch=0 panel=0", virtual=False)
     disk = tmp_path / "logs"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.controlling import command
+from harness.controlling import command, needs_command
 from harness.launch import APP, BUILD, environment
 
 CONFIG = """\
@@ -63,6 +63,15 @@ def test_a_file_that_is_no_config_does_no_harm(run, text, warnings, words):
     assert words in run("frames=3", warnings=warnings).messages[-1]
 
 
+def test_another_file_or_none(run, tmp_path):
+    configure("fps = 20")
+    (tmp_path / "other").write_text("fps = 30")
+    assert chosen(run("frames=3", "", {"config": tmp_path / "other"}), "fps") == [30]
+    assert chosen(run("frames=3", "", {"config": "none"}), "fps") == [0]
+    assert run("frames=3", "", {"config": "/gone"}, warnings=1).messages == [
+        "presentscope: /gone: there is no such file"]
+
+
 def test_a_program_on_the_list_is_left_alone(run):
     configure(CONFIG + "\nbad line")
     name = "C:\\Games\\EpicLauncher64.EXE"
@@ -72,6 +81,7 @@ def test_a_program_on_the_list_is_left_alone(run):
     assert run("frames=3", "", {"ignore": ""}, argv0=name, warnings=1).log.frames
 
 
+@needs_command
 def test_the_command_follows_the_files_folder_and_choices(tmp_path):
     configure(f"dir = {tmp_path}/all\n[scripted-app]\ndir = {tmp_path}/own\nstalls = 0\nbad")
     variables = environment(tmp_path, "hz=1000", virtual=False)

@@ -5,13 +5,17 @@ import signal
 import socket
 import subprocess
 from contextlib import ExitStack
+from itertools import islice
+from pathlib import Path
 
 import pytest
 
 from harness import read_log
-from harness.controlling import COMMAND, command, simulated, sockets, started, wait_for
+from harness.controlling import (COMMAND, command, needs_command, simulated, sockets, started,
+                                 wait_for)
 from harness.launch import APP, environment
 
+pytestmark = needs_command
 MANUAL = {"capture": "manual"}
 
 
@@ -92,6 +96,47 @@ def test_stops_during_resizes_lose_nothing(tmp_path):
                  and frame["present_end_ns"] < log.lines[-1]["monotonic_ns"]]
         assert own == list(range(own[0], own[-1] + 1)) and len(own) >= len(later) and not log.lost
     assert len(json.loads(command("summary", "--json", saved.path).stdout)["windows"]) == 1
+
+
+def test_a_limit_that_is_set_later_holds(tmp_path):
+    with simulated(tmp_path, "images=4", "hz=100") as app:
+        app.ctl("set", "max-queued", "1")
+        app.await_lines(40)
+        last = app.log_of("stop").frames[-10:]
+    assert all(b["present_begin_ns"] > a["dequeued_ns"] for a, b in zip(last, last[1:]))
+
+
+def test_toggles_and_saves_hold_no_frame_while_the_disk_stands_still(tmp_path):
+    with simulated(tmp_path, settings=MANUAL, faults={"stall": 600_000}) as app:
+        [path] = sockets()
+        for _ in range(20):
+            assert ask(b"start\n") == "ok\n"
+            for request in b"save\n", b"stop\n":
+                with connect(path) as impatient:
+                    impatient.sendall(request)
+            wait_for(lambda: "capture stopped" in ask(b"status\n"))
+        with connect(path) as viewer:
+            viewer.sendall(b"follow 0\n")
+            lines = map(json.loads, viewer.makefile())
+            frames = list(islice((line for line in lines if line["type"] == "frame"), 20))
+        assert len(frames) == 20 and not any("held_ns" in frame for frame in frames)
+        wait_for(lambda: "has stalled" in "".join(app.messages()))
+
+
+@pytest.mark.slow
+def test_a_thousand_toggles_lose_nothing(tmp_path):
+    with simulated(tmp_path, "fps=500 mode=mailbox", "hz=1000 latch=0 panel=0",
+                   {"keep": 600, **MANUAL}) as app:
+        paths = []
+        for _ in range(1000):
+            assert ask(b"start\n") == "ok\n"
+            paths.append(Path(ask(b"stop\n").split("\n")[1].removeprefix("log ")))
+        saved = app.log_of("save").frames
+    assert len(set(paths)) == 1000 and not any("held_ns" in frame for frame in saved)
+    for log in map(read_log, paths):
+        assert log.complete and not log.lost
+        first = log.frames[0]["frame"] if log.frames else 0
+        assert log.frames == saved[first:first + len(log.frames)]
 
 
 def test_an_app_that_hangs_is_still_served(tmp_path):

@@ -1,4 +1,4 @@
-/* Captures and settings that change while a thread presents, with real threads and files. */
+/* Captures and settings that change while a thread presents, and the recorder's bound. */
 #include "runtime/actions.h"
 
 #include "base/thread.h"
@@ -86,6 +86,33 @@ static void toggle(void)
     CHECK(ps_set(&runtime, PS_SETTING_GPU, "1") != NULL);
 }
 
+static void keep_frames(struct ps_recorder *recorder, uint64_t count, int64_t spacing_ns)
+{
+    static struct ps_stream stream;
+    struct ps_resolved_frame resolved = {0};
+    for (; resolved.frame.number < count; resolved.frame.number++) {
+        resolved.frame.present.begin_ns += spacing_ns;
+        recorder->subscriber.ops->frame(&recorder->subscriber, &stream, &resolved);
+        CHECK(recorder->past.bytes <= PS_MOST_KEPT_BYTES);
+    }
+}
+
+static void bound_memory(const struct ps_settings *settings)
+{
+    static struct ps_recorder recorder;
+    ps_recorder_init(&recorder, NULL, NULL, settings, NULL);
+
+    keep_frames(&recorder, 1000, PS_SECOND / 10);
+    CHECK_NEAR(recorder.past.newest->time_ns - recorder.past.oldest->time_ns, 31 * PS_SECOND, 0);
+    CHECK_EQUAL(recorder.crowded_out_ns, 0);
+    ps_past_clear(&recorder.past);
+
+    keep_frames(&recorder, PS_MOST_KEPT_BYTES / sizeof(struct ps_resolved_frame), PS_US);
+    CHECK(recorder.crowded_out_ns > 0 && recorder.past.bytes > PS_MOST_KEPT_BYTES - 4096);
+    ps_past_clear(&recorder.past);
+    CHECK_EQUAL(recorder.past.bytes, 0);
+}
+
 int main(void)
 {
     char folder[] = "runtime-XXXXXX";
@@ -95,6 +122,8 @@ int main(void)
     CHECK(ps_settings_parse(&settings, PS_SETTING_LABEL, "a run"));
     CHECK(ps_settings_parse(&settings, PS_SETTING_CAPTURE, "manual"));
     ps_runtime_init(&runtime, &settings);
+    ps_settings_imply(&settings);
+    bound_memory(&settings);
 
     struct ps_track *track = ps_track_create(false);
     pthread_t presenter;

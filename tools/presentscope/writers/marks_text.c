@@ -71,7 +71,7 @@ void print_segments(const struct log *log, const struct window *window, const st
         "Settings changed during the run, so the figures above mix these %zu parts (%s frames; "
         "latency in ms%s):",
         count, series_name(whole->follows_display),
-        whole->stage == PS_STAGE_WAIT_END ? ", estimated" : "");
+        whole->latency_is_estimate ? ", estimated" : "");
     putchar('\n');
     print_labelled("", 0, line.text);
     table_print(&table);
