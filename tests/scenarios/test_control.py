@@ -17,6 +17,8 @@ from harness.launch import APP, environment
 
 pytestmark = needs_command
 MANUAL = {"capture": "manual"}
+# In real time, the faults library hides from ThreadSanitizer which locks are the driver's.
+with_faults = pytest.mark.long
 
 
 def connect(path):
@@ -106,6 +108,7 @@ def test_a_limit_that_is_set_later_holds(tmp_path):
     assert all(b["present_begin_ns"] > a["dequeued_ns"] for a, b in zip(last, last[1:]))
 
 
+@with_faults
 def test_toggles_and_saves_hold_no_frame_while_the_disk_stands_still(tmp_path):
     with simulated(tmp_path, settings=MANUAL, faults={"stall": 600_000}) as app:
         [path] = sockets()
@@ -239,6 +242,7 @@ def test_a_start_takes_the_place_of_a_delay(tmp_path):
         assert [app.log_of("stop").path] == list(tmp_path.glob("logs/*"))
 
 
+@with_faults
 def test_a_stop_says_when_the_log_cannot_be_written(tmp_path):
     with simulated(tmp_path, "fps=20", faults={"read_only": 1}) as app:
         wait_for(app.messages)
@@ -256,6 +260,7 @@ def test_a_duration_ends_the_log_after_the_last_device_has_gone(tmp_path):
         assert wait_for(lambda: whole_log(tmp_path)).lines[-1]["reason"] == "its duration was over"
 
 
+@with_faults
 def test_a_failed_write_is_tried_again_while_the_app_is_idle(tmp_path):
     variables = environment(tmp_path, "hz=500", {"duration": 0.05}, virtual=False,
                             faults={"no_descriptor": 5})
