@@ -62,6 +62,8 @@ static void use_test_settings(const char *folder)
             unsetenv(ps_setting_table[id].variable);
     }
     unsetenv("PRESENTSCOPE_DISABLE");
+    unsetenv(PS_IGNORE_VARIABLE);
+    setenv(PS_CONFIG_VARIABLE, PS_NO_CONFIG, 1);
     setenv(ps_setting_table[PS_SETTING_DIR].variable, folder, 1);
     setenv(ps_setting_table[PS_SETTING_LOG].variable, "quiet", 0);
 }
