@@ -234,6 +234,22 @@ def test_a_bare_command_takes_the_main_log_of_the_newest_launch(logs, logs_in_or
     assert summary()["swapchains"][0]["frames"] == frames
 
 
+def test_a_game_that_has_no_log_yet_is_waited_for(logs, tmp_path):
+    """It is older than its launcher's log, as a daemon would be."""
+    launcher = ('PRESENTSCOPE_DELAY=2 "$@" frames=180 >game & until grep -qs present game; '
+                'do sleep 0.02; done; "$@" frames=3')
+    app = on_simulated_display(tmp_path, virtual=False)
+    output = words("run", "sh", "-c", launcher, "sh", *app, cwd=tmp_path)
+    assert output.count(f"Log {logs}") == 2 and "incomplete" not in output
+
+
+def test_manual_capture_from_the_config_file_is_the_reason_for_no_log(logs, tmp_path):
+    (tmp_path / "presentscope").mkdir()
+    (tmp_path / "presentscope/presentscope.conf").write_text("[true]\ncapture = manual\n")
+    done = presentscope("run", "true", env=os.environ | {"XDG_CONFIG_HOME": str(tmp_path)})
+    assert "capture is manual" in done.stderr
+
+
 def test_a_game_that_outlives_its_launcher(logs, tmp_path):
     launcher = '(while kill -0 $$ 2>/dev/null; do sleep 0.02; done; exec "$@") &'
     output = words("run", "sh", "-c", launcher, "sh", *on_simulated_display(tmp_path), "frames=50")

@@ -3,6 +3,7 @@
 #include "base/support.h"
 
 #include <dirent.h>
+#include <glob.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -88,6 +89,38 @@ double youngest_descendant(void)
         start = fmax(start, processes[i].start);
     free(processes);
     return start * NS_PER_S / (double)sysconf(_SC_CLK_TCK);
+}
+
+bool is_measured(int pid)
+{
+    char pattern[64], name[32];
+    bool found = false;
+    glob_t names = {0};
+
+    snprintf(pattern, sizeof(pattern), "/proc/%d/task/*/comm", pid);
+    /* With one thread, it is this command's own child, whose name is the same. */
+    size_t count = glob(pattern, GLOB_NOSORT, NULL, &names) == 0 ? names.gl_pathc : 0;
+    for (size_t i = 0; count > 1 && i < count && !found; i++) {
+        FILE *file = fopen(names.gl_pathv[i], "re");
+
+        found = file && fgets(name, sizeof(name), file) && strcmp(name, "presentscope\n") == 0;
+        if (file)
+            fclose(file);
+    }
+    globfree(&names);
+    return found;
+}
+
+int measured_descendant(void)
+{
+    size_t count;
+    struct process *processes = list_descendants(&count);
+    int found = 0;
+
+    for (size_t i = 0; i < count && !found; i++)
+        found = is_measured(processes[i].pid) ? processes[i].pid : 0;
+    free(processes);
+    return found;
 }
 
 enum library {

@@ -12,6 +12,12 @@ struct opengl_process {
 /* When the youngest began, in nanoseconds of CLOCK_BOOTTIME; or NAN. */
 double youngest_descendant(void);
 
+/* Whether the layer is measuring in this process. It has a thread there, with or without a log. */
+bool is_measured(int pid);
+
+/* One of which that is true, or 0. */
+int measured_descendant(void);
+
 /*
  * Keeps one that has loaded OpenGL, until one is seen to have loaded the layer: Vulkan games load
  * OpenGL too.

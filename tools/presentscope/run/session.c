@@ -6,7 +6,7 @@
 
 #include <errno.h>
 #include <math.h>
-#include <presentscope/settings.h>
+#include <presentscope/config.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -174,6 +174,7 @@ static void wait_for_descendants(struct session *session)
 {
     double begin = monotonic_seconds(), last_writer = begin;
     bool told = false;
+    int unlogged = 0; /* a game that has no log yet, through a delay or manual capture */
 
     for (;;) {
         pid_t ended;
@@ -184,7 +185,12 @@ static void wait_for_descendants(struct session *session)
             return;
         harvest_update(session->harvest);
         double now = monotonic_seconds();
-        if (has_living_writer(session->harvest))
+        bool has_writer = has_living_writer(session->harvest);
+        if (has_writer)
+            unlogged = 0;
+        else if (!unlogged || !is_measured(unlogged))
+            unlogged = measured_descendant();
+        if (has_writer || unlogged)
             last_writer = now;
         else if (now - last_writer > LAUNCHER_PATIENCE_S || !game_may_be_to_come(session->harvest))
             return;
@@ -196,6 +202,8 @@ static void wait_for_descendants(struct session *session)
         struct received signal = receive(session, POLL_S);
         if (signal.number) {
             pass_on_to_writers(session->harvest, signal);
+            if (unlogged)
+                pass_on(signal, unlogged);
             session->ending.was_interrupted |= signal.number == SIGINT;
             return;
         }
@@ -222,21 +230,24 @@ struct ending run_session(char **app, struct harvest *harvest)
     return session.ending;
 }
 
-char *why_no_log(const struct ending *ending, const char *app)
+char *why_no_log(const struct ending *ending, char *const *app, size_t words)
 {
     struct ps_settings settings;
 
-    ps_settings_from_environment(&settings, NULL);
+    ps_settings_init(&settings);
+    ps_config_apply(&settings,
+                    &(struct ps_config_query){(const char *const *)app, words, .complain = NULL});
+    ps_settings_apply_environment(&settings, NULL);
     double delay = settings.value[PS_SETTING_DELAY];
 
     if (ending->start_error)
-        return format_text("%s could not be started", app);
+        return format_text("%s could not be started", app[0]);
     if (getenv("PRESENTSCOPE_DISABLE"))
         return format_text("PRESENTSCOPE_DISABLE is set");
     if (ending->opengl.name && !ending->opengl.has_wined3d)
         return format_text("%s uses OpenGL, and only Vulkan frames are measured; " THROUGH_ZINK,
                            ending->opengl.name);
-    if (strcasestr(variable("PRESENTSCOPE_CAPTURE", ""), "manual"))
+    if (ps_choice(&settings, PS_SETTING_CAPTURE) == PS_CAPTURE_MANUAL)
         return format_text("capture is manual, and none was started or saved");
     if (delay >= ending->seconds)
         return format_text("the app ended after %.1f s, before the --delay of %g s was over",

@@ -18,6 +18,6 @@ struct ending {
 struct ending run_session(char **app, struct harvest *harvest);
 
 /* A clause for people. The caller frees it. */
-char *why_no_log(const struct ending *ending, const char *app);
+char *why_no_log(const struct ending *ending, char *const *app, size_t words);
 
 #endif
