@@ -7,6 +7,8 @@
 
 #include <presentscope/samples.h>
 
+#include <stdlib.h>
+
 /* Mesa's first estimates of the refresh can be a percent off. */
 #define SETTLING_PRESENTS 20
 /* What FPS=auto adds to a refresh: 138 fps at 144 Hz. It leaves room for the sleep's own jitter. */
@@ -24,12 +26,13 @@ static double rate_of(const struct ps_cap *cap)
 
 static double auto_period(struct ps_cap *cap, struct ps_refresh refresh)
 {
+    int64_t change_ns = refresh.duration_ns - cap->top_refresh_ns;
+    bool has_changed = refresh.duration_ns && llabs(change_ns) > cap->top_refresh_ns / 100;
+    /* A driver that does not know the mode may report the rate that our own cap brings about. */
+    bool is_credible = refresh.mode == PS_REFRESH_VARIABLE || !cap->top_refresh_ns || change_ns < 0;
     if (refresh.mode == PS_REFRESH_FIXED)
         cap->top_refresh_ns = 0;
-    /* A driver that does not know the mode may report the rate that our own cap brings about. */
-    else if (refresh.duration_ns &&
-             (refresh.mode == PS_REFRESH_VARIABLE || !cap->top_refresh_ns ||
-              refresh.duration_ns < cap->top_refresh_ns - cap->top_refresh_ns / 100))
+    else if (has_changed && is_credible)
         cap->top_refresh_ns = refresh.duration_ns;
     return cap->top_refresh_ns ? (double)(cap->top_refresh_ns + AUTO_MARGIN_NS) : 0;
 }

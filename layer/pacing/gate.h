@@ -25,11 +25,11 @@ struct ps_gate {
 struct ps_gate *ps_gate_create(const struct ps_instance *instance);
 
 /* Before the driver's vkQueueSubmit2. */
-void ps_gate_submit(struct ps_device *device, VkQueue queue, uint32_t count,
+void ps_gate_submit(struct ps_device *device, VkQueue handle, uint32_t count,
                     const VkSubmitInfo2 *batches);
 
 /* Before the driver's present, whose frame has this deadline. */
-void ps_gate_present(struct ps_device *device, VkQueue queue, int64_t deadline_ns);
+void ps_gate_present(struct ps_device *device, VkQueue handle, int64_t deadline_ns);
 
 /* After a vkWaitSemaphores that has succeeded. Any thread. */
 void ps_gate_hold(struct ps_gate *gate, const VkSemaphoreWaitInfo *info, int64_t begin_ns,

@@ -24,7 +24,8 @@ def test_an_app_that_is_too_slow_misses_every_target(tmp_path, pacing):
 
 def test_uneven_presents_are_pointed_to_the_late_sleep(tmp_path):
     app = "cpu=2 jitter=10 mode=immediate frames=100"
-    assert "'--pacing late_sleep' evens them out" in words("summary", capture(tmp_path, app, fps=60))
+    early = capture(tmp_path, app, fps=60)
+    assert "'--pacing late_sleep' evens them out" in words("summary", early)
     late = capture(tmp_path, app, fps=60, pacing="late_sleep")
     assert "uneven" not in words("summary", late)
     assert window(late)["cpu_time_ms"]["max"] < 12.1

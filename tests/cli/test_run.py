@@ -176,7 +176,8 @@ def test_no_log_is_explained_and_no_older_one_takes_its_place(logs, tmp_path):
     assert "before the --delay of 300 s was over" in done.stderr
     for command in (["check", "--min-fps", 1], ["summary"], ["summary", logs]):
         said = presentscope(*command, status=2).stderr
-        assert "the last run wrote no log" in said and "--delay of 300 s" in said and old.name in said
+        assert "the last run wrote no log" in said and "--delay of 300 s" in said
+        assert old.name in said
     presentscope("check", "--min-fps", 1, old)
 
     presentscope("run", *app)
@@ -214,14 +215,16 @@ def test_the_game_is_found_between_a_launchers_frames(logs, tmp_path):
 
 def test_a_launcher_that_presents_and_leaves_before_its_game_does(logs, tmp_path):
     launcher = ('"$@" frames=3; sleep 0.05; '
-                '(while kill -0 $$ 2>/dev/null; do sleep 0.02; done; sleep 0.3; exec "$@" frames=90) &')
+                '(while kill -0 $$ 2>/dev/null; do sleep 0.02; done; '
+                'sleep 0.3; exec "$@" frames=90) &')
     output = words("run", "sh", "-c", launcher, "sh", *on_simulated_display(tmp_path))
     assert "scripted-app: 90 frames" in output
 
 
 @pytest.mark.parametrize("logs_in_order, frames", [
     # Each is its frames, and its header. The last is written last.
-    ([(90, {"run_id": "old"}), (50, {"run_id": "a", "pid": 1}), (8, {"run_id": "a", "pid": 2})], 50),
+    ([(90, {"run_id": "old"}), (50, {"run_id": "a", "pid": 1}),
+      (8, {"run_id": "a", "pid": 2})], 50),
     ([(90, {"run_id": "a", "pid": 1}), (20, {"run_id": "a", "pid": 1})], 20),
     ([(90, {"realtime_ns": 1, "pid": 3}), (50, {"realtime_ns": 3, "pid": 1}),
       (8, {"realtime_ns": 2, "pid": 2})], 50),

@@ -98,6 +98,11 @@ def test_the_cap_adds_no_frame_of_lag_to_dxvks_own(wine, tmp_path, game, profile
     assert lag(ours) < lag(own[10:]) + 30 * MS
 
 
+def test_the_cap_holds_its_rate_for_a_game_that_waits_for_the_gpu(wine, tmp_path):
+    pairs = wine.play(tmp_path, "readback=1 work=5 frames=25", {"fps": 10}).pairs()[10:]
+    assert period(pairs) == pytest.approx(100 * MS, rel=0.05)
+
+
 @pytest.mark.parametrize("api", APIS)
 def test_the_cap_changes_while_the_game_runs(wine, tmp_path, api):
     with wine.start(tmp_path, f"api={api} frames=100000 rest=2", {"control": 1}) as playing:

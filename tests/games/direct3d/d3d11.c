@@ -6,6 +6,7 @@ static ID3D11Device *device;
 static ID3D11DeviceContext *context;
 static IDXGISwapChain *swapchain;
 static ID3D11RenderTargetView *view;
+static ID3D11Texture2D *buffer, *copy;
 
 static void set_latency(UINT frames)
 {
@@ -30,22 +31,39 @@ static void start(const struct picture *picture)
                                        &context));
     if (picture->latency)
         set_latency(picture->latency);
-    ID3D11Resource *buffer;
-    MUST(IDXGISwapChain_GetBuffer(swapchain, 0, &IID_ID3D11Resource, (void **)&buffer));
-    MUST(ID3D11Device_CreateRenderTargetView(device, buffer, NULL, &view));
-    ID3D11Resource_Release(buffer);
+    MUST(IDXGISwapChain_GetBuffer(swapchain, 0, &IID_ID3D11Texture2D, (void **)&buffer));
+    MUST(ID3D11Device_CreateRenderTargetView(device, (ID3D11Resource *)buffer, NULL, &view));
+
+    D3D11_TEXTURE2D_DESC readable;
+    ID3D11Texture2D_GetDesc(buffer, &readable);
+    readable.Usage = D3D11_USAGE_STAGING;
+    readable.BindFlags = 0;
+    readable.CPUAccessFlags = D3D11_CPU_ACCESS_READ;
+    MUST(ID3D11Device_CreateTexture2D(device, &readable, NULL, &copy));
+}
+
+static void read_back(void)
+{
+    D3D11_MAPPED_SUBRESOURCE mapped;
+    ID3D11DeviceContext_CopyResource(context, (ID3D11Resource *)copy, (ID3D11Resource *)buffer);
+    MUST(ID3D11DeviceContext_Map(context, (ID3D11Resource *)copy, 0, D3D11_MAP_READ, 0, &mapped));
+    ID3D11DeviceContext_Unmap(context, (ID3D11Resource *)copy, 0);
 }
 
 static void draw(const struct picture *picture, float grey)
 {
     const float colour[] = {grey, grey, grey, 1};
     ID3D11DeviceContext_ClearRenderTargetView(context, view, colour);
+    if (picture->reads_back)
+        read_back();
     MUST(IDXGISwapChain_Present(swapchain, picture->vsync, 0));
 }
 
 static void stop(void)
 {
     ID3D11RenderTargetView_Release(view);
+    ID3D11Texture2D_Release(copy);
+    ID3D11Texture2D_Release(buffer);
     IDXGISwapChain_Release(swapchain);
     ID3D11DeviceContext_Release(context);
     ID3D11Device_Release(device);

@@ -126,6 +126,7 @@ int main(int count, char **words)
         .height = (UINT)number_of("height", 128),
         .buffers = (UINT)number_of("buffers", 2),
         .vsync = (UINT)number_of("vsync", 0),
+        .reads_back = (BOOL)number_of("readback", 0),
         .latency = (UINT)number_of("latency", 0),
     };
     picture.window = open_window((int)picture.width, (int)picture.height);

@@ -9,6 +9,7 @@ struct picture {
     HWND window;
     UINT width, height, buffers;
     UINT vsync;
+    BOOL reads_back;
     UINT latency; /* frames that the game may lead by; 0 leaves the default */
 };
 
