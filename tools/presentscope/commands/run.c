@@ -81,12 +81,12 @@ static void export_settings(const struct flag *flags, const char *const *values)
 
 /* The note keeps a later command from taking an older log for this run's. */
 static void account_for_logs(const struct harvest *harvest, const struct ending *ending,
-                             const char *app)
+                             struct operands app)
 {
-    char *why = harvest->count ? NULL : why_no_log(ending, app);
+    char *why = harvest->count ? NULL : why_no_log(ending, app.items, app.count);
 
     if (ending->start_error)
-        warn("cannot run %s: %s", app, strerror(ending->start_error));
+        warn("cannot run %s: %s", app.items[0], strerror(ending->start_error));
     else if (why)
         warn("no log was written in %s: %s", harvest->folder, why);
     note_run(harvest->folder, why);
@@ -137,7 +137,7 @@ static int run(int argc, char **argv)
 
     /* The exit status is the app's, even if nobody takes the summary. */
     signal(SIGPIPE, SIG_IGN);
-    account_for_logs(&harvest, &ending, app.items[0]);
+    account_for_logs(&harvest, &ending, app);
     show_logs(&harvest, !no_summary);
     if (fflush(stdout) != 0 && errno != EPIPE)
         warn("cannot write the summary: %s", strerror(errno));
