@@ -7,7 +7,8 @@
 
 static bool may_show_hud(const struct ps_settings *settings)
 {
-    return ps_choice(settings, PS_SETTING_HUD) || ps_choice(settings, PS_SETTING_CONTROL);
+    return ps_choice(settings, PS_SETTING_HUD) || ps_choice(settings, PS_SETTING_CONTROL) ||
+           ps_choice(settings, PS_SETTING_HOTKEYS);
 }
 
 static const char *obstacle(const struct ps_device *device, const VkSwapchainCreateInfoKHR *info)
@@ -62,13 +63,15 @@ static const char *start_watcher(struct ps_swapchain *swapchain,
     return NULL;
 }
 
-static void cannot_watch(const char *reason)
+static void cannot_watch(struct ps_swapchain *swapchain, const char *reason)
 {
+    ps_swapchain_no_effect(swapchain, PS_SETTING_WATCH, reason);
     PS_WARN_ONCE("cannot watch the pixels: %s", reason);
 }
 
-static void cannot_show_hud(const char *reason)
+static void cannot_show_hud(struct ps_swapchain *swapchain, const char *reason)
 {
+    ps_swapchain_no_effect(swapchain, PS_SETTING_HUD, reason);
     PS_WARN_ONCE("cannot show the HUD: %s", reason);
 }
 
@@ -89,7 +92,7 @@ void ps_image_start(struct ps_swapchain *swapchain, const VkSwapchainCreateInfoK
                                          app_info->imageColorSpace, app_info->imageExtent};
     const char *reason = watches ? start_watcher(swapchain, app_info, &image, region) : NULL;
     if (reason)
-        cannot_watch(reason);
+        cannot_watch(swapchain, reason);
     if (!may_show_hud(setup->settings))
         return;
     swapchain->hud_fault = obstacle_to(setup, app_info, VK_IMAGE_USAGE_TRANSFER_DST_BIT);
@@ -148,17 +151,17 @@ PS_ASIDE void ps_image_present(const struct ps_present *present, uint32_t image,
     if (swapchain->hud && ps_image_shows_hud(present))
         *write = ps_hud_plan(swapchain->hud, copier, frame->number, present->settings);
     if (swapchain->hud_fault && ps_choice(present->settings, PS_SETTING_HUD))
-        cannot_show_hud(swapchain->hud_fault);
+        cannot_show_hud(swapchain, swapchain->hud_fault);
     if (!read->buffer && !write->buffer)
         return;
 
     const char *fault = ps_copier_submit(copier, present->queue, image, copies, info);
     if (read->buffer && fault)
-        cannot_watch(fault);
+        cannot_watch(swapchain, fault);
     else if (read->buffer)
         ps_watcher_expect(swapchain->watcher, frame);
     if (write->buffer && fault)
-        cannot_show_hud(fault);
+        cannot_show_hud(swapchain, fault);
     else if (write->buffer)
         damage_everything(info, edits);
 }

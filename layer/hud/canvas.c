@@ -74,10 +74,10 @@ void ps_palette_init(struct ps_palette *palette, const struct ps_pixel_format *f
 {
     palette->pixel_bytes = format->bytes;
     for (int shade = 0; shade < PS_INKS * PS_INK_LEVELS; shade++) {
+        const uint8_t *ink = inks[shade / PS_INK_LEVELS];
         double share = (double)(shade % PS_INK_LEVELS) / (PS_INK_LEVELS - 1), colour[3];
         for (int i = 0; i < 3; i++)
-            colour[i] =
-                (share * inks[shade / PS_INK_LEVELS][i] + (1 - share) * background[i]) / 255;
+            colour[i] = (share * ink[i] + (1 - share) * background[i]) / 255;
         ps_convert_colour(space, colour);
         palette->pixels[shade] = ps_pack_pixel(format, colour);
     }

@@ -69,6 +69,9 @@ void ps_history_add(struct ps_history *history, const struct ps_resolved_frame *
     if (resolved->outcome.status == PS_DISCARDED)
         return;
 
+    if (resolved->shown_ns)
+        history->is_estimate =
+            resolved->outcome.estimate || resolved->outcome.status != PS_DISPLAYED;
     add(history, PS_LATENCY, (struct ps_span){present_ns, resolved->shown_ns});
     int64_t shown_ns = resolved->outcome.status == PS_DISPLAYED ? resolved->shown_ns : 0;
     add(history, PS_ON_SCREEN, (struct ps_span){history->previous_shown_ns, shown_ns});

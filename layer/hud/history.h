@@ -34,6 +34,7 @@ struct ps_slice {
 struct ps_history {
     struct ps_slice slices[PS_HISTORY_SLICES];
     uint64_t next_frame;
+    bool is_estimate; /* the newest display time is */
     int64_t newest_ns[PS_SERIES];
     int64_t previous_shown_ns;            /* 0 if a frame since then has an unknown fate */
     int64_t input_ns, response_to_ns;     /* that wait for a frame to reach the screen */

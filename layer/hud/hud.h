@@ -15,14 +15,13 @@
 
 #define PS_SIGN_SHOWN_NS (2 * PS_SECOND)
 
-/* Any thread. With the HUD off, only a player who has hotkeys is given signs. */
+/* Any thread. With the HUD off, a script's request leaves the picture alone. */
 static inline enum ps_sign_kind ps_sign_to_show(const struct ps_runtime *runtime,
                                                 const struct ps_settings *settings, int64_t now_ns)
 {
     struct ps_sign sign = ps_sign_read(&runtime->sign);
-    return now_ns - sign.time_ns < PS_SIGN_SHOWN_NS && (ps_choice(settings, PS_SETTING_HUD))
-               ? sign.kind
-               : PS_SIGN_NONE;
+    bool is_wanted = sign.is_for_player || settings->value[PS_SETTING_HUD] > 0;
+    return is_wanted && now_ns - sign.time_ns < PS_SIGN_SHOWN_NS ? sign.kind : PS_SIGN_NONE;
 }
 
 /* Any thread. */

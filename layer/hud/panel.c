@@ -85,8 +85,13 @@ static void draw_row(struct pen *pen, const char *label, const char *value, enum
 {
     const struct ps_font *font = &pen->face->text;
     int baseline = start_line(pen);
-    int room = pen->right - pen->em / 2 -
-               ps_draw_text(pen->canvas, pen->left, baseline, font, PS_INK_GREY, label);
+    int width = pen->right - pen->left;
+    int room = width - ps_text_width(font, label) - pen->em / 2;
+    /* A long value says more without its label than cut short. */
+    if (ps_text_width(font, value) <= room || ps_text_width(font, value) > width)
+        ps_draw_text(pen->canvas, pen->left, baseline, font, PS_INK_GREY, label);
+    else
+        room = width;
 
     char fitted[sizeof(((struct ps_row *)NULL)->value)];
     snprintf(fitted, sizeof(fitted), "%s", value);

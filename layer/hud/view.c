@@ -43,10 +43,9 @@ __attribute__((format(printf, 4, 5))) static void add_row(struct ps_view *view, 
     va_end(values);
 }
 
-static void add_latencies(struct ps_view *view, const struct ps_history *history,
-                          enum ps_stage stage, int64_t now_ns)
+static void add_latencies(struct ps_view *view, const struct ps_history *history, int64_t now_ns)
 {
-    const char *about = stage == PS_STAGE_WAIT_END ? "about " : "";
+    const char *about = history->is_estimate ? "~" : "";
     int64_t latency_ns = ps_history_mean(history, PS_LATENCY, MEAN_NS, now_ns - MEAN_NS);
     int64_t input_ns =
         ps_history_mean(history, PS_INPUT_LATENCY, INPUT_MEAN_NS, now_ns - INPUT_MEAN_NS);
@@ -54,7 +53,7 @@ static void add_latencies(struct ps_view *view, const struct ps_history *history
         add_row(view, "Present to screen", PS_INK_WHITE, "%s%s ms", about,
                 ratio(latency_ns, PS_MS).text);
     if (input_ns)
-        add_row(view, "Input to screen", PS_INK_WHITE, "%s%s ms", *about ? about : "> ",
+        add_row(view, "Input to screen", PS_INK_WHITE, "> %s%s ms", about,
                 ratio(input_ns, PS_MS).text);
     if (history->response_ns && now_ns - history->response_end_ns < RESPONSE_SHOWN_NS)
         add_row(view, "Last response", PS_INK_WHITE, "%s%s ms", about,
@@ -71,7 +70,7 @@ static void add_graph(struct ps_graph *graph, const struct ps_history *history,
 
     /* The scale moves in steps, and a freeze runs off the top instead of flattening the rest. */
     int64_t top_ns = PS_SECOND / 960;
-    while (top_ns < ps_clamp(longest_ns, mean_ns * 7 / 4, mean_ns * 7 / 2))
+    while (top_ns < ps_clamp(longest_ns, mean_ns * 7 / 4, mean_ns * 5 / 2))
         top_ns *= 2;
     for (int i = 0; i < PS_GRAPH_SLICES; i++) {
         const struct ps_slice *slice = ps_history_slice(history, first + i);
@@ -139,7 +138,7 @@ void ps_view_init(struct ps_view *view, const struct ps_history *history,
     snprintf(view->rate, sizeof(view->rate), "%s", mean_ns ? ratio(PS_SECOND, mean_ns).text : "-");
     view->rate_label = on_screen_ns ? "fps displayed" : "fps presented";
     view->is_recording = facts->is_recording;
-    add_latencies(view, history, facts->display_stage, now_ns);
+    add_latencies(view, history, now_ns);
     view->rows_above_graph = view->row_count;
     if (facts->size == PS_HUD_COMPACT)
         return;
@@ -148,7 +147,7 @@ void ps_view_init(struct ps_view *view, const struct ps_history *history,
     if (facts->refresh.duration_ns > 0)
         add_refresh(view, facts->refresh, on_screen_ns);
     if (facts->bottleneck)
-        add_row(view, "Limited by", PS_INK_WHITE, "%s", facts->bottleneck);
+        add_row(view, "Bottleneck", PS_INK_WHITE, "%s", facts->bottleneck);
     if (facts->hitch.end_ns)
         add_hitch(view, facts, now_ns);
 }

@@ -15,7 +15,6 @@ struct ps_hud_facts {
     enum ps_hud_size size;
     bool is_recording;
     enum ps_sign_kind sign;
-    enum ps_stage display_stage;
     struct ps_refresh refresh;
     const char *bottleneck;
     struct ps_span hitch;
