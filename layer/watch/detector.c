@@ -1,12 +1,15 @@
 #include "watch/detector.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #define PERIOD_NS (250 * PS_MS)
 #define SHORTEST_LEARNING_NS PS_SECOND
 #define FEWEST_LEARNING_FRAMES 10
 #define REST_NS (150 * PS_MS)
 #define LONGEST_SEQUEL_NS (2 * PS_SECOND)
+#define MOST_DOUBT 4
+#define SAME_DELAY_NS (40 * PS_MS)
 
 /* A change stands out, or is beyond doubt, at the usual one times a factor plus a margin. */
 #define STANDOUT_FACTOR 1.5f
@@ -38,6 +41,12 @@ static float usual_change(const struct ps_detector *detector)
     return largest * stretch;
 }
 
+static bool has_learned(const struct ps_detector *detector)
+{
+    return detector->ordinary_ns >= SHORTEST_LEARNING_NS &&
+           detector->ordinary_frames >= FEWEST_LEARNING_FRAMES;
+}
+
 static void give_up(struct ps_detector *detector, int64_t press_ns)
 {
     detector->press_ns = 0;
@@ -46,14 +55,14 @@ static void give_up(struct ps_detector *detector, int64_t press_ns)
 
 static void take_press(struct ps_detector *detector, int64_t press_ns)
 {
-    bool has_learned = detector->ordinary_ns >= SHORTEST_LEARNING_NS &&
-                       detector->ordinary_frames >= FEWEST_LEARNING_FRAMES;
     /* With two presses under way, nothing tells which of them is answered. */
     bool is_alone = !detector->press_ns && press_ns >= detector->unclear_until_ns;
-    if (has_learned && is_alone && press_ns >= detector->stirred_until_ns)
+    if (has_learned(detector) && is_alone && press_ns >= detector->stirred_until_ns)
         detector->press_ns = press_ns;
     else
         give_up(detector, press_ns);
+    detector->earlier_delay_ns = detector->delay_ns;
+    detector->delay_ns = 0;
 }
 
 /* The first change that stands out decides, one way or the other. */
@@ -65,9 +74,9 @@ static int64_t judge(struct ps_detector *detector, bool is_certain)
         return 0;
     }
     /* Where presses go unanswered, a rare event of the scene will at last follow one by chance. */
-    bool is_believed = !detector->was_ignored;
+    bool is_believed = detector->doubt == 0;
     detector->press_ns = 0;
-    detector->was_ignored = false;
+    detector->doubt -= !is_believed;
     return is_believed ? press_ns : 0;
 }
 
@@ -98,6 +107,18 @@ static bool follows_press(struct ps_detector *detector, const struct ps_sighting
     return is_sequel || has_returned;
 }
 
+/*
+ * After the camera has moved, answers no longer stand out. Learning them would keep it so for as
+ * long as the presses go on. They give themselves away by coming equally late each time.
+ */
+static bool is_hidden_answer(struct ps_detector *detector, bool is_large, int64_t now_ns)
+{
+    if (is_large && !detector->delay_ns)
+        detector->delay_ns = now_ns - detector->press_ns;
+    return detector->delay_ns && detector->earlier_delay_ns &&
+           llabs(detector->delay_ns - detector->earlier_delay_ns) <= SAME_DELAY_NS;
+}
+
 int64_t ps_detect(struct ps_detector *detector, const struct ps_sighting *sighting,
                   int64_t press_ns)
 {
@@ -108,15 +129,15 @@ int64_t ps_detect(struct ps_detector *detector, const struct ps_sighting *sighti
 
     if (detector->press_ns && now_ns - detector->press_ns > PS_LONGEST_ANSWER_NS) {
         detector->press_ns = 0;
-        detector->was_ignored = true;
+        detector->doubt += detector->doubt < MOST_DOUBT;
     }
     if (press_ns)
         take_press(detector, press_ns);
 
     float change = ps_signature_distance(&sighting->signature, &detector->previous.signature);
     float usual = usual_change(detector), standout = STANDOUT_FACTOR * usual + STANDOUT_MARGIN;
-    bool is_awaited = detector->press_ns || now_ns < detector->unclear_until_ns;
-    bool is_ordinary = !is_awaited;
+    bool is_unclear = now_ns < detector->unclear_until_ns;
+    bool is_awaited = detector->press_ns || is_unclear, is_ordinary = !is_unclear;
     int64_t answered_ns = 0;
     if (change > standout) {
         is_ordinary = !follows_press(detector, sighting, is_awaited, standout);
@@ -125,6 +146,11 @@ int64_t ps_detect(struct ps_detector *detector, const struct ps_sighting *sighti
     } else if (now_ns < detector->stirred_until_ns && now_ns < detector->sequel_until_ns) {
         /* The tail of an answer would raise the usual change a little with each press. */
         is_ordinary = false;
+    } else if (detector->press_ns) {
+        is_ordinary = !is_hidden_answer(detector, change > usual / 2, now_ns);
+    } else if (is_unclear && change > usual / 2 && has_learned(detector)) {
+        /* However fast the presses come, a scene that goes on moving must not be forgotten. */
+        is_ordinary = true;
     }
     if (is_ordinary)
         learn(detector, change, interval_ns);

@@ -31,7 +31,7 @@ struct ps_detector {
     struct ps_sighting previous;
     int64_t intervals_ns[PS_RECENT_INTERVALS];
 
-    /* Ordinary frames are those that no press can have changed. Only they count as time here. */
+    /* Ordinary frames are those in which no press shows. Only they count as time here. */
     int64_t ordinary_ns;
     uint64_t ordinary_frames;
     float largest_changes[PS_REMEMBERED_PERIODS];
@@ -41,8 +41,9 @@ struct ps_detector {
     int64_t unclear_until_ns; /* an answer may still come to a press that was given up */
     int64_t stirred_until_ns; /* the region has not come to rest */
     int64_t sequel_until_ns;  /* while it is stirred, that is still the answer playing out */
-    bool was_ignored;         /* the last press changed nothing */
-    bool may_return;          /* to the picture from before the answer */
+    int doubt;                /* presses that changed nothing, less the answers since */
+    int64_t delay_ns, earlier_delay_ns; /* from the last two presses to their first large change */
+    bool may_return;                    /* to the picture from before the answer */
     struct ps_signature before_answer;
 };
 

@@ -17,6 +17,26 @@ static struct run run_of(uint32_t cell, uint32_t length)
     return (struct run){first, step, size ? (size + step - 1) / step : 1};
 }
 
+/* The usual formats have a byte for each channel, and their order does not matter to a change. */
+static void take_cell_of_bytes(uint8_t colour[3], const uint8_t *pixels, uint32_t width,
+                               struct run across, struct run down)
+{
+    uint32_t first = 0, second = 0, third = 0, count = across.count * down.count;
+    if (count == 0)
+        return;
+    for (uint32_t row = 0; row < down.count; row++) {
+        size_t at = 4 * ((size_t)(down.first + row * down.step) * width + across.first);
+        for (uint32_t column = 0; column < across.count; column++, at += 4 * across.step) {
+            first += pixels[at];
+            second += pixels[at + 1];
+            third += pixels[at + 2];
+        }
+    }
+    colour[0] = (uint8_t)((first + count / 2) / count);
+    colour[1] = (uint8_t)((second + count / 2) / count);
+    colour[2] = (uint8_t)((third + count / 2) / count);
+}
+
 static uint64_t pixel_at(const char *pixels, size_t index, size_t bytes)
 {
     uint64_t pixel = 0;
@@ -55,9 +75,13 @@ void ps_signature_take(struct ps_signature *signature, const void *pixels, VkExt
                        const struct ps_pixel_format *format)
 {
     for (uint32_t y = 0; y < PS_SIGNATURE_SIDE; y++) {
-        for (uint32_t x = 0; x < PS_SIGNATURE_SIDE; x++)
-            take_cell(signature->cells[y][x], pixels, extent.width, run_of(x, extent.width),
-                      run_of(y, extent.height), format);
+        for (uint32_t x = 0; x < PS_SIGNATURE_SIDE; x++) {
+            struct run across = run_of(x, extent.width), down = run_of(y, extent.height);
+            if (format->bits[PS_RED] == 8)
+                take_cell_of_bytes(signature->cells[y][x], pixels, extent.width, across, down);
+            else
+                take_cell(signature->cells[y][x], pixels, extent.width, across, down, format);
+        }
     }
 }
 
