@@ -1,0 +1,13 @@
+shared_module('disguise', 'disguise.c', 'dump.c', '../bench/shim.c',
+  include_directories: include_directories('../bench'), kwargs: shim)
+
+foreach name : ['hud', 'pixels', 'watch']
+  test(name,
+    executable('test_' + name, 'test_' + name + '.c',
+      objects: layer_objects,
+      include_directories: [layer_include, check_include],
+      dependencies: layer_dependencies,
+    ),
+    suite: 'layer',
+  )
+endforeach

@@ -1,0 +1,36 @@
+"""Takes the README's picture: PYTHONPATH=tests python3 -m image.photograph docs/images/hud.png
+
+It is vkcube on Weston, inside Xvfb. The hitch is real: the process is stopped for a moment.
+"""
+import signal
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from input.rig import desktop
+
+from .screens import Screen, cube, grab_x11
+
+SIDE = 1080
+
+
+def main(path: str) -> None:
+    with desktop("wayland", SIDE) as on, tempfile.TemporaryDirectory() as folder:
+        screen = Screen(on.variables, lambda: grab_x11(on.x_display))
+        variables = {"PRESENTSCOPE_HUD": "full", "PRESENTSCOPE_INPUT": 1, "PRESENTSCOPE_FPS": 0,
+                     "PRESENTSCOPE_GPU": 1, "XDG_STATE_HOME": folder, "LP_NUM_THREADS": 2}
+        with cube(screen, Path(folder), (SIDE, SIDE), variables) as app:
+            on.injector.move(SIDE - 1, SIDE - 1)
+            for step in range(30):
+                time.sleep(0.2)
+                on.injector.tap("a")
+                if step == 21:
+                    app.process.send_signal(signal.SIGSTOP)
+                    time.sleep(0.08)
+                    app.process.send_signal(signal.SIGCONT)
+            screen.grab().crop((0, 0, SIDE, SIDE // 2)).save(path, optimize=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,275 @@
+/* What the HUD says about known frames, and how it is laid out. */
+#include "base/memory.h"
+#include "check.h"
+#include "hud/panel.h"
+
+#define REFRESH_NS (PS_SECOND / 60)
+
+static struct ps_history history;
+static struct ps_hud_facts facts;
+static struct ps_view view;
+static enum ps_stage display_stage;
+static struct ps_resolved_frame next;
+
+static void begin(enum ps_stage stage)
+{
+    memset(&history, 0, sizeof(history));
+    facts = (struct ps_hud_facts){.size = PS_HUD_FULL};
+    display_stage = stage;
+    next = (struct ps_resolved_frame){.frame.present.begin_ns = 100 * PS_SECOND};
+}
+
+static void play(int frames, int64_t interval_ns, enum ps_status status)
+{
+    while (frames--) {
+        next.frame.present.begin_ns += interval_ns;
+        next.outcome.status = status;
+        bool is_timed = status == PS_DISPLAYED || display_stage == PS_STAGE_WAIT_END;
+        next.shown_ns = is_timed ? next.frame.present.begin_ns + 25 * PS_MS : 0;
+        ps_history_add(&history, &next);
+        next.frame.number++;
+        next.input = (struct ps_input){0};
+    }
+    ps_view_init(&view, &history, &facts);
+}
+
+static const char *row(const char *label)
+{
+    for (int i = 0; i < view.row_count; i++) {
+        if (strcmp(view.rows[i].label, label) == 0)
+            return view.rows[i].value;
+    }
+    return NULL;
+}
+
+static void check_displayed_rate(void)
+{
+    begin(PS_STAGE_PIXEL_OUT);
+    play(1, REFRESH_NS, PS_DISPLAYED);
+    CHECK_TEXT(view.rate, "-");
+    for (int i = 0; i < 300; i++) {
+        play(3, REFRESH_NS / 4, PS_DISCARDED);
+        play(1, REFRESH_NS / 4, PS_DISPLAYED);
+    }
+    CHECK_TEXT(view.rate, "60.0");
+    CHECK_TEXT(view.rate_label, "fps displayed");
+    CHECK_TEXT(row("Present to screen"), "25.0 ms");
+    CHECK_TEXT(view.graph.title, "Time on screen");
+    CHECK_TEXT(view.graph.longest, "max 16.7 ms");
+    CHECK_EQUAL(view.row_count, 1);
+
+    /* A frame of unknown fate may have been shown, so the gap is no long frame. */
+    play(5, REFRESH_NS, PS_UNKNOWN);
+    play(5, REFRESH_NS, PS_DISPLAYED);
+    CHECK_TEXT(view.rate, "60.0");
+    CHECK_TEXT(view.graph.longest, "max 16.7 ms");
+
+    play(20000, PS_SECOND / 12500, PS_DISPLAYED);
+    CHECK_TEXT(view.rate, "12500");
+    play(1, 3600 * PS_SECOND, PS_DISPLAYED);
+    CHECK_TEXT(view.rate, "0.0");
+}
+
+static void check_what_is_not_measured(void)
+{
+    begin(PS_STAGE_NONE);
+    next.input = (struct ps_input){.time_ns = 99 * PS_SECOND, .response_to_ns = 99 * PS_SECOND};
+    play(100, 10 * PS_MS, PS_UNKNOWN);
+    CHECK_TEXT(view.rate, "100.0");
+    CHECK_TEXT(view.rate_label, "fps presented");
+    CHECK_TEXT(view.graph.title, "Between presents");
+    CHECK_EQUAL(view.row_count, 0);
+
+    begin(PS_STAGE_WAIT_END);
+    play(100, 10 * PS_MS, PS_UNKNOWN);
+    CHECK_TEXT(view.rate_label, "fps presented");
+    CHECK_TEXT(row("Present to screen"), "~25.0 ms");
+
+    begin(PS_STAGE_PIXEL_OUT);
+    next.outcome.estimate = PS_ESTIMATE_XWAYLAND;
+    next.input.time_ns = next.frame.present.begin_ns;
+    play(100, 10 * PS_MS, PS_DISPLAYED);
+    CHECK_TEXT(view.rate_label, "fps displayed");
+    CHECK_TEXT(row("Present to screen"), "~25.0 ms");
+    CHECK_TEXT(row("Input to screen"), "> ~35.0 ms");
+
+    begin(PS_STAGE_PIXEL_OUT);
+    play(100, 10 * PS_MS, PS_DISPLAYED);
+    play(110, 10 * PS_MS, PS_UNKNOWN);
+    CHECK_TEXT(view.rate_label, "fps presented");
+    CHECK_EQUAL(view.row_count, 0);
+}
+
+static void check_break_is_no_long_frame(void)
+{
+    begin(PS_STAGE_PIXEL_OUT);
+    play(100, 10 * PS_MS, PS_DISPLAYED);
+    next.frame.number += 50;
+    next.frame.present.begin_ns += 500 * PS_MS;
+    play(10, 10 * PS_MS, PS_DISPLAYED);
+    CHECK_TEXT(view.graph.longest, "max 10.0 ms");
+}
+
+static void check_input(void)
+{
+    begin(PS_STAGE_PIXEL_OUT);
+    play(10, 10 * PS_MS, PS_DISPLAYED);
+    next.input.time_ns = next.frame.present.begin_ns + 3 * PS_MS;
+    next.input.response_to_ns = next.frame.present.begin_ns - 20 * PS_MS;
+    play(1, 10 * PS_MS, PS_DISCARDED);
+    CHECK(!row("Input to screen") && !row("Last response"));
+    play(3, 10 * PS_MS, PS_DISPLAYED);
+    CHECK_TEXT(row("Input to screen"), "> 42.0 ms");
+    CHECK_TEXT(row("Last response"), "65.0 ms");
+    play(1100, 10 * PS_MS, PS_DISPLAYED);
+    CHECK(!row("Input to screen") && !row("Last response"));
+}
+
+static void check_refresh(void)
+{
+    begin(PS_STAGE_PIXEL_OUT);
+    facts.refresh = (struct ps_refresh){16683350, PS_REFRESH_FIXED};
+    play(10, 10 * PS_MS, PS_DISPLAYED);
+    CHECK_TEXT(row("Refresh"), "59.9 Hz, fixed");
+    facts.refresh = (struct ps_refresh){PS_SECOND / 144, PS_REFRESH_UNKNOWN};
+    play(10, 10 * PS_MS, PS_DISPLAYED);
+    CHECK_TEXT(row("Refresh"), "144.0 Hz");
+    facts.refresh.mode = PS_REFRESH_VARIABLE;
+    play(10, 10 * PS_MS, PS_DISPLAYED);
+    CHECK_TEXT(row("Refresh"), "100 of 144 Hz, variable");
+    play(50, 30 * PS_MS, PS_DISPLAYED);
+    CHECK_TEXT(row("Refresh"), "up to 144 Hz, variable");
+}
+
+static void play_hitch(void)
+{
+    play(300, REFRESH_NS, PS_DISPLAYED);
+    play(1, 50 * PS_MS, PS_DISPLAYED);
+    facts.hitch = (struct ps_span){next.shown_ns - 50 * PS_MS, next.shown_ns};
+    facts.cause = "waiting for storage";
+    ps_history_mark_hitch(&history, facts.hitch);
+    play(125, REFRESH_NS, PS_DISPLAYED);
+}
+
+static void check_hitch(void)
+{
+    begin(PS_STAGE_PIXEL_OUT);
+    play_hitch();
+    CHECK_TEXT(row("Last hitch"), "50 ms, 2 s ago");
+    CHECK_TEXT(row("Cause"), "waiting for storage");
+    CHECK_TEXT(view.graph.longest, "max 50.0 ms");
+    int marked = 0;
+    for (int i = 0; i < PS_GRAPH_SLICES; i++) {
+        marked += view.graph.is_hitch[i];
+        CHECK_NEAR(view.graph.heights[i], view.graph.is_hitch[i] ? 192 : 64, 1);
+    }
+    CHECK_EQUAL(marked, 3);
+
+    facts.size = PS_HUD_COMPACT;
+    play(1, REFRESH_NS, PS_DISPLAYED);
+    CHECK(!view.graph.title && view.row_count == 1);
+}
+
+static void check_text_stays_text(void)
+{
+    const struct ps_font *font = &ps_typefaces[0].text;
+    uint8_t odd[20][100] = {{0}}, plain[20][100] = {{0}};
+    ps_draw_text(&(struct ps_canvas){odd[0], 100, 20}, -3, 8, font, PS_INK_RED,
+                 "W\xc3\xa9\n\xf0\x9f\x8e\xae%s\x7f\xff\xff and more than fits");
+    ps_draw_text(&(struct ps_canvas){plain[0], 100, 20}, -3, 8, font, PS_INK_RED,
+                 "W???%s??? and more than fits");
+    CHECK(memcmp(odd, plain, sizeof(odd)) == 0);
+    CHECK(memchr(odd, PS_SOLID(PS_INK_RED), sizeof(odd)));
+}
+
+static void fill_every_row(void)
+{
+    begin(PS_STAGE_PIXEL_OUT);
+    facts.is_recording = true;
+    facts.sign = PS_SIGN_SAVED;
+    facts.refresh = (struct ps_refresh){PS_SECOND / 360, PS_REFRESH_VARIABLE};
+    facts.bottleneck = "Held by presentscope's limiter";
+    facts.thread = "WWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWW";
+    play_hitch();
+    next.input.time_ns = next.input.response_to_ns = next.frame.present.begin_ns;
+    play(1, REFRESH_NS, PS_DISPLAYED);
+    CHECK_EQUAL(view.row_count, PS_MOST_ROWS);
+}
+
+/* Every pixel of the area is drawn, its edges are clear, and it lies within the image. */
+static VkRect2D drawn_on(uint32_t width, uint32_t height)
+{
+    struct ps_panel panel = ps_panel_for((VkExtent2D){width, height});
+    size_t size = (size_t)panel.largest.width * panel.largest.height;
+    struct ps_canvas canvas = {malloc(size), (int)panel.largest.width, (int)panel.largest.height};
+    CHECK(canvas.shades);
+    memset(canvas.shades, 0xff, size);
+    VkRect2D area = ps_panel_draw(&panel, &view, &canvas);
+    CHECK(area.offset.x + area.extent.width <= width);
+    CHECK(area.offset.y + area.extent.height <= height);
+    CHECK(area.extent.width <= panel.largest.width && area.extent.height <= panel.largest.height);
+    for (uint32_t y = 0; y < area.extent.height; y++) {
+        const uint8_t *line = &canvas.shades[y * panel.largest.width];
+        CHECK(!memchr(line, 0xff, area.extent.width));
+        CHECK(line[2] == PS_BACKGROUND && line[canvas.width - 3] == PS_BACKGROUND);
+    }
+    free(canvas.shades);
+    return area;
+}
+
+static void check_layout(void)
+{
+    fill_every_row();
+    static const VkExtent2D screens[] = {{1280, 720},  {1280, 800},  {1920, 1080}, {1080, 1920},
+                                         {2560, 1440}, {5120, 1440}, {3840, 2160}};
+    for (size_t i = 0; i < PS_COUNT(screens); i++) {
+        double side = (double)ps_min(screens[i].width, screens[i].height);
+        VkRect2D area = drawn_on(screens[i].width, screens[i].height);
+        CHECK_NEAR(ps_panel_for(screens[i]).face->text.em / side, 1.0 / 58, 0.0012);
+        CHECK_NEAR(area.extent.height / side, 0.33, 0.04);
+    }
+    for (uint32_t side = 1; side < 300; side += 4)
+        CHECK_EQUAL(drawn_on(side, 1000).extent.width > 0, side > 13);
+    CHECK_EQUAL(drawn_on(1000, 20).extent.height, 7);
+
+    facts.size = PS_HUD_OFF;
+    play(1, REFRESH_NS, PS_DISPLAYED);
+    CHECK_TEXT(view.sign, "Capture saved");
+    CHECK(drawn_on(1280, 720).extent.width < 150 && drawn_on(1280, 720).extent.height < 35);
+    facts.sign = PS_SIGN_NONE;
+    play(1, REFRESH_NS, PS_DISPLAYED);
+    CHECK_EQUAL(drawn_on(1280, 720).extent.width, 0);
+}
+
+static void check_export(VkFormat name)
+{
+    uint8_t shades[2][32] = {{0}, {[3] = PS_SOLID(PS_INK_WHITE), [18] = PS_SOLID(PS_INK_WHITE)}};
+    const struct ps_pixel_format *format = ps_pixel_format_of(name);
+    struct ps_palette palette;
+    char *pixels = malloc(2 * 19 * format->bytes);
+    CHECK(pixels);
+    ps_palette_init(&palette, format, VK_COLOR_SPACE_SRGB_NONLINEAR_KHR);
+    ps_canvas_export(&(struct ps_canvas){shades[0], 32, 2}, (VkExtent2D){19, 2}, &palette, pixels);
+    for (int i = 0; i < 2 * 19; i++) {
+        uint64_t pixel = 0;
+        memcpy(&pixel, pixels + i * format->bytes, format->bytes);
+        CHECK_NEAR(ps_channel_value(format, pixel, PS_GREEN), shades[i / 19][i % 19] ? 1 : 0.07,
+                   0.01);
+    }
+    free(pixels);
+}
+
+int main(void)
+{
+    check_displayed_rate();
+    check_what_is_not_measured();
+    check_break_is_no_long_frame();
+    check_input();
+    check_refresh();
+    check_hitch();
+    check_text_stays_text();
+    check_layout();
+    check_export(VK_FORMAT_R5G6B5_UNORM_PACK16);
+    check_export(VK_FORMAT_B8G8R8A8_SRGB);
+    check_export(VK_FORMAT_R16G16B16A16_SFLOAT);
+}
