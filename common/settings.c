@@ -286,6 +286,8 @@ void ps_settings_imply(struct ps_settings *settings)
     /* The HUD names the causes of hitches. */
     if (!settings->is_given[PS_SETTING_SYSTEM])
         settings->value[PS_SETTING_SYSTEM] = ps_choice(settings, PS_SETTING_HUD) != PS_HUD_OFF;
+    if (!settings->is_given[PS_SETTING_STALLS])
+        settings->value[PS_SETTING_STALLS] = ps_choice(settings, PS_SETTING_HUD) != PS_HUD_OFF;
     if (!settings->is_given[PS_SETTING_CONTROL])
         settings->value[PS_SETTING_CONTROL] = is_manual || ps_choice(settings, PS_SETTING_HUD);
 }

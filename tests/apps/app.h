@@ -111,6 +111,7 @@ enum {
     X(grab_server, NULL)                                                                           \
     X(mode, "immediate mailbox fifo fifo_relaxed")                                                 \
     X(images, NULL)                                                                                \
+    X(grow, NULL)                                                                                  \
     X(list_modes, NULL)                                                                            \
     X(present_fences, NULL)                                                                        \
     X(acquire2, NULL)                                                                              \

@@ -91,6 +91,8 @@ static VkResult create_swapchain(struct window *window, VkSwapchainKHR old, uint
         .presentMode = window->player->mode,
         .oldSwapchain = old,
     };
+    request->info.imageExtent.width += script.grow;
+    request->info.imageExtent.height += script.grow;
     if (window->extent.width)
         request->info.imageExtent = window->extent;
     if (script.list_modes)

@@ -4,7 +4,7 @@ import re
 import sys
 from pathlib import Path
 
-from bench import calls, pacing, resources
+from bench import calls, hud, pacing, resources
 from conftest import drop_user_settings
 from games import bench as games
 
@@ -14,6 +14,7 @@ PARTS = {
     "options": calls.options,
     "threads": calls.threads,
     "resources": resources.tables,
+    "hud": hud.tables,
     "pacing": pacing.tables,
     "games": games.tables,
 }

@@ -3,8 +3,8 @@
 #include <string.h>
 
 struct device_table shim_next;
+struct instance_table shim_next_instance;
 static PFN_vkGetInstanceProcAddr next_instance_function;
-static PFN_vkCreateDevice next_create_device;
 
 static VkResult create_instance(const VkInstanceCreateInfo *info,
                                 const VkAllocationCallbacks *allocator, VkInstance *instance)
@@ -20,13 +20,12 @@ static VkResult create_instance(const VkInstanceCreateInfo *info,
         (PFN_vkCreateInstance)next_instance_function(NULL, "vkCreateInstance");
     VkResult result = create(info, allocator, instance);
     if (result == VK_SUCCESS)
-        next_create_device =
-            (PFN_vkCreateDevice)next_instance_function(*instance, "vkCreateDevice");
+        fill_instance_table(*instance, &shim_next_instance, next_instance_function);
     return result;
 }
 
-static VkResult create_device(VkPhysicalDevice gpu, const VkDeviceCreateInfo *info,
-                              const VkAllocationCallbacks *allocator, VkDevice *device)
+VkResult shim_create_device(VkPhysicalDevice gpu, const VkDeviceCreateInfo *info,
+                            const VkAllocationCallbacks *allocator, VkDevice *device)
 {
     VkLayerDeviceCreateInfo *link = (void *)info->pNext;
     while (link->sType != VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO ||
@@ -35,22 +34,26 @@ static VkResult create_device(VkPhysicalDevice gpu, const VkDeviceCreateInfo *in
     PFN_vkGetDeviceProcAddr next = link->u.pLayerInfo->pfnNextGetDeviceProcAddr;
     link->u.pLayerInfo = link->u.pLayerInfo->pNext;
 
-    VkResult result = next_create_device(gpu, info, allocator, device);
+    VkResult result = shim_next_instance.CreateDevice(gpu, info, allocator, device);
     if (result == VK_SUCCESS)
         fill_device_table(*device, &shim_next, next);
     return result;
+}
+
+static PFN_vkVoidFunction hooked(const char *name, PFN_vkVoidFunction next)
+{
+    for (const struct shim_hook *hook = shim_hooks; next && hook->name; hook++) {
+        if (strcmp(name, hook->name) == 0)
+            return hook->function;
+    }
+    return next;
 }
 
 static PFN_vkVoidFunction device_function(VkDevice device, const char *name)
 {
     if (strcmp(name, "vkGetDeviceProcAddr") == 0)
         return (PFN_vkVoidFunction)device_function;
-    PFN_vkVoidFunction next = shim_next.GetDeviceProcAddr(device, name);
-    for (const struct shim_hook *hook = shim_hooks; next && hook->name; hook++) {
-        if (strcmp(name, hook->name) == 0)
-            return hook->function;
-    }
-    return next;
+    return hooked(name, shim_next.GetDeviceProcAddr(device, name));
 }
 
 static PFN_vkVoidFunction instance_function(VkInstance instance, const char *name)
@@ -60,8 +63,8 @@ static PFN_vkVoidFunction instance_function(VkInstance instance, const char *nam
     if (strcmp(name, "vkCreateInstance") == 0)
         return (PFN_vkVoidFunction)create_instance;
     if (strcmp(name, "vkCreateDevice") == 0)
-        return (PFN_vkVoidFunction)create_device;
-    return next_instance_function ? next_instance_function(instance, name) : NULL;
+        return hooked(name, (PFN_vkVoidFunction)shim_create_device);
+    return next_instance_function ? hooked(name, next_instance_function(instance, name)) : NULL;
 }
 
 __attribute__((visibility("default"))) VkResult

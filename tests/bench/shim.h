@@ -20,11 +20,16 @@ struct shim_hook {
         "vk" #name, (PFN_vkVoidFunction)(function)                                                 \
     }
 
-/* Defined by each layer. The list of device functions ends with an empty entry. */
+/* Defined by each layer. The list ends with an empty entry. */
 extern const struct shim_hook shim_hooks[];
 
 /* The layer beneath. */
 extern struct device_table shim_next;
+extern struct instance_table shim_next_instance;
+
+/* What a layer that hooks vkCreateDevice must call in place of the one beneath. */
+VkResult shim_create_device(VkPhysicalDevice gpu, const VkDeviceCreateInfo *info,
+                            const VkAllocationCallbacks *allocator, VkDevice *device);
 
 static inline int64_t shim_now(void)
 {
