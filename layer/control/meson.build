@@ -1,5 +1,5 @@
 layer_sources += files(
-  'listener.c',
+  'endpoint.c',
   'requests.c',
   'server.c',
 )

@@ -2,7 +2,7 @@
 
 #include "base/say.h"
 #include "base/thread.h"
-#include "control/listener.h"
+#include "control/endpoint.h"
 #include "control/requests.h"
 
 #include <errno.h>
@@ -30,7 +30,7 @@ struct client {
 
 struct server {
     struct ps_runtime *runtime;
-    struct ps_listener listener;
+    struct ps_endpoint endpoint;
     struct client clients[MOST_CLIENTS];
     struct ps_answer answer;
 };
@@ -38,7 +38,7 @@ struct server {
 /* The lock is never held across a call that may block. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct server *running;
-static struct ps_listener published; /* the running one's, for a fork's child and for the exit */
+static struct ps_endpoint published; /* the running one's, for a fork's child and for the exit */
 static bool has_exited;
 
 static void release(struct server *server, struct client *client)
@@ -138,7 +138,7 @@ static void serve_once(struct server *server)
                                    client->receipt ? 0 : POLLIN, 0};
         timeout_ms = client->receipt ? RECEIPT_POLL_MS : timeout_ms;
     }
-    waits[MOST_CLIENTS] = (struct pollfd){server->listener.descriptor, POLLIN, 0};
+    waits[MOST_CLIENTS] = (struct pollfd){server->endpoint.descriptor, POLLIN, 0};
     if (poll(waits, PS_COUNT(waits), timeout_ms) < 0)
         ps_sleep_until(ps_now() + timeout_ms * PS_MS);
 
@@ -146,7 +146,7 @@ static void serve_once(struct server *server)
         if (server->clients[i].identity.inode)
             tend(server, &server->clients[i], waits[i].revents != 0);
     }
-    int socket = waits[MOST_CLIENTS].revents ? ps_listener_accept(&server->listener) : -1;
+    int socket = waits[MOST_CLIENTS].revents ? ps_endpoint_accept(&server->endpoint) : -1;
     if (socket >= 0)
         admit(server, socket);
 }
@@ -158,8 +158,8 @@ static bool is_needed(struct server *server)
     bool is_needed =
         !has_exited && (atomic_load(&runtime->worker.is_running) || atomic_load(&runtime->waiters));
     running = is_needed ? server : NULL;
-    if (published.identity.inode != server->listener.identity.inode)
-        published = server->listener;
+    if (published.identity.inode != server->endpoint.identity.inode)
+        published = server->endpoint;
     pthread_mutex_unlock(&lock);
     return is_needed;
 }
@@ -169,13 +169,13 @@ static void *run(void *argument)
     struct server *server = argument;
     locale_t c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     uselocale(c_locale);
-    for (ps_listener_maintain(&server->listener); is_needed(server);
-         ps_listener_maintain(&server->listener))
+    for (ps_endpoint_maintain(&server->endpoint); is_needed(server);
+         ps_endpoint_maintain(&server->endpoint))
         serve_once(server);
 
     for (struct client *each = server->clients; each < server->clients + MOST_CLIENTS; each++)
         dismiss(server, each, "error the app no longer presents\n");
-    ps_listener_close(&server->listener);
+    ps_endpoint_close(&server->endpoint);
     free(server);
     uselocale(LC_GLOBAL_LOCALE);
     if (c_locale)
@@ -187,7 +187,7 @@ static void *run(void *argument)
 static void leave_to_parent(void)
 {
     published.path[0] = '\0';
-    ps_listener_close(&published);
+    ps_endpoint_close(&published);
     pthread_mutex_init(&lock, NULL);
     running = NULL;
 }
@@ -214,7 +214,7 @@ static struct server *start(struct ps_runtime *runtime)
     pthread_t thread;
     if (server) {
         server->runtime = runtime;
-        ps_listener_init(&server->listener);
+        ps_endpoint_init(&server->endpoint);
         if (ps_thread_start(&thread, "presentscope-ct", run, server)) {
             pthread_detach(thread);
             return server;

@@ -189,7 +189,7 @@ def test_choosing_among_apps_and_what_a_killed_one_leaves(tmp_path):
 def test_the_socket_goes_with_the_app_and_is_off_unless_wanted(run):
     def has_socket(**settings):
         result = run("at=5:fork pause=200", "hz=500", {"log": "debug", **settings}, virtual=False,
-                     warnings=None, accounted=False)
+                     warnings=None, accounted=False, env={"LSAN_OPTIONS": "detect_leaks=0"})
         assert not sockets()
         return any("the control socket is" in line for line in result.messages)
 

@@ -1,4 +1,4 @@
-#include "control/listener.h"
+#include "control/endpoint.h"
 
 #include "base/descriptor.h"
 #include "base/folders.h"
@@ -15,12 +15,12 @@
 
 #define NO_DESCRIPTOR_PAUSE_NS (100 * PS_MS)
 
-void ps_listener_init(struct ps_listener *listener)
+void ps_endpoint_init(struct ps_endpoint *endpoint)
 {
-    *listener = (struct ps_listener){.descriptor = -1};
-    ps_control_folders(listener->folders);
+    *endpoint = (struct ps_endpoint){.descriptor = -1};
+    ps_control_folders(endpoint->folders);
     /* Processes in different sandboxes may have the same id. */
-    snprintf(listener->name, sizeof(listener->name), "%d-%" PRIx64 ".sock", getpid(),
+    snprintf(endpoint->name, sizeof(endpoint->name), "%d-%" PRIx64 ".sock", getpid(),
              (uint64_t)ps_read_clock(CLOCK_REALTIME));
 }
 
@@ -39,41 +39,41 @@ static void remove_stale_sockets(const char *path, int folder)
         closedir(listing);
 }
 
-static bool open_in(struct ps_listener *listener, const char *path)
+static bool open_in(struct ps_endpoint *endpoint, const char *path)
 {
     int folder = ps_make_folders(path) ? ps_open_private_folder(path) : -1;
     if (folder < 0)
         return false;
     remove_stale_sockets(path, folder);
 
-    struct sockaddr_un address = ps_socket_address(path, folder, listener->name);
-    listener->descriptor =
+    struct sockaddr_un address = ps_socket_address(path, folder, endpoint->name);
+    endpoint->descriptor =
         ps_above_standard_streams(socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
-    listener->identity = ps_identify(listener->descriptor);
-    snprintf(listener->path, sizeof(listener->path), "%s/%s", path, listener->name);
-    bool is_open = bind(listener->descriptor, (struct sockaddr *)&address, sizeof(address)) == 0 &&
-                   listen(listener->descriptor, SOMAXCONN) == 0;
+    endpoint->identity = ps_identify(endpoint->descriptor);
+    snprintf(endpoint->path, sizeof(endpoint->path), "%s/%s", path, endpoint->name);
+    bool is_open = bind(endpoint->descriptor, (struct sockaddr *)&address, sizeof(address)) == 0 &&
+                   listen(endpoint->descriptor, SOMAXCONN) == 0;
     int error = errno;
     if (is_open)
-        chmod(listener->path, S_IRUSR | S_IWUSR);
+        chmod(endpoint->path, S_IRUSR | S_IWUSR);
     else
-        ps_listener_close(listener);
+        ps_endpoint_close(endpoint);
     close(folder);
     errno = error;
     return is_open;
 }
 
-bool ps_listener_maintain(struct ps_listener *listener)
+bool ps_endpoint_maintain(struct ps_endpoint *endpoint)
 {
-    if (ps_is_still(listener->descriptor, listener->identity) && access(listener->path, F_OK) == 0)
+    if (ps_is_still(endpoint->descriptor, endpoint->identity) && access(endpoint->path, F_OK) == 0)
         return true;
-    ps_listener_close(listener);
+    ps_endpoint_close(endpoint);
     for (int i = 0; i < PS_CONTROL_FOLDERS; i++) {
-        const char *folder = listener->folders[i];
+        const char *folder = endpoint->folders[i];
         if (!folder[0])
             continue;
-        if (open_in(listener, folder)) {
-            ps_say(PS_DEBUG, "the control socket is %s", listener->path);
+        if (open_in(endpoint, folder)) {
+            ps_say(PS_DEBUG, "the control socket is %s", endpoint->path);
             return true;
         }
         char text[128];
@@ -85,12 +85,12 @@ bool ps_listener_maintain(struct ps_listener *listener)
     return false;
 }
 
-int ps_listener_accept(const struct ps_listener *listener)
+int ps_endpoint_accept(const struct ps_endpoint *endpoint)
 {
-    if (!ps_is_still(listener->descriptor, listener->identity))
+    if (!ps_is_still(endpoint->descriptor, endpoint->identity))
         return -1;
     int connection = ps_above_standard_streams(
-        accept4(listener->descriptor, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
+        accept4(endpoint->descriptor, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
     /* The connection stays in the queue, and would wake us again at once. */
     if (connection < 0 && errno != EAGAIN)
         ps_sleep_until(ps_now() + NO_DESCRIPTOR_PAUSE_NS);
@@ -100,12 +100,12 @@ int ps_listener_accept(const struct ps_listener *listener)
     return -1;
 }
 
-void ps_listener_close(struct ps_listener *listener)
+void ps_endpoint_close(struct ps_endpoint *endpoint)
 {
-    if (listener->path[0])
-        unlink(listener->path);
-    if (ps_is_still(listener->descriptor, listener->identity))
-        close(listener->descriptor);
-    listener->path[0] = '\0';
-    listener->descriptor = -1;
+    if (endpoint->path[0])
+        unlink(endpoint->path);
+    if (ps_is_still(endpoint->descriptor, endpoint->identity))
+        close(endpoint->descriptor);
+    endpoint->path[0] = '\0';
+    endpoint->descriptor = -1;
 }
