@@ -112,9 +112,10 @@ static void store(const struct flag *flag, const char *text, int position)
 struct operands parse_flags(const struct command *command, const struct flag *flags, size_t count,
                             int argc, char **argv, bool stop_at_operand)
 {
-    struct option *options = allocate(count + 2, sizeof(*options));
+    static struct option *options; /* still within reach when --help or an error exits */
     char letters[32] = "";
 
+    options = allocate(count + 2, sizeof(*options));
     append(letters, sizeof(letters), "%c:h", stop_at_operand ? '+' : '-');
     for (size_t i = 0; i < count; i++) {
         const struct flag *flag = &flags[i];
