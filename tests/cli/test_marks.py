@@ -36,7 +36,8 @@ def test_changed_settings_split_the_summary(log):
     assert [(part["settings"], part["frames"], part["fps"]["presented"]) for part in parts] == [
         ("fps=off, max_queued=off", 201, 100), ("fps=25, max_queued=1", 100, 25)]
     text = words("summary", log)
-    assert "mix these 2 parts" in text and "fps=25, max_queued=1 2.04 100 25.00" in text
+    assert "The 2 parts" in text and "fps=25, max_queued=1 2.04 100 25.00" in text
+    assert "the overall figures mix its parts" in text
     assert '"lap" at 0.51 s, "lap" at 1.50 s' in text and "\x1b" not in text
     assert "segments" not in summary(log, "--from", "fps=25")
 
@@ -95,3 +96,7 @@ def test_the_report_draws_marks_and_zooms_to_a_segment(show):
     page.value("document.querySelector('#segment-table tr:last-child button').click()")
     page.settle()
     assert page.value("state.view.runs[0].window.fps.presented") == 25
+    assert not any("mix" in note for note in page.value("state.view.runs[0].window.notes"))
+    page.value("chooseRange(1, 3)")
+    page.settle()
+    assert "Settings changed during the run" in page.text("#notes")

@@ -35,7 +35,7 @@ export function showMarks() {
 
   byId("marks").hidden = !marks.length;
   show("segment-table", segments.length && table(
-    [["From", "number"], ["Run"], ["Settings"], ["Frames", "number wide-only"], ["Presented fps", "number"],
+    [["From"], ["Run"], ["Settings"], ["Frames", "number wide-only"], ["Presented fps", "number"],
       ["Displayed fps", "number wide-only"], ["Frame time p99, ms", "number wide-only"], ["Latency p50, ms", "number"]],
     segments.map((part) => [
       zoomButton(part.from_s, part.to_s), several && coloured(part.run), part.settings, whole(part.frames),
@@ -43,6 +43,6 @@ export function showMarks() {
       fixed(part.latency_ms?.p50, 2),
     ])));
   const listed = marks.filter(({ kind, run }) => kind === "mark" || !run.segments).slice(0, MOST_ROWS);
-  show("mark-table", listed.length && table([["At", "number"], ["Run"], ["Mark"]],
+  show("mark-table", listed.length && table([["At"], ["Run"], ["Mark"]],
     listed.map((mark) => [zoomButton(mark.time_s, mark.until), several && coloured(mark.run), mark.text])));
 }

@@ -67,11 +67,8 @@ void print_segments(const struct log *log, const struct window *window, const st
     }
     if (count == 0)
         return;
-    SAY(line,
-        "Settings changed during the run, so the figures above mix these %zu parts (%s frames; "
-        "latency in ms%s):",
-        count, series_name(whole->follows_display),
-        whole->latency_is_estimate ? ", estimated" : "");
+    SAY(line, "The %zu parts between changes of settings (%s frames; latency in ms%s):", count,
+        series_name(whole->follows_display), whole->latency_is_estimate ? ", estimated" : "");
     putchar('\n');
     print_labelled("", 0, line.text);
     table_print(&table);
