@@ -11,7 +11,7 @@
 
 void ps_writer_init(struct ps_writer *writer)
 {
-    *writer = (struct ps_writer){0};
+    *writer = (struct ps_writer){.needs_no_thread = false};
     sem_init(&writer->work, 0, 0);
 }
 

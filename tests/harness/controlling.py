@@ -1,6 +1,7 @@
 """An app that runs in real time while a test drives it with `presentscope ctl`."""
 import json
 import os
+import re
 import subprocess
 import time
 from contextlib import contextmanager
@@ -61,15 +62,12 @@ class Controlled:
         assert log.complete
         return log
 
-    def await_lines(self, count: int, kind: str = "frame") -> None:
-        """Until the running capture's log has this many more lines of a type."""
+    def await_lines(self, count: int) -> None:
+        """Until the running capture's log has this many frames that are presented from now on."""
+        now = time.monotonic_ns()
         path = Path(wait_for(lambda: self.status().get("log")))
-
-        def lines() -> int:
-            return path.read_bytes().count(f'"type":"{kind}"'.encode())
-
-        wanted = lines() + count
-        wait_for(lambda: lines() >= wanted)
+        begins = re.compile(rb'"present_begin_ns":(\d+)')
+        wait_for(lambda: sum(int(at) > now for at in begins.findall(path.read_bytes())) >= count)
 
     def messages(self) -> list[str]:
         return (self.folder / "stderr").read_text().splitlines()
