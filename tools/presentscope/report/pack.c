@@ -189,6 +189,18 @@ static void carry_machine(struct stream *stream, struct machine *machine)
     }
 }
 
+/* The analysis asks only when settings changed. The page has the texts already. */
+static void carry_marks(struct stream *stream, struct log *log)
+{
+    CARRY(log->mark_count);
+    if (stream->reading)
+        log->marks = allocate(log->mark_count, sizeof(*log->marks));
+    for (size_t i = 0; i < log->mark_count; i++) {
+        CARRY(log->marks[i].time);
+        log->marks[i].setting = (int)carry(stream, log->marks[i].setting);
+    }
+}
+
 static void carry_log(struct stream *stream, struct log *log)
 {
     CARRY(log->kind);
@@ -205,6 +217,7 @@ static void carry_log(struct stream *stream, struct log *log)
     carry_machine(stream, machine_of(&log->machine));
     CARRY(log->timed_input);
     CARRY(log->watched);
+    carry_marks(stream, log);
     CARRY(log->swapchain_count);
     CARRY(log->window_count);
     if (stream->reading) {

@@ -2,6 +2,7 @@
 #include "writers/scanout.h"
 #include "writers/words.h"
 
+#include "analysis/segments.h"
 #include "writers/input_words.h"
 #include "writers/usage.h"
 
@@ -140,6 +141,9 @@ void gather_notes(struct notes *notes, const struct log *log, const struct windo
     note_file(notes, log);
     if (!window)
         return;
+
+    if (next_segment(&(struct segment_walk){.log = log, .window = window}, &(struct segment){0}))
+        note(notes, "Settings changed during the run", "the overall figures mix its parts");
 
     struct reasons reasons = reasons_of(log, window);
     const char *unknown = why_unknown(log, window, summary);
