@@ -167,7 +167,7 @@ static const char *start(struct ps_listener *listener)
         return reason;
 
     pthread_t thread;
-    if (ps_thread_start(&thread, "ps-input", run, listener)) {
+    if (ps_thread_start(&thread, "presentscope-in", run, listener)) {
         pthread_detach(thread);
         return NULL;
     }

@@ -40,6 +40,7 @@ struct window_system {
     void (*close)(void);
 };
 extern const struct window_system wayland, x11;
+void wayland_lock_pointer(void);
 
 void picture_open(const struct window_system *system);
 void picture_close(void);

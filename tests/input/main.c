@@ -78,6 +78,8 @@ static bool obey_commands(void)
             awaited_frame = frame + strtoull(line + 7, NULL, 10);
         } else if (strcmp(line, "recreate\n") == 0) {
             picture_replace_swapchain();
+        } else if (strcmp(line, "lock\n") == 0) {
+            wayland_lock_pointer();
         } else if (strcmp(line, "load\n") == 0) {
             printf("{\"type\":\"loading\"}\n");
             read_line(line, sizeof(line));

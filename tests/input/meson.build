@@ -1,9 +1,18 @@
-xdg_shell_code = [app_protocol_code[0], app_protocol_code[1]]
+answering_protocols = []
+foreach name, protocol : {
+  'xdg-shell': 'stable/xdg-shell/xdg-shell.xml',
+  'pointer-constraints': 'unstable/pointer-constraints/pointer-constraints-unstable-v1.xml',
+}
+  foreach kind, ending : {'private-code': '.c', 'client-header': '.h'}
+    answering_protocols += custom_target(input: protocols / protocol, output: name + ending,
+      command: [scan, kind, '@INPUT@', '@OUTPUT@'])
+  endforeach
+endforeach
 
 executable('answering-app',
-  'main.c', 'markers.c', 'picture.c', 'wayland.c', 'x11.c', options_source, xdg_shell_code,
+  'main.c', 'markers.c', 'picture.c', 'wayland.c', 'x11.c', options_source, answering_protocols,
   c_args: test_tool_args,
-  include_directories: [options_include, project_include, include_directories('../apps')],
+  include_directories: [options_include, project_include],
   dependencies: [vulkan_headers, vulkan_loader, dependency('wayland-client'), dependency('xcb')],
 )
 

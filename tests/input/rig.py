@@ -13,9 +13,10 @@ from pathlib import Path
 from typing import Any, Callable, Iterator, Mapping, Optional
 
 from harness import BUILD, Log, read_log
-from harness.launch import LAVAPIPE, SANITIZER_OPTIONS, driver_library, sanitizer_runtime
+from harness.launch import LAVAPIPE, driver_library, sanitizer_runtime
 from harness.logs import Line, Lines
 from harness.running import INTERNAL_ERROR
+from real.test_windows import SANITIZERS
 
 from .injector import Injection, Injector
 
@@ -27,7 +28,7 @@ PATIENCE_SECONDS = 40
 
 def sanitizer_variables() -> dict[str, str]:
     libraries = [*sanitizer_runtime(), str(driver_library())]
-    return SANITIZER_OPTIONS | {"LD_PRELOAD": ":".join(libraries)}
+    return SANITIZERS | {"LD_PRELOAD": ":".join(libraries)}
 
 
 def wait_until(condition: Callable[[], object], what: Callable[[], str]) -> None:
@@ -180,7 +181,7 @@ class Player:
     def has_listener(self) -> bool:
         for name in Path(f"/proc/{self.process.pid}/task").glob("*/comm"):
             with suppress(OSError):  # The thread has just ended.
-                if name.read_text() == "ps-input\n":
+                if name.read_text() == "presentscope-in\n":
                     return True
         return False
 

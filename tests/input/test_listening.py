@@ -109,6 +109,18 @@ def test_motion_and_the_wheel_are_no_press(either, tmp_path):
     assert len(pressed(player.log)) == 1
 
 
+def test_a_locked_pointer_is_heard_by_its_relative_motion(tmp_path):
+    with desktop("sway") as sway, sway.play(tmp_path, "", INPUT) as player:
+        with player.expecting("locked"):
+            player.tell("lock")
+        seen = len(player.app.of("event", what="motion"))
+        moved = player.injector.move(30, 30)
+        player.press(rest_frames=2)
+    assert len(player.app.of("event", what="motion")) == seen
+    assert any(frame.get("input_kind") == "motion" and frame["last_input_ns"] > moved.before_ns - MS
+               for frame in player.log.frames)
+
+
 def test_listening_goes_on_through_new_swapchains(either, tmp_path):
     with either.play(tmp_path, "", INPUT) as player:
         descriptors = Path(f"/proc/{player.process.pid}/fd")

@@ -1,5 +1,6 @@
 /* The answering app's Wayland window. */
 #include "answering.h"
+#include "pointer-constraints.h"
 #include "xdg-shell.h"
 
 #include <poll.h>
@@ -12,6 +13,9 @@
 static struct wl_display *display;
 static struct wl_compositor *compositor;
 static struct xdg_wm_base *shell;
+static struct zwp_pointer_constraints_v1 *constraints;
+static struct wl_pointer *pointer;
+static struct wl_surface *window;
 static bool is_configured;
 static void *objects[16];
 static size_t object_count;
@@ -32,6 +36,9 @@ static void on_global(struct wl_registry *registry, uint32_t name, const char *i
         compositor = keep(wl_registry_bind(registry, name, &wl_compositor_interface, 1));
     else if (strcmp(interface, xdg_wm_base_interface.name) == 0)
         shell = keep(wl_registry_bind(registry, name, &xdg_wm_base_interface, 1));
+    else if (strcmp(interface, zwp_pointer_constraints_v1_interface.name) == 0)
+        constraints =
+            keep(wl_registry_bind(registry, name, &zwp_pointer_constraints_v1_interface, 1));
     else if (strcmp(interface, wl_seat_interface.name) == 0)
         keep(wl_registry_bind(registry, name, &wl_seat_interface, 1));
 }
@@ -42,7 +49,7 @@ static void on_capabilities(struct wl_seat *seat, uint32_t capabilities)
     if (capabilities & ~had & WL_SEAT_CAPABILITY_KEYBOARD)
         keep(wl_seat_get_keyboard(seat));
     if (capabilities & ~had & WL_SEAT_CAPABILITY_POINTER)
-        keep(wl_seat_get_pointer(seat));
+        pointer = keep(wl_seat_get_pointer(seat));
     had = capabilities;
 }
 
@@ -67,6 +74,8 @@ static int on_message(const void *unused, void *proxy, uint32_t opcode,
         on_focus(IS("wl_keyboard.enter"));
     } else if (IS("wl_keyboard.key") || IS("wl_pointer.button")) {
         on_event(message->name, arguments[2].u, arguments[3].u);
+    } else if (IS("zwp_locked_pointer_v1.locked")) {
+        printf("{\"type\":\"locked\"}\n");
     } else if (IS("wl_pointer.motion")) {
         on_event("motion", wl_fixed_to_int(arguments[1].f), false);
     }
@@ -79,7 +88,7 @@ static VkSurfaceKHR open_window(VkInstance instance)
     must(display, "wl_display_connect");
     keep(wl_display_get_registry(display));
     MUST(wl_display_roundtrip(display));
-    struct wl_surface *window = keep(wl_compositor_create_surface(compositor));
+    window = keep(wl_compositor_create_surface(compositor));
     keep(xdg_surface_get_toplevel(keep(xdg_wm_base_get_xdg_surface(shell, window))));
     wl_surface_commit(window);
     while (!is_configured)
@@ -102,6 +111,12 @@ static void read_events(void)
     else
         wl_display_cancel_read(display);
     MUST(wl_display_dispatch_pending(display));
+}
+
+void wayland_lock_pointer(void)
+{
+    keep(zwp_pointer_constraints_v1_lock_pointer(constraints, window, pointer, NULL,
+                                                 ZWP_POINTER_CONSTRAINTS_V1_LIFETIME_PERSISTENT));
 }
 
 static void close_window(void)

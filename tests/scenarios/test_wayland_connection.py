@@ -56,7 +56,7 @@ def test_the_listener_lets_simulated_time_pass(run):
     assert len(result.log.frames) == 30
 
 
-@pytest.mark.long
+@pytest.mark.slow
 def test_each_allocation_fails_in_turn_while_listening(run):
     for doomed in itertools.count(1):
         result = run("surface=presentation mode=immediate frames=4", "bare", {"input": 1},
