@@ -97,8 +97,8 @@ static bool keeps_own_time(const struct ps_pace *pace)
                                      pace->frame_width > CANCELLING * pace->block_width);
 }
 
-/* Time outside Vulkan's calls is work only if some thread was working. */
-static enum ps_bound cpu_if_busy(const struct ps_pace *pace)
+/* Time outside Vulkan's calls is work only if some thread was working. Else it was a wait. */
+static enum ps_bound confirm_cpu(const struct ps_pace *pace)
 {
     struct ps_load load = pace->load;
 
@@ -107,6 +107,9 @@ static enum ps_bound cpu_if_busy(const struct ps_pace *pace)
     if (load.busiest * pace->mean_frame >= BUSY_THREAD * fmin(pace->cpu, pace->mean_frame) &&
         (load.busiest >= BUSY_THREAD || (load.busiest == load.presenter && !pace->is_translated)))
         return PS_BOUND_CPU;
+    if (pace->gpu > fmax(load.busiest, 0.5) * pace->frame &&
+        pace->gpu + load.process * pace->frame >= SATURATED * pace->frame)
+        return PS_BOUND_GPU;
     /* The GPU has to be ruled out, since any thread may be waiting for it. */
     return ps_mostly_sleeps(load) && pace->gpu < pace->frame / 2 && pace->cpu > pace->frame / 2 &&
                    pace->block_width <= ROUGHLY_STEADY * pace->block
@@ -137,7 +140,7 @@ enum ps_bound ps_find_bound(const struct ps_pace *pace)
                                                                     : PS_BOUND_APP_LIMIT;
     /* For the same reason a full queue speaks against the CPU. */
     if (sets_rate(pace, cpu) && !(isnan(gpu) && fifo && pace->queue_depth > 2))
-        return cpu_if_busy(pace);
+        return confirm_cpu(pace);
     if (isnan(gpu) || isnan(cpu))
         return PS_BOUND_UNKNOWN;
     if (!fifo && pace->held > period / 2)
@@ -145,6 +148,6 @@ enum ps_bound ps_find_bound(const struct ps_pace *pace)
     /* An app whose frames are being discarded is not waiting for the display. */
     if (cpu + gpu >= SATURATED * period ||
         (!fifo && pace->discarded_percent > FEW_DISCARDED_PERCENT))
-        return gpu > cpu ? PS_BOUND_GPU : cpu_if_busy(pace);
+        return gpu > cpu ? PS_BOUND_GPU : confirm_cpu(pace);
     return display;
 }

@@ -8,6 +8,7 @@
 #define EXPLAINS 0.6 /* of the excess, in all of a thread's waits and work together */
 #define LEADS 0.25   /* for work or storage to be the cause, although a busy CPU stretched it */
 #define SATURATED 0.8
+#define MOST_NS_PER_BYTE 50 /* of kernel time that a transfer can account for */
 #define SAME_INSTANT 1e3
 #define FRESH_READING 1.1e9
 
@@ -35,9 +36,9 @@ static double time_of(const struct ps_thread *thread, enum ps_thread_value state
 }
 
 static struct ps_finding blame(enum ps_cause cause, enum ps_proof proof,
-                               const struct ps_thread *thread, enum ps_thread_value state)
+                               const struct ps_thread *thread, double measured)
 {
-    return (struct ps_finding){cause, proof, thread->values[state], thread, NULL};
+    return (struct ps_finding){cause, proof, measured, thread, NULL};
 }
 
 /* At least this much more than usual. Outside the frame it did no more than its usual work. */
@@ -65,14 +66,20 @@ static struct ps_finding examine(const struct ps_suspicion *suspicion,
     double runnable = time_of(thread, PS_THREAD_RUNNABLE);
     double storage = time_of(thread, PS_THREAD_STORAGE);
 
+    double transfer = fmin(fmin(time_of(thread, PS_THREAD_KERNEL), work),
+                           time_of(thread, PS_THREAD_BYTES) * MOST_NS_PER_BYTE);
+    double frame = suspicion->close_up->values[PS_FRAME];
+
     if (work + runnable + storage < EXPLAINS * excess)
         return unclear;
-    if (storage >= LEADS * excess)
-        return blame(PS_CAUSE_IO, PS_PROOF_STORAGE, thread, PS_THREAD_STORAGE);
-    if (work >= LEADS * excess)
-        return blame(PS_CAUSE_CPU, PS_PROOF_RUNNING, thread, PS_THREAD_RUNNING);
+    /* Fast storage is hardly waited for: the time goes into the kernel's work on each request. */
+    if (work + storage >= LEADS * excess && 2 * (storage + transfer) > work - transfer)
+        return blame(PS_CAUSE_IO, PS_PROOF_STORAGE, thread, storage + transfer);
+    if (work + storage >= LEADS * excess)
+        return blame(PS_CAUSE_CPU, PS_PROOF_RUNNING, thread,
+                     fmin(time_of(thread, PS_THREAD_RUNNING), frame));
     if (runnable >= excess / 2)
-        return blame(PS_CAUSE_PREEMPTED, PS_PROOF_RUNNABLE, thread, PS_THREAD_RUNNABLE);
+        return blame(PS_CAUSE_PREEMPTED, PS_PROOF_RUNNABLE, thread, fmin(runnable, frame));
     return unclear;
 }
 
@@ -130,7 +137,8 @@ static struct others examine_others(const struct ps_suspicion *suspicion)
         if (thread->presents)
             continue;
         if (held_frame_by_compiling(suspicion, thread)) {
-            finding = blame(PS_CAUSE_COMPILE, PS_PROOF_COMPILE, thread, PS_THREAD_COMPILE);
+            finding = blame(PS_CAUSE_COMPILE, PS_PROOF_COMPILE, thread,
+                            time_of(thread, PS_THREAD_COMPILE));
             kind = &others.compiler;
         } else if (ps_is_software_renderer(thread->name)) {
             kind = &others.renderer;

@@ -60,7 +60,9 @@ enum ps_thread_value {
     PS_THREAD_FAULTS,
     /* In a close-up only. */
     PS_THREAD_ASLEEP,
-    PS_THREAD_USUAL, /* its running time in a usual frame, if it works on every frame */
+    PS_THREAD_BYTES,  /* that it read from storage or wrote to it, while the frame was overdue */
+    PS_THREAD_KERNEL, /* and its running time in the kernel then */
+    PS_THREAD_USUAL,  /* its running time in a usual frame, if it works on every frame */
     PS_THREAD_COMPILE,
     PS_THREAD_COMPILE_END,
     PS_THREAD_VALUE_COUNT,

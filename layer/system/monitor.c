@@ -11,6 +11,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+/* Of one core. Where only the HUD wants the sampler, it misses more short hitches to cost less. */
+#define CPU_SHARE 0.006
+#define CPU_SHARE_FOR_HUD 0.0015
+
 #define READING_PERIOD_NS PS_SECOND
 #define FRAMES_PER_READING 20 /* which keeps readings a small part of the log */
 /* A sensor's driver may never answer. */
@@ -27,6 +31,7 @@ struct ps_monitor {
     struct ps_hub *hub;
     int pid;
     bool wants_system, wants_sensors;
+    double cpu_share;
 
     pthread_mutex_t lock;
     unsigned users;
@@ -65,7 +70,8 @@ static bool is_posted_by(sem_t *semaphore, int64_t deadline_ns)
 static void *run_sampler(void *argument)
 {
     struct ps_monitor *monitor = argument;
-    struct ps_sampler *sampler = ps_sampler_create(&monitor->pulse, publish, monitor);
+    struct ps_sampler *sampler =
+        ps_sampler_create(&monitor->pulse, monitor->cpu_share, publish, monitor);
     if (!sampler)
         ps_warn_out_of_memory();
     for (int64_t due_ns = 0; sampler && !is_posted_by(&monitor->sampler.stop, due_ns);)
@@ -145,10 +151,10 @@ void ps_monitor_start(struct ps_monitor *monitor, const char *pci)
 {
     pthread_mutex_lock(&monitor->lock);
     if (monitor->wants_system && !is_running_locked(&monitor->sampler))
-        start_locked(monitor, &monitor->sampler, "presentscope-k", run_sampler);
+        start_locked(monitor, &monitor->sampler, "presentscope-sy", run_sampler);
     if (monitor->wants_sensors && !is_running_locked(&monitor->sensors)) {
         snprintf(monitor->choice.pci, PS_PCI_SIZE, "%s", pci);
-        start_locked(monitor, &monitor->sensors, "presentscope-s", run_sensors);
+        start_locked(monitor, &monitor->sensors, "presentscope-se", run_sensors);
     }
     pthread_mutex_unlock(&monitor->lock);
 }
@@ -164,6 +170,7 @@ static struct ps_monitor *create(struct ps_hub *hub, const struct ps_settings *s
     monitor->pid = getpid();
     monitor->wants_system = ps_choice(settings, PS_SETTING_SYSTEM);
     monitor->wants_sensors = ps_choice(settings, PS_SETTING_SENSORS);
+    monitor->cpu_share = settings->is_given[PS_SETTING_SYSTEM] ? CPU_SHARE : CPU_SHARE_FOR_HUD;
     monitor->choice.root = "";
     monitor->choice.with_slow = ps_choice(settings, PS_SETTING_SLOW_SENSORS);
     pthread_mutex_init(&monitor->lock, NULL);

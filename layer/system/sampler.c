@@ -26,7 +26,8 @@
 
 #define SHORTEST_TICK_NS (10 * PS_MS)
 #define LONGEST_TICK_NS (100 * PS_MS)
-#define CPU_SHARE 0.006 /* of one core; the ticks grow longer to keep to it */
+#define LONGEST_WAIT_FOR_FRAME_NS (20 * PS_MS) /* a standstill shorter than a wait may go unseen   \
+                                                */
 #define LEAST_STANDSTILL_NS (3 * PS_MS)
 
 #define FIRST_TALLY_NS (250 * PS_MS)
@@ -54,6 +55,7 @@ struct ps_sampler {
     ps_sample_sink *sink;
     void *owner;
     int pid, quota_file;
+    double cpu_share;
 
     struct ps_task self;
     int64_t tick_ns, slept_from_ns, due_ns;
@@ -108,11 +110,11 @@ static void find_presenter(struct ps_sampler *sampler)
 /* Time in which this thread was neither asleep by choice, nor running, nor runnable. */
 static void read_counters(struct ps_sampler *sampler)
 {
-    int64_t now_ns = ps_now(), rest_ns = ps_max(sampler->due_ns - sampler->slept_from_ns, 0);
+    int64_t now_ns = ps_now(), planned_ns = ps_max(sampler->due_ns - sampler->slept_from_ns, 0);
     int64_t elapsed_ns = now_ns - sampler->slept_from_ns;
     struct ps_schedule before = sampler->self.now;
     bool is_known = ps_task_read_schedule(&sampler->self);
-    int64_t still_ns = elapsed_ns - rest_ns - active_ns(sampler->self.now, before);
+    int64_t still_ns = elapsed_ns - planned_ns - active_ns(sampler->self.now, before);
     sampler->slept_from_ns = ps_now();
 
     sampler->last_tick = sampler->now;
@@ -150,10 +152,15 @@ static void learn_frame_time(struct ps_sampler *sampler, int64_t frame_ns)
     sampler->usual_ns = sorted[(count - 1) / 2];
 }
 
+static int64_t slow_from_ns(const struct ps_sampler *sampler)
+{
+    return (int64_t)fmax(SLOW_FACTOR * (double)sampler->usual_ns,
+                         (double)sampler->usual_ns + PS_LEAST_HITCH_EXCESS);
+}
+
 static bool is_slow(const struct ps_sampler *sampler, int64_t frame_ns)
 {
-    return sampler->usual_ns && frame_ns >= SLOW_FACTOR * sampler->usual_ns &&
-           frame_ns - sampler->usual_ns >= PS_LEAST_HITCH_EXCESS;
+    return sampler->usual_ns && frame_ns >= slow_from_ns(sampler);
 }
 
 static bool can_afford(const struct ps_sampler *sampler, int64_t frame_ns)
@@ -200,10 +207,10 @@ static void watch_overdue_frame(struct ps_sampler *sampler, int64_t so_far_ns)
     {
         if (!is_followed(task) || !task->frame.is_set || !ps_task_read_state(task))
             continue;
-        if (!task->frame.overdue_ns) {
-            task->frame.overdue_ns = sampler->now.time_ns;
-            task->frame.faults = task->details.faults;
-            task->frame.storage_ns = task->details.storage_ns;
+        if (!task->frame.is_overdue) {
+            ps_task_read_bytes(task);
+            task->frame.is_overdue = true;
+            task->frame.overdue = task->details;
         }
         task->frame.asleep += task->state == 'S';
         task->frame.uninterruptible += task->state == 'D';
@@ -240,23 +247,26 @@ static double unless_zero(int64_t value)
  */
 static void add_waits(struct ps_thread *thread, struct ps_task *task, int64_t frame_ns)
 {
-    int64_t seen = task->frame.asleep + task->frame.uninterruptible;
-    int64_t waited_ns = ps_max(frame_ns - active_ns(task->now, task->frame.from), 0);
-    if (!seen)
+    if (!task->frame.is_overdue)
         return;
-    int64_t faults = task->details.faults - task->frame.faults, storage_ns = 0;
-    if (task->frame.uninterruptible) {
-        ps_task_read_bytes(task);
-        if (faults > 0 || task->details.bytes > task->frame.bytes)
-            storage_ns = waited_ns * task->frame.uninterruptible / seen;
-    }
-    storage_ns =
-        ps_max(storage_ns, ps_min(task->details.storage_ns - task->frame.storage_ns, waited_ns));
+    ps_task_read_bytes(task);
+
+    struct ps_details now = task->details, from = task->frame.overdue;
+    int64_t seen = ps_max(task->frame.asleep + task->frame.uninterruptible, 1);
+    int64_t waited_ns = ps_max(frame_ns - active_ns(task->now, task->frame.from), 0);
+    int64_t storage_ns = ps_min(now.storage_ns - from.storage_ns, waited_ns);
+    if (now.faults > from.faults || now.bytes > task->frame.bytes)
+        storage_ns = ps_max(storage_ns, waited_ns * task->frame.uninterruptible / seen);
     task->slow_storage_ns += storage_ns;
-    thread->values[PS_THREAD_STORAGE] = unless_zero(storage_ns);
-    thread->values[PS_THREAD_FAULTS] = unless_zero(faults);
-    thread->values[PS_THREAD_ASLEEP] =
+
+    double *values = thread->values;
+    values[PS_THREAD_STORAGE] = unless_zero(storage_ns);
+    values[PS_THREAD_FAULTS] = unless_zero(now.faults - from.faults);
+    values[PS_THREAD_ASLEEP] =
         unless_zero(ps_min(waited_ns * task->frame.asleep / seen, waited_ns - storage_ns));
+    values[PS_THREAD_BYTES] = unless_zero(now.bytes - from.bytes);
+    if (now.bytes > from.bytes)
+        values[PS_THREAD_KERNEL] = (double)(now.kernel_ns - from.kernel_ns);
 }
 
 static struct ps_thread *find_thread(struct ps_sample *sample, int tid)
@@ -348,7 +358,10 @@ static void take_close_up(struct ps_sampler *sampler, int64_t frame_ns, int64_t 
         }
     }
 
-    int64_t awake_ns = frame_ns - (sampler->now.frozen_ns - sampler->frame_from.frozen_ns);
+    /* A standstill may have begun as early as the rest that it prolonged. */
+    int64_t frozen_ns = sampler->now.frozen_ns - sampler->frame_from.frozen_ns;
+    int64_t awake_ns = frame_ns - frozen_ns -
+                       (frozen_ns ? ps_max(sampler->tick_ns, LONGEST_WAIT_FOR_FRAME_NS) : 0);
     for (struct ps_task *task; sample.thread_count < PS_SAMPLE_THREADS - 1 &&
                                (task = next_heaviest(sampler, &sample, weight_in_frame));) {
         ps_task_read_state(task);
@@ -468,8 +481,9 @@ static void begin_tally(struct ps_sampler *sampler, struct ps_sample *busiest)
 static void keep_to_share(struct ps_sampler *sampler, double span)
 {
     double share = (double)(sampler->self.now.running_ns - sampler->self.tallied.running_ns) / span;
-    sampler->tick_ns = ps_clamp((int64_t)((double)sampler->tick_ns * sqrt(share / CPU_SHARE)),
-                                SHORTEST_TICK_NS, LONGEST_TICK_NS);
+    sampler->tick_ns =
+        ps_clamp((int64_t)((double)sampler->tick_ns * sqrt(share / sampler->cpu_share)),
+                 SHORTEST_TICK_NS, LONGEST_TICK_NS);
 }
 
 static void take_tally(struct ps_sampler *sampler)
@@ -494,6 +508,19 @@ static void take_tally(struct ps_sampler *sampler)
     sampler->sink(sampler->owner, &sample);
 }
 
+/* There is nothing to see until the next present is overdue, and then there is. */
+static int64_t rest_ns(const struct ps_sampler *sampler)
+{
+    int64_t now_ns = sampler->now.time_ns;
+    int64_t overdue_ns = sampler->present_ns + slow_from_ns(sampler);
+    if (now_ns - ps_max(sampler->present_ns, sampler->tallied.time_ns) > AT_REST_NS)
+        return LONGEST_TICK_NS;
+    if (sampler->now.presents == sampler->last_tick.presents && now_ns >= overdue_ns &&
+        now_ns - overdue_ns < LONGEST_TICK_NS && can_afford(sampler, 0))
+        return SHORTEST_TICK_NS;
+    return ps_max(sampler->tick_ns, ps_min(overdue_ns - now_ns, LONGEST_WAIT_FOR_FRAME_NS));
+}
+
 int64_t ps_sampler_tick(struct ps_sampler *sampler)
 {
     /* The presents are read first, so that the counters cover all of the frames that they end. */
@@ -506,12 +533,12 @@ int64_t ps_sampler_tick(struct ps_sampler *sampler)
     if (now_ns >= sampler->tally_due_ns && presents > sampler->last_tick.presents &&
         presents - sampler->tallied.presents >= FRAMES_PER_TALLY)
         take_tally(sampler);
-    bool is_at_rest = now_ns - ps_max(sampler->present_ns, sampler->tallied.time_ns) > AT_REST_NS;
-    sampler->due_ns = now_ns + (is_at_rest ? LONGEST_TICK_NS : sampler->tick_ns);
+    sampler->due_ns = now_ns + rest_ns(sampler);
     return sampler->due_ns;
 }
 
-struct ps_sampler *ps_sampler_create(struct ps_pulse *pulse, ps_sample_sink *sink, void *owner)
+struct ps_sampler *ps_sampler_create(struct ps_pulse *pulse, double cpu_share, ps_sample_sink *sink,
+                                     void *owner)
 {
     struct ps_sampler *sampler = calloc(1, sizeof(*sampler));
     if (!sampler)
@@ -519,6 +546,7 @@ struct ps_sampler *ps_sampler_create(struct ps_pulse *pulse, ps_sample_sink *sin
     sampler->pulse = pulse;
     sampler->sink = sink;
     sampler->owner = owner;
+    sampler->cpu_share = cpu_share;
     sampler->pid = getpid();
     sampler->tick_ns = SHORTEST_TICK_NS;
     sampler->credit = MOST_CREDIT;

@@ -14,8 +14,9 @@ struct ps_sampler;
 /* It copies what it keeps. */
 typedef void ps_sample_sink(void *owner, const struct ps_sample *sample);
 
-/* Returns NULL when out of memory. */
-struct ps_sampler *ps_sampler_create(struct ps_pulse *pulse, ps_sample_sink *sink, void *owner);
+/* Its ticks grow longer to keep to that share of one core. Returns NULL when out of memory. */
+struct ps_sampler *ps_sampler_create(struct ps_pulse *pulse, double cpu_share, ps_sample_sink *sink,
+                                     void *owner);
 
 /* Returns when the next tick is due. */
 int64_t ps_sampler_tick(struct ps_sampler *sampler);

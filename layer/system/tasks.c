@@ -11,6 +11,7 @@
 /* The fields of /proc/PID/stat, counted from 1 as in proc(5). */
 #define STATE_FIELD 3
 #define MAJOR_FAULTS_FIELD 12
+#define KERNEL_TICKS_FIELD 15
 #define STORAGE_TICKS_FIELD 42
 
 bool ps_task_read_schedule(struct ps_task *task)
@@ -36,14 +37,16 @@ bool ps_task_read_state(struct ps_task *task)
     *field++ = '\0';
     ps_copy_utf8(task->name, sizeof(task->name), name + 1);
 
+    int64_t tick_ns = PS_SECOND / sysconf(_SC_CLK_TCK);
     for (int number = STATE_FIELD; field; number++, field = strchr(field + 1, ' ')) {
         if (number == STATE_FIELD)
             task->state = field[1];
         else if (number == MAJOR_FAULTS_FIELD)
             task->details.faults = strtoll(field, NULL, 10);
+        else if (number == KERNEL_TICKS_FIELD)
+            task->details.kernel_ns = strtoll(field, NULL, 10) * tick_ns;
         else if (number == STORAGE_TICKS_FIELD)
-            task->details.storage_ns =
-                strtoll(field, NULL, 10) * (PS_SECOND / sysconf(_SC_CLK_TCK));
+            task->details.storage_ns = strtoll(field, NULL, 10) * tick_ns;
     }
     return true;
 }

@@ -15,7 +15,7 @@ struct ps_schedule {
 };
 
 struct ps_details {
-    int64_t faults;
+    int64_t faults, kernel_ns;
     int64_t storage_ns; /* 0 unless the kernel's delay accounting is on */
     int64_t bytes;      /* read from storage or written to it */
 };
@@ -37,7 +37,9 @@ struct ps_task {
     struct {
         bool is_set;
         struct ps_schedule from;
-        int64_t overdue_ns, faults, storage_ns, bytes;
+        int64_t bytes;             /* as last read before it began */
+        struct ps_details overdue; /* when it was first seen to be */
+        bool is_overdue;
         unsigned asleep, uninterruptible; /* how often it was seen so */
     } frame;
     int64_t slow_running_ns, slow_storage_ns; /* in this tally's slow frames */
@@ -59,7 +61,7 @@ void ps_task_keep_open(struct ps_task *task, bool is_wanted);
 
 /* Each leaves the old values, and returns false, if the thread has ended. */
 bool ps_task_read_schedule(struct ps_task *task);
-bool ps_task_read_state(struct ps_task *task); /* and the name, the faults and the storage time */
+bool ps_task_read_state(struct ps_task *task); /* and the name, the details but `bytes` */
 void ps_task_read_bytes(struct ps_task *task);
 
 #endif

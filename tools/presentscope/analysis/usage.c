@@ -40,7 +40,19 @@ static int busiest_first(const void *left, const void *right)
 static bool is_apps_own(const struct ps_thread *thread)
 {
     return !ps_is_software_renderer(thread->name) &&
-           (thread->is_main || thread->presents || strcmp(thread->name, "presentscope") != 0);
+           (thread->is_main || thread->presents ||
+            strncmp(thread->name, "presentscope", strlen("presentscope")) != 0);
+}
+
+double busiest_percent(const struct ps_sample *tally)
+{
+    double running = NAN;
+
+    for (size_t i = 0; i < tally->thread_count; i++) {
+        if (is_apps_own(&tally->threads[i]))
+            running = fmax(running, tally->threads[i].values[PS_THREAD_RUNNING]);
+    }
+    return 100 * running / tally->values[PS_SPAN];
 }
 
 static void add_up_tallies(struct usage *usage, struct ps_samples tallies)

@@ -27,6 +27,8 @@ struct usage {
 
 struct ps_samples samples_during(struct span span, enum ps_sample_kind kind);
 
+double busiest_percent(const struct ps_sample *tally); /* of a core, among the app's own threads */
+
 struct usage measure_usage(struct span span);
 
 /* Of the CPU and the GPU together, or of the one that was measured. */

@@ -1,5 +1,7 @@
 #include "writers/evidence.h"
 
+#define MIB (1024.0 * 1024.0)
+
 void say_thread(struct sentence *sentence, const struct ps_thread *thread)
 {
     if (thread->name[0])
@@ -75,7 +77,7 @@ static void say_activity(struct sentence *evidence, const struct ps_finding *fin
     static const char *const verbs[] = {
         [PS_PROOF_RUNNING] = "ran",
         [PS_PROOF_RUNNABLE] = "waited for a free CPU",
-        [PS_PROOF_STORAGE] = "waited for storage",
+        [PS_PROOF_STORAGE] = "was held up by storage",
         [PS_PROOF_ASLEEP] = "slept on a timer, a lock or another thread",
         [PS_PROOF_COMPILE] = "created pipelines and shaders",
     };
@@ -89,6 +91,8 @@ static void say_activity(struct sentence *evidence, const struct ps_finding *fin
     if (finding->proof == PS_PROOF_RUNNING && values[PS_THREAD_RUNNABLE] > finding->measured / 4)
         SAY(*evidence, ", and waited %.1f ms for a free CPU",
             values[PS_THREAD_RUNNABLE] / NS_PER_MS);
+    if (finding->proof == PS_PROOF_STORAGE && values[PS_THREAD_BYTES] >= MIB / 10)
+        SAY(*evidence, ", moving %.1f MiB", values[PS_THREAD_BYTES] / MIB);
     if (finding->proof == PS_PROOF_STORAGE && values[PS_THREAD_FAULTS] > 0)
         SAY(*evidence, ", with %.0f major page fault%s", values[PS_THREAD_FAULTS],
             plural(values[PS_THREAD_FAULTS]));
@@ -132,6 +136,11 @@ struct sentence describe_evidence(const struct log *log, struct span span,
 
     if (!isnan(hitch->finding.measured)) {
         say_finding(&evidence, &hitch->finding);
+        if (hitch->cause != PS_CAUSE_THROTTLED &&
+            hitch->finding.measured > hitch->duration + NS_PER_MS)
+            SAY(evidence, "; %s",
+                hitch->displayed ? "queued frames hid some of that"
+                                 : "that began before the hitch did");
     } else if (hitch->evidence == EVIDENCE_NONE) {
         SAY(evidence, "%s",
             isnan(frame_get(frame, PRESENT_END))

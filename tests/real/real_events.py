@@ -1,0 +1,168 @@
+"""Plants real delays in the scripted app on Weston, and finds what the summary blames for each."""
+import contextlib
+import json
+import os
+import random
+import signal
+import socket
+import struct
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Callable, Iterator
+
+from bench import stack
+from cli.command import window
+from harness import APP, Log
+from harness.launch import BUILD, SANITIZER_OPTIONS
+from real.programs import LAVAPIPE, WESTON, only_log
+
+FIRST_FRAME, SPACING = 50, 30
+# DXVK's threads, without the extensions that Debian's lavapipe lacks.
+LIKE_DXVK = "engine=DXVK game_thread latency=3 adapt ids=2 wait timeline submit2 early_acquire"
+
+
+@dataclass
+class Victim:
+    pid: int
+    tid: int  # the game's thread
+    compositor: int
+
+
+def stop(pid: int, ms: float) -> None:
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        time.sleep(ms / 1000)
+    finally:
+        os.kill(pid, signal.SIGCONT)
+
+
+def take_core(victim: Victim, ms: float) -> None:
+    """A real-time rival, on the one core that the game's thread may use meanwhile."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(victim.tid, {min(cores)})
+    os.sched_setaffinity(0, {min(cores)})
+    os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(1))
+    try:
+        until = time.monotonic() + ms / 1000
+        while time.monotonic() < until:
+            pass
+    finally:
+        os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
+        os.sched_setaffinity(0, cores)
+        os.sched_setaffinity(victim.tid, cores)
+
+
+def may_take_core() -> bool:
+    trial = "import os; os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(1))"
+    return subprocess.run([sys.executable, "-c", trial], capture_output=True).returncode == 0
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    cause: str | None  # None for what must not make a hitch
+    how: str | Callable[[Victim, float], None]  # the app's own event, or an act from outside
+
+
+KINDS = [
+    Kind("The app is stopped", "frozen", lambda victim, ms: stop(victim.pid, ms)),
+    Kind("The compositor is stopped", "display", lambda victim, ms: stop(victim.compositor, ms)),
+    Kind("A busy loop", "cpu", "work"),
+    Kind("A sleep", "blocked", "cpu"),
+    Kind("A lock that another thread holds", "blocked", "lock"),
+    Kind("A rival on the same core", "preempted", take_core),
+    Kind("Uncached reads", "io", "read"),
+    Kind("Major page faults", "io", "page-in"),
+    Kind("A slow shader", "gpu", "shader"),
+    Kind("Pipeline compiles", "compile", "real-compile"),
+    Kind("Compiles on another thread, awaited", "compile", "awaited-compile"),
+    Kind("Compiles on another thread, not awaited", None, "unawaited-compile"),
+]
+
+
+@dataclass
+class Event:
+    kind: Kind
+    ms: float
+    hitches: list[Any] = field(default_factory=list)
+    was_starved: bool = False  # the app spent much of its turn waiting for a CPU
+
+    @property
+    def longest(self) -> Any:
+        return max(self.hitches, key=lambda hitch: hitch["duration_ms"], default=None)
+
+    @property
+    def has_its_cause(self) -> bool:
+        return any(hitch["cause"] == self.kind.cause and hitch["duration_ms"] > self.ms / 4
+                   for hitch in self.hitches)
+
+
+@contextlib.contextmanager
+def data_file() -> Iterator[str]:
+    """In the build folder, since the temporary one may be in memory."""
+    with tempfile.NamedTemporaryFile(dir=BUILD) as file:
+        file.write(os.urandom(1 << 20) * 16)
+        file.flush()
+        os.fsync(file.fileno())
+        yield file.name
+
+
+def find_victim(tid: int) -> Victim:
+    status = dict(line.split(":", 1) for line in Path(f"/proc/{tid}/status").read_text().splitlines())
+    variables = dict(word.split("=", 1)
+                     for word in Path(f"/proc/{tid}/environ").read_text().split("\0") if word)
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.connect(f"{variables['XDG_RUNTIME_DIR']}/{variables['WAYLAND_DISPLAY']}")
+        peer = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, struct.calcsize("3i"))
+    return Victim(int(status["Tgid"]), tid, struct.unpack("3i", peer)[0])
+
+
+def play(folder: Path, events: list[Event], switches: str = "", frames: int = 0,
+         **settings: object) -> tuple[Log, Any]:
+    """Fills in the hitches that follow each event. Returns the log and its summary."""
+    at = {FIRST_FRAME + SPACING * i: event for i, event in enumerate(events)}
+    words = [f"at={frame}:{event.kind.how}:{event.ms:.0f}" if isinstance(event.kind.how, str)
+             else f"at={frame}:cue" for frame, event in at.items()]
+    frames = frames or FIRST_FRAME + SPACING * len(events)
+    variables = stack.environment(folder, [stack.presentscope()]) | SANITIZER_OPTIONS | {
+        f"PRESENTSCOPE_{key.upper()}": str(value)
+        for key, value in ({"system": 1, "stalls": 1, "gpu": 1} | settings).items()}
+    variables |= {"VK_ICD_FILENAMES": LAVAPIPE, "MESA_SHADER_CACHE_DISABLE": "true"}
+    command = ["timeout", "--signal=KILL", "170", *WESTON, str(APP), "surface=desktop", f"frames={frames}", "work=2", *switches.split()]
+
+    chance, victim = random.Random(1), None
+    with data_file() as data, subprocess.Popen(
+        [*command, *words], env=os.environ | variables | {"SCRIPTED_APP_DATA": data},
+        stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, start_new_session=True,
+    ) as process:
+        try:
+            assert process.stdout
+            for cue in (json.loads(line) for line in process.stdout if b'"cue"' in line):
+                victim = victim or find_victim(cue["tid"])
+                event = at[cue["frame"]]
+                time.sleep(chance.uniform(0, 0.03))  # so that it falls anywhere in a frame
+                assert callable(event.kind.how)
+                event.kind.how(victim, event.ms)
+            assert process.wait(timeout=60) == 0
+        finally:
+            if process.returncode is None:
+                os.killpg(process.pid, signal.SIGKILL)
+
+    log = only_log(folder)
+    found = window(log.path)
+    for hitch in found["hitches"]["list"]:
+        # An app whose game has a thread of its own presents a little behind that thread.
+        index = (hitch["frame"] + 5 - FIRST_FRAME) // SPACING
+        if 0 <= index < len(events):
+            events[index].hitches.append(hitch)
+    for frame, event in at.items():
+        begin, end = (log.frames[i]["present_begin_ns"] for i in (frame - 1, frame + SPACING - 1))
+        event.was_starved = any(
+            thread["runnable_ns"] > tally["span_ns"] / 4 for tally in log.of("system")
+            if "presents" in tally and begin < tally["time_ns"] < end + tally["span_ns"]
+            for thread in tally["threads"])
+    return log, found

@@ -1,0 +1,86 @@
+"""Real delays in a real process on Weston get their true cause."""
+import os
+import random
+import re
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from cli.command import words
+from real.real_events import KINDS, LIKE_DXVK, Event, may_take_core, play, take_core
+
+APPS = {"FIFO": "", "mailbox": "mode=mailbox images=4 cpu=10", "like DXVK": LIKE_DXVK}
+
+
+def possible_kinds():
+    return [kind for kind in KINDS if kind.how is not take_core or may_take_core()]
+
+
+def test_each_event_gets_its_cause(tmp_path_factory):
+    """A loaded machine adds delays of its own, so an event that it spoils is planted again."""
+    left, spoilt = [kind for kind in possible_kinds() if kind.cause], []
+    for attempt in range(5):
+        events = [Event(kind, 200 + 100 * attempt) for kind in left]
+        play(tmp_path_factory.mktemp("run"), events)
+        spoilt = [event for event in events if not event.has_its_cause]
+        left = [event.kind for event in spoilt]
+        if not left:
+            break
+    # Where other work starves the app every time, that is the true cause.
+    assert not [event for event in spoilt if not event.was_starved]
+
+
+def test_samples_of_a_clean_run(tmp_path):
+    log, found = play(tmp_path, [], frames=150, sensors=1)
+    tallies = [line for line in log.of("system") if "presents" in line]
+    assert 150 - 21 <= sum(line["presents"] for line in tallies) <= 150
+    assert all(after["time_ns"] - after["span_ns"] == before["time_ns"]
+               for before, after in zip(tallies, tallies[1:]))
+    busiest = found["system"]["threads"][0]
+    assert (busiest["tid"], busiest["presents"]) == (log.header["pid"], True)
+    assert busiest["ms_per_frame"] >= 1.5
+    assert found["sensors"]["app_ram_mib"]["max"] > 1 and found["bound"] != "cpu"
+
+
+def test_doctor_tells_what_this_kernel_offers():
+    text = words("doctor", status=None)
+    assert "Causes the kernel counts each thread's time" in text and "Sensors CPU load" in text
+    setting = Path("/proc/sys/kernel/task_delayacct")
+    assert ("task_delayacct=1" in text) == (setting.exists() and setting.read_text() == "0\n")
+
+
+def outcome(event):
+    if not event.hitches:
+        return "unseen" if event.kind.cause else "right"
+    cause = event.longest["cause"]
+    return "right" if cause == event.kind.cause else "unknown" if cause == "unknown" else "wrong"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("app", APPS)
+def test_the_table(tmp_path, app):
+    """It needs a machine that is otherwise idle."""
+    chance = random.Random(app + os.environ.get("RANDOM_SEED", ""))
+    events = [Event(kind, chance.uniform(80, 300)) for kind in possible_kinds() * 6]
+    chance.shuffle(events)
+    log, _ = play(tmp_path, events, APPS[app])
+    for kind in KINDS:
+        print(f"{app}: {kind.name}:", dict(Counter(outcome(e) for e in events if e.kind is kind)))
+    print([event for event in events if outcome(event) != "right"], log.path)
+
+    totals = Counter(map(outcome, events))
+    seen = len(events) - totals["unseen"]
+    assert seen >= 0.9 * len(events)
+    assert totals["right"] >= 0.95 * seen and totals["wrong"] <= 0.02 * seen
+
+
+@pytest.mark.slow
+def test_a_clean_run_blames_nothing_and_costs_little(tmp_path):
+    """Likewise."""
+    log, found = play(tmp_path, [], frames=800, sensors=1, gpu=0, stalls=0)
+    sizes = Counter()
+    for line in log.path.read_text().splitlines():
+        sizes[bool(re.match('{"type":"system"', line))] += len(line)
+    print(f"the samples add {sizes[True] / sizes[False]:.1%} to the log")
+    assert found["hitches"]["list"] == [] and sizes[True] < sizes[False] / 5

@@ -1,0 +1,14 @@
+executable('sensor-probe', 'sensor_probe.c',
+  objects: layer_objects,
+  include_directories: layer_include,
+  dependencies: layer_dependencies,
+)
+shared_library('nvidia-ml', 'nvml_stand_in.c', soversion: '1', c_args: '-Wno-missing-prototypes')
+test('live',
+  executable('live', 'live.c',
+    objects: layer_objects,
+    include_directories: [layer_include, check_include],
+    dependencies: layer_dependencies,
+  ),
+  suite: 'layer',
+)
