@@ -61,7 +61,8 @@ enum {
 #define EVENT_KINDS                                                                                \
     "cpu gpu compile background-compile idle mode recreate recreate-apart recreate-badly "         \
     "new-surface slots fork signal-masks memory remove-logs "                                      \
-    "maximize hide show reconnect new-global kill-compositor"
+    "maximize hide show reconnect new-global kill-compositor "                                     \
+    "work read page-in shader real-compile lock awaited-compile unawaited-compile cue"
 enum {
     EVENT_CPU,
     EVENT_GPU,
@@ -84,12 +85,22 @@ enum {
     EVENT_RECONNECT,
     EVENT_NEW_GLOBAL,
     EVENT_KILL_COMPOSITOR,
+    EVENT_WORK,
+    EVENT_READ,
+    EVENT_PAGE_IN,
+    EVENT_SHADER,
+    EVENT_REAL_COMPILE,
+    EVENT_LOCK,
+    EVENT_AWAITED_COMPILE,
+    EVENT_UNAWAITED_COMPILE,
+    EVENT_CUE,
 };
 
 #define SWITCHES(X)                                                                                \
     X(frames, NULL)                                                                                \
     X(fps, NULL)                                                                                   \
     X(cpu, NULL)                                                                                   \
+    X(work, NULL)                                                                                  \
     X(jitter, NULL)                                                                                \
     X(gpu, NULL)                                                                                   \
     X(side_gpu, NULL)                                                                              \
@@ -318,6 +329,12 @@ void render_work(struct player *player, uint64_t frame);
 VkSemaphore render_to_windows(struct player *player);
 void render_signal_timeline(const struct player *player);
 void *render_compile(void *argument /* a player */);
+
+/* real_events.c: these need the switch `work`. */
+void real_events_init(struct player *player);
+void real_events_finish(const struct player *player);
+void real_events_play(const struct player *player, uint64_t frame);
+void real_events_record(const struct player *player, VkCommandBuffer commands, uint64_t frame);
 
 /* present.c */
 VkResult present(struct player *player, VkSemaphore rendered);

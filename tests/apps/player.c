@@ -68,7 +68,8 @@ static void play_event(struct player *player, int kind, double value)
         feedback_set_slots(&player->windows[0], value);
         break;
     default:
-        process_event(kind);
+        if (kind < EVENT_WORK)
+            process_event(kind);
     }
 }
 
@@ -111,6 +112,8 @@ static void simulate(struct player *player, uint64_t frame)
     int64_t start = now_ns();
     report("{\"type\":\"input\",\"player\":%u,\"frame\":%" PRIu64 ",\"time_ns\":%" PRId64 "}",
            player->number, frame, start);
+    if (script.work)
+        real_events_play(player, frame);
     if (ms > 0)
         sleep_until(start + from_ms(ms));
 }

@@ -114,7 +114,8 @@ static void create_buffer(struct player *player)
     bool software = device->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
     player->fill_size = !script.real_load ? 256 : software ? 1 << 20 : 128 << 20;
     VkBufferCreateInfo info = {VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = 2 * player->fill_size,
-                               .usage = VK_BUFFER_USAGE_TRANSFER_DST_BIT};
+                               .usage = VK_BUFFER_USAGE_TRANSFER_DST_BIT |
+                                        VK_BUFFER_USAGE_STORAGE_BUFFER_BIT};
     CHECK(device->vk.CreateBuffer(device->handle, &info, NULL, &player->buffer));
     VkMemoryRequirements needs;
     VkPhysicalDeviceMemoryProperties types;
@@ -167,6 +168,8 @@ void render_init(struct player *player)
     player->fill_ns = script.fill_ns;
     if (script.real_load && !script.fill_ns)
         measure_fill(player);
+    if (script.work)
+        real_events_init(player);
 }
 
 static void report_timestamps(const struct player *player, const struct slot *slot)
@@ -237,6 +240,7 @@ void render_work(struct player *player, uint64_t frame)
                                      player->queries, 2 * index);
     }
     record_load(player, slot->work, false, script.gpu + event_value(frame, EVENT_GPU));
+    real_events_record(player, slot->work, frame);
     CHECK(device->vk.EndCommandBuffer(slot->work));
     submit(device, player->queue, &(struct batch){slot->work});
 
@@ -335,6 +339,8 @@ void render_finish(struct player *player)
     CHECK(vk->QueueWaitIdle(player->queue));
     if (script.side_gpu)
         CHECK(vk->QueueWaitIdle(player->side_queue));
+    if (script.work)
+        real_events_finish(player);
     for (size_t i = 0; i < IN_FLIGHT; i++) {
         struct slot *slot = &player->slots[(player->frame + i) % IN_FLIGHT];
         retire(player, slot);

@@ -19,7 +19,7 @@ analysis_sources = files(
 # Reading, analysis and writing, which the tests also link.
 cli_library = static_library('presentscope-cli',
   analysis_sources, log_sources, 'base/output.c',
-  'writers/csv.c', 'writers/paragraph.c', 'writers/text.c', 'writers/trace.c',
+  'writers/csv.c', 'writers/sensor_exports.c', 'writers/paragraph.c', 'writers/text.c', 'writers/trace.c',
   'writers/marks_text.c',
   'writers/checks.c', 'writers/comparison_tables.c', 'writers/table.c',
   include_directories: cli_include,

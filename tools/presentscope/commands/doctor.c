@@ -1,4 +1,5 @@
 #include "arguments/options.h"
+#include "doctor/evidence.h"
 #include "doctor/installation.h"
 #include "doctor/rows.h"
 #include "doctor/sessions.h"
@@ -94,6 +95,7 @@ static int doctor(int argc, char **argv)
             VK_API_VERSION_MINOR(found.loader_version), VK_API_VERSION_PATCH(found.loader_version));
     if (found.layer[0])
         check_gpus(&found, &sessions, folder, timeout_s);
+    check_evidence();
     rmdir(folder);
     free(folder);
     return problem_count() ? EXIT_PROBLEM : EXIT_FINE;

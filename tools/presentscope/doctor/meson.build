@@ -3,7 +3,7 @@ doctor_dependencies = [libdl, vulkan_headers,
   dependency('wayland-client').partial_dependency(compile_args: true),
   dependency('xcb').partial_dependency(compile_args: true)]
 
-doctor_sources = files('app.c', 'headless.c', 'installation.c', 'probe.c', 'rows.c', 'sessions.c',
+doctor_sources = files('app.c', 'evidence.c', 'headless.c', 'installation.c', 'probe.c', 'rows.c', 'sessions.c',
   'wayland.c', 'x11.c')
 
 doctor_scanner = dependency('wayland-scanner', native: true)

@@ -17,7 +17,7 @@ assert(wasm_cc != [] or not get_option('report_ranges').enabled(),
   'report_ranges needs clang, lld, wasi-libc and the compiler runtime for wasm32')
 summary('Figures for a range in reports', wasm_cc != [], bool_yn: true)
 
-view_sources = files('pack.c', 'pipeline.c', 'plots.c', 'view.c')
+view_sources = files('pack.c', 'pipeline.c', 'plots.c', 'sensor_lines.c', 'view.c')
 # Nothing links this. It puts the module's entry points under the usual warnings and linters.
 static_library('report-engine', 'engine.c', include_directories: cli_include,
   dependencies: cli_dependencies)
@@ -46,7 +46,7 @@ endif
 # Each script comes after those that it imports.
 report_assets = custom_target(
   input: ['embed.py', 'page.html', 'style.css', cjson_root / 'LICENSE', 'worker.js',
-    'common.js', 'engine.js', 'state.js', 'chart.js', 'marks.js', 'timeline.js', 'charts.js', 'pipeline.js',
+    'common.js', 'engine.js', 'state.js', 'chart.js', 'marks.js', 'sensors.js', 'timeline.js', 'charts.js', 'pipeline.js',
     'hitches.js', 'comparison.js', 'overview.js', 'tables.js', 'main.js'],
   output: 'report_assets.c',
   command: [python, '@INPUT@', engine],

@@ -58,6 +58,8 @@ function showNotes({ runs, range }) {
     distinct(runs.flatMap(notesOf)).map((note) => item(runs.filter((run) => notesOf(run).includes(note)), note)));
 }
 
+const powerUnit = ({ cpu_watts: cpu, gpu_watts: gpu } = {}) => (cpu && gpu ? "W" : `W (${cpu ? "CPU" : "GPU"} only)`);
+
 // [label, text, unit], with no text for what was not measured.
 function headlines({ window: w, discarded_percent: discarded }) {
   const series = w.hitches?.series ?? "presented", lows = w.lows_fps?.[series];
@@ -74,6 +76,9 @@ function headlines({ window: w, discarded_percent: discarded }) {
       ["Response latency", fixed(w.response_latency_ms?.p50, 1), ms]] : []),
     ["Hitches", whole(w.hitches?.count), ""],
     ["Discarded", fixed(discarded, 1), "%"],
+    ["Busiest thread", fixed(w.system?.threads[0]?.running_percent, 0), "% of a core"],
+    ["Power", fixed(w.sensors?.watts, 1), powerUnit(w.sensors)],
+    ["Efficiency", fixed(w.sensors?.frames_per_joule, 2), "frames/J"],
   ];
 }
 

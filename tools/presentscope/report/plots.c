@@ -2,6 +2,7 @@
 #include "report/report.h"
 
 #include "base/support.h"
+#include "report/sensor_lines.h"
 #include "writers/json.h"
 
 #include <stdlib.h>
@@ -82,6 +83,7 @@ void add_plots(cJSON *object, const struct report_run *run)
     add_line(&(struct line){cJSON_AddArrayToObject(lines, "response"), run, response_latency});
     add_line(&(struct line){cJSON_AddArrayToObject(lines, "frame_time"), run, frame_time});
     add_line(&(struct line){cJSON_AddArrayToObject(lines, "on_screen"), run, display_interval});
+    add_sensor_lines(lines, run);
 }
 
 static const struct distribution *distribution(const struct report_run *run, frame_metric *metric)

@@ -2,6 +2,7 @@
 import { label, MARGIN, roundTicks, scale, showChart, showLegend, withAxes } from "./chart.js";
 import { byId, distinct, fixed, html, paint, short, sum, svg } from "./common.js";
 import { markLines } from "./marks.js";
+import { addSensorPlots } from "./sensors.js";
 import { chooseHitch, chooseRange, chooseWithin, extent, groups, previewRange, several, state,
   wholeView } from "./state.js";
 
@@ -15,6 +16,7 @@ const PLOTS = [
   { id: "frame-time-plot", title: "Frame time, ms",
     lines: [["frame_time", "between presents", "run0"], ...(several ? [] : [["on_screen", "on screen", "run1"]])] },
   { id: "on-screen-plot", title: "Time on screen, ms", lines: several ? [["on_screen"]] : [] },
+  ...addSensorPlots(),
 ];
 
 const shownRange = () => state.range ?? extent;
@@ -72,18 +74,18 @@ function markers(x) {
     }, svg("title", {}, `A hitch of ${fixed(ms, 1)} ms at ${fixed(time, 2)} s`)));
 }
 
-function drawPlot(series, width) {
+function drawPlot({ series, height = PLOT_HEIGHT }, width) {
   const [from, to] = shownRange();
   const values = series.flatMap(({ points }) => points.map(([, value]) => value)).filter((value) => value !== null);
   const yRange = [values.reduce((a, b) => Math.min(a, b), 0), values.reduce((a, b) => Math.max(a, b), 1) * 1.05];
   const ticks = roundTicks(from, to, width / 90).map((tick) => [tick, `${short(tick)} s`]);
-  const { picture, x, y } = withAxes(width, PLOT_HEIGHT, [from, to], ticks, yRange);
+  const { picture, x, y } = withAxes(width, height, [from, to], ticks, yRange);
 
   picture.append(svg("g", {}, series.map(({ points, colour }) => svg("path", {
     class: "line", d: pathThrough(points, x, y), fill: "none", stroke: paint(colour), opacity: series.length > 1 ? 0.8 : 1,
     "stroke-width": strokeWidth(points, width), "stroke-linecap": "round", "stroke-linejoin": "round",
-  })), markLines(x, [from, to], PLOT_HEIGHT), markers(x),
-  !values.length && label(width / 2, PLOT_HEIGHT / 2, "Not measured in this range")));
+  })), markLines(x, [from, to], height), markers(x),
+  !values.length && label(width / 2, height / 2, "Not measured in this range")));
   return picture;
 }
 
@@ -94,16 +96,16 @@ function valueAt(points, time) {
 }
 
 // With a time, each entry has the value there: for a group, the mean of its runs.
-function legendOf(series, time) {
+function legendOf({ series, unit = "ms", digits = 2 }, time) {
   return distinct(series.map(({ colour }) => colour)).map((colour) => {
     const own = series.filter((line) => line.colour === colour);
     const values = own.map(({ points }) => valueAt(points, time)).filter((value) => value !== null);
-    return { colour, name: own[0].name + (values.length ? `: ${fixed(sum(values) / values.length, 2)} ms` : "") };
+    return { colour, name: own[0].name + (values.length ? `: ${fixed(sum(values) / values.length, digits)} ${unit}` : "") };
   });
 }
 
 function showReadings(time) {
-  for (const plot of PLOTS.filter(({ series }) => series.length)) showLegend(byId(plot.id), legendOf(plot.series, time));
+  for (const plot of PLOTS.filter(({ series }) => series.length)) showLegend(byId(plot.id), legendOf(plot, time));
 }
 
 export function showTimeline() {
@@ -112,7 +114,7 @@ export function showTimeline() {
   for (const plot of PLOTS) {
     const series = seriesOf(plot);
     plot.series = series;
-    showChart(plot.id, series.length && { title: plot.title, legend: legendOf(series), draw: (width) => drawPlot(series, width) });
+    showChart(plot.id, series.length && { title: plot.title, legend: legendOf(plot), draw: (width) => drawPlot(plot, width) });
   }
 }
 

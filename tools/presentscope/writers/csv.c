@@ -1,6 +1,7 @@
 #include "analysis/input.h"
 #include "base/support.h"
 #include "writers/export.h"
+#include "writers/sensor_exports.h"
 #include "writers/words.h"
 
 #include <string.h>
@@ -275,7 +276,10 @@ void write_mangohud_csv(FILE *out, const struct log *log, const struct window *w
         struct sentence name = cell(names[i]);
         fprintf(out, "%s,", name.text);
     }
-    fputs("\nfps,frametime,elapsed", out);
+    fputs("\nfps,frametime,", out);
+    struct mangohud_columns sensors =
+        write_mangohud_headings(out, count ? windows->span : (struct span){0});
+    fputs("elapsed", out);
     end_headings(out, log);
 
     size_t rows = 0;
@@ -284,8 +288,9 @@ void write_mangohud_csv(FILE *out, const struct log *log, const struct window *w
 
         if (!(time > 0))
             continue;
-        fprintf(out, "%.4f,%.6f,%.0f", NS_PER_S / time, time / NS_PER_MS,
-                windows->span.frames[i].present_begin - log->origin);
+        fprintf(out, "%.4f,%.6f,", NS_PER_S / time, time / NS_PER_MS);
+        write_mangohud_cells(out, sensors, windows->span.frames[i].present_begin);
+        fprintf(out, "%.0f", windows->span.frames[i].present_begin - log->origin);
         end_row(out, log, windows->span, i, &next_mark);
         rows++;
     }

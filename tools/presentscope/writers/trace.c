@@ -6,6 +6,7 @@
 #include "base/support.h"
 #include "writers/export.h"
 #include "writers/json.h"
+#include "writers/sensor_exports.h"
 #include "writers/words.h"
 
 #include <stdlib.h>
@@ -201,6 +202,7 @@ static void write_window(FILE *out, const struct log *log, const struct window *
         write_frame(&trace, log, window->span, i);
 
     write_marks(&trace, log);
+    write_perfetto_counters(out, trace.process, window->span);
 
     summarise_window(&summary, window, LOW_PERCENTILE);
     for (size_t i = 0; i < summary.hitches.count; i++) {
