@@ -6,7 +6,7 @@ import pytest
 from harness import ALLOW_WAIT2, check_measured, check_same_view
 
 # WATCH brings one warning: these windows have no input to listen to.
-BOTH = {"hud": "full", "watch": "center", "hotkeys": 0}
+BOTH = {"hud": "full", "watch": "center", "hotkeys": 0, "system": 0}
 FAST = "gpu=real hz=500 latch=0 panel=0"
 
 
@@ -51,7 +51,7 @@ def test_ends(run, app, status):
         accounted=False, warnings=1)
 
 
-@pytest.mark.long
+@pytest.mark.slow
 def test_each_allocation_fails_in_turn(run):
     for doomed in itertools.count(1):
         result = run("grow=64 frames=12", settings=BOTH, faults={"allocation": doomed},
