@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-#define PAINT_PERIOD_NS (100 * PS_MS)
+#define PAINT_PERIOD_NS (200 * PS_MS)
 #define VERDICT_PERIOD_NS (500 * PS_MS)
 /* One is shown, one may still be copied for an older frame, and one is painted. */
 #define PICTURES 3

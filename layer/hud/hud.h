@@ -1,5 +1,5 @@
 /*
- * One swapchain's HUD. The worker paints it, ten times a second at most, straight into a buffer in
+ * One swapchain's HUD. The worker paints it, five times a second at most, straight into a buffer in
  * the swapchain's format. A present only has the GPU copy the newest picture into its image.
  *
  *     presenting thread --- a buffer that no copy uses ---> worker
