@@ -107,14 +107,11 @@ static void save(const struct request *request)
 
 static void mark(const struct request *request)
 {
-    struct ps_runtime *runtime = request->runtime;
     ps_unescape(request->argument);
     if (strlen(request->argument) >= PS_MARK_SIZE)
         add(request->answer, "error a mark has at most %d bytes\n", PS_MARK_SIZE - 1);
-    else if (!ps_is_recording(runtime) && !ps_keeps_frames(runtime))
-        begin(request->answer, "no capture is running and no frames are kept, so it would be lost");
     else
-        begin(request->answer, ps_mark(runtime, request->argument));
+        begin(request->answer, ps_mark(request->runtime, request->argument));
 }
 
 static void set(const struct request *request)
@@ -124,6 +121,8 @@ static void set(const struct request *request)
     struct ps_settings trial = {0};
     if (id < 0)
         begin(request->answer, "there is no such setting");
+    else if (!ps_setting_table[id].is_live)
+        begin(request->answer, "it cannot change while the app runs");
     else if (!value || !ps_settings_parse(&trial, id, value) || !trial.is_given[id])
         add(request->answer, "error it takes %s\n", ps_setting_table[id].allowed);
     else

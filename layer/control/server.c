@@ -115,10 +115,13 @@ static void read_request(struct server *server, struct client *client)
     }
 }
 
-static void tend(struct server *server, struct client *client, bool is_ready)
+static void tend(struct server *server, struct client *client, short events)
 {
     int64_t waited_ns = ps_now() - client->since_ns;
-    if (is_ready)
+    /* One that has given up, as on an app that was suspended, has told its user so. */
+    if (events & POLLHUP)
+        dismiss(server, client, "");
+    else if (events)
         read_request(server, client);
     else if (client->receipt &&
              ps_answer_receipt(&server->answer, server->runtime, client->receipt, waited_ns))
@@ -144,7 +147,7 @@ static void serve_once(struct server *server)
 
     for (int i = 0; i < MOST_CLIENTS; i++) {
         if (server->clients[i].identity.inode)
-            tend(server, &server->clients[i], waits[i].revents != 0);
+            tend(server, &server->clients[i], waits[i].revents);
     }
     int socket = waits[MOST_CLIENTS].revents ? ps_endpoint_accept(&server->endpoint) : -1;
     if (socket >= 0)

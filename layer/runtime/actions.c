@@ -71,6 +71,8 @@ const char *ps_mark(struct ps_runtime *runtime, const char *text)
     int64_t now_ns = ps_now();
     if (runtime->is_inherited)
         return inherited;
+    if (!ps_is_recording(runtime) && !ps_keeps_frames(runtime))
+        return "no capture is running and no frames are kept, so it would be lost";
     if (atomic_load(&runtime->unread_notes) >= MOST_UNREAD_NOTES)
         return "too many marks are waiting to be logged";
     struct ps_mark_note *mark = calloc(1, sizeof(*mark));

@@ -79,6 +79,10 @@ void ps_recorder_take_requests(struct ps_recorder *recorder)
     for (struct ps_replay *replay = atomic_exchange(&recorder->requested, NULL), *next; replay;
          replay = next) {
         next = replay->next;
+        /* An app that hangs or has paused is saved with the seconds before it did. */
+        int64_t newest_ns = recorder->newest_present_ns;
+        if (replay->socket < 0 && newest_ns && newest_ns < replay->span.end_ns - SLACK_NS)
+            replay->span.begin_ns = newest_ns - recorder->keep_ns;
         begin(recorder, replay);
     }
 }
@@ -174,6 +178,8 @@ static void on_frame(struct ps_subscriber *subscriber, const struct ps_stream *s
     if (recorder->long_frame_ns && interval.end_ns - interval.begin_ns > recorder->long_frame_ns)
         save_around(recorder, interval);
     offer(recorder, ps_past_add_frame(&recorder->past, stream, resolved));
+    recorder->newest_present_ns =
+        ps_max(recorder->newest_present_ns, resolved->frame.present.begin_ns);
     forget(recorder, resolved->frame.present.begin_ns - recorder->keep_ns - SLACK_NS);
 }
 

@@ -26,7 +26,7 @@ struct ps_recorder {
     const struct ps_settings *settings; /* as of the newest note */
     struct ps_past past;
     struct ps_replay *replays;
-    int64_t calibrated_ns, crowded_out_ns;
+    int64_t newest_present_ns, calibrated_ns, crowded_out_ns;
 
     /* The latest automatic save: while it is open, and then where it ended. */
     struct ps_replay *automatic;

@@ -38,6 +38,7 @@ void ps_replay_begin(struct ps_replay *replay, const struct ps_past *past,
 {
     const struct ps_settings *earlier = ps_past_settings_at(past, replay->span.begin_ns);
     replay->writer = file_writer;
+    replay->flushed_ns = ps_now();
     if (replay->socket >= 0) {
         ps_writer_init_for_socket(&replay->socket_writer);
         replay->writer = &replay->socket_writer;

@@ -4,6 +4,7 @@ import os
 import signal
 import socket
 import subprocess
+import time
 from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
@@ -111,13 +112,13 @@ def test_a_limit_that_is_set_later_holds(tmp_path):
 
 @with_faults
 def test_toggles_and_saves_hold_no_frame_while_the_disk_stands_still(tmp_path):
-    with simulated(tmp_path, settings=MANUAL, faults={"stall": 600_000}) as app:
+    with simulated(tmp_path, settings=MANUAL, faults={"stall": 600_000}) as app, \
+            ExitStack() as stack:
         [path] = sockets()
         for _ in range(20):
             assert ask(b"start\n") == "ok\n"
             for request in b"save\n", b"stop\n":
-                with connect(path) as impatient:
-                    impatient.sendall(request)
+                stack.enter_context(connect(path)).sendall(request)
             wait_for(lambda: "capture stopped" in ask(b"status\n"))
         with connect(path) as viewer:
             viewer.sendall(b"follow 0\n")
@@ -144,8 +145,12 @@ def test_a_thousand_toggles_lose_nothing(tmp_path):
 
 
 def test_an_app_that_hangs_is_still_served(tmp_path):
-    with simulated(tmp_path, "at=20:cpu:100000", "mesa-wayland hz=200", MANUAL) as app:
-        wait_for(lambda: len(app.log_of("save").frames) == 20)
+    with simulated(tmp_path, "at=20:cpu:100000", "mesa-wayland hz=200",
+                   {"keep": 1, **MANUAL}) as app:
+        wait_for(lambda: any(frame["frame"] == 19 for frame in app.log_of("save").frames))
+        hung = time.monotonic()
+        wait_for(lambda: time.monotonic() > hung + 1.1)
+        assert numbers(app.log_of("save"))[-3:] == [17, 18, 19]
         app.ctl("start")
         empty = app.log_of("stop")
     assert not empty.frames
@@ -233,6 +238,32 @@ def test_top_watches_an_app_that_writes_no_log(tmp_path, keep):
             finally:
                 top.kill()
     assert not (tmp_path / "logs").exists()
+
+
+def test_a_viewer_gets_more_of_the_past_than_its_socket_holds(tmp_path):
+    with simulated(tmp_path, "", "hz=1000 latch=0 panel=0", {"keep": 600}) as app:
+        app.await_lines(1200)
+        with connect(sockets()[0]) as viewer:
+            viewer.sendall(b"follow 600000\n")
+            viewer.recv(1, socket.MSG_PEEK)
+            app.await_lines(20)
+            frames = (line["frame"] for line in map(json.loads, viewer.makefile())
+                      if line["type"] == "frame")
+            assert list(islice(frames, 1300)) == list(range(1300))
+
+
+def test_a_suspended_app_neither_acts_late_nor_hides_the_newest_log(tmp_path):
+    with simulated(tmp_path, "fps=50") as app:
+        app.await_lines(3)
+        os.kill(app.pid, signal.SIGSTOP)
+        os.waitid(os.P_PID, app.pid, os.WSTOPPED)
+        with connect(sockets()[0]) as client:
+            client.sendall(b"set fps 30\n")
+        logs = os.environ | {"PRESENTSCOPE_DIR": str(tmp_path / "logs")}
+        assert ".jsonl" in command("top", "--once", env=logs).stdout
+        os.kill(app.pid, signal.SIGCONT)
+        assert app.status()["fps"] == 0
+        assert "process 4194999 has" in command("ctl", "--pid", 4194999, "stop", status=2).stderr
 
 
 def test_a_start_takes_the_place_of_a_delay(tmp_path):

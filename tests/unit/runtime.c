@@ -121,8 +121,8 @@ int main(void)
     CHECK(ps_settings_parse(&settings, PS_SETTING_DIR, mkdtemp(folder)));
     CHECK(ps_settings_parse(&settings, PS_SETTING_LABEL, "a run"));
     CHECK(ps_settings_parse(&settings, PS_SETTING_CAPTURE, "manual"));
-    ps_runtime_init(&runtime, &settings);
     ps_settings_imply(&settings);
+    ps_runtime_init(&runtime, &settings);
     bound_memory(&settings);
 
     struct ps_track *track = ps_track_create(false);

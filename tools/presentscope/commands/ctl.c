@@ -9,7 +9,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define LIST_PATIENCE_MS 2000
 #define LOG_PATIENCE_MS 40000 /* the app gives up first, and says why */
 
 enum verb {
@@ -57,7 +56,7 @@ static void list(const struct apps *apps, double pid, bool json)
     for (size_t i = 0; i < apps->count; i++) {
         if (only && only != &apps->items[i])
             continue;
-        struct reply reply = ask_app(&apps->items[i], "status", LIST_PATIENCE_MS);
+        struct reply reply = ask_app(&apps->items[i], "status", BRIEF_PATIENCE_MS);
 
         cJSON_AddItemToArray(array, json_of_reply(&apps->items[i], &reply));
         table_add_text(&table, "%d", apps->items[i].pid);

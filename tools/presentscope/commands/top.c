@@ -167,26 +167,22 @@ static bool has_waiting_input(void)
     return !isatty(STDIN_FILENO) && ioctl(STDIN_FILENO, FIONREAD, &bytes) == 0 && bytes > 0;
 }
 
-/* The caller frees it. NULL if the app is writing none that can be read from here. */
-static char *log_of_app(const struct app *app)
-{
-    struct reply reply = ask_app(app, "status", USUAL_PATIENCE_MS);
-    const struct fact *log = reply_find(&reply, "log");
-    char *path = log && access(log->exact, R_OK) == 0 ? format_text("%s", log->exact) : NULL;
-
-    reply_finish(&reply);
-    return path;
-}
-
-static bool is_any_logging(const struct apps *apps)
+/* Leaves out the apps that are suspended. Returns the path of a log that one writes, or NULL. */
+static char *keep_answering(struct apps *apps)
 {
     char *path = NULL;
 
-    for (size_t i = 0; i < apps->count && !path; i++)
-        path = log_of_app(&apps->items[i]);
-    bool is_found = path;
-    free(path);
-    return is_found;
+    for (size_t i = apps->count; i-- > 0;) {
+        struct reply reply = ask_app(&apps->items[i], "status", BRIEF_PATIENCE_MS);
+        const struct fact *log = reply_find(&reply, "log");
+
+        if (reply.error)
+            apps_remove(apps, i);
+        if (!path && log && access(log->exact, R_OK) == 0)
+            path = format_text("%s", log->exact);
+        reply_finish(&reply);
+    }
+    return path;
 }
 
 /* Returns the name of what is to be watched. For an app, `descriptor` is its connection. */
@@ -199,18 +195,16 @@ static char *choose_subject(struct view *view, struct operands operands, double 
         return choose_log(operands);
 
     struct apps apps = find_apps();
-    char *name;
-    if (isnan(pid) && apps.count != 1 && (apps.count == 0 || is_any_logging(&apps))) {
+    char *name = isnan(pid) ? keep_answering(&apps) : NULL;
+    if (isnan(pid) && (apps.count == 0 || (name && apps.count > 1))) {
+        free(name);
         name = choose_log(operands);
-    } else {
+    } else if (!name) {
         const struct app *app = choose_app(&apps, pid);
 
-        name = isnan(pid) ? log_of_app(app) : NULL;
-        view->is_app = !name;
-        if (view->is_app) {
-            name = format_text("process %d", app->pid);
-            *descriptor = follow_app(app, view->last_seconds);
-        }
+        view->is_app = true;
+        name = format_text("process %d", app->pid);
+        *descriptor = follow_app(app, view->last_seconds);
     }
     apps_finish(&apps);
     return name;

@@ -81,12 +81,19 @@ struct apps find_apps(void)
     return apps;
 }
 
+void apps_remove(struct apps *apps, size_t index)
+{
+    struct app *app = &apps->items[index];
+
+    free(app->folder);
+    free(app->name);
+    memmove(app, app + 1, (--apps->count - index) * sizeof(*app));
+}
+
 void apps_finish(struct apps *apps)
 {
-    for (size_t i = 0; i < apps->count; i++) {
-        free(apps->items[i].folder);
-        free(apps->items[i].name);
-    }
+    while (apps->count)
+        apps_remove(apps, apps->count - 1);
     free(apps->items);
 }
 
@@ -112,7 +119,7 @@ const struct app *choose_app(const struct apps *apps, double pid)
              "with PRESENTSCOPE=1 PRESENTSCOPE_CONTROL=1");
     if (isnan(pid))
         fail("%zu apps are running; choose one with --pid: %s", apps->count, pids);
-    fail("process %g has no control socket; these have: %s", pid, pids);
+    fail("process %.0f has no control socket; these have: %s", pid, pids);
 }
 
 /* Returns the connection, or -1. */

@@ -17,6 +17,7 @@ struct apps {
 };
 
 struct apps find_apps(void);
+void apps_remove(struct apps *apps, size_t index);
 void apps_finish(struct apps *apps);
 
 /* The one with that id, or with NAN the only one. Otherwise it fails. */
@@ -37,6 +38,7 @@ const struct fact *reply_find(const struct reply *reply, const char *name);
 void reply_finish(struct reply *reply);
 
 #define USUAL_PATIENCE_MS 5000
+#define BRIEF_PATIENCE_MS 2000 /* when every app is asked in turn */
 
 /* Returns a descriptor that gives a log from `back_seconds` ago on, or fails. */
 int follow_app(const struct app *app, double back_seconds);
