@@ -79,9 +79,12 @@ void ps_x11_feed_init(struct ps_x11_feed *feed, struct ps_swapchain *swapchain)
 
 PS_HOT void ps_x11_after_present(struct ps_x11_feed *feed, const struct ps_present *present)
 {
-    /* After these two, no later present to the swapchain reaches the server either. */
-    if (PS_RARELY(present->result < 0 && present->result != VK_ERROR_OUT_OF_DATE_KHR &&
-                  present->result != VK_ERROR_SURFACE_LOST_KHR))
+    if (!PS_RARELY(present->result < 0))
+        return;
+    /* After these two, Mesa sends no later present of the swapchain either. */
+    bool is_last =
+        present->result == VK_ERROR_OUT_OF_DATE_KHR || present->result == VK_ERROR_SURFACE_LOST_KHR;
+    if (!is_last || feed->series.is_on_trial)
         ps_x11_give_up(feed->listener, &feed->series,
                        "a present failed, so the X server's events could no longer be counted");
 }

@@ -73,20 +73,28 @@ static void add_time(struct ps_resolved_frame *resolved, const struct testimony 
     outcome->status = outcome->reason ? PS_UNKNOWN : PS_DISPLAYED;
 }
 
+static void strip(struct ps_outcome *outcome, enum ps_status status, const char *reason)
+{
+    *outcome =
+        (struct ps_outcome){.stage_ns[PS_STAGE_QUEUE_END] = outcome->stage_ns[PS_STAGE_QUEUE_END],
+                            .error_ns = outcome->error_ns,
+                            .status = (uint8_t)status,
+                            .reason = reason};
+}
+
 static void testify(struct ps_resolved_frame *resolved, const struct testimony *heard,
                     enum ps_stage shown)
 {
     struct ps_outcome *outcome = &resolved->outcome;
-    bool is_hidden = heard->reason == ps_x11_unmapped_reason;
-    if (heard->status == PS_DISCARDED || is_hidden)
-        *outcome = (struct ps_outcome){.stage_ns[PS_STAGE_QUEUE_END] =
-                                           outcome->stage_ns[PS_STAGE_QUEUE_END],
-                                       .error_ns = outcome->error_ns,
-                                       .status = heard->status,
-                                       .reason = heard->reason};
-    else if (heard->status == PS_DISPLAYED &&
-             (outcome->status != PS_DISCARDED || heard->estimate == PS_ESTIMATE_ARRIVAL))
-        add_time(resolved, heard, shown);
+    /* In immediate mode, Mesa's own time is that of an earlier vblank. */
+    bool needs_event = resolved->frame.mode == PS_MODE_IMMEDIATE;
+    if (heard->status == PS_DISPLAYED) {
+        if (outcome->status != PS_DISCARDED || heard->estimate == PS_ESTIMATE_ARRIVAL)
+            add_time(resolved, heard, shown);
+    } else if (heard->status == PS_DISCARDED || heard->reason == ps_x11_unmapped_reason ||
+               needs_event) {
+        strip(outcome, heard->status, heard->reason);
+    }
 }
 
 static bool annotate(struct ps_annotator *annotator, struct ps_resolved_frame *resolved,
@@ -113,6 +121,9 @@ static bool annotate(struct ps_annotator *annotator, struct ps_resolved_frame *r
     }
     witness->is_silent |=
         has_ended || is_overdue || ps_now() - witness->awaited_ns > LONGEST_LAG_NS;
+    if (witness->is_silent && !witness->may_be_bypassed)
+        testify(resolved, &(struct testimony){.reason = "the X server's event for it did not come"},
+                witness->shown);
     return witness->is_silent;
 }
 

@@ -15,7 +15,7 @@ struct ps_x11_listener;
  * Returns once events are being selected, or after a second if the server is grabbed. Returns NULL
  * on success, else the reason in a string constant. The survey is that of this moment.
  */
-const char *ps_x11_listen(const struct ps_x11_window *window, struct ps_x11_listener **listener,
+const char *ps_x11_listen(const struct ps_x11_window *window, struct ps_x11_listener **started,
                           struct ps_x11_survey *survey);
 
 /* Takes NULL, and is harmless in a forked child. It does not wait for the thread. */

@@ -2,6 +2,7 @@
 #include "app.h"
 
 #include <dlfcn.h>
+#include <stdlib.h>
 #include <xcb/xcb.h>
 
 #include <vulkan/vulkan_xcb.h>
@@ -13,7 +14,7 @@ static xcb_connection_t *connection;
 
 static void connect_to_server(void)
 {
-    connection = XCB(connect)(NULL, NULL);
+    connection = XCB(connect)(getenv("SCRIPTED_APP_DISPLAY"), NULL);
     CHECK(XCB(connection_has_error)(connection) ? VK_ERROR_INITIALIZATION_FAILED : VK_SUCCESS);
 }
 

@@ -23,26 +23,26 @@ struct dri3_version {
     uint32_t major, minor;
 };
 
-unsigned xcb_dri3_query_version(xcb_connection_t *connection, uint32_t major, uint32_t minor);
-struct dri3_version *xcb_dri3_query_version_reply(xcb_connection_t *connection, unsigned cookie,
+unsigned xcb_dri3_query_version(xcb_connection_t *c, uint32_t major, uint32_t minor);
+struct dri3_version *xcb_dri3_query_version_reply(xcb_connection_t *c, unsigned cookie,
                                                   xcb_generic_error_t **error);
-xcb_void_cookie_t xcb_dri3_fence_from_fd(xcb_connection_t *connection, xcb_drawable_t drawable,
+xcb_void_cookie_t xcb_dri3_fence_from_fd(xcb_connection_t *c, xcb_drawable_t drawable,
                                          uint32_t fence, uint8_t is_triggered, int32_t descriptor);
 int xshmfence_await(void *fence);
 
-xcb_query_extension_cookie_t xcb_query_extension(xcb_connection_t *connection, uint16_t length,
+xcb_query_extension_cookie_t xcb_query_extension(xcb_connection_t *c, uint16_t name_len,
                                                  const char *name)
 {
-    bool is_dri3 = length == 4 && memcmp(name, "DRI3", 4) == 0;
-    return REAL("libxcb.so.1", xcb_query_extension)(connection, length, is_dri3 ? "SYNC" : name);
+    bool is_dri3 = name_len == 4 && memcmp(name, "DRI3", 4) == 0;
+    return REAL("libxcb.so.1", xcb_query_extension)(c, name_len, is_dri3 ? "SYNC" : name);
 }
 
-unsigned xcb_dri3_query_version(xcb_connection_t *connection, uint32_t major, uint32_t minor)
+unsigned xcb_dri3_query_version(xcb_connection_t *c, uint32_t major, uint32_t minor)
 {
     return 0;
 }
 
-struct dri3_version *xcb_dri3_query_version_reply(xcb_connection_t *connection, unsigned cookie,
+struct dri3_version *xcb_dri3_query_version_reply(xcb_connection_t *c, unsigned cookie,
                                                   xcb_generic_error_t **error)
 {
     struct dri3_version *version = calloc(1, sizeof(*version));
@@ -50,12 +50,11 @@ struct dri3_version *xcb_dri3_query_version_reply(xcb_connection_t *connection, 
     return version;
 }
 
-xcb_void_cookie_t xcb_dri3_fence_from_fd(xcb_connection_t *connection, xcb_drawable_t drawable,
+xcb_void_cookie_t xcb_dri3_fence_from_fd(xcb_connection_t *c, xcb_drawable_t drawable,
                                          uint32_t fence, uint8_t is_triggered, int32_t descriptor)
 {
     close(descriptor);
-    return REAL("libxcb-sync.so.1", xcb_sync_create_fence)(connection, drawable, fence,
-                                                           is_triggered);
+    return REAL("libxcb-sync.so.1", xcb_sync_create_fence)(c, drawable, fence, is_triggered);
 }
 
 int xshmfence_await(void *fence)
@@ -77,14 +76,12 @@ static xcb_generic_event_t *record(xcb_generic_event_t *any)
     return any;
 }
 
-xcb_generic_event_t *xcb_wait_for_special_event(xcb_connection_t *connection,
-                                                xcb_special_event_t *queue)
+xcb_generic_event_t *xcb_wait_for_special_event(xcb_connection_t *c, xcb_special_event_t *se)
 {
-    return record(REAL("libxcb.so.1", xcb_wait_for_special_event)(connection, queue));
+    return record(REAL("libxcb.so.1", xcb_wait_for_special_event)(c, se));
 }
 
-xcb_generic_event_t *xcb_poll_for_special_event(xcb_connection_t *connection,
-                                                xcb_special_event_t *queue)
+xcb_generic_event_t *xcb_poll_for_special_event(xcb_connection_t *c, xcb_special_event_t *se)
 {
-    return record(REAL("libxcb.so.1", xcb_poll_for_special_event)(connection, queue));
+    return record(REAL("libxcb.so.1", xcb_poll_for_special_event)(c, se));
 }

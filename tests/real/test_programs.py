@@ -5,8 +5,10 @@ import re
 import pytest
 
 from bench import stack
+from cli.command import COMMAND, window, words
 from harness.launch import validation_prefix
 from real.programs import WESTON, XVFB, only_log, run, vkcube
+from real.x_servers import DRI3_STAND_IN
 
 FRAMES = 30
 FEATURES = {"PRESENTSCOPE_GPU": "1", "PRESENTSCOPE_STALLS": "1"}
@@ -69,6 +71,23 @@ def test_every_present_is_logged(tmp_path, name, features):
     assert "presentscope:" not in output
     log = check_accounts(tmp_path, session)
     assert any("gpu_busy_ns" in frame for frame in log.frames) == bool(features)
+
+
+def test_an_xlib_window_gets_the_x11_source(tmp_path):
+    variables = stack.environment(tmp_path, [stack.presentscope()]) | {"LD_PRELOAD": DRI3_STAND_IN}
+    run([*XVFB, *mpv()], variables)
+    log = only_log(tmp_path)
+    assert {swapchain["source"] for swapchain in log.swapchains} == {"x11"}
+    assert window(log.path)["latency_is_estimate"]
+    assert "Scanout 100.0% copied by the X server" in words("summary", log.path)
+
+
+def test_doctor_knows_the_x11_source(tmp_path):
+    said = " ".join(run([*XVFB, COMMAND, "doctor"], {
+        "XDG_DATA_HOME": str(tmp_path), "XDG_DATA_DIRS": str(tmp_path), "WAYLAND_DISPLAY": "",
+        "LD_PRELOAD": DRI3_STAND_IN}).split())
+    assert "X11 source x11: latency to first pixel out" in said
+    assert "These are estimates: the time is that of the X server's copy" in said
 
 
 def validation():

@@ -11,7 +11,6 @@ import pytest
 
 import harness
 from bench import stack
-from cli.command import COMMAND, window, words
 from harness.launch import SANITIZER_OPTIONS, driver_library, sanitizer_runtime
 from real.programs import only_log, run
 from real.x_servers import DRI3_STAND_IN, XVFB, XWAYLAND, give_dot_clock, x_server
@@ -98,10 +97,6 @@ def test_every_frame_agrees_with_the_events_that_mesa_read(tmp_path, timed_xvfb,
             assert (frame["scanout"], frame["estimate"]) == ("copied", "copy")
     assert "discarded" in values(log.frames, "status") or "mailbox" not in switches
 
-    [path] = tmp_path.glob("*.jsonl")
-    assert window(path)["latency_is_estimate"]
-    assert "Scanout 100.0% copied by the X server" in words("summary", path)
-
 
 @contextlib.contextmanager
 def compositing(display):
@@ -175,6 +170,11 @@ def test_a_driver_that_sends_plain_images(tmp_path, xvfb):
     assert all("may not use its Present extension" in frame["reason"] for frame in log.frames)
 
 
+def test_a_server_that_display_does_not_name(tmp_path, xvfb, timed_xvfb):
+    log = play(tmp_path, timed_xvfb, "frames=3 pause=200", SCRIPTED_APP_DISPLAY=xvfb)
+    assert log.frames[-1]["status"] == "displayed" and not log.of("refresh")
+
+
 def test_an_app_that_has_grabbed_the_server_runs_on(tmp_path):
     with x_server(XVFB) as display:
         log = play(tmp_path, display, "frames=5 grab_server")
@@ -232,15 +232,13 @@ def test_a_driver_that_numbers_otherwise_gets_no_times(tmp_path, xwayland, first
     assert "not numbered like the app's presents" in log.frames[0]["reason"]
 
 
+def test_mesas_time_is_not_believed_without_vsync_and_without_an_event(tmp_path, timed_xvfb):
+    log = simulate(tmp_path, timed_xvfb, "mode=immediate", "mesa-x11 first_serial=900").log
+    assert (values(log.frames, "status"), values(log.frames, "latency_ns")) == ({"unknown"}, {None})
+
+
 def test_gamescope_that_cannot_bypass_xwayland(tmp_path, xwayland):
     log = simulate(tmp_path, xwayland, "frames=15", "mesa-wayland missing=1", env=GAMESCOPE).log
     for frame in answered(log):
         assert frame["status"] == "unknown" and "could not bypass Xwayland" in frame["reason"]
         assert "dequeued_ns" in frame and "latency_ns" not in frame
-
-
-def test_doctor_knows_the_source(tmp_path, xvfb):
-    clean = {"XDG_DATA_HOME": str(tmp_path), "XDG_DATA_DIRS": str(tmp_path), "WAYLAND_DISPLAY": ""}
-    said = " ".join(run([COMMAND, "doctor"], variables(tmp_path, xvfb) | clean).split())
-    assert "X11 source x11: latency to first pixel out" in said
-    assert "These are estimates: the time is that of the X server's copy" in said
