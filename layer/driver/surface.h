@@ -15,7 +15,8 @@ struct ps_surface {
     /* These belong to the thread that creates a swapchain for the surface. */
     struct ps_x11_listener *x11_listener; /* NULL while no source needs it */
     struct ps_x11_survey x11_survey;      /* as it was when the latest listener began */
-    const char *x11_fault;                /* why there can be none */
+    const char *x11_fault;                /* why the latest could not begin */
+    int64_t x11_retry_ns;
 };
 
 /* Only what the device has enabled as well. */

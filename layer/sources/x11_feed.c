@@ -2,6 +2,9 @@
 
 #include "base/hot.h"
 
+/* Each attempt on a grabbed server holds the app up. */
+#define RETRY_SPACING_NS (30 * PS_SECOND)
+
 static bool is_wanted(const struct ps_swapchain_setup *setup)
 {
     const struct ps_device *device = setup->device;
@@ -14,12 +17,25 @@ static bool is_wanted(const struct ps_swapchain_setup *setup)
 void ps_x11_prepare(const struct ps_swapchain_setup *setup)
 {
     struct ps_surface *surface = setup->surface;
-    if (!ps_is_x11(surface) || surface->x11_listener || surface->x11_fault || !is_wanted(setup))
+    const struct ps_device *device = setup->device;
+    if (!ps_is_x11(surface) || !is_wanted(setup) || ps_now() < surface->x11_retry_ns)
         return;
-    surface->x11_fault =
-        surface->x11.server.address.ss_family == AF_UNSPEC
-            ? PS_X11_NO_CONNECTION
-            : ps_x11_listen(&surface->x11, &surface->x11_listener, &surface->x11_survey);
+    if (surface->x11.server.address.ss_family == AF_UNSPEC) {
+        surface->x11_fault = PS_X11_NO_CONNECTION;
+        return;
+    }
+    /* A new swapchain often follows a change of mode, so an earlier survey will not do for that. */
+    if (surface->x11_listener && !(device->can.timing && device->quirks.x11_timing_needs_dot_clock))
+        return;
+
+    struct ps_x11_listener *listener = NULL;
+    surface->x11_fault = ps_x11_listen(&surface->x11, &listener, &surface->x11_survey);
+    if (surface->x11_fault)
+        surface->x11_retry_ns = ps_now() + RETRY_SPACING_NS;
+    if (surface->x11_listener)
+        ps_x11_drop(listener);
+    else
+        surface->x11_listener = listener;
 }
 
 void ps_x11_settle(struct ps_swapchain *swapchain)

@@ -1,12 +1,14 @@
 #include "x11/connection.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <netdb.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/uio.h>
 #include <sys/un.h>
+#include <unistd.h>
 
 #define LOCAL_PREFIX "/tmp/.X11-unix/X"
 
@@ -38,10 +40,30 @@ static bool name_of(const struct ps_x11_server *server, char *name, size_t size)
            snprintf(name, size, "%s:%ld", host, strtol(port, NULL, 10) - X_TCP_PORT) < (int)size;
 }
 
+/* libxcb's socket cannot be moved, and must not become a standard stream that the app has closed.
+ */
+static xcb_connection_t *connect_above_standard_streams(const struct ps_xcb_library *xcb,
+                                                        const char *name)
+{
+    struct ps_identity placeholders[STDERR_FILENO + 1] = {0};
+    int descriptor;
+    while ((descriptor = open("/", O_PATH | O_CLOEXEC)) >= 0 && descriptor <= STDERR_FILENO)
+        placeholders[descriptor] = ps_identify(descriptor);
+    if (descriptor >= 0)
+        close(descriptor);
+
+    xcb_connection_t *handle = xcb->connect(name, NULL);
+    for (descriptor = 0; descriptor <= STDERR_FILENO; descriptor++) {
+        if (ps_is_still(descriptor, placeholders[descriptor]))
+            close(descriptor);
+    }
+    return handle;
+}
+
 static bool try_name(struct ps_x11_connection *connection, const char *name,
                      const struct ps_x11_server *wanted)
 {
-    xcb_connection_t *handle = connection->xcb.connect(name, NULL);
+    xcb_connection_t *handle = connect_above_standard_streams(&connection->xcb, name);
     int socket = connection->xcb.get_file_descriptor(handle);
     struct ps_x11_server reached = ps_x11_server_behind(socket);
     if (!ps_x11_is_same_server(&reached, wanted)) {

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #define LONGEST_START_NS PS_SECOND
-#define WINDOW_SURVEY_NS (250 * PS_MS)
+#define COMPOSITOR_SURVEY_NS (250 * PS_MS)
 #define MODE_SURVEY_NS (2 * PS_SECOND)
 /* The server completes a hidden window's presents once a second. */
 #define LONGEST_UNHEARD_NS (1100 * PS_MS)
@@ -24,7 +24,7 @@ struct ps_x11_listener {
     /* The thread's, which sets `is_ready` once others may read the socket and its identity. */
     struct ps_x11_connection connection;
     struct ps_x11_survey survey;
-    int64_t window_surveyed_ns, modes_surveyed_ns;
+    int64_t compositor_surveyed_ns, modes_surveyed_ns;
 
     pthread_mutex_t lock;
     pthread_cond_t started;
@@ -68,7 +68,7 @@ static const char *start(struct ps_x11_listener *listener)
         return fault;
     if (!ps_x11_survey(connection, listener->window.id, &listener->survey))
         return "the X server does not know the window";
-    listener->window_surveyed_ns = listener->modes_surveyed_ns = ps_now();
+    listener->compositor_surveyed_ns = listener->modes_surveyed_ns = ps_now();
 
     xcb_present_select_input_request_t request = {
         .eid = connection->xcb.generate_id(connection->handle),
@@ -82,10 +82,9 @@ static const char *start(struct ps_x11_listener *listener)
 
 static void keep_survey_fresh(struct ps_x11_listener *listener, int64_t now_ns)
 {
-    /* A window that is about to be mapped must not lose its first frames. */
-    if (!listener->survey.is_viewable || now_ns - listener->window_surveyed_ns > WINDOW_SURVEY_NS) {
-        ps_x11_survey_window(&listener->connection, &listener->survey);
-        listener->window_surveyed_ns = now_ns;
+    if (now_ns - listener->compositor_surveyed_ns > COMPOSITOR_SURVEY_NS) {
+        ps_x11_survey_compositor(&listener->connection, &listener->survey);
+        listener->compositor_surveyed_ns = now_ns;
     }
     if (now_ns - listener->modes_surveyed_ns > MODE_SURVEY_NS) {
         ps_x11_survey_modes(&listener->connection, &listener->survey);
@@ -96,6 +95,10 @@ static void keep_survey_fresh(struct ps_x11_listener *listener, int64_t now_ns)
 static void handle(struct ps_x11_listener *listener, const xcb_generic_event_t *any)
 {
     const xcb_present_complete_notify_event_t *event = (const void *)any;
+    if (any->response_type == XCB_UNMAP_NOTIFY)
+        listener->survey.is_viewable = false;
+    if (any->response_type == XCB_MAP_NOTIFY || any->response_type == XCB_REPARENT_NOTIFY)
+        ps_x11_survey_window(&listener->connection, &listener->survey);
     if (event->response_type != XCB_GE_GENERIC ||
         event->extension != listener->survey.present_opcode ||
         event->event_type != XCB_PRESENT_COMPLETE_NOTIFY ||

@@ -105,11 +105,27 @@ void ps_x11_survey_modes(const struct ps_x11_connection *connection, struct ps_x
 
 void ps_x11_survey_window(const struct ps_x11_connection *connection, struct ps_x11_survey *survey)
 {
+    for (xcb_window_t window = survey->window; window != XCB_NONE && window != survey->root;) {
+        struct {
+            xcb_change_window_attributes_request_t head;
+            uint32_t events;
+        } watch = {{.window = window, .value_mask = XCB_CW_EVENT_MASK},
+                   XCB_EVENT_MASK_STRUCTURE_NOTIFY};
+        ps_x11_tell(connection, NULL, XCB_CHANGE_WINDOW_ATTRIBUTES, &watch, sizeof(watch));
+        xcb_query_tree_request_t ask_family = {.window = window};
+        xcb_query_tree_reply_t *family = ASK(NULL, XCB_QUERY_TREE, ask_family);
+        window = family ? family->parent : XCB_NONE;
+        free(family);
+    }
     xcb_get_window_attributes_request_t ask_state = {.window = survey->window};
     xcb_get_window_attributes_reply_t *state = ASK(NULL, XCB_GET_WINDOW_ATTRIBUTES, ask_state);
     survey->is_viewable = state && state->map_state == XCB_MAP_STATE_VIEWABLE;
     free(state);
+}
 
+void ps_x11_survey_compositor(const struct ps_x11_connection *connection,
+                              struct ps_x11_survey *survey)
+{
     xcb_get_selection_owner_request_t ask_owner = {.selection = survey->compositor_selection};
     xcb_get_selection_owner_reply_t *owner = ASK(NULL, XCB_GET_SELECTION_OWNER, ask_owner);
     survey->has_compositor = owner && owner->owner != XCB_NONE;
@@ -186,6 +202,7 @@ bool ps_x11_survey(const struct ps_x11_connection *connection, xcb_window_t wind
         ps_x11_opcode(connection, &xwayland) || has_xwayland_output(connection, survey->root);
     survey->compositor_selection = compositor_selection(connection, survey->root);
     ps_x11_survey_window(connection, survey);
+    ps_x11_survey_compositor(connection, survey);
     ps_x11_survey_modes(connection, survey);
     return ps_x11_is_open(connection);
 }

@@ -23,8 +23,12 @@ extern xcb_extension_t ps_x11_present;
 bool ps_x11_survey(const struct ps_x11_connection *connection, xcb_window_t window,
                    struct ps_x11_survey *survey);
 
-/* These bring its second and its third part up to date. */
+/* Updates `is_viewable`, and has the server tell when the window or an ancestor changes. */
 void ps_x11_survey_window(const struct ps_x11_connection *connection, struct ps_x11_survey *survey);
+
+/* These update `has_compositor`, and the last part. */
+void ps_x11_survey_compositor(const struct ps_x11_connection *connection,
+                              struct ps_x11_survey *survey);
 void ps_x11_survey_modes(const struct ps_x11_connection *connection, struct ps_x11_survey *survey);
 
 #endif

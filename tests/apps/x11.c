@@ -26,6 +26,17 @@ void x11_set_mapped(const struct window *window, bool is_mapped)
     CHECK(XCB(request_check)(connection, cookie) ? VK_ERROR_SURFACE_LOST_KHR : VK_SUCCESS);
 }
 
+void x11_before_recreation(void)
+{
+    const char *command = getenv("SCRIPTED_APP_BEFORE_RECREATION");
+    if (!command)
+        return;
+    /* The shell is not to get the libraries that were preloaded for the app. */
+    unsetenv("LD_PRELOAD");
+    if (system(command) != 0) /* NOLINT(cert-env33-c): it is the test's own */
+        CHECK(VK_ERROR_UNKNOWN);
+}
+
 /* A new surface gets the window of the one before. */
 void x11_surface_create(struct window *window)
 {

@@ -145,10 +145,10 @@ def test_no_frame_gets_the_event_of_another_swapchain(tmp_path, xvfb, how):
 
 
 def test_an_unmapped_window_shows_nothing(tmp_path, xvfb):
-    log = play(tmp_path, xvfb, "frames=20 mode=immediate at=0:hide at=1:cpu:300 at=10:cpu:300 "
-                               "at=11:show")
-    assert values(log.frames[1:8], "reason") == {"the window was not mapped"}
-    assert values(log.frames[11:15], "status") == {"displayed"}
+    log = play(tmp_path, xvfb, "frames=30 mode=immediate cpu=10 pause=200 at=5:hide at=20:show")
+    # Newer Mesa sends presents from a thread, so the last few before a change can come after it.
+    assert values(log.frames[5:15], "reason") == {"the window was not mapped"}
+    assert values(log.frames[20:], "status") == {"displayed"}
 
 
 def test_one_queued_frame_waits_for_the_x_server(tmp_path, xvfb):
@@ -198,6 +198,23 @@ def test_mesa_is_not_asked_for_timing_without_a_dot_clock(tmp_path, xvfb, dri3, 
     log = simulate(tmp_path, xvfb, "frames=8", "mesa-x11 no_dot_clock", env=stand_in).log
     assert log.swapchains[0]["source"] == source
     assert "present_timing: the X server's mode has no dot clock" in log.swapchains[0]["reason"]
+
+
+def test_a_mode_without_a_dot_clock_that_comes_later(tmp_path):
+    with x_server(XVFB) as display:
+        give_dot_clock(display)
+        log = simulate(tmp_path, display, "frames=9 at=4:recreate", "mesa-x11", env={
+            "SCRIPTED_APP_BEFORE_RECREATION": "xrandr --output screen --mode 640x480"
+        }).log
+    assert [line["source"] for line in log.swapchains] == ["present_timing", "x11"]
+
+
+def test_our_connection_never_becomes_a_closed_standard_stream(tmp_path, xvfb):
+    """The app's own connection takes the first of them."""
+    check = {"SCRIPTED_APP_BEFORE_RECREATION": "[ -S /proc/$PPID/fd/0 -a ! -S /proc/$PPID/fd/2 ]"}
+    run(["sh", "-c", 'exec "$0" surface=x11 frames=3 at=1:recreate <&- 2>&-', harness.APP],
+        variables(tmp_path, xvfb) | check)
+    assert only_log(tmp_path).swapchains[0]["source"] == "x11"
 
 
 def test_present_timing_learns_that_a_frame_was_copied(tmp_path, timed_xvfb):
