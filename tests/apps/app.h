@@ -293,6 +293,7 @@ VkResult window_acquire(struct window *window, VkSemaphore semaphore);
 const VkAllocationCallbacks *allocator(void);
 
 /* x11.c */
+void x11_before_recreation(void);
 void x11_surface_create(struct window *window);
 void x11_set_mapped(const struct window *window, bool is_mapped);
 

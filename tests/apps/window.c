@@ -164,6 +164,7 @@ void window_recreate(struct window *window, int how)
     const struct device *device = window->player->device;
     VkSwapchainKHR old = window->swapchain;
     quiesce(window);
+    x11_before_recreation();
     if (how == EVENT_RECREATE_BADLY && create_swapchain(window, old, BAD_WIDTH) == VK_SUCCESS)
         CHECK(VK_ERROR_UNKNOWN);
     if (how != EVENT_RECREATE) {

@@ -4,13 +4,14 @@ import re
 import sys
 from pathlib import Path
 
-from bench import calls, hud, pacing, resources
+from bench import calls, hud, pacing, resources, windows
 from conftest import drop_user_settings
 from games import bench as games
 
 PARTS = {
     "calls": calls.beside_other_layers,
     "vkcube": calls.real_vkcube,
+    "windows": windows.tables,
     "options": calls.options,
     "threads": calls.threads,
     "resources": resources.tables,

@@ -35,9 +35,11 @@ struct sessions check_sessions(double timeout_s)
 static const char *advice(const struct window_system *system, const struct swapchain *swapchain)
 {
     bool has_queue_end = swapchain->stages && strstr(swapchain->stages, "queue_end");
+    bool is_copied = false;
 
-    if (is_display_stage(swapchain->stage) &&
-        swapchain->span.frames[0].estimate == PS_ESTIMATE_COPY)
+    for (size_t i = 0; i < swapchain->span.count; i++)
+        is_copied |= swapchain->span.frames[i].estimate == PS_ESTIMATE_COPY;
+    if (is_display_stage(swapchain->stage) && is_copied)
         return "a full-screen window that the X server flips gets exact display times";
     if (is_display_stage(swapchain->stage))
         return has_queue_end ? NULL
