@@ -1,5 +1,6 @@
 #include "input/gamepads.h"
 
+#include "base/descriptor.h"
 #include "base/memory.h"
 
 #include <dirent.h>
@@ -75,7 +76,8 @@ static void add_device(struct ps_gamepads *gamepads, int folder, const char *nam
         if (!gamepads->devices[i].identity.inode)
             unused = &gamepads->devices[i];
     }
-    int descriptor = unused ? openat(folder, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+    int descriptor = ps_above_standard_streams(
+        unused ? openat(folder, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1);
     if (descriptor < 0)
         return;
     ioctl(descriptor, EVIOCSCLOCKID, &(int){CLOCK_MONOTONIC});
@@ -103,7 +105,8 @@ void ps_gamepads_open(struct ps_gamepads *gamepads, const char *root, int epoll,
 {
     *gamepads = (struct ps_gamepads){.hearing = hearing, .root = root, .epoll = epoll};
     ps_arrival_advance(&gamepads->arrival);
-    watch(gamepads, &gamepads->folder, inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
+    watch(gamepads, &gamepads->folder,
+          ps_above_standard_streams(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)));
     scan(gamepads);
 }
 

@@ -1,6 +1,10 @@
 #include "input/input.h"
 
+#include "base/hot.h"
 #include "base/say.h"
+#include "input/listener.h"
+
+#include <presentscope/keys.h>
 
 #include <stdlib.h>
 
@@ -59,11 +63,23 @@ static void release(struct ps_annotator *annotator)
     free(annotator);
 }
 
+/* Hotkeys that merely came with the HUD are not worth a warning. */
+static void explain(struct ps_swapchain *swapchain, const char *reason)
+{
+    const struct ps_settings *settings = swapchain->setup.settings;
+    bool wants_times = ps_choice(settings, PS_SETTING_INPUT);
+    if (wants_times || ps_hotkeys_were_asked_for(settings)) {
+        ps_swapchain_no_effect(swapchain, wants_times ? PS_SETTING_INPUT : PS_SETTING_HOTKEYS,
+                               reason);
+        PS_WARN_ONCE("no %s: %s", wants_times ? "input times" : "hotkeys", reason);
+    }
+}
+
 void ps_input_attach(struct ps_swapchain *swapchain)
 {
     const struct ps_swapchain_setup *setup = &swapchain->setup;
-    bool times_input = ps_choice(setup->settings, PS_SETTING_INPUT);
-    if (!times_input && !ps_choice(setup->settings, PS_SETTING_HOTKEYS))
+    if (!ps_choice(setup->settings, PS_SETTING_INPUT) &&
+        !ps_choice(setup->settings, PS_SETTING_HOTKEYS))
         return;
 
     const char *reason = "there was no memory for it";
@@ -72,8 +88,7 @@ void ps_input_attach(struct ps_swapchain *swapchain)
         tier ? ps_listener_join(setup->device->runtime, setup->surface, &reason) : NULL;
     if (!swapchain->listener) {
         free(tier);
-        swapchain->track->stream.facts.input_reason = times_input ? reason : NULL;
-        ps_warn_of_no_input(setup->settings, reason);
+        explain(swapchain, reason);
         return;
     }
     *tier = (struct tier){.annotator = {.annotate = annotate, .release = release},
@@ -81,6 +96,13 @@ void ps_input_attach(struct ps_swapchain *swapchain)
     if (ps_listener_journal(tier->listener))
         tier->reader = ps_journal_open(ps_listener_journal(tier->listener));
     ps_add_annotator(&swapchain->track->annotators, &tier->annotator);
+}
+
+PS_ASIDE void ps_input_collect(struct ps_swapchain *swapchain)
+{
+    const char *fault = ps_listener_collect(swapchain->listener);
+    if (fault)
+        explain(swapchain, fault);
 }
 
 void ps_input_detach(struct ps_swapchain *swapchain)

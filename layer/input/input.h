@@ -6,13 +6,15 @@
 #define PS_INPUT_INPUT_H
 
 #include "driver/swapchain.h"
-#include "input/listener.h"
 
 /*
  * Before the track is adopted, and before any annotator that reads `input` is added. It sets the
  * swapchain's `listener`, unless neither input times nor hotkeys are wanted or it warns why not.
  */
 void ps_input_attach(struct ps_swapchain *swapchain);
+
+/* Before each present of a swapchain that has a listener. */
+void ps_input_collect(struct ps_swapchain *swapchain);
 
 /* Before the track is closed. */
 void ps_input_detach(struct ps_swapchain *swapchain);

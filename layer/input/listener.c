@@ -1,6 +1,6 @@
 #include "input/listener.h"
 
-#include "base/hot.h"
+#include "base/descriptor.h"
 #include "base/say.h"
 #include "base/thread.h"
 #include "input/gamepads.h"
@@ -9,6 +9,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <unistd.h>
@@ -20,6 +21,7 @@ struct ps_listener {
     struct ps_hearing hearing;
     atomic_uint references; /* the thread's, and one for each swapchain */
     atomic_bool is_busy, is_stopped;
+    _Atomic(const char *) fault;
 
     /* Constant. */
     struct ps_runtime *runtime;
@@ -28,6 +30,7 @@ struct ps_listener {
     struct ps_wayland_input *wayland;
     int epoll, requests[2];
     struct ps_identity requests_identity;
+    char device_root[PATH_MAX];
 
     /* Under the lock of the list. */
     struct ps_listener *next;
@@ -37,16 +40,6 @@ struct ps_listener {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct ps_listener *listeners;
 
-void ps_warn_of_no_input(const struct ps_settings *settings, const char *reason)
-{
-    if (ps_choice(settings, PS_SETTING_INPUT))
-        PS_WARN_ONCE("no input times: %s", reason);
-    else if (ps_hotkeys_were_asked_for(settings))
-        PS_WARN_ONCE("no hotkeys: %s", reason);
-    else
-        ps_say(PS_DEBUG, "no hotkeys: %s", reason);
-}
-
 /* An app that closes descriptors wholesale takes the pipe with the rest. */
 static bool has_descriptors(const struct ps_listener *listener)
 {
@@ -54,13 +47,17 @@ static bool has_descriptors(const struct ps_listener *listener)
            ps_is_still(listener->requests[1], listener->requests_identity);
 }
 
+static void close_descriptors(const struct ps_listener *listener)
+{
+    close(listener->epoll);
+    close(listener->requests[0]);
+    close(listener->requests[1]);
+}
+
 static void destroy(struct ps_listener *listener)
 {
-    if (has_descriptors(listener)) {
-        close(listener->epoll);
-        close(listener->requests[0]);
-        close(listener->requests[1]);
-    }
+    if (has_descriptors(listener))
+        close_descriptors(listener);
     free(listener->hearing.journal);
     free(listener);
 }
@@ -75,7 +72,7 @@ static void request(struct ps_hearing *hearing, enum ps_hotkey hotkey)
 static void serve_requests(const struct ps_listener *listener)
 {
     for (uint8_t hotkey; read(listener->requests[0], &hotkey, 1) == 1;) {
-        if (hotkey != WAKE)
+        if (hotkey < PS_HOTKEY_COUNT)
             ps_hotkey_act(listener->runtime, hotkey);
     }
 }
@@ -104,10 +101,8 @@ static bool rest(struct ps_listener *listener)
 static void listen_until_stopped(struct ps_listener *listener, struct ps_x11_input *x11)
 {
     struct ps_gamepads gamepads = {0};
-    /* The tests keep devices of their own there. */
-    const char *root = getenv("PRESENTSCOPE_DEVICE_ROOT");
     if (listener->hearing.journal)
-        ps_gamepads_open(&gamepads, root ? root : "", listener->epoll, &listener->hearing);
+        ps_gamepads_open(&gamepads, listener->device_root, listener->epoll, &listener->hearing);
     ps_say(PS_DEBUG, "listening for input");
 
     for (bool is_last = false; !is_last && has_descriptors(listener);) {
@@ -132,7 +127,7 @@ static void *run(void *argument)
         struct ps_x11_input x11;
         const char *reason = ps_x11_input_open(&x11, &listener->window, &listener->hearing);
         if (reason) {
-            ps_warn_of_no_input(ps_settings_of(listener->runtime), reason);
+            atomic_store(&listener->fault, reason);
             atomic_store(&listener->is_stopped, true);
         } else {
             await_readable(listener, x11.connection.socket);
@@ -145,21 +140,36 @@ static void *run(void *argument)
     return NULL;
 }
 
+static bool open_descriptors(struct ps_listener *listener)
+{
+    int *requests = listener->requests;
+    if (pipe2(requests, O_CLOEXEC | O_NONBLOCK) != 0)
+        return false;
+    requests[0] = ps_above_standard_streams(requests[0]);
+    requests[1] = ps_above_standard_streams(requests[1]);
+    listener->epoll = ps_above_standard_streams(epoll_create1(EPOLL_CLOEXEC));
+    if (requests[0] < 0 || requests[1] < 0 || listener->epoll < 0) {
+        close_descriptors(listener);
+        return false;
+    }
+    listener->requests_identity = ps_identify(requests[0]);
+    await_readable(listener, requests[0]);
+    return true;
+}
+
 static const char *start(struct ps_listener *listener)
 {
     const struct ps_settings *settings = ps_settings_of(listener->runtime);
+    /* The tests keep devices of their own there. Read later, it could race with a setenv. */
+    const char *root = getenv("PRESENTSCOPE_DEVICE_ROOT");
+    snprintf(listener->device_root, sizeof(listener->device_root), "%s", root ? root : "");
     listener->hearing.hotkeys = ps_hotkeys_of(settings);
     listener->hearing.on_hotkey = request;
     if (ps_choice(settings, PS_SETTING_INPUT) && !(listener->hearing.journal = ps_journal_create()))
         return "there was no memory for it";
 
-    listener->epoll = epoll_create1(EPOLL_CLOEXEC);
-    if (listener->epoll < 0 || pipe2(listener->requests, O_CLOEXEC | O_NONBLOCK) != 0) {
-        close(listener->epoll);
+    if (!open_descriptors(listener))
         return "the app has no descriptors left";
-    }
-    listener->requests_identity = ps_identify(listener->requests[0]);
-    await_readable(listener, listener->requests[0]);
 
     const char *reason = NULL;
     if (listener->display && !(listener->wayland = ps_wayland_input_start(
@@ -247,10 +257,11 @@ void ps_listener_release(struct ps_listener *listener)
         destroy(listener);
 }
 
-PS_ASIDE void ps_listener_collect(struct ps_listener *listener)
+const char *ps_listener_collect(struct ps_listener *listener)
 {
     if (listener->wayland)
         ps_wayland_input_collect(listener->wayland);
+    return atomic_load(&listener->fault);
 }
 
 struct ps_journal *ps_listener_journal(const struct ps_listener *listener)

@@ -20,16 +20,13 @@ struct ps_listener *ps_listener_join(struct ps_runtime *runtime, const struct ps
 void ps_listener_leave(struct ps_listener *listener);
 void ps_listener_release(struct ps_listener *listener);
 
-/* Before each present. It waits for nothing. */
-void ps_listener_collect(struct ps_listener *listener);
+/* Before each present. It waits for nothing. Returns NULL, or why it turned out not to work. */
+const char *ps_listener_collect(struct ps_listener *listener);
 
 /* NULL if only hotkeys are wanted. */
 struct ps_journal *ps_listener_journal(const struct ps_listener *listener);
 
 /* Whether every event that has reached us by now is in the journal. */
 bool ps_listener_has_caught_up(const struct ps_listener *listener);
-
-/* Once, and only if the user asked: hotkeys that merely came with the HUD are not worth a line. */
-void ps_warn_of_no_input(const struct ps_settings *settings, const char *reason);
 
 #endif

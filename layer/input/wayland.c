@@ -22,6 +22,7 @@
 #define BACKLOG_BYTES 1024
 #define POINTER_WATCH_NS (10 * PS_MS)
 #define IDLE_NS (200 * PS_MS)
+#define LONGEST_READ_NS (500 * PS_MS)
 
 /* The client's headers number requests only. */
 enum {
@@ -68,6 +69,8 @@ struct ps_wayland_input {
     const struct ps_wayland_connection *connection;
     struct wl_event_queue *queue;
     struct wl_proxy *registry;
+
+    pthread_mutex_t reading; /* while our thread may be using the socket */
 
     pthread_mutex_t lock;       /* over the rest, and while events are handled */
     struct ps_hearing *hearing; /* NULL while stopped */
@@ -359,6 +362,7 @@ static struct ps_wayland_input *create(const struct ps_wayland_connection *conne
     }
 
     pthread_mutex_init(&input->lock, NULL);
+    pthread_mutex_init(&input->reading, NULL);
     for (int i = 0; i < MOST_SEATS; i++)
         input->seats[i].input = input;
     input->next = inputs;
@@ -397,6 +401,11 @@ void ps_wayland_input_stop(struct ps_wayland_input *input)
         input->connection->wl.display_flush(input->connection->display);
     }
     pthread_mutex_unlock(&input->lock);
+
+    /* A read waits for every thread that has announced one, and that may be this very thread. */
+    struct timespec limit = ps_timespec(ps_read_clock(CLOCK_REALTIME) + LONGEST_READ_NS);
+    if (pthread_mutex_timedlock(&input->reading, &limit) == 0)
+        pthread_mutex_unlock(&input->reading);
 }
 
 void ps_wayland_input_collect(struct ps_wayland_input *input)
@@ -408,24 +417,26 @@ void ps_wayland_input_collect(struct ps_wayland_input *input)
     pthread_mutex_unlock(&input->lock);
 }
 
-/* What it reads waits in each owner's queue, the app's included, as after the driver's reads. */
-static void empty_socket(const struct ps_wayland_connection *connection)
+static bool has_backlog(const struct ps_wayland_connection *connection)
 {
-    for (int bytes; ioctl(connection->socket, FIONREAD, &bytes) == 0 && bytes >= BACKLOG_BYTES;) {
-        if (!ps_wayland_read(connection, connection->queue, 0))
-            break;
-    }
+    int bytes;
+    return ioctl(connection->socket, FIONREAD, &bytes) == 0 && bytes >= BACKLOG_BYTES;
 }
 
 int64_t ps_wayland_input_tend(struct ps_wayland_input *input)
 {
+    const struct ps_wayland_connection *connection = input->connection;
+    pthread_mutex_lock(&input->reading);
     pthread_mutex_lock(&input->lock);
-    bool is_live = input->hearing && ps_wayland_is_open(input->connection);
+    bool is_live = input->hearing && ps_wayland_is_open(connection);
     bool has_pointer = is_live && input->hearing->journal;
-    if (is_live)
-        empty_socket(input->connection);
     if (is_live && ps_now() - input->arrival.by_ns >= IDLE_NS)
         handle_queued_locked(input);
     pthread_mutex_unlock(&input->lock);
-    return has_pointer ? POINTER_WATCH_NS : IDLE_NS;
+
+    /* What is read waits in each owner's queue, the app's included, as after the driver's reads. */
+    bool has_read =
+        is_live && has_backlog(connection) && ps_wayland_read(connection, connection->queue, 0);
+    pthread_mutex_unlock(&input->reading);
+    return has_read ? 0 : has_pointer ? POINTER_WATCH_NS : IDLE_NS;
 }

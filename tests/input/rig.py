@@ -103,14 +103,7 @@ class Desktop:
         return {"XDG_RUNTIME_DIR": folder,
                 "WAYLAND_DISPLAY": next(Path(folder).glob("wayland-?")).name}
 
-    @contextmanager
-    def play(self, folder: Path, switches: str = "", settings: Optional[Mapping[str, object]] = {},
-             env: Mapping[str, str] = {}) -> Iterator["Player"]:
-        """Starts the app, with the layer unless `settings` is None, and waits until it has focus.
-
-        When the block ends, the app is asked to exit, and must do so cleanly.
-        """
-        folder = Path(tempfile.mkdtemp(dir=folder, prefix="play"))
+    def environment(self, folder: Path, settings: Optional[Mapping[str, object]]) -> dict[str, str]:
         variables = {
             "VK_ICD_FILENAMES": str(LAVAPIPE), "LP_NUM_THREADS": "0", "NODEVICE_SELECT": "1",
             "XDG_DATA_DIRS": str(BUILD / "share"), "PRESENTSCOPE_DIR": str(folder / "logs"),
@@ -119,6 +112,17 @@ class Desktop:
         if settings is not None:
             variables["PRESENTSCOPE"] = "1"
             variables |= {f"PRESENTSCOPE_{key.upper()}": str(settings[key]) for key in settings}
+        return variables
+
+    @contextmanager
+    def play(self, folder: Path, switches: str = "", settings: Optional[Mapping[str, object]] = {},
+             env: Mapping[str, str] = {}) -> Iterator["Player"]:
+        """Starts the app, with the layer unless `settings` is None, and waits until it has focus.
+
+        When the block ends, the app is asked to exit, and must do so cleanly.
+        """
+        folder = Path(tempfile.mkdtemp(dir=folder, prefix="play"))
+        variables = self.environment(folder, settings)
         command = [str(TOOLS / "answering-app"), f"window={self.window_system}",
                    f"size={self.size}", *switches.split()]
         with open(folder / "stderr", "w") as errors, running(

@@ -1,11 +1,14 @@
 """Gamepads, as named pipes that carry the kernel's events."""
 import os
+import re
 import struct
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import pytest
+
+from .rig import running, wait_until
 
 EV_KEY, EV_ABS = 1, 3
 BTN_SOUTH, ABS_X, ABS_HAT0X, KEY_Q, KEY_A = 0x130, 0, 0x10, 16, 30
@@ -43,9 +46,16 @@ def send(pipe, kind, code, value, clock=time.monotonic_ns):
     return now_ns
 
 
+def descriptors(process):
+    targets = {}
+    for link in Path(f"/proc/{process.pid}/fd").iterdir():
+        with suppress(OSError):  # It has just been closed.
+            targets[int(link.name)] = os.readlink(link)
+    return targets
+
+
 def opened(player):
-    links = [link.resolve() for link in Path(f"/proc/{player.process.pid}/fd").iterdir()]
-    return sorted(link.name for link in links if link.name.startswith("event"))
+    return re.findall(r"/(event\d+) ", " ".join([*descriptors(player.process).values(), ""]))
 
 
 def heard(player):
@@ -88,3 +98,14 @@ def test_hotkeys_alone_open_no_gamepad(x11, devices, tmp_path):
     devices.plug("event3", BTN_SOUTH)
     with x11.play(tmp_path, "", {"hotkeys": 1}, devices.variables) as player:
         assert not opened(player)
+
+
+def test_no_descriptor_of_ours_takes_the_place_of_a_closed_stream(x11, devices, tmp_path):
+    devices.plug("event3", BTN_SOUTH)
+    variables = x11.environment(tmp_path, {"input": 1}) | devices.variables
+    with running(["sh", "-c", "exec vkcube --width 64 --height 64 <&- >&- 2>&-"],
+                 env=os.environ | variables) as app:
+        wait_until(lambda: "event3" in "".join(descriptors(app).values()),
+                   lambda: str(descriptors(app)))
+        streams = [target for number, target in descriptors(app).items() if number <= 2]
+    assert not [target for target in streams if re.search("pipe:|event|inotify", target)]

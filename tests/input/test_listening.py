@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+import harness
+from cli.command import words
 from harness import APP, BUILD, MS
 from real.programs import WESTON, only_log, run
 
@@ -167,3 +169,12 @@ def test_a_compositor_without_a_seat(tmp_path):
     run([*WESTON, "env", *(f"{key}={value}" for key, value in variables.items()),
          APP, "surface=desktop", "frames=8", "at=4:new-surface"], {})
     assert not any("input_ns" in frame for frame in only_log(tmp_path).frames)
+
+
+@pytest.mark.parametrize("surface", ["headless", "xcb"])
+def test_a_window_that_cannot_be_listened_to_says_why(tmp_path, surface):
+    result = harness.run(tmp_path, f"surface={surface} frames=10", settings=INPUT, warnings=1)
+    [line] = result.log.of("no_effect", setting="input")
+    assert line["reason"] in result.messages[0]
+    summary = words("summary", result.log.path)
+    assert line["reason"] in summary and "none came" not in summary

@@ -62,8 +62,3 @@ def test_the_header_is_c_plus_plus_too():
     subprocess.run(["clang", "-x", "c++", "-std=c++11", "-fsyntax-only", "-Wall", "-Wextra",
                     "-pedantic", "-Werror", "-include", ROOT / "include/presentscope/markers.h",
                     "-"], input=b"", check=True, timeout=60)
-
-
-def test_a_window_that_gets_no_input_says_why(tmp_path):
-    result = harness.run(tmp_path, "frames=5", settings={"input": 1}, warnings=1)
-    assert result.log.swapchains[0]["input_reason"] in result.messages[0]

@@ -34,11 +34,14 @@ void say_input_latency(struct sentence *verdict, const struct summary *summary)
         summary->latency_is_estimate ? "an estimated " : "", latency->p50 / NS_PER_MS);
 }
 
-static const char *reason_for_no_input(const struct log *log, const struct window *window)
+/* If not, another note says why. */
+static bool could_listen(const struct swapchain *swapchain)
 {
-    const char *reason = log->swapchains[window->last].input_reason;
-
-    return reason || !log->timed_input ? reason : "none came while the app had focus";
+    for (size_t i = 0; i < MOST_FUTILE_SETTINGS; i++) {
+        if (swapchain->futile[i].reason && strcmp(swapchain->futile[i].name, "input") == 0)
+            return false;
+    }
+    return true;
 }
 
 void note_input(struct notes *notes, const struct log *log, const struct window *window,
@@ -63,6 +66,7 @@ void note_input(struct notes *notes, const struct log *log, const struct window 
                  "Input latency is inferred, and a lower bound: an engine's own pipeline can show "
                  "an event some frames later%s",
                  log->watched ? "" : "; --watch center measures that too");
-    else if (summary->span.count && reason_for_no_input(log, window))
-        add_note(notes, "There are no input times: %s", reason_for_no_input(log, window));
+    else if (summary->span.count && log->timed_input &&
+             could_listen(&log->swapchains[window->last]))
+        add_note(notes, "There are no input times: none came while the app had focus");
 }
