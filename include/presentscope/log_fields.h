@@ -31,7 +31,6 @@
     ROW(swapchain, gpu, string) \
     ROW(swapchain, driver, string) \
     ROW(swapchain, gpu_reason, string) \
-    ROW(swapchain, input_reason, string) \
     ROW(swapchain, stages, array) \
     ROW(swapchain, display_stage, string) \
     ROW(swapchain, create_begin_ns, integer) \

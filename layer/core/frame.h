@@ -20,7 +20,7 @@ struct ps_swapchain_facts {
     uint32_t number;
     /* The window's previous swapchain, and the capture that its last present belonged to. */
     uint32_t replaces, replaced_in_capture;
-    const char *source, *window_system, *gpu_reason, *input_reason;
+    const char *source, *window_system, *gpu_reason;
     char reason[1024];
     char gpu[PS_NAME_SIZE], driver[PS_NAME_SIZE];
     unsigned stages;

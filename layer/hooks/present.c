@@ -5,7 +5,7 @@
 #include "gpu/gpu.h"
 #include "hooks/image.h"
 #include "hooks/present_chain.h"
-#include "input/listener.h"
+#include "input/input.h"
 #include "input/markers.h"
 #include "pacing/pacer.h"
 #include "sources/source.h"
@@ -95,7 +95,7 @@ static void prepare_frame(struct ps_present *present, const VkPresentInfoKHR *in
     struct ps_device *device = swapchain->setup.device;
     present->frame.mode = ps_present_mode_of(swapchain->mode);
     if (PS_RARELY(swapchain->listener))
-        ps_listener_collect(swapchain->listener);
+        ps_input_collect(swapchain);
     if (PS_RARELY(device->markers))
         ps_markers_take(device->markers, (uint64_t)swapchain->handle, &present->frame);
     if (PS_RARELY(device->gpu))

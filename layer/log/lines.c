@@ -84,7 +84,6 @@ cJSON *ps_swapchain_line(const struct ps_swapchain_facts *facts, uint32_t replac
         ps_json_text(line, PS_KEY(swapchain, app_present_mode),
                      ps_present_mode_names[facts->app_present_mode]);
     ps_json_text(line, PS_KEY(swapchain, gpu_reason), facts->gpu_reason);
-    ps_json_text(line, PS_KEY(swapchain, input_reason), facts->input_reason);
     return line;
 }
 

@@ -236,13 +236,19 @@ void log_finish(struct log *log)
 {
     for (size_t i = 0; i < log->swapchain_count; i++) {
         const struct swapchain *s = &log->swapchains[i];
-        char *texts[] = {s->source,           s->reason,
-                         s->stages,           s->gpu,
-                         s->driver,           s->window_system,
-                         s->pacing_method,    s->pacing_reason,
-                         s->app_present_mode, s->unknown_reason,
-                         s->lost_reason,      s->gpu_reason,
-                         s->input_reason,     s->app};
+        char *texts[] = {s->source,
+                         s->reason,
+                         s->stages,
+                         s->gpu,
+                         s->driver,
+                         s->window_system,
+                         s->pacing_method,
+                         s->pacing_reason,
+                         s->app_present_mode,
+                         s->unknown_reason,
+                         s->lost_reason,
+                         s->gpu_reason,
+                         s->app};
         free_all(texts, LENGTH(texts));
         for (size_t k = 0; k < LENGTH(s->futile); k++)
             free_all((char *[]){s->futile[k].name, s->futile[k].reason}, 2);

@@ -118,7 +118,6 @@ struct swapchain {
     char *source, *reason, *stages, *gpu, *driver, *window_system, *app_present_mode;
     char *pacing_method, *pacing_reason;
     struct futile_setting futile[MOST_FUTILE_SETTINGS];
-    char *input_reason;
     char *unknown_reason, *lost_reason, *gpu_reason; /* the first that the log gives */
     double width, height, image_count, create_begin, create_end;
     enum ps_stage stage;

@@ -178,7 +178,6 @@ static void take_swapchain(struct records *records, yyjson_val *line)
     swapchain->window_system = text(line, PS_KEY(swapchain, window_system));
     swapchain->app_present_mode = text(line, PS_KEY(swapchain, app_present_mode));
     swapchain->gpu_reason = text(line, PS_KEY(swapchain, gpu_reason));
-    swapchain->input_reason = text(line, PS_KEY(swapchain, input_reason));
     swapchain->stages = describe_stages(yyjson_obj_get(line, PS_KEY(swapchain, stages)));
     swapchain->width = number(records, line, PS_KEY(swapchain, width));
     swapchain->height = number(records, line, PS_KEY(swapchain, height));

@@ -138,7 +138,7 @@ static void carry_swapchain(struct stream *stream, struct swapchain *s)
         &s->app,           &s->source,        &s->reason,         &s->stages,
         &s->gpu,           &s->driver,        &s->window_system,  &s->app_present_mode,
         &s->pacing_method, &s->pacing_reason, &s->unknown_reason, &s->lost_reason,
-        &s->gpu_reason,    &s->input_reason,
+        &s->gpu_reason,
     };
 
     carry_texts(stream, texts, LENGTH(texts));

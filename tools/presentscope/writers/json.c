@@ -413,7 +413,7 @@ void print_log_json(const struct log *log, const struct window *chosen, enum low
     }
     fputs("],\"windows\":[", stdout);
     for (size_t i = 0; i < log->window_count; i++) {
-        if (&log->windows[i] == chosen) {
+        if (chosen && &log->windows[i] == chosen) {
             print_item(json_with_hitches(log, chosen, &main_summary), i, is_alone);
             continue;
         }
