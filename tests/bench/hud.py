@@ -45,7 +45,7 @@ def presenting(setup: Setup, stage: Stage) -> Iterator[Reader]:
 
 
 def added_us(setups: list[Setup], stage: Stage) -> list[list[float]]:
-    """Both CPU times for each frame, less the first set-up's. All run at once, in the same noise."""
+    """Both CPU times for each frame, less the first set-up's. The set-ups run at once."""
     with ExitStack() as running:
         readers = [running.enter_context(presenting(setup, stage)) for setup in setups]
         time.sleep(WARM_UP_SECONDS)
