@@ -31,8 +31,8 @@ static struct ps_input tie(struct tier *tier, struct ps_journal *journal,
     else if (frame->number < tier->generated_until)
         return (struct ps_input){0};
 
-    struct ps_input input =
-        ps_journal_take(journal, &tier->reader, read_ns ? read_ns : frame->present.begin_ns);
+    int64_t drawn_ns = frame->present.begin_ns - frame->late_held_ns;
+    struct ps_input input = ps_journal_take(journal, &tier->reader, read_ns ? read_ns : drawn_ns);
     /* After presents that we were not shown, the events may have been theirs. */
     return frame->number == tier->next_number ? input : (struct ps_input){0};
 }

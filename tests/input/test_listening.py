@@ -178,3 +178,11 @@ def test_a_window_that_cannot_be_listened_to_says_why(tmp_path, surface):
     assert line["reason"] in result.messages[0]
     summary = words("summary", result.log.path)
     assert line["reason"] in summary and "none came" not in summary
+
+
+def test_a_press_during_a_late_sleep_belongs_to_the_next_frame(x11, tmp_path):
+    with x11.play(tmp_path, "fps=0", INPUT | {"fps": 20, "pacing": "late_sleep"}) as player:
+        player.press(8, rest_frames=1)
+    frames = check_presses(player)
+    assert sum(frame["frame"] == seen["frame"]
+               for frame, (_, seen) in zip(frames, player.presses())) >= 4
