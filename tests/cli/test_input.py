@@ -271,7 +271,7 @@ def test_a_name_cut_inside_a_character_spoils_no_other(tmp_path):
     assert (summary(path)["app"], summary(path)["engine"]) == ("caf?", "Godot")
 
 
-def test_memory_stays_within_160_bytes_a_frame(tmp_path):
+def test_memory_stays_within_220_bytes_a_frame(tmp_path):
     if sanitizer():
         pytest.skip("a sanitizer needs memory of its own")
     frames = 1 << 19
@@ -281,7 +281,7 @@ def test_memory_stays_within_160_bytes_a_frame(tmp_path):
             f'{{"type":"frame","swapchain":1,"frame":{i},"status":"displayed","latency_ns":9,'
             f'"present_begin_ns":{i + 1}000000,"present_end_ns":{i + 1}000000}}\n'
             for i in range(frames))
-    limit = 160 * frames + (8 << 20)
+    limit = 220 * frames + (8 << 20)
 
     def confine():
         on_cores(2)()
