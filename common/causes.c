@@ -8,7 +8,6 @@
 #define EXPLAINS 0.6 /* of the excess, in all of a thread's waits and work together */
 #define LEADS 0.25   /* for work or storage to be the cause, although a busy CPU stretched it */
 #define SATURATED 0.8
-#define MOST_NS_PER_BYTE 50 /* of kernel time that a transfer can account for */
 #define SAME_INSTANT 1e3
 #define FRESH_READING 1.1e9
 
@@ -67,7 +66,7 @@ static struct ps_finding examine(const struct ps_suspicion *suspicion,
     double storage = time_of(thread, PS_THREAD_STORAGE);
 
     double transfer = fmin(fmin(time_of(thread, PS_THREAD_KERNEL), work),
-                           time_of(thread, PS_THREAD_BYTES) * MOST_NS_PER_BYTE);
+                           time_of(thread, PS_THREAD_BYTES) * PS_MOST_NS_PER_BYTE);
     double frame = suspicion->close_up->values[PS_FRAME];
 
     if (work + runnable + storage < EXPLAINS * excess)
@@ -134,7 +133,7 @@ static struct others examine_others(const struct ps_suspicion *suspicion)
         const struct ps_thread *thread = &close_up->threads[i];
         struct ps_finding finding = examine(suspicion, thread), *kind = &others.bystander;
 
-        if (thread->presents)
+        if (thread->presents || ps_is_ours(thread))
             continue;
         if (held_frame_by_compiling(suspicion, thread)) {
             finding = blame(PS_CAUSE_COMPILE, PS_PROOF_COMPILE, thread,
@@ -152,16 +151,33 @@ static struct others examine_others(const struct ps_suspicion *suspicion)
     return others;
 }
 
+/* The main thread if it works on every frame, or else the busiest that does. */
+static const struct ps_thread *find_game_thread(const struct ps_sample *close_up)
+{
+    const struct ps_thread *busiest = NULL;
+
+    for (size_t i = 0; i < close_up->thread_count; i++) {
+        const struct ps_thread *thread = &close_up->threads[i];
+        double usual = thread->values[PS_THREAD_USUAL];
+
+        if (thread->presents || isnan(usual) || ps_is_ours(thread) ||
+            ps_is_software_renderer(thread->name))
+            continue;
+        if (thread->is_main)
+            return thread;
+        if (!busiest || usual > busiest->values[PS_THREAD_USUAL])
+            busiest = thread;
+    }
+    return busiest;
+}
+
 /* Under a translation layer the presenting thread's sleep says nothing, so the game's is sought. */
 static const struct ps_thread *find_sleeper(const struct ps_suspicion *suspicion)
 {
-    const struct ps_sample *close_up = suspicion->close_up;
-    const struct ps_thread *sleeper = suspicion->is_translated ? NULL : ps_presenter(close_up);
+    const struct ps_thread *sleeper = ps_presenter(suspicion->close_up);
 
-    for (size_t i = 0; i < close_up->thread_count && !sleeper; i++) {
-        if (close_up->threads[i].is_main)
-            sleeper = &close_up->threads[i];
-    }
+    if (!sleeper || suspicion->is_translated)
+        sleeper = find_game_thread(suspicion->close_up);
     return sleeper && time_of(sleeper, PS_THREAD_ASLEEP) >= suspicion->excess / 2 &&
                    extra_activity(sleeper) <= (1 - EXPLAINS) * suspicion->excess
                ? sleeper
@@ -241,7 +257,7 @@ static struct ps_finding ask_the_kernel(const struct ps_suspicion *suspicion)
     const struct ps_sample *close_up = suspicion->close_up;
     struct ps_finding suspected = {suspicion->suspect, PS_PROOF_STEP, NAN, NULL, NULL};
 
-    if (!close_up) {
+    if (!close_up || isnan(close_up->values[PS_FROZEN])) {
         struct ps_finding lacking = {PS_CAUSE_UNKNOWN, PS_PROOF_LACKING, NAN, NULL, NULL};
         return needs_close_up(suspicion) ? lacking : suspected;
     }

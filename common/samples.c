@@ -110,6 +110,11 @@ static bool begins_with(const char *text, const char *start)
     return text && strncasecmp(text, start, strlen(start)) == 0;
 }
 
+bool ps_is_ours(const struct ps_thread *thread)
+{
+    return !thread->is_main && !thread->presents && begins_with(thread->name, "presentscope");
+}
+
 bool ps_is_software_renderer(const char *gpu_or_thread_name)
 {
     return begins_with(gpu_or_thread_name, "llvmpipe") ||

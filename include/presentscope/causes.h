@@ -37,6 +37,9 @@ extern const struct ps_name ps_cause_names[PS_CAUSE_COUNT];
 #define PS_HITCH_FACTOR_ON_GRID 1.4 /* three refreshes among twos is a hitch */
 #define PS_HITCH_FACTOR_OFF_GRID 1.8
 
+/* The most time that a transfer is taken to account for: storage that moves 20 MB a second. */
+#define PS_MOST_NS_PER_BYTE 50
+
 struct ps_suspicion {
     enum ps_cause suspect; /* PS_CAUSE_CPU stands for any time outside Vulkan's calls */
     double begin, end;     /* of the hitch */

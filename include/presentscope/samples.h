@@ -113,6 +113,9 @@ double ps_read_time(const struct ps_sample *reading);
 /* NULL if there is none, or if several threads present. */
 const struct ps_thread *ps_presenter(const struct ps_sample *sample);
 
+/* Whether it is one of the layer's own. */
+bool ps_is_ours(const struct ps_thread *thread);
+
 /* A software renderer's threads do the GPU's work, not the app's. */
 bool ps_is_software_renderer(const char *gpu_or_thread_name);
 

@@ -1,5 +1,7 @@
 #include "system/files.h"
 
+#include "base/descriptor.h"
+
 #include <fcntl.h>
 #include <math.h>
 #include <stdarg.h>
@@ -12,7 +14,8 @@ __attribute__((format(printf, 1, 0))) static int open_path(const char *format, v
 {
     char path[2 * PS_PATH_SIZE];
     int length = vsnprintf(path, sizeof(path), format, arguments);
-    return length < (int)sizeof(path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    return length < (int)sizeof(path) ? ps_above_standard_streams(open(path, O_RDONLY | O_CLOEXEC))
+                                      : -1;
 }
 
 #define OPEN_PATH(file, format)                                                                    \
@@ -21,29 +24,7 @@ __attribute__((format(printf, 1, 0))) static int open_path(const char *format, v
     int file = open_path(format, arguments);                                                       \
     va_end(arguments)
 
-int ps_open(const char *format, ...)
-{
-    OPEN_PATH(file, format);
-    return file;
-}
-
-DIR *ps_open_folder(const char *format, ...)
-{
-    OPEN_PATH(file, format);
-    DIR *folder = file < 0 ? NULL : fdopendir(file);
-    if (!folder)
-        ps_close(&file);
-    return folder;
-}
-
-void ps_close(int *file)
-{
-    if (*file >= 0)
-        close(*file);
-    *file = -1;
-}
-
-size_t ps_reread(int file, char *text, size_t size)
+static size_t read_start(int file, char *text, size_t size)
 {
     ssize_t length = file < 0 ? 0 : pread(file, text, size - 1, 0);
     length = length < 0 ? 0 : length;
@@ -51,20 +32,59 @@ size_t ps_reread(int file, char *text, size_t size)
     return (size_t)length;
 }
 
+static size_t read_and_close(int file, char *text, size_t size)
+{
+    size_t length = read_start(file, text, size);
+    if (file >= 0)
+        close(file);
+    return length;
+}
+
+struct ps_kept_file ps_keep_open(const char *format, ...)
+{
+    OPEN_PATH(file, format);
+    return (struct ps_kept_file){file, ps_identify(file)};
+}
+
+bool ps_is_kept(const struct ps_kept_file *file)
+{
+    return file->identity.inode != 0;
+}
+
+void ps_let_go(struct ps_kept_file *file)
+{
+    if (ps_is_kept(file) && ps_is_still(file->descriptor, file->identity))
+        close(file->descriptor);
+    *file = (struct ps_kept_file){0};
+}
+
+size_t ps_reread(struct ps_kept_file *file, char *text, size_t size)
+{
+    if (ps_is_kept(file) && !ps_is_still(file->descriptor, file->identity))
+        *file = (struct ps_kept_file){0};
+    return read_start(ps_is_kept(file) ? file->descriptor : -1, text, size);
+}
+
+DIR *ps_open_folder(const char *format, ...)
+{
+    OPEN_PATH(file, format);
+    DIR *folder = file < 0 ? NULL : fdopendir(file);
+    if (!folder && file >= 0)
+        close(file);
+    return folder;
+}
+
 size_t ps_read(char *text, size_t size, const char *format, ...)
 {
     OPEN_PATH(file, format);
-    size_t length = ps_reread(file, text, size);
-    ps_close(&file);
-    return length;
+    return read_and_close(file, text, size);
 }
 
 double ps_read_number(const char *format, ...)
 {
     char text[64];
     OPEN_PATH(file, format);
-    ps_reread(file, text, sizeof(text));
-    ps_close(&file);
+    read_and_close(file, text, sizeof(text));
     return ps_number_after(text, "");
 }
 

@@ -2,19 +2,29 @@
 #ifndef PS_SYSTEM_FILES_H
 #define PS_SYSTEM_FILES_H
 
+#include "base/identity.h"
+
 #include <dirent.h>
 #include <stddef.h>
 
 #define PS_PATH_SIZE 512
 #define PS_PATH_FORMAT(position) __attribute__((format(printf, position, (position) + 1)))
 
-/* Returns a descriptor for reading, or -1. */
-PS_PATH_FORMAT(1) int ps_open(const char *format, ...);
-PS_PATH_FORMAT(1) DIR *ps_open_folder(const char *format, ...);
-void ps_close(int *file); /* takes -1, and leaves it */
+/* A file that stays open, unless the app closes it or reuses its number. Zeroed, it is closed. */
+struct ps_kept_file {
+    int descriptor;
+    struct ps_identity identity;
+};
 
-/* These return the length, and end the text with a zero. */
-size_t ps_reread(int file, char *text, size_t size);
+PS_PATH_FORMAT(1) struct ps_kept_file ps_keep_open(const char *format, ...);
+bool ps_is_kept(const struct ps_kept_file *file);
+void ps_let_go(struct ps_kept_file *file);
+
+PS_PATH_FORMAT(1) DIR *ps_open_folder(const char *format, ...);
+
+/* These return the length, and end the text with a zero. The first lets go of a file that is lost.
+ */
+size_t ps_reread(struct ps_kept_file *file, char *text, size_t size);
 PS_PATH_FORMAT(3) size_t ps_read(char *text, size_t size, const char *format, ...);
 
 /* These return a whole number, or NAN. */

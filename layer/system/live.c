@@ -1,5 +1,8 @@
 #include "system/live.h"
 
+#include "base/memory.h"
+#include "base/time.h"
+
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,7 +1,9 @@
 #include "system/monitor.h"
 
+#include "base/memory.h"
 #include "base/say.h"
 #include "base/thread.h"
+#include "base/time.h"
 #include "log/sample_line.h"
 #include "system/sampler.h"
 #include "system/sensors.h"
@@ -22,13 +24,14 @@
 
 struct task {
     pthread_t thread;
-    bool has_thread;
+    bool has_thread, is_told_to_stop;
     sem_t stop, stopped;
 };
 
 struct ps_monitor {
     struct ps_pulse pulse;
-    struct ps_hub *hub;
+    ps_note_sink *post;
+    void *owner;
     int pid;
     bool wants_system, wants_sensors;
     double cpu_share;
@@ -58,7 +61,7 @@ static void publish(void *owner, const struct ps_sample *sample)
         return;
     *note = (struct ps_sample_note){
         {.kind = PS_NOTE_SAMPLE, .time_ns = (int64_t)sample->time, .size = sizeof(*note)}, *sample};
-    ps_hub_post(monitor->hub, &note->note);
+    monitor->post(monitor->owner, &note->note);
 }
 
 static bool is_posted_by(sem_t *semaphore, int64_t deadline_ns)
@@ -85,10 +88,12 @@ static void stop_locked(struct task *task)
 {
     if (!task->has_thread)
         return;
-    sem_post(&task->stop);
+    if (!task->is_told_to_stop)
+        sem_post(&task->stop);
+    task->is_told_to_stop = true;
     if (is_posted_by(&task->stopped, ps_now() + LONGEST_STOP_NS)) {
         pthread_join(task->thread, NULL);
-        task->has_thread = false;
+        task->has_thread = task->is_told_to_stop = false;
     }
 }
 
@@ -137,13 +142,13 @@ static void start_locked(struct ps_monitor *monitor, struct task *task, const ch
         PS_WARN_ONCE("cannot start a thread: the log will lack samples of the system");
 }
 
-/* One that was too slow to stop may have ended since. */
+/* One that was too slow to stop goes on if it has not yet heard, and is otherwise awaited. */
 static bool is_running_locked(struct task *task)
 {
-    if (task->has_thread && sem_trywait(&task->stopped) == 0) {
-        pthread_join(task->thread, NULL);
-        task->has_thread = false;
-    }
+    if (task->is_told_to_stop && sem_trywait(&task->stop) == 0)
+        task->is_told_to_stop = false;
+    if (task->is_told_to_stop)
+        stop_locked(task);
     return task->has_thread;
 }
 
@@ -159,14 +164,16 @@ void ps_monitor_start(struct ps_monitor *monitor, const char *pci)
     pthread_mutex_unlock(&monitor->lock);
 }
 
-static struct ps_monitor *create(struct ps_hub *hub, const struct ps_settings *settings)
+static struct ps_monitor *create(const struct ps_settings *settings, ps_note_sink *post,
+                                 void *owner)
 {
     struct ps_monitor *monitor = ps_alloc_lines(sizeof(*monitor));
     if (!monitor) {
         ps_warn_out_of_memory();
         return NULL;
     }
-    monitor->hub = hub;
+    monitor->post = post;
+    monitor->owner = owner;
     monitor->pid = getpid();
     monitor->wants_system = ps_choice(settings, PS_SETTING_SYSTEM);
     monitor->wants_sensors = ps_choice(settings, PS_SETTING_SENSORS);
@@ -178,13 +185,14 @@ static struct ps_monitor *create(struct ps_hub *hub, const struct ps_settings *s
     return monitor;
 }
 
-struct ps_monitor *ps_monitor_retain(struct ps_hub *hub, const struct ps_settings *settings)
+struct ps_monitor *ps_monitor_retain(const struct ps_settings *settings, ps_note_sink *post,
+                                     void *owner)
 {
     if (!ps_choice(settings, PS_SETTING_SYSTEM) && !ps_choice(settings, PS_SETTING_SENSORS))
         return NULL;
     struct ps_monitor *monitor = atomic_load(&current);
-    if (!monitor || monitor->hub != hub) {
-        struct ps_monitor *fresh = create(hub, settings);
+    if (!monitor || monitor->owner != owner) {
+        struct ps_monitor *fresh = create(settings, post, owner);
         if (!fresh)
             return NULL;
         if (atomic_compare_exchange_strong(&current, &monitor, fresh))

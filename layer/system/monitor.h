@@ -1,12 +1,12 @@
 /*
  * Runs the sampler and the sensors, each on a thread of its own so that a slow sensor cannot stop
- * the heartbeat, and posts their samples to the hub. A process has one monitor, which its devices
+ * the heartbeat, and posts their samples as notes. A process has one monitor, which its devices
  * share and which is never freed. Any thread may call these.
  */
 #ifndef PS_SYSTEM_MONITOR_H
 #define PS_SYSTEM_MONITOR_H
 
-#include "core/hub.h"
+#include "core/note.h"
 #include "system/pulse.h"
 
 #include <presentscope/samples.h>
@@ -14,8 +14,12 @@
 
 struct ps_monitor;
 
-/* Returns NULL if the settings ask for no samples, or without memory. A fork has another hub. */
-struct ps_monitor *ps_monitor_retain(struct ps_hub *hub, const struct ps_settings *settings);
+/* Takes a note over, on any thread. */
+typedef void ps_note_sink(void *owner, struct ps_note *note);
+
+/* Returns NULL if the settings ask for no samples, or without memory. A fork has another owner. */
+struct ps_monitor *ps_monitor_retain(const struct ps_settings *settings, ps_note_sink *post,
+                                     void *owner);
 
 /* Starts the threads, unless they run. `pci` is as in struct ps_sensor_choice. */
 void ps_monitor_start(struct ps_monitor *monitor, const char *pci);

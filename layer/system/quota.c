@@ -1,32 +1,30 @@
 #include "system/quota.h"
 
-#include "system/files.h"
-
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 /* With no quota, version 2 says "max" and version 1 says -1. */
-static int open_nearest(const char *root, const char *mount, char *group, const char *limit)
+static struct ps_kept_file open_nearest(const char *root, const char *mount, char *group,
+                                        const char *limit)
 {
     for (;;) {
         if (ps_read_number("%s%s%s/%s", root, mount, group, limit) > 0)
-            return ps_open("%s%s%s/cpu.stat", root, mount, group);
+            return ps_keep_open("%s%s%s/cpu.stat", root, mount, group);
         char *slash = strrchr(group, '/');
         if (!slash)
-            return -1;
+            return (struct ps_kept_file){0};
         *slash = '\0';
     }
 }
 
-int ps_quota_open(const char *root)
+struct ps_kept_file ps_quota_open(const char *root)
 {
     char text[4096], *rest = text;
-    int file = -1;
+    struct ps_kept_file file = {0};
     ps_read(text, sizeof(text), "%s/proc/self/cgroup", root);
 
     /* Each line is "number:controllers:path". */
-    for (char *line; file < 0 && (line = strsep(&rest, "\n"));) {
+    for (char *line; !ps_is_kept(&file) && (line = strsep(&rest, "\n"));) {
         strsep(&line, ":");
         char *controllers = strsep(&line, ":");
         if (!line)
@@ -39,7 +37,7 @@ int ps_quota_open(const char *root)
     return file;
 }
 
-double ps_quota_throttled(int file)
+double ps_quota_throttled(struct ps_kept_file *file)
 {
     char text[512];
     ps_reread(file, text, sizeof(text));

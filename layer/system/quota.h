@@ -2,13 +2,15 @@
 #ifndef PS_SYSTEM_QUOTA_H
 #define PS_SYSTEM_QUOTA_H
 
+#include "system/files.h"
+
 /*
- * Opens the statistics of the nearest cgroup that has a quota, or returns -1. `root` goes before
- * each path: it is "" outside tests.
+ * Opens the statistics of the nearest cgroup that has a quota, if one has. `root` goes before each
+ * path: it is "" outside tests.
  */
-int ps_quota_open(const char *root);
+struct ps_kept_file ps_quota_open(const char *root);
 
 /* For how many nanoseconds it has been throttled so far, or NAN. */
-double ps_quota_throttled(int file);
+double ps_quota_throttled(struct ps_kept_file *file);
 
 #endif

@@ -26,8 +26,9 @@
 
 #define SHORTEST_TICK_NS (10 * PS_MS)
 #define LONGEST_TICK_NS (100 * PS_MS)
-#define LONGEST_WAIT_FOR_FRAME_NS (20 * PS_MS) /* a standstill shorter than a wait may go unseen   \
-                                                */
+#define LONGEST_WAIT_FOR_FRAME_NS                                                                  \
+    (20 * PS_MS) /* a standstill shorter than a wait may go unseen                                 \
+                  */
 #define LEAST_STANDSTILL_NS (3 * PS_MS)
 
 #define FIRST_TALLY_NS (250 * PS_MS)
@@ -35,6 +36,7 @@
 #define TALLY_THREADS 4
 #define FOLLOWED_THREADS 5
 
+#define LEAST_USUAL_WORK_NS (20 * PS_US)
 #define SLOW_FACTOR 1.3
 #define RECENT_FRAMES 15
 #define LONG_DELAY_NS (30 * PS_MS)
@@ -47,6 +49,7 @@
 
 struct totals {
     int64_t time_ns, presents, frozen_ns;
+    int64_t blind_ticks; /* in which a standstill could not be told from a wait for a CPU */
     double over_quota;
 };
 
@@ -54,7 +57,8 @@ struct ps_sampler {
     struct ps_pulse *pulse;
     ps_sample_sink *sink;
     void *owner;
-    int pid, quota_file;
+    int pid;
+    struct ps_kept_file quota;
     double cpu_share;
 
     struct ps_task self;
@@ -70,6 +74,8 @@ struct ps_sampler {
 
     double counted[PS_PRESENTED]; /* the totals behind a tally's values, as last read */
     int64_t tally_due_ns;
+    bool has_tallied;
+    int game_tid; /* of the busiest thread that works on every frame and does not present */
     struct ps_tasks tasks;
 };
 
@@ -82,16 +88,11 @@ static int64_t active_ns(struct ps_schedule now, struct ps_schedule before)
     return now.running_ns - before.running_ns + now.runnable_ns - before.runnable_ns;
 }
 
-static bool is_followed(const struct ps_task *task)
-{
-    return task->file >= 0;
-}
-
 static void follow(struct ps_task *task)
 {
-    if (!task || is_followed(task))
+    if (!task || task->is_followed)
         return;
-    ps_task_keep_open(task, true);
+    task->is_followed = true;
     ps_task_read_schedule(task);
     ps_task_read_bytes(task);
     task->last_tick = task->now;
@@ -107,7 +108,8 @@ static void find_presenter(struct ps_sampler *sampler)
         follow(ps_tasks_find(&sampler->tasks, tid));
 }
 
-/* Time in which this thread was neither asleep by choice, nor running, nor runnable. */
+/* A standstill is time in which this thread was neither asleep by choice, nor running, nor
+ * runnable. */
 static void read_counters(struct ps_sampler *sampler)
 {
     int64_t now_ns = ps_now(), planned_ns = ps_max(sampler->due_ns - sampler->slept_from_ns, 0);
@@ -121,17 +123,18 @@ static void read_counters(struct ps_sampler *sampler)
     sampler->now.time_ns = now_ns;
     EACH_TASK(task, sampler)
     {
-        if (is_followed(task)) {
+        if (task->is_followed) {
             task->last_tick = task->now;
             ps_task_read_schedule(task);
             still_ns =
                 ps_min(still_ns, elapsed_ns - (task->now.running_ns - task->last_tick.running_ns));
         }
     }
-    if (sampler->quota_file >= 0) {
-        sampler->now.over_quota = ps_quota_throttled(sampler->quota_file);
+    if (ps_is_kept(&sampler->quota)) {
+        sampler->now.over_quota = ps_quota_throttled(&sampler->quota);
         still_ns -= (int64_t)ps_or_zero(sampler->now.over_quota - sampler->last_tick.over_quota);
     }
+    sampler->now.blind_ticks += !is_known;
     if (is_known && still_ns >= LEAST_STANDSTILL_NS)
         sampler->now.frozen_ns += still_ns;
 }
@@ -186,8 +189,12 @@ static void begin_frame(struct ps_sampler *sampler)
         sampler->compiled_ns[i] = atomic_load(&sampler->pulse->compilers[i].total_ns);
     EACH_TASK(task, sampler)
     {
+        if (task->is_followed && task->frame.is_set) {
+            task->frames_seen++;
+            task->frames_worked += task->now.running_ns > task->frame.from.running_ns;
+        }
         task->frame.is_set = false;
-        if (is_followed(task))
+        if (task->is_followed)
             begin_task_frame(task, task->last_tick);
     }
 }
@@ -205,7 +212,7 @@ static void watch_overdue_frame(struct ps_sampler *sampler, int64_t so_far_ns)
     }
     EACH_TASK(task, sampler)
     {
-        if (!is_followed(task) || !task->frame.is_set || !ps_task_read_state(task))
+        if (!task->is_followed || !task->frame.is_set || !ps_task_read_state(task))
             continue;
         if (!task->frame.is_overdue) {
             ps_task_read_bytes(task);
@@ -257,6 +264,10 @@ static void add_waits(struct ps_thread *thread, struct ps_task *task, int64_t fr
     int64_t storage_ns = ps_min(now.storage_ns - from.storage_ns, waited_ns);
     if (now.faults > from.faults || now.bytes > task->frame.bytes)
         storage_ns = ps_max(storage_ns, waited_ns * task->frame.uninterruptible / seen);
+    /* Waits for fast storage are so short that the ticks can miss them all. */
+    if (!task->frame.asleep)
+        storage_ns =
+            ps_max(storage_ns, ps_min(waited_ns, (now.bytes - from.bytes) * PS_MOST_NS_PER_BYTE));
     task->slow_storage_ns += storage_ns;
 
     double *values = thread->values;
@@ -305,6 +316,8 @@ static int64_t weight_in_frame(const struct ps_sampler *sampler, const struct ps
     int64_t span_ns = sampler->now.time_ns - sampler->frame_from.time_ns;
     int64_t weight = active_ns(task->now, task->frame.from) - ps_max(task->usual_ns, 0) +
                      task->frame.uninterruptible * sampler->tick_ns;
+    if (task->tid == sampler->game_tid)
+        return ps_max(weight, 1);
     return task->frame.is_set && weight > (span_ns - sampler->usual_ns) / 5 ? weight : 0;
 }
 
@@ -339,7 +352,8 @@ static void set_totals(struct ps_sample *sample, struct totals now, struct total
     ps_sample_init(sample, (double)now.time_ns);
     sample->values[PS_SPAN] = (double)(now.time_ns - from.time_ns);
     sample->values[PS_OVER_QUOTA] = now.over_quota - from.over_quota;
-    sample->values[PS_FROZEN] = (double)(now.frozen_ns - from.frozen_ns);
+    if (now.blind_ticks == from.blind_ticks)
+        sample->values[PS_FROZEN] = (double)(now.frozen_ns - from.frozen_ns);
 }
 
 static void take_close_up(struct ps_sampler *sampler, int64_t frame_ns, int64_t presented_ns)
@@ -371,12 +385,14 @@ static void take_close_up(struct ps_sampler *sampler, int64_t frame_ns, int64_t 
         set_schedule(thread, task->now, task->frame.from);
         add_waits(thread, task, awake_ns);
         thread->values[PS_THREAD_USUAL] = task->usual_ns < 0 ? NAN : (double)task->usual_ns;
+        task->slow_slices += task->now.slices - task->frame.from.slices;
         task->slow_running_ns += task->now.running_ns - task->frame.from.running_ns;
     }
     add_longest_compile(sampler, &sample);
     sampler->credit -= FRAMES_PER_CLOSE_UP;
     sampler->slow_frames += 1 + (sampler->now.presents - sampler->last_tick.presents) / 2;
-    sampler->sink(sampler->owner, &sample);
+    if (!isnan(sample.values[PS_FROZEN]))
+        sampler->sink(sampler->owner, &sample);
 }
 
 static void look_at_presents(struct ps_sampler *sampler, int64_t presents, int64_t present_ns)
@@ -444,7 +460,10 @@ static void tally_thread(struct ps_thread *thread, const struct ps_task *task)
         unless_zero(ps_max(task->details.storage_ns - before.storage_ns, task->slow_storage_ns));
 }
 
-/* A thread works on every frame if it is woken about as often, or never rests. */
+/*
+ * A thread works on every frame if it gets a CPU about as often, or never rests. A job in the
+ * background can look like that for a while, so it must hold for two tallies.
+ */
 static void learn_usual_work(const struct ps_sampler *sampler, struct ps_task *task)
 {
     int64_t presents = sampler->now.presents - sampler->tallied.presents;
@@ -454,9 +473,28 @@ static void learn_usual_work(const struct ps_sampler *sampler, struct ps_task *t
         return;
     int64_t usual_ns =
         ps_clamp((running_ns - task->slow_running_ns) / frames, 0, sampler->usual_ns);
-    bool is_regular = 2 * (task->now.slices - task->tallied.slices) >= presents ||
+    int64_t slices = task->now.slices - task->tallied.slices - task->slow_slices;
+    bool is_regular = (2 * slices >= frames && usual_ns >= LEAST_USUAL_WORK_NS) ||
                       2 * usual_ns >= sampler->usual_ns;
-    task->usual_ns = is_regular || task->tid == sampler->presenter_tid ? usual_ns : -1;
+    is_regular &= 4 * task->frames_worked >= 3 * task->frames_seen;
+    bool is_trusted = task->was_regular || task->tid == sampler->pid || !sampler->has_tallied;
+    task->usual_ns =
+        (is_regular && is_trusted) || task->tid == sampler->presenter_tid ? usual_ns : -1;
+    task->was_regular = is_regular;
+}
+
+static void find_game_thread(struct ps_sampler *sampler)
+{
+    int64_t most_ns = 0;
+    sampler->game_tid = 0;
+    EACH_TASK(task, sampler)
+    {
+        if (task->usual_ns > most_ns && task->tid != sampler->presenter_tid &&
+            task->tid != sampler->self.tid && !ps_is_software_renderer(task->name)) {
+            most_ns = task->usual_ns;
+            sampler->game_tid = task->tid;
+        }
+    }
 }
 
 static void begin_tally(struct ps_sampler *sampler, struct ps_sample *busiest)
@@ -467,10 +505,11 @@ static void begin_tally(struct ps_sampler *sampler, struct ps_sample *busiest)
         if (task->has_details)
             follow(task);
         else
-            ps_task_keep_open(task, false);
+            ps_task_unfollow(task);
         task->tallied = task->now;
+        task->frames_seen = task->frames_worked = 0;
         task->tallied_details = task->details;
-        task->slow_running_ns = task->slow_storage_ns = 0;
+        task->slow_running_ns = task->slow_slices = task->slow_storage_ns = 0;
     }
     sampler->self.tallied = sampler->self.now;
     sampler->tallied = sampler->now;
@@ -501,6 +540,8 @@ static void take_tally(struct ps_sampler *sampler)
     }
     EACH_TASK(task, sampler)
     learn_usual_work(sampler, task);
+    find_game_thread(sampler);
+    sampler->has_tallied = true;
     keep_to_share(sampler, sample.values[PS_SPAN]);
     begin_tally(sampler, &sample);
     sampler->tally_due_ns = sampler->now.time_ns + TALLY_NS;
@@ -550,8 +591,8 @@ struct ps_sampler *ps_sampler_create(struct ps_pulse *pulse, double cpu_share, p
     sampler->pid = getpid();
     sampler->tick_ns = SHORTEST_TICK_NS;
     sampler->credit = MOST_CREDIT;
-    sampler->quota_file = ps_quota_open("");
-    sampler->self = (struct ps_task){.tid = gettid(), .file = -1};
+    sampler->quota = ps_quota_open("");
+    sampler->self = (struct ps_task){.tid = gettid()};
     ps_tasks_scan(&sampler->tasks);
     follow(&sampler->self);
 
@@ -561,7 +602,7 @@ struct ps_sampler *ps_sampler_create(struct ps_pulse *pulse, double cpu_share, p
     sampler->due_ns = sampler->slept_from_ns = ps_now();
     sampler->now = (struct totals){.time_ns = sampler->due_ns,
                                    .presents = atomic_load(&pulse->presents),
-                                   .over_quota = ps_quota_throttled(sampler->quota_file)};
+                                   .over_quota = ps_quota_throttled(&sampler->quota)};
     sampler->tally_due_ns = sampler->now.time_ns + FIRST_TALLY_NS;
     begin_tally(sampler, &none);
     follow(ps_tasks_find(&sampler->tasks, sampler->pid));
@@ -575,7 +616,7 @@ void ps_sampler_destroy(struct ps_sampler *sampler)
     if (sampler->now.presents - sampler->tallied.presents >= FRAMES_PER_TALLY)
         take_tally(sampler);
     ps_tasks_close(&sampler->tasks);
-    ps_close(&sampler->self.file);
-    ps_close(&sampler->quota_file);
+    ps_task_unfollow(&sampler->self);
+    ps_let_go(&sampler->quota);
     free(sampler);
 }

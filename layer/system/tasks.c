@@ -2,11 +2,12 @@
 
 #include "base/names.h"
 #include "base/time.h"
-#include "system/files.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#define SCHEDULE "/proc/self/task/%d/schedstat"
 
 /* The fields of /proc/PID/stat, counted from 1 as in proc(5). */
 #define STATE_FIELD 3
@@ -17,8 +18,10 @@
 bool ps_task_read_schedule(struct ps_task *task)
 {
     char text[96], *rest = text;
-    if (!(task->file >= 0 ? ps_reread(task->file, text, sizeof(text))
-                          : ps_read(text, sizeof(text), "/proc/self/task/%d/schedstat", task->tid)))
+    if (task->is_followed && !ps_is_kept(&task->file))
+        task->file = ps_keep_open(SCHEDULE, task->tid);
+    if (!ps_reread(&task->file, text, sizeof(text)) &&
+        !ps_read(text, sizeof(text), SCHEDULE, task->tid))
         return false;
     task->now.running_ns = strtoll(rest, &rest, 10);
     task->now.runnable_ns = strtoll(rest, &rest, 10);
@@ -60,12 +63,10 @@ void ps_task_read_bytes(struct ps_task *task)
         task->details.bytes = (int64_t)bytes;
 }
 
-void ps_task_keep_open(struct ps_task *task, bool is_wanted)
+void ps_task_unfollow(struct ps_task *task)
 {
-    if (!is_wanted)
-        ps_close(&task->file);
-    else if (task->file < 0)
-        task->file = ps_open("/proc/self/task/%d/schedstat", task->tid);
+    task->is_followed = false;
+    ps_let_go(&task->file);
 }
 
 struct ps_task *ps_tasks_find(struct ps_tasks *tasks, int tid)
@@ -77,7 +78,7 @@ struct ps_task *ps_tasks_find(struct ps_tasks *tasks, int tid)
     if (tasks->count == PS_MOST_TASKS)
         return NULL;
     struct ps_task *task = &tasks->items[tasks->count];
-    *task = (struct ps_task){.tid = tid, .file = -1, .usual_ns = -1};
+    *task = (struct ps_task){.tid = tid, .usual_ns = -1};
     if (!ps_task_read_schedule(task))
         return NULL;
     task->last_tick = task->now;
@@ -102,7 +103,7 @@ void ps_tasks_scan(struct ps_tasks *tasks)
 
     for (size_t i = tasks->count; i-- > 0;) {
         if (!tasks->items[i].is_listed) {
-            ps_close(&tasks->items[i].file);
+            ps_task_unfollow(&tasks->items[i]);
             tasks->items[i] = tasks->items[--tasks->count];
         }
     }
@@ -111,6 +112,6 @@ void ps_tasks_scan(struct ps_tasks *tasks)
 void ps_tasks_close(struct ps_tasks *tasks)
 {
     for (size_t i = 0; i < tasks->count; i++)
-        ps_close(&tasks->items[i].file);
+        ps_task_unfollow(&tasks->items[i]);
     tasks->count = 0;
 }

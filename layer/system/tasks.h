@@ -2,6 +2,8 @@
 #ifndef PS_SYSTEM_TASKS_H
 #define PS_SYSTEM_TASKS_H
 
+#include "system/files.h"
+
 #include <presentscope/samples.h>
 
 #include <stdint.h>
@@ -22,7 +24,8 @@ struct ps_details {
 
 struct ps_task {
     int tid;
-    int file; /* its schedstat, kept open while it is read on every tick; or -1 */
+    bool is_followed; /* it is read on every tick, so its schedstat is kept open */
+    struct ps_kept_file file;
     bool is_listed;
     char name[PS_THREAD_NAME_SIZE];
     char state; /* as in /proc: R, S, D and so on */
@@ -33,7 +36,9 @@ struct ps_task {
     struct ps_schedule last_tick, tallied;
     struct ps_details tallied_details;
     bool has_details;
-    int64_t usual_ns; /* -1 unless it works on every frame */
+    int64_t frames_seen, frames_worked; /* in this tally, while it was followed */
+    bool was_regular;                   /* in the tally before */
+    int64_t usual_ns;                   /* -1 unless it works on every frame */
     struct {
         bool is_set;
         struct ps_schedule from;
@@ -42,7 +47,7 @@ struct ps_task {
         bool is_overdue;
         unsigned asleep, uninterruptible; /* how often it was seen so */
     } frame;
-    int64_t slow_running_ns, slow_storage_ns; /* in this tally's slow frames */
+    int64_t slow_running_ns, slow_slices, slow_storage_ns; /* in this tally's slow frames */
 };
 
 struct ps_tasks {
@@ -57,7 +62,7 @@ void ps_tasks_close(struct ps_tasks *tasks);
 /* Adds it if need be. Returns NULL if it has ended, or there is no room. */
 struct ps_task *ps_tasks_find(struct ps_tasks *tasks, int tid);
 
-void ps_task_keep_open(struct ps_task *task, bool is_wanted);
+void ps_task_unfollow(struct ps_task *task);
 
 /* Each leaves the old values, and returns false, if the thread has ended. */
 bool ps_task_read_schedule(struct ps_task *task);

@@ -71,12 +71,13 @@ def test_the_close_up_names_the_cause(log, case, cause, culprit):
     ([thread(**ms(running=103, usual=4))], "cpu", "game"),
     ([thread(**ms(running=110, usual=10))], "cpu", "game"),
     ([thread(**ms(running=4, asleep=104, usual=4))], "blocked", "game"),
+    ([thread(**ms(asleep=110)), thread("sim", 43, **ASLEEP, **ms(usual=3))], "blocked", "sim"),
     ([thread(**ms(running=9, storage=95, usual=4))], "io", "game"),
     ([thread(**ASLEEP), thread("dxvk-cs", 43, **compiling(2), **ms(usual=2))],
      "compile", "dxvk-cs"),
     ([thread(**ms(running=103, usual=4)), thread("dxvk-shader", 43, **compiling(2))],
      "unknown", None),
-    ([thread(**ASLEEP), thread("render", 43, **ms(running=110, usual=10))], "unknown", None),
+    ([thread(**ASLEEP, **ms(usual=3)), thread("render", 43, **ms(running=110, usual=10))], "unknown", None),
 ])
 def test_under_dxvk_the_games_own_threads_are_asked(log, others, cause, culprit):
     hitch, = window(log(*slow_frame(SUBMIT, *others), engine="DXVK"))["hitches"]["list"]

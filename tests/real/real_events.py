@@ -41,10 +41,12 @@ def stop(pid: int, ms: float) -> None:
 
 
 def take_core(victim: Victim, ms: float) -> None:
-    """A real-time rival, on the one core that the game's thread may use meanwhile."""
+    """A real-time rival on the game thread's core. Everything else keeps off that core."""
     cores = os.sched_getaffinity(0)
-    os.sched_setaffinity(victim.tid, {min(cores)})
-    os.sched_setaffinity(0, {min(cores)})
+    core = {min(cores)}
+    threads = [victim.compositor, *map(int, os.listdir(f"/proc/{victim.pid}/task"))]
+    for tid in [*threads, 0]:
+        os.sched_setaffinity(tid, core if tid in (victim.tid, 0) else cores - core)
     os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(1))
     try:
         until = time.monotonic() + ms / 1000
@@ -52,13 +54,15 @@ def take_core(victim: Victim, ms: float) -> None:
             pass
     finally:
         os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
-        os.sched_setaffinity(0, cores)
-        os.sched_setaffinity(victim.tid, cores)
+        for tid in [*threads, 0]:
+            with contextlib.suppress(ProcessLookupError):
+                os.sched_setaffinity(tid, cores)
 
 
 def may_take_core() -> bool:
     trial = "import os; os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(1))"
-    return subprocess.run([sys.executable, "-c", trial], capture_output=True).returncode == 0
+    return (len(os.sched_getaffinity(0)) > 1 and
+            subprocess.run([sys.executable, "-c", trial], capture_output=True).returncode == 0)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 /* The HUD's verdict, from made-up frames at 100 fps with no samples of the kernel's. */
 #include "system/live.h"
 
+#include "base/time.h"
 #include "check.h"
 
 struct scene {

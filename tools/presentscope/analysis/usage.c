@@ -39,9 +39,7 @@ static int busiest_first(const void *left, const void *right)
 
 static bool is_apps_own(const struct ps_thread *thread)
 {
-    return !ps_is_software_renderer(thread->name) &&
-           (thread->is_main || thread->presents ||
-            strncmp(thread->name, "presentscope", strlen("presentscope")) != 0);
+    return !ps_is_software_renderer(thread->name) && !ps_is_ours(thread);
 }
 
 double busiest_percent(const struct ps_sample *tally)
