@@ -82,6 +82,14 @@ static void prepare_calibrator(struct ps_device *device)
         calibrator->domain_count = count;
 }
 
+/* Presents outside a capture do not wake the worker, so the notes would pile up. */
+static void post_sample(void *owner, struct ps_note *note)
+{
+    struct ps_runtime *runtime = owner;
+    ps_hub_post(&runtime->hub, note);
+    ps_worker_nudge(&runtime->worker);
+}
+
 static void prepare(struct ps_device *device, const VkDeviceCreateInfo *info)
 {
     const struct ps_settings *settings = ps_settings_of(device->runtime);
@@ -100,7 +108,7 @@ static void prepare(struct ps_device *device, const VkDeviceCreateInfo *info)
     device->times_all_stalls = device->stalls && ps_choice(settings, PS_SETTING_STALLS);
     if (ps_may_cap(settings))
         device->gate = ps_gate_create(device->instance);
-    device->monitor = ps_monitor_retain(&device->runtime->hub, settings);
+    device->monitor = ps_monitor_retain(settings, post_sample, device->runtime);
 }
 
 static bool create_with_additions(struct ps_device *device, PFN_vkCreateDevice create,
