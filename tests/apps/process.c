@@ -59,11 +59,21 @@ void process_prepare(void)
         set_cjson_hooks();
 }
 
+static bool is_child;
+
+/* LeakSanitizer asks this. A fork's child lacks the threads that point to the parent's memory. */
+int __lsan_is_turned_off(void); /* NOLINT(*-reserved-identifier,cert-dcl*) */
+int __lsan_is_turned_off(void)  /* NOLINT(*-reserved-identifier,cert-dcl*) */
+{
+    return is_child;
+}
+
 static void fork_and_exit(void)
 {
     int status = -1;
     pid_t child = fork();
-    if (child == 0)
+    is_child = child == 0;
+    if (is_child)
         exit(EXIT_STATUS);
     waitpid(child, &status, 0);
     report("{\"type\":\"child\",\"status\":%d}", WIFEXITED(status) ? WEXITSTATUS(status) : -1);

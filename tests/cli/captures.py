@@ -87,7 +87,8 @@ def ocat() -> str:
 def frameview() -> str:
     return table(
         "Application,GPU,CPU,Resolution,Runtime,ProcessID,SwapChainAddress,SyncInterval,"
-        f"{OLD.replace('MsUntilRenderComplete', 'MsRenderPresentLatency')},GPU0Clk(MHz),GPU1Clk(MHz)",
+        f"{OLD.replace('MsUntilRenderComplete', 'MsRenderPresentLatency')},"
+        "GPU0Clk(MHz),GPU1Clk(MHz)",
         lambda p: f"game.exe,Some GPU,Some CPU,1920x1080,D3D12,77,0x1F0,0,{old_cells(p)}, 1500,NA")
 
 

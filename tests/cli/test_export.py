@@ -152,7 +152,8 @@ def trace(path):
 def test_perfetto_finds_the_facts(tmp_path):
     found = trace(write(tmp_path / "log.jsonl", Model(frames=5).lines()))
     assert found["metadata"] == found["otherData"]
-    assert {"app": "game", "boottime_minus_monotonic_ns": 7 * MS}.items() <= found["metadata"].items()
+    facts = {"app": "game", "boottime_minus_monotonic_ns": 7 * MS}
+    assert facts.items() <= found["metadata"].items()
 
 
 def test_perfetto_does_not_draw_dequeues_as_the_screen(tmp_path):

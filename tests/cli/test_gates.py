@@ -56,7 +56,8 @@ def test_the_runs_that_are_asked_for_do_decide(runs):
     first = rate_check("--baseline", runs("a", *rates), "--all", runs("b", *rates))["baseline"]
     assert first["verdict"] == "inconclusive" and 3 <= first["more_runs_b"] <= 8
     more = (rates * 4)[:3 + first["more_runs_b"]]
-    assert rate_check("--baseline", runs("c", *more), "--all", runs("d", *more))["result"] == "passed"
+    check = rate_check("--baseline", runs("c", *more), "--all", runs("d", *more))
+    assert check["result"] == "passed"
 
 
 def test_one_bad_run_cannot_hide_among_good_ones(runs):
@@ -110,10 +111,12 @@ def test_a_window_that_is_hidden_to_the_end_lowers_the_displayed_rate(log):
 
 def test_a_few_unknown_frames_cost_nothing(log):
     path = log(forget(Model(frames=600).lines(), {*range(0, 600, 7), 598, 599}))
-    presentscope("check", "--min-low-0.1", 59, "--min-displayed-fps", 59.9, "--max-hitches", 0, path)
+    presentscope("check", "--min-low-0.1", 59, "--min-displayed-fps", 59.9, "--max-hitches", 0,
+                 path)
 
 
-@pytest.mark.parametrize("budget", ["--min-low-0.1=25", "--min-displayed-fps=55", "--max-hitches=0"])
+@pytest.mark.parametrize("budget", ["--min-low-0.1=25", "--min-displayed-fps=55",
+                                    "--max-hitches=0"])
 def test_a_budget_must_hold_whatever_a_long_gap_hides(log, budget):
     path = log(forget(Model(frames=600).lines(), range(200, 380)))
     assert "but it may be" in words("check", budget, path, status=1)
@@ -131,7 +134,8 @@ def test_missing_lines_count_as_lost(log):
 
 
 def test_every_cause_has_a_budget(log):
-    path = log(Model(planted={100: ("compile", 80), 150: ("compile", 80), 200: ("gpu", 80)}).lines())
+    planted = {100: ("compile", 80), 150: ("compile", 80), 200: ("gpu", 80)}
+    path = log(Model(planted=planted).lines())
     causes = window(path)["hitches"]["causes"]
     assert (causes["compile"], causes["gpu"]) == (2, 1)
     found = checked(*(f"--max-hitches-{cause}=1" for cause in causes), path, status=1)

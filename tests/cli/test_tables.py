@@ -58,7 +58,7 @@ def test_the_interval_is_students_on_logarithms(three_groups, count):
     root = math.sqrt(4 * tail * (1 - tail))
     t = 2 * math.sqrt(math.cos(math.acos(root) / 3) / root - 1)  # exact for 4 degrees of freedom
     a, b = groups(*three_groups[:count])[:2]
-    spread = statistics.mean(statistics.variance(math.log(run["values"]["fps"]) for run in g["runs"])
+    spread = statistics.mean(statistics.variance(math.log(r["values"]["fps"]) for r in g["runs"])
                              for g in (a, b))
     low = b["means"]["fps"] * math.exp(-t * math.sqrt(spread * 2 / 3)) - a["means"]["fps"]
     assert b["figures"]["fps"]["low"] == approx(low, abs=0.01)
@@ -104,7 +104,8 @@ def test_logs_with_one_label_are_a_group(make, tmp_path):
     ([{"label": "same"}, {"label": "same"}], ["same A", "same B"]),
 ])
 def test_runs_are_named_by_what_differs(make, facts, expected):
-    assert names(*(make(f"game-20260101-12000{i}-42", **f) for i, f in enumerate(facts))) == expected
+    logs = [make(f"game-20260101-12000{i}-42", **f) for i, f in enumerate(facts)]
+    assert names(*logs) == expected
 
 
 def test_failing_that_by_their_files(make):

@@ -1,4 +1,4 @@
-"""Under real DXVK, the verdict and the causes describe the game's thread, not the presenting one."""
+"""Under real DXVK, verdicts and causes describe the game's thread, not the presenting one."""
 import pytest
 
 from cli.command import window

@@ -41,8 +41,10 @@ def play_seed(run, seed):
            f"threads={dice.randint(2, 3)} devices={dice.randint(1, 2)}",
            f"windows={dice.randint(1, 2)}",
            *dice.sample(["sealed", "unknown", "acquire2", "instances=2 overlap", "", ""], 2)]
-    # X11 completes a hidden window's presents like any others, so nobody can tell.
-    faults = [fault for fault in FAULTS if profile != "mesa-x11" or "hide" not in fault]
+    # Only a real X server's own events tell a shown frame from one in a hidden window, or from one
+    # that was replaced by a frame which then came late.
+    faults = [fault for fault in FAULTS
+              if profile != "mesa-x11" or not fault.startswith(("hide", "delay"))]
     display = [profile, f"hz=1000 latch=0.1 bad_width=13 seed={seed}",
                dice.choice(["gpu=real", "gpu=simulated"]),
                *(f"at={dice.randint(3, 100)}:{fault}" for fault in dice.sample(faults, 4)),

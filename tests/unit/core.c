@@ -58,7 +58,7 @@ static void start(void)
     static const struct ps_subscriber_ops ops = {
         .frame = on_frame, .loss = on_loss, .stream_ended = on_stream_ended, .note = on_note};
     everything = own = (struct listener){.subscriber.ops = &ops};
-    hub = (struct ps_hub){0};
+    hub = (struct ps_hub){.tracks = NULL};
     presents = 0;
     clock_ns = PS_SECOND;
     track = ps_track_create(false);
