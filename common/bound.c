@@ -110,9 +110,11 @@ static enum ps_bound confirm_cpu(const struct ps_pace *pace)
     if (pace->gpu > fmax(load.busiest, 0.5) * pace->frame &&
         pace->gpu + load.process * pace->frame >= SATURATED * pace->frame)
         return PS_BOUND_GPU;
-    /* The GPU has to be ruled out, since any thread may be waiting for it. */
-    return ps_mostly_sleeps(load) && pace->gpu < pace->frame / 2 && pace->cpu > pace->frame / 2 &&
-                   pace->block_width <= ROUGHLY_STEADY * pace->block
+    /* Any thread may be waiting for the GPU, so that has to be ruled out, or be unlikely. */
+    bool is_at_cap = isnan(pace->gpu) && !pace->is_translated &&
+                     (is_common_cap(pace->mean_frame) || is_common_cap(pace->block));
+    return ps_mostly_sleeps(load) && (pace->gpu < pace->frame / 2 || is_at_cap) &&
+                   pace->cpu > pace->frame / 2 && pace->block_width <= ROUGHLY_STEADY * pace->block
                ? PS_BOUND_APP_LIMIT
                : PS_BOUND_UNKNOWN;
 }

@@ -1,5 +1,6 @@
 layer_sources += files(
   'amd_metrics.c',
+  'close_up.c',
   'cpu_sensors.c',
   'drm_clients.c',
   'files.c',
@@ -10,6 +11,8 @@ layer_sources += files(
   'pulse.c',
   'quota.c',
   'sampler.c',
+  'sampling.c',
   'sensors.c',
+  'tally.c',
   'tasks.c',
 )

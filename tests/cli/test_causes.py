@@ -71,13 +71,15 @@ def test_the_close_up_names_the_cause(log, case, cause, culprit):
     ([thread(**ms(running=103, usual=4))], "cpu", "game"),
     ([thread(**ms(running=110, usual=10))], "cpu", "game"),
     ([thread(**ms(running=4, asleep=104, usual=4))], "blocked", "game"),
-    ([thread(**ms(asleep=110)), thread("sim", 43, **ASLEEP, **ms(usual=3))], "blocked", "sim"),
+    ([thread(**ms(asleep=110)), thread("sim", 43, **ASLEEP, **ms(usual=3))],
+     "blocked", "sim"),
     ([thread(**ms(running=9, storage=95, usual=4))], "io", "game"),
     ([thread(**ASLEEP), thread("dxvk-cs", 43, **compiling(2), **ms(usual=2))],
      "compile", "dxvk-cs"),
     ([thread(**ms(running=103, usual=4)), thread("dxvk-shader", 43, **compiling(2))],
      "unknown", None),
-    ([thread(**ASLEEP, **ms(usual=3)), thread("render", 43, **ms(running=110, usual=10))], "unknown", None),
+    ([thread(**ASLEEP, **ms(usual=3)), thread("render", 43, **ms(running=110, usual=10))],
+     "unknown", None),
 ])
 def test_under_dxvk_the_games_own_threads_are_asked(log, others, cause, culprit):
     hitch, = window(log(*slow_frame(SUBMIT, *others), engine="DXVK"))["hitches"]["list"]
@@ -139,6 +141,14 @@ def test_cpu_bound_needs_a_busy_thread(log, engine, gpu, samples, bound):
     found = window(log(uneven(gpu), *samples, engine=engine))
     assert found["bound"] == bound
     assert ("CPU time is not the game's" in str(found["notes"])) == bool(engine)
+
+
+def test_a_sleeping_app_at_a_common_cap_limits_itself(log):
+    chance = random.Random(1)
+    times = [chance.uniform(30, 37) for _ in range(180)]
+    lines = from_frame_times([time * 6000 / sum(times) for time in times])
+    assert window(log(lines))["bound"] == "cpu"
+    assert window(log(lines, *tallies(presenter(running=150))))["bound"] == "app_limit"
 
 
 def reading(second, **values):

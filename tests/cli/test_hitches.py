@@ -62,7 +62,8 @@ def test_evidence(analyse, tmp_path):
     assert hitch == pytest.approx({
         "time_s": 1.497, "swapchain": 1, "frame": 90, "duration_ms": 66.667, "expected_ms": 16.667,
         "cause": "cpu", "evidence": "thread 'game' ran for 48.0 ms, usually 3.0 a frame",
-        "thread": "game", "tid": 42, "measured_ms": 48, "usual_ms": 3, "series": "displayed"}, abs=0.001)
+        "thread": "game", "tid": 42, "measured_ms": 48, "usual_ms": 3, "series": "displayed",
+    }, abs=0.001)
     assert "66.7 ms at 1.50 s, app CPU: thread" in words("summary", tmp_path / "game.jsonl")
 
 

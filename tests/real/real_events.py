@@ -12,7 +12,7 @@ import tempfile
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Callable, Iterator
+from typing import Any, Callable, Iterator, Sequence
 
 from bench import stack
 from cli.command import window
@@ -116,7 +116,8 @@ def data_file() -> Iterator[str]:
 
 
 def find_victim(tid: int) -> Victim:
-    status = dict(line.split(":", 1) for line in Path(f"/proc/{tid}/status").read_text().splitlines())
+    lines = Path(f"/proc/{tid}/status").read_text().splitlines()
+    status = dict(line.split(":", 1) for line in lines)
     variables = dict(word.split("=", 1)
                      for word in Path(f"/proc/{tid}/environ").read_text().split("\0") if word)
     with socket.socket(socket.AF_UNIX) as connection:
@@ -126,7 +127,7 @@ def find_victim(tid: int) -> Victim:
 
 
 def play(folder: Path, events: list[Event], switches: str = "", frames: int = 0,
-         **settings: object) -> tuple[Log, Any]:
+         wrapper: Sequence[str] = (), **settings: object) -> tuple[Log, Any]:
     """Fills in the hitches that follow each event. Returns the log and its summary."""
     at = {FIRST_FRAME + SPACING * i: event for i, event in enumerate(events)}
     words = [f"at={frame}:{event.kind.how}:{event.ms:.0f}" if isinstance(event.kind.how, str)
@@ -136,7 +137,8 @@ def play(folder: Path, events: list[Event], switches: str = "", frames: int = 0,
         f"PRESENTSCOPE_{key.upper()}": str(value)
         for key, value in ({"system": 1, "stalls": 1, "gpu": 1} | settings).items()}
     variables |= {"VK_ICD_FILENAMES": LAVAPIPE, "MESA_SHADER_CACHE_DISABLE": "true"}
-    command = ["timeout", "--signal=KILL", "170", *WESTON, str(APP), "surface=desktop", f"frames={frames}", "work=2", *switches.split()]
+    command = ["timeout", "--signal=KILL", "170", *WESTON, *wrapper, str(APP),
+               "surface=desktop", f"frames={frames}", "work=2", *switches.split()]
 
     chance, victim = random.Random(1), None
     with data_file() as data, subprocess.Popen(

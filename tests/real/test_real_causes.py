@@ -1,13 +1,16 @@
 """Real delays in a real process on Weston get their true cause."""
+import contextlib
 import os
 import random
+import subprocess
+import tempfile
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from cli.command import words
-from real.real_events import KINDS, LIKE_DXVK, Event, may_take_core, play, take_core
+from real.real_events import KINDS, LIKE_DXVK, Event, Kind, may_take_core, play, take_core
 
 APPS = {"FIFO": "", "mailbox": "mode=mailbox images=4 cpu=10", "like DXVK": LIKE_DXVK}
 
@@ -47,6 +50,37 @@ def test_doctor_tells_what_this_kernel_offers():
     assert "Causes the kernel counts each thread's time" in text and "Sensors CPU load" in text
     setting = Path("/proc/sys/kernel/task_delayacct")
     assert ("task_delayacct=1" in text) == (setting.exists() and setting.read_text() == "0\n")
+
+
+@pytest.fixture
+def own_cgroup():
+    """A new one with a CPU controller, in version 1 or 2."""
+    for mount, name in ("/sys/fs/cgroup/cpu", "cpu.cfs_quota_us"), ("/sys/fs/cgroup", "cpu.max"):
+        if Path(mount, "cgroup.procs").exists() and os.access(mount, os.W_OK):
+            with contextlib.ExitStack() as stack:
+                group = tempfile.mkdtemp(dir=mount, prefix="presentscope-test-")
+                stack.callback(os.rmdir, group)
+                if Path(group, name).exists():
+                    yield Path(group, name)
+                    return
+    pytest.skip("this user cannot make a cgroup with a CPU quota")
+
+
+@pytest.mark.slow
+def test_a_quota_that_runs_out(tmp_path, own_cgroup):
+    """Another process of the app's cgroup uses up the quota, of 20 ms in each 100."""
+    own_cgroup.write_text("20000")
+    enter = ["sh", "-c", 'echo $$ > "$0" && exec "$@"', str(own_cgroup.with_name("cgroup.procs"))]
+
+    def use_up(victim, ms):
+        subprocess.run(["timeout", str(ms / 1000), *enter, "sh", "-c", "while :; do :; done"])
+
+    events = [Event(Kind("The quota runs out", "preempted", use_up), 300) for _ in range(5)]
+    play(tmp_path, events, wrapper=enter)
+    hitches = [hitch for event in events for hitch in event.hitches]
+    print([(hitch["cause"], hitch["evidence"]) for hitch in hitches])
+    assert any("quota" in hitch["evidence"] for hitch in hitches)
+    assert {hitch["cause"] for hitch in hitches} <= {"preempted", "unknown"}
 
 
 def outcome(event):

@@ -38,6 +38,8 @@ static void say_step(struct sentence *evidence, const struct log *log, const str
         SAY(*evidence, " in %.0f call%s", calls, plural(calls));
     else if (hitch->evidence == EVIDENCE_UNEVEN_CPU_TIME)
         SAY(*evidence, ", after only %.1f for the frame before", hitch->usual / NS_PER_MS);
+    else if (hitch->evidence == EVIDENCE_HELD_TIME && frame_get(frame, PACING_PERIOD) > 0)
+        SAY(*evidence, ", longer than the pacing period");
     else if (!isnan(hitch->usual))
         SAY(*evidence, ", usually %.1f", hitch->usual / NS_PER_MS);
 

@@ -14,7 +14,7 @@ struct mangohud_columns {
 
 /* Each heading and each cell is followed by a comma. */
 struct mangohud_columns write_mangohud_headings(FILE *out, struct span span);
-void write_mangohud_cells(FILE *out, struct mangohud_columns columns, double time);
+void write_mangohud_cells(FILE *out, struct mangohud_columns chosen, double time);
 
 /* Trace events for counter tracks, each after a comma. */
 void write_perfetto_counters(FILE *out, size_t process, struct span span);

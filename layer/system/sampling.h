@@ -1,0 +1,87 @@
+/* What the parts of the sampler share. Nothing outside layer/system includes this. */
+#ifndef PS_SYSTEM_SAMPLING_H
+#define PS_SYSTEM_SAMPLING_H
+
+#include "base/time.h"
+#include "system/sampler.h"
+#include "system/tasks.h"
+
+#define SHORTEST_TICK_NS (10 * PS_MS)
+#define LONGEST_TICK_NS (100 * PS_MS)
+/* The longest rest while frames are on time. A standstill shorter than a rest may go unseen. */
+#define LONGEST_WAIT_FOR_FRAME_NS (20 * PS_MS)
+#define LONG_DELAY_NS (30 * PS_MS)
+#define RECENT_FRAMES 15
+
+struct ps_sampler_totals {
+    int64_t time_ns, presents, frozen_ns;
+    int64_t blind_ticks; /* in which a standstill could not be told from a wait for a CPU */
+    double over_quota;
+};
+
+struct ps_sampler {
+    struct ps_pulse *pulse;
+    ps_sample_sink *sink;
+    void *owner;
+    int pid;
+    struct ps_kept_file quota;
+    double cpu_share;
+
+    struct ps_task self;
+    int64_t tick_ns, slept_from_ns, due_ns;
+    struct ps_sampler_totals now, last_tick, frame_from, tallied;
+
+    int64_t recent_ns[RECENT_FRAMES], recent_count, usual_ns;
+    int64_t present_ns, credit, slow_frames;
+    bool has_scanned; /* during this frame */
+    int presenter_tid;
+    unsigned presenter_changes;
+    int64_t compiled_ns[PS_MOST_COMPILERS]; /* before this frame */
+
+    double counted[PS_PRESENTED]; /* the totals behind a tally's values, as last read */
+    int64_t tally_due_ns;
+    bool has_tallied;
+    int game_tid; /* of the busiest thread that works on every frame and does not present */
+    struct ps_tasks tasks;
+};
+
+#define PS_EACH_TASK(task, sampler)                                                                \
+    for (struct ps_task *task = (sampler)->tasks.items;                                            \
+         task < (sampler)->tasks.items + (sampler)->tasks.count; task++)
+
+static inline int64_t active_ns(struct ps_schedule now, struct ps_schedule before)
+{
+    return now.running_ns - before.running_ns + now.runnable_ns - before.runnable_ns;
+}
+
+static inline double unless_zero(int64_t value)
+{
+    return value > 0 ? (double)value : NAN;
+}
+
+/* sampling.c */
+void ps_follow(struct ps_task *task);
+struct ps_thread *ps_add_thread(const struct ps_sampler *sampler, struct ps_sample *sample, int tid,
+                                const char *name);
+void ps_set_schedule(struct ps_thread *thread, struct ps_schedule now, struct ps_schedule from);
+void ps_set_totals(struct ps_sample *sample, struct ps_sampler_totals now,
+                   struct ps_sampler_totals from);
+struct ps_thread *ps_find_thread(struct ps_sample *sample, int tid);
+
+/* How much a thread has to tell. At 0 it is left out. */
+typedef int64_t ps_weigh(const struct ps_sampler *sampler, const struct ps_task *task);
+
+/* The next that the sample lacks: the presenting thread, the main one, and then by weight. */
+struct ps_task *ps_next_heaviest(struct ps_sampler *sampler, struct ps_sample *sample,
+                                 ps_weigh *weight_of);
+
+/* close_up.c */
+void ps_begin_frame(struct ps_sampler *sampler);
+void ps_watch_overdue_frame(struct ps_sampler *sampler, int64_t so_far_ns);
+void ps_take_close_up(struct ps_sampler *sampler, int64_t frame_ns, int64_t presented_ns);
+
+/* tally.c */
+void ps_begin_tallies(struct ps_sampler *sampler);
+void ps_take_tally(struct ps_sampler *sampler);
+
+#endif
