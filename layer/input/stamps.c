@@ -38,8 +38,9 @@ struct ps_dated ps_date(struct ps_stamp stamp, const struct ps_arrival *arrival)
     for (size_t i = 0; stamp.ticks && i < PS_COUNT(offsets_ns); i++) {
         int64_t age_ns = age_of(stamp, arrival->by_ns + offsets_ns[i]);
         int64_t begin_ns = arrival->by_ns - age_ns;
+        int64_t end_ns = begin_ns + stamp.tick_ns + arrival->stamp_lag_ns;
         if (age_ns >= 0 && begin_ns >= arrival->after_ns - LONGEST_DELIVERY_NS)
-            return middle_of(begin_ns, ps_min(begin_ns + stamp.tick_ns, arrival->by_ns));
+            return middle_of(begin_ns, ps_min(end_ns, arrival->by_ns));
     }
     return middle_of(arrival->after_ns, arrival->by_ns);
 }

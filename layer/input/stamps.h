@@ -18,6 +18,7 @@ struct ps_stamp {
 struct ps_arrival {
     int64_t after_ns, by_ns;
     int64_t realtime_offset_ns; /* CLOCK_REALTIME minus CLOCK_MONOTONIC */
+    int64_t stamp_lag_ns;       /* how far the clock that stamps may be behind */
 };
 
 /* Lets the span end now. */

@@ -7,6 +7,7 @@
 /* Every server on Linux numbers keys as the kernel does, plus this. */
 #define KEYCODE_OFFSET 8
 #define ENTER_HAS_FOCUS 1
+#define COVER_CHECK_NS (100 * PS_MS)
 
 static xcb_extension_t xinput = {.name = "XInputExtension"};
 
@@ -97,7 +98,8 @@ static void on_focus(struct ps_x11_input *input, const xcb_focus_in_event_t *eve
     bool is_by_pointer = event->detail == XCB_NOTIFY_DETAIL_POINTER;
     input->has_focus = is_within && !is_by_pointer;
     input->follows_pointer = is_within && is_by_pointer;
-    input->is_keyboard_taken = !is_within && event->mode == XCB_NOTIFY_MODE_GRAB;
+    /* A grab on the root window gives the window under the pointer a FocusIn, but no keys. */
+    input->is_keyboard_taken = event->mode == XCB_NOTIFY_MODE_GRAB && !input->has_focus;
 }
 
 static void on_crossing(struct ps_x11_input *input, const xcb_enter_notify_event_t *event,
@@ -107,6 +109,27 @@ static void on_crossing(struct ps_x11_input *input, const xcb_enter_notify_event
         return;
     input->has_pointer = is_in || event->detail == XCB_NOTIFY_DETAIL_INFERIOR;
     input->follows_pointer = !input->has_focus && event->same_screen_focus & ENTER_HAS_FOCUS;
+}
+
+/*
+ * Wine confines a mouse-look game's pointer by grabbing it on an invisible window above the game's.
+ * Nothing tells us of that window, so we ask: for each button, and now and then during motion.
+ */
+static bool is_on_cover(struct ps_x11_input *input, bool is_button)
+{
+    if (!is_button && input->arrival.by_ns - input->cover_checked_ns < COVER_CHECK_NS)
+        return input->is_on_cover;
+    xcb_query_pointer_reply_t *pointer =
+        ASK(input, NULL, XCB_QUERY_POINTER, (xcb_query_pointer_request_t){.window = input->root});
+    xcb_get_window_attributes_reply_t *under = NULL;
+    if (pointer && pointer->child)
+        under = ASK(input, NULL, XCB_GET_WINDOW_ATTRIBUTES,
+                    (xcb_get_window_attributes_request_t){.window = pointer->child});
+    input->is_on_cover = under && under->_class == XCB_WINDOW_CLASS_INPUT_ONLY;
+    input->cover_checked_ns = input->arrival.by_ns;
+    free(pointer);
+    free(under);
+    return input->is_on_cover;
 }
 
 static void on_raw(struct ps_x11_input *input, const xXIRawEvent *event)
@@ -126,7 +149,7 @@ static void on_raw(struct ps_x11_input *input, const xXIRawEvent *event)
     };
     if (is_key)
         ps_hear_key(input->hearing, &heard, event->detail - KEYCODE_OFFSET);
-    else if (input->has_pointer)
+    else if (input->has_pointer || (input->has_focus && is_on_cover(input, is_button)))
         ps_hear(input->hearing, &heard);
 }
 
@@ -162,6 +185,10 @@ const char *ps_x11_input_open(struct ps_x11_input *input, const struct ps_x11_wi
     if (!is_new_enough)
         return "the X server lacks XInput 2.1";
     input->opcode = ps_x11_opcode(&input->connection, &xinput);
+    /* X servers stamp with the coarse clock wherever it ticks at least once a millisecond. */
+    struct timespec tick;
+    if (clock_getres(CLOCK_MONOTONIC_COARSE, &tick) == 0 && !tick.tv_sec && tick.tv_nsec <= PS_MS)
+        input->arrival.stamp_lag_ns = tick.tv_nsec;
     ps_arrival_advance(&input->arrival);
     survey(input);
     update_focus(input);

@@ -24,6 +24,8 @@ struct ps_x11_input {
     bool follows_pointer;   /* the focus is on the root, so keys go where the pointer is */
     bool is_keyboard_taken; /* another window has grabbed it, as a screen locker does */
     bool has_pointer, is_selected;
+    bool is_on_cover; /* the pointer was on an invisible window at `cover_checked_ns` */
+    int64_t cover_checked_ns;
 };
 
 /* Returns NULL, or the reason in a string constant. Close it in either case. */

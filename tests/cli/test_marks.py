@@ -100,3 +100,11 @@ def test_the_report_draws_marks_and_zooms_to_a_segment(show):
     page.value("chooseRange(1, 3)")
     page.settle()
     assert "Settings changed during the run" in page.text("#notes")
+
+
+@pytest.mark.parametrize("estimate", [{}, {"estimate": "copy"}])
+def test_the_parts_call_a_latency_an_estimate_if_it_is_one(show, tmp_path, estimate):
+    lines = [line | estimate if line["type"] == "frame" else line for line in capped_halfway()]
+    text = words("summary", write(tmp_path / "parts.jsonl", lines))
+    assert ("latency in ms, estimated" in text) == bool(estimate)
+    assert ("(estimate)" in show(lines).text("#segment-table")) == bool(estimate)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 KEYS = {"a": 30, "b": 48, "q": 16, "shift": 42, "right_shift": 54, "ctrl": 29, "home": 102,
         "f2": 60, "f6": 64, "f7": 65, "f8": 66, "f10": 68}
 KEYCODE_OFFSET = 8
-POINTER_ROOT, GRAB_ASYNC = 1, 1
+POINTER_ROOT, GRAB_ASYNC, INPUT_ONLY = 1, 1, 2
 
 
 @dataclass

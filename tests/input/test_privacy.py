@@ -6,7 +6,7 @@ import pytest
 
 from harness import MS
 
-from .injector import POINTER_ROOT
+from .injector import GRAB_ASYNC, INPUT_ONLY, POINTER_ROOT
 
 INPUT = {"input": 1}
 KEPT = {"input_ns", "last_input_ns", "press_ns", "click_ns", "input_error_ns", "input_kind"}
@@ -96,6 +96,17 @@ def screen_locker(player):
 
 
 @contextmanager
+def password_menu(player):
+    """It grabs the keyboard on the root, which gives a focus event to the window under the
+    pointer."""
+    with focus_elsewhere(player):
+        player.await_listening(False)
+        player.injector.grab_keyboard(player.injector.root)
+        yield
+        player.injector.call("XUngrabKeyboard", 0)
+
+
+@contextmanager
 def pointer_elsewhere(player):
     """Without a window manager, keys go to the window under the pointer."""
     player.injector.focus(POINTER_ROOT)
@@ -113,8 +124,8 @@ def window_manager(player):
         yield
 
 
-@pytest.mark.parametrize("away",
-                         [focus_elsewhere, screen_locker, pointer_elsewhere, window_manager])
+@pytest.mark.parametrize("away", [focus_elsewhere, screen_locker, password_menu, pointer_elsewhere,
+                                  window_manager])
 def test_nothing_is_heard_without_focus_on_x11(x11, tmp_path, away):
     with x11.play(tmp_path, "child", INPUT | {"hotkeys": 1}) as player:
         with away(player):
@@ -136,6 +147,23 @@ def test_a_click_beside_a_window_with_focus_is_not_its_input(x11, tmp_path):
         player.pass_frames(2)
         player.press(rest_frames=2)
     check_unheard(player, (click.before_ns, click.after_ns))
+
+
+def test_a_click_on_an_invisible_window_over_the_app_is_its_input(x11, tmp_path):
+    """Wine confines the pointer of a mouse-look game by grabbing it on such a window."""
+    with x11.play(tmp_path, "", INPUT) as player:
+        injector = player.injector
+        injector.focus(player.app.of("window")[0]["id"])
+        clip = injector.call("XCreateWindow", injector.root, 0, 0, 128, 128, 0, 0, INPUT_ONLY,
+                             0, 0, 0)
+        injector.call("XMapWindow", clip)
+        assert injector.call("XGrabPointer", clip, 0, 0, GRAB_ASYNC, GRAB_ASYNC, clip, 0, 0) == 0
+        player.pass_frames(2)
+        click = injector.tap("click")
+        player.press(rest_frames=2)
+        injector.call("XDestroyWindow", clip)
+    assert any(click.before_ns - 2 * MS <= frame.get("press_ns", 0) <= click.after_ns + MS
+               and "click_ns" in frame for frame in player.log.frames)
 
 
 def test_nothing_is_heard_without_focus_on_wayland(weston, tmp_path):

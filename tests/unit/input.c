@@ -8,7 +8,7 @@
 #define NOW (1000 * PS_SECOND)
 #define REALTIME_OFFSET (1700000000 * PS_SECOND + 250 * PS_US)
 
-static const struct ps_arrival arrival = {NOW - 16 * PS_MS, NOW, REALTIME_OFFSET};
+static const struct ps_arrival arrival = {NOW - 16 * PS_MS, NOW, REALTIME_OFFSET, 0};
 
 static void check_dated(struct ps_stamp stamp, int64_t time_ns, int64_t error_ns)
 {
@@ -32,10 +32,19 @@ static void test_a_stamp_is_believed_only_on_a_clock_that_fits(void)
         check_dated(useless[i], NOW - 8 * PS_MS, 8 * PS_MS);
 }
 
+static void test_a_coarse_clock_widens_the_error(void)
+{
+    struct ps_arrival coarse = arrival;
+    coarse.stamp_lag_ns = PS_MS;
+    struct ps_dated dated = ps_date((struct ps_stamp){NOW / PS_MS - 5, PS_MS}, &coarse);
+    CHECK_EQUAL(dated.time_ns, NOW - 4 * PS_MS);
+    CHECK_EQUAL(dated.error_ns, PS_MS);
+}
+
 static void test_milliseconds_wrap(void)
 {
     const int64_t wrap_ns = (INT64_C(1) << 32) * PS_MS;
-    struct ps_arrival after_wrap = {wrap_ns - 9 * PS_MS, wrap_ns + 2 * PS_MS, REALTIME_OFFSET};
+    struct ps_arrival after_wrap = {wrap_ns - 9 * PS_MS, wrap_ns + 2 * PS_MS, REALTIME_OFFSET, 0};
     CHECK_EQUAL(ps_date((struct ps_stamp){UINT32_MAX, PS_MS}, &after_wrap).time_ns,
                 wrap_ns - PS_MS / 2);
 }
@@ -209,6 +218,7 @@ static void test_markers_from_another_thread(void)
 int main(void)
 {
     test_a_stamp_is_believed_only_on_a_clock_that_fits();
+    test_a_coarse_clock_widens_the_error();
     test_milliseconds_wrap();
     test_each_event_goes_to_one_frame();
     test_chords();

@@ -32,11 +32,12 @@ const zoomButton = (from, to) =>
 
 export function showMarks() {
   const segments = wholeView.runs.flatMap((run) => (run.segments ?? []).map((segment) => ({ ...segment, run })));
+  const ms = segments.some((part) => part.latency_is_estimate) ? "ms (estimate)" : "ms";
 
   byId("marks").hidden = !marks.length;
   show("segment-table", segments.length && table(
     [["From"], ["Run"], ["Settings"], ["Frames", "number wide-only"], ["Presented fps", "number"],
-      ["Displayed fps", "number wide-only"], ["Frame time p99, ms", "number wide-only"], ["Latency p50, ms", "number"]],
+      ["Displayed fps", "number wide-only"], ["Frame time p99, ms", "number wide-only"], [`Latency p50, ${ms}`, "number"]],
     segments.map((part) => [
       zoomButton(part.from_s, part.to_s), several && coloured(part.run), part.settings, whole(part.frames),
       fixed(part.fps?.presented, 1), fixed(part.fps?.displayed, 1), fixed(part.frame_time_ms?.p99, 2),
