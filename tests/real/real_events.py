@@ -3,6 +3,7 @@ import contextlib
 import json
 import os
 import random
+import resource
 import signal
 import socket
 import struct
@@ -113,6 +114,15 @@ def data_file() -> Iterator[str]:
         file.flush()
         os.fsync(file.fileno())
         yield file.name
+
+
+def has_storage() -> bool:
+    """Whether reading that file past the cache really reads a disk."""
+    with data_file() as path, open(path, "rb") as file:
+        before = resource.getrusage(resource.RUSAGE_THREAD).ru_inblock
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+        file.read(1)
+        return resource.getrusage(resource.RUSAGE_THREAD).ru_inblock > before
 
 
 def find_victim(tid: int) -> Victim:

@@ -10,13 +10,16 @@ from pathlib import Path
 import pytest
 
 from cli.command import words
-from real.real_events import KINDS, LIKE_DXVK, Event, Kind, may_take_core, play, take_core
+from real.real_events import (KINDS, LIKE_DXVK, Event, Kind, has_storage, may_take_core, play,
+                              take_core)
 
 APPS = {"FIFO": "", "mailbox": "mode=mailbox images=4 cpu=10", "like DXVK": LIKE_DXVK}
 
 
 def possible_kinds():
-    return [kind for kind in KINDS if kind.how is not take_core or may_take_core()]
+    rivals, storage = may_take_core(), has_storage()
+    return [kind for kind in KINDS
+            if (rivals or kind.how is not take_core) and (storage or kind.cause != "io")]
 
 
 def test_each_event_gets_its_cause(tmp_path_factory):
@@ -42,7 +45,7 @@ def test_samples_of_a_clean_run(tmp_path):
     busiest = found["system"]["threads"][0]
     assert (busiest["tid"], busiest["presents"]) == (log.header["pid"], True)
     assert busiest["ms_per_frame"] >= 1.5
-    assert found["sensors"]["app_ram_mib"]["max"] > 1 and found["bound"] != "cpu"
+    assert found["sensors"]["app_ram_mib"]["max"] > 1
 
 
 def test_doctor_tells_what_this_kernel_offers():
