@@ -28,9 +28,9 @@
 // clang-format off
 const struct ps_setting ps_setting_table[PS_SETTING_COUNT] = {
     [PS_SETTING_DIR] = {
-        "PRESENTSCOPE_DIR", "dir", "Log folder",
-        "Folder for logs, created if missing (default: $XDG_STATE_HOME/presentscope)",
-        "a folder's path", .type = PS_TYPE_PATH, KEPT_IN(dir)},
+        "PRESENTSCOPE_DIR", "dir", "Log directory",
+        "Directory for logs, created if missing (default: $XDG_STATE_HOME/presentscope)",
+        "a directory's path", .type = PS_TYPE_PATH, KEPT_IN(dir)},
     [PS_SETTING_LABEL] = {
         "PRESENTSCOPE_LABEL", "label", "Label",
         "A name for this run, used in its file name, tables and charts",

@@ -80,7 +80,7 @@ bool ps_endpoint_maintain(struct ps_endpoint *endpoint)
         ps_say(PS_DEBUG, "no control socket in %s: %s", folder,
                strerror_r(errno, text, sizeof(text)));
     }
-    PS_WARN_ONCE("'presentscope ctl' cannot reach this app: there is no private folder for its "
+    PS_WARN_ONCE("'presentscope ctl' cannot reach this app: there is no private directory for its "
                  "socket; PRESENTSCOPE_LOG=debug says why");
     return false;
 }

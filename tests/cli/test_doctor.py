@@ -220,7 +220,7 @@ def test_two_manifests_for_one_library(tmp_path):
 def test_problems_are_named(tmp_path):
     assert "no Vulkan driver" in doctor(status=1, VK_ICD_FILENAMES=str(tmp_path / "none.json"))
     assert "PRESENTSCOPE_DISABLE is set" in doctor(status=1, PRESENTSCOPE_DISABLE="1")
-    assert "not a folder" in doctor(status=1, PRESENTSCOPE_DIR=f"{COMMAND}/logs")
+    assert "not a directory" in doctor(status=1, PRESENTSCOPE_DIR=f"{COMMAND}/logs")
     assert "PRESENTSCOPE_FPS=fast is ignored" in doctor(PRESENTSCOPE_FPS="fast")
 
 

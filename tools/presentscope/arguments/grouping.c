@@ -196,7 +196,7 @@ static void load_operands(struct loader *loader, struct operands operands,
         int position = splits->items[i].position;
 
         if (position == (i ? splits->items[i - 1].position : 0) || position == operands.count)
-            fail("--vs needs a log or a folder on each side");
+            fail("--vs needs a log or a directory on each side");
     }
     for (int i = 0; i < operands.count; i++) {
         const char *operand = operands.items[i];

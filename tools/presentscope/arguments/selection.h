@@ -24,7 +24,7 @@ struct selection {
      .number = &(selection).window}
 
 #define ALL_FLAG(all)                                                                              \
-    {"all", NULL, "Take every log of a folder, not only the newest", .is_set = &(all)}
+    {"all", NULL, "Take every log of a directory, not only the newest", .is_set = &(all)}
 
 #define LOWS_FLAG(method)                                                                          \
     {"lows", "METHOD", "How to work out the 1% and 0.1% lows", .choice = &(method),                \

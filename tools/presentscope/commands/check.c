@@ -85,7 +85,7 @@ static int check(int argc, char **argv)
     bool json = false, all = false;
     struct flag flags[] = {
         [BUDGET_COUNT] = {"baseline", "LOG",
-                          "Fail if clearly worse than this log or folder of logs",
+                          "Fail if clearly worse than this log or directory of logs",
                           .text = &gate.baseline_path},
         {"tolerance", "PERCENT", "How much worse than the baseline may pass (default: 5)",
          .number = &tolerance},

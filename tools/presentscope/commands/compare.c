@@ -32,7 +32,8 @@ static int compare(int argc, char **argv)
         LOWS_FLAG(method),
     };
     struct operands logs = parse_flags(&compare_command, flags, LENGTH(flags), argc, argv, false);
-    const char *advice = "give two logs or folders, or several logs with --vs between the groups";
+    const char *advice =
+        "give two logs or directories, or several logs with --vs between the groups";
 
     if (json + csv + markdown > 1)
         fail("give only one of --json, --csv and --markdown");
@@ -63,7 +64,7 @@ const struct command compare_command = {
     "Tell whether groups of runs really differ",
     "[OPTION...] A B... | A... --vs B... [--vs C...]",
     "Shows each run's figures, and how each group differs from the first. A group is a log, a "
-    "folder of logs, the logs between two --vs, or logs with the same label. The intervals hold "
+    "directory of logs, the logs between two --vs, or logs with the same label. The intervals hold "
     "for all rows at once, so equal groups are called different at most one time in twenty. Where "
     "the runs cannot decide, it says how many more are needed.",
     "presentscope compare before.jsonl after.jsonl\n"

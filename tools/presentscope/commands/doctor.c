@@ -43,7 +43,7 @@ static void check_settings(void)
                                                          .found = name_settings_file});
     ps_settings_apply_environment(&settings, reject_setting);
     if (!settings.dir[0]) {
-        problem("there is no log folder: set PRESENTSCOPE_DIR or HOME");
+        problem("there is no log directory: set PRESENTSCOPE_DIR or HOME");
         return;
     }
     row("Logs", "%s", settings.dir);
@@ -52,7 +52,7 @@ static void check_settings(void)
     while (access(existing, F_OK) != 0 && strlen(existing) > 1)
         existing = dirname(existing);
     if (!is_folder(existing) || access(existing, W_OK | X_OK) != 0)
-        problem("%s is not a folder that can be written to", existing);
+        problem("%s is not a directory that can be written to", existing);
 }
 
 /* Of the user's settings, only the source bears on the answer. */

@@ -75,7 +75,7 @@ static int report(int argc, char **argv)
     const struct flag flags[] = {
         {"output", "FILE",
          "Write to this file, or - for standard output (default: the log's name "
-         "with .html, in the current folder)",
+         "with .html, in the current directory)",
          'o', .text = &named_output},
         GROUPING_FLAGS(grouping),
         SELECTION_FLAGS(selection),

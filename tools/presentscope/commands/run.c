@@ -15,8 +15,8 @@
 static void describe_settings(struct flag *flags, const char **values)
 {
     static const char *const arguments[] = {
-        [PS_TYPE_PATH] = "FOLDER", [PS_TYPE_TEXT] = "TEXT", [PS_TYPE_SWITCH] = "0|1",
-        [PS_TYPE_CHOICE] = "NAME", [PS_TYPE_INTEGER] = "N", [PS_TYPE_DECIMAL] = "NUMBER",
+        [PS_TYPE_PATH] = "DIRECTORY", [PS_TYPE_TEXT] = "TEXT", [PS_TYPE_SWITCH] = "0|1",
+        [PS_TYPE_CHOICE] = "NAME",    [PS_TYPE_INTEGER] = "N", [PS_TYPE_DECIMAL] = "NUMBER",
     };
     static char names[PS_SETTING_COUNT][32], helps[PS_SETTING_COUNT][256];
 

@@ -49,8 +49,8 @@ const struct command summary_command = {
     "Show a log's verdict, latency, frame rate and hitches",
     "[OPTION...] [LOG...]",
     "Shows what limits the frame rate, how long frames take to reach the screen, and what caused "
-    "each hitch. LOG is a file, a folder, or - for standard input. Without it, the newest log is "
-    "read. With several, --json prints one line for each.",
+    "each hitch. LOG is a file, a directory, or - for standard input. Without it, the newest log "
+    "is read. With several, --json prints one line for each.",
     "presentscope summary\n"
     "presentscope summary --from 10 --to 70 --lows mangohud game.jsonl\n"
     "presentscope summary --json game.jsonl | jq '.swapchains[0].latency_ms.p99'",

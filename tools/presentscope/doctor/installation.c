@@ -116,7 +116,8 @@ static void explain_not_loaded(uint32_t loader_version)
     if (filter)
         problem("the loader does not load the layer, and VK_LOADER_LAYERS_DISABLE is '%s'", filter);
     else if (has_own_search_path(loader_version) && !data)
-        problem("VK_IMPLICIT_LAYER_PATH hides the layer. Unset it, or add the manifest's folder.");
+        problem(
+            "VK_IMPLICIT_LAYER_PATH hides the layer. Unset it, or add the manifest's directory.");
     else
         problem("the loader does not load the layer. Run again with VK_LOADER_DEBUG=error,layer to "
                 "see why.");

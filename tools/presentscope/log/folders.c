@@ -103,7 +103,7 @@ static void add_folder(struct paths *paths, const char *folder, bool says_what_i
     }
     if (left_out && says_what_is_left_out)
         warn("left out %s%s: %s", first, left_out > 1 ? " and more of its kind" : "",
-             has_logs ? "of a folder with presentscope's logs, only those are read"
+             has_logs ? "of a directory with presentscope's logs, only those are read"
                       : "it is not a capture with frames");
     paths_finish(&others);
 }
@@ -126,7 +126,7 @@ const char *default_log_folder(void)
 
     ps_settings_from_environment(&settings, NULL);
     if (!settings.dir[0])
-        fail("there is no log folder: set PRESENTSCOPE_DIR or HOME");
+        fail("there is no log directory: set PRESENTSCOPE_DIR or HOME");
     return settings.dir;
 }
 
