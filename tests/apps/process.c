@@ -62,8 +62,8 @@ void process_prepare(void)
 static bool is_child;
 
 /* LeakSanitizer asks this. A fork's child lacks the threads that point to the parent's memory. */
-int __lsan_is_turned_off(void); /* NOLINT(*-reserved-identifier,cert-dcl*) */
-int __lsan_is_turned_off(void)  /* NOLINT(*-reserved-identifier,cert-dcl*) */
+int __lsan_is_turned_off(void);
+int __lsan_is_turned_off(void)
 {
     return is_child;
 }

@@ -228,7 +228,7 @@ static void feed(const char *text)
         size = gzip.total_out;
         deflateEnd(&gzip);
     } else {
-        memcpy(packed, text, size);
+        memcpy(packed, text, size); /* NOLINT(bugprone-not-null-terminated-result) */
     }
     if (kind < 2 && below(3) == 0)
         packed[below(size)] ^= 1 << below(8);

@@ -99,7 +99,7 @@ bool log_load(struct log *log, const char *path, double from, double to)
     size_t longest = 0;
 
     *log = (struct log){0};
-    if (!logs_load(&logs, path, from, to))
+    if (!logs_load(&logs, path, from, to) || logs.count == 0)
         return false;
     for (size_t i = 1; i < logs.count; i++)
         longest = logs.items[i].frame_count > logs.items[longest].frame_count ? i : longest;

@@ -85,14 +85,15 @@ const char *read_number(struct notation *notation, const char *text, struct numb
         return "looks like the second half of a number; decimal commas need semicolons or quotes";
 
     const char *decimal = find_decimal_mark(text), *rest = copy_whole_part(&out, text, decimal);
-    size_t decimals = rest == decimal ? strspn(rest + 1, DIGITS) : 0;
+    bool has_fraction = decimal && rest == decimal;
+    size_t decimals = has_fraction ? strspn(rest + 1, DIGITS) : 0;
     if (rest == text && decimals == 0)
         return NOT_A_NUMBER;
     strcpy(out, rest);
-    if (rest == decimal)
+    if (has_fraction)
         *out = '.';
 
-    const char *exponent = rest == decimal ? out + 1 + decimals : out;
+    const char *exponent = has_fraction ? out + 1 + decimals : out;
     double value = strtod(plain, &end);
     if (*end || (*exponent && tolower((unsigned char)*exponent) != 'e') || !isfinite(value))
         return NOT_A_NUMBER;
