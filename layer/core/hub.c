@@ -74,6 +74,13 @@ static void linger(struct ps_hub *hub)
     }
 }
 
+static bool is_followed(const struct ps_track *track)
+{
+    const struct ps_pacing *pacing = &track->stream.pacing;
+    return track->gpu_feed.gpu || track->annotators ||
+           (pacing->reason && pacing->method != PS_PACE_OFF);
+}
+
 struct ps_progress ps_hub_drain(struct ps_hub *hub, struct ps_pass pass)
 {
     struct ps_progress progress = {.owed_capture = PS_NO_CAPTURE};
@@ -89,6 +96,7 @@ struct ps_progress ps_hub_drain(struct ps_hub *hub, struct ps_pass pass)
 
         struct ps_drained drained = ps_drain(track, &pass);
         progress.pending |= drained.state == PS_TRACK_PENDING;
+        progress.is_followed |= is_followed(track);
         if (drained.owed_capture < progress.owed_capture)
             progress.owed_capture = drained.owed_capture;
 

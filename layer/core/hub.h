@@ -17,6 +17,7 @@ struct ps_hub {
 };
 
 struct ps_progress {
+    bool is_followed; /* by pacing, GPU timers or an annotator, which need frequent rounds */
     uint64_t new_events;
     bool pending;          /* another pass is needed, even if nothing more is presented */
     uint32_t owed_capture; /* as in struct ps_drained */

@@ -95,6 +95,7 @@ static struct ps_round work(void *owner, bool wind_up)
     return (struct ps_round){
         .new_events = progress.new_events,
         .due_ns = due_ns,
+        .is_followed = progress.is_followed || is_closing,
         .is_busy = progress.pending || is_closing || is_writing,
         .is_urgent = (is_closing || is_writing) && atomic_load(&runtime->waiters),
         .is_awaited = phase == PS_FINISHING && !is_done,

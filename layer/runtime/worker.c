@@ -7,7 +7,9 @@
 
 #define AWAITED_PERIOD_NS (100 * PS_US)
 #define SHORTEST_PERIOD_NS PS_MS
-#define LONGEST_PERIOD_NS (50 * PS_MS)
+#define LONGEST_FOLLOWED_PERIOD_NS (50 * PS_MS)
+/* A round costs much the same whatever it finds, as it starts with cold caches. */
+#define LONGEST_PERIOD_NS (100 * PS_MS)
 #define EVENTS_PER_ROUND 64
 #define LINGER_NS (250 * PS_MS)
 
@@ -74,9 +76,10 @@ static void *run(void *argument)
         bool is_asleep = fall_asleep(worker, is_idle);
         period_ns =
             period_ns * EVENTS_PER_ROUND / ps_max((int64_t)round.new_events, EVENTS_PER_ROUND / 2);
+        int64_t longest_ns = round.is_followed ? LONGEST_FOLLOWED_PERIOD_NS : LONGEST_PERIOD_NS;
         period_ns = is_asleep || round.is_urgent
                         ? SHORTEST_PERIOD_NS
-                        : ps_clamp(period_ns, SHORTEST_PERIOD_NS, LONGEST_PERIOD_NS);
+                        : ps_clamp(period_ns, SHORTEST_PERIOD_NS, longest_ns);
         rest(worker, is_asleep ? round.due_ns : now_ns + (hurry ? AWAITED_PERIOD_NS : period_ns));
     }
 }

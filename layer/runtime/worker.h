@@ -1,6 +1,6 @@
 /*
  * The background thread: when it runs, how often, and when it ends. What it does is its owner's
- * job. It runs every 1 to 50 ms, by the frame rate, and sleeps while nothing happens. Any thread
+ * job. It runs every 1 to 100 ms, by the frame rate, and sleeps while nothing happens. Any thread
  * may call these.
  */
 #ifndef PS_RUNTIME_WORKER_H
@@ -21,6 +21,7 @@
 struct ps_round {
     uint64_t new_events;
     int64_t due_ns;   /* it needs a round then, even if nothing is presented; or PS_NEVER */
+    bool is_followed; /* a feature acts on its results, or holds resources until then */
     bool is_busy;     /* it needs another round soon */
     bool is_urgent;   /* and someone outside the app is waiting for the outcome */
     bool is_awaited;  /* or one of the app's threads is */
