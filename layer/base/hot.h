@@ -1,10 +1,15 @@
 /*
  * Layout hints for the acquire and present hooks. They run once a frame, when the app has long
  * displaced them from the processor's caches, so they cost what they touch: pages, cache lines and
- * taken branches. Optimised builds inline across files, so each hook is one straight run of code.
+ * taken branches. Optimised builds inline across files, so each hook is one straight run of code,
+ * and it asks early for what it will touch, so that the misses overlap.
  */
 #ifndef PS_BASE_HOT_H
 #define PS_BASE_HOT_H
+
+#include "base/memory.h"
+
+#include <stdint.h>
 
 /* A function that the loader or a table calls on every frame. These share a page or two. */
 #define PS_HOT __attribute__((hot, flatten))
@@ -12,11 +17,25 @@
 /* A function that they must inline although it calls alloca. */
 #define PS_INLINE __attribute__((always_inline)) inline
 
-/* What only an optional feature or a rare event needs stays out of that code. */
-#define PS_ASIDE __attribute__((noinline))
+/* What some apps need on every frame stays out of that code, but on the same pages. */
+#define PS_BESIDE __attribute__((noinline, hot, flatten))
+
+/* What only a costly feature or a rare event needs goes elsewhere, with the paths that call it. */
+#define PS_ASIDE __attribute__((noinline, cold))
 #define PS_RARELY(condition) __builtin_expect(!!(condition), 0)
 
-/* A variable that every frame reads and few write. These share a page. */
+/* A variable that every frame reads and few write. These lie together. */
 #define PS_HOT_DATA __attribute__((section(".data.hot")))
+
+/* Starts to load this many cache lines of data or code. It is only a hint: any address will do. */
+#define PS_PREFETCH(start, lines) ps_prefetch((uintptr_t)(start), lines)
+#define PS_LINES(size) (((size) + PS_CACHE_LINE - 1) / PS_CACHE_LINE)
+
+static PS_INLINE void ps_prefetch(uintptr_t start, size_t lines)
+{
+#pragma GCC unroll 32
+    for (size_t line = 0; line < lines; line++)
+        __builtin_prefetch((const void *)(start + line * PS_CACHE_LINE), 0, 2);
+}
 
 #endif

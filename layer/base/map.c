@@ -4,6 +4,17 @@
 
 #include <stdlib.h>
 
+PS_ASIDE void *ps_map_search(struct ps_map *map, uint64_t key)
+{
+    for (; map && key; map = atomic_load(&map->more)) {
+        for (int i = 0; i < PS_MAP_SLOTS; i++) {
+            if (atomic_load(&map->slots[i].key) == key)
+                return atomic_load(&map->slots[i].value);
+        }
+    }
+    return NULL;
+}
+
 bool ps_map_add(struct ps_map *map, uint64_t key, void *value)
 {
     for (;; map = atomic_load(&map->more)) {

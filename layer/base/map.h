@@ -6,6 +6,8 @@
 #ifndef PS_BASE_MAP_H
 #define PS_BASE_MAP_H
 
+#include "base/hot.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -21,15 +23,14 @@ struct ps_map {
     _Atomic(struct ps_map *) more;
 };
 
+void *ps_map_search(struct ps_map *map, uint64_t key);
+
+/* Returns NULL if the key is not there. Most maps hold one, which is found without a call. */
 static inline void *ps_map_find(struct ps_map *map, uint64_t key)
 {
-    for (; map && key; map = atomic_load(&map->more)) {
-        for (int i = 0; i < PS_MAP_SLOTS; i++) {
-            if (atomic_load(&map->slots[i].key) == key)
-                return atomic_load(&map->slots[i].value);
-        }
-    }
-    return NULL;
+    if (PS_RARELY(!key || atomic_load(&map->slots[0].key) != key))
+        return ps_map_search(map, key);
+    return atomic_load(&map->slots[0].value);
 }
 
 /* Returns false when out of memory. */

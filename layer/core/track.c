@@ -103,6 +103,9 @@ uint64_t ps_track_take_ticket(struct ps_track *track, uint32_t capture)
     }
     if (PS_RARELY(track->has_tallied))
         push_tally(track);
+    /* The frame's place is fetched while the driver presents. */
+    PS_PREFETCH(ps_track_event(track, atomic_load_explicit(&track->head, memory_order_relaxed)),
+                PS_LINES(sizeof(struct ps_event)) + 1);
     track->tickets++;
     atomic_store_explicit(&track->newest_ticket, PS_PAIR(capture, track->tickets),
                           memory_order_release);

@@ -14,6 +14,7 @@
 #ifndef PS_CORE_TRACK_H
 #define PS_CORE_TRACK_H
 
+#include "base/hot.h"
 #include "base/memory.h"
 #include "base/time.h"
 #include "core/annotator.h"
@@ -150,6 +151,15 @@ bool ps_track_push_change(struct ps_track *track, const struct ps_event *event);
 /* One thread at a time. Only the first report for a ticket counts, and none for ticket 0. */
 void ps_track_report(struct ps_track *track, uint64_t ticket, const struct ps_report *report);
 void ps_track_report_unknown(struct ps_track *track, uint64_t ticket, const char *reason);
+
+/* Starts to load the place of a report that is about to be filed. */
+static inline void ps_track_prefetch_report(const struct ps_track *track, uint64_t ticket)
+{
+    if (track->reports) {
+        PS_PREFETCH(&track->reported[ticket % PS_TRACK_EVENTS], 1);
+        PS_PREFETCH(&track->reports[ticket % PS_TRACK_EVENTS], PS_LINES(sizeof(*track->reports)));
+    }
+}
 
 /* Any thread. Why a report has not come. */
 static inline const char *ps_track_why_late(const struct ps_track *track, const char *usual)

@@ -41,22 +41,26 @@ struct ps_queue {
 };
 
 struct ps_device {
-    struct ps_map swapchains, queues;
+    /* What each present reads comes first, in one cache line with the first swapchain. */
+    struct ps_runtime *runtime;     /* NULL unless the device can present and the layer is on */
+    struct ps_gpu *gpu;             /* NULL unless GPU work is timed */
+    struct ps_stall_ledger *stalls; /* NULL unless the app's present waits are timed */
+    struct ps_monitor *monitor;     /* NULL unless the kernel or the sensors are sampled */
+    _Atomic(struct ps_markers *) markers; /* NULL until the app may give latency markers */
+    bool has_coarse_family;               /* the app has queues with fewer than 32 timestamp bits */
+    struct ps_map swapchains;
+    struct ps_device_calls vk;
+
+    struct ps_map queues;
     VkDevice handle;
     VkPhysicalDevice physical;
     struct ps_instance *instance;
-    struct ps_runtime *runtime; /* NULL unless the device can present and the layer is on */
     struct ps_app_extensions app;
     struct ps_abilities can;
 
-    struct ps_gpu *gpu;             /* NULL unless GPU work is timed */
-    const char *gpu_reason;         /* why not, if that was asked for */
-    struct ps_stall_ledger *stalls; /* NULL unless the app's present waits are timed */
-    bool times_all_stalls;          /* and its other waits and its compiles too */
-
-    _Atomic(struct ps_markers *) markers; /* NULL until the app may give latency markers */
-    struct ps_gate *gate;                 /* NULL unless a translation layer may be capped */
-    struct ps_monitor *monitor;           /* NULL unless the kernel or the sensors are sampled */
+    const char *gpu_reason; /* why there is no `gpu`, if that was asked for */
+    bool times_all_stalls;  /* `stalls` has the app's other waits and its compiles too */
+    struct ps_gate *gate;   /* NULL unless a translation layer may be capped */
 
     struct ps_calibrator calibrator;
     struct ps_quirks quirks;
@@ -65,10 +69,8 @@ struct ps_device {
     char pci[16]; /* its address, as /sys spells it, or empty */
     VkQueueFamilyProperties families[PS_MOST_FAMILIES];
     uint32_t family_count;
-    bool has_coarse_family; /* the app has queues with fewer than 32 timestamp bits */
 
     PFN_vkSetDeviceLoaderData set_loader_data;
-    struct ps_device_calls vk;
 };
 
 /*

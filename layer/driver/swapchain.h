@@ -33,30 +33,32 @@ struct ps_swapchain_setup {
 };
 
 struct ps_swapchain {
-    VkSwapchainKHR handle;
-    struct ps_swapchain_setup setup;
+    /* What each present reads comes first. */
     struct ps_track *track;
     struct ps_source *source;   /* NULL for `none` */
     enum ps_id_version own_ids; /* the version in which we number presents, if we do */
-    bool retired, had_ticket, has_acquired;
+    VkPresentModeKHR mode;
+    uint64_t presents;
+    uint32_t capture; /* of the latest present */
+    bool had_ticket, has_acquired;
+    bool is_paced; /* the pacer has to see the next present, whatever the settings are by then */
+    struct ps_listener *listener; /* NULL unless input is listened to */
+    struct ps_copier *copier;     /* NULL unless a watcher or a HUD may be needed */
+    struct ps_watcher *watcher;
+    struct ps_refresh refresh;
+    struct ps_swapchain_setup setup;
+    struct ps_span acquires[PS_MOST_IMAGES];
+
+    VkSwapchainKHR handle;
+    bool retired;
     bool is_outdated;        /* an acquire has said so */
     bool is_listened_to;     /* its source hears the X server's events */
     uint32_t unheard_window; /* its X11 window, if not */
 
-    uint64_t presents;
-    uint32_t capture; /* of the latest present */
-    VkPresentModeKHR mode;
-    struct ps_refresh refresh;
-    struct ps_span acquires[PS_MOST_IMAGES];
+    /* The rest of the optional features' own state, which lives as long as this record. */
     struct ps_gpu_mark gpu;
-
-    /* The optional features' own state, which lives as long as this record. */
-    bool is_paced; /* the pacer has to see the next present, whatever the settings are by then */
     struct ps_pacer *pacer;
     struct ps_stall_cursor *stalls;
-    struct ps_listener *listener; /* NULL unless input is listened to */
-    struct ps_copier *copier;     /* NULL unless one of the next two may be needed */
-    struct ps_watcher *watcher;
     struct ps_hud *hud;
     const char *hud_fault; /* why there is none */
     const char *no_effect[PS_SETTING_COUNT];

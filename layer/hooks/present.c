@@ -15,6 +15,35 @@
 #include <alloca.h>
 #include <string.h>
 
+/* About how many cache lines of each a frame touches, from its start. See base/hot.h. */
+#define ACQUIRE_CODE_LINES 8
+#define PRESENT_CODE_LINES 32
+#define BEFORE_PRESENT_CODE_LINES 16
+#define AFTER_PRESENT_CODE_LINES 4
+#define RUNTIME_LINES 8
+#define SOURCE_LINES 10
+#define SWAPCHAIN_LINES PS_LINES(offsetof(struct ps_swapchain, acquires[4]))
+#define TRACK_LINES PS_LINES(offsetof(struct ps_track, tail))
+
+static PS_INLINE void fetch_ahead(const struct ps_swapchain *swapchain)
+{
+    PS_PREFETCH(swapchain, SWAPCHAIN_LINES);
+    PS_PREFETCH(swapchain->track, TRACK_LINES);
+    if (swapchain->source) {
+        PS_PREFETCH(swapchain->source, SOURCE_LINES);
+        PS_PREFETCH(swapchain->source->ops->before_present, BEFORE_PRESENT_CODE_LINES);
+        PS_PREFETCH(swapchain->source->ops->after_present, AFTER_PRESENT_CODE_LINES);
+    }
+}
+
+static PS_INLINE int64_t begin_acquire(struct ps_device *device, VkSwapchainKHR handle)
+{
+    PS_PREFETCH(&device->vk.AcquireNextImageKHR, 1);
+    int64_t begin_ns = ps_now();
+    PS_PREFETCH(ps_swapchain_of(device, handle), SWAPCHAIN_LINES);
+    return begin_ns;
+}
+
 static void note_acquire(struct ps_device *device, VkSwapchainKHR handle, VkResult result,
                          const uint32_t *image, int64_t begin_ns)
 {
@@ -35,8 +64,9 @@ PS_HOT VkResult VKAPI_CALL ps_AcquireNextImageKHR(VkDevice device, VkSwapchainKH
                                                   uint64_t timeout, VkSemaphore semaphore,
                                                   VkFence fence, uint32_t *image)
 {
+    PS_PREFETCH(ps_AcquireNextImageKHR, ACQUIRE_CODE_LINES);
     struct ps_device *record = ps_device_of(device);
-    int64_t begin_ns = ps_now();
+    int64_t begin_ns = begin_acquire(record, swapchain);
     VkResult result =
         record->vk.AcquireNextImageKHR(device, swapchain, timeout, semaphore, fence, image);
     note_acquire(record, swapchain, result, image, begin_ns);
@@ -47,8 +77,9 @@ PS_HOT VkResult VKAPI_CALL ps_AcquireNextImage2KHR(VkDevice device,
                                                    const VkAcquireNextImageInfoKHR *info,
                                                    uint32_t *image)
 {
+    PS_PREFETCH(ps_AcquireNextImage2KHR, ACQUIRE_CODE_LINES);
     struct ps_device *record = ps_device_of(device);
-    int64_t begin_ns = ps_now();
+    int64_t begin_ns = begin_acquire(record, info->swapchain);
     VkResult result = record->vk.AcquireNextImage2KHR(device, info, image);
     note_acquire(record, info->swapchain, result, image, begin_ns);
     return result;
@@ -73,6 +104,7 @@ static void open_frame(struct ps_present *present, uint32_t image, int64_t begin
                        uint32_t capture)
 {
     struct ps_swapchain *swapchain = present->swapchain;
+    fetch_ahead(swapchain);
     if (PS_RARELY(swapchain->presents == 0 || swapchain->capture != capture))
         enter_capture(swapchain, capture);
     present->frame.number = swapchain->presents++;
@@ -197,6 +229,8 @@ static PS_INLINE VkResult present_all(VkQueue queue, const VkPresentInfoKHR *app
     int64_t begin_ns = ps_now();
     struct ps_device *device = ps_device_of(queue);
     struct ps_runtime *runtime = device->runtime;
+    PS_PREFETCH(&device->vk.QueuePresentKHR, 1);
+    PS_PREFETCH(&runtime->captures.running, RUNTIME_LINES);
     if (PS_RARELY(count == 0 || runtime->is_inherited))
         return device->vk.QueuePresentKHR(queue, app_info);
     const struct ps_settings *settings = ps_settings_of(runtime);
@@ -229,12 +263,12 @@ static PS_INLINE VkResult present_all(VkQueue queue, const VkPresentInfoKHR *app
         if (PS_RARELY(presents[i].swapchain && ps_image_is_wanted(&presents[i])))
             ps_image_present(&presents[i], app_info->pImageIndices[i], &call.info, &edits);
     }
-    ps_present_call_read(&call, app_info);
+    ps_present_call_read(&call, count, app_info);
     for (uint32_t i = 0; i < count; i++) {
         if (presents[i].swapchain)
             prepare_frame(&presents[i], app_info);
     }
-    ps_present_call_link(&call);
+    ps_present_call_link(&call, count);
 
     VkResult result = settle(&call, count, device->vk.QueuePresentKHR(queue, &call.info));
     if (PS_RARELY(result < 0))
@@ -255,6 +289,7 @@ PS_ASIDE static VkResult present_several(VkQueue queue, const VkPresentInfoKHR *
 
 PS_HOT VkResult VKAPI_CALL ps_QueuePresentKHR(VkQueue queue, const VkPresentInfoKHR *info)
 {
+    PS_PREFETCH(ps_QueuePresentKHR, PRESENT_CODE_LINES);
     /* With the count known, the compiler leaves out this file's loops. */
     return PS_RARELY(info->swapchainCount != 1) ? present_several(queue, info)
                                                 : present_all(queue, info, 1);

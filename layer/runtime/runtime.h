@@ -13,15 +13,15 @@
 #include "runtime/worker.h"
 
 struct ps_runtime {
-    /* What each present reads comes first. */
-    struct ps_worker worker;
-    alignas(PS_CACHE_LINE) bool is_inherited; /* this is a fork's child: only forward its calls */
-    atomic_bool wants_every_frame;            /* outside a capture too; the worker sets it */
+    /* What each present reads runs from the end of `captures` to the start of `snapshots`. */
     struct ps_captures captures;
-    alignas(PS_CACHE_LINE) struct ps_snapshots snapshots;
+    bool is_inherited;             /* this is a fork's child: only forward its calls */
+    atomic_bool wants_every_frame; /* outside a capture too; the worker sets it */
+    ps_shared_sign sign;
+    struct ps_worker worker;
+    struct ps_snapshots snapshots;
 
     /* For runtime/actions.h. */
-    ps_shared_sign sign;
     atomic_uint unread_notes, unnamed_marks;
     pthread_mutex_t change_lock;
     atomic_uint waiters; /* how many are waiting to be told that a log is closed */

@@ -16,21 +16,22 @@
 #define LONGEST_LOCK_WAIT_NS (100 * PS_MS)
 
 struct timing {
+    /* What each present reads comes first. */
     struct ps_source base;
+    struct ps_x11_feed *witness; /* NULL where there is none */
+    uint64_t best_domain_id;
+    uint64_t properties_counter, domains_counter;
+    int64_t queried_ns;
+    uint64_t app_requests;
+    bool choked, requested; /* in the present under way */
     struct ps_timing_queue queue;
 
     VkTimeDomainKHR domain_kinds[MOST_DOMAINS];
     uint64_t domain_ids[MOST_DOMAINS];
     uint32_t domain_count;
     uint32_t best_domain; /* an index into those */
-    uint64_t properties_counter, domains_counter;
-    int64_t queried_ns;
-
-    struct ps_x11_feed *witness; /* NULL where there is none */
     struct ps_target_clock target_clock;
-    uint64_t app_requests;
-    bool is_stuck;          /* the queue could not be locked at the latest poll */
-    bool choked, requested; /* in the present under way */
+    bool is_stuck; /* the queue could not be locked at the latest poll */
 };
 
 static const char *offer(const struct ps_swapchain_setup *setup, unsigned *stages)
@@ -93,6 +94,7 @@ PS_ASIDE static bool query_domains(struct timing *timing)
     }
     timing->domain_count = list.timeDomainCount;
     timing->best_domain = best;
+    timing->best_domain_id = timing->domain_ids[best];
     return true;
 }
 
@@ -184,7 +186,7 @@ static void choose_domain(struct timing *timing, struct ps_present *present)
     const VkPresentTimingInfoEXT *app = present->app_timing;
     follow_changes(timing, present->frame.present.begin_ns);
     if (present->timing && !(app && app->presentStageQueries) && !present->timing->targetTime)
-        present->timing->timeDomainId = timing->domain_ids[timing->best_domain];
+        present->timing->timeDomainId = timing->best_domain_id;
 }
 
 static enum ps_stage target_stage(const struct timing *timing)
@@ -257,6 +259,7 @@ PS_HOT static void before_present(struct ps_source *source, struct ps_present *p
     unsigned app_stages = app ? app->presentStageQueries : 0;
     const char *reason = NULL;
 
+    ps_requests_prefetch(&timing->queue.requests);
     if (timing->witness)
         ps_x11_before_present(timing->witness, present);
     if (PS_RARELY(source->reports_need_app && ps_requests_load(&timing->queue.requests)))

@@ -70,6 +70,12 @@ static inline uint64_t ps_requests_load(const struct ps_requests *requests)
     return atomic_load(&requests->head) - atomic_load(&requests->freed);
 }
 
+/* The presenting thread. Starts to load the place of the next request. */
+static inline void ps_requests_prefetch(const struct ps_requests *requests)
+{
+    PS_PREFETCH(ps_request_at(requests, atomic_load(&requests->head)), 1);
+}
+
 /* The presenting thread, before the driver sees the present. Returns NULL when the ring is full. */
 struct ps_request *ps_requests_add(struct ps_requests *requests, const struct ps_request *request);
 

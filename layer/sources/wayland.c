@@ -55,38 +55,48 @@ static void conclude(struct feedback *feedback, struct ps_outcome outcome)
     forget(feedback);
 }
 
-static void on_presented(void *data, struct wp_presentation_feedback *proxy, uint32_t seconds_high,
-                         uint32_t seconds_low, uint32_t nanoseconds, uint32_t refresh_ns,
-                         uint32_t count_high, uint32_t count_low, uint32_t flags)
+static void on_presented(struct feedback *feedback, const union wl_argument *arguments)
 {
-    (void)proxy, (void)count_high, (void)count_low;
-    struct feedback *feedback = data;
+    enum {
+        SECONDS_HIGH,
+        SECONDS_LOW,
+        NANOSECONDS,
+        REFRESH,
+        COUNT_HIGH,
+        COUNT_LOW,
+        FLAGS
+    };
     struct wayland *wayland = feedback->wayland;
-    uint64_t seconds = (uint64_t)seconds_high << 32 | seconds_low;
+    uint64_t seconds = (uint64_t)arguments[SECONDS_HIGH].u << 32 | arguments[SECONDS_LOW].u;
     struct ps_outcome outcome = {
         .status = PS_DISPLAYED,
-        .stage_ns[PS_STAGE_PIXEL_OUT] = (int64_t)(seconds * PS_SECOND + nanoseconds),
+        .stage_ns[PS_STAGE_PIXEL_OUT] = (int64_t)(seconds * PS_SECOND + arguments[NANOSECONDS].u),
     };
-    wayland->refresh_ns = refresh_ns;
-    ps_read_wayland_flags(flags, &wayland->base.swapchain->setup.device->quirks,
+    wayland->refresh_ns = arguments[REFRESH].u;
+    ps_read_wayland_flags(arguments[FLAGS].u, &wayland->base.swapchain->setup.device->quirks,
                           &wayland->has_seen_zero_copy, &outcome);
     conclude(feedback, outcome);
 }
 
-static void on_discarded(void *data, struct wp_presentation_feedback *proxy)
+/* libwayland calls a dispatcher directly, but a listener through libffi. */
+PS_HOT static int on_event(const void *feedback, void *proxy, uint32_t opcode,
+                           const struct wl_message *message, union wl_argument *arguments)
 {
-    (void)proxy;
-    conclude(data, (struct ps_outcome){.status = PS_DISCARDED});
-}
-
-static void on_sync_output(void *data, struct wp_presentation_feedback *proxy,
-                           struct wl_output *output)
-{
-    (void)data, (void)proxy, (void)output;
+    enum {
+        SYNC_OUTPUT,
+        PRESENTED,
+        DISCARDED
+    };
+    (void)proxy, (void)message;
+    if (opcode == PRESENTED)
+        on_presented((struct feedback *)feedback, arguments);
+    else if (opcode == DISCARDED)
+        conclude((struct feedback *)feedback, (struct ps_outcome){.status = PS_DISCARDED});
+    return 0;
 }
 
 /* No more events will come, and the frames that await one are told why. */
-static void give_up(struct wayland *wayland)
+PS_ASIDE static void give_up(struct wayland *wayland)
 {
     wayland->is_broken = true;
     for (int i = 0; i < MOST_FEEDBACKS; i++) {
@@ -132,7 +142,7 @@ static bool await(struct ps_source *source, int64_t deadline_ns)
 }
 
 /* First what is queued, then what is still in the socket. */
-static void catch_up(struct wayland *wayland)
+PS_ASIDE static void catch_up(struct wayland *wayland)
 {
     dispatch(wayland);
     read_socket(wayland, 0);
@@ -202,8 +212,6 @@ static const char *create(struct ps_swapchain *swapchain, struct ps_source **sou
 
 static void ask_for_feedback(struct wayland *wayland, struct ps_present *present)
 {
-    static struct wp_presentation_feedback_listener listener = {on_sync_output, on_presented,
-                                                                on_discarded};
     const struct ps_wayland_connection *connection = wayland->connection;
     if (wayland->is_broken)
         present->frame.untimed_reason = BROKEN_REASON;
@@ -220,7 +228,7 @@ static void ask_for_feedback(struct wayland *wayland, struct ps_present *present
         wayland->presentation, WP_PRESENTATION_FEEDBACK, &wp_presentation_feedback_interface,
         connection->presentation_version, present->swapchain->setup.surface->wl_surface, NULL);
     if (feedback->proxy)
-        connection->wl.proxy_add_listener(feedback->proxy, (void (**)(void)) & listener, feedback);
+        connection->wl.proxy_add_dispatcher(feedback->proxy, on_event, feedback, NULL);
     else
         present->frame.untimed_reason = "asking the compositor failed";
 }
@@ -228,6 +236,11 @@ static void ask_for_feedback(struct wayland *wayland, struct ps_present *present
 PS_HOT static void before_present(struct ps_source *source, struct ps_present *present)
 {
     struct wayland *wayland = (struct wayland *)source;
+    PS_PREFETCH(wayland->connection, PS_LINES(sizeof(*wayland->connection)));
+    PS_PREFETCH(&wayland->feedbacks[present->ticket % MOST_FEEDBACKS], 1);
+    PS_PREFETCH(wayland->presentation, 1);
+    PS_PREFETCH(&present->swapchain->setup.surface->wl_surface, 1);
+    PS_PREFETCH(&wp_presentation_interface, 1);
     if (PS_RARELY(!take_turn(wayland))) {
         present->frame.untimed_reason = "the app was exiting";
         return;
@@ -241,6 +254,7 @@ static void collect_feedback(struct wayland *wayland, const struct ps_present *p
     /* Without a commit of its own, the feedback would describe a later frame. */
     if (present->ticket && present->result < 0)
         forget(&wayland->feedbacks[present->ticket % MOST_FEEDBACKS]);
+    ps_track_prefetch_report(present->swapchain->track, present->ticket - 1);
     /* The driver reads the socket for its own events, and so queues ours. */
     if (present->frame.present.begin_ns - wayland->presented_ns < PAUSE_NS)
         dispatch(wayland);
