@@ -1,12 +1,14 @@
 """Time that a layer adds to each frame's acquire, submit, fence wait and present."""
 import json
+import os
 import subprocess
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import mean
 
 from bench import stack
-from bench.measure import Setup, interleave, percentile, scratch, table
+from bench.measure import Setup, interleave, percentile, scratch, table, together
 from harness import APP
 from real.programs import MAILBOX, WESTON, run, vkcube
 
@@ -25,10 +27,24 @@ def ours(name: str = "presentscope", **settings: str) -> Setup:
     return Setup(name, [stack.presentscope()], variables)
 
 
+def as_run_does() -> Setup:
+    return ours("presentscope, with `run`'s defaults", STALLS="1", SYSTEM="1", CONTROL="1")
+
+
+def earlier() -> list[Setup]:
+    """Another build of the layer to compare with, if BENCH_AGAINST names its library."""
+    path = os.environ.get("BENCH_AGAINST")
+    if not path:
+        return []
+    library = {"library_path": str(Path(path).resolve(strict=True))}
+    return [Setup("The other build", [stack.presentscope() | library])]
+
+
 def rivals() -> list[Setup]:
     return [
         Setup("No layer", []),
         ours(),
+        *earlier(),
         Setup("Mesa's overlay, hidden", [stack.mesa_overlay()],
               {"VK_LAYER_MESA_OVERLAY_CONFIG": "no_display=1"}),
         Setup("MangoHud, hidden", [stack.mangohud()], {"MANGOHUD_CONFIG": "no_display"}),
@@ -66,44 +82,47 @@ def on_weston(setup: Setup) -> Sample:
         return collect(folder)
 
 
-def added_time(title: str, setups: list[Setup], rounds: int,
-               measure: Callable[[Setup], Sample]) -> str:
+def added_time(title: str, results: dict[str, list[Sample]]) -> str:
     """The first set-up has no layer: its median is the stopwatches' own cost, and is taken off."""
-    results = interleave(setups, rounds, measure)
     pooled = {name: [ns for sample in samples for ns in sample.own_ns]
               for name, samples in results.items()}
-    base = percentile(pooled[setups[0].name], 50)
+    base = percentile(next(iter(pooled.values())), 50)
     rows = []
     for name, samples in results.items():
         logged, lost = sum(s.logged for s in samples), sum(s.lost for s in samples)
-        times = [f"{percentile(pooled[name], percent) - base:,}" for percent in (50, 99, 99.9)]
+        middle, high = (percentile(pooled[name], percent) for percent in (50, 99))
+        usual = mean(ns for ns in pooled[name] if ns <= high)
+        times = [f"{round(ns - base):,}" for ns in (middle, usual, high)]
         rows.append([name, *times, f"{logged:,}", f"{lost:,}"])
-    return table([title, "Median, ns", "p99, ns", "p99.9, ns", "Frames logged", "Lost"], rows)
+    return table([title, "Median, ns", "Mean, ns", "p99, ns", "Frames logged", "Lost"], rows)
 
 
 def beside_other_layers() -> Iterator[str]:
-    yield added_time("Simulated display, 10,000 fps", [*rivals(), floor()], 20,
-                     on_simulated_display("bench fps=10000 frames=6000", "bench"))
+    yield added_time("Simulated display, 240 fps", together(
+        [*rivals(), as_run_does(), floor()], 16,
+        on_simulated_display("bench fps=240 frames=300", "bench")))
+    yield added_time("Simulated display, 10,000 fps", interleave(
+        [*rivals(), floor()], 10, on_simulated_display("bench fps=10000 frames=2000", "bench")))
 
 
 def real_vkcube() -> Iterator[str]:
     setups = [*rivals(), ours("presentscope, `SOURCE=none`", SOURCE="none"),
               ours("presentscope, `GPU=1`", GPU="1")]
-    yield added_time("vkcube, MAILBOX, on Weston", setups, 3, on_weston)
+    yield added_time("vkcube, MAILBOX, on Weston", interleave(setups, 3, on_weston))
 
 
 def options() -> Iterator[str]:
     sources = ("present_timing", "display_timing", "present_wait", "none")
     setups = [Setup("No layer", []), *(ours(f"`SOURCE={name}`", SOURCE=name) for name in sources),
-              ours("`STALLS=1`", STALLS="1"), ours("`GPU=1`", GPU="1"),
-              ours("`FPS=1000`, with absolute targets", FPS="1000", PACING="absolute")]
-    display = "google gpu=simulated hz=2000 latch=0.1"
-    yield added_time("Simulated display and GPU, 1,000 fps", setups, 12,
-                     on_simulated_display("fps=1000 frames=400", display))
+              Setup("A layer that only wakes a thread", [stack.shim("floor_wake")]),
+              *(ours(f"`{name}=1`", **{name: "1"}) for name in ("CONTROL", "STALLS", "GPU")),
+              ours("`FPS=240`, with absolute targets", FPS="240", PACING="absolute")]
+    measure = on_simulated_display("fps=240 frames=300", "google gpu=simulated hz=480 latch=0.1")
+    yield added_time("Simulated display and GPU, 240 fps", together(setups, 10, measure))
 
 
 def threads() -> Iterator[str]:
     measure = on_simulated_display("bench threads=8 fps=1250 frames=1000", "bench queues=16")
     # MangoHud sometimes crashes with several presenting threads.
     setups = [setup for setup in rivals() if "MangoHud" not in setup.name] + [floor()]
-    yield added_time("Simulated display, 8 threads at 1,250 fps", setups, 8, measure)
+    yield added_time("Simulated display, 8 threads at 1,250 fps", interleave(setups, 4, measure))

@@ -1,6 +1,7 @@
 """What the benchmarks share: set-ups run in turns, percentiles and tables."""
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -33,6 +34,14 @@ def interleave(setups: list[Setup], rounds: int,
         for setup in setups[first:] + setups[:first]:
             results[setup.name].append(measure(setup))
     return results
+
+
+def together(setups: list[Setup], rounds: int,
+             measure: Callable[[Setup], Result]) -> dict[str, list[Result]]:
+    """Each round runs all set-ups at once: for those that mostly sleep, the noise is the same."""
+    with ThreadPoolExecutor(len(setups)) as pool:
+        results = [list(pool.map(measure, setups)) for _ in range(rounds)]
+    return {setup.name: list(runs) for setup, runs in zip(setups, zip(*results))}
 
 
 def percentile(values: Sequence[float], percent: float) -> float:

@@ -7,11 +7,12 @@ from operator import sub
 from statistics import median
 
 from bench import process, stack
-from bench.calls import rivals
-from bench.measure import Setup, interleave, scratch, table
+from bench.calls import as_run_does, rivals
+from bench.measure import Setup, interleave, scratch, table, together
 from harness import APP
 
-SECONDS = 2.5
+# The sampler of the kernel's view takes a few seconds to find its pace.
+WARM_UP_SECONDS, SECONDS = 4, 4
 
 
 @dataclass
@@ -30,15 +31,15 @@ def over(seconds: float, pid: int) -> tuple[process.Reading, process.Reading]:
 
 
 def usage(setup: Setup, fps: int) -> Usage:
-    frames = int(fps * SECONDS)
+    frames = fps * (WARM_UP_SECONDS + SECONDS)
     with scratch() as folder, subprocess.Popen(
         [APP, "bench", f"fps={fps}", f"frames={frames}", "pause=60000"],
         env=stack.simulated(folder, setup.layers, "bench") | setup.variables,
         stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
     ) as app:
         try:
-            time.sleep(0.5)
-            first, last = over(SECONDS - 0.5, app.pid)
+            time.sleep(WARM_UP_SECONDS)
+            first, last = over(SECONDS, app.pid)
             assert app.stdout and any(b'"total"' in line for line in app.stdout)
             time.sleep(0.5)
             idle_first, idle_last = over(1, app.pid)
@@ -70,7 +71,7 @@ def row(name: str, runs: list[Usage], base_kib: float) -> list[str]:
 
 def tables() -> Iterator[str]:
     setups = rivals()
-    results = interleave(setups, 2, lambda setup: usage(setup, 240))
+    results = together([*setups, as_run_does()], 2, lambda setup: usage(setup, 240))
     results[setups[1].name + ", at 10,000 fps"] = [usage(setups[1], 10000)]
     base_kib = median(run.resident_kib for run in results[setups[0].name])
     yield table(["Simulated display, 240 fps", "Background CPU, of a core", "Wake-ups a second",
@@ -78,7 +79,7 @@ def tables() -> Iterator[str]:
                 [row(name, runs, base_kib) for name, runs in results.items()])
 
     # Each run is set against the bare one of its own round, since the machine's speed wanders.
-    starts = interleave(setups, 200, start_up_ns)
+    starts = interleave(setups, 60, start_up_ns)
     bare = starts[setups[0].name]
     yield table(["Simulated display, start to first present", "Added, median, ms"],
                 [[name, f"{median(map(sub, runs, bare)) / 1e6:.1f}"]

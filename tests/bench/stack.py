@@ -46,7 +46,7 @@ def simulated_display() -> Layer:
 
 
 def shim(name: str) -> Layer:
-    """One of this folder's layers: outer, inner or floor."""
+    """One of this folder's layers: outer, inner, or one of the floors."""
     return {
         "name": f"VK_LAYER_PRESENTSCOPE_bench_{name}",
         "type": "GLOBAL",

@@ -2,20 +2,20 @@
 from collections.abc import Callable, Iterator
 
 from bench import stack
-from bench.calls import Sample, added_time, collect, ours, rivals
-from bench.measure import Setup, scratch
+from bench.calls import Sample, added_time, collect, floor, rivals
+from bench.measure import Setup, scratch, together
 from harness import APP
 from real.programs import WESTON, run
 from real.x_servers import DRI3_STAND_IN, XVFB, x_server
 
-ROUNDS = 3
+ROUNDS = 12
 
 
 def playing(session: list[str], surface: str, **variables: str) -> Callable[[Setup], Sample]:
     def measure(setup: Setup) -> Sample:
         with scratch() as folder:
             layers = stack.environment(folder, stack.timed(setup.layers))
-            run([*session, APP, f"surface={surface}", "mode=mailbox", "fps=240", "frames=500"],
+            run([*session, APP, f"surface={surface}", "mode=mailbox", "fps=240", "frames=300"],
                 layers | setup.variables | variables)
             return collect(folder)
     return measure
@@ -23,9 +23,10 @@ def playing(session: list[str], surface: str, **variables: str) -> Callable[[Set
 
 def tables() -> Iterator[str]:
     setups = [setup for setup in rivals() if "MangoHud" not in setup.name]
-    setups.append(ours("presentscope, `SOURCE=none`", SOURCE="none"))
-    yield added_time("Weston, 240 fps, source `wayland`", setups, ROUNDS,
-                     playing(WESTON, "desktop"))
+    setups.append(floor())
+    asking = Setup("A layer that only asks for feedback", [stack.shim("floor_feedback")])
+    yield added_time("Weston, 240 fps, source `wayland`",
+                     together([*setups, asking], ROUNDS, playing(WESTON, "desktop")))
     with x_server(XVFB) as display:
-        yield added_time("Xvfb, 240 fps, source `x11`", setups, ROUNDS,
-                         playing([], "x11", DISPLAY=display, LD_PRELOAD=DRI3_STAND_IN))
+        measure = playing([], "x11", DISPLAY=display, LD_PRELOAD=DRI3_STAND_IN)
+        yield added_time("Xvfb, 240 fps, source `x11`", together(setups, ROUNDS, measure))

@@ -12,6 +12,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
@@ -21,11 +22,20 @@ from cli.synthetic import Model, write  # noqa: E402
 AS_THE_LAYER_ADDS = {"presentation_flags": 7, "sync_ns": 6590, "sync_count": 1}
 
 
-def cpu_seconds(*command: object) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+def seconds(*command: object) -> tuple[float, float]:
+    """Wall time and CPU time."""
+    before, begin = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic()
     subprocess.run([str(word) for word in command], stdout=subprocess.DEVNULL, check=True)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return (time.monotonic() - begin,
+            after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
+
+
+def compare(kind: str, pairs: list[tuple[float, float]]) -> None:
+    ratios = sorted(jq / ours for ours, jq in pairs)
+    print(f"summary {statistics.median(ours for ours, _ in pairs):.2f} s, "
+          f"jq {statistics.median(jq for _, jq in pairs):.2f} s of {kind} time: "
+          f"{statistics.median(ratios):.2f} times as fast ({ratios[0]:.2f} to {ratios[-1]:.2f})")
 
 
 def opening_ms(page: Path) -> int:
@@ -41,7 +51,7 @@ def opening_ms(page: Path) -> int:
 
 def time_report(log: Path) -> None:
     page = log.with_suffix(".html")
-    cpu_seconds(COMMAND, "report", "-o", page, log)
+    seconds(COMMAND, "report", "-o", page, log)
     times = sorted(opening_ms(page) for _ in range(7))
     print(f"the report has {page.stat().st_size / 1e6:.0f} MB and opens in "
           f"{statistics.median(times)} ms ({times[0]} to {times[-1]})")
@@ -55,13 +65,10 @@ def main(frames: int = 1_000_000, rounds: int = 5) -> None:
             line | AS_THE_LAYER_ADDS if line["type"] == "frame" else line
             for line in Model(frames=frames, planted=planted).lines()))
         print(f"{frames} frames, {log.stat().st_size / frames:.0f} bytes each")
-        pairs = [(cpu_seconds(COMMAND, "summary", log), cpu_seconds("jq", ".latency_ns", log))
+        pairs = [(seconds(COMMAND, "summary", log), seconds("jq", ".latency_ns", log))
                  for _ in range(rounds)]
-        ratios = sorted(jq / ours for ours, jq in pairs)
-        print(f"summary {statistics.median(ours for ours, _ in pairs):.2f} s, "
-              f"jq {statistics.median(jq for _, jq in pairs):.2f} s of CPU time: "
-              f"{statistics.median(ratios):.2f} times as fast "
-              f"({ratios[0]:.2f} to {ratios[-1]:.2f})")
+        for index, kind in enumerate(("wall", "CPU")):
+            compare(kind, [(ours[index], jq[index]) for ours, jq in pairs])
         peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024
         print(f"peak memory {peak / frames:.0f} bytes a frame")
         if frames <= 1_000_000:
