@@ -65,9 +65,8 @@ static void read_app_ids(struct ps_present_call *call, const struct app_chain *a
 }
 
 /* One structure covers every swapchain of a call, so all must take the same version. */
-static void add_own_ids(struct ps_present_call *call)
+static void add_own_ids(struct ps_present_call *call, uint32_t count)
 {
-    uint32_t count = call->info.swapchainCount;
     const struct ps_swapchain *first = call->presents[0].swapchain;
     enum ps_id_version version = first ? first->own_ids : PS_NO_ID;
     for (uint32_t i = 1; i < count; i++) {
@@ -109,17 +108,17 @@ static bool has_invalid_target(const struct ps_present *present)
            present->app_timing && present->app_timing->targetTime;
 }
 
-static void read_timings(struct ps_present_call *call, const struct app_chain *app)
+static void read_timings(struct ps_present_call *call, uint32_t count, const struct app_chain *app)
 {
     const VkStructureType type = VK_STRUCTURE_TYPE_PRESENT_TIMINGS_INFO_EXT;
     const VkPresentTimingInfoEXT *app_timings = app->timings ? app->timings->pTimingInfos : NULL;
-    uint32_t count = call->info.swapchainCount, users = 0;
+    uint32_t users = 0;
     bool must_edit = false;
     for (uint32_t i = 0; i < count; i++) {
         struct ps_present *present = &call->presents[i];
         present->app_timing = app_timings ? &app_timings[i] : NULL;
         users += ps_source_as(present->swapchain, PS_SOURCE_PRESENT_TIMING) != NULL;
-        must_edit |= has_invalid_target(present);
+        must_edit |= app_timings && has_invalid_target(present);
     }
 
     /* Without the app's word for it, the other swapchains may not be able to take the structure. */
@@ -143,7 +142,7 @@ static void read_timings(struct ps_present_call *call, const struct app_chain *a
             app_timings
                 ? app_timings[i]
                 : (VkPresentTimingInfoEXT){.sType = VK_STRUCTURE_TYPE_PRESENT_TIMING_INFO_EXT};
-        if (has_invalid_target(present)) {
+        if (app_timings && has_invalid_target(present)) {
             present->timing->targetTime = 0;
             present->timing->flags = 0;
             present->edited = true;
@@ -151,9 +150,9 @@ static void read_timings(struct ps_present_call *call, const struct app_chain *a
     }
 }
 
-static void read_googles(struct ps_present_call *call, const struct app_chain *app)
+static void read_googles(struct ps_present_call *call, uint32_t count, const struct app_chain *app)
 {
-    for (uint32_t i = 0; i < call->info.swapchainCount; i++) {
+    for (uint32_t i = 0; i < count; i++) {
         struct ps_present *present = &call->presents[i];
         call->googles[i] = (VkPresentTimeGOOGLE){0};
         if (app->googles && app->googles->pTimes)
@@ -164,23 +163,41 @@ static void read_googles(struct ps_present_call *call, const struct app_chain *a
     }
 }
 
-void ps_present_call_read(struct ps_present_call *call, const VkPresentInfoKHR *app_info)
+PS_BESIDE static void read_chain(struct ps_present_call *call, const VkPresentInfoKHR *app_info)
 {
+    uint32_t count = call->info.swapchainCount;
     struct app_chain app = scan(app_info);
     call->chain = ps_chain_begin(&call->info, call->storage, sizeof(call->storage));
-    call->timings_node = NULL;
     read_modes(call, &app);
     if (app.id1 || app.id2)
         read_app_ids(call, &app);
-    read_timings(call, &app);
-    read_googles(call, &app);
+    read_timings(call, count, &app);
+    read_googles(call, count, &app);
     if (!app.id1 && !app.id2)
-        add_own_ids(call);
+        add_own_ids(call, count);
 }
 
-void ps_present_call_link(struct ps_present_call *call)
+/* Of the same steps, the compiler leaves little when it knows that the chain is empty. */
+static PS_INLINE void read_no_chain(struct ps_present_call *call, uint32_t count)
 {
-    uint32_t count = call->info.swapchainCount;
+    const struct app_chain none = {0};
+    read_timings(call, count, &none);
+    read_googles(call, count, &none);
+    add_own_ids(call, count);
+}
+
+void ps_present_call_read(struct ps_present_call *call, uint32_t count,
+                          const VkPresentInfoKHR *app_info)
+{
+    call->timings_node = NULL;
+    if (app_info->pNext)
+        read_chain(call, app_info);
+    else
+        read_no_chain(call, count);
+}
+
+void ps_present_call_link(struct ps_present_call *call, uint32_t count)
+{
     bool timed = false, timed_by_google = false;
     for (uint32_t i = 0; i < count; i++) {
         timed |= call->presents[i].edited && call->presents[i].timing;

@@ -26,10 +26,11 @@ struct ps_present_call {
 };
 
 /* Gives each present its mode, id and timing elements, from the app's chain and our settings. */
-void ps_present_call_read(struct ps_present_call *call, const VkPresentInfoKHR *app_info);
+void ps_present_call_read(struct ps_present_call *call, uint32_t count,
+                          const VkPresentInfoKHR *app_info);
 
 /* Links in the timing elements that the sources have edited. */
-void ps_present_call_link(struct ps_present_call *call);
+void ps_present_call_link(struct ps_present_call *call, uint32_t count);
 
 /*
  * Repeats one swapchain's present that a request of ours made fail with a full results queue. The

@@ -28,16 +28,16 @@ struct ps_capture {
 };
 
 struct ps_captures {
-    /* What each present reads. `begin_ns` is 0 while it is to be counted from the next present. */
-    _Atomic uint32_t running;
-    _Atomic int64_t begin_ns, duration_ns;
-    int64_t delay_ns;
-
     pthread_mutex_t lock;
     uint32_t started;
     struct ps_capture *oldest, *newest, first;
     struct ps_receipt first_receipt;
     ps_shared_sign *sign;
+
+    /* What each present reads. `begin_ns` is 0 while it is to be counted from the next present. */
+    _Atomic uint32_t running;
+    _Atomic int64_t begin_ns, duration_ns;
+    int64_t delay_ns;
 };
 
 /* Unless capture is manual, the first begins by itself, after the settings' delay. */

@@ -4,6 +4,7 @@
 
 struct device_table shim_next;
 struct instance_table shim_next_instance;
+PFN_vkVoidFunction shim_next_create_wayland_surface;
 static PFN_vkGetInstanceProcAddr next_instance_function;
 
 static VkResult create_instance(const VkInstanceCreateInfo *info,
@@ -19,8 +20,11 @@ static VkResult create_instance(const VkInstanceCreateInfo *info,
     PFN_vkCreateInstance create =
         (PFN_vkCreateInstance)next_instance_function(NULL, "vkCreateInstance");
     VkResult result = create(info, allocator, instance);
-    if (result == VK_SUCCESS)
-        fill_instance_table(*instance, &shim_next_instance, next_instance_function);
+    if (result != VK_SUCCESS)
+        return result;
+    fill_instance_table(*instance, &shim_next_instance, next_instance_function);
+    shim_next_create_wayland_surface =
+        next_instance_function(*instance, "vkCreateWaylandSurfaceKHR");
     return result;
 }
 

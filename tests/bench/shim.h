@@ -26,6 +26,7 @@ extern const struct shim_hook shim_hooks[];
 /* The layer beneath. */
 extern struct device_table shim_next;
 extern struct instance_table shim_next_instance;
+extern PFN_vkVoidFunction shim_next_create_wayland_surface;
 
 /* What a layer that hooks vkCreateDevice must call in place of the one beneath. */
 VkResult shim_create_device(VkPhysicalDevice gpu, const VkDeviceCreateInfo *info,
