@@ -306,7 +306,8 @@ needs_real = pytest.mark.skipif(
     ("capframex-header-re2.csv", 1273, 286.33, 3.849),
     ("presentmon-2.x-default.csv", 224, 88.68, 12.126),
     ("presentmon-2.x-v1-metrics.csv", 199, 40.86, 284.635),
-    ("presentmon-2.x-v2-metrics.csv", 197, 41.01, 284.662),
+    # Between presents: each CPUBusy plus the CPUWait before it, not the FrameTime column.
+    ("presentmon-2.x-v2-metrics.csv", 197, 41.01, 284.660),
     ("mangohud-0.6.8-every-frame.csv", 150, 38.23, 27.077),
 ])
 def test_real_captures(name, frames, fps, p99):
