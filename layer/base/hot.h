@@ -27,7 +27,7 @@
 /* A variable that every frame reads and few write. These lie together. */
 #define PS_HOT_DATA __attribute__((section(".data.hot")))
 
-/* Starts to load this many cache lines of data or code. It is only a hint: any address will do. */
+/* Starts to load this many cache lines. It is only a hint: any address will do. */
 #define PS_PREFETCH(start, lines) ps_prefetch((uintptr_t)(start), lines)
 #define PS_LINES(size) (((size) + PS_CACHE_LINE - 1) / PS_CACHE_LINE)
 

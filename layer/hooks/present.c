@@ -16,10 +16,6 @@
 #include <string.h>
 
 /* About how many cache lines of each a frame touches, from its start. See base/hot.h. */
-#define ACQUIRE_CODE_LINES 8
-#define PRESENT_CODE_LINES 32
-#define BEFORE_PRESENT_CODE_LINES 16
-#define AFTER_PRESENT_CODE_LINES 4
 #define RUNTIME_LINES 8
 #define SOURCE_LINES 10
 #define SWAPCHAIN_LINES PS_LINES(offsetof(struct ps_swapchain, acquires[4]))
@@ -31,8 +27,7 @@ static PS_INLINE void fetch_ahead(const struct ps_swapchain *swapchain)
     PS_PREFETCH(swapchain->track, TRACK_LINES);
     if (swapchain->source) {
         PS_PREFETCH(swapchain->source, SOURCE_LINES);
-        PS_PREFETCH(swapchain->source->ops->before_present, BEFORE_PRESENT_CODE_LINES);
-        PS_PREFETCH(swapchain->source->ops->after_present, AFTER_PRESENT_CODE_LINES);
+        PS_PREFETCH(swapchain->source->ops, 1);
     }
 }
 
@@ -64,7 +59,6 @@ PS_HOT VkResult VKAPI_CALL ps_AcquireNextImageKHR(VkDevice device, VkSwapchainKH
                                                   uint64_t timeout, VkSemaphore semaphore,
                                                   VkFence fence, uint32_t *image)
 {
-    PS_PREFETCH(ps_AcquireNextImageKHR, ACQUIRE_CODE_LINES);
     struct ps_device *record = ps_device_of(device);
     int64_t begin_ns = begin_acquire(record, swapchain);
     VkResult result =
@@ -77,7 +71,6 @@ PS_HOT VkResult VKAPI_CALL ps_AcquireNextImage2KHR(VkDevice device,
                                                    const VkAcquireNextImageInfoKHR *info,
                                                    uint32_t *image)
 {
-    PS_PREFETCH(ps_AcquireNextImage2KHR, ACQUIRE_CODE_LINES);
     struct ps_device *record = ps_device_of(device);
     int64_t begin_ns = begin_acquire(record, info->swapchain);
     VkResult result = record->vk.AcquireNextImage2KHR(device, info, image);
@@ -289,7 +282,6 @@ PS_ASIDE static VkResult present_several(VkQueue queue, const VkPresentInfoKHR *
 
 PS_HOT VkResult VKAPI_CALL ps_QueuePresentKHR(VkQueue queue, const VkPresentInfoKHR *info)
 {
-    PS_PREFETCH(ps_QueuePresentKHR, PRESENT_CODE_LINES);
     /* With the count known, the compiler leaves out this file's loops. */
     return PS_RARELY(info->swapchainCount != 1) ? present_several(queue, info)
                                                 : present_all(queue, info, 1);

@@ -13,6 +13,8 @@ from harness import APP
 
 # The sampler of the kernel's view takes a few seconds to find its pace.
 WARM_UP_SECONDS, SECONDS = 4, 4
+# Until then, it takes a pause for a slow frame.
+IDLE_AFTER_SECONDS = 2.5
 
 
 @dataclass
@@ -41,7 +43,7 @@ def usage(setup: Setup, fps: int) -> Usage:
             time.sleep(WARM_UP_SECONDS)
             first, last = over(SECONDS, app.pid)
             assert app.stdout and any(b'"total"' in line for line in app.stdout)
-            time.sleep(0.5)
+            time.sleep(IDLE_AFTER_SECONDS)
             idle_first, idle_last = over(1, app.pid)
         finally:
             app.kill()
