@@ -25,13 +25,17 @@ def scratch() -> Iterator[Path]:
         yield Path(folder)
 
 
+def in_turn(setups: list[Setup], turn: int) -> list[Setup]:
+    first = turn % len(setups)
+    return setups[first:] + setups[:first]
+
+
 def interleave(setups: list[Setup], rounds: int,
                measure: Callable[[Setup], Result]) -> dict[str, list[Result]]:
     """Each round runs every set-up, starting one further on, so that noise falls on all alike."""
     results: dict[str, list[Result]] = {setup.name: [] for setup in setups}
     for turn in range(rounds):
-        first = turn % len(setups)
-        for setup in setups[first:] + setups[:first]:
+        for setup in in_turn(setups, turn):
             results[setup.name].append(measure(setup))
     return results
 
@@ -39,9 +43,13 @@ def interleave(setups: list[Setup], rounds: int,
 def together(setups: list[Setup], rounds: int,
              measure: Callable[[Setup], Result]) -> dict[str, list[Result]]:
     """Each round runs all set-ups at once: for those that mostly sleep, the noise is the same."""
+    results: dict[str, list[Result]] = {setup.name: [] for setup in setups}
     with ThreadPoolExecutor(len(setups)) as pool:
-        results = [list(pool.map(measure, setups)) for _ in range(rounds)]
-    return {setup.name: list(runs) for setup, runs in zip(setups, zip(*results))}
+        for turn in range(rounds):
+            order = in_turn(setups, turn)
+            for setup, result in zip(order, list(pool.map(measure, order))):
+                results[setup.name].append(result)
+    return results
 
 
 def percentile(values: Sequence[float], percent: float) -> float:
