@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from cli.command import COMMAND, window
+from real.x_servers import XVFB, x_server
 
 from .rig import start
 
@@ -13,6 +14,13 @@ WAD = Path("/usr/share/games/doom/freedoom1.wad")
 ZINK = {"MESA_LOADER_DRIVER_OVERRIDE": "zink", "GALLIUM_DRIVER": "zink"}
 TICS = 200
 DEMO_HEADER, TIC_SIZE, DEMO_END = 13, 4, b"\x80"
+
+
+@pytest.fixture(scope="module")
+def own_display():
+    """SDL leaves no window with the keyboard's focus, which would deafen the games after it."""
+    with x_server(XVFB) as name:
+        yield name
 
 
 def first_demo() -> bytes:
@@ -35,16 +43,16 @@ def timedemo(folder, display, variables, *flags):
     return played, int(timed[2]) / 35
 
 
-def test_on_opengl_it_is_told_to_use_zink(tmp_path, display):
-    played, _ = timedemo(tmp_path, display, {})
+def test_on_opengl_it_is_told_to_use_zink(tmp_path, own_display):
+    played, _ = timedemo(tmp_path, own_display, {})
     assert played.logs == [] and "dsda-doom uses OpenGL" in played.output
     assert all(f"{name}={value}" in played.output for name, value in ZINK.items())
 
 
 @pytest.mark.parametrize("flags", [[], ["--fps", "35", "--gpu", "--hud", "full"]],
                          ids=["alone", "with-settings"])
-def test_the_log_agrees_with_the_games_own_timing(tmp_path, display, flags):
-    played, seconds = timedemo(tmp_path, display, ZINK, *flags)
+def test_the_log_agrees_with_the_games_own_timing(tmp_path, own_display, flags):
+    played, seconds = timedemo(tmp_path, own_display, ZINK, *flags)
     assert played.log.complete and played.log.header["app"] == "dsda-doom"
     frames = played.log.frames
     # A timedemo draws a frame for each tic, and more for the wipe with which a level begins.
