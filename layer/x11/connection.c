@@ -52,7 +52,17 @@ static xcb_connection_t *connect_above_standard_streams(const struct ps_xcb_libr
     if (descriptor >= 0)
         close(descriptor);
 
-    xcb_connection_t *handle = xcb->connect(name, NULL);
+    /* Another thread may have had one of them open meanwhile. The socket then keeps it taken. */
+    xcb_connection_t *too_low[STDERR_FILENO + 1], *handle = xcb->connect(name, NULL);
+    int count = 0;
+    while (count <= STDERR_FILENO && (descriptor = xcb->get_file_descriptor(handle)) >= 0 &&
+           descriptor <= STDERR_FILENO) {
+        too_low[count++] = handle;
+        handle = xcb->connect(name, NULL);
+    }
+    while (count > 0)
+        xcb->disconnect(too_low[--count]);
+
     for (descriptor = 0; descriptor <= STDERR_FILENO; descriptor++) {
         if (ps_is_still(descriptor, placeholders[descriptor]))
             close(descriptor);
