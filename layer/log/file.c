@@ -40,12 +40,12 @@ static int open_path(const char *path, int flags)
 static int create(struct ps_file *file)
 {
     if (!file->folder[0]) {
-        ps_say(PS_WARN, "no folder for the log: set PRESENTSCOPE_DIR or HOME");
+        ps_say(PS_WARN, "no directory for the log: set PRESENTSCOPE_DIR or HOME");
         file->is_beyond_repair = true;
         return -1;
     }
     if (!ps_make_folders(file->folder)) {
-        warn(file, "create the log folder", file->folder);
+        warn(file, "create the log directory", file->folder);
         return -1;
     }
     int descriptor = -1;
