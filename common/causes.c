@@ -8,6 +8,7 @@
 #define EXPLAINS 0.6 /* of the excess, in all of a thread's waits and work together */
 #define LEADS 0.25   /* for work or storage to be the cause, although a busy CPU stretched it */
 #define SATURATED 0.8
+#define LONGEST_RESIZE 250e6 /* of work; more is as likely to be the loading of a level */
 #define SAME_INSTANT 1e3
 #define FRESH_READING 1.1e9
 
@@ -233,6 +234,9 @@ static struct ps_finding explain_time_in_vulkan(const struct ps_suspicion *suspi
     if (own.cause == PS_CAUSE_PREEMPTED ||
         (own.cause == PS_CAUSE_IO && suspect != PS_CAUSE_COMPILE))
         return own;
+    if (suspect == PS_CAUSE_RECREATION && own.cause == PS_CAUSE_CPU &&
+        suspicion->excess > LONGEST_RESIZE)
+        return unclear;
     /* A thread that worked inside acquire or present was not waiting for the compositor. */
     return suspect == PS_CAUSE_DISPLAY && is_known(own) ? unclear : suspected;
 }

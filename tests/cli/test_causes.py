@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 from cli.command import presentscope, window, words
-from cli.synthetic import MS, START, Model, close_up, from_frame_times, thread, write
+from cli.synthetic import MS, START, Model, close_up, from_frame_times, swapchain, thread, write
 
 
 def ms(**times):
@@ -264,3 +264,14 @@ def test_the_report_plots_them(show, sensed):
 def test_a_bad_sample_is_refused(log, fields, complaint):
     path = log(from_frame_times([10] * 20), reading(1) | fields)
     assert complaint in presentscope("summary", path, status=2).stderr
+
+
+@pytest.mark.parametrize("length, cause", [(110, "recreation"), (900, "unknown")])
+def test_long_work_beside_a_new_swapchain_is_not_blamed_on_it(log, length, cause):
+    lines = from_frame_times([10] * 99 + [length] + [10] * 100)
+    for line in lines[102:-1]:
+        line |= {"swapchain": 2, "frame": line["frame"] - 100}
+    lines.insert(102, swapchain(2, replaces=1))
+    sample = close_up(lines[103]["present_begin_ns"], length * MS, 10 * MS,
+                      **ms(running=length - 7, usual=3))
+    assert [hitch["cause"] for hitch in window(log(lines, sample))["hitches"]["list"]] == [cause]

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 from cli.command import presentscope, window, words
-from cli.synthetic import NO_READY, Model, forget, from_frame_times, steady, write
+from cli.synthetic import MS, NO_READY, START, Model, forget, from_frame_times, steady, write
 
 
 @pytest.fixture
@@ -122,6 +122,58 @@ def test_a_budget_must_hold_whatever_a_long_gap_hides(log, budget):
     assert "but it may be" in words("check", budget, path, status=1)
     assert "No hitches were seen. For 3.0 s there is no display time." in window(path)["verdict"]
     presentscope("check", budget, "--to", 3, path)
+
+
+def test_a_stray_log_does_not_turn_a_figure_off(runs, log):
+    base, slow = runs("base", 60, 60, 60), runs("slow", 20)
+    write(base / "launcher.jsonl", from_frame_times([]))
+    for command in ("check", "--baseline"), ("compare", "--fail-if-worse"):
+        assert "only one frame" in presentscope(*command, base, slow, status=2).stderr
+
+    write(base / "launcher.jsonl", from_frame_times([16.667] * 299, None))
+    found = checked("--baseline", base, base / "0.jsonl", status=1)["checks"]
+    assert {c["name"]: c["result"] for c in found}["latency_mean_ms"] == "inconclusive"
+    assert "Mean latency is not compared" in presentscope("compare", base, slow).stderr
+
+
+@pytest.mark.parametrize("unknown", [290, 310])
+def test_more_unknown_frames_do_not_hide_a_measured_freeze(log, unknown):
+    lines = from_frame_times([16.667] * 599)
+    for line in lines[52:172]:
+        line["status"] = "discarded"
+        del line["latency_ns"], line["pixel_out_ns"]
+    path = log(forget(lines, range(600 - unknown, 600)))
+    for budget in "--max-hitches=0", "--min-low-0.1=50":
+        presentscope("check", budget, path, status=1)
+
+
+@pytest.mark.parametrize("budget", ["--min-low-1=50", "--max-frame-time-p99=20"])
+def test_many_slow_lost_frames_do_not_count_as_one(log, budget):
+    lines = from_frame_times([16.667] * 300 + [500] * 12 + [16.667] * 300)
+    lines[303:314] = [{"type": "lost", "swapchain": 1, "count": 11}]
+    presentscope("check", budget, log(lines), status=1)
+
+
+@pytest.mark.parametrize("count, status", [(2, 0), (5000, 1)])
+def test_frames_lost_at_the_end_are_a_gap(log, count, status):
+    *lines, _ = from_frame_times([16.667] * 599)
+    path = log([*lines, {"type": "lost", "swapchain": 1, "count": count}])
+    for budget in "--max-hitches=0", "--min-low-1=50":
+        presentscope("check", budget, path, status=status)
+
+
+def test_a_run_with_a_long_gap_is_not_passed_against_a_baseline(log):
+    whole = log(from_frame_times([16.667] * 599), "whole")
+    part = log(forget(from_frame_times([16.667] * 599), range(200, 450)))
+    found = checked("--baseline", whole, part)["checks"]
+    assert {c["name"]: c["result"] for c in found}["gaps"] == "inconclusive"
+
+
+@pytest.mark.parametrize("mark_ms, status", [(3002, 1), (4998, 0)])
+def test_a_freeze_counts_after_a_mark_and_not_before_it(log, mark_ms, status):
+    lines = from_frame_times([10] * 300 + [2000] + [10] * 300)
+    lines.insert(303, {"type": "mark", "time_ns": START + mark_ms * MS, "text": "boss"})
+    presentscope("check", "--from", "boss", "--max-frame-time", 50, log(lines), status=status)
 
 
 def test_missing_lines_count_as_lost(log):

@@ -68,8 +68,10 @@ def run(folder: Path, app: Union[str, Sequence[object]] = "", display: str = "",
     assert warnings in (None, len(messages)), errors
 
     truth = folder / "truth.jsonl"
+    # An exit can end another thread in the middle of a line.
+    true_lines = truth.read_text().rpartition("\n")[0] if truth.exists() else ""
     result = Run(folder, Lines(parse_lines("".join(output))),
-                 Lines(parse_lines(truth.read_text()) if truth.exists() else []), messages,
+                 Lines(parse_lines(true_lines)), messages,
                  [read_log(path) for path in sorted(folder.glob("logs/*.jsonl"))],
                  done.returncode)
     if accounted and launch.get("layer", True):

@@ -99,6 +99,24 @@ void figure_values(const struct summary *summary, double values[FIGURE_COUNT])
     values[FIGURE_LOST] = has_frames ? summary->lost : NAN;
 }
 
+/* No frame line follows them, so they lie in no gap. */
+static double lost_at_the_end(const struct summary *summary)
+{
+    double lost = summary->lost;
+
+    for (size_t i = 0; i < summary->span.count; i++)
+        lost -= fmax(frame_get(&summary->span.frames[i], LOST_BEFORE), 0);
+    return lost;
+}
+
+/* With too few display times the figures follow the presents, which need not show it. */
+static bool has_freeze_beside_presents(const struct summary *summary)
+{
+    return !summary->follows_display &&
+           summary->display_interval.max >
+               summary->frame_time.max + 2 * summary->display_interval.p50;
+}
+
 void assume_the_worst(const struct summary *summary, double values[FIGURE_COUNT])
 {
     struct gaps of_presents, of_display;
@@ -112,6 +130,20 @@ void assume_the_worst(const struct summary *summary, double values[FIGURE_COUNT]
     values[FIGURE_LOW_0_1] = rates->low_0_1;
     values[FIGURE_FRAME_TIME_MAX] =
         fmax(values[FIGURE_FRAME_TIME_MAX], of_presents.longest_added / NS_PER_MS);
+    if (of_presents.added_frames > 0.01 * summary->frame_time.count) {
+        values[FIGURE_FRAME_TIME_P99] =
+            fmax(values[FIGURE_FRAME_TIME_P99], of_presents.longest_added / NS_PER_MS);
+        values[FIGURE_LOW_1] = fmin(values[FIGURE_LOW_1], NS_PER_S / of_presents.longest_added);
+    }
+    if (has_freeze_beside_presents(summary)) {
+        unseen_hitches++;
+        values[FIGURE_LOW_1] = fmin(values[FIGURE_LOW_1], summary->displayed.low_1);
+        values[FIGURE_LOW_0_1] = fmin(values[FIGURE_LOW_0_1], summary->displayed.low_0_1);
+    }
+    if (lost_at_the_end(summary) > MOST_IN_FLIGHT) {
+        unseen_hitches++;
+        values[FIGURE_LOW_1] = values[FIGURE_LOW_0_1] = 0;
+    }
     values[FIGURE_HITCHES] += unseen_hitches;
     values[FIGURE_HITCH_RATE] += unseen_hitches * 60 * NS_PER_S / summary->duration;
     if (summary->gpu_is_partial)

@@ -364,15 +364,20 @@ static bool lacks_display_time(struct span span, size_t index)
     return span.frames[index].status != PS_DISCARDED && isnan(display_time(span, index));
 }
 
+static size_t skip_discarded(struct span span, size_t index)
+{
+    while (index + 1 < span.count && span.frames[index].status == PS_DISCARDED)
+        index++;
+    return index;
+}
+
 /* Whether the last frame before this one, or the first from it on, was shown at no known time. */
 static bool is_unseen(struct span span, size_t index)
 {
-    size_t before = index - (index > 0), after = index;
+    size_t before = index - (index > 0), after = skip_discarded(span, index);
 
     while (before > 0 && span.frames[before].status == PS_DISCARDED)
         before--;
-    while (after + 1 < span.count && span.frames[after].status == PS_DISCARDED)
-        after++;
     return lacks_display_time(span, before) || lacks_display_time(span, after);
 }
 
@@ -425,12 +430,18 @@ static void add_unseen(struct hitches *seen, struct span span, double usual_inte
 {
     struct hitches presented = search_series(span, false),
                    all = {.cadence = seen->cadence, .searched = true};
-    size_t next = 0;
+    size_t next = 0, answered_to = 0;
+    bool unseen = false;
 
     for (size_t i = 0; i < presented.count; i++) {
         struct hitch hitch = presented.items[i];
 
-        if (!is_unseen(span, hitch.index))
+        /* One answer holds for a whole stretch of discarded frames, which can be very long. */
+        if (i == 0 || hitch.index > answered_to) {
+            unseen = is_unseen(span, hitch.index);
+            answered_to = skip_discarded(span, hitch.index);
+        }
+        if (!unseen)
             continue;
         for (; next < seen->count && end_of(&seen->items[next]) <= hitch.begin; next++)
             add(&all, &seen->items[next]);

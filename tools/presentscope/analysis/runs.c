@@ -117,6 +117,15 @@ double group_mean(const struct group *group, enum figure_id id)
     return sum / group->count;
 }
 
+bool is_partly_measured(const struct group *group, enum figure_id id)
+{
+    size_t measured = 0;
+
+    for (size_t i = 0; i < group->count; i++)
+        measured += !isnan(group->runs[i].values[id]);
+    return measured > 0 && measured < group->count;
+}
+
 void group_finish(struct group *group)
 {
     for (size_t i = 0; i < group->count; i++) {

@@ -35,6 +35,9 @@ struct run *group_add(struct group *group, const struct summary *summary);
 /* NAN unless every run measured the figure. */
 double group_mean(const struct group *group, enum figure_id id);
 
+/* Some of its runs have the figure and some do not, which leaves the group without a mean. */
+bool is_partly_measured(const struct group *group, enum figure_id id);
+
 void group_finish(struct group *group);
 
 #endif

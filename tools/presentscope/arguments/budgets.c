@@ -265,6 +265,15 @@ void check_baseline(struct checks *checks, const struct group *baseline, const s
     if (checks->count == before)
         checks_add(checks, subject.text, "baseline", RESULT_FAILED,
                    "The baseline measured nothing to compare with");
+    for (int id = 0; id < FIGURE_COUNT; id++) {
+        struct sentence line = {""};
+
+        if (!is_compared(id) || !is_partly_measured(baseline, id))
+            continue;
+        SAY(line, "%s: inconclusive, as only some of the baseline's runs measured it",
+            figures[id].label);
+        checks_add(checks, subject.text, figures[id].key, RESULT_INCONCLUSIVE, line.text);
+    }
 
     /* Only losses count, so each of the two ways uses half of the chance of a false alarm. */
     for (struct run *run = runs->runs; runs->count > 1 && run < runs->runs + runs->count; run++) {

@@ -321,5 +321,8 @@ void refuse_empty_runs(const struct group *group)
     for (size_t i = 0; i < group->count; i++) {
         if (group->runs[i].frames == 0 && !group->runs[i].sampled)
             fail("%s has no frames to compare", group->runs[i].path);
+        /* It would leave the whole group without a frame rate. */
+        if (group->runs[i].frames == 1 && group->count > 1)
+            fail("%s has only one frame; leave it out of its group", group->runs[i].path);
     }
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define MOST_NAMED 5
+#define FREEZE_S 0.1
 
 static const struct mark *find_mark(const struct log *log, const char *text, double after_second)
 {
@@ -32,6 +33,23 @@ static const struct mark *first_mark(const struct log *log, const char *flag, co
          log->mark_count > MOST_NAMED ? " and more" : "");
 }
 
+/* A range starts with a present, so it would lose a freeze that began just before the mark. */
+static double start_for_mark(const struct log *log, double mark)
+{
+    double before = -INFINITY, after = INFINITY;
+
+    for (size_t i = 0; i < log->frame_count; i++) {
+        double second = log_second(log, log->frames[i].present_begin);
+
+        if (second < mark)
+            before = fmax(before, second);
+        else
+            after = fmin(after, second);
+    }
+    bool has_freeze = isfinite(after) && after - mark > fmax(FREEZE_S, mark - before);
+    return fmax(has_freeze ? before - 0.5 / NS_PER_S : mark, 0);
+}
+
 void find_mark_range(const struct log *log, const char *from_text, double *from,
                      const char *to_text, double *to)
 {
@@ -39,7 +57,7 @@ void find_mark_range(const struct log *log, const char *from_text, double *from,
 
     if (from_text) {
         after = log_second(log, first_mark(log, "--from", from_text)->time);
-        *from = fmax(after, 0);
+        *from = start_for_mark(log, after);
     }
     if (!to_text)
         return;

@@ -37,6 +37,10 @@ static void judge_log(struct gate *gate, const struct log *log, const struct win
                    whole ? "The log is complete" : "The log is incomplete");
     }
     check_budgets(&gate->checks, subject, &gate->budgets, log, summary);
+    if (gate->baseline_path && followed_gaps(summary)->long_count)
+        checks_add(
+            &gate->checks, subject, "gaps", RESULT_INCONCLUSIVE,
+            "Gaps: inconclusive, as a freeze may lie among the frames that were not measured");
     if (gate->baseline_path)
         add_run(&gate->runs, log, summary);
     free(subject);

@@ -14,6 +14,16 @@ static bool has_verdict(const struct comparison *comparison, enum verdict verdic
     return false;
 }
 
+static void check_group(const struct group *group)
+{
+    refuse_empty_runs(group);
+    for (int id = 0; id < FIGURE_COUNT; id++) {
+        if (is_compared(id) && is_partly_measured(group, id))
+            warn("warning: %s is not compared, as only some runs of %s measured it",
+                 figures[id].label, group->name);
+    }
+}
+
 static int compare(int argc, char **argv)
 {
     struct selection selection = EVERYTHING;
@@ -44,7 +54,7 @@ static int compare(int argc, char **argv)
     if (comparison.count < 2)
         fail("%s", advice);
     for (size_t i = 0; i < comparison.count; i++)
-        refuse_empty_runs(&comparison.groups[i]);
+        check_group(&comparison.groups[i]);
 
     struct sentence stages = describe_stages(comparison.groups, comparison.count);
     if (stages.text[0])
