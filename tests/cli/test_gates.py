@@ -158,8 +158,23 @@ def test_many_slow_lost_frames_do_not_count_as_one(log, budget):
 def test_frames_lost_at_the_end_are_a_gap(log, count, status):
     *lines, _ = from_frame_times([16.667] * 599)
     path = log([*lines, {"type": "lost", "swapchain": 1, "count": count}])
-    for budget in "--max-hitches=0", "--min-low-1=50":
+    for budget in ("--max-hitches=0", "--min-low-1=50", "--max-frame-time=20",
+                   "--min-displayed-fps=55"):
         presentscope("check", budget, path, status=status)
+
+
+@pytest.mark.parametrize("lost_by", ["the layer", "the file"])
+def test_a_long_gap_in_a_capture_is_no_hitch_and_passes_no_budget(log, tmp_path, lost_by):
+    lines = from_frame_times([16.667] * 599)
+    if lost_by == "the layer":
+        lines[202:402] = [{"type": "lost", "swapchain": 1, "count": 200}]
+    rows = presentscope("export", "-f", "presentmon", log(lines)).stdout.splitlines(keepends=True)
+    if lost_by == "the file":
+        del rows[201:401]
+    path = tmp_path / "capture.csv"
+    path.write_text("".join(rows))
+    assert window(path)["hitches"]["count"] == 0
+    presentscope("check", "--max-frame-time=20", path, status=1)
 
 
 def test_a_run_with_a_long_gap_is_not_passed_against_a_baseline(log):
@@ -170,10 +185,11 @@ def test_a_run_with_a_long_gap_is_not_passed_against_a_baseline(log):
 
 
 @pytest.mark.parametrize("mark_ms, status", [(3002, 1), (4998, 0)])
-def test_a_freeze_counts_after_a_mark_and_not_before_it(log, mark_ms, status):
+def test_a_freeze_counts_on_one_side_of_a_mark(log, mark_ms, status):
     lines = from_frame_times([10] * 300 + [2000] + [10] * 300)
     lines.insert(303, {"type": "mark", "time_ns": START + mark_ms * MS, "text": "boss"})
     presentscope("check", "--from", "boss", "--max-frame-time", 50, log(lines), status=status)
+    presentscope("check", "--to", "boss", "--max-frame-time", 50, log(lines), status=1 - status)
 
 
 def test_missing_lines_count_as_lost(log):

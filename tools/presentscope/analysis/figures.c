@@ -142,7 +142,8 @@ void assume_the_worst(const struct summary *summary, double values[FIGURE_COUNT]
     }
     if (lost_at_the_end(summary) > MOST_IN_FLIGHT) {
         unseen_hitches++;
-        values[FIGURE_LOW_1] = values[FIGURE_LOW_0_1] = 0;
+        values[FIGURE_LOW_1] = values[FIGURE_LOW_0_1] = values[FIGURE_DISPLAYED_FPS] = 0;
+        values[FIGURE_FRAME_TIME_MAX] = INFINITY;
     }
     values[FIGURE_HITCHES] += unseen_hitches;
     values[FIGURE_HITCH_RATE] += unseen_hitches * 60 * NS_PER_S / summary->duration;

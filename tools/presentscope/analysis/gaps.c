@@ -62,7 +62,8 @@ struct gaps find_present_gaps(const struct gap_search *search, double *times)
             continue;
         gaps.long_count += is_long;
         gaps.long_time += is_long ? time : 0;
-        if (!isnan(frame_time(search->span, i))) /* given by its row, and so counted already */
+        /* A frame time that its row gave is counted already, but it does not cover a long gap. */
+        if (!isnan(frame_time(search->span, i)) && !(is_long && search->at_worst))
             continue;
 
         double interval = is_long && search->at_worst ? time : longest_frame_time(search, i);

@@ -47,7 +47,8 @@ static struct rates rates_of(const struct summary *summary, bool displayed, bool
 
 struct rates rates_at_worst(const struct summary *summary, bool displayed, struct gaps *gaps)
 {
-    double *times = allocate(summary->span.count, sizeof(*times));
+    /* An imported frame can have both its own time and that of the gap before it. */
+    double *times = allocate(2 * summary->span.count, sizeof(*times));
 
     collect(summary->span, displayed ? display_interval : frame_time, times);
     struct rates rates = rates_of(summary, displayed, true, times, gaps);

@@ -121,6 +121,8 @@ static void check_figures(struct checks *checks, const char *subject, const stru
             say_caution(&line, id, log, summary);
         if (seems_to && !is_sure && id == FIGURE_GPU_TIME)
             SAY(line, ", but that leaves out untimed batches");
+        else if (seems_to && isinf(worst[id]))
+            SAY(line, ", but nothing is known of the frames that were lost at the end");
         else if (seems_to && !is_sure)
             SAY(line, ", but it may be %.3f where frames are unknown, lost or missing", worst[id]);
         SAY(line, "; the budget is at %s %g", higher_is_better(id) ? "least" : "most", limit);

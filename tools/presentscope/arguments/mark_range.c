@@ -33,10 +33,13 @@ static const struct mark *first_mark(const struct log *log, const char *flag, co
          log->mark_count > MOST_NAMED ? " and more" : "");
 }
 
-/* A range starts with a present, so it would lose a freeze that began just before the mark. */
-static double start_for_mark(const struct log *log, double mark)
+/*
+ * A range runs from one present to another, so a freeze with a mark in it would lie on neither
+ * side. This moves the range's edge to the end of the freeze that is nearer to the mark.
+ */
+static double edge_at(const struct log *log, double mark, bool is_start)
 {
-    double before = -INFINITY, after = INFINITY;
+    double before = -INFINITY, after = INFINITY, rounding = 0.5 / NS_PER_S;
 
     for (size_t i = 0; i < log->frame_count; i++) {
         double second = log_second(log, log->frames[i].present_begin);
@@ -46,8 +49,10 @@ static double start_for_mark(const struct log *log, double mark)
         else
             after = fmin(after, second);
     }
-    bool has_freeze = isfinite(after) && after - mark > fmax(FREEZE_S, mark - before);
-    return fmax(has_freeze ? before - 0.5 / NS_PER_S : mark, 0);
+    bool is_mostly_after = after - mark > mark - before;
+    if (!isfinite(after - before) || after - before < FREEZE_S || is_start != is_mostly_after)
+        return mark;
+    return is_start ? before - rounding : after + rounding;
 }
 
 void find_mark_range(const struct log *log, const char *from_text, double *from,
@@ -57,7 +62,7 @@ void find_mark_range(const struct log *log, const char *from_text, double *from,
 
     if (from_text) {
         after = log_second(log, first_mark(log, "--from", from_text)->time);
-        *from = start_for_mark(log, after);
+        *from = fmax(edge_at(log, after, true), 0);
     }
     if (!to_text)
         return;
@@ -65,5 +70,5 @@ void find_mark_range(const struct log *log, const char *from_text, double *from,
         find_mark(log, first_mark(log, "--to", to_text)->text, fmax(after, 0));
     if (!mark)
         fail("%s has no mark '%s' after %.3f s, where the range begins", log->name, to_text, *from);
-    *to = log_second(log, mark->time);
+    *to = edge_at(log, log_second(log, mark->time), false);
 }

@@ -267,7 +267,9 @@ static bool advance(struct builder *builder, const struct present *present, bool
             "a spreadsheet may have dropped the decimal point",
             step / NS_PER_MS, passed / NS_PER_MS, place->before->line);
 
-    *has_gap = !place->follows_generated && follows_a_gap(builder, present);
+    /* Our own export gives no frame time after presents that were lost. */
+    *has_gap = !place->follows_generated &&
+               (follows_a_gap(builder, present) || (isnan(step) && passed > least));
     if (*has_gap || isnan(step) || (place->follows_generated && passed > step + least))
         step = fmax(passed, 0);
     if (isnan(present->interval) && isnan(passed))
