@@ -14,33 +14,55 @@ static bool replaces_whole_images(const struct ps_frame *frame)
     return frame->mode == PS_MODE_MAILBOX || frame->mode == PS_MODE_FIFO_LATEST_READY;
 }
 
+static bool waits_for_refresh(const struct ps_frame *frame)
+{
+    return frame && (replaces_whole_images(frame) || frame->mode == PS_MODE_FIFO);
+}
+
+static uint64_t gap_to_next_ns(const struct ps_evidence *evidence, enum ps_stage shown)
+{
+    return (uint64_t)evidence->next_report->outcome.stage_ns[shown] -
+           (uint64_t)evidence->report->outcome.stage_ns[shown];
+}
+
+static bool shares_refresh_with_next(const struct ps_evidence *evidence, enum ps_stage shown)
+{
+    return replaces_whole_images(evidence->frame) &&
+           gap_to_next_ns(evidence, shown) <=
+               (uint64_t)ps_max(evidence->refresh_ns, LEAST_REFRESH_NS) / 4;
+}
+
 /*
  * Mesa on X11 gives a replaced image a time too, just before that of the image that replaced it.
  * Without tearing, two images cannot start within one refresh; with it, not at one instant.
  */
 static bool was_replaced(const struct ps_evidence *evidence, enum ps_stage shown)
 {
-    const struct ps_report *report = evidence->report, *next = evidence->next_report;
-    uint64_t gap_ns =
-        (uint64_t)next->outcome.stage_ns[shown] - (uint64_t)report->outcome.stage_ns[shown];
-    bool tears = !replaces_whole_images(evidence->frame);
-    int64_t least_ns = tears || !evidence->next || evidence->next->mode != evidence->frame->mode
-                           ? 1
-                           : ps_max(evidence->refresh_ns, LEAST_REFRESH_NS) / 4;
+    const struct ps_report *next = evidence->next_report;
+    uint64_t gap_ns = gap_to_next_ns(evidence, shown);
     /* That time is when Mesa heard of it, which can even be after the next frame's. */
     bool is_overtaken =
         evidence->times_replaced_frames && next->outcome.stage_ns[shown] && (int64_t)gap_ns < 0;
-    return ps_same_domain(next->domain, report->domain) &&
-           (gap_ns <= (uint64_t)least_ns || is_overtaken);
+    return ps_same_domain(next->domain, evidence->report->domain) &&
+           (gap_ns <= 1 || is_overtaken ||
+            (waits_for_refresh(evidence->next) && shares_refresh_with_next(evidence, shown)));
 }
 
-static bool may_have_been_replaced(const struct ps_evidence *evidence,
+/* Where replaced images get times too, returns why the next frame leaves this one in doubt. */
+static const char *doubt_from_next(const struct ps_evidence *evidence,
                                    const struct ps_outcome *outcome, enum ps_stage shown)
 {
     const struct ps_report *next = evidence->next_report;
-    return evidence->times_replaced_frames && outcome->status == PS_DISPLAYED && evidence->next &&
-           evidence->next->present.begin_ns <= outcome->stage_ns[shown] &&
-           !(next && next->outcome.stage_ns[shown]);
+    if (!evidence->times_replaced_frames || outcome->status != PS_DISPLAYED || !evidence->next ||
+        evidence->next->present.begin_ns > outcome->stage_ns[shown])
+        return NULL;
+    if (!next || !next->outcome.stage_ns[shown])
+        return "the next frame has no time, and may have replaced it";
+    if (!ps_same_domain(next->domain, evidence->report->domain))
+        return "the next frame was timed on another clock, and may have replaced it";
+    return shares_refresh_with_next(evidence, shown)
+               ? "the next frame either tore into it or replaced it"
+               : NULL;
 }
 
 bool ps_neighbours_can_tell(const struct ps_evidence *evidence)
@@ -184,9 +206,10 @@ enum ps_resolution ps_resolve(const struct ps_evidence *evidence, struct ps_cloc
         }
     }
     enum ps_resolution resolution = convert_times(evidence, clocks, outcome);
-    if (replaceable && may_have_been_replaced(evidence, outcome, shown)) {
+    const char *doubt = replaceable ? doubt_from_next(evidence, outcome, shown) : NULL;
+    if (doubt) {
         outcome->status = PS_UNKNOWN;
-        outcome->reason = "the next frame has no time, and may have replaced it";
+        outcome->reason = doubt;
         forget_display_times(outcome);
     }
     qualify(outcome, shown, evidence->estimate);

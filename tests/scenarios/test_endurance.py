@@ -87,5 +87,6 @@ def test_soak_holds_its_memory_flat(run, tmp_path):
     path.unlink()
     assert end["frames"] + end["lost"] == PRESENTS and end["displayed"] > 0
     resident = [line["resident_kib"] for line in result.app.of("resources")]
-    # A sanitizer's own memory grows as it sees more.
-    assert sanitizer() or max(resident) - resident[0] < 1024, resident
+    # A sanitizer's own memory grows as it sees more. The writer's backlog comes and goes.
+    assert sanitizer() or min(resident[-4:]) - resident[0] < 1024, resident
+    assert sanitizer() or max(resident) - resident[0] < 16 * 1024, resident

@@ -88,6 +88,21 @@ int main(void)
         CHECK(resolved().reason && !resolved().stage_ns[PS_STAGE_PIXEL_OUT]);
     }
 
+    /* The app changes its present mode with the next frame. */
+    prepare(PS_MODE_MAILBOX, PS_STAGE_PIXEL_OUT, SHOWN_NS, 200);
+    evidence.times_replaced_frames = true;
+    evidence.next = &(struct ps_frame){.present.begin_ns = BEGIN_NS, .mode = PS_MODE_FIFO};
+    CHECK_EQUAL(resolved().status, PS_DISCARDED);
+    evidence.next = &(struct ps_frame){.present.begin_ns = BEGIN_NS, .mode = PS_MODE_IMMEDIATE};
+    CHECK_EQUAL(resolved().status, PS_UNKNOWN);
+
+    /* The window has moved to a monitor with another clock. */
+    prepare(PS_MODE_MAILBOX, PS_STAGE_PIXEL_OUT, SHOWN_NS, 16 * PS_MS);
+    evidence.times_replaced_frames = true;
+    CHECK_EQUAL(resolved().status, PS_DISPLAYED);
+    next.domain.id++;
+    CHECK_EQUAL(resolved().status, PS_UNKNOWN);
+
     struct ps_outcome outcome;
     prepare(PS_MODE_MAILBOX, PS_STAGE_PIXEL_OUT, SHOWN_NS, 0);
     evidence.next_report = NULL;
