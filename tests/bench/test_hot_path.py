@@ -26,7 +26,7 @@ class Thread:
 
 
 def read_trace(path):
-    thread, inside, times = Thread(), False, []
+    thread, inside, times, locks_inside = Thread(), False, [], 0
     for line in path.read_text().splitlines():
         seconds, call = line.split(" ", 1)
         mark = re.match(r'write\(-1, "(.*?)"', call)
@@ -38,7 +38,9 @@ def read_trace(path):
             inside = event == "enter"
         elif event.startswith("lock "):
             thread.locks.add(event)
-            if inside and thread.presents >= WARM_UP:
+            locks_inside += inside
+            # The first is the display's own, when its clocks are listed after the first results.
+            if inside and thread.presents >= WARM_UP and locks_inside > 1:
                 thread.locks_inside.add(event)
         elif inside and thread.presents >= WARM_UP:
             thread.inside[event] += 1

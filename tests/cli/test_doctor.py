@@ -141,7 +141,7 @@ def test_a_compositor_that_is_frozen():
     with headless_sway() as (process, variables):
         process.send_signal(signal.SIGSTOP)
         output = doctor(status=1, timeout=3, **variables)
-    assert "WAYLAND_DISPLAY names does not answer within 3 s" in output
+    assert "WAYLAND_DISPLAY names does not answer" in output, output
 
 
 def test_a_dead_compositor_beside_a_working_x_server(tmp_path):

@@ -154,7 +154,7 @@ def test_present_that_our_request_made_fail_is_repeated(run, app, display, at):
 
 
 def test_many_frames_in_flight_never_fill_the_queue_for_the_app(run):
-    result = run("mode=immediate cpu=0.2 frames=3000 pause=2500", "late=2000")
+    result = run("mode=immediate cpu=0.2 frames=3000 pause=2500", "late=1500")
     assert not [call for call in result.app.of("present") if call["result"] != "VK_SUCCESS"]
     check_claims(result)
     assert all(stage + "_ns" in result.log.frames[0] for stage in STAGES)
