@@ -324,14 +324,24 @@ static bool await(struct ps_source *source, int64_t deadline_ns)
     return true;
 }
 
+/* ThreadSanitizer does not know pthread_mutex_clocklock. */
+static bool lock_in_time(pthread_mutex_t *lock)
+{
+    int64_t deadline_ns = ps_now() + LONGEST_LOCK_WAIT_NS;
+    while (pthread_mutex_trylock(lock) != 0) {
+        if (ps_now() >= deadline_ns)
+            return false;
+        ps_sleep_until(ps_now() + PS_AWAIT_NAP_NS);
+    }
+    return true;
+}
+
 static void poll(struct ps_source *source, uint64_t overdue_ticket)
 {
     struct timing *timing = (struct timing *)source;
     bool is_last = overdue_ticket == UINT64_MAX;
     /* A signal handler may have called exit while its thread held the lock. */
-    struct timespec limit = ps_timespec(ps_now() + LONGEST_LOCK_WAIT_NS);
-    timing->is_stuck = pthread_mutex_trylock(&timing->queue.lock) != 0 &&
-                       pthread_mutex_clocklock(&timing->queue.lock, CLOCK_MONOTONIC, &limit) != 0;
+    timing->is_stuck = !lock_in_time(&timing->queue.lock);
     if (timing->is_stuck)
         return;
     if (!source->reports_need_app || is_last)

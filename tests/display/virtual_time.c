@@ -173,28 +173,20 @@ int poll(struct pollfd *fds, nfds_t nfds, int timeout)
     return ready;
 }
 
-static int lock_mutex(pthread_mutex_t *mutex, int64_t deadline)
+static int lock_mutex(pthread_mutex_t *mutex)
 {
     if (pthread_mutex_trylock(mutex) == 0)
         return 0;
-    int result;
     enter();
-    while ((result = pthread_mutex_trylock(mutex)) != 0 && wait_locked(mutex, deadline))
-        continue;
+    while (pthread_mutex_trylock(mutex) != 0)
+        wait_locked(mutex, NEVER);
     leave();
-    return result ? ETIMEDOUT : 0;
+    return 0;
 }
 
 int pthread_mutex_lock(pthread_mutex_t *mutex)
 {
-    return CALLER_IS_VIRTUAL ? lock_mutex(mutex, NEVER) : REAL(pthread_mutex_lock)(mutex);
-}
-
-int pthread_mutex_clocklock(pthread_mutex_t *mutex, clockid_t clockid,
-                            const struct timespec *abstime)
-{
-    return CALLER_IS_VIRTUAL ? lock_mutex(mutex, to_ns(abstime))
-                             : REAL(pthread_mutex_clocklock)(mutex, clockid, abstime);
+    return CALLER_IS_VIRTUAL ? lock_mutex(mutex) : REAL(pthread_mutex_lock)(mutex);
 }
 
 /* Wakes whoever calls, since a tail call hides where an unlock, signal or post comes from. */
@@ -212,7 +204,7 @@ static int wait_for_condition(pthread_cond_t *cond, pthread_mutex_t *mutex, int6
     wake_all_locked(mutex);
     bool signalled = wait_locked(cond, deadline);
     leave();
-    lock_mutex(mutex, NEVER);
+    lock_mutex(mutex);
     return signalled ? 0 : ETIMEDOUT;
 }
 
