@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from cli.command import COMMAND, ROOT, presentscope, window
-from cli.synthetic import MS, NO_DISPLAY, Model, forget, frame, header, swapchain, write
+from cli.synthetic import MS, NO_DISPLAY, START, Model, forget, frame, header, swapchain, write
 
 # Tests/Gold of Intel's PresentMon, which is not part of this project.
 GOLD = Path(os.environ.get("PRESENTMON_GOLD", ROOT.parent / "shared/data/presentmon-gold"))
@@ -82,7 +82,21 @@ def test_waiting_is_not_exported_as_work(tmp_path):
     assert (row["MsCPUBusy"], row["MsCPUWait"]) == ("2.9000", "7.1000")
 
 
+def capped(fields):
+    """50 fps without vsync. Each frame has 3 to 6 ms of work; `fields` gets the time left over."""
+    lines = [header(), swapchain(present_mode="immediate")]
+    for number in range(100):
+        begin = START + number * 20 * MS
+        lines.append(frame(number, number * 20, 5, gpu_busy_ns=2 * MS,
+                           **fields(begin, (14 + number % 4) * MS)))
+    return [*lines, {"type": "end"}]
+
+
 ROUND_TRIPS = {
+    "held": lambda: capped(lambda begin, rest: {"held_ns": rest}),
+    "held late": lambda: capped(lambda begin, rest: {"held_ns": rest, "late_held_ns": rest}),
+    "held in a wait": lambda: capped(lambda begin, rest: {"wait_held_ns": rest}),
+    "marked": lambda: capped(lambda begin, rest: {"simulation_begin_ns": begin - rest // 4}),
     "display-bound": Model(planted={99: ("gpu", 90), 200: ("cpu", 60)}).lines,
     "discards": Model(mailbox=True, cpu=7, gpu=3, frames=299).lines,
     "recreation": Model(planted={99: ("recreation", 50)}).lines,
@@ -107,6 +121,12 @@ def test_an_export_reads_back(tmp_path, name, kind):
         assert after[key] == before[key]
     for key in ("latency_ms", "display_interval_ms", "gpu_time_ms", "cpu_time_ms"):
         assert after.get(key, {}) == pytest.approx(before.get(key, {}), abs=0.0003), key
+    if "held" in name:
+        assert after["pacing"]["held_ms"]["max"] == pytest.approx(17, abs=0.0003)
+        assert after["bound"] == before["bound"] == "limiter"
+    if kind == "presentmon":
+        key = "animation_error_ms"
+        assert after.get(key, {}) == pytest.approx(before.get(key, {}), abs=0.0005)
 
 
 def test_mangohud(small):

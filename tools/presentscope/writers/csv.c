@@ -218,13 +218,12 @@ static void write_system(FILE *out, const struct log *log, const struct swapchai
 void write_capframex_csv(FILE *out, const struct log *log, const struct window *windows,
                          size_t count)
 {
-
     size_t rows = 0, unmeasured = 0;
 
     fputs("Application,ProcessID,SwapChainAddress,Runtime,SyncInterval,PresentFlags,AllowsTearing,"
           "PresentMode,Dropped,TimeInSeconds,MsBetweenPresents,MsBetweenDisplayChange,"
           "MsInPresentAPI,MsUntilRenderComplete,MsUntilDisplayed,MsCPUBusy,MsGPUBusy,"
-          "MsAnimationError,OS,Processor,System RAM,GPU",
+          "MsAnimationError,OS,Processor,System RAM,GPU,MsCPUWait",
           out);
     end_headings(out, log);
     for (size_t i = 0, next_mark = 0; count && i < windows->span.count; i++) {
@@ -249,6 +248,7 @@ void write_capframex_csv(FILE *out, const struct log *log, const struct window *
             write_system(out, log, &log->swapchains[windows->last]);
         else
             fputs(",,,,", out);
+        write_numbers(out, &row.cpu_wait, 1);
         end_row(out, log, windows->span, i, &next_mark);
         unmeasured += is_unmeasured;
     }

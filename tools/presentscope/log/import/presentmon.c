@@ -20,6 +20,7 @@ enum column {
     UNTIL_DISPLAYED,
     DISPLAY_LATENCY,
     DISPLAY_CHANGE,
+    MARKED_LATENCY,
     DROPPED,
     SYNC_INTERVAL,
     PROCESS,
@@ -51,6 +52,7 @@ static const char *const names[COLUMN_COUNT + 1] = {
     [UNTIL_DISPLAYED] = "MsUntilDisplayed",
     [DISPLAY_LATENCY] = "DisplayLatency",
     [DISPLAY_CHANGE] = "MsBetweenDisplayChange",
+    [MARKED_LATENCY] = "MsInstrumentedLatency",
     [DROPPED] = "Dropped",
     [SYNC_INTERVAL] = "SyncInterval",
     [PROCESS] = "ProcessID",
@@ -124,6 +126,12 @@ static void read_time(struct capture *capture, const struct row *row, struct pre
     present->lead = column >= START_SECONDS && !isnan(present->cpu_busy) ? present->cpu_busy : 0;
 }
 
+/* "Other" is a present that PresentMon could not follow, and is what our own exports write. */
+static bool has_other_mode(const struct capture *capture, const struct row *row)
+{
+    return strcasecmp(cell_text(row, capture->columns[MODE]), "Other") == 0;
+}
+
 static void measure_from_present(struct capture *capture, const struct row *row,
                                  struct present *present)
 {
@@ -136,6 +144,14 @@ static void measure_from_present(struct capture *capture, const struct row *row,
             : present->until_ready - unless_zero(duration(capture, row, GPU_TIME));
     present->until_displayed = unless_zero(duration(capture, row, UNTIL_DISPLAYED));
     present->display_change = duration(capture, row, DISPLAY_CHANGE);
+    if (!has_other_mode(capture, row))
+        return;
+    present->waited = duration(capture, row, CPU_WAIT) - present->in_present;
+    present->since_marked_start =
+        unless_zero(duration(capture, row, MARKED_LATENCY)) - present->until_displayed;
+    if (time_column(capture) == MILLISECONDS && has(capture, START_MILLISECONDS))
+        present->since_start =
+            (present->time - capture_number(capture, row, START_MILLISECONDS).value) * NS_PER_MS;
 }
 
 /* FrameTime runs from the end of one present to the end of the next; ours, between their starts. */
@@ -165,8 +181,7 @@ static bool is_dropped(struct capture *capture, const struct row *row,
         return strcasecmp(dropped, "true") == 0;
     if (has(capture, DROPPED))
         return capture_number(capture, row, DROPPED).value > 0;
-    /* "Other" is a present that it could not follow, and is what our own export writes. */
-    return isnan(present->until_displayed) && *mode && strcasecmp(mode, "Other") != 0 &&
+    return isnan(present->until_displayed) && *mode && !has_other_mode(capture, row) &&
            (has(capture, UNTIL_DISPLAYED) ||
             (has(capture, DISPLAY_LATENCY) && has(capture, CPU_BUSY)));
 }

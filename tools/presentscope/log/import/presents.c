@@ -64,6 +64,9 @@ struct present *presents_add(struct presents *presents, size_t line, const char 
         .cpu_busy = NAN,
         .in_present = NAN,
         .gpu_busy = NAN,
+        .waited = NAN,
+        .since_start = NAN,
+        .since_marked_start = NAN,
         .until_gpu_begin = NAN,
         .until_ready = NAN,
         .until_displayed = NAN,
@@ -289,6 +292,7 @@ static void describe_frame(struct frame *frame, const struct present *present)
     frame->present_mode = present->waits_for_refresh ? PS_MODE_FIFO : PS_MODE_UNKNOWN;
     frame_set(frame, PRESENT_END, begin + round(present->in_present));
     frame_set(frame, QUEUE_END, ready);
+    frame_set(frame, SIMULATION_BEGIN, begin - round(present->since_marked_start));
     frame_set(frame, GPU_BUSY, round(present->gpu_busy));
     if (!isnan(present->until_gpu_begin)) {
         frame_set(frame, GPU_BEGIN, begin + round(present->until_gpu_begin));
@@ -302,6 +306,28 @@ static void describe_frame(struct frame *frame, const struct present *present)
         frame->latency = round(present->until_displayed);
         frame_set(frame, PIXEL_OUT, begin + frame->latency);
     }
+}
+
+/*
+ * What is neither work nor the last present was spent waiting, as in Vulkan's acquire. Our exports
+ * say how much of it was; for the rest, the layer held the app.
+ */
+static void describe_waits(struct frame *frame, const struct present *present, double free_from)
+{
+    double idle = round(frame->present_begin - free_from - present->cpu_busy);
+    double held = round(idle - present->waited);
+
+    if (held > LEAST_WAIT) {
+        double before_start = round(frame->present_begin - present->since_start - free_from);
+
+        frame_set(frame, HELD, held);
+        frame_set(frame, LATE_HELD, held - before_start > LEAST_WAIT ? held - before_start : NAN);
+        idle -= held;
+        free_from = round(frame->present_begin - present->cpu_busy - idle -
+                          fmax(frame_get(frame, LATE_HELD), 0));
+    }
+    frame_set(frame, ACQUIRE_BEGIN, idle > LEAST_WAIT ? free_from : NAN);
+    frame_set(frame, ACQUIRE_END, idle > LEAST_WAIT ? free_from + idle : NAN);
 }
 
 static bool add_present(struct builder *builder, const struct present *present)
@@ -321,17 +347,11 @@ static bool add_present(struct builder *builder, const struct present *present)
     frame_init(&frame, round(series->begin));
     describe_frame(&frame, present);
     frame_set(&frame, FRAME_NUMBER, series->number);
-    if (!place->before || has_gap) {
+    if (!place->before || has_gap)
         frame_set(&frame, GIVEN_FRAME_TIME, unless_zero(round(present->interval)));
-    } else {
-        /* What is neither work nor the last present was spent waiting, as in Vulkan's acquire. */
-        double free_from =
-            round(place_of(builder, place->before)->begin + place->before->in_present);
-        double wait = round(frame.present_begin - free_from - present->cpu_busy);
-
-        frame_set(&frame, ACQUIRE_BEGIN, wait > LEAST_WAIT ? free_from : NAN);
-        frame_set(&frame, ACQUIRE_END, wait > LEAST_WAIT ? free_from + wait : NAN);
-    }
+    else
+        describe_waits(&frame, present,
+                       round(place_of(builder, place->before)->begin + place->before->in_present));
 
     struct swapchain *swapchain = &log->swapchains[series->swapchain];
     if (frame.status == PS_DISPLAYED)

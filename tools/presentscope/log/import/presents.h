@@ -14,6 +14,8 @@ struct present {
     double lead;            /* from `time` to the present */
     double interval;        /* since the present before */
     double cpu_busy, in_present, gpu_busy;
+    double waited, since_start;                           /* only in our own exports */
+    double since_marked_start;                            /* which the app has told */
     double until_gpu_begin, until_ready, until_displayed; /* from the present */
     double display_change;                                /* since the frame displayed before */
     bool is_dropped;
