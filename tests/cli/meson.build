@@ -10,3 +10,6 @@ foreach name : ['fuzz_reader', 'test_statistics']
     timeout: 300,
   )
 endforeach
+
+shared_module('two_gpus', 'two_gpus.c', dependencies: [libdl, vulkan_headers],
+  gnu_symbol_visibility: 'default', override_options: ['b_sanitize=none'])

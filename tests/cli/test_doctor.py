@@ -5,7 +5,6 @@ import os
 import pwd
 import re
 import shutil
-import signal
 import socket
 import subprocess
 import tempfile
@@ -100,9 +99,26 @@ def test_weston(tmp_path):
 
 
 def test_x11_without_display_times():
-    output = doctor(*XVFB, PRESENTSCOPE_SOURCE="none")
+    output = doctor(*XVFB)
     assert "X11 source none: frame times, but no display times" in output
     assert "For more: run the app as a Wayland client" in output
+
+
+@pytest.mark.parametrize("place", ["config", "variable"])
+def test_a_chosen_source_is_the_one_that_is_tried(tmp_path, place):
+    (tmp_path / "config").write_text("source = none\n")
+    choice = ({"PRESENTSCOPE_CONFIG": str(tmp_path / "config")} if place == "config"
+              else {"PRESENTSCOPE_SOURCE": "none"})
+    output = doctor(**simulated(tmp_path, "spec") | choice)
+    assert "source none: frame times, but no display times" in output
+    assert "For more: set the source to auto" in output
+
+
+def test_gpus_that_change_places(tmp_path):
+    (tmp_path / "libvulkan.so.1").symlink_to(BUILD / "tests/cli/libtwo_gpus.so")
+    output = doctor(*XVFB, LD_LIBRARY_PATH=str(tmp_path),
+                    REAL_LOADER=str(validation_prefix() / "lib/libvulkan.so.1"))
+    assert re.search(r"GPU blind X11 not tested: .* GPU llvmpipe \(.*\) X11 source", output)
 
 
 def test_headless_sway_offers_display_times_that_never_come():
@@ -138,10 +154,12 @@ def test_a_compositor_that_has_died():
 
 
 def test_a_compositor_that_is_frozen():
-    with headless_sway() as (process, variables):
-        process.send_signal(signal.SIGSTOP)
-        output = doctor(status=1, timeout=3, **variables)
-    assert "WAYLAND_DISPLAY names does not answer" in output, output
+    """To a client, that is a socket that nobody reads. Unlike a stopped process, it cannot die."""
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder, socket.socket(socket.AF_UNIX) as server:
+        server.bind(f"{folder}/frozen")
+        server.listen()
+        output = doctor(status=1, timeout=2, XDG_RUNTIME_DIR=folder, WAYLAND_DISPLAY="frozen")
+    assert "WAYLAND_DISPLAY names does not answer within 2 s" in output
 
 
 def test_a_dead_compositor_beside_a_working_x_server(tmp_path):
@@ -222,6 +240,11 @@ def test_problems_are_named(tmp_path):
     assert "PRESENTSCOPE_DISABLE is set" in doctor(status=1, PRESENTSCOPE_DISABLE="1")
     assert "not a directory" in doctor(status=1, PRESENTSCOPE_DIR=f"{COMMAND}/logs")
     assert "PRESENTSCOPE_FPS=fast is ignored" in doctor(PRESENTSCOPE_FPS="fast")
+
+
+def test_a_log_directory_with_a_name_of_one_letter(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert "Logs x/logs" in doctor(PRESENTSCOPE_DIR="x/logs")
 
 
 def test_a_broken_installation(tmp_path):

@@ -21,10 +21,7 @@ static void reject_setting(const struct ps_setting *setting, const char *text)
 
 static void report_bad_line(const char *sentence)
 {
-    char *text = make_printable(format_text("%s", sentence));
-
-    row("Setting", "%s", text);
-    free(text);
+    row("Setting", "%s", sentence);
 }
 
 static void name_settings_file(const char *path)
@@ -32,7 +29,23 @@ static void name_settings_file(const char *path)
     row("Settings", "read from %s", path);
 }
 
-static void check_settings(void)
+static void check_log_folder(char *folder)
+{
+    if (!folder[0]) {
+        problem("there is no log directory: set PRESENTSCOPE_DIR or HOME");
+        return;
+    }
+    row("Logs", "%s", folder);
+
+    /* The layer creates what is missing. */
+    while (access(folder, F_OK) != 0 && strcmp(folder, ".") != 0 && folder[strspn(folder, "/")])
+        folder = dirname(folder);
+    if (!is_folder(folder) || access(folder, W_OK | X_OK) != 0)
+        problem("%s is not a directory that can be written to", folder);
+}
+
+/* Returns the source that the files and the environment choose. */
+static enum ps_source_kind check_settings(void)
 {
     struct ps_settings settings;
 
@@ -42,26 +55,21 @@ static void check_settings(void)
     ps_config_apply(&settings, &(struct ps_config_query){.complain = report_bad_line,
                                                          .found = name_settings_file});
     ps_settings_apply_environment(&settings, reject_setting);
-    if (!settings.dir[0]) {
-        problem("there is no log directory: set PRESENTSCOPE_DIR or HOME");
-        return;
-    }
-    row("Logs", "%s", settings.dir);
-
-    char *existing = settings.dir;
-    while (access(existing, F_OK) != 0 && strlen(existing) > 1)
-        existing = dirname(existing);
-    if (!is_folder(existing) || access(existing, W_OK | X_OK) != 0)
-        problem("%s is not a directory that can be written to", existing);
+    check_log_folder(settings.dir);
+    return ps_choice(&settings, PS_SETTING_SOURCE);
 }
 
 /* Of the user's settings, only the source bears on the answer. */
-static void use_test_settings(const char *folder)
+static void use_test_settings(const char *folder, enum ps_source_kind source)
 {
+    const struct ps_setting *choice = &ps_setting_table[PS_SETTING_SOURCE];
+
     for (int id = 0; id < PS_SETTING_COUNT; id++) {
-        if (id != PS_SETTING_SOURCE && id != PS_SETTING_LOG)
+        if (id != PS_SETTING_LOG)
             unsetenv(ps_setting_table[id].variable);
     }
+    if (source != PS_SOURCE_AUTO)
+        setenv(choice->variable, choice->choices[source], 1);
     unsetenv("PRESENTSCOPE_DISABLE");
     unsetenv(PS_IGNORE_VARIABLE);
     setenv(PS_CONFIG_VARIABLE, PS_NO_CONFIG, 1);
@@ -86,8 +94,7 @@ static int doctor(int argc, char **argv)
         fail("cannot create %s: %s", folder, strerror(errno));
 
     row("Version", "%s", PRESENTSCOPE_VERSION);
-    check_settings();
-    use_test_settings(folder);
+    use_test_settings(folder, check_settings());
     struct sessions sessions = check_sessions(timeout_s);
     struct findings found = check_installation(timeout_s);
     if (found.loader_version)

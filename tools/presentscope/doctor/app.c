@@ -220,6 +220,15 @@ static void present(const struct window_system *system, VkPhysicalDevice gpu)
     VK(DestroySurfaceKHR)(instance, surface, NULL);
 }
 
+static uint32_t index_of_gpu(struct task task)
+{
+    for (uint32_t i = 0; i < found->gpu_count; i++) {
+        if (strcmp(found->gpus[i], task.gpu) == 0 && task.namesakes-- == 0)
+            return i;
+    }
+    finish(UNSUPPORTED, "this GPU is not listed for this window system");
+}
+
 static void use_vulkan(struct task task)
 {
     VkPhysicalDevice gpus[MOST_GPUS];
@@ -233,10 +242,10 @@ static void use_vulkan(struct task task)
         VK(GetPhysicalDeviceProperties)(gpus[found->gpu_count], &properties);
         memcpy(found->gpus[found->gpu_count], properties.deviceName, sizeof(found->gpus[0]));
     }
-    if (task.gpu >= count)
+    if (count == 0)
         finish(FAILED, "the driver lists no GPU");
     if (task.errand == PRESENT)
-        present(task.system, gpus[task.gpu]);
+        present(task.system, gpus[index_of_gpu(task)]);
     VK(DestroyInstance)(instance, NULL);
 }
 

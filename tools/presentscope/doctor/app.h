@@ -18,7 +18,8 @@ enum errand {
 struct task {
     enum errand errand;
     const struct window_system *system;
-    uint32_t gpu;
+    const char *gpu;    /* its name, since the order of GPUs can depend on the window system */
+    uint32_t namesakes; /* how many of that name come before it */
     bool without_layer;
 };
 

@@ -44,6 +44,8 @@ static const char *advice(const struct window_system *system, const struct swapc
     if (is_display_stage(swapchain->stage))
         return has_queue_end ? NULL
                              : "add --gpu to split latency between the GPU and the present queue";
+    if (getenv(ps_setting_table[PS_SETTING_SOURCE].variable))
+        return "set the source to auto, which takes the best that there is";
     if (system == &x11_system && swapchain->stage == PS_STAGE_DEQUEUED)
         return "Xwayland gives no display time; run the app as a Wayland client";
     if (system == &x11_system)
@@ -143,10 +145,13 @@ void check_gpus(const struct findings *listed, const struct sessions *sessions, 
     bool served = false;
 
     for (uint32_t gpu = 0; gpu < listed->gpu_count; gpu++) {
-        row("GPU", "%s", listed->gpus[gpu]);
-        for (size_t i = 0; i < tried->count; i++) {
-            struct task task = {.errand = PRESENT, .system = tried->items[i], .gpu = gpu};
+        struct task task = {.errand = PRESENT, .gpu = listed->gpus[gpu]};
 
+        for (uint32_t earlier = 0; earlier < gpu; earlier++)
+            task.namesakes += strcmp(listed->gpus[earlier], task.gpu) == 0;
+        row("GPU", "%s", task.gpu);
+        for (size_t i = 0; i < tried->count; i++) {
+            task.system = tried->items[i];
             served |= check_presenting(task, folder, timeout_s);
         }
     }
