@@ -5,7 +5,7 @@ import json
 import pytest
 
 from cli.command import presentscope, summary, window, words
-from cli.synthetic import MS, START, from_frame_times, header, write
+from cli.synthetic import MS, START, frame, from_frame_times, header, swapchain, write
 
 NASTY = '=1+1,"</script><b>é\x1b[2J'
 
@@ -20,8 +20,8 @@ def setting(at_ms, name, value):
 
 def capped_halfway():
     """Two seconds at 100 fps, then four at 25. Notes stand before older frames, out of order."""
-    swapchain, *rest = from_frame_times([10] * 200 + [40] * 100)[1:]
-    return [header(settings={"fps": 0, "max_queued": 0, "hud": "off"}), swapchain,
+    described, *rest = from_frame_times([10] * 200 + [40] * 100)[1:]
+    return [header(settings={"fps": 0, "max_queued": 0, "hud": "off"}), described,
             mark(1505, "lap"), mark(505, "lap"), mark(3005, NASTY),
             setting(2001, "fps", 25), setting(2002, "max_queued", 1), *rest]
 
@@ -69,6 +69,17 @@ def test_only_the_marks_in_range_are_listed(log):
 def test_a_mark_without_a_time_is_named_by_its_line(tmp_path):
     log = write(tmp_path / "bad.jsonl", [header(), {"type": "mark", "text": "when?"}, header()])
     assert "bad.jsonl:2:" in presentscope("summary", log, status=2).stderr
+
+
+def test_a_trace_does_not_repeat_every_mark_for_every_window(tmp_path):
+    lines = [header()]
+    for n in range(1, 21):
+        lines += [swapchain(n), frame(0, 10 * n, swapchain=n), frame(1, 10 * n + 4, swapchain=n),
+                  {"type": "mark", "time_ns": START + (10 * n + 2) * MS, "text": str(n)}]
+    path = write(tmp_path / "game.jsonl", lines)
+    trace = json.loads(presentscope("export", "-f", "perfetto", path).stdout)
+    assert {(event["pid"], int(event["name"])) for event in trace["traceEvents"]
+            if event["ph"] == "i"} == {(pid, n) for n in range(1, 21) for pid in (1, n)}
 
 
 def test_a_trace_has_the_marks(log):

@@ -168,11 +168,21 @@ static void write_frame(struct trace *trace, const struct log *log, struct span 
     write_input(trace, span, index);
 }
 
-/* Instant events, which a viewer draws across the whole process. */
-static void write_marks(const struct trace *trace, const struct log *log)
+static bool is_during(struct span span, double instant)
+{
+    return span.count && instant >= span.frames[0].present_begin &&
+           instant <= span.frames[span.count - 1].present_begin;
+}
+
+/*
+ * Instant events, which a viewer draws across the whole process. Only the first window has them
+ * all, or the trace would grow as the marks times the windows.
+ */
+static void write_marks(const struct trace *trace, const struct log *log, struct span span,
+                        bool is_first)
 {
     for (const struct mark *mark = log->marks; mark != log_marks_end(log); mark++) {
-        if (!log_keeps_mark(log, mark))
+        if (!log_keeps_mark(log, mark) || !(is_first || is_during(span, mark->time)))
             continue;
         fprintf(trace->out,
                 ",\n{\"ph\":\"i\",\"s\":\"p\",\"pid\":%zu,\"cat\":\"%s\",\"ts\":%.3f,\"name\":",
@@ -183,7 +193,8 @@ static void write_marks(const struct trace *trace, const struct log *log)
     }
 }
 
-static void write_window(FILE *out, const struct log *log, const struct window *window)
+static void write_window(FILE *out, const struct log *log, const struct window *window,
+                         bool is_first)
 {
     struct trace trace = {out, .process = window - log->windows + 1};
     cJSON *process = cJSON_CreateObject();
@@ -201,7 +212,7 @@ static void write_window(FILE *out, const struct log *log, const struct window *
     for (size_t i = 0; i < window->span.count; i++)
         write_frame(&trace, log, window->span, i);
 
-    write_marks(&trace, log);
+    write_marks(&trace, log, window->span, is_first);
     write_perfetto_counters(out, trace.process, window->span);
 
     summarise_window(&summary, window, LOW_PERCENTILE);
@@ -222,7 +233,7 @@ void write_perfetto_trace(FILE *out, const struct log *log, const struct window 
     fputs("{\"traceEvents\":[\n", out);
     for (size_t i = 0; i < count; i++) {
         fputs(i ? ",\n" : "", out);
-        write_window(out, log, &windows[i]);
+        write_window(out, log, &windows[i], i == 0);
     }
     json_add_text(facts, "clock", log->kind == CAPTURE_PRESENTSCOPE ? "CLOCK_MONOTONIC" : NULL);
     json_add_number(facts, "boottime_minus_monotonic_ns", log->boottime - log->monotonic);
