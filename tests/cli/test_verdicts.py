@@ -5,8 +5,8 @@ import pytest
 from pytest import approx
 
 from cli.command import presentscope, summary, window, words
-from cli.synthetic import (HZ_60, MS, NO_DISPLAY, Model, frame, from_frame_times, header, swapchain,
-                           write)
+from cli.synthetic import (HZ_60, MS, NO_DISPLAY, NO_READY, Model, frame, from_frame_times, header,
+                           swapchain, write)
 
 
 @pytest.fixture
@@ -181,3 +181,51 @@ def test_what_a_capture_does_not_hold_is_absent(tmp_path):
     assert not {"latency_ms", "cpu_time_ms", "startup"} & set(found)
     text = words("summary", path)
     assert "captured by MangoHud" in text and "--gpu" not in text and "doctor" not in text
+
+
+def test_rows_that_a_capture_lacks_are_not_the_layers(tmp_path):
+    rows = [f"game,1,0x1,{i / 100},10" for i in range(200) if not 50 <= i < 70]
+    path = tmp_path / "frames.csv"
+    path.write_text("\n".join(
+        ["Application,ProcessID,SwapChainAddress,TimeInSeconds,MsBetweenPresents", *rows, ""]))
+    text = words("summary", path)
+    assert "Rows are missing from the capture, in 1 place." in text and "layer" not in text
+
+
+def test_a_discarded_frame_does_not_tell_how_many_were_displayed(log):
+    lines = from_frame_times([10] * 99, None)
+    lines[50]["status"] = "discarded"
+    assert ("100 presented, of which it is not known how many were displayed; 1 discarded, 0 lost"
+            in words("summary", log(lines)))
+
+
+def test_a_few_repeated_frames_are_not_rounded_away(log):
+    lines = from_frame_times([10] * 1500 + [20] + [10] * 1500)
+    lines.insert(2, {"type": "refresh", "swapchain": 1, "duration_ns": 10 * MS, "mode": "fixed"})
+    assert "(1: 99.9%, 2: 0.1%)" in words("summary", log(lines))
+
+
+@pytest.mark.parametrize("facts", [{}, {"gpu_reason": "no queue has timestamps"}])
+def test_gpu_times_are_advised_only_if_they_were_not_tried(log, facts):
+    lines = [line | facts if line["type"] == "swapchain" else line
+             for line in Model(planted={100: ("gpu", 80)}, without=NO_READY).lines()]
+    [hitch] = window(log(lines))["hitches"]["list"]
+    assert hitch["cause"] == "unknown" and ("--gpu would" in hitch["evidence"]) == (not facts)
+
+
+def test_a_long_name_of_a_setting_is_not_cut_inside_a_character(log):
+    lines = from_frame_times([10] * 20)
+    lines.insert(2, {"type": "no_effect", "swapchain": 1, "setting": "é" * 40, "reason": "none"})
+    assert f"--{'é' * 40} has no effect: none." in window(log(lines))["notes"]
+
+
+def test_a_comparison_does_not_speak_for_what_one_side_lacks(tmp_path):
+    lines = from_frame_times([10] * 300)
+    plain = write(tmp_path / "plain.jsonl", lines)
+    with_gpu = write(tmp_path / "gpu.jsonl", (line | {"gpu_busy_ns": MS} for line in lines))
+    untimed = write(tmp_path / "untimed.jsonl", from_frame_times([10] * 300, None))
+    assert "no clear difference in what can be compared." in words("compare", with_gpu, plain)
+
+    sampled = mangohud(tmp_path / "sampled.csv", 10)
+    assert "presents in others" not in words("compare", sampled, plain)
+    assert "presents in others" in words("compare", sampled, "--vs", plain, "--vs", untimed)

@@ -99,7 +99,8 @@ struct sentence describe_answer(const struct comparison *comparison, size_t inde
     say_clear_changes(&answer, differences, VERDICT_BETTER);
     say_open_figures(&answer, differences);
     for (int id = 0; id < FIGURE_COUNT; id++)
-        left_out |= differences[id].outcome == OUTCOME_NOT_COMPARABLE;
+        left_out |= is_compared(id) && differences[id].verdict == VERDICT_NONE &&
+                    !(isnan(differences[id].a) && isnan(differences[id].b));
     if (overall_verdict(differences) == VERDICT_NONE)
         SAY(answer, "Nothing was measured that can be compared.");
     else if (!answer.text[0])
@@ -144,8 +145,8 @@ struct sentence describe_stages(const struct group *groups, size_t count)
 void gather_comparison_notes(struct notes *notes, const struct comparison *comparison)
 {
     const struct group *groups = comparison->groups;
-    bool single = false, sampled = false, partial = false, mixed_series = false, brief = false;
-    bool inferred = false, marked = false, differ;
+    bool single = false, sampled = false, partial = false, brief = false;
+    bool inferred = false, marked = false, of_display = false, of_presents = false, differ;
     unsigned stages = stages_of(groups, comparison->count, &differ);
 
     for (const struct group *group = groups; group < groups + comparison->count; group++) {
@@ -156,7 +157,8 @@ void gather_comparison_notes(struct notes *notes, const struct comparison *compa
             marked |= run->input_is_marked;
             inferred |= !run->input_is_marked && !isnan(run->values[FIGURE_INPUT_LATENCY_MEAN]);
             brief |= !run->sampled && run->frames < FRAMES_FOR_LOW_0_1;
-            mixed_series |= !run->sampled && run->follows_display != groups->runs->follows_display;
+            of_display |= run->follows_display;
+            of_presents |= !run->follows_display && !run->sampled;
         }
     }
     notes->count = 0;
@@ -171,7 +173,7 @@ void gather_comparison_notes(struct notes *notes, const struct comparison *compa
                  marked ? ", and is not compared with that from latency markers" : "");
     add_note(notes, "The lows are by the %s method%s", low_method_names[comparison->method],
              brief ? "; a 0.1% low of under 1,000 frames rests on the slowest one or two" : "");
-    if (mixed_series)
+    if (of_display && of_presents)
         add_note(notes, "Lows and hitches are of displayed frames in some runs and of presents in "
                         "others, which cannot be compared");
     if (sampled)

@@ -52,9 +52,11 @@ static void say_step(struct sentence *evidence, const struct log *log, const str
 }
 
 /* Why the step is no cause, and what would make it one. */
-static void say_doubt(struct sentence *evidence, struct span span, const struct hitch *hitch)
+static void say_doubt(struct sentence *evidence, const struct log *log, struct span span,
+                      const struct hitch *hitch)
 {
     const struct frame *frame = &span.frames[hitch->culprit];
+    bool tried_gpu = log->swapchains[frame->swapchain].gpu_reason != NULL;
     double elsewhere = frame_get(frame, OTHER_COMPILE);
     bool has_samples = span.machine && span.machine->samples[PS_TALLY].count > 0;
 
@@ -69,7 +71,7 @@ static void say_doubt(struct sentence *evidence, struct span span, const struct 
                             : "--system would tell",
             hitch->suspect == PS_CAUSE_CPU ? "it worked or waited" : "the app was running");
     if (hitch->finding.proof != PS_PROOF_LACKING && isnan(ready_time(span, hitch->culprit)) &&
-        isnan(gpu_busy(span, hitch->culprit)) && !frame->imported)
+        isnan(gpu_busy(span, hitch->culprit)) && !frame->imported && !tried_gpu)
         SAY(*evidence, "; --gpu would tell the GPU from %s",
             hitch->suspect == PS_CAUSE_CPU ? "the rest" : "the display");
 }
@@ -151,7 +153,7 @@ struct sentence describe_evidence(const struct log *log, struct span span,
     } else {
         say_step(&evidence, log, frame, hitch);
         if (hitch->cause == PS_CAUSE_UNKNOWN)
-            say_doubt(&evidence, span, hitch);
+            say_doubt(&evidence, log, span, hitch);
     }
     return evidence;
 }

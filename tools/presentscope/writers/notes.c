@@ -7,6 +7,7 @@
 #include "writers/usage.h"
 
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* The first that any of a window's swapchains gives. */
@@ -77,7 +78,10 @@ static void note_file(struct notes *notes, const struct log *log)
         note(notes, "The log is incomplete", "the app is still running, or did not exit normally");
     else if (!log->complete)
         note(notes, "The capture is incomplete", NULL);
-    if (log->missing > 0)
+    if (log->missing > 0 && log->kind != CAPTURE_PRESENTSCOPE)
+        add_note(notes, "Rows are missing from the capture, in %.0f place%s", log->missing,
+                 plural(log->missing));
+    else if (log->missing > 0)
         add_note(notes, "The file was changed: it lacks %.0f frame line%s that the layer wrote",
                  log->missing, plural(log->missing));
     if (log->backward > 0)
@@ -113,14 +117,13 @@ static void note_settings(struct notes *notes, const struct log *log,
                           const struct swapchain *swapchain, const struct summary *summary)
 {
     for (size_t i = 0; i < LENGTH(swapchain->futile); i++) {
-        char flag[32];
-
         if (!swapchain->futile[i].reason)
             continue;
-        snprintf(flag, sizeof(flag), "%s", swapchain->futile[i].name);
+        char *flag = format_text("%s", swapchain->futile[i].name);
         for (char *at = flag; (at = strchr(at, '_'));)
             *at = '-';
         add_note(notes, "--%s has no effect: %s", flag, swapchain->futile[i].reason);
+        free(flag);
     }
     if (believes_in_vsync(log, swapchain))
         add_note(notes,

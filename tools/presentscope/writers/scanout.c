@@ -1,13 +1,9 @@
 #include "writers/scanout.h"
 
-/* Rounding must not make "100%" of nearly all, or "0%" of a few. */
 static void say_share(struct sentence *line, size_t count, size_t total, const char *label)
 {
-    double percent = 100.0 * count / total;
-
     if (count)
-        SAY(*line, "%s%.1f%% %s", line->text[0] ? ", " : "",
-            count == total ? percent : fmin(fmax(percent, 0.1), 99.9), label);
+        SAY(*line, "%s%.1f%% %s", line->text[0] ? ", " : "", printed_percent(count, total), label);
 }
 
 struct sentence describe_scanout(const struct summary *summary)

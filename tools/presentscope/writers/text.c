@@ -94,6 +94,7 @@ static void print_rates(const struct summary *summary)
 {
     bool displayed = summary->follows_display;
     const struct rates *rates = displayed ? &summary->displayed : &summary->presented;
+    const size_t *statuses = summary->statuses;
     struct sentence line = {""};
 
     if (!isnan(summary->presented.mean))
@@ -112,12 +113,15 @@ static void print_rates(const struct summary *summary)
     print_row("Lows", &line);
 
     line.text[0] = '\0';
-    if (summary->span.count && summary->statuses[PS_UNKNOWN] == summary->span.count)
+    if (statuses[PS_DISPLAYED] == 0 && statuses[PS_UNKNOWN] && !shows_nothing(summary)) {
         SAY(line, "%zu presented, of which it is not known how many were displayed; ",
             summary->span.count);
-    else
-        SAY(line, "%zu displayed, %zu discarded, %zu unknown, ", summary->statuses[PS_DISPLAYED],
-            summary->statuses[PS_DISCARDED], summary->statuses[PS_UNKNOWN]);
+        if (statuses[PS_DISCARDED])
+            SAY(line, "%zu discarded, ", statuses[PS_DISCARDED]);
+    } else {
+        SAY(line, "%zu displayed, %zu discarded, %zu unknown, ", statuses[PS_DISPLAYED],
+            statuses[PS_DISCARDED], statuses[PS_UNKNOWN]);
+    }
     SAY(line, "%.0f lost", summary->lost);
     print_row("Frames", &line);
 }
@@ -145,7 +149,7 @@ static void print_refreshes(const struct summary *summary)
         if (summary->refresh_counts[bin] == 0)
             continue;
         SAY(line, "%s%s: %.1f%%", separator, refresh_bin_names[bin].label,
-            100.0 * summary->refresh_counts[bin] / total);
+            printed_percent(summary->refresh_counts[bin], total));
         separator = ", ";
     }
     SAY(line, "%s", total ? ")" : "");

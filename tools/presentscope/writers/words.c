@@ -60,6 +60,11 @@ const char *series_name(bool displayed)
     return displayed ? "displayed" : "presented";
 }
 
+double printed_percent(size_t count, size_t total)
+{
+    return count == total ? 100 : fmin(fmax(100.0 * count / total, 0.1), 99.9);
+}
+
 double hitch_second(const struct log *log, const struct hitch *hitch)
 {
     return (hitch->begin - log->origin) / NS_PER_S;

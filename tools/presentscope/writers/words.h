@@ -46,6 +46,9 @@ void gather_notes(struct notes *notes, const struct log *log, const struct windo
 const char *app_name(const struct log *log);
 const char *series_name(bool displayed);
 
+/* For a count above 0. One decimal must not make "100%" of nearly all, or "0%" of a few. */
+double printed_percent(size_t count, size_t total);
+
 /* Seconds from the log's first present to the hitch's start. */
 double hitch_second(const struct log *log, const struct hitch *hitch);
 
