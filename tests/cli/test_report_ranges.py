@@ -19,12 +19,18 @@ def with_a_loading_screen():
 
 
 def with_everything_odd():
-    """Lost and unknown frames, recreations, pacing, a long freeze, a second window and no end."""
+    """Lost and unknown frames, recreations, pacing, a long freeze, a second window and no end;
+    estimates, scanout and tearing; and an engine whose vsync is overridden."""
     planted = {150: ("recreation", 80), 260: ("cpu", 2500), 320: ("limiter", 50), 380: ("gpu", 70)}
     lines = []
     for line in forget(Model(frames=500, planted=planted).lines(), range(60, 90)):
+        if line["type"] == "header":
+            line |= {"engine": "DXVK"}
         if line["type"] == "swapchain":
-            line |= {"reason": "né pas", "create_begin_ns": 5, "create_end_ns": 5 + 3 * MS}
+            line |= {"reason": "né pas", "create_begin_ns": 5, "create_end_ns": 5 + 3 * MS,
+                     "present_mode": "mailbox", "app_present_mode": "fifo"}
+        if line["type"] == "frame" and line["frame"] % 7 == 0:
+            line |= {"estimate": "copy", "scanout": "copied", "torn": line["frame"] % 2 == 0}
         if line["type"] == "frame" and line["status"] == "unknown":
             line |= {"reason": "no answer"}
         if line["type"] == "frame" and line["frame"] in (120, 349):

@@ -94,6 +94,9 @@ static void carry_block(struct stream *stream, struct frame *frames, size_t coun
     CARRY_EACH(stage);
     CARRY_EACH(refresh_mode);
     CARRY_EACH(present_mode);
+    CARRY_EACH(estimate);
+    CARRY_EACH(scanout);
+    CARRY_EACH(tearing);
     CARRY_EACH(paced_by_sleep);
     CARRY_EACH(imported);
     for (int field = 0; field < FIELD_COUNT; field++) {
@@ -203,6 +206,7 @@ static void carry_marks(struct stream *stream, struct log *log)
 
 static void carry_log(struct stream *stream, struct log *log)
 {
+    carry_texts(stream, (char **const[]){&log->engine}, 1);
     CARRY(log->kind);
     CARRY(log->sampled);
     CARRY(log->samples.count);
