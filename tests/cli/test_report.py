@@ -10,9 +10,9 @@ import subprocess
 import pytest
 from PIL import Image
 
-from cli.command import presentscope, window
-from cli.synthetic import (NO_DISPLAY, NO_GPU, NO_READY, Model, forget, frame, from_frame_times,
-                           header, swapchain, write)
+from cli.command import presentscope, window, words
+from cli.synthetic import (HZ_60, MS, NO_DISPLAY, NO_GPU, NO_READY, START, Model, forget, frame,
+                           from_frame_times, header, swapchain, write)
 
 PLANTED = {100: ("cpu", 60), 250: ("compile", 120), 400: ("display", 40)}
 
@@ -82,8 +82,71 @@ def test_unknown_frames_leave_a_gap_and_are_explained_once(show):
     (*_, before), (after, *_) = strokes(page, "#latency-plot")
     assert 0.22 < (after - before) / page.find("#latency-plot").size["width"] < 0.26
     assert len(strokes(page, "#frame-time-plot")) == 1
-    assert "100 of 400 frames (25.0%) have no display time" in page.text("#notes")
+    assert "100 of 400 frames (25.0%) have no display time. For the first," in page.text("#notes")
     assert page.text("#notes").count("the driver's queue was full") == 1
+
+
+def test_a_note_with_the_same_reason_as_the_unknown_frames_stays(show):
+    lines = [line | {"reason": "out of memory"} if line.get("status") == "unknown" else line
+             for line in forget(from_frame_times([10] * 200), range(50, 100))]
+    lines[150] = {"type": "lost", "swapchain": 1, "count": 1, "reason": "out of memory"}
+    assert "lost from the log: out of memory" in show(lines).text("#notes")
+
+
+def test_the_lows_are_the_summary_s_with_its_doubts(show, tmp_path):
+    page = show(Model(frames=2000, mailbox=True).lines())
+    for end, doubt in [(0.05, "either"), (3, "the 0.1%")]:
+        lows = dict(page.go_to(f"to={end}").rows("#system"))["Lows"]
+        assert lows.endswith(f"too few frames to trust {doubt}")
+        assert lows in words("summary", "--to", end, tmp_path / "run0.jsonl")
+        assert ("too few frames" in page.text(".tiles")) == (doubt == "either")
+    # So many frames take no time that the 1% low is infinite.
+    assert "undefined" not in show(from_frame_times([0] * 200 + [5])).text()
+
+
+def test_a_run_that_showed_nothing_has_no_lows_and_no_word_on_smoothness(show):
+    page = show(line | {"status": "discarded"} if line["type"] == "frame" else line
+                for line in from_frame_times([10] * 200, None))
+    assert list(tiles(page)) == ["Presented rate", "Discarded"]
+    assert "Lows" not in page.text("#system")
+    assert page.text("#hitch-count") == "No frame reached the screen."
+
+
+def test_a_slow_start_and_a_display_out_of_step_are_told_as_in_the_summary(show):
+    lines = from_frame_times([300, 200, 250, 100] + [26] * 200)
+    lines.insert(2, {"type": "refresh", "swapchain": 1, "duration_ns": HZ_60})
+    page = show(lines)
+    assert page.text("#hitch-count") == "None were found after start-up."
+    assert dict(page.rows("#system"))["Refresh"] == (
+        "60.00 Hz, but most frames do not come in step with it")
+
+
+def test_an_estimate_is_called_one_in_the_table_and_in_pictures(show):
+    page = show(line | {"estimate": "copy"} if line["type"] == "frame" else line
+                for line in Model(frames=50).lines())
+    assert page.rows("#figure-table tbody")[0][0] == "Latency (estimate)"
+    assert page.each("figure:not([hidden])",
+                     "compose(node).textContent.includes('times are estimates') && node.id") == [
+        "latency-plot", "frame-time-plot", "pipeline", "budget-bars", "latency-histogram",
+        "latency-percentiles", False, False]
+
+
+def test_a_label_is_shown_without_an_app_too(show):
+    lines = [header(app=None), *from_frame_times([10] * 20)[1:]]
+    assert show(lines, "--label", "Mine").text("#length").startswith("Mine · 21 frames")
+    assert show(lines).text("#length").startswith("21 frames")
+
+
+def test_a_part_between_settings_keeps_its_frames_and_a_cut_list_says_so(show):
+    lines = from_frame_times([10.007] * 299)
+    lines[2:2] = [{"type": "setting", "time_ns": START + at * MS, "name": "fps", "value": at}
+                  for at in (795, 2005)]
+    lines[2:2] = [{"type": "mark", "time_ns": START + at * MS, "text": "lap"} for at in range(201)]
+    page = show(lines)
+    frames = page.rows("#segment-table tbody")[1][2]
+    assert page.click("#segment-table tr:nth-child(2) button").text("#length").count(
+        f"{frames} frames")
+    assert "The first 200 of 201 marks" in page.text("#marks")
 
 
 def test_discarded_frames_leave_no_gap(show):

@@ -66,6 +66,8 @@ def test_what_one_run_lacks_is_not_compared(show):
     page = show(Model().lines(), Model(without=NO_DISPLAY).lines())
     assert "Only one side measured these: Mean latency" in page.text(".pair")
     assert "not comparable" in [row[-1] for row in page.rows(".pair tbody")]
+    assert [row[3].endswith("fps (presented)") for row in page.rows("#run-table tbody")[::2]] == [
+        False, True]
     assert page.text("#notes li").startswith("run1: None of the 300 frames")
     assert [len(page.each(f"#{plot}-plot .line", "0"))
             for plot in ("latency", "frame-time", "on-screen")] == [1, 2, 1]

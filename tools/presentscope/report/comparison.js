@@ -7,7 +7,7 @@ const signed = (value, digits) => value !== undefined &&
 
 // The lows are of displayed frames where a run has their times, and the bars show both kinds.
 function unitOf(key) {
-  const series = distinct(state.view.runs.map((run) => run.window.hitches?.series));
+  const series = distinct(state.view.runs.map((run) => run.low_series));
   return key.startsWith("low_") && series.length === 1 && series[0] ? `${series[0]} fps` : data.figures[key].unit;
 }
 

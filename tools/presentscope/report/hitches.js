@@ -7,13 +7,18 @@ const CONTEXT_S = 1;
 
 const rowButtons = () => [...byId("hitch-table").querySelectorAll("button")];
 
+function whyNone(runs) {
+  if (runs.some((run) => run.window.hitches))
+    return `None were found${runs.some((run) => run.window.startup) ? " after start-up" : ""}.`;
+  return runs.every((run) => run.shows_nothing) ? "No frame reached the screen." : "There are too few frames to tell.";
+}
+
 export function showHitchTable() {
   const { runs, longest_hitches: longest } = state.view;
   const total = sum(runs.map((run) => run.hitch_times_s.length));
 
   if (!total) {
-    byId("hitch-count").textContent = runs.some((run) => run.window.hitches)
-      ? "None: no frame stands out from its neighbours." : "There are too few frames to tell.";
+    byId("hitch-count").textContent = whyNone(runs);
   } else {
     byId("hitch-count").textContent =
       `${longest.length < total ? `The ${longest.length} longest of ${whole(total)}` : "Longest first"}. ` +

@@ -27,8 +27,12 @@ export function markLines(x, [from, to], height) {
   });
 }
 
-const zoomButton = (from, to) =>
-  html("button", { type: "button", onclick: () => chooseWithin(from, to) }, `${fixed(from, 2)} s`);
+const zoomButton = (from, to, time = from) =>
+  html("button", { type: "button", onclick: () => chooseWithin(from, to) }, `${fixed(time, 2)} s`);
+
+// A range is kept to the millisecond, and rounding to the nearest would drop a part's outer frames.
+const partButton = ({ from_s: from, to_s: to }) =>
+  zoomButton(Math.floor(from * 1000) / 1000, Math.ceil(to * 1000) / 1000, from);
 
 export function showMarks() {
   const segments = wholeView.runs.flatMap((run) => (run.segments ?? []).map((segment) => ({ ...segment, run })));
@@ -39,11 +43,13 @@ export function showMarks() {
     [["From"], ["Run"], ["Settings"], ["Frames", "number wide-only"], ["Presented fps", "number"],
       ["Displayed fps", "number wide-only"], ["Frame time p99, ms", "number wide-only"], [`Latency p50, ${ms}`, "number"]],
     segments.map((part) => [
-      zoomButton(part.from_s, part.to_s), several && coloured(part.run), part.settings, whole(part.frames),
+      partButton(part), several && coloured(part.run), part.settings, whole(part.frames),
       fixed(part.fps?.presented, 1), fixed(part.fps?.displayed, 1), fixed(part.frame_time_ms?.p99, 2),
       fixed(part.latency_ms?.p50, 2),
     ])));
-  const listed = marks.filter(({ kind, run }) => kind === "mark" || !run.segments).slice(0, MOST_ROWS);
+  const all = marks.filter(({ kind, run }) => kind === "mark" || !run.segments), listed = all.slice(0, MOST_ROWS);
+  show("mark-count", all.length > MOST_ROWS &&
+    `The first ${MOST_ROWS} of ${whole(all.length)} marks are listed. The plots have them all.`);
   show("mark-table", listed.length && table([["At"], ["Run"], ["Mark"]],
     listed.map((mark) => [zoomButton(mark.time_s, mark.until), several && coloured(mark.run), mark.text])));
 }

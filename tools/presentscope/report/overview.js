@@ -37,15 +37,21 @@ export function showStatus({ type }) {
 function describeUnknown(own, reason) {
   const unknown = sum(own.map(({ window: w }) => (w.latency_ms ? w.unknown : w.frames)));
   const frames = sum(own.map((run) => run.window.frames));
-  const share = unknown === frames ? `None of the ${whole(frames)} frames has a display time, so latency was not measured`
-    : `${whole(unknown)} of ${whole(frames)} frames (${fixed(100 * unknown / frames, 1)}%) have no display time`;
-  return `${share}: ${reason.replace(/\.$/, "")}.`;
+  const share = unknown === frames ? `None of the ${whole(frames)} frames has a display time, so latency was not measured:`
+    : `${whole(unknown)} of ${whole(frames)} frames (${fixed(100 * unknown / frames, 1)}%) have no display time. For the first,`;
+  return `${share} ${reason.replace(/\.$/, "")}.`;
+}
+
+// Without the one that describeUnknown() says more fully. Later notes may give the same reason.
+function otherNotes({ window: { notes = [] }, why_unknown: reason }) {
+  const said = reason && notes.find((note) => note.includes(`: ${reason}`));
+  return notes.filter((note) => note !== said);
 }
 
 // Each thing is said once, however many runs it holds for.
 function showNotes({ runs, range }) {
   const notesOf = (run) => [
-    ...(run.window.notes ?? []).filter((note) => !(run.why_unknown && note.includes(run.why_unknown))),
+    ...otherNotes(run),
     run.sampled && range && "The mean rate of a sampled log does not follow the range.",
   ].filter(Boolean);
   const item = (own, text) => html("li", {}, namesOf(own) && html("b", {}, `${namesOf(own)}: `), text);
@@ -60,19 +66,25 @@ function showNotes({ runs, range }) {
 
 const powerUnit = ({ cpu_watts: cpu, gpu_watts: gpu } = {}) => (cpu && gpu ? "W" : `W (${cpu ? "CPU" : "GPU"} only)`);
 
+function lowUnit(run) {
+  const besideDisplayed = run.low_series === "presented" && state.view.runs.some((other) => other.window.fps?.displayed);
+  const doubts = [besideDisplayed && "presented", run.few_for_low_1 && "too few frames"].filter(Boolean);
+  return doubts.length ? `fps (${doubts.join(", ")})` : "fps";
+}
+
 // [label, text, unit], with no text for what was not measured.
-function headlines({ window: w, discarded_percent: discarded }) {
-  const series = w.hitches?.series ?? "presented", lows = w.lows_fps?.[series];
+function headlines(run) {
+  const { window: w, discarded_percent: discarded } = run;
   const ms = w.latency_is_estimate ? "ms (estimate)" : "ms";
   return [
     ["Presented rate", fixed(w.fps?.presented, 1), "fps"],
     ["Displayed rate", fixed(w.fps?.displayed, 1), "fps"],
-    ["1% low", fixed(lows?.low_1, 1), w.fps?.displayed && series === "presented" ? "fps (presented)" : "fps"],
+    ["1% low", fixed(w.lows_fps?.[run.low_series]?.low_1, 1), lowUnit(run)],
     ["Median latency", fixed(w.latency_ms?.p50, 1), ms],
     ["p99 latency", fixed(w.latency_ms?.p99, 1), ms],
-    ...(state.view.runs.some((run) => run.window.input_latency_ms) ? [
+    ...(state.view.runs.some((other) => other.window.input_latency_ms) ? [
       ["Input latency", fixed(w.input_latency_ms?.p50, 1), w.input_latency_is_lower_bound ? `${ms}, min.` : ms]] : []),
-    ...(state.view.runs.some((run) => run.window.response_latency_ms) ? [
+    ...(state.view.runs.some((other) => other.window.response_latency_ms) ? [
       ["Response latency", fixed(w.response_latency_ms?.p50, 1), ms]] : []),
     ["Hitches", whole(w.hitches?.count), ""],
     ["Discarded", fixed(discarded, 1), "%"],

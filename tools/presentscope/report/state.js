@@ -8,8 +8,9 @@ export const data = JSON.parse(byId("data").textContent);
 export const groups = data.groups.map((name, i) => ({ name, colour: `run${i}` }));
 export const several = data.runs.length > 1;
 
-// A lone run that the user has not named is called after its app, which the title says already.
-export const ownName = !several && data.runs[0].app && groups[0].name !== data.runs[0].app && groups[0].name;
+// Not a name that says no more than the title: the app's, or without an app the file's or a mere "A".
+const isStandIn = ({ app, file }, name) => (app ? name === app : name === "A" || file.startsWith(`${name}.`));
+export const ownName = !several && !isStandIn(data.runs[0], groups[0].name) && groups[0].name;
 
 // A view's runs get the facts that no range changes.
 function completed(view, range) {

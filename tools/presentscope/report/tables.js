@@ -1,5 +1,5 @@
 // The tables of figures and of facts at the foot of the page.
-import { byId, distinct, fixed, html, short, show, swatch, table, whole, withUnit } from "./common.js";
+import { byId, distinct, fixed, html, short, show, sum, swatch, table, whole, withUnit } from "./common.js";
 import { size } from "./overview.js";
 import { namesOf, several, state } from "./state.js";
 
@@ -12,7 +12,9 @@ export function showFigures() {
     ["Input latency, at least", (w) => w.input_latency_is_lower_bound && w.input_latency_ms],
     ["Input to present", (w) => !w.input_latency_ms && w.input_to_present_ms],
     ["Simulation latency", (w) => w.simulation_latency_ms],
-    ["Latency", (w) => w.latency_ms], ["Frame time", (w) => w.frame_time_ms],
+    ["Latency", (w) => !w.latency_is_estimate && w.latency_ms],
+    ["Latency (estimate)", (w) => w.latency_is_estimate && w.latency_ms],
+    ["Frame time", (w) => w.frame_time_ms],
     ["Time on screen", (w) => w.display_interval_ms], ["Animation error", (w) => w.animation_error_ms],
     ["CPU time", (w) => w.cpu_time_ms],
     ["Marked CPU time", (w) => w.marked_cpu_time_ms],
@@ -33,10 +35,18 @@ export function showFigures() {
     [["Milliseconds"], ...columns.map((key) => [key, key === "p95" ? "number wide-only" : "number"])], rows));
 }
 
-function describeLows({ lows_fps: lows, hitches }) {
-  const series = hitches?.series ?? "presented";
-  return lows?.[series] && `1%: ${fixed(lows[series].low_1, 1)} fps, ` +
-    `0.1%: ${fixed(lows[series].low_0_1, 1)} fps (${series} frames, ${lows.method} method)`;
+function describeLows(run, { lows_fps: lows }) {
+  const own = lows?.[run.low_series];
+  const doubt = run.few_for_low_0_1 ? `; too few frames to trust ${run.few_for_low_1 ? "either" : "the 0.1%"}` : "";
+  return own?.low_1 !== undefined && `1%: ${fixed(own.low_1, 1)} fps, ` +
+    `0.1%: ${fixed(own.low_0_1, 1)} fps (${run.low_series} frames, ${lows.method} method)${doubt}`;
+}
+
+function describeRefresh({ duration_ms: period, mode, per_frame: perFrame, frames_shown_for: counts = {} }) {
+  const outOfStep = 2 * counts.other > sum(Object.values(counts));
+  return [`${(1000 / period).toFixed(2)} Hz`, mode !== "unknown" && mode,
+    outOfStep ? "but most frames do not come in step with it" : withUnit(fixed(perFrame, 2), "refreshes per frame"),
+  ].filter(Boolean).join(", ");
 }
 
 function describePacing({ pacing }) {
@@ -56,16 +66,14 @@ export function showSystem() {
   const facts = [
     ["Frames", (_, w) => w.frames !== undefined &&
       ["displayed", "discarded", "unknown", "lost"].map((key) => `${whole(w[key])} ${key}`).join(", ")],
-    ["Lows", (_, w) => describeLows(w)],
+    ["Lows", describeLows],
     ["Latency ends at", (run, w) => w.latency_ms && run.stage],
     ["Clock error", (_, w) => w.clock_error_ms !== undefined && `at most ${short(w.clock_error_ms * 1000)} µs`],
     ["Source", (_, w) => [w.source, w.reason && `(${w.reason})`].filter(Boolean).join(" ")],
     ["Swapchain", (_, w) => [size(w), w.present_mode, withUnit(w.image_count, "images"), w.window_system]
       .filter(Boolean).join(", ")],
     ["Window", (run, w) => run.window_count > 1 && `${w.window} of ${run.window_count}`],
-    ["Refresh", (_, { refresh }) => refresh && [
-      `${(1000 / refresh.duration_ms).toFixed(2)} Hz`, refresh.mode !== "unknown" && refresh.mode,
-      withUnit(fixed(refresh.per_frame, 2), "refreshes per frame")].filter(Boolean).join(", ")],
+    ["Refresh", (_, { refresh }) => refresh && describeRefresh(refresh)],
     ["Scanout", (_, w) => describeScanout(w)],
     ["Pacing", (_, w) => describePacing(w)],
     ["Settings", (run) => run.settings],

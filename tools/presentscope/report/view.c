@@ -100,6 +100,20 @@ static const char *reason_for_unknown(const struct report_run *run)
     return !reason && unexplained ? "the log gives no reason" : reason;
 }
 
+/* Which of the window's lows `summary` prints, and which of those it warns of. */
+static void add_lows(cJSON *object, const struct summary *summary)
+{
+    size_t intervals = low_intervals(summary);
+
+    if (shows_nothing(summary)) {
+        cJSON_AddTrueToObject(object, "shows_nothing");
+        return;
+    }
+    json_add_text(object, "low_series", series_name(summary->follows_display));
+    cJSON_AddBoolToObject(object, "few_for_low_1", intervals < FRAMES_FOR_LOW_1);
+    cJSON_AddBoolToObject(object, "few_for_low_0_1", intervals < FRAMES_FOR_LOW_0_1);
+}
+
 static void add_run(cJSON *object, const struct report_run *run)
 {
     const struct summary *summary = &run->summary;
@@ -116,6 +130,7 @@ static void add_run(cJSON *object, const struct report_run *run)
         cJSON_AddNumberToObject(object, "last_s", (first + summary->duration) / NS_PER_S);
         json_add_text(object, "why_unknown", reason_for_unknown(run));
     }
+    add_lows(object, summary);
     add_plots(object, run);
     add_markers(object, run);
     add_middle_pipeline(object, summary);
