@@ -227,7 +227,7 @@ static PS_INLINE VkResult present_all(VkQueue queue, const VkPresentInfoKHR *app
     if (PS_RARELY(count == 0 || runtime->is_inherited))
         return device->vk.QueuePresentKHR(queue, app_info);
     const struct ps_settings *settings = ps_settings_of(runtime);
-    if (PS_RARELY(ps_paces(settings)))
+    if (PS_RARELY(ps_limits_queue(settings)))
         begin_ns = ps_pacer_admit(device, app_info, settings, begin_ns);
     if (PS_RARELY(device->monitor))
         ps_pulse_present(ps_monitor_pulse(device->monitor), begin_ns);
@@ -270,7 +270,7 @@ static PS_INLINE VkResult present_all(VkQueue queue, const VkPresentInfoKHR *app
         if (presents[i].swapchain)
             close_frame(&presents[i]);
     }
-    if (PS_RARELY(ps_paces(settings)))
+    if (PS_RARELY(ps_paces(settings) && ps_pacer_may_hold(presents, count)))
         ps_pacer_hold(presents, count);
     return result;
 }

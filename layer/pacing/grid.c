@@ -10,19 +10,25 @@
 /* Each duration's margin raises the rate on a variable refresh, so it covers only rounding. */
 #define DURATION_MARGIN_NS (10 * PS_US)
 
+/* libm's rounding is a call into cold pages, on the app's thread. */
+static int64_t nearest(double value)
+{
+    return (int64_t)(value < 0 ? value - 0.5 : value + 0.5);
+}
+
 int64_t ps_grid_cycles(const struct ps_grid *grid, struct ps_refresh refresh)
 {
     if (refresh.duration_ns <= 0 || refresh.mode == PS_REFRESH_VARIABLE)
         return 0;
     double cycles = grid->period_ns / (double)refresh.duration_ns;
-    return fabs(cycles - round(cycles)) <= cycles * SNAP_TOLERANCE ? llround(cycles) : 0;
+    return fabs(cycles - (double)nearest(cycles)) <= cycles * SNAP_TOLERANCE ? nearest(cycles) : 0;
 }
 
 /* The period, in whole multiples of `unit_ns` that add up to the right total. */
 static int64_t step(struct ps_grid *grid, int64_t unit_ns)
 {
     double wanted_ns = grid->period_ns + grid->carry_ns;
-    int64_t step_ns = llround(wanted_ns / (double)unit_ns) * unit_ns;
+    int64_t step_ns = nearest(wanted_ns / (double)unit_ns) * unit_ns;
     grid->carry_ns = wanted_ns - (double)step_ns;
     return step_ns;
 }
@@ -30,7 +36,7 @@ static int64_t step(struct ps_grid *grid, int64_t unit_ns)
 /* A target that the driver ignores now could freeze the window once it is honoured. */
 static int64_t bound_lead(struct ps_grid *grid, int64_t now_ns, int64_t target_ns)
 {
-    int64_t latest_ns = now_ns + llround(grid->period_ns * (grid->images + 2));
+    int64_t latest_ns = now_ns + nearest(grid->period_ns * (grid->images + 2));
     grid->has_run_ahead |= target_ns > latest_ns;
     return grid->last_ns = ps_min(target_ns, latest_ns);
 }
@@ -45,8 +51,9 @@ static int64_t align(struct ps_grid *grid, int64_t target_ns, bool is_fresh,
         return target_ns;
 
     /* Small offsets are noise in the reported times, and would make the rate wander. */
+    int64_t ahead_ns = target_ns - recent.shown_ns;
     int64_t offset_ns =
-        llround(remainder((double)(target_ns - recent.shown_ns), (double)refresh.duration_ns));
+        ahead_ns - nearest((double)ahead_ns / (double)refresh.duration_ns) * refresh.duration_ns;
     bool is_off = !is_fresh && llabs(offset_ns) > refresh.duration_ns / 8;
     grid->display_follows |= is_off && grid->is_shift_untested && refresh.mode != PS_REFRESH_FIXED;
     grid->is_shift_untested = is_off;

@@ -28,8 +28,7 @@ static void limit_queue(struct ps_swapchain *swapchain, const struct ps_settings
 PS_ASIDE int64_t ps_pacer_admit(struct ps_device *device, const VkPresentInfoKHR *info,
                                 const struct ps_settings *settings, int64_t begin_ns)
 {
-    for (uint32_t i = 0; ps_choice(settings, PS_SETTING_MAX_QUEUED) && i < info->swapchainCount;
-         i++) {
+    for (uint32_t i = 0; i < info->swapchainCount; i++) {
         struct ps_swapchain *swapchain = ps_swapchain_of(device, info->pSwapchains[i]);
         if (!swapchain || !swapchain->pacer->limiter.owes_wait)
             continue;
@@ -88,7 +87,7 @@ PS_ASIDE void ps_pacer_plan(struct ps_present *present)
     struct ps_swapchain *swapchain = present->swapchain;
     struct ps_pacer *pacer = swapchain->pacer;
     swapchain->is_paced = ps_paces(present->settings);
-    if (!ps_choice(present->settings, PS_SETTING_MAX_QUEUED)) {
+    if (!ps_limits_queue(present->settings)) {
         pacer->limiter = (struct ps_limiter){0};
         ps_swapchain_no_effect(swapchain, PS_SETTING_MAX_QUEUED, NULL);
     }
@@ -106,7 +105,7 @@ static bool hold(const struct ps_present *present, bool ends_round)
 {
     struct ps_pacer *pacer = present->swapchain->pacer;
     const struct ps_frame *frame = &present->frame;
-    bool is_limited = ps_choice(present->settings, PS_SETTING_MAX_QUEUED);
+    bool is_limited = ps_limits_queue(present->settings);
     if (is_limited)
         ps_limiter_count(&pacer->limiter, present);
     if (is_limited && ends_round)
