@@ -229,3 +229,11 @@ def test_a_comparison_does_not_speak_for_what_one_side_lacks(tmp_path):
     sampled = mangohud(tmp_path / "sampled.csv", 10)
     assert "presents in others" not in words("compare", sampled, plain)
     assert "presents in others" in words("compare", sampled, "--vs", plain, "--vs", untimed)
+
+
+def test_a_comparison_calls_an_estimate_one(tmp_path):
+    lines = from_frame_times([10] * 300)
+    exact = write(tmp_path / "exact.jsonl", lines)
+    copied = write(tmp_path / "copied.jsonl", (line | {"estimate": "copy"} for line in lines))
+    assert "an estimate in 1 of the 2 runs" in words("compare", exact, copied)
+    assert "estimate" not in words("compare", exact, exact).split("Latency runs")[1]

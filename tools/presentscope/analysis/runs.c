@@ -76,6 +76,7 @@ struct run *group_add(struct group *group, const struct summary *summary)
         .frames = span.count,
         .stage = summary->stage,
         .mixed_stages = summary->mixed_stages,
+        .latency_is_estimate = summary->latency_is_estimate,
         .follows_display = summary->follows_display,
         .gpu_is_partial = summary->gpu_is_partial,
         .input_is_marked = summary->input.is_marked,

@@ -19,7 +19,8 @@ struct run {
     struct doubt doubts[FIGURE_COUNT];
     struct doubt by_chance[FIGURE_COUNT]; /* the part that comes from counting a few rare frames */
     enum ps_stage stage;
-    bool mixed_stages, follows_display, gpu_is_partial, input_is_marked, sampled;
+    bool mixed_stages, latency_is_estimate, follows_display, gpu_is_partial, input_is_marked,
+        sampled;
 };
 
 /* Starts zeroed, and owns its runs and names. */

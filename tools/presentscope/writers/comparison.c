@@ -148,10 +148,13 @@ void gather_comparison_notes(struct notes *notes, const struct comparison *compa
     bool single = false, sampled = false, partial = false, brief = false;
     bool inferred = false, marked = false, of_display = false, of_presents = false, differ;
     unsigned stages = stages_of(groups, comparison->count, &differ);
+    size_t runs = 0, estimates = 0;
 
     for (const struct group *group = groups; group < groups + comparison->count; group++) {
         single |= group->count == 1;
         for (const struct run *run = group->runs; run < group->runs + group->count; run++) {
+            runs++;
+            estimates += run->latency_is_estimate;
             sampled |= run->sampled;
             partial |= run->gpu_is_partial;
             marked |= run->input_is_marked;
@@ -168,6 +171,11 @@ void gather_comparison_notes(struct notes *notes, const struct comparison *compa
     } else if (stages) {
         add_note(notes, "Latency runs from present to %s", stage_labels[ffs(stages) - 1]);
     }
+    if (estimates == runs)
+        add_note(notes, "Latency is an estimate; 'summary' says why");
+    else if (estimates)
+        add_note(notes, "Latency is an estimate in %zu of the %zu runs; 'summary' says why",
+                 estimates, runs);
     if (inferred)
         add_note(notes, "Input latency that is inferred is a lower bound%s",
                  marked ? ", and is not compared with that from latency markers" : "");
