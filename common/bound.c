@@ -103,7 +103,7 @@ static enum ps_bound confirm_cpu(const struct ps_pace *pace)
     struct ps_load load = pace->load;
 
     if (isnan(load.busiest))
-        return pace->is_translated ? PS_BOUND_UNKNOWN : PS_BOUND_CPU;
+        return pace->is_translated || pace->is_imported ? PS_BOUND_UNKNOWN : PS_BOUND_CPU;
     if (load.busiest * pace->mean_frame >= BUSY_THREAD * fmin(pace->cpu, pace->mean_frame) &&
         (load.busiest >= BUSY_THREAD || (load.busiest == load.presenter && !pace->is_translated)))
         return PS_BOUND_CPU;

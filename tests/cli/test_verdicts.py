@@ -237,3 +237,26 @@ def test_a_comparison_calls_an_estimate_one(tmp_path):
     copied = write(tmp_path / "copied.jsonl", (line | {"estimate": "copy"} for line in lines))
     assert "an estimate in 1 of the 2 runs" in words("compare", exact, copied)
     assert "estimate" not in words("compare", exact, exact).split("Latency runs")[1]
+
+
+def test_a_late_frame_with_the_usual_latency_was_not_presented_in_time(log):
+    lines = from_frame_times([10] * 150 + [20] + [10] * 150)
+    lines.insert(2, {"type": "refresh", "swapchain": 1, "duration_ns": 10 * MS, "mode": "fixed"})
+    [hitch] = window(log(lines))["hitches"]["list"]
+    assert hitch["evidence"].startswith("the app took 19.9 ms, usually 9.9")
+
+
+def test_one_known_discard_among_unknown_frames_is_no_share(log):
+    lines = from_frame_times([10] * 300, None)
+    lines[100]["status"] = "discarded"
+    assert "100.0" not in presentscope("check", "--max-discarded", 5, log(lines), status=1).stdout
+
+
+def test_no_rate_is_infinite(log):
+    assert "inf fps" not in words("summary", log(from_frame_times(([0] * 59 + [500]) * 5, None)))
+
+
+def test_a_capture_cannot_tell_work_from_sleep(log, tmp_path):
+    path = log(Model(cpu=25, gpu=2, mailbox=True).lines())
+    presentscope("export", "-f", "presentmon", "-o", tmp_path / "out.csv", path)
+    assert (window(path)["bound"], window(tmp_path / "out.csv")["bound"]) == ("cpu", "unknown")

@@ -239,7 +239,8 @@ static void explain_displayed(const struct search *search, struct hitch *hitch, 
 
     double usual_wait = usual(search, wait);
     bool wait_explains = shown - ready - usual_wait > 0.75 * overrun;
-    bool in_time = lateness <= (wait_explains ? JITTER : 0);
+    /* A frame that waited no longer than others was shown late because it came late. */
+    bool in_time = lateness <= (wait_explains ? JITTER : 0) && shown - ready - usual_wait > JITTER;
 
     if (!in_time && !kept_waiting) {
         double enough = fmax(lateness / 2, JITTER);

@@ -102,7 +102,9 @@ static void count_frames(struct summary *summary)
     }
 
     size_t judged = summary->statuses[PS_DISPLAYED] + summary->statuses[PS_DISCARDED];
-    summary->discarded_percent = judged ? 100.0 * summary->statuses[PS_DISCARDED] / judged : NAN;
+    /* Where no display is seen, a few known discards are no sample of the frames. */
+    bool can_judge = summary->statuses[PS_DISPLAYED] || judged > summary->statuses[PS_UNKNOWN];
+    summary->discarded_percent = can_judge ? 100.0 * summary->statuses[PS_DISCARDED] / judged : NAN;
     summary->gpu_is_partial = summary->gpu_time.count && untimed > MOST_UNTIMED * span.count;
     summary->missed_targets = targets ? (double)missed : NAN;
     summary->refreshes_per_frame = timed ? cycles_sum / timed : NAN;
@@ -232,7 +234,8 @@ double rate_between_hitches(const struct summary *summary)
     for (size_t i = 0; i < summary->hitches.count; i++)
         time -= summary->hitches.items[i].duration - summary->hitches.items[i].expected;
     /* An app that went on presenting through a hitch on screen lost no time to it. */
-    return fmin(count * NS_PER_S / fmax(time, 0), NS_PER_S / summary->frame_time.p50);
+    double rate = fmin(count * NS_PER_S / fmax(time, 0), NS_PER_S / summary->frame_time.p50);
+    return isfinite(rate) ? rate : NAN;
 }
 
 size_t low_intervals(const struct summary *summary)

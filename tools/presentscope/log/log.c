@@ -55,26 +55,35 @@ static void doubt(struct log *log, struct frame *frame)
     log->backward++;
 }
 
-/* When a frame is shown before the one that it follows, either time may be the wrong one. */
+static bool is_shown_long_before(const struct frame *frame, const struct frame *other)
+{
+    return other && frame->present_begin + frame->latency <
+                        other->present_begin + other->latency - BEFORE_LAST_DISPLAY;
+}
+
+/* When a frame is shown before some that it follows, its time may be the wrong one, or theirs. */
 static void doubt_backward_times(struct log *log)
 {
     struct frame **last_shown = allocate(log->swapchain_count, sizeof(*last_shown));
+    struct frame **shown_before = allocate(log->frame_count, sizeof(*shown_before));
 
     for (size_t i = 0; i < log->frame_count; i++) {
-        struct frame *frame = &log->frames[i], *before = last_shown[frame->swapchain];
+        struct frame *frame = &log->frames[i], **last = &last_shown[frame->swapchain];
 
         if (isnan(frame->latency))
             continue;
         if (frame->latency < -BEFORE_PRESENT) {
             doubt(log, frame);
-        } else if (before && frame->present_begin + frame->latency <
-                                 before->present_begin + before->latency - BEFORE_LAST_DISPLAY) {
-            doubt(log, before);
+        } else if (is_shown_long_before(frame, *last)) {
+            for (; is_shown_long_before(frame, *last); *last = shown_before[*last - log->frames])
+                doubt(log, *last);
             doubt(log, frame);
         } else {
-            last_shown[frame->swapchain] = frame;
+            shown_before[i] = *last;
+            *last = frame;
         }
     }
+    free(shown_before);
     free(last_shown);
 }
 
