@@ -21,7 +21,10 @@ def connected(run):
 def test_new_global_after_many_recreations(connected, churn, count):
     """No request destroys a registry, and each is told of every new global."""
     count = 100 if sanitizer() else count
-    result = connected(f"churn={churn} frames={count + 5} at={count}:new-global", timeout=150)
+    # Unlike a driver, the simulated display never waits for the compositor, so a late one would let
+    # the socket overflow. A new surface waits.
+    waits = " ".join(f"at={frame}:new-surface" for frame in range(50, count, 50))
+    result = connected(f"churn={churn} frames={count + 5} {waits} at={count}:new-global")
     assert result.app.of("compositor")[0]["registries"] <= 3
 
 
