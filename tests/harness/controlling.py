@@ -2,6 +2,7 @@
 import json
 import os
 import re
+import signal
 import subprocess
 import time
 from contextlib import contextmanager
@@ -13,7 +14,7 @@ import pytest
 
 from .launch import APP, BUILD, environment
 from .logs import Log, read_log
-from .running import INTERNAL_ERROR
+from .running import INTERNAL_ERROR, without_stalled_write
 
 # The build for ThreadSanitizer has no command, so it borrows that of the plain one beside it.
 COMMAND = (BUILD if (BUILD / "tools").exists() else BUILD.parent / "gcc"
@@ -69,8 +70,15 @@ class Controlled:
         begins = re.compile(rb'"present_begin_ns":(\d+)')
         wait_for(lambda: sum(int(at) > now for at in begins.findall(path.read_bytes())) >= count)
 
+    def stderr(self) -> str:
+        return (self.folder / "stderr").read_text()
+
     def messages(self) -> list[str]:
-        return (self.folder / "stderr").read_text().splitlines()
+        return without_stalled_write(self.stderr()).splitlines()
+
+    def suspend(self) -> None:
+        os.kill(self.pid, signal.SIGSTOP)
+        os.waitid(os.P_PID, self.pid, os.WSTOPPED)
 
 
 @contextmanager
@@ -94,8 +102,12 @@ def started(folder: Path, app: Union[str, Sequence[object]], variables: Mapping[
     assert INTERNAL_ERROR not in said and "Sanitizer" not in said, said
 
 
+@contextmanager
 def simulated(folder: Path, app: str = "", display: str = "hz=200",
-              settings: Mapping[str, object] = {}, **launch: Any) -> Any:
-    """The scripted app, for longer than any test lasts, on the simulated display."""
+              settings: Mapping[str, object] = {}, **launch: Any) -> Iterator[Controlled]:
+    """The scripted app on the simulated display, once it presents, and for longer than any test."""
     variables = environment(folder, display, {"control": 1, **settings}, virtual=False, **launch)
-    return started(folder, f"frames=60000 {app}", variables)
+    truth = folder / "truth.jsonl"
+    with started(folder, f"frames=60000 {app}", variables) as running:
+        wait_for(lambda: truth.exists() and b'"present"' in truth.read_bytes())
+        yield running

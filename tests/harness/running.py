@@ -1,5 +1,6 @@
 """One run of a program on the simulated display."""
 import os
+import re
 import shlex
 import subprocess
 import tempfile
@@ -11,6 +12,12 @@ from .launch import APP, environment
 from .logs import Line, Lines, Log, parse_lines, read_log
 
 INTERNAL_ERROR = "presentscope: internal error"
+STALLED_WRITE = "presentscope: writing the log has stalled"
+
+
+def without_stalled_write(output: str) -> str:
+    """In real time, a busy disk or CPU can earn any run this warning."""
+    return re.sub(f"{STALLED_WRITE}.*\n", "", output)
 
 
 @dataclass
@@ -60,6 +67,8 @@ def run(folder: Path, app: Union[str, Sequence[object]] = "", display: str = "",
     # Validation complains on stdout, among the app's JSON lines.
     output = done.stdout.decode().splitlines(keepends=True)
     errors = done.stderr.decode(errors="replace")
+    if not launch.get("virtual", True):
+        errors = without_stalled_write(errors)
     errors += "".join(line for line in output if not line.startswith("{"))
     assert status in (None, done.returncode), f"status {done.returncode}: {errors}"
     messages = [line for line in errors.splitlines() if not line.startswith("Selected GPU")]

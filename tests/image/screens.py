@@ -14,6 +14,7 @@ from bench import stack
 from harness import BUILD, VKCUBE_FAULTS
 from harness.launch import LAVAPIPE, validation_prefix
 from harness.logs import Lines, parse_lines
+from harness.running import without_stalled_write
 from input.rig import PATIENCE_SECONDS, desktop, running, wait_until
 from real.programs import vkcube
 
@@ -86,7 +87,7 @@ class Cube:
         return (self.folder / "output").read_text(errors="replace")
 
     def complaints(self) -> list[str]:
-        return [line for line in self.output().splitlines()
+        return [line for line in without_stalled_write(self.output()).splitlines()
                 if not line.startswith(("{", "Selected GPU", "Can't find our preferred formats"))]
 
     def logged(self) -> Lines:

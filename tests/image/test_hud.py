@@ -1,5 +1,6 @@
 """The HUD, read back from the pixels of a real compositor and a real X server."""
 import itertools
+import math
 import os
 import signal
 import struct
@@ -10,6 +11,7 @@ import pytest
 
 from bench import stack
 from harness import APP, BUILD, VKCUBE_FAULTS
+from harness.controlling import sockets
 from harness.logs import Lines, parse_lines
 from input.rig import desktop, wait_until
 from real.programs import run
@@ -104,22 +106,35 @@ def test_hitch_is_marked_with_the_length_that_the_log_has(screen, tmp_path):
     def tells_of_it(picture):
         times = [line["pixel_out_ns"] for line in app.logged().of("frame", status="displayed")]
         gaps = [(later - earlier) / 1e6 for earlier, later in zip(times, times[1:])]
-        return (count(picture, AMBER) > 300 and says(picture, "Last hitch", GREY) and any(
-            says(picture, f"max {gap:.1f} ms") and says(picture, f"{gap:.0f} ms,", AMBER)
-            for gap in gaps if gap > 300))
+        return (count(picture, AMBER) > 300 and says(picture, "Last hitch", GREY)
+                and says(picture, "Cause", GREY) and any(
+                    says(picture, f"max {gap:.1f} ms") and says(picture, f"{gap:.0f} ms,", AMBER)
+                    for gap in gaps if gap > 300))
 
+    def grab_after_a_stop():
+        """A hitch of the machine's own can take the place of ours, so ours is repeated."""
+        nonlocal stopped
+        if time.monotonic() > stopped + 4:
+            app.process.send_signal(signal.SIGSTOP)
+            time.sleep(0.4)
+            app.process.send_signal(signal.SIGCONT)
+            stopped = time.monotonic()
+        return screen.grab()
+
+    stopped = -math.inf
     with cube(screen, tmp_path, SIZE, FULL) as app:
         wait_until(lambda: len(app.logged().of("frame", status="displayed")) > 20, app.output)
-        app.process.send_signal(signal.SIGSTOP)
-        time.sleep(0.4)
-        app.process.send_signal(signal.SIGCONT)
-        assert says(app.await_picture(tells_of_it), "Cause", GREY)
+        await_picture(grab_after_a_stop, tells_of_it, tmp_path, app.output)
 
 
 def test_resizes_under_validation(tmp_path):
     def resize(width, height):
         subprocess.run(["xdotool", "search", "--onlyvisible", "--name", "", "windowsize", "%@",
                         str(width), str(height)], env=x11.variables, check=True)
+        # Validation objects to a resize while vkcube is still making the swapchain for the last.
+        wait_until(lambda: any(
+            app.logged().of("frame", swapchain=line["swapchain"], frame=2)
+            for line in app.logged().of("swapchain", width=width, height=height)), app.output)
 
     variables = FULL | {"PRESENTSCOPE_WATCH": "center", "PRESENTSCOPE_SOURCE": "none"}
     with xvfb(400) as x11, cube(x11, tmp_path, (300, 200), variables, validate=True) as app:
@@ -204,7 +219,7 @@ def test_ctl_switches_it(screen, tmp_path):
                        check=True)
 
     with cube(screen, tmp_path, SIZE, {"PRESENTSCOPE_CONTROL": 1}) as app:
-        wait_until(lambda: app.logged().of("frame", frame=5), app.output)
+        wait_until(lambda: app.logged().of("frame", frame=5) and sockets(), app.output)
         assert not panel_box(screen.grab())
         ctl("set", "hud", "full")
         app.await_picture(lambda seen: is_whole(seen) and says(seen, "REC", RED))

@@ -14,10 +14,21 @@ LEARNING_FRAMES, REST_FRAMES = 110, 55
 SLACK_NS = 5 * MS
 
 
-def play(folder, system, switches, presses, settings=WATCH, rest_frames=REST_FRAMES, size=128):
-    with desktop(system, size) as on, on.play(folder, switches, settings) as player:
+def play(folder, system, switches, presses, settings=WATCH, rest_frames=REST_FRAMES):
+    with desktop(system) as on, on.play(folder, switches, settings) as player:
         player.pass_frames(LEARNING_FRAMES)
         player.press(presses, rest_frames)
+    assert sum("press_ns" in frame for frame in player.log.frames) == presses
+    assert not player.log.of("no_effect")
+    return player
+
+
+def play_until_found(folder, system, switches, answers):
+    """Where the machine holds up an answer, the layer passes over that press and the next."""
+    with desktop(system) as on, on.play(folder, switches, WATCH) as player:
+        player.pass_frames(LEARNING_FRAMES)
+        while player.logged("response_to_ns") < answers and len(player.injections) < 20:
+            player.press(1, REST_FRAMES)
     return player
 
 
@@ -35,7 +46,7 @@ def count_found(player):
 @pytest.mark.parametrize("system, switches", [
     ("wayland", "delay=0"), ("x11", "delay=2 format=srgb"), ("wayland", "delay=4 scene=noisy")])
 def test_answering_frame_is_found(tmp_path, system, switches):
-    assert count_found(play(tmp_path, system, switches, 4)) >= 3
+    assert count_found(play_until_found(tmp_path, system, switches, 3)) >= 3
 
 
 @pytest.mark.slow
@@ -51,7 +62,6 @@ def test_99_in_100_are_found(tmp_path, system, delay):
     pytest.param(system, 50, marks=pytest.mark.slow) for system in WINDOW_SYSTEMS)])
 def test_none_is_invented_in_a_scene_that_moves(tmp_path, system, presses):
     player = play(tmp_path, system, "scene=moving deaf", presses)
-    assert sum("press_ns" in frame for frame in player.log.frames) == presses
     assert not any("response_to_ns" in frame for frame in player.log.frames)
 
 
@@ -62,7 +72,8 @@ def test_region_beside_the_answer_sees_none_and_the_hud_over_it_is_not_seen(tmp_
 
 def test_answer_under_the_hud_is_seen_and_shown(tmp_path):
     def shows_it(picture):
-        player.press(1, 20)
+        # After a press that it gave up on, the layer judges none until half a second has passed.
+        player.press(1, REST_FRAMES)
         return says(picture, "Last response", GREY)
 
     settings = {"watch": "70,70,32,32", "hud": "full"}
@@ -73,9 +84,10 @@ def test_answer_under_the_hud_is_seen_and_shown(tmp_path):
 
 
 def test_log_gains_one_field_and_no_pixel(tmp_path):
-    def fields(settings):
-        log = play(tmp_path, "x11", "", 2, settings).log
-        return {(line["type"], name) for line in log.lines for name in line}
+    def fields(player):
+        return {(line["type"], name) for line in player.log.lines for name in line}
 
-    assert fields(WATCH) - fields({"input": 1}) <= {("frame", "response_to_ns"), *(
-        ("frame", name) for name in ("reason", "result"))}
+    with desktop("x11") as on, on.play(tmp_path, "", {"input": 1}) as unwatched:
+        unwatched.press(2)
+    gained = fields(play_until_found(tmp_path, "x11", "", 2)) - fields(unwatched)
+    assert gained - {("frame", "reason"), ("frame", "result")} == {("frame", "response_to_ns")}

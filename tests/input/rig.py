@@ -1,4 +1,5 @@
 """Runs the answering app on a private X server, or on Weston inside one, and sends it input."""
+import itertools
 import json
 import os
 import random
@@ -38,6 +39,11 @@ def wait_until(condition: Callable[[], object], what: Callable[[], str]) -> None
         time.sleep(0.002)
 
 
+def is_asleep(task: Path) -> bool:
+    """Once a thread that was sent something sleeps again, it has dealt with that."""
+    return (task / "stat").read_text().rpartition(") ")[2].startswith("S")
+
+
 @contextmanager
 def running(command: list[str], **options: Any) -> Iterator["subprocess.Popen[str]"]:
     with subprocess.Popen(command, text=True, **options) as process:
@@ -46,10 +52,9 @@ def running(command: list[str], **options: Any) -> Iterator["subprocess.Popen[st
         finally:
             # Killed outright, a server would leave its socket behind.
             process.terminate()
-            try:
+            with suppress(subprocess.TimeoutExpired):
                 process.wait(5)
-            finally:
-                process.kill()
+            process.kill()
 
 
 class Desktop:
@@ -93,8 +98,8 @@ class Desktop:
 
         log = Path(folder, "log")
         output = stack.enter_context(log.open("w"))
-        stack.enter_context(running(command, env=variables, cwd=folder, stdout=output,
-                                    stderr=output, **account))
+        self.compositor = stack.enter_context(running(command, env=variables, cwd=folder,
+                                                      stdout=output, stderr=output, **account))
         wait_until(lambda: list(Path(folder).glob("wayland-?")), log.read_text)
         if self.kind == "xwayland":
             announcement = re.compile(r"listening on display (:\d+)\n")
@@ -163,9 +168,13 @@ class Player:
         return (self.folder / "stderr").read_text(errors="replace") + "".join(self.other_output)
 
     def wait_until(self, condition: Callable[[], object]) -> None:
-        wait_until(lambda: condition() or self.process.poll() is not None,
-                   lambda: self.messages()[-2000:])
-        assert condition(), self.messages()[-2000:]
+        def holds() -> object:
+            has_ended = self.process.poll() is not None
+            found = condition()
+            assert found or not has_ended, self.messages()[-2000:]
+            return found
+
+        wait_until(holds, lambda: self.messages()[-2000:])
 
     @contextmanager
     def expecting(self, kind: str, **wanted: object) -> Iterator[None]:
@@ -179,44 +188,69 @@ class Player:
         self.process.stdin.write(command + "\n")
 
     def pass_frames(self, count: int) -> None:
+        """Frames go on while the layer's listener waits for a CPU, so that is awaited too."""
         with self.expecting("reached"):
             self.tell(f"frames {count}")
+        self.wait_until(lambda: (listener := self.listener()) is None or is_asleep(listener))
 
-    def has_listener(self) -> bool:
+    def listener(self) -> Optional[Path]:
         for name in Path(f"/proc/{self.process.pid}/task").glob("*/comm"):
             with suppress(OSError):  # The thread has just ended.
                 if name.read_text() == "presentscope-in\n":
-                    return True
-        return False
+                    return name.parent
+        return None
+
+    def move(self, x: int, y: int) -> Injection:
+        """Moves the pointer, and waits until the app has seen it there."""
+        with self.expecting("event", what="motion", code=x):
+            return self.injector.move(x, y)
 
     def await_start(self) -> None:
         self.wait_until(lambda: self.app.of("reached"))
         if self.desktop.kind != "x11":
             self.wait_until(lambda: self.app.of("focus", has_focus=True))
-        if self.has_listener():
+        if self.listener():
             self.wait_until(lambda: "listening for input" in self.messages())
             self.await_listening(True)
-        # Weston learns where the pointer is only when it moves.
-        with self.expecting("event", what="motion"):
-            for offset in 1, 0:
-                self.injector.move(self.desktop.size // 2 + offset, self.desktop.size // 2)
+        self.await_pointer()
         self.pass_frames(3)
+
+    def await_pointer(self) -> None:
+        """Weston finds the pointer only when it moves, and only in a window that it has painted."""
+        middle, offsets = self.desktop.size // 2, itertools.cycle([0, 1])
+        # Under Xwayland, the window's frame shifts it by an amount that varies.
+        place = {} if self.desktop.kind == "xwayland" else {"code": middle + 1}
+
+        def has_followed() -> object:
+            if not self.app.of("event", what="motion", **place):
+                self.injector.move(middle + 1, middle + next(offsets))
+                self.pass_frames(1)
+            return self.app.of("event", what="motion", **place)
+
+        self.wait_until(has_followed)
+        if place:
+            self.move(middle, middle)
 
     def await_listening(self, has_focus: bool) -> None:
         """Until the layer has seen the app gain or lose the focus."""
         self.wait_until(lambda: has_focus == (self.messages().rfind("the app has focus") >
                                               self.messages().rfind("the app has lost focus")))
 
+    def logged(self, text: str) -> int:
+        """How often this is in the logs so far."""
+        return sum(path.read_bytes().count(text.encode())
+                   for path in self.folder.glob("logs/*.jsonl"))
+
     def await_marks(self, count: int) -> None:
-        self.wait_until(lambda: count <= sum(path.read_bytes().count(b'"type":"mark"')
-                                             for path in self.folder.glob("logs/*.jsonl")))
+        self.wait_until(lambda: self.logged('"type":"mark"') >= count)
 
     def press(self, count: int = 1, rest_frames: int = 6) -> None:
         """Taps a key and clicks in turn, at any point of a frame, and rests after each."""
         for _ in range(count):
             time.sleep(random.uniform(0, 0.01))
-            with self.expecting("press"):
-                self.injections.append(self.injector.tap(["a", "click"][len(self.injections) % 2]))
+            name, what = [("a", "key"), ("click", "button")][len(self.injections) % 2]
+            with self.expecting("press"), self.expecting("event", what=what, down=0):
+                self.injections.append(self.injector.tap(name))
             self.pass_frames(rest_frames)
 
     def presses(self) -> list[tuple[Injection, Line]]:

@@ -103,9 +103,13 @@ def test_hotkeys_alone_open_no_gamepad(x11, devices, tmp_path):
 def test_no_descriptor_of_ours_takes_the_place_of_a_closed_stream(x11, devices, tmp_path):
     devices.plug("event3", BTN_SOUTH)
     variables = x11.environment(tmp_path, {"input": 1}) | devices.variables
+
+    def has_settled():
+        """A new descriptor passes through the lowest free number on its way up."""
+        found = descriptors(app)
+        ours = [number for number in found if re.search("pipe:|event|inotify", found[number])]
+        return "event3" in "".join(found.values()) and min(ours) > 2
+
     with running(["sh", "-c", "exec vkcube --width 64 --height 64 <&- >&- 2>&-"],
                  env=os.environ | variables) as app:
-        wait_until(lambda: "event3" in "".join(descriptors(app).values()),
-                   lambda: str(descriptors(app)))
-        streams = [target for number, target in descriptors(app).items() if number <= 2]
-    assert not [target for target in streams if re.search("pipe:|event|inotify", target)]
+        wait_until(has_settled, lambda: str(descriptors(app)))

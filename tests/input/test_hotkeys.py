@@ -5,7 +5,7 @@ from harness import MS
 
 
 def logs_ended(player):
-    return sum(b'"type":"end"' in path.read_bytes() for path in player.folder.glob("logs/*.jsonl"))
+    return player.logged('"type":"end"')
 
 
 def test_a_key_starts_and_stops_a_capture(either, tmp_path):
@@ -14,8 +14,9 @@ def test_a_key_starts_and_stops_a_capture(either, tmp_path):
         player.pass_frames(3)
         spans = []
         for count in 1, 2:
+            frames = player.logged('"type":"frame"')
             start = player.injector.tap("shift", "f6")
-            player.wait_until(lambda: len(list(player.folder.glob("logs/*.jsonl"))) == count)
+            player.wait_until(lambda: player.logged('"type":"frame"') > frames)
             stop = player.injector.tap("right_shift", "f6")
             player.wait_until(lambda: logs_ended(player) == count)
             spans.append((start.before_ns, stop.before_ns))

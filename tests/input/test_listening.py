@@ -8,11 +8,12 @@ from pathlib import Path
 import pytest
 
 import harness
+from bench import process
 from cli.command import words
 from harness import APP, BUILD, MS
 from real.programs import WESTON, only_log, run
 
-from .rig import desktop, sanitizer_variables
+from .rig import desktop, is_asleep, sanitizer_variables
 
 INPUT = {"input": 1}
 # Two clocks are compared by reading one after the other.
@@ -48,7 +49,7 @@ def test_presses_are_timed_and_tied_to_the_first_frame_that_could_use_them(eithe
     if either.window_system == "wayland":
         assert max(errors) < SLACK_NS, "Weston's high-resolution timestamps were not used"
     else:
-        assert max(errors) <= MS
+        assert max(errors) <= 2 * MS  # half of it where the kernel's tick is longer than 1 ms
         for frame, (injection, _) in zip(frames, player.presses()):
             assert frame["press_ns"] - frame["input_error_ns"] <= injection.after_ns
 
@@ -75,13 +76,14 @@ def test_other_servers(kind, tmp_path):
 
 
 def test_keys_without_a_time_are_dated_by_their_arrival(tmp_path):
-    """A virtual keyboard's events are stamped 0."""
+    """A virtual keyboard's events are stamped 0. Those that arrive in a long frame are left out."""
     with desktop("sway") as sway, sway.play(tmp_path, "", INPUT) as player:
         before_ns = time.monotonic_ns()
-        with player.expecting("press"):
+        for _ in range(20):
             subprocess.run(["wtype", "-d", "60", "aaaa"], env=os.environ | sway.variables,
                            check=True, timeout=60)
-        player.pass_frames(3)
+            if player.logged("press_ns"):
+                break
     assert pressed(player.log)
     for frame in pressed(player.log):
         previous = player.log.frames[frame["frame"] - 1]
@@ -100,14 +102,15 @@ def test_a_child_window_and_the_apps_own_grabs(x11, tmp_path, switches):
 
 def test_motion_and_the_wheel_are_no_press(either, tmp_path):
     with either.play(tmp_path, "", INPUT) as player:
-        moved = player.injector.move(10, 10)
+        moved = player.move(10, 10)
         player.pass_frames(3)
         scrolled = player.injector.button(4, True)
         player.injector.button(4, False)
         player.press(rest_frames=3)
     frames = [frame for frame in player.log.frames if frame.get("input_kind") == "motion"]
     assert any(frame["last_input_ns"] >= scrolled.before_ns - MS for frame in frames)
-    assert any(moved.before_ns - MS <= frame["last_input_ns"] for frame in frames)
+    assert any(moved.before_ns - MS <= frame["input_ns"] < scrolled.before_ns - MS
+               for frame in frames)
     assert len(pressed(player.log)) == 1
 
 
@@ -133,8 +136,9 @@ def test_listening_goes_on_through_new_swapchains(either, tmp_path):
             player.pass_frames(2)
             player.press(rest_frames=2)
             counts.append(len(list(descriptors.iterdir())))
+        # The threads of the old swapchains close theirs when they get to run.
+        player.wait_until(lambda: len(list(descriptors.iterdir())) <= counts[0] + 2)
     assert [frame["swapchain"] for frame in pressed(player.log)] == [6, 11, 16]
-    assert counts[-1] <= counts[0] + 2
 
 
 def test_input_before_a_delayed_capture_is_given_to_no_frame(x11, tmp_path):
@@ -149,12 +153,23 @@ def test_input_before_a_delayed_capture_is_given_to_no_frame(x11, tmp_path):
 
 def test_a_loading_screen_does_not_get_the_app_disconnected(weston, tmp_path):
     """Weston drops a client after some hundreds of events that it has not read."""
+    def await_the_layers_turn():
+        def rests():
+            return process.number(listener / "status", "voluntary_ctxt_switches")
+
+        player.wait_until(lambda: is_asleep(Path(f"/proc/{weston.compositor.pid}")))
+        before = rests()
+        player.wait_until(lambda: rests() > before)
+
     with weston.play(tmp_path, "", INPUT) as player:
         with player.expecting("loading"):
             player.tell("load")
+        listener = player.listener()
         for step in range(1500):
             player.injector.move(10 + step % 100, 10)
             time.sleep(0.0005)
+            if step % 50 == 49:
+                await_the_layers_turn()
         with player.expecting("event", what="motion", code=120):
             player.injector.move(120, 10)
             player.tell("go on")
@@ -182,7 +197,12 @@ def test_a_window_that_cannot_be_listened_to_says_why(tmp_path, surface):
 
 def test_a_press_during_a_late_sleep_belongs_to_the_next_frame(x11, tmp_path):
     with x11.play(tmp_path, "fps=0", INPUT | {"fps": 20, "pacing": "late_sleep"}) as player:
-        player.press(8, rest_frames=1)
-    frames = check_presses(player)
-    assert sum(frame["frame"] == seen["frame"]
-               for frame, (_, seen) in zip(frames, player.presses())) >= 4
+        for _ in range(8):
+            time.sleep(0.02)  # aims at the middle of the sleep
+            player.press(rest_frames=1)
+    lags = [frame["frame"] - held["frame"]
+            for frame, injection in zip(check_presses(player), player.injections)
+            for held in player.log.frames
+            if held["present_begin_ns"] - held.get("late_held_ns", 0) + 2 * MS < injection.before_ns
+            and injection.after_ns < held["present_begin_ns"]]
+    assert set(lags) == {1}

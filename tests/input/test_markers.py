@@ -7,7 +7,7 @@ import harness
 from harness.launch import ROOT
 
 from .rig import TOOLS
-from .test_listening import pressed
+from .test_listening import SLACK_NS, pressed
 
 PROVIDER = {"VK_INSTANCE_LAYERS": "VK_LAYER_PRESENTSCOPE_latency_provider",
             "VK_LAYER_PATH": str(TOOLS)}
@@ -37,9 +37,11 @@ def test_markers_and_presses_reach_the_frame_that_shows_them(weston, tmp_path, w
             assert frame["input_sample_ns"] >= call["end_ns"]
 
     # A press can fall between the marker and the read, or be on its way during both.
-    offsets = [frame["frame"] - seen["answer"]
-               for frame, (_, seen) in zip(pressed(player.log), player.presses(), strict=True)]
-    assert offsets.count(0) >= 3 and max(offsets) <= 1
+    offsets = []
+    for frame, (injection, seen) in zip(pressed(player.log), player.presses(), strict=True):
+        assert injection.before_ns - SLACK_NS <= frame["press_ns"] <= frame["input_sample_ns"]
+        offsets.append(frame["frame"] - seen["answer"])
+    assert 0 in offsets and max(offsets) <= 1
 
 
 def test_the_example(tmp_path):

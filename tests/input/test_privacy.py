@@ -50,7 +50,7 @@ def test_nothing_listens_unless_it_was_asked_to(either, tmp_path):
     with either.play(tmp_path, "", {}, {"WAYLAND_DEBUG": "client"}) as player:
         type_and_click(player.injector)
         player.pass_frames(3)
-        assert not player.has_listener()
+        assert not player.listener()
     assert player.messages().count(".get_keyboard(") == (either.window_system == "wayland")
     assert not any(KEPT & frame.keys() for frame in player.log.frames)
     assert not player.log.of("mark")
@@ -70,8 +70,7 @@ def test_the_app_gets_the_events_that_it_would_get_without_the_layer(either, tmp
             start = len(player.app.of("event"))
             type_and_click(player.injector)
             player.injector.tap("shift", "f6")
-            with player.expecting("event", what="motion", code=7):
-                player.injector.move(7, 9)
+            player.move(7, 9)
             player.pass_frames(2)
             seen.append(json.dumps(player.app.of("event")[start:]))
     assert seen[0] == seen[1] and seen[0].count('"down": 1') == 6

@@ -11,7 +11,7 @@ import pytest
 from bench.stack import SYSTEM
 from harness import Log, read_log
 from harness.launch import ROOT
-from harness.running import INTERNAL_ERROR
+from harness.running import INTERNAL_ERROR, without_stalled_write
 
 WESTON = [str(ROOT / "tools/headless")]
 # Without -noreset, the server refuses connections for a moment whenever its last client leaves.
@@ -42,7 +42,7 @@ def run(command: list[Any], variables: dict[str, str], timeout: float = 60, **op
                 os.killpg(process.pid, signal.SIGKILL)
     assert process.returncode == 0, f"{command} ended with {process.returncode}:\n{output[-4000:]}"
     assert INTERNAL_ERROR not in output, output[-4000:]
-    return output
+    return without_stalled_write(output)
 
 
 def unavailable(reason: str) -> None:

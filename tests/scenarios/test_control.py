@@ -15,6 +15,7 @@ from harness import read_log
 from harness.controlling import (COMMAND, command, needs_command, simulated, sockets, started,
                                  wait_for)
 from harness.launch import APP, environment
+from harness.running import STALLED_WRITE
 
 pytestmark = needs_command
 MANUAL = {"capture": "manual"}
@@ -125,7 +126,7 @@ def test_toggles_and_saves_hold_no_frame_while_the_disk_stands_still(tmp_path):
             lines = map(json.loads, viewer.makefile())
             frames = list(islice((line for line in lines if line["type"] == "frame"), 20))
         assert len(frames) == 20 and not any("held_ns" in frame for frame in frames)
-        wait_for(lambda: "has stalled" in "".join(app.messages()))
+        wait_for(lambda: STALLED_WRITE in app.stderr())
 
 
 @pytest.mark.slow
@@ -181,21 +182,20 @@ def test_choosing_among_apps_and_what_a_killed_one_leaves(tmp_path):
         with simulated(tmp_path / "b", "fps=20") as other:
             assert str(other.pid) in command("ctl", "status", status=2).stderr
             assert len(json.loads(command("ctl", "--json", "list").stdout)) == 2
-            os.kill(other.pid, signal.SIGSTOP)
+            other.suspend()
             assert "may be suspended" in command("ctl", "list").stdout
         assert len(sockets()) == 2
         assert "one" in command("ctl", "status").stdout
         [path] = sockets()
-        path.unlink()
-        path.parent.rmdir()
+        path.parent.rename(path.parent.with_name("gone"))  # at once, as the app may put it back
         wait_for(lambda: command("ctl", "status", status=None).returncode == 0)
         assert not one.messages()
 
 
 def test_the_socket_goes_with_the_app_and_is_off_unless_wanted(run):
     def has_socket(**settings):
-        result = run("at=5:fork pause=200", "hz=500", {"log": "debug", **settings}, virtual=False,
-                     warnings=None, accounted=False, env={"LSAN_OPTIONS": "detect_leaks=0"})
+        result = run("at=5:fork", "", {"log": "debug", **settings}, warnings=None, accounted=False,
+                     env={"LSAN_OPTIONS": "detect_leaks=0"})
         assert not sockets()
         return any("the control socket is" in line for line in result.messages)
 
@@ -230,8 +230,9 @@ def test_top_watches_an_app_that_writes_no_log(tmp_path, keep):
                               stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as top:
             try:
                 views = map(json.loads, top.stdout)
-                view = next(view for view in views if view["windows"])
-                assert view["windows"][0]["latency_ms"]["p50"] > 0
+                window = next(window for view in views for window in view["windows"]
+                              if window["displayed"])
+                assert window["latency_ms"]["p50"] > 0
                 os.kill(app.pid, signal.SIGKILL)
                 top.stdout.read()
                 assert top.wait(30) == 0
@@ -255,8 +256,7 @@ def test_a_viewer_gets_more_of_the_past_than_its_socket_holds(tmp_path):
 def test_a_suspended_app_neither_acts_late_nor_hides_the_newest_log(tmp_path):
     with simulated(tmp_path, "fps=50") as app:
         app.await_lines(3)
-        os.kill(app.pid, signal.SIGSTOP)
-        os.waitid(os.P_PID, app.pid, os.WSTOPPED)
+        app.suspend()
         with connect(sockets()[0]) as client:
             client.sendall(b"set fps 30\n")
         logs = os.environ | {"PRESENTSCOPE_DIR": str(tmp_path / "logs")}
