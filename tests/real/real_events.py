@@ -47,7 +47,8 @@ def take_core(victim: Victim, ms: float) -> None:
     core = {min(cores)}
     threads = [victim.compositor, *map(int, os.listdir(f"/proc/{victim.pid}/task"))]
     for tid in [*threads, 0]:
-        os.sched_setaffinity(tid, core if tid in (victim.tid, 0) else cores - core)
+        with contextlib.suppress(ProcessLookupError):
+            os.sched_setaffinity(tid, core if tid in (victim.tid, 0) else cores - core)
     os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(1))
     try:
         until = time.monotonic() + ms / 1000

@@ -7,14 +7,26 @@ import pytest
 from bench import stack
 from cli.command import COMMAND, window, words
 from harness.launch import validation_prefix
-from real.programs import WESTON, XVFB, only_log, run, vkcube
-from real.x_servers import DRI3_STAND_IN
+from real.programs import WESTON, only_log, run, vkcube
+from real.x_servers import DRI3_STAND_IN, XVFB, x_server
 
 FRAMES = 30
 FEATURES = {"PRESENTSCOPE_GPU": "1", "PRESENTSCOPE_STALLS": "1"}
 GLXGEARS = f"glxgears.{platform.machine()}-linux-gnu"
 ZINK = {
     "MESA_LOADER_DRIVER_OVERRIDE": "zink", "GALLIUM_DRIVER": "zink", "LIBGL_ALWAYS_SOFTWARE": "1"}
+
+
+@pytest.fixture(scope="module")
+def xvfb():
+    """Not xvfb-run, which waits for ever if the server is ready before the script has run on."""
+    with x_server(XVFB) as display:
+        yield ["env", f"DISPLAY={display}"]
+
+
+@pytest.fixture
+def weston():
+    return WESTON
 
 
 def mpv():
@@ -36,14 +48,14 @@ def until_escape(frames, program):
 
 
 PROGRAMS = {
-    "vkcube-wayland": (WESTON, lambda: vkcube(FRAMES), {}),
-    "vkcube": (XVFB, lambda: ["vkcube", "--c", str(FRAMES)], {}),
-    "vkcubepp": (XVFB, lambda: ["vkcubepp", "--c", str(FRAMES)], {}),
-    "mpv-wayland": (WESTON, mpv, {}),
-    "mpv-x11": (XVFB, mpv, {}),
-    "vkd3d-triangle": (XVFB, lambda: until_escape(1, "vkd3d-triangle"), {}),
-    "vkd3d-gears": (XVFB, lambda: until_escape(FRAMES, "vkd3d-gears"), {}),
-    "zink-glxgears": (XVFB, lambda: until_escape(FRAMES, GLXGEARS), ZINK),
+    "vkcube-wayland": ("weston", lambda: vkcube(FRAMES), {}),
+    "vkcube": ("xvfb", lambda: ["vkcube", "--c", str(FRAMES)], {}),
+    "vkcubepp": ("xvfb", lambda: ["vkcubepp", "--c", str(FRAMES)], {}),
+    "mpv-wayland": ("weston", mpv, {}),
+    "mpv-x11": ("xvfb", mpv, {}),
+    "vkd3d-triangle": ("xvfb", lambda: until_escape(1, "vkd3d-triangle"), {}),
+    "vkd3d-gears": ("xvfb", lambda: until_escape(FRAMES, "vkd3d-gears"), {}),
+    "zink-glxgears": ("xvfb", lambda: until_escape(FRAMES, GLXGEARS), ZINK),
 }
 
 
@@ -64,8 +76,9 @@ def check_accounts(folder, session):
 
 @pytest.mark.parametrize("features", [{}, FEATURES], ids=["plain", "gpu+stalls"])
 @pytest.mark.parametrize("name", PROGRAMS)
-def test_every_present_is_logged(tmp_path, name, features):
-    session, command, variables = PROGRAMS[name]
+def test_every_present_is_logged(request, tmp_path, name, features):
+    server, command, variables = PROGRAMS[name]
+    session = request.getfixturevalue(server)
     layers = stack.environment(tmp_path, [stack.shim("outer"), stack.presentscope()])
     output = run([*session, *command()], layers | variables | features)
     assert "presentscope:" not in output
@@ -73,17 +86,17 @@ def test_every_present_is_logged(tmp_path, name, features):
     assert any("gpu_busy_ns" in frame for frame in log.frames) == bool(features)
 
 
-def test_an_xlib_window_gets_the_x11_source(tmp_path):
+def test_an_xlib_window_gets_the_x11_source(tmp_path, xvfb):
     variables = stack.environment(tmp_path, [stack.presentscope()]) | {"LD_PRELOAD": DRI3_STAND_IN}
-    run([*XVFB, *mpv()], variables)
+    run([*xvfb, *mpv()], variables)
     log = only_log(tmp_path)
     assert {swapchain["source"] for swapchain in log.swapchains} == {"x11"}
     assert window(log.path)["latency_is_estimate"]
     assert "Scanout 100.0% copied by the X server" in words("summary", log.path)
 
 
-def test_doctor_knows_the_x11_source(tmp_path):
-    said = " ".join(run([*XVFB, COMMAND, "doctor"], {
+def test_doctor_knows_the_x11_source(tmp_path, xvfb):
+    said = " ".join(run([*xvfb, COMMAND, "doctor"], {
         "XDG_DATA_HOME": str(tmp_path), "XDG_DATA_DIRS": str(tmp_path), "WAYLAND_DISPLAY": "",
         "LD_PRELOAD": DRI3_STAND_IN}).split())
     assert "X11 source x11: latency to first pixel out" in said

@@ -39,7 +39,8 @@ def test_each_event_gets_its_cause(tmp_path_factory):
 def test_samples_of_a_clean_run(tmp_path):
     log, found = play(tmp_path, [], frames=150, sensors=1)
     tallies = [line for line in log.of("system") if "presents" in line]
-    assert 100 <= sum(line["presents"] for line in tallies) <= 150
+    due = sum(frame["present_end_ns"] < tallies[-1]["time_ns"] for frame in log.frames)
+    assert len(tallies) >= 2 and abs(sum(line["presents"] for line in tallies) - due) <= 2
     assert all(after["time_ns"] - after["span_ns"] == before["time_ns"]
                for before, after in zip(tallies, tallies[1:]))
     busiest = found["system"]["threads"][0]

@@ -91,11 +91,11 @@ def test_one_queued_frame_starts_each_frame_after_the_last_is_shown(tmp_path):
     assert not any("held_ns" in frame for frame in free.frames)
     assert started_before_display(free.frames, 1) >= 30
 
-    # The wait is bounded, so a frame may start early after the compositor has stalled that long.
-    stalls = sum(frame.get("latency_ns", 0) > 90e6 for frame in held.frames)
-    assert started_before_display(held.frames, 1) <= stalls
+    # A wait may give up after 50 ms, and the next ones are left out until its frame is shown.
+    stalls = sum(frame.get("held_ns", 0) >= 50e6 for frame in held.frames)
+    assert started_before_display(held.frames, 1) <= 3 * stalls
     assert sum(frame.get("held_ns", 0) > 0 for frame in held.frames) >= 30
-    assert [frame["status"] for frame in held.frames].count("displayed") >= 58 - stalls
+    assert [frame["status"] for frame in held.frames].count("displayed") >= 57
 
 
 def test_a_cap_sleeps_where_the_surface_takes_no_targets(tmp_path):

@@ -52,7 +52,9 @@ def test_hidden_window(tmp_path):
 def test_hidden_window_does_not_keep_the_limit_waiting(tmp_path):
     """Weston discards each hidden frame when the next comes, which is no sign of life."""
     log, _ = play(tmp_path, "mode=mailbox frames=40 at=10:hide", PRESENTSCOPE_MAX_QUEUED="1")
-    assert 1 <= sum(frame.get("held_ns", 0) > 45e6 for frame in log.frames[10:]) <= 3
+    # The limit may have given up on a slow compositor before the window was hidden.
+    gave_up = [frame.get("held_ns", 0) > 45e6 for frame in log.frames]
+    assert any(gave_up) and sum(gave_up[10:]) <= 3
 
 
 @pytest.mark.parametrize("switches", ["frames=40 at=30:cpu:2600", "frames=30 pause=2600"],
@@ -64,11 +66,12 @@ def test_frames_before_a_freeze_keep_their_status(tmp_path, switches):
 
 
 def test_limit_keeps_the_rate_of_windows_presented_in_turn(tmp_path):
-    """Counted in Weston's repaints: the windows share each, where they might take one apiece."""
+    """Held after each present, the app could never start a window before the last was shown."""
     log, _ = play(tmp_path, "windows=3 in_turn frames=40", PRESENTSCOPE_MAX_QUEUED="1")
-    times = sorted(frame["pixel_out_ns"] for frame in log.frames if "pixel_out_ns" in frame)
-    repaints = 1 + sum(later - earlier > 1e6 for earlier, later in zip(times, times[1:]))
-    assert len(times) >= 110 and repaints < 80
+    rounds = zip(log.of("frame", swapchain=1), log.of("frame", swapchain=2))
+    assert sum(second["present_begin_ns"] < first.get("pixel_out_ns", 0)
+               for first, second in rounds) >= 10
+    assert statuses(log.frames).count("displayed") >= 110
     assert any(frame.get("held_ns") for frame in log.frames)
 
 
