@@ -79,6 +79,7 @@ def check_same_view(layered: Run, alone: Run, within: int = SAME_COURSE_NS) -> N
                 for line in sorted(run.truth.of("present"),
                                    key=lambda line: (line["swapchain"], line["frame"]))]
 
+    assert layered.app.of("present") and layered.truth.of("present")
     for kind in "swapchain", "slots", "present", "query", "record", "wait", "input":
         for index, (ours, theirs) in enumerate(zip(view(layered, kind), view(alone, kind))):
             assert alike(ours, theirs, within), (index, ours, theirs)

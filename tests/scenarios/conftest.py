@@ -21,12 +21,13 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Func
     """
     if harness.sanitizer() != "tsan" or os.environ.get("ALL_SCENARIOS"):
         return
-    seen: Counter[str] = Counter()
+    seen: Counter[tuple[Path, str]] = Counter()
     kept: list[pytest.Function] = []
     dropped: list[pytest.Function] = []
     for item in items:
-        is_left_out = seen[item.originalname] % 3 or item.get_closest_marker("long")
+        test = item.path, item.originalname
+        is_left_out = seen[test] % 3 or item.get_closest_marker("long")
         (dropped if is_left_out else kept).append(item)
-        seen[item.originalname] += 1
+        seen[test] += 1
     config.hook.pytest_deselected(items=dropped)
     items[:] = kept

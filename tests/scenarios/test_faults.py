@@ -69,10 +69,10 @@ def test_full_disk(run, tmp_path):
 
 def test_stalled_write_loses_nothing_at_an_ordinary_rate(run):
     app = "frames=400"
-    result = run(app, faults={"stall": 4000}, warnings=None)
+    result = run(app, faults={"stall": 4000}, warnings=1)
     check_measured(result)
     check_same_view(result, run(app, layer=False))
-    assert len(result.messages) <= 1
+    assert "has stalled" in result.messages[0]
 
 
 def test_stalled_write_drops_and_counts_at_a_high_rate(run):

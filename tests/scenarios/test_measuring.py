@@ -223,8 +223,8 @@ def test_replaced_frames_are_discarded(run):
 @pytest.mark.parametrize("profile", ["mesa-x11", "mesa-xwayland"])
 def test_replaced_frames_that_the_driver_gives_a_time_are_not_called_displayed(run, profile):
     result = run("mode=mailbox cpu=5 frames=100 pause=100 surface=xcb", profile)
-    for frame, truth in result.pairs():
-        assert frame["status"] != ("discarded" if truth["shown"] else "displayed"), (frame, truth)
+    check_claims(result)
+    assert sum(not truth["shown"] for _, truth in result.pairs()) > 50
 
 
 @pytest.mark.parametrize("mode", ["mailbox", "immediate", "fifo_relaxed"])
@@ -300,7 +300,7 @@ def test_time_in_a_present_wait_is_recorded(run, version, settings):
     result = run(f"ids={version} wait wait_inline cpu=3", settings=settings)
     assert settings or not any("sync_ns" in frame for frame in result.log.frames)
     assert not result.log.frames[0].get("present_wait_count")
-    for wait, frame in zip(result.app.of("wait"), result.log.frames[1:]):
+    for wait, frame in zip(result.app.of("wait")[:29], result.log.frames[1:], strict=True):
         assert frame["present_wait_count"] == 1
         assert frame["present_wait_ns"] == pytest.approx(wait["end_ns"] - wait["begin_ns"], abs=1e4)
         assert frame["present_wait_ns"] > 10 * MS

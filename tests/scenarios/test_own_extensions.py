@@ -68,6 +68,7 @@ def test_records_without_ids_may_come_in_order_though_any_was_allowed(run, profi
     arguments = "frames=60 cpu=3.3 pause=200 timing=4 read_flags=2", f"{profile} reorder=4"
     result = run(*arguments)
     check_measured(result, STAGES if profile == "spec" else TWO_STAGES, 4500)
+    assert len(times(result)) == 50
     assert times(result) == pytest.approx(times(run(*arguments, layer=False)), abs=1000)
 
 
@@ -100,7 +101,8 @@ def test_own_ids_and_waits(compare, version, app):
 def test_own_ids_under_the_wait_source(compare, app, profile):
     result = compare(app, profile)
     check_claims(result)
-    assert all("wait_end_ns" in frame for frame in result.log.frames if "present_id" in frame)
+    with_ids = [frame for frame in result.log.frames if "present_id" in frame]
+    assert with_ids and all("wait_end_ns" in frame for frame in with_ids)
 
 
 @pytest.mark.parametrize("app", ["", "read=counted", "read=short read_every=2", "read=never"])

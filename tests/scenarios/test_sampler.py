@@ -47,7 +47,8 @@ def test_the_threads_come_and_go_with_the_app(tmp_path, app, status):
 
 def test_several_presenting_threads_are_not_taken_for_one(tmp_path):
     log = run(tmp_path, "frames=200 threads=2", settings=ON).log
-    assert not any("presents" in thread for line in tallies(log) for thread in line["threads"])
+    threads = [thread for line in tallies(log) for thread in line["threads"]]
+    assert threads and not any("presents" in thread for thread in threads)
 
 
 def test_samples_from_before_a_capture_stay_out_of_it(tmp_path):
@@ -68,4 +69,4 @@ def test_descriptors_that_the_app_took_over_are_left_alone(tmp_path):
     (tmp_path / "own").write_text("1 1 1")
     log = run(tmp_path, "frames=300", settings={"system": 1},
               env=with_mischief(tmp_path, STEAL_DESCRIPTORS=str(tmp_path / "own"))).log
-    assert all(line["threads"][0]["running_ns"] > 0 for line in tallies(log)[1:-1])
+    assert min(line["threads"][0]["running_ns"] for line in tallies(log)[1:-1]) > 0
