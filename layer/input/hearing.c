@@ -41,8 +41,7 @@ void ps_hear(struct ps_hearing *hearing, const struct ps_heard *heard)
         return;
     struct ps_input_event event = {dated.time_ns, dated.error_ns, dated.time_ns - dated.error_ns,
                                    heard->kind, heard->is_press};
-    if (heard->is_apps_arrival)
-        event.usable_ns = ps_max(event.usable_ns, heard->arrival->after_ns + 1);
+    event.usable_ns = ps_max(event.usable_ns, heard->unseen_ns + 1);
     ps_journal_add(hearing->journal, &event);
 }
 

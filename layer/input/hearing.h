@@ -26,7 +26,7 @@ struct ps_heard {
     bool is_press;
     struct ps_stamp stamp;
     const struct ps_arrival *arrival;
-    bool is_apps_arrival; /* the app's own copy arrived with ours */
+    int64_t unseen_ns; /* when the app is known not to have had it yet, or 0 */
 };
 
 void ps_hear_focus(struct ps_hearing *hearing, bool has_focus);

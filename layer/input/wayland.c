@@ -70,11 +70,13 @@ struct ps_wayland_input {
     struct wl_event_queue *queue;
     struct wl_proxy *registry;
 
-    pthread_mutex_t reading; /* while our thread may be using the socket */
+    pthread_mutex_t reading;  /* while our thread may be using the socket */
+    _Atomic int64_t empty_ns; /* when the socket was last seen to hold nothing */
 
     pthread_mutex_t lock;       /* over the rest, and while events are handled */
     struct ps_hearing *hearing; /* NULL while stopped */
-    struct ps_arrival arrival;
+    struct ps_arrival arrival;  /* at the socket, where an event can lie unread for long */
+    int64_t looked_ns;          /* into the queue, the time before this */
     bool has_changed;
     struct global timestamps, relative;
     struct seat seats[MOST_SEATS];
@@ -117,7 +119,7 @@ static struct ps_heard heard_at(struct ps_wayland_input *input, enum ps_input_ki
     /* Another thread can add to the queue while we handle it. */
     ps_arrival_extend(&input->arrival);
     return (struct ps_heard){
-        .kind = kind, .stamp = stamp, .arrival = &input->arrival, .is_apps_arrival = true};
+        .kind = kind, .stamp = stamp, .arrival = &input->arrival, .unseen_ns = input->looked_ns};
 }
 
 static struct ps_heard heard_from(struct seat *seat, struct device *device, enum ps_input_kind kind,
@@ -334,11 +336,14 @@ static void fit_objects(struct ps_wayland_input *input)
 static void handle_queued_locked(struct ps_wayland_input *input)
 {
     const struct ps_wayland_connection *connection = input->connection;
-    ps_arrival_advance(&input->arrival);
+    int64_t empty_ns = atomic_load(&input->empty_ns);
+    input->looked_ns = input->arrival.by_ns;
+    ps_arrival_extend(&input->arrival);
     if (connection->wl.display_dispatch_queue_pending(connection->display, input->queue) >= 0 &&
         input->has_changed)
         fit_objects(input);
     input->has_changed = false;
+    input->arrival.after_ns = empty_ns;
 }
 
 static struct ps_wayland_input *create(const struct ps_wayland_connection *connection)
@@ -385,6 +390,7 @@ struct ps_wayland_input *ps_wayland_input_start(struct wl_display *display,
 
     pthread_mutex_lock(&input->lock);
     input->hearing = hearing;
+    atomic_store(&input->empty_ns, ps_now()); /* of events for the devices that are made next */
     input->has_changed = true;
     handle_queued_locked(input);
     pthread_mutex_unlock(&input->lock);
@@ -417,10 +423,16 @@ void ps_wayland_input_collect(struct ps_wayland_input *input)
     pthread_mutex_unlock(&input->lock);
 }
 
-static bool has_backlog(const struct ps_wayland_connection *connection)
+/* Returns whether the socket has a backlog. */
+static bool look_at_socket(struct ps_wayland_input *input)
 {
+    int64_t now_ns = ps_now();
     int bytes;
-    return ioctl(connection->socket, FIONREAD, &bytes) == 0 && bytes >= BACKLOG_BYTES;
+    if (ioctl(input->connection->socket, FIONREAD, &bytes) != 0)
+        return false;
+    if (bytes == 0)
+        atomic_store(&input->empty_ns, now_ns);
+    return bytes >= BACKLOG_BYTES;
 }
 
 int64_t ps_wayland_input_tend(struct ps_wayland_input *input)
@@ -436,7 +448,7 @@ int64_t ps_wayland_input_tend(struct ps_wayland_input *input)
 
     /* What is read waits in each owner's queue, the app's included, as after the driver's reads. */
     bool has_read =
-        is_live && has_backlog(connection) && ps_wayland_read(connection, connection->queue, 0);
+        is_live && look_at_socket(input) && ps_wayland_read(connection, connection->queue, 0);
     pthread_mutex_unlock(&input->reading);
     return has_read ? 0 : has_pointer ? POINTER_WATCH_NS : IDLE_NS;
 }

@@ -88,9 +88,29 @@ def test_keys_without_a_time_are_dated_by_their_arrival(tmp_path):
     for frame in pressed(player.log):
         previous = player.log.frames[frame["frame"] - 1]
         assert frame["press_ns"] + frame["input_error_ns"] > before_ns
-        assert previous["present_begin_ns"] < frame["press_ns"] <= frame["present_begin_ns"]
+        assert frame["press_ns"] <= frame["present_begin_ns"]
         assert frame["input_error_ns"] >= (
             frame["present_begin_ns"] - previous["present_end_ns"]) / 2
+
+
+@pytest.mark.parametrize("is_stamped", [False, True])
+def test_a_key_that_waits_unread_is_not_dated_by_its_reading(tmp_path, is_stamped):
+    with desktop("sway") as sway, sway.play(tmp_path, "", INPUT) as player:
+        with player.expecting("loading"):
+            player.tell("load")
+        if is_stamped:
+            player.injector.tap("a")
+        else:
+            subprocess.run(["wtype", "a"], env=os.environ | sway.variables, check=True, timeout=60)
+        player.wait_until(lambda: is_asleep(Path(f"/proc/{sway.compositor.pid}")))
+        latest_ns = time.monotonic_ns() + 150 * MS
+        time.sleep(1.05 if is_stamped else 0.24)  # the event's age is what is tested
+        with player.expecting("press"):
+            player.tell("go on")
+        player.pass_frames(5)
+    waited = pressed(player.log)
+    assert waited or not is_stamped
+    assert all(frame["press_ns"] - frame["input_error_ns"] < latest_ns for frame in waited)
 
 
 @pytest.mark.parametrize("switches", ["child", "grab", "child grab"])
