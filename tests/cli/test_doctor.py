@@ -16,7 +16,7 @@ import pytest
 from cli.command import BUILD, COMMAND, ROOT, words
 from harness import environment
 from harness.launch import LAVAPIPE, validation_prefix
-from real.programs import XVFB, only_log, vkcube
+from real.programs import only_log, vkcube
 
 LIBRARY = "layer/libVkLayer_presentscope.so"
 MANIFESTS = "share/vulkan/implicit_layer.d"
@@ -98,8 +98,8 @@ def test_weston(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_x11_without_display_times():
-    output = doctor(*XVFB)
+def test_x11_without_display_times(xvfb):
+    output = doctor(*xvfb)
     assert "X11 source none: frame times, but no display times" in output
     assert "For more: run the app as a Wayland client" in output
 
@@ -114,9 +114,9 @@ def test_a_chosen_source_is_the_one_that_is_tried(tmp_path, place):
     assert "For more: set the source to auto" in output
 
 
-def test_gpus_that_change_places(tmp_path):
+def test_gpus_that_change_places(tmp_path, xvfb):
     (tmp_path / "libvulkan.so.1").symlink_to(BUILD / "tests/cli/libtwo_gpus.so")
-    output = doctor(*XVFB, LD_LIBRARY_PATH=str(tmp_path),
+    output = doctor(*xvfb, LD_LIBRARY_PATH=str(tmp_path),
                     REAL_LOADER=str(validation_prefix() / "lib/libvulkan.so.1"))
     assert re.search(r"GPU blind X11 not tested: .* GPU llvmpipe \(.*\) X11 source", output)
 
@@ -162,8 +162,8 @@ def test_a_compositor_that_is_frozen():
     assert "WAYLAND_DISPLAY names does not answer within 2 s" in output
 
 
-def test_a_dead_compositor_beside_a_working_x_server(tmp_path):
-    output = doctor(*XVFB, status=1, XDG_RUNTIME_DIR=str(tmp_path), WAYLAND_DISPLAY="gone")
+def test_a_dead_compositor_beside_a_working_x_server(tmp_path, xvfb):
+    output = doctor(*xvfb, status=1, XDG_RUNTIME_DIR=str(tmp_path), WAYLAND_DISPLAY="gone")
     assert "WAYLAND_DISPLAY names does not answer" in output and "X11 source" in output
 
 

@@ -189,10 +189,10 @@ def test_no_log_is_explained_and_no_older_one_takes_its_place(logs, tmp_path):
     presentscope("summary")
 
 
-def test_a_real_opengl_app_is_told_how_to_use_zink(logs):
+def test_a_real_opengl_app_is_told_how_to_use_zink(logs, xvfb):
     def run(until, **variables):
         app = f"exec 3< <(exec glxgears.{platform.machine()}-linux-gnu); {until}; kill $!"
-        return subprocess.run(["xvfb-run", "-a", COMMAND, "run", "bash", "-c", app], text=True,
+        return subprocess.run([*xvfb, COMMAND, "run", "bash", "-c", app], text=True,
                               stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=120,
                               check=True, env=os.environ | variables).stdout
 

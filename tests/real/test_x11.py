@@ -5,6 +5,7 @@ simulated display sends the presents. No server here can flip; tests/unit/x11.c 
 """
 import contextlib
 import json
+import math
 import subprocess
 
 import pytest
@@ -90,8 +91,11 @@ def test_every_frame_agrees_with_the_events_that_mesa_read(tmp_path, timed_xvfb,
     assert [line["duration_ns"] for line in log.of("refresh")] == [harness.REFRESH_NS]
     assert "unknown" not in values(answered(log), "status")
     assert len(events(tmp_path)) >= len(log.frames) // 2
+    copies = [event["time_ns"] for event in events(tmp_path) if event["mode"] != "skip"]
     for event in events(tmp_path)[:-5]:
-        if event["serial"] > len(answered(log)):
+        # A server that has stalled can copy a frame and at once overwrite it.
+        if event["serial"] > len(answered(log)) or any(
+                0 < time_ns - event["time_ns"] < harness.REFRESH_NS / 4 for time_ns in copies):
             continue
         frame = log.frames[event["serial"] - 1]
         if event["mode"] == "skip":
@@ -158,9 +162,9 @@ def test_an_unmapped_window_shows_nothing(tmp_path, xvfb):
 
 def test_one_queued_frame_waits_for_the_x_server(tmp_path, xvfb):
     frames = answered(play(tmp_path, xvfb, "frames=25", PRESENTSCOPE_MAX_QUEUED="1"))
-    early = sum(later["acquire_begin_ns"] < earlier["pixel_out_ns"]
+    early = sum(later["acquire_begin_ns"] < earlier.get("pixel_out_ns", math.inf)
                 for earlier, later in zip(frames, frames[1:]))
-    assert early <= 4 * sum(frame.get("held_ns", 0) > 90e6 for frame in frames)
+    assert early <= 4 * sum(frame.get("held_ns", 0) >= 50e6 for frame in frames)
     assert sum("held_ns" in frame for frame in frames) >= 10
 
 

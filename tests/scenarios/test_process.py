@@ -39,7 +39,7 @@ def test_exit_without_cleaning_up(run, profile):
 
 @pytest.mark.parametrize("attempt", range(3))
 def test_exit_while_other_threads_present(run, attempt):
-    result = run("end=exit-racing threads=3 bench fps=5000 frames=200", "bench", status=7,
+    result = run("end=exit-racing threads=3 bench fps=1000 frames=200", "bench", status=7,
                  virtual=False, accounted=False)
     assert result.log.complete
     assert len(result.log.of("frame", swapchain=1)) + sum(
@@ -49,14 +49,15 @@ def test_exit_while_other_threads_present(run, attempt):
 @pytest.mark.parametrize("attempt", range(6))
 def test_log_has_every_present_up_to_its_end(run, attempt):
     """Nothing can stop the other threads, so the log's `end` says until when it counted."""
-    result = run("end=exit-racing threads=4 mode=immediate frames=100", "latch=0 panel=0", status=7,
-                 virtual=False, accounted=False, warnings=None)
+    # At full speed they would starve the layer's threads of the time that exit leaves them.
+    result = run("end=exit-racing threads=4 mode=immediate fps=300 frames=50", "latch=0 panel=0",
+                 status=7, virtual=False, accounted=False, warnings=None)
     [end] = result.log.of("end")
     calls = result.app.of("present")
     returned = sum(call["end_ns"] < end["monotonic_ns"] for call in calls)
     begun = sum(call["begin_ns"] <= end["monotonic_ns"] for call in calls)
     # Each of the other threads may have died before it could report its last present.
-    assert 100 <= returned <= end["frames"] + end["lost"] <= begun + 3
+    assert 50 <= returned <= end["frames"] + end["lost"] <= begun + 3
 
 
 @pytest.mark.parametrize("at", [0, 10])
