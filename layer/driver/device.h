@@ -73,6 +73,11 @@ struct ps_device {
     PFN_vkSetDeviceLoaderData set_loader_data;
 };
 
+static inline bool ps_limits_queue(const struct ps_settings *settings)
+{
+    return settings->value[PS_SETTING_MAX_QUEUED] > 0;
+}
+
 /*
  * Whether new devices and swapchains get what targets, and what the limit's waits, need. Neither
  * can be added later, so an app that `presentscope ctl` can reach gets both from the start.
@@ -84,7 +89,7 @@ static inline bool ps_may_cap(const struct ps_settings *settings)
 
 static inline bool ps_may_limit(const struct ps_settings *settings)
 {
-    return settings->value[PS_SETTING_MAX_QUEUED] > 0 || ps_choice(settings, PS_SETTING_CONTROL);
+    return ps_limits_queue(settings) || ps_choice(settings, PS_SETTING_CONTROL);
 }
 
 extern struct ps_map ps_devices;

@@ -16,11 +16,6 @@ struct ps_pacer {
     int64_t held_ns, late_held_ns;
 };
 
-static inline bool ps_limits_queue(const struct ps_settings *settings)
-{
-    return settings->value[PS_SETTING_MAX_QUEUED] > 0;
-}
-
 static inline bool ps_paces(const struct ps_settings *settings)
 {
     return settings->value[PS_SETTING_FPS] > 0 || ps_limits_queue(settings);
