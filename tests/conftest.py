@@ -1,5 +1,6 @@
 """What every test starts from: an environment without the user's own layer settings."""
 import os
+from collections.abc import Iterator
 
 import pytest
 
@@ -36,3 +37,16 @@ def private_state_folder(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
     # Nor may the user's own config file reach it.
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
+
+
+@pytest.fixture
+def xvfb() -> Iterator[list[str]]:
+    """The words that run a command on a private X server.
+
+    Not xvfb-run, which waits for ever if the server is ready before the script has run on.
+    """
+    # It imports the harness, which must come after its asserts are registered for rewriting.
+    from real.x_servers import XVFB, x_server
+
+    with x_server(XVFB) as display:
+        yield ["env", f"DISPLAY={display}"]

@@ -1,4 +1,4 @@
-"""An X server, and the browsers that the report's tests share. Each such test runs in both."""
+"""The browsers that the report's tests share. Each such test runs in both."""
 import os
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -8,7 +8,6 @@ import pytest
 from cli import browser
 from cli.command import presentscope
 from cli.synthetic import Line, write
-from real.x_servers import XVFB, x_server
 
 
 @pytest.fixture(scope="session", params=["chromium", "firefox"])
@@ -35,10 +34,3 @@ def show(page: browser.Page, tmp_path: Path) -> Iterator[Callable[..., browser.P
 
     yield open_report
     page.settle()
-
-
-@pytest.fixture
-def xvfb() -> Iterator[list[str]]:
-    """The words that run a command on a private X server."""
-    with x_server(XVFB) as display:
-        yield ["env", f"DISPLAY={display}"]

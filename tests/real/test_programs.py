@@ -8,20 +8,13 @@ from bench import stack
 from cli.command import COMMAND, window, words
 from harness.launch import validation_prefix
 from real.programs import WESTON, only_log, run, vkcube
-from real.x_servers import DRI3_STAND_IN, XVFB, x_server
+from real.x_servers import DRI3_STAND_IN
 
 FRAMES = 30
 FEATURES = {"PRESENTSCOPE_GPU": "1", "PRESENTSCOPE_STALLS": "1"}
 GLXGEARS = f"glxgears.{platform.machine()}-linux-gnu"
 ZINK = {
     "MESA_LOADER_DRIVER_OVERRIDE": "zink", "GALLIUM_DRIVER": "zink", "LIBGL_ALWAYS_SOFTWARE": "1"}
-
-
-@pytest.fixture(scope="module")
-def xvfb():
-    """Not xvfb-run, which waits for ever if the server is ready before the script has run on."""
-    with x_server(XVFB) as display:
-        yield ["env", f"DISPLAY={display}"]
 
 
 @pytest.fixture
