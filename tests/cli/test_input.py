@@ -163,16 +163,16 @@ def test_a_first_or_last_frame_far_from_the_rest(tmp_path):
             "summary", write(tmp_path / "log", lines), status=2).stderr
 
 
-@pytest.mark.parametrize("latency, wrong, unknown", [
-    (-1_000_000, 1, 1), (1_000_000, 1, 2), (1_000_000, 3, 4)])
-def test_a_display_time_out_of_order_is_no_hitch(tmp_path, latency, wrong, unknown):
+@pytest.mark.parametrize("latency, wrong, unknown, longest", [
+    (-1_000_000, 1, 1, 50), (1_000_000, 1, 2, 50), (1_000_000, 3, 4, 70)])
+def test_a_display_time_out_of_order_is_no_hitch(tmp_path, latency, wrong, unknown, longest):
     lines = from_frame_times([10] * 300)
     for number in range(100, 100 + wrong):
         lines[number + 2] = frame(number, number * 10, latency)
     path = write(tmp_path / "log.jsonl", lines)
     chain, = summary(path)["swapchains"]
     assert (chain["unknown"], chain["latency_ms"]["max"]) == (unknown, 20)
-    assert chain["display_interval_ms"]["max"] < 70
+    assert chain["display_interval_ms"]["max"] < longest
     assert "the display times go backward" in presentscope("summary", path).stderr
 
 
