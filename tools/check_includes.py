@@ -10,8 +10,8 @@ ORDERS = {
     "layer": ["base", "clock", "core", "log", "system", "runtime", "control", "wayland", "x11",
               "driver", "gpu", "stalls", "sources", "pacing", "input", "image", "watch", "hud",
               "hooks"],
-    "tools/presentscope": ["base", "log", "analysis", "writers", "arguments", "report", "run",
-                           "remote", "doctor", "commands"],
+    "tools/presentscope": ["base", "log", "analysis", "judging", "writers", "arguments",
+                           "report", "run", "remote", "doctor", "commands"],
 }
 FIRST_WITH_VULKAN = {"layer": "driver", "tools/presentscope": "doctor"}
 

@@ -6,8 +6,8 @@
  *
  * Compiled with -DWITH_LIBFUZZER -fsanitize=fuzzer, it is a libFuzzer target instead.
  */
-#include "analysis/comparison.h"
 #include "base/support.h"
+#include "judging/comparison.h"
 #include "log/reader.h"
 #include "writers/export.h"
 #include "writers/json.h"

@@ -1,5 +1,5 @@
-#include "analysis/comparison.h"
 #include "base/support.h"
+#include "judging/comparison.h"
 
 #include <check.h>
 

@@ -6,11 +6,11 @@ cli_dependencies = [common, cjson, libm, log_dependencies]
 # use no files, threads or libraries but cJSON.
 analysis_sources = files(
   'base/support.c', 'log/log.c',
-  'analysis/comparison.c', 'analysis/figures.c', 'analysis/hitches.c', 'analysis/metrics.c',
+  'judging/comparison.c', 'judging/figures.c', 'analysis/hitches.c', 'analysis/metrics.c',
   'analysis/bound.c', 'analysis/gaps.c', 'analysis/startup.c',
   'analysis/segments.c', 'writers/marks_json.c',
   'analysis/input.c', 'writers/input_words.c',
-  'analysis/runs.c', 'analysis/statistics.c', 'analysis/summary.c',
+  'judging/runs.c', 'analysis/statistics.c', 'analysis/summary.c',
   'log/machine.c', 'analysis/rhythm.c', 'analysis/usage.c', 'writers/evidence.c', 'writers/usage.c',
   'writers/comparison.c', 'writers/json.c', 'writers/notes.c', 'writers/words.c',
   'writers/scanout.c',

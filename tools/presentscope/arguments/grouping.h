@@ -2,8 +2,8 @@
 #ifndef PRESENTSCOPE_ARGUMENTS_GROUPING_H
 #define PRESENTSCOPE_ARGUMENTS_GROUPING_H
 
-#include "analysis/comparison.h"
 #include "arguments/selection.h"
+#include "judging/comparison.h"
 
 struct grouping {
     struct repeats splits, labels;

@@ -10,6 +10,12 @@ const char *const capture_kind_names[CAPTURE_KIND_COUNT] = {
     [CAPTURE_CAPFRAMEX] = "CapFrameX",       [CAPTURE_MANGOHUD] = "MangoHud",
 };
 
+const char *const run_end_names[RUN_END_COUNT] = {
+    [ENDED_UNKNOWN] = "unknown", [ENDED_EXIT] = "exit", [ENDED_STOPPED] = "stopped",
+    [ENDED_CRASH] = "crash",     [ENDED_HANG] = "hang", [ENDED_KILLED] = "killed",
+    [ENDED_LIMIT] = "limit",
+};
+
 void frame_init(struct frame *frame, double present_begin)
 {
     *frame = (struct frame){.present_begin = present_begin, .latency = NAN, .stage = PS_STAGE_NONE};

@@ -28,6 +28,20 @@ enum capture_kind {
 
 extern const char *const capture_kind_names[CAPTURE_KIND_COUNT]; /* as their makers spell them */
 
+/* How a run ended. */
+enum run_end {
+    ENDED_UNKNOWN,
+    ENDED_EXIT,    /* the app ended by itself */
+    ENDED_STOPPED, /* the user or a setting ended the capture, or the app while it was presenting */
+    ENDED_CRASH,
+    ENDED_HANG, /* it had long stopped presenting when it was ended */
+    ENDED_KILLED,
+    ENDED_LIMIT, /* the log was cut, by its size limit or a low disk */
+    RUN_END_COUNT,
+};
+
+extern const char *const run_end_names[RUN_END_COUNT];
+
 enum field {
     /* Instants. The stages have the values of enum ps_stage. */
     QUEUE_END = PS_STAGE_QUEUE_END,
@@ -171,6 +185,8 @@ struct log {
     double last;     /* the last present, whatever range was kept */
     double missing;  /* frame lines that the layer wrote and the file no longer has */
     double backward; /* frames made unknown because their display times go backward */
+    enum run_end ended;
+    double last_sign_of_life; /* the latest instant at which the app is known to have been there */
     bool complete, simulated;
     bool timed_input, watched; /* they were asked for */
 

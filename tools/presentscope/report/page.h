@@ -2,7 +2,7 @@
 #ifndef PRESENTSCOPE_REPORT_PAGE_H
 #define PRESENTSCOPE_REPORT_PAGE_H
 
-#include "analysis/runs.h"
+#include "judging/runs.h"
 #include "report/report.h"
 
 /* Generated from page.html: the text around the figures and the frames. */

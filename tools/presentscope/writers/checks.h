@@ -2,7 +2,7 @@
 #ifndef PRESENTSCOPE_WRITERS_CHECKS_H
 #define PRESENTSCOPE_WRITERS_CHECKS_H
 
-#include "analysis/comparison.h"
+#include "judging/comparison.h"
 
 #include <stdio.h>
 

@@ -2,7 +2,7 @@
 #ifndef PRESENTSCOPE_WRITERS_COMPARISON_TABLES_H
 #define PRESENTSCOPE_WRITERS_COMPARISON_TABLES_H
 
-#include "analysis/comparison.h"
+#include "judging/comparison.h"
 #include "writers/table.h"
 
 void print_comparison(const struct comparison *comparison, enum table_format format);

@@ -2,8 +2,8 @@
 #ifndef PRESENTSCOPE_WRITERS_WORDS_H
 #define PRESENTSCOPE_WRITERS_WORDS_H
 
-#include "analysis/comparison.h"
 #include "base/support.h"
+#include "judging/comparison.h"
 
 /* `key` is for programs and never changes; `label` is for people. */
 struct name {

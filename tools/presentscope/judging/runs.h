@@ -1,8 +1,8 @@
 /* Runs and groups of runs: what is kept of a log, so that its frames can be freed. */
-#ifndef PRESENTSCOPE_ANALYSIS_RUNS_H
-#define PRESENTSCOPE_ANALYSIS_RUNS_H
+#ifndef PRESENTSCOPE_JUDGING_RUNS_H
+#define PRESENTSCOPE_JUDGING_RUNS_H
 
-#include "analysis/figures.h"
+#include "judging/figures.h"
 
 #define SECTIONS 8 /* into which a run is cut to see how sure its figures are */
 

@@ -3,7 +3,7 @@
  * sides vary alike, so their spreads are pooled, and in proportion to their means, since a run that
  * is twice as fast varies by twice as many fps. With one run a side there is only its own doubt.
  */
-#include "analysis/comparison.h"
+#include "judging/comparison.h"
 
 #include "base/support.h"
 

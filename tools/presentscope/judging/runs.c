@@ -2,7 +2,7 @@
  * Neighbouring frames are alike, so 10,000 frames are far fewer than 10,000 samples. A run is cut
  * into a few long sections, and the spread of a figure between them gives its uncertainty.
  */
-#include "analysis/runs.h"
+#include "judging/runs.h"
 
 #include "base/support.h"
 

@@ -1,8 +1,8 @@
 /* Differences between groups of runs, with confidence intervals. docs/metrics.md has the method. */
-#ifndef PRESENTSCOPE_ANALYSIS_COMPARISON_H
-#define PRESENTSCOPE_ANALYSIS_COMPARISON_H
+#ifndef PRESENTSCOPE_JUDGING_COMPARISON_H
+#define PRESENTSCOPE_JUDGING_COMPARISON_H
 
-#include "analysis/runs.h"
+#include "judging/runs.h"
 
 #define CONFIDENCE 0.95
 #define USUAL_TOLERANCE_PERCENT 5

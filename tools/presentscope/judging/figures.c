@@ -1,4 +1,4 @@
-#include "analysis/figures.h"
+#include "judging/figures.h"
 
 #include "base/support.h"
 

@@ -1,6 +1,6 @@
 /* The single numbers that can be given a budget or compared between runs. */
-#ifndef PRESENTSCOPE_ANALYSIS_FIGURES_H
-#define PRESENTSCOPE_ANALYSIS_FIGURES_H
+#ifndef PRESENTSCOPE_JUDGING_FIGURES_H
+#define PRESENTSCOPE_JUDGING_FIGURES_H
 
 #include "analysis/summary.h"
 
