@@ -1,11 +1,15 @@
 # What the layer, the command and the manifest's writer all link.
-# The rules also run in the report's page.
-common_rules = files('bound.c', 'causes.c', 'samples.c')
-common_sources = files('config.c', 'control.c', 'keys.c', 'region.c', 'settings.c', 'text_file.c',
-  'vocabulary.c')
+# The analysis also runs in the report's page.
+analysis_sources = files(
+  'analysis/bound.c', 'analysis/frame.c', 'analysis/gaps.c', 'analysis/hitches.c',
+  'analysis/input.c', 'analysis/metrics.c', 'analysis/rhythm.c', 'analysis/startup.c',
+  'analysis/statistics.c', 'analysis/summary.c', 'analysis/usage.c',
+  'causes.c', 'samples.c', 'vocabulary.c')
+common_sources = files('config.c', 'control.c', 'keys.c', 'region.c', 'settings.c', 'text_file.c')
+common_include = [project_include, include_directories('.')]
 common = declare_dependency(
-  include_directories: project_include,
+  include_directories: common_include,
   dependencies: libm,
-  link_with: static_library('presentscope-common', common_sources, common_rules,
-    include_directories: project_include, gnu_symbol_visibility: 'hidden', pic: true),
+  link_with: static_library('presentscope-common', common_sources, analysis_sources,
+    include_directories: common_include, gnu_symbol_visibility: 'hidden', pic: true),
 )

@@ -2,23 +2,19 @@ cli_include = [project_include, include_directories('.')]
 subdir('log')
 cli_dependencies = [common, cjson, libm, log_dependencies]
 
-# From frames to figures and sentences. These also run in the report's page, as WebAssembly, so they
+# From logs to answers. These also run in the report's page, as WebAssembly, so they
 # use no files, threads or libraries but cJSON.
-analysis_sources = files(
-  'base/support.c', 'log/log.c',
-  'judging/comparison.c', 'judging/figures.c', 'analysis/hitches.c', 'analysis/metrics.c',
-  'analysis/bound.c', 'analysis/gaps.c', 'analysis/startup.c',
-  'analysis/segments.c', 'writers/marks_json.c',
-  'analysis/input.c', 'writers/input_words.c',
-  'judging/runs.c', 'analysis/statistics.c', 'analysis/summary.c',
-  'log/machine.c', 'analysis/rhythm.c', 'analysis/usage.c', 'writers/evidence.c', 'writers/usage.c',
-  'writers/comparison.c', 'writers/json.c', 'writers/notes.c', 'writers/words.c',
-  'writers/scanout.c',
+answer_sources = files(
+  'base/support.c', 'log/log.c', 'log/machine.c', 'log/segments.c',
+  'judging/comparison.c', 'judging/figures.c', 'judging/runs.c',
+  'writers/comparison.c', 'writers/evidence.c', 'writers/input_words.c', 'writers/json.c',
+  'writers/marks_json.c', 'writers/notes.c', 'writers/scanout.c', 'writers/usage.c',
+  'writers/words.c',
 )
 
 # Reading, analysis and writing, which the tests also link.
 cli_library = static_library('presentscope-cli',
-  analysis_sources, log_sources, 'base/output.c',
+  answer_sources, log_sources, 'base/output.c',
   'writers/csv.c', 'writers/sensor_exports.c', 'writers/paragraph.c', 'writers/text.c', 'writers/trace.c',
   'writers/marks_text.c',
   'writers/checks.c', 'writers/comparison_tables.c', 'writers/table.c',

@@ -2,9 +2,9 @@
 #ifndef PRESENTSCOPE_ARGUMENTS_SELECTION_H
 #define PRESENTSCOPE_ARGUMENTS_SELECTION_H
 
-#include "analysis/summary.h"
 #include "arguments/options.h"
 #include "log/files.h"
+#include "log/log.h"
 
 struct selection {
     double from, to, window;

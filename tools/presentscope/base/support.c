@@ -57,15 +57,18 @@ char *format_text(const char *format, ...)
     return text;
 }
 
-void *grow(void *array, size_t count, size_t size)
+void *analysis_resize(void *array, size_t count, size_t size)
 {
-    /* The capacity is always a power of two, so it need not be stored. */
-    if (count & (count - 1))
-        return array;
-    array = reallocarray(array, count ? 2 * count : 1, size);
+    array = reallocarray(array, count ? count : 1, size);
     if (!array)
         fail("out of memory");
     return array;
+}
+
+void *grow(void *array, size_t count, size_t size)
+{
+    /* The capacity is always a power of two, so it need not be stored. */
+    return count & (count - 1) ? array : analysis_resize(array, 2 * count, size);
 }
 
 void buffer_add(struct buffer *buffer, const char *bytes, size_t size)

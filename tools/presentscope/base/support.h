@@ -3,15 +3,14 @@
 #ifndef PRESENTSCOPE_BASE_SUPPORT_H
 #define PRESENTSCOPE_BASE_SUPPORT_H
 
+#include "analysis/frame.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
 
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF(position) __attribute__((format(printf, position, (position) + 1)))
-
-#define NS_PER_MS 1e6
-#define NS_PER_S 1e9
 
 enum exit_status {
     EXIT_FINE,

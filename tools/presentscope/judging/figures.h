@@ -2,7 +2,7 @@
 #ifndef PRESENTSCOPE_JUDGING_FIGURES_H
 #define PRESENTSCOPE_JUDGING_FIGURES_H
 
-#include "analysis/summary.h"
+#include "log/log.h"
 
 enum figure_id {
     FIGURE_LATENCY_MEAN,

@@ -16,36 +16,6 @@ const char *const run_end_names[RUN_END_COUNT] = {
     [ENDED_LIMIT] = "limit",
 };
 
-void frame_init(struct frame *frame, double present_begin)
-{
-    *frame = (struct frame){.present_begin = present_begin, .latency = NAN, .stage = PS_STAGE_NONE};
-    for (int field = 0; field < FIELD_COUNT; field++)
-        frame->values[field] = VALUE_ABSENT;
-}
-
-void frame_set(struct frame *frame, enum field field, double value)
-{
-    if (field <= LAST_INSTANT)
-        value -= frame->present_begin;
-
-    if (isnan(value)) {
-        frame->values[field] = VALUE_ABSENT;
-    } else if (fabs(value) < INT32_MAX) {
-        frame->values[field] = (int32_t)value;
-    } else {
-        if (!frame->large)
-            frame->large = allocate(FIELD_COUNT, sizeof(*frame->large));
-        frame->values[field] = VALUE_LARGE;
-        frame->large[field] = value;
-    }
-}
-
-void frame_finish(struct frame *frame)
-{
-    free(frame->large);
-    frame->large = NULL;
-}
-
 /* No error of a clock puts a display this far before its present, or before the last display. */
 #define BEFORE_PRESENT (50 * NS_PER_MS)
 #define BEFORE_LAST_DISPLAY NS_PER_S
@@ -239,6 +209,27 @@ const struct window *log_main_window(const struct log *log)
             busiest = &log->windows[i];
     }
     return busiest;
+}
+
+void summarise_window(struct summary *summary, const struct window *window, enum low_method method)
+{
+    static const struct frame no_frame;
+
+    if (window)
+        summary_init(summary, window->span, window->lost, method);
+    else
+        summary_init(summary, (struct span){.frames = &no_frame}, 0, method);
+}
+
+void summarise_log(struct summary *summary, const struct log *log, const struct window *window,
+                   enum low_method method)
+{
+    summarise_window(summary, window, method);
+    if (log->sampled) {
+        summary->sampled = true;
+        summary->duration = log->samples.duration;
+        summary->presented.mean = log->samples.mean_fps;
+    }
 }
 
 static void free_all(char *const *texts, size_t count)

@@ -6,6 +6,7 @@
 #ifndef PRESENTSCOPE_LOG_LOG_H
 #define PRESENTSCOPE_LOG_LOG_H
 
+#include "analysis/summary.h"
 #include "log/machine.h"
 
 #include <math.h>
@@ -41,81 +42,6 @@ enum run_end {
 };
 
 extern const char *const run_end_names[RUN_END_COUNT];
-
-enum field {
-    /* Instants. The stages have the values of enum ps_stage. */
-    QUEUE_END = PS_STAGE_QUEUE_END,
-    DEQUEUED = PS_STAGE_DEQUEUED,
-    PIXEL_OUT = PS_STAGE_PIXEL_OUT,
-    PIXEL_VISIBLE = PS_STAGE_PIXEL_VISIBLE,
-    WAIT_END = PS_STAGE_WAIT_END,
-    PRESENT_END, /* absent in some other tools' captures */
-    ACQUIRE_BEGIN,
-    ACQUIRE_END,
-    GPU_BEGIN,
-    GPU_END,
-    INPUT,
-    LAST_INPUT,
-    PRESS,
-    CLICK,
-    RESPONSE_TO,
-    INPUT_SAMPLE,
-    SIMULATION_BEGIN,
-    SIMULATION_END,
-    SUBMIT_BEGIN,
-    SUBMIT_END,
-    TARGET,
-    LAST_INSTANT = TARGET,
-    /* Durations and counts. */
-    FRAME_NUMBER,
-    CLOCK_ERROR,
-    INPUT_ERROR,
-    GPU_BUSY,
-    GPU_UNTIMED, /* batches that GPU_BUSY leaves out */
-    HELD,
-    LATE_HELD, /* the part of HELD just before the present */
-    WAIT_HELD,
-    PRESENT_WAIT, /* in the app's own present waits, without WAIT_HELD */
-    SYNC,
-    COMPILE,
-    COMPILE_COUNT,
-    OTHER_COMPILE,
-    OTHER_SYNC,
-    GIVEN_FRAME_TIME, /* in an imported frame that follows none: the time since the present before
-                       */
-    /* From the lines before the frame's own. */
-    REFRESH,
-    PACING_PERIOD,
-    LOST_BEFORE,
-    FIELD_COUNT,
-};
-
-/* Made by frame_init(). A copy shares `large` with the original, which alone is finished. */
-struct frame {
-    double present_begin;
-    double latency;
-    double *large;               /* the fields that do not fit in `values`, or NULL */
-    int32_t values[FIELD_COUNT]; /* see frame_get() */
-    uint32_t swapchain;          /* an index into the log's swapchains */
-    unsigned status : 2;
-    unsigned stage : 3;
-    unsigned refresh_mode : 2;
-    unsigned present_mode : 4;
-    unsigned estimate : 3; /* enum ps_estimate, or PS_ESTIMATE_COUNT for a newer one */
-    unsigned scanout : 2;
-    unsigned tearing : 2;
-    bool paced_by_sleep : 1; /* TARGET is then when its present was due, not its display */
-    bool
-        imported : 1; /* from another tool's capture, which knows nothing of start-up or of waits */
-    bool follows : 1; /* no present of its window lies between it and the frame before it */
-};
-
-/* Consecutive frames of one window. It points into a log. */
-struct span {
-    const struct frame *frames;
-    size_t count;
-    const struct machine *machine; /* or NULL */
-};
 
 #define MOST_FUTILE_SETTINGS 8
 
@@ -205,30 +131,6 @@ struct log {
 
 #define LARGEST_VALUE 0x1p61
 
-/* Nearly every field fits in 32 bits, instants as offsets from present_begin. All are exact. */
-#define VALUE_ABSENT INT32_MIN
-#define VALUE_LARGE INT32_MAX
-
-void frame_init(struct frame *frame, double present_begin); /* unknown, with every field absent */
-void frame_set(struct frame *frame, enum field field, double value);
-void frame_finish(struct frame *frame);
-
-static inline double frame_get(const struct frame *frame, enum field field)
-{
-    int32_t small = frame->values[field];
-
-    if (small == VALUE_ABSENT)
-        return NAN;
-    double value = small == VALUE_LARGE ? frame->large[field] : small;
-    return field <= LAST_INSTANT ? frame->present_begin + value : value;
-}
-
-/* Whether the stage is the display itself, and not an estimate or a step before it. */
-static inline bool is_display_stage(enum ps_stage stage)
-{
-    return stage == PS_STAGE_PIXEL_OUT || stage == PS_STAGE_PIXEL_VISIBLE;
-}
-
 /*
  * Groups the frames by window and swapchain, keeping those presented in [from, to] seconds. A
  * negative `to` counts back from the last present.
@@ -240,6 +142,13 @@ void log_arrange(struct log *log, double from, double to);
  * beside any windowed game, often faster, so its frames count a quarter.
  */
 const struct window *log_main_window(const struct log *log);
+
+/* The summary points into the window's log. A NULL window has no frames. */
+void summarise_window(struct summary *summary, const struct window *window, enum low_method method);
+
+/* Likewise, with what only the log knows: that it was sampled. */
+void summarise_log(struct summary *summary, const struct log *log, const struct window *window,
+                   enum low_method method);
 
 /* Seconds from the first present. */
 static inline double log_second(const struct log *log, double instant)

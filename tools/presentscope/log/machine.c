@@ -42,15 +42,3 @@ void machine_free(struct machine *machine)
         free(machine->samples[kind].items);
     free(machine);
 }
-
-struct ps_samples samples_between(const struct machine *machine, enum ps_sample_kind kind,
-                                  double from, double to)
-{
-    if (!machine || !machine->samples[kind].count)
-        return (struct ps_samples){NULL, 0};
-
-    struct ps_samples all = machine->samples[kind];
-    size_t first = ps_first_sample_after(all, from), end = ps_first_sample_after(all, to);
-    end += end < all.count && all.items[end].time - all.items[end].values[PS_SPAN] < to;
-    return (struct ps_samples){all.items + first, end > first ? end - first : 0};
-}

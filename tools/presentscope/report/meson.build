@@ -26,15 +26,16 @@ if wasm_cc != []
   compile_to_wasm = generator(clang,
     arguments: [wasm_cc[1], wasm_cc[2], '-std=c11', '-O2', '-D_GNU_SOURCE', '-DNDEBUG', cjson_args,
       '-I' + meson.project_source_root() / 'include', '-I' + meson.current_source_dir() / '..',
+      '-I' + meson.project_source_root() / 'common',
       '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
     output: '@PLAINNAME@.wasm.o',
     depfile: '@PLAINNAME@.d',
   )
   engine = ['--engine', custom_target(
     input: [
-      compile_to_wasm.process(analysis_sources + view_sources + files('engine.c'),
+      compile_to_wasm.process(answer_sources + view_sources + files('engine.c'),
         preserve_path_from: meson.project_source_root()),
-      compile_to_wasm.process(files('../../../common/vocabulary.c') + common_rules, cjson_source),
+      compile_to_wasm.process(analysis_sources, cjson_source),
     ],
     output: 'engine.wasm',
     command: [wasm_cc, '-mexec-model=reactor', '-s', '-Wl,--stack-first,-z,stack-size=1048576',

@@ -5,7 +5,7 @@
 #ifndef PRESENTSCOPE_REPORT_REPORT_H
 #define PRESENTSCOPE_REPORT_REPORT_H
 
-#include "analysis/summary.h"
+#include "log/log.h"
 
 #include <cJSON.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef PRESENTSCOPE_WRITERS_MARKS_JSON_H
 #define PRESENTSCOPE_WRITERS_MARKS_JSON_H
 
-#include "analysis/segments.h"
+#include "log/segments.h"
 #include "writers/json.h"
 
 /* Adds "marks", with the changes of settings among them, if the kept range has any. */

@@ -1,6 +1,6 @@
 #include "writers/marks_text.h"
 
-#include "analysis/segments.h"
+#include "log/segments.h"
 #include "writers/paragraph.h"
 #include "writers/table.h"
 #include "writers/words.h"

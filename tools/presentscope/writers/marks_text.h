@@ -2,7 +2,7 @@
 #ifndef PRESENTSCOPE_WRITERS_MARKS_TEXT_H
 #define PRESENTSCOPE_WRITERS_MARKS_TEXT_H
 
-#include "analysis/summary.h"
+#include "log/log.h"
 
 void print_marks(const struct log *log, int label_width);
 void print_segments(const struct log *log, const struct window *window,

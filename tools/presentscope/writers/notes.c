@@ -2,7 +2,7 @@
 #include "writers/scanout.h"
 #include "writers/words.h"
 
-#include "analysis/segments.h"
+#include "log/segments.h"
 #include "writers/input_words.h"
 #include "writers/usage.h"
 

@@ -2,7 +2,7 @@
 #ifndef PRESENTSCOPE_WRITERS_TEXT_H
 #define PRESENTSCOPE_WRITERS_TEXT_H
 
-#include "analysis/summary.h"
+#include "log/log.h"
 
 void print_simulated_notice(void);
 

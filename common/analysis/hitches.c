@@ -11,7 +11,6 @@
 #include "analysis/hitches.h"
 
 #include "analysis/statistics.h"
-#include "base/support.h"
 
 #include <stdlib.h>
 
@@ -356,7 +355,7 @@ static void explain(const struct search *search, struct hitch *hitch)
 
 static void add(struct hitches *hitches, const struct hitch *hitch)
 {
-    hitches->items = grow(hitches->items, hitches->count, sizeof(*hitch));
+    hitches->items = analysis_resize(hitches->items, hitches->count + 1, sizeof(*hitch));
     hitches->items[hitches->count++] = *hitch;
 }
 
@@ -387,8 +386,8 @@ static struct hitches search_series(struct span span, bool displayed)
     struct search search = {
         .span = span,
         .displayed = displayed,
-        .intervals = allocate(span.count, sizeof(*search.intervals)),
-        .indexes = allocate(span.count, sizeof(*search.indexes)),
+        .intervals = analysis_resize(NULL, span.count, sizeof(*search.intervals)),
+        .indexes = analysis_resize(NULL, span.count, sizeof(*search.indexes)),
     };
 
     for (size_t i = 0; i < span.count; i++) {

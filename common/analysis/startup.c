@@ -1,7 +1,5 @@
 #include "analysis/startup.h"
 
-#include "base/support.h"
-
 #include <string.h>
 
 #define STARTUP_FRAMES 5

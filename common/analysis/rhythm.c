@@ -5,8 +5,6 @@
  */
 #include "analysis/rhythm.h"
 
-#include "base/support.h"
-
 #define FEWEST_BEATS 5
 #define FIRST_TRIED 4
 #define SECOND_TRIED 3
@@ -60,7 +58,7 @@ static void try_cause(struct hitches *hitches, enum ps_cause cause, struct trial
 
     for (size_t i = next_with(hitches, cause, 0); i < hitches->count;
          i = next_with(hitches, cause, i + 1)) {
-        if (count < LENGTH(members))
+        if (count < FIRST_TRIED + SECOND_TRIED)
             members[count] = i;
         count++;
     }

@@ -1,7 +1,5 @@
 #include "analysis/metrics.h"
 
-#include "base/support.h"
-
 /* Beyond half a refresh, for the clocks' error; also all the slack where no refresh is known. */
 #define TARGET_SLACK (1 * NS_PER_MS)
 

@@ -2,7 +2,6 @@
 
 #include "analysis/bound.h"
 #include "analysis/startup.h"
-#include "base/support.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -48,7 +47,7 @@ static struct rates rates_of(const struct summary *summary, bool displayed, bool
 struct rates rates_at_worst(const struct summary *summary, bool displayed, struct gaps *gaps)
 {
     /* An imported frame can have both its own time and that of the gap before it. */
-    double *times = allocate(2 * summary->span.count, sizeof(*times));
+    double *times = analysis_resize(NULL, 2 * summary->span.count, sizeof(*times));
 
     collect(summary->span, displayed ? display_interval : frame_time, times);
     struct rates rates = rates_of(summary, displayed, true, times, gaps);
@@ -155,7 +154,7 @@ void summary_init(struct summary *summary, struct span span, double lost, enum l
         summary->present_mode = last->present_mode;
     }
 
-    double *scratch = allocate(span.count, sizeof(*scratch));
+    double *scratch = analysis_resize(NULL, span.count, sizeof(*scratch));
     summary->frame_time = measure(span, frame_time, scratch);
     summary->presented = rates_of(summary, false, false, scratch, &summary->present_gaps);
     summary->latency = measure(span, latency, scratch);
@@ -184,30 +183,9 @@ void summary_init(struct summary *summary, struct span span, double lost, enum l
     summary->rhythm = find_rhythm(&summary->hitches);
     summary->usage = measure_usage(span);
 
-    scratch = allocate(span.count, sizeof(*scratch));
+    scratch = analysis_resize(NULL, span.count, sizeof(*scratch));
     summary->bound = find_bound(summary, scratch);
     free(scratch);
-}
-
-void summarise_window(struct summary *summary, const struct window *window, enum low_method method)
-{
-    static const struct frame no_frame;
-
-    if (window)
-        summary_init(summary, window->span, window->lost, method);
-    else
-        summary_init(summary, (struct span){.frames = &no_frame}, 0, method);
-}
-
-void summarise_log(struct summary *summary, const struct log *log, const struct window *window,
-                   enum low_method method)
-{
-    summarise_window(summary, window, method);
-    if (log->sampled) {
-        summary->sampled = true;
-        summary->duration = log->samples.duration;
-        summary->presented.mean = log->samples.mean_fps;
-    }
 }
 
 void summary_finish(struct summary *summary)

@@ -1,4 +1,4 @@
-#include "analysis/segments.h"
+#include "log/segments.h"
 
 #include "base/support.h"
 

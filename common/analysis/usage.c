@@ -1,7 +1,6 @@
 #include "analysis/usage.h"
 
 #include "analysis/statistics.h"
-#include "base/support.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -84,7 +83,7 @@ static void add_up_tallies(struct usage *usage, struct ps_samples tallies)
 
 static double median_load(struct ps_samples tallies, size_t offset)
 {
-    double *shares = allocate(tallies.count, sizeof(*shares));
+    double *shares = analysis_resize(NULL, tallies.count, sizeof(*shares));
     size_t count = 0;
 
     for (size_t i = 0; i < tallies.count; i++) {

@@ -1,6 +1,6 @@
 #include "analysis/statistics.h"
 
-#include "base/support.h"
+#include "analysis/frame.h"
 
 #include <math.h>
 #include <stdint.h>

@@ -1,8 +1,8 @@
 /* The stretches of a window between changes of settings. */
-#ifndef PRESENTSCOPE_ANALYSIS_SEGMENTS_H
-#define PRESENTSCOPE_ANALYSIS_SEGMENTS_H
+#ifndef PRESENTSCOPE_LOG_SEGMENTS_H
+#define PRESENTSCOPE_LOG_SEGMENTS_H
 
-#include "analysis/summary.h"
+#include "log/log.h"
 
 struct segment {
     struct span span;

@@ -2,7 +2,7 @@
 #ifndef PRESENTSCOPE_ANALYSIS_USAGE_H
 #define PRESENTSCOPE_ANALYSIS_USAGE_H
 
-#include "log/log.h"
+#include "analysis/frame.h"
 
 #include <presentscope/bound.h>
 

@@ -72,13 +72,8 @@ struct summary {
     struct usage usage;
 };
 
-/* The summary points into the span's log. A NULL window has no frames. */
+/* The summary points into the span's frames. */
 void summary_init(struct summary *summary, struct span span, double lost, enum low_method method);
-void summarise_window(struct summary *summary, const struct window *window, enum low_method method);
-
-/* Likewise, with what only the log knows: that it was sampled. */
-void summarise_log(struct summary *summary, const struct log *log, const struct window *window,
-                   enum low_method method);
 void summary_finish(struct summary *summary);
 
 /* Nothing is known to have been shown, and most frames are known not to have been. */

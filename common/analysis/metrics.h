@@ -5,7 +5,7 @@
 #ifndef PRESENTSCOPE_ANALYSIS_METRICS_H
 #define PRESENTSCOPE_ANALYSIS_METRICS_H
 
-#include "log/log.h"
+#include "analysis/frame.h"
 
 #include <presentscope/bound.h>
 

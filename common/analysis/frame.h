@@ -1,0 +1,135 @@
+/*
+ * What the analysis works on. Every number is a double in nanoseconds, and NAN when it is not
+ * known, so a formula over a missing value gives a missing value. The analysis keeps no state and
+ * uses no file or thread, so any thread may run it on frames that hold still.
+ */
+#ifndef PRESENTSCOPE_ANALYSIS_FRAME_H
+#define PRESENTSCOPE_ANALYSIS_FRAME_H
+
+#include <math.h>
+#include <presentscope/samples.h>
+#include <presentscope/vocabulary.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define NS_PER_MS 1e6
+#define NS_PER_S 1e9
+
+/*
+ * reallocarray(), as each program defines it. The command's ends it when memory runs out. The
+ * layer's returns NULL, and what needed the memory is then absent.
+ */
+void *analysis_resize(void *array, size_t count, size_t size);
+
+/* What is known of the process and the machine, beside the frames. */
+struct machine {
+    struct ps_samples samples[PS_SAMPLE_KINDS]; /* all of them, whatever range is kept */
+    bool is_translated;                         /* DXVK or vkd3d-proton presents for the game */
+    bool has_software_gpu;
+};
+
+enum field {
+    /* Instants. The stages have the values of enum ps_stage. */
+    QUEUE_END = PS_STAGE_QUEUE_END,
+    DEQUEUED = PS_STAGE_DEQUEUED,
+    PIXEL_OUT = PS_STAGE_PIXEL_OUT,
+    PIXEL_VISIBLE = PS_STAGE_PIXEL_VISIBLE,
+    WAIT_END = PS_STAGE_WAIT_END,
+    PRESENT_END, /* absent in some other tools' captures */
+    ACQUIRE_BEGIN,
+    ACQUIRE_END,
+    GPU_BEGIN,
+    GPU_END,
+    INPUT,
+    LAST_INPUT,
+    PRESS,
+    CLICK,
+    RESPONSE_TO,
+    INPUT_SAMPLE,
+    SIMULATION_BEGIN,
+    SIMULATION_END,
+    SUBMIT_BEGIN,
+    SUBMIT_END,
+    TARGET,
+    LAST_INSTANT = TARGET,
+    /* Durations and counts. */
+    FRAME_NUMBER,
+    CLOCK_ERROR,
+    INPUT_ERROR,
+    GPU_BUSY,
+    GPU_UNTIMED, /* batches that GPU_BUSY leaves out */
+    HELD,
+    LATE_HELD, /* the part of HELD just before the present */
+    WAIT_HELD,
+    PRESENT_WAIT, /* in the app's own present waits, without WAIT_HELD */
+    SYNC,
+    COMPILE,
+    COMPILE_COUNT,
+    OTHER_COMPILE,
+    OTHER_SYNC,
+    GIVEN_FRAME_TIME, /* in an imported frame that follows none: the time since the present before
+                       */
+    /* From the lines before the frame's own. */
+    REFRESH,
+    PACING_PERIOD,
+    LOST_BEFORE,
+    FIELD_COUNT,
+};
+
+/* Made by frame_init(). A copy shares `large` with the original, which alone is finished. */
+struct frame {
+    double present_begin;
+    double latency;
+    double *large;               /* the fields that do not fit in `values`, or NULL */
+    int32_t values[FIELD_COUNT]; /* see frame_get() */
+    uint32_t swapchain;          /* an index into the log's swapchains */
+    unsigned status : 2;
+    unsigned stage : 3;
+    unsigned refresh_mode : 2;
+    unsigned present_mode : 4;
+    unsigned estimate : 3; /* enum ps_estimate, or PS_ESTIMATE_COUNT for a newer one */
+    unsigned scanout : 2;
+    unsigned tearing : 2;
+    bool paced_by_sleep : 1; /* TARGET is then when its present was due, not its display */
+    bool
+        imported : 1; /* from another tool's capture, which knows nothing of start-up or of waits */
+    bool follows : 1; /* no present of its window lies between it and the frame before it */
+};
+
+/* Consecutive frames of one window. It points into a log. */
+struct span {
+    const struct frame *frames;
+    size_t count;
+    const struct machine *machine; /* or NULL */
+};
+
+/* Nearly every field fits in 32 bits, instants as offsets from present_begin. All are exact. */
+#define VALUE_ABSENT INT32_MIN
+#define VALUE_LARGE INT32_MAX
+
+void frame_init(struct frame *frame, double present_begin); /* unknown, with every field absent */
+void frame_set(struct frame *frame, enum field field, double value);
+void frame_finish(struct frame *frame);
+
+static inline double frame_get(const struct frame *frame, enum field field)
+{
+    int32_t small = frame->values[field];
+
+    if (small == VALUE_ABSENT)
+        return NAN;
+    double value = small == VALUE_LARGE ? frame->large[field] : small;
+    return field <= LAST_INSTANT ? frame->present_begin + value : value;
+}
+
+/* Whether the stage is the display itself, and not an estimate or a step before it. */
+static inline bool is_display_stage(enum ps_stage stage)
+{
+    return stage == PS_STAGE_PIXEL_OUT || stage == PS_STAGE_PIXEL_VISIBLE;
+}
+
+/* Those of a kind that cover any of this time. `machine` may be NULL. */
+struct ps_samples samples_between(const struct machine *machine, enum ps_sample_kind kind,
+                                  double from, double to);
+
+#endif
