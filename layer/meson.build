@@ -1,25 +1,48 @@
 layer_include = [project_include, include_directories('.')]
 
-layer_sources = []
-subdir('base')
-subdir('clock')
-subdir('core')
+layer_sources = files(
+  'base/folders.c', 'base/map.c', 'base/memory.c', 'base/names.c', 'base/say.c', 'base/thread.c',
+  'clock/clock.c', 'clock/fit.c',
+  'core/drain.c', 'core/hub.c', 'core/resolve.c', 'core/track.c',
+  'system/amd_metrics.c', 'system/cpu_sensors.c', 'system/drm_clients.c', 'system/files.c',
+  'system/gpu_sensors.c', 'system/live.c', 'system/monitor.c', 'system/nvml.c', 'system/pulse.c',
+  'system/quota.c', 'system/sampler.c', 'system/sensors.c', 'system/tasks.c',
+  'runtime/actions.c', 'runtime/capture_logs.c', 'runtime/captures.c', 'runtime/narrator.c', 'runtime/past.c',
+  'runtime/process.c', 'runtime/recorder.c', 'runtime/replay.c', 'runtime/runtime.c', 'runtime/snapshots.c',
+  'runtime/unpublished.c', 'runtime/worker.c',
+  'control/endpoint.c', 'control/requests.c', 'control/server.c',
+  'wayland/connection.c',
+  'x11/completion.c', 'x11/connection.c', 'x11/matcher.c', 'x11/receiver.c', 'x11/survey.c', 'x11/window.c',
+  'driver/calibrator.c', 'driver/chain.c', 'driver/device.c', 'driver/quirks.c', 'driver/surface.c',
+  'driver/swapchain.c', 'driver/words.c',
+  'gpu/gpu.c', 'gpu/submit.c', 'gpu/timeline.c', 'gpu/timers.c',
+  'stalls/ledger.c',
+  'sources/display_timing.c', 'sources/linger.c', 'sources/present_timing.c', 'sources/present_wait.c',
+  'sources/select.c', 'sources/target_clock.c', 'sources/timing_app_queue.c', 'sources/timing_queue.c',
+  'sources/timing_requests.c', 'sources/wayland.c', 'sources/x11.c', 'sources/x11_feed.c',
+  'sources/x11_witness.c',
+  'pacing/cap.c', 'pacing/deadlines.c', 'pacing/feedback.c', 'pacing/gate.c', 'pacing/grid.c',
+  'pacing/limiter.c', 'pacing/method.c', 'pacing/pacer.c',
+  'input/gamepads.c', 'input/hearing.c', 'input/hotkeys.c', 'input/input.c', 'input/journal.c',
+  'input/listener.c', 'input/marker_calls.c', 'input/markers.c', 'input/stamps.c', 'input/wayland.c',
+  'input/x11.c',
+  'image/colour.c', 'image/copier.c', 'image/format.c',
+  'watch/detector.c', 'watch/signature.c', 'watch/watcher.c',
+  'hud/canvas.c', 'hud/history.c', 'hud/hud.c', 'hud/panel.c', 'hud/view.c',
+  'hooks/device.c', 'hooks/device_plan.c', 'hooks/entry.c', 'hooks/image.c', 'hooks/instance.c',
+  'hooks/layer_settings.c', 'hooks/mode.c', 'hooks/present.c', 'hooks/present_chain.c', 'hooks/surface.c',
+  'hooks/swapchain.c', 'hooks/waits.c',
+)
 subdir('log')
-subdir('system')
-subdir('runtime')
-subdir('control')
+
+# These generate sources.
 subdir('wayland')
-subdir('x11')
 subdir('driver')
-subdir('gpu')
-subdir('stalls')
-subdir('sources')
-subdir('pacing')
-subdir('input')
-subdir('image')
-subdir('watch')
 subdir('hud')
-subdir('hooks')
+
+# The libraries themselves are the app's, found at run time.
+xcb_headers = dependency('xcb').partial_dependency(compile_args: true)
+input_headers = dependency('inputproto').partial_dependency(compile_args: true)
 
 # See base/hot.h.
 inlining = get_option('optimization') in ['2', '3'] ? ['-flto=auto', '-fno-plt'] : []

@@ -1,7 +1,6 @@
 #include "base/memory.h"
 
 #include <linux/mman.h> /* glibc before 2.35 lacks MADV_POPULATE_WRITE */
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,20 +19,4 @@ void ps_prefault(void *memory, size_t size)
     size_t into_page = (uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
     if (memory)
         madvise((char *)memory - into_page, size + into_page, MADV_POPULATE_WRITE);
-}
-
-void *ps_spare_alloc(struct ps_spare *spare)
-{
-    void *object = ps_alloc_lines(spare->size);
-    if (!object && !atomic_exchange(&spare->taken, true))
-        object = memset(spare->object, 0, spare->size);
-    return object;
-}
-
-void ps_spare_free(struct ps_spare *spare, void *object)
-{
-    if (object == spare->object)
-        atomic_store(&spare->taken, false);
-    else
-        free(object);
 }

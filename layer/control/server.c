@@ -195,7 +195,7 @@ static void leave_to_parent(void)
     running = NULL;
 }
 
-static void watch_forks(void)
+static void handle_forks(void)
 {
     pthread_atfork(NULL, NULL, leave_to_parent);
 }
@@ -233,7 +233,7 @@ void ps_control_serve(struct ps_runtime *runtime)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (!ps_choice(ps_settings_of(runtime), PS_SETTING_CONTROL))
         return;
-    pthread_once(&once, watch_forks);
+    pthread_once(&once, handle_forks);
     pthread_mutex_lock(&lock);
     if (!running)
         running = start(runtime);

@@ -15,7 +15,7 @@ struct drain {
     const struct ps_pass *pass;
     /* Read in this order, so that a present is in one of them, and in the last if in two. */
     bool closed;
-    uint64_t newest_ticket, tally, head;
+    uint64_t newest_ticket, lost, head;
 
     int64_t now_ns;
     uint64_t overdue_ticket; /* frames up to this one are published with whatever is known */
@@ -187,9 +187,9 @@ static enum ps_track_state drain_frame(struct drain *drain, uint64_t position)
     return PS_TRACK_FINISHED;
 }
 
-static void publish_tally(const struct drain *drain, uint64_t tally)
+static void publish_lost(const struct drain *drain, uint64_t lost)
 {
-    struct ps_loss loss = {PS_PAIR_HIGH(tally), PS_PAIR_LOW(tally),
+    struct ps_loss loss = {PS_PAIR_HIGH(lost), PS_PAIR_LOW(lost),
                            drain->track->events ? "presents came faster than they could be resolved"
                                                 : "there was no memory to keep them"};
     PUBLISH(drain, loss, &loss);
@@ -206,7 +206,7 @@ static enum ps_track_state drain_events(struct drain *drain)
             state = drain_frame(drain, position);
             break;
         case PS_EVENT_LOSS:
-            publish_tally(drain, event->tally);
+            publish_lost(drain, event->lost);
             break;
         case PS_EVENT_REFRESH:
             track->stream.refresh = event->refresh;
@@ -236,9 +236,9 @@ static bool has_present_under_way(const struct drain *drain)
 static void drain_the_rest(struct drain *drain)
 {
     struct ps_track *track = drain->track;
-    uint64_t tally = drain->tally;
-    if (tally && atomic_compare_exchange_strong(&track->tally, &tally, 0))
-        publish_tally(drain, tally);
+    uint64_t lost = drain->lost;
+    if (lost && atomic_compare_exchange_strong(&track->lost, &lost, 0))
+        publish_lost(drain, lost);
 
     bool is_last = drain->overdue_ticket == UINT64_MAX;
     struct ps_loss loss = {PS_PAIR_HIGH(drain->newest_ticket), 1,
@@ -253,17 +253,17 @@ static void drain_the_rest(struct drain *drain)
 static uint32_t oldest_unpublished_capture(const struct drain *drain)
 {
     const struct ps_track *track = drain->track;
-    uint64_t tally = atomic_load(&track->tally), head = atomic_load(&track->head);
+    uint64_t lost = atomic_load(&track->lost), head = atomic_load(&track->head);
     for (uint64_t position = atomic_load(&track->tail); position < head; position++) {
         const struct ps_event *event = ps_track_event(track, position);
         if (event->kind == PS_EVENT_LOSS)
-            return PS_PAIR_HIGH(event->tally);
+            return PS_PAIR_HIGH(event->lost);
         if (event->kind == PS_EVENT_FRAME && event->frame.capture)
             return event->frame.capture;
     }
     if (has_present_under_way(drain))
         return PS_PAIR_HIGH(drain->newest_ticket);
-    return tally ? PS_PAIR_HIGH(tally) : PS_NO_CAPTURE;
+    return lost ? PS_PAIR_HIGH(lost) : PS_NO_CAPTURE;
 }
 
 /* Returns the newest calibration. The app holds the lock only while it retires the swapchain. */
@@ -309,7 +309,7 @@ struct ps_drained ps_drain(struct ps_track *track, const struct ps_pass *pass)
     struct drain drain = {.track = track, .pass = pass, .now_ns = ps_now()};
     drain.closed = atomic_load(&track->closed);
     drain.newest_ticket = atomic_load(&track->newest_ticket);
-    drain.tally = atomic_load(&track->tally);
+    drain.lost = atomic_load(&track->lost);
     drain.head = atomic_load(&track->head);
     PS_ASSERT(drain.head - atomic_load(&track->tail) <= PS_TRACK_EVENTS);
     find_overdue(&drain);

@@ -70,7 +70,7 @@ struct ps_stream {
 };
 
 /* Where a present stands among the device's GPU batches, which are numbered from 1. */
-struct ps_gpu_mark {
+struct ps_batch_range {
     uint64_t last_batch;     /* the batch whose end makes the image ready */
     uint64_t previous_batch; /* the same for the frame before */
     uint32_t untimed;
@@ -100,7 +100,7 @@ struct ps_frame {
     int64_t late_held_ns;       /* the part of `held_ns` that came just before this present */
     const char *untimed_reason; /* set when no report will come */
     const char *result;         /* the name of any result but plain success */
-    struct ps_gpu_mark gpu;
+    struct ps_batch_range gpu;
     int64_t marker_ns[PS_MARKER_COUNT];
     uint32_t capture;    /* the capture that it belongs to, counted from 1, or 0 */
     uint8_t mode;        /* enum ps_present_mode */

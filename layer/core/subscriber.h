@@ -1,7 +1,7 @@
 /*
- * A listener to resolved frames. Every call comes from the worker, with no lock held, and in order
- * for each swapchain. A subscriber never waits and cannot refuse a frame: one that falls behind
- * deals with that alone. What it is shown is valid only during the call.
+ * One who is shown resolved frames. Every call comes from the worker, with no lock held, and in
+ * order for each swapchain. A subscriber never waits and cannot refuse a frame: one that falls
+ * behind deals with that alone. What it is shown is valid only during the call.
  */
 #ifndef PS_CORE_SUBSCRIBER_H
 #define PS_CORE_SUBSCRIBER_H
@@ -10,7 +10,7 @@
 #include "core/frame.h"
 #include "core/note.h"
 
-/* The first member of the listener's own structure. */
+/* The first member of the subscriber's own structure. */
 struct ps_subscriber {
     const struct ps_subscriber_ops *ops;
     struct ps_subscriber *next;
@@ -27,10 +27,10 @@ struct ps_subscriber_ops {
     void (*calibration)(struct ps_subscriber *subscriber, const struct ps_stream *stream,
                         const struct ps_calibration *calibration);
 
-    /* The last call about this swapchain. One that listens to it alone may free itself here. */
+    /* The last call about this swapchain. One that subscribes to it alone may free itself here. */
     void (*stream_ended)(struct ps_subscriber *subscriber, const struct ps_stream *stream);
 
-    /* Only to those that listen to every swapchain. It may come before frames that are older. */
+    /* Only to those that subscribe to every swapchain. It may come before frames that are older. */
     void (*note)(struct ps_subscriber *subscriber, const struct ps_note *note);
 };
 

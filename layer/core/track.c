@@ -5,9 +5,6 @@
 
 #include <stdlib.h>
 
-static struct ps_track spare_track;
-static struct ps_spare spare = {.object = &spare_track, .size = sizeof(spare_track)};
-
 static void free_rings(struct ps_track *track)
 {
     free(track->events);
@@ -22,7 +19,7 @@ static void free_rings(struct ps_track *track)
 
 struct ps_track *ps_track_create(bool with_stalls)
 {
-    struct ps_track *track = ps_spare_alloc(&spare);
+    struct ps_track *track = ps_alloc_lines(sizeof(*track));
     if (!track)
         return NULL;
     pthread_mutex_init(&track->lock, NULL);
@@ -54,7 +51,7 @@ void ps_track_destroy(struct ps_track *track)
 {
     free_rings(track);
     pthread_mutex_destroy(&track->lock);
-    ps_spare_free(&spare, track);
+    free(track);
 }
 
 static bool holds_fewer_than(struct ps_track *track, uint64_t most)
@@ -72,37 +69,37 @@ static bool has_room_for_change(struct ps_track *track)
     return holds_fewer_than(track, PS_TRACK_EVENTS - 1);
 }
 
-/* Puts the tally in its place among the frames, unless the worker has taken it. */
-PS_ASIDE static void push_tally(struct ps_track *track)
+/* Puts the count of lost presents in its place among the frames, unless the worker has taken it. */
+PS_ASIDE static void push_lost(struct ps_track *track)
 {
     if (!has_room_for_change(track))
         return;
-    struct ps_event event = {.kind = PS_EVENT_LOSS, .tally = atomic_exchange(&track->tally, 0)};
-    if (event.tally)
+    struct ps_event event = {.kind = PS_EVENT_LOSS, .lost = atomic_exchange(&track->lost, 0)};
+    if (event.lost)
         ps_track_push_change(track, &event);
-    track->has_tallied = false;
+    track->has_lost = false;
 }
 
-PS_ASIDE static void add_to_tally(struct ps_track *track, uint32_t capture)
+PS_ASIDE static void count_lost(struct ps_track *track, uint32_t capture)
 {
-    if (PS_PAIR_HIGH(atomic_load(&track->tally)) != capture)
-        push_tally(track);
-    uint64_t tally = atomic_load(&track->tally);
-    while (!atomic_compare_exchange_weak(&track->tally, &tally,
-                                         PS_PAIR(capture, PS_PAIR_LOW(tally) + 1)))
+    if (PS_PAIR_HIGH(atomic_load(&track->lost)) != capture)
+        push_lost(track);
+    uint64_t lost = atomic_load(&track->lost);
+    while (
+        !atomic_compare_exchange_weak(&track->lost, &lost, PS_PAIR(capture, PS_PAIR_LOW(lost) + 1)))
         continue;
-    track->has_tallied = true;
+    track->has_lost = true;
 }
 
 uint64_t ps_track_take_ticket(struct ps_track *track, uint32_t capture)
 {
     if (PS_RARELY(!holds_fewer_than(track, PS_TRACK_FRAMES))) {
         if (capture)
-            add_to_tally(track, capture);
+            count_lost(track, capture);
         return 0;
     }
-    if (PS_RARELY(track->has_tallied))
-        push_tally(track);
+    if (PS_RARELY(track->has_lost))
+        push_lost(track);
     /* The frame's place is fetched while the driver presents. */
     PS_PREFETCH(ps_track_event(track, atomic_load_explicit(&track->head, memory_order_relaxed)),
                 PS_LINES(sizeof(struct ps_event)) + 1);

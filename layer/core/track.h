@@ -45,7 +45,7 @@ struct ps_event {
     enum ps_event_kind kind;
     union {
         struct ps_frame frame;
-        uint64_t tally;
+        uint64_t lost;
         struct ps_refresh refresh;
         struct ps_pacing pacing;
         struct {
@@ -86,7 +86,7 @@ struct ps_gpu_feed {
     /* Reads finished batches, and returns the newest calibration. */
     struct ps_calibration (*poll)(struct ps_gpu *gpu);
     /* Returns false while the result may still change. */
-    bool (*work)(struct ps_gpu *gpu, const struct ps_gpu_mark *mark, struct ps_gpu_work *work);
+    bool (*work)(struct ps_gpu *gpu, const struct ps_batch_range *range, struct ps_gpu_work *work);
     void (*release)(struct ps_gpu *gpu);
 };
 
@@ -100,15 +100,15 @@ struct ps_track {
     const char *silence_reason; /* if set, the likely reason when no report at all has come */
     struct ps_gpu_feed gpu_feed;
     struct ps_annotator *annotators;
-    struct ps_subscriber *subscribers; /* those that listen to this swapchain alone */
+    struct ps_subscriber *subscribers; /* those that subscribe to this swapchain alone */
 
     /* Written by the presenting thread. */
     alignas(PS_CACHE_LINE) _Atomic uint64_t head;
     _Atomic uint64_t newest_ticket; /* a pair: its capture, and the ticket */
-    _Atomic uint64_t tally;         /* a pair: a capture, and its presents without a ticket */
+    _Atomic uint64_t lost;          /* a pair: a capture, and its presents without a ticket */
     _Atomic int64_t patience_ns;
     uint64_t tickets, known_tail;
-    bool has_tallied;
+    bool has_lost;
 
     /* Written by the worker and the source. */
     alignas(PS_CACHE_LINE) _Atomic uint64_t tail;

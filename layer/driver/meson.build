@@ -3,13 +3,3 @@ layer_sources += custom_target(
   output: 'struct_sizes.inc',
   command: [python, '@INPUT@', '@OUTPUT@'],
 )
-
-layer_sources += files(
-  'calibrator.c',
-  'chain.c',
-  'quirks.c',
-  'records.c',
-  'surface.c',
-  'swapchain.c',
-  'words.c',
-)

@@ -7,7 +7,7 @@
 void ps_surface_free(void *surface)
 {
     if (surface)
-        ps_x11_drop(((struct ps_surface *)surface)->x11_listener);
+        ps_x11_drop(((struct ps_surface *)surface)->x11_receiver);
     free(surface);
 }
 

@@ -3,7 +3,7 @@
 #define PS_DRIVER_SURFACE_H
 
 #include "driver/device.h"
-#include "x11/listener.h"
+#include "x11/receiver.h"
 
 struct ps_surface {
     enum ps_native_surface kind;
@@ -13,8 +13,8 @@ struct ps_surface {
     _Atomic uint64_t last_presented; /* a PS_PAIR: its latest present's capture and swapchain */
 
     /* These belong to the thread that creates a swapchain for the surface. */
-    struct ps_x11_listener *x11_listener; /* NULL while no source needs it */
-    struct ps_x11_survey x11_survey;      /* as it was when the latest listener began */
+    struct ps_x11_receiver *x11_receiver; /* NULL while no source needs it */
+    struct ps_x11_survey x11_survey;      /* as it was when the latest receiver began */
     const char *x11_fault;                /* why the latest could not begin */
     int64_t x11_retry_ns;
 };

@@ -52,11 +52,11 @@ struct ps_swapchain {
     VkSwapchainKHR handle;
     bool retired;
     bool is_outdated;        /* an acquire has said so */
-    bool is_listened_to;     /* its source hears the X server's events */
+    bool is_received;        /* its source hears the X server's events */
     uint32_t unheard_window; /* its X11 window, if not */
 
     /* The rest of the optional features' own state, which lives as long as this record. */
-    struct ps_gpu_mark gpu;
+    struct ps_batch_range gpu;
     struct ps_pacer *pacer;
     struct ps_stall_cursor *stalls;
     struct ps_hud *hud;

@@ -57,10 +57,10 @@ static void release(struct ps_gpu *gpu)
     }
 }
 
-PS_ASIDE void ps_gpu_start_frames(struct ps_gpu *gpu, struct ps_gpu_mark *mark)
+PS_ASIDE void ps_gpu_start_frames(struct ps_gpu *gpu, struct ps_batch_range *range)
 {
     pthread_mutex_lock(&gpu->submit_lock);
-    mark->last_batch = gpu->batch_count;
+    range->last_batch = gpu->batch_count;
     pthread_mutex_unlock(&gpu->submit_lock);
 }
 
@@ -73,9 +73,9 @@ static uint64_t batch_that_signalled_locked(const struct ps_gpu *gpu, VkSemaphor
     return 0;
 }
 
-PS_ASIDE struct ps_gpu_mark ps_gpu_end_frame(struct ps_gpu *gpu, struct ps_gpu_mark *mark,
-                                             const struct ps_queue *queue,
-                                             const VkPresentInfoKHR *info, bool captured)
+PS_ASIDE struct ps_batch_range ps_gpu_end_frame(struct ps_gpu *gpu, struct ps_batch_range *range,
+                                                const struct ps_queue *queue,
+                                                const VkPresentInfoKHR *info, bool captured)
 {
     uint64_t last = 0;
     pthread_mutex_lock(&gpu->submit_lock);
@@ -88,8 +88,8 @@ PS_ASIDE struct ps_gpu_mark ps_gpu_end_frame(struct ps_gpu *gpu, struct ps_gpu_m
     pthread_mutex_unlock(&gpu->submit_lock);
 
     atomic_store(&gpu->capturing, captured);
-    *mark = (struct ps_gpu_mark){last, mark->last_batch, atomic_exchange(&gpu->untimed, 0)};
-    return *mark;
+    *range = (struct ps_batch_range){last, range->last_batch, atomic_exchange(&gpu->untimed, 0)};
+    return *range;
 }
 
 static void take_batch(void *context, const struct ps_timer *timer, const uint64_t *ticks)
@@ -134,10 +134,11 @@ static struct ps_calibration read_finished(struct ps_gpu *gpu)
     return newest;
 }
 
-static bool find_work(struct ps_gpu *gpu, const struct ps_gpu_mark *mark, struct ps_gpu_work *work)
+static bool find_work(struct ps_gpu *gpu, const struct ps_batch_range *range,
+                      struct ps_gpu_work *work)
 {
     pthread_mutex_lock(&gpu->read_lock);
-    bool is_found = ps_timeline_frame(&gpu->timeline, mark, work);
+    bool is_found = ps_timeline_frame(&gpu->timeline, range, work);
     bool is_final = (is_found && work->span.end_ns <= gpu->read_through_ns) || !gpu->device;
     pthread_mutex_unlock(&gpu->read_lock);
     return is_final;

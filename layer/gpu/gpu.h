@@ -48,10 +48,10 @@ void ps_gpu_close(struct ps_gpu *gpu);
 struct ps_gpu_feed ps_gpu_add_swapchain(struct ps_gpu *gpu);
 void ps_gpu_drop_swapchain(struct ps_gpu *gpu);
 
-/* At a swapchain's first acquire, and at each of its presents. `mark` is the swapchain's. */
-void ps_gpu_start_frames(struct ps_gpu *gpu, struct ps_gpu_mark *mark);
-struct ps_gpu_mark ps_gpu_end_frame(struct ps_gpu *gpu, struct ps_gpu_mark *mark,
-                                    const struct ps_queue *queue, const VkPresentInfoKHR *info,
-                                    bool captured);
+/* At a swapchain's first acquire, and at each of its presents. `range` is the swapchain's. */
+void ps_gpu_start_frames(struct ps_gpu *gpu, struct ps_batch_range *range);
+struct ps_batch_range ps_gpu_end_frame(struct ps_gpu *gpu, struct ps_batch_range *range,
+                                       const struct ps_queue *queue, const VkPresentInfoKHR *info,
+                                       bool captured);
 
 #endif

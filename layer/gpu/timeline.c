@@ -46,12 +46,12 @@ static void sum_up(const struct ps_span *spans, size_t count, struct ps_gpu_work
     }
 }
 
-static size_t gather(struct ps_timeline *timeline, const struct ps_gpu_mark *mark,
+static size_t gather(struct ps_timeline *timeline, const struct ps_batch_range *range,
                      struct ps_gpu_work *work)
 {
-    const struct ps_batch *last = find_timed(timeline, mark->last_batch);
-    const struct ps_batch *previous = find_timed(timeline, mark->previous_batch);
-    uint64_t number = mark->previous_batch + 1;
+    const struct ps_batch *last = find_timed(timeline, range->last_batch);
+    const struct ps_batch *previous = find_timed(timeline, range->previous_batch);
+    uint64_t number = range->previous_batch + 1;
     size_t count = 0;
     if (previous)
         number = number > LOOK_BACK ? number - LOOK_BACK : 1;
@@ -68,26 +68,26 @@ static size_t gather(struct ps_timeline *timeline, const struct ps_gpu_mark *mar
     return count;
 }
 
-bool ps_timeline_frame(struct ps_timeline *timeline, const struct ps_gpu_mark *mark,
+bool ps_timeline_frame(struct ps_timeline *timeline, const struct ps_batch_range *range,
                        struct ps_gpu_work *work)
 {
     *work = (struct ps_gpu_work){.reason = "no GPU work was timed for it"};
-    if (mark->last_batch == 0 || mark->last_batch == mark->previous_batch)
+    if (range->last_batch == 0 || range->last_batch == range->previous_batch)
         return true;
-    if (timeline->newest > mark->previous_batch + PS_TIMELINE_BATCHES) {
+    if (timeline->newest > range->previous_batch + PS_TIMELINE_BATCHES) {
         work->reason = "its batches had made way for newer ones";
         return true;
     }
-    if (timeline->batches[mark->last_batch % PS_TIMELINE_BATCHES].number < mark->last_batch) {
+    if (timeline->batches[range->last_batch % PS_TIMELINE_BATCHES].number < range->last_batch) {
         work->reason = "its GPU work had not finished";
         return false;
     }
-    if (!find_timed(timeline, mark->last_batch)) {
+    if (!find_timed(timeline, range->last_batch)) {
         work->reason = "its timestamps could not be read or calibrated";
         return true;
     }
 
-    size_t count = gather(timeline, mark, work);
+    size_t count = gather(timeline, range, work);
     if (count) {
         work->reason = NULL;
         sum_up(timeline->scratch, count, work);

@@ -33,7 +33,7 @@ struct ps_timeline {
 void ps_timeline_add(struct ps_timeline *timeline, const struct ps_batch *batch);
 
 /* Returns false, with a reason in `work`, while the frame's last batch has yet to be added. */
-bool ps_timeline_frame(struct ps_timeline *timeline, const struct ps_gpu_mark *mark,
+bool ps_timeline_frame(struct ps_timeline *timeline, const struct ps_batch_range *range,
                        struct ps_gpu_work *work);
 
 #endif

@@ -12,9 +12,6 @@
 
 #include <stdio.h>
 
-static struct ps_device spare_device;
-static struct ps_spare spare = {.object = &spare_device, .size = sizeof(spare_device)};
-
 static VkLayerDeviceCreateInfo *find_loader_info(const VkDeviceCreateInfo *info,
                                                  VkLayerFunction function)
 {
@@ -147,7 +144,7 @@ static void release(struct ps_device *device, const VkAllocationCallbacks *alloc
     free(device->stalls);
     free(device->markers);
     free(device->gate);
-    ps_spare_free(&spare, device);
+    free(device);
 }
 
 VkResult VKAPI_CALL ps_CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
@@ -161,7 +158,7 @@ VkResult VKAPI_CALL ps_CreateDevice(VkPhysicalDevice physical, const VkDeviceCre
     PFN_vkCreateDevice create =
         (PFN_vkCreateDevice)ours->pfnNextGetInstanceProcAddr(instance->handle, "vkCreateDevice");
 
-    struct ps_device *device = ps_spare_alloc(&spare);
+    struct ps_device *device = ps_alloc_lines(sizeof(*device));
     if (!device)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     device->instance = instance;
@@ -178,7 +175,7 @@ VkResult VKAPI_CALL ps_CreateDevice(VkPhysicalDevice physical, const VkDeviceCre
     link->u.pLayerInfo = ours->pNext;
     VkResult result = created ? VK_SUCCESS : create(physical, info, allocator, handle);
     if (result != VK_SUCCESS) {
-        ps_spare_free(&spare, device);
+        free(device);
         return result;
     }
 

@@ -9,9 +9,6 @@
 
 #include <vulkan/vk_layer.h>
 
-static struct ps_instance spare_instance;
-static struct ps_spare spare = {.object = &spare_instance, .size = sizeof(spare_instance)};
-
 /* The one structure that the loader means each layer to write to. */
 static VkLayerInstanceCreateInfo *find_link(const VkInstanceCreateInfo *info)
 {
@@ -64,7 +61,7 @@ VkResult VKAPI_CALL ps_CreateInstance(const VkInstanceCreateInfo *info,
     PFN_vkGetInstanceProcAddr next = ours->pfnNextGetInstanceProcAddr;
     PFN_vkCreateInstance create = (PFN_vkCreateInstance)next(NULL, "vkCreateInstance");
 
-    struct ps_instance *instance = ps_spare_alloc(&spare);
+    struct ps_instance *instance = ps_alloc_lines(sizeof(*instance));
     if (!instance)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     /* The loader overlooks this variable when the layer is asked for by name. */
@@ -97,7 +94,7 @@ VkResult VKAPI_CALL ps_CreateInstance(const VkInstanceCreateInfo *info,
         instance->vk.DestroyInstance(*handle, allocator);
         result = VK_ERROR_OUT_OF_HOST_MEMORY;
     }
-    ps_spare_free(&spare, instance);
+    free(instance);
     return result;
 }
 
@@ -109,5 +106,5 @@ void VKAPI_CALL ps_DestroyInstance(VkInstance handle, const VkAllocationCallback
         return;
     instance->vk.DestroyInstance(handle, allocator);
     ps_map_finish(&instance->surfaces, ps_surface_free);
-    ps_spare_free(&spare, instance);
+    free(instance);
 }

@@ -15,6 +15,7 @@
 #include "system/monitor.h"
 
 #include <alloca.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* One allocation, so that a swapchain has all of these or none. */
@@ -23,9 +24,6 @@ struct parts {
     struct ps_stall_cursor stalls;
     struct ps_pacer pacer;
 };
-
-static struct parts spare_parts;
-static struct ps_spare spare = {.object = &spare_parts, .size = sizeof(spare_parts)};
 
 struct creation {
     struct ps_swapchain_setup setup;
@@ -81,7 +79,7 @@ void ps_swapchain_forget(void *record)
     ps_copier_destroy(ps_image_stop(swapchain));
     if (!swapchain->setup.device->runtime->is_inherited)
         close_track(swapchain);
-    ps_spare_free(&spare, swapchain);
+    free(swapchain);
 }
 
 static void describe(struct ps_swapchain *swapchain, const VkSwapchainCreateInfoKHR *app_info)
@@ -102,7 +100,7 @@ static void describe(struct ps_swapchain *swapchain, const VkSwapchainCreateInfo
 /* Returns NULL when out of memory. */
 static struct ps_swapchain *add_record(struct ps_device *device, VkSwapchainKHR handle)
 {
-    struct parts *parts = ps_spare_alloc(&spare);
+    struct parts *parts = ps_alloc_lines(sizeof(*parts));
     struct ps_track *track = parts ? ps_track_create(device->stalls != NULL) : NULL;
     if (track) {
         parts->swapchain = (struct ps_swapchain){
@@ -112,7 +110,7 @@ static struct ps_swapchain *add_record(struct ps_device *device, VkSwapchainKHR 
         ps_track_destroy(track);
     }
     ps_warn_out_of_memory();
-    ps_spare_free(&spare, parts);
+    free(parts);
     return NULL;
 }
 
@@ -157,8 +155,8 @@ static void remember(const struct ps_swapchain_setup *setup,
 
     struct ps_app_names names;
     ps_app_names_init(&names, device->instance->app_title, device->instance->engine);
-    ps_process_watch_exit();
-    ps_linger_watch_exit();
+    ps_process_handle_exit();
+    ps_linger_handle_exit();
     track->stream.facts.create_begin_ns = begin_ns;
     track->stream.facts.create_end_ns = ps_now();
     ps_runtime_adopt(device->runtime, track, &names);

@@ -12,7 +12,8 @@ static const uint8_t inks[PS_INKS][3] = {
     [PS_INK_RED] = {255, 80, 80},
 };
 
-void ps_fill(const struct ps_canvas *canvas, int x, int y, int width, int height, uint8_t shade)
+void ps_fill_rectangle(const struct ps_canvas *canvas, int x, int y, int width, int height,
+                       uint8_t shade)
 {
     int left = (int)ps_max(x, 0), right = (int)ps_min(x + width, canvas->width);
     int bottom = (int)ps_min(y + height, canvas->height);

@@ -33,7 +33,8 @@ struct ps_palette {
     size_t pixel_bytes;
 };
 
-void ps_fill(const struct ps_canvas *canvas, int x, int y, int width, int height, uint8_t shade);
+void ps_fill_rectangle(const struct ps_canvas *canvas, int x, int y, int width, int height,
+                       uint8_t shade);
 void ps_draw_disc(const struct ps_canvas *canvas, int x, int y, int diameter, enum ps_ink ink);
 
 /* Text is UTF-8, in which all but printable ASCII shows as "?". Returns where the pen ends. */

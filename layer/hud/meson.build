@@ -16,11 +16,3 @@ layer_sources += custom_target(
   output: 'fonts.c',
   command: [find_program('/usr/bin/python3', 'python3'), '@INPUT@', '@OUTPUT@'],
 )
-
-layer_sources += files(
-  'canvas.c',
-  'history.c',
-  'hud.c',
-  'panel.c',
-  'view.c',
-)

@@ -48,7 +48,7 @@ struct ps_panel ps_panel_for(VkExtent2D image)
 /* Returns the top of the new strip. */
 static int clear_strip(struct pen *pen, int height)
 {
-    ps_fill(pen->canvas, 0, pen->y, pen->canvas->width, height, PS_BACKGROUND);
+    ps_fill_rectangle(pen->canvas, 0, pen->y, pen->canvas->width, height, PS_BACKGROUND);
     pen->y += height;
     return pen->y - height;
 }
@@ -117,12 +117,12 @@ static void draw_graph(struct pen *pen, const struct ps_graph *graph)
         int x = pen->left + from * width / PS_GRAPH_SLICES;
         int breadth = pen->left + to * width / PS_GRAPH_SLICES - x;
         enum ps_ink ink = is_hitch ? PS_INK_AMBER : PS_INK_GREEN;
-        ps_fill(pen->canvas, x, top, breadth, height - bar,
-                is_hitch ? PS_SHADE(ink, 4) : PS_SHADE(PS_INK_GREY, 1));
-        ps_fill(pen->canvas, x, top + height - bar, breadth, bar,
-                is_hitch ? PS_SOLID(ink) : PS_SHADE(ink, 5));
-        ps_fill(pen->canvas, x, top + height - bar, breadth, bar < stroke ? bar : stroke,
-                PS_SOLID(ink));
+        ps_fill_rectangle(pen->canvas, x, top, breadth, height - bar,
+                          is_hitch ? PS_SHADE(ink, 4) : PS_SHADE(PS_INK_GREY, 1));
+        ps_fill_rectangle(pen->canvas, x, top + height - bar, breadth, bar,
+                          is_hitch ? PS_SOLID(ink) : PS_SHADE(ink, 5));
+        ps_fill_rectangle(pen->canvas, x, top + height - bar, breadth, bar < stroke ? bar : stroke,
+                          PS_SOLID(ink));
     }
 }
 

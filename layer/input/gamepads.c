@@ -43,25 +43,26 @@ static bool is_gamepad(const char *root, const char *name)
     return is_read && has_any(bitmap, BTN_JOYSTICK, BTN_THUMBR) && !has_any(bitmap, KEY_Q, KEY_P);
 }
 
-static void watch(const struct ps_gamepads *gamepads, struct ps_watched_file *file, int descriptor)
+static void start_polling(const struct ps_gamepads *gamepads, struct ps_polled_file *file,
+                          int descriptor)
 {
-    *file = (struct ps_watched_file){descriptor, ps_identify(descriptor)};
+    *file = (struct ps_polled_file){descriptor, ps_identify(descriptor)};
     epoll_ctl(gamepads->epoll, EPOLL_CTL_ADD, descriptor, &(struct epoll_event){.events = EPOLLIN});
 }
 
-static bool is_open(const struct ps_watched_file *file)
+static bool is_open(const struct ps_polled_file *file)
 {
     return file->identity.inode && ps_is_still(file->descriptor, file->identity);
 }
 
-static void forget(const struct ps_gamepads *gamepads, struct ps_watched_file *file)
+static void forget(const struct ps_gamepads *gamepads, struct ps_polled_file *file)
 {
     if (is_open(file)) {
         /* Closing would not do that while a forked child has a copy. */
         epoll_ctl(gamepads->epoll, EPOLL_CTL_DEL, file->descriptor, NULL);
         close(file->descriptor);
     }
-    *file = (struct ps_watched_file){0};
+    *file = (struct ps_polled_file){0};
 }
 
 static void add_device(struct ps_gamepads *gamepads, int folder, const char *name)
@@ -69,7 +70,7 @@ static void add_device(struct ps_gamepads *gamepads, int folder, const char *nam
     struct stat status;
     if (fstatat(folder, name, &status, 0) != 0)
         return;
-    struct ps_watched_file *unused = NULL;
+    struct ps_polled_file *unused = NULL;
     for (int i = 0; i < PS_MOST_GAMEPADS; i++) {
         if (gamepads->devices[i].identity.inode == status.st_ino)
             return;
@@ -81,7 +82,7 @@ static void add_device(struct ps_gamepads *gamepads, int folder, const char *nam
     if (descriptor < 0)
         return;
     ioctl(descriptor, EVIOCSCLOCKID, &(int){CLOCK_MONOTONIC});
-    watch(gamepads, unused, descriptor);
+    start_polling(gamepads, unused, descriptor);
 }
 
 static void scan(struct ps_gamepads *gamepads)
@@ -105,8 +106,8 @@ void ps_gamepads_open(struct ps_gamepads *gamepads, const char *root, int epoll,
 {
     *gamepads = (struct ps_gamepads){.hearing = hearing, .root = root, .epoll = epoll};
     ps_arrival_advance(&gamepads->arrival);
-    watch(gamepads, &gamepads->folder,
-          ps_above_standard_streams(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)));
+    start_polling(gamepads, &gamepads->folder,
+                  ps_above_standard_streams(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)));
     scan(gamepads);
 }
 
@@ -148,7 +149,7 @@ void ps_gamepads_read(struct ps_gamepads *gamepads)
 {
     ps_arrival_advance(&gamepads->arrival);
     for (int i = 0; i < PS_MOST_GAMEPADS; i++) {
-        struct ps_watched_file *device = &gamepads->devices[i];
+        struct ps_polled_file *device = &gamepads->devices[i];
         if (!is_open(device) || !read_device(gamepads, device->descriptor))
             forget(gamepads, device);
     }

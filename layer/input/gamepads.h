@@ -11,7 +11,7 @@
 
 #define PS_MOST_GAMEPADS 16
 
-struct ps_watched_file {
+struct ps_polled_file {
     int descriptor;
     struct ps_identity identity; /* empty while closed */
 };
@@ -21,8 +21,8 @@ struct ps_gamepads {
     struct ps_arrival arrival;
     const char *root;
     int epoll;
-    struct ps_watched_file folder; /* an inotify descriptor, for gamepads that are plugged in */
-    struct ps_watched_file devices[PS_MOST_GAMEPADS];
+    struct ps_polled_file folder; /* an inotify descriptor, for gamepads that are plugged in */
+    struct ps_polled_file devices[PS_MOST_GAMEPADS];
 };
 
 /* `root` is put before /dev and /sys. The descriptors to wait for are added to `epoll`. */

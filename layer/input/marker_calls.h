@@ -1,6 +1,6 @@
 /*
  * The calls through which an app gives latency markers: those of VK_NV_low_latency2 and
- * VK_AMD_anti_lag, which we watch and pass on, and those of presentscope/markers.h. Any thread.
+ * VK_AMD_anti_lag, which we note and pass on, and those of presentscope/markers.h. Any thread.
  */
 #ifndef PS_INPUT_MARKER_CALLS_H
 #define PS_INPUT_MARKER_CALLS_H

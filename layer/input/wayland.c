@@ -20,7 +20,7 @@
  * 8,000 times a second.
  */
 #define BACKLOG_BYTES 1024
-#define POINTER_WATCH_NS (10 * PS_MS)
+#define POINTER_POLL_NS (10 * PS_MS)
 #define IDLE_NS (200 * PS_MS)
 #define LONGEST_READ_NS (500 * PS_MS)
 
@@ -450,5 +450,5 @@ int64_t ps_wayland_input_tend(struct ps_wayland_input *input)
     bool has_read =
         is_live && look_at_socket(input) && ps_wayland_read(connection, connection->queue, 0);
     pthread_mutex_unlock(&input->reading);
-    return has_read ? 0 : has_pointer ? POINTER_WATCH_NS : IDLE_NS;
+    return has_read ? 0 : has_pointer ? POINTER_POLL_NS : IDLE_NS;
 }

@@ -33,7 +33,7 @@ static xcb_window_t top_of(struct ps_x11_input *input, xcb_window_t window)
 }
 
 /* Any number of clients can select these, and none of them passes on to a parent window. */
-static void watch(const struct ps_x11_input *input, xcb_window_t window, bool is_wanted)
+static void select_events(const struct ps_x11_input *input, xcb_window_t window, bool is_wanted)
 {
     struct {
         xcb_change_window_attributes_request_t header;
@@ -49,11 +49,11 @@ static void watch(const struct ps_x11_input *input, xcb_window_t window, bool is
 
 static void survey(struct ps_x11_input *input)
 {
-    /* A window manager may adopt the window between the question and the watch. */
+    /* A window manager may adopt the window between the question and the selection. */
     for (xcb_window_t top; (top = top_of(input, input->window)) != input->top; input->top = top) {
-        watch(input, input->top, false);
-        watch(input, input->window, true);
-        watch(input, top, true);
+        select_events(input, input->top, false);
+        select_events(input, input->window, true);
+        select_events(input, top, true);
     }
     xcb_get_input_focus_reply_t *focus =
         ASK(input, NULL, XCB_GET_INPUT_FOCUS, (xcb_get_input_focus_request_t){0});

@@ -66,18 +66,18 @@ static void follow_settings(struct ps_cap *cap, const struct ps_present *present
 
 static void check_results(struct ps_cap *cap)
 {
-    enum ps_verdict verdict = cap->grid.has_run_ahead
-                                  ? PS_RATE_TOO_HIGH
-                                  : ps_watch_verdict(cap->watch, cap->pacing.attempt);
-    if (verdict == PS_RATE_HELD || cap->pacing.method >= PS_PACE_SLEEP)
+    enum ps_rate_finding finding = cap->grid.has_run_ahead
+                                       ? PS_RATE_TOO_HIGH
+                                       : ps_feedback_finding(cap->feedback, cap->pacing.attempt);
+    if (finding == PS_RATE_HELD || cap->pacing.method >= PS_PACE_SLEEP)
         return;
     cap->failed |= 1u << cap->pacing.method;
-    cap->failure = verdict == PS_RATE_TOO_HIGH
+    cap->failure = finding == PS_RATE_TOO_HIGH
                        ? "with the method before, frames came faster than the cap"
                        : "with the method before, frames that were ready came slower than the cap";
     PS_WARN_ONCE("pacing by %s targets gave %s than %g fps; falling back to the next method",
                  ps_pacing_method_name(cap->pacing.method),
-                 verdict == PS_RATE_TOO_HIGH ? "more" : "less", rate_of(cap));
+                 finding == PS_RATE_TOO_HIGH ? "more" : "less", rate_of(cap));
 }
 
 static bool honours_targets(const struct ps_swapchain *swapchain)
@@ -181,9 +181,9 @@ static void set_target(struct ps_cap *cap, struct ps_present *present)
     }
     bool is_relative = cap->pacing.method == PS_PACE_RELATIVE;
     frame->target_kind = is_relative ? PS_TARGET_AFTER_PREVIOUS : PS_TARGET_INSTANT;
-    frame->target_ns =
-        is_relative ? ps_grid_next_duration(&cap->grid, now_ns, refresh)
-                    : ps_grid_next_instant(&cap->grid, now_ns, refresh, ps_watch_shown(cap->watch));
+    frame->target_ns = is_relative ? ps_grid_next_duration(&cap->grid, now_ns, refresh)
+                                   : ps_grid_next_instant(&cap->grid, now_ns, refresh,
+                                                          ps_feedback_shown(cap->feedback));
     /* A driver may take half a refresh off such a target, even where the refresh is variable. */
     present->to_nearest_refresh = refresh.mode == PS_REFRESH_FIXED;
     present->margin_ns = ps_grid_margin(&cap->grid, refresh, is_relative);

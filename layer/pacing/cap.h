@@ -9,7 +9,7 @@
 #include "pacing/grid.h"
 
 struct ps_cap {
-    struct ps_watch *watch;           /* the track's; NULL without one */
+    struct ps_feedback *feedback;     /* the track's; NULL without one */
     struct ps_grid grid, grid_before; /* the latest present */
     struct ps_pacing pacing;
     bool is_published;

@@ -10,7 +10,7 @@
 #ifndef PS_PACING_GRID_H
 #define PS_PACING_GRID_H
 
-#include "pacing/watch.h"
+#include "pacing/feedback.h"
 
 struct ps_grid {
     double period_ns;

@@ -13,9 +13,9 @@ void ps_pacer_init(struct ps_swapchain *swapchain)
 {
     struct ps_cap *cap = &swapchain->pacer->cap;
     if (ps_may_cap(swapchain->setup.settings))
-        cap->watch = ps_watch_create();
-    if (cap->watch)
-        ps_subscribe(&swapchain->track->subscribers, &cap->watch->subscriber);
+        cap->feedback = ps_feedback_create();
+    if (cap->feedback)
+        ps_subscribe(&swapchain->track->subscribers, &cap->feedback->subscriber);
 }
 
 static void limit_queue(struct ps_swapchain *swapchain, const struct ps_settings *settings)

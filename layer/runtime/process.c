@@ -10,7 +10,7 @@
 
 PS_HOT_DATA static struct ps_runtime first;
 static _Atomic(struct ps_runtime *) current;
-static atomic_bool is_watching_exit;
+static atomic_bool handles_exit;
 
 static pthread_mutex_t configuring = PTHREAD_MUTEX_INITIALIZER;
 static struct ps_settings configured;
@@ -146,10 +146,10 @@ static void leave_driver(void)
         ps_runtime_leave_driver(own_runtime());
 }
 
-void ps_process_watch_exit(void)
+void ps_process_handle_exit(void)
 {
-    if (!atomic_exchange(&is_watching_exit, true))
-        atomic_store(&is_watching_exit, atexit(leave_driver) == 0);
+    if (!atomic_exchange(&handles_exit, true))
+        atomic_store(&handles_exit, atexit(leave_driver) == 0);
 }
 
 /* Runs after the app's own exit handlers, which may still present or clean up. */

@@ -18,6 +18,6 @@ bool ps_process_configure(const struct ps_app_setting *app_settings, size_t coun
 struct ps_runtime *ps_process_runtime(void);
 
 /* Call it once the driver is loaded and in use, so that our exit handler runs before its own. */
-void ps_process_watch_exit(void);
+void ps_process_handle_exit(void);
 
 #endif

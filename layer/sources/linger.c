@@ -71,11 +71,11 @@ static void note_exit(void)
         atomic_store(&exit_deadline_ns, ps_now() + LINGER_NS);
 }
 
-void ps_linger_watch_exit(void)
+void ps_linger_handle_exit(void)
 {
-    static atomic_bool is_watching;
-    if (!atomic_exchange(&is_watching, true))
-        atomic_store(&is_watching, atexit(note_exit) == 0);
+    static atomic_bool handles_exit;
+    if (!atomic_exchange(&handles_exit, true))
+        atomic_store(&handles_exit, atexit(note_exit) == 0);
 }
 
 void ps_linger_at_exit(struct ps_source *source)

@@ -7,8 +7,8 @@
 /* On the thread that is about to destroy the swapchain, without the track's lock. */
 void ps_linger_at_destruction(struct ps_swapchain *swapchain);
 
-/* Any thread, after ps_process_watch_exit: exit handlers run in reverse order. */
-void ps_linger_watch_exit(void);
+/* Any thread, after ps_process_handle_exit: exit handlers run in reverse order. */
+void ps_linger_handle_exit(void);
 
 /* The worker, with the track's lock, while a thread of the app waits for it in `exit`. */
 void ps_linger_at_exit(struct ps_source *source);

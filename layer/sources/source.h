@@ -36,7 +36,7 @@ struct ps_source_ops {
     bool (*await)(struct ps_source *source, int64_t deadline_ns);
 
     /* Optional. Any thread, with the track's lock. Tickets up to the given one can wait no longer;
-     * UINT64_MAX marks the last call, which comes from the thread that destroys the swapchain. */
+     * UINT64_MAX means the last call, which comes from the thread that destroys the swapchain. */
     void (*poll)(struct ps_source *source, uint64_t overdue_ticket);
 
     /* Optional. With the track's lock, perhaps repeatedly: ends the source's own threads. */

@@ -87,7 +87,7 @@ PS_HOT static void before_present(struct ps_source *source, struct ps_present *p
                                  (struct ps_refresh){refresh_ns, PS_REFRESH_UNKNOWN});
     present->frame.untimed_reason = ps_x11_before_present(feed, present);
     if (PS_RARELY(feed->series.is_on_trial && present->frame.mode == PS_MODE_MAILBOX))
-        ps_x11_give_up(feed->listener, &feed->series,
+        ps_x11_give_up(feed->receiver, &feed->series,
                        "in mailbox mode, this driver may keep presents from the X server");
 }
 

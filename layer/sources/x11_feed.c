@@ -25,27 +25,27 @@ void ps_x11_prepare(const struct ps_swapchain_setup *setup)
         return;
     }
     /* A new swapchain often follows a change of mode, so an earlier survey will not do for that. */
-    if (surface->x11_listener && !(device->can.timing && device->quirks.x11_timing_needs_dot_clock))
+    if (surface->x11_receiver && !(device->can.timing && device->quirks.x11_timing_needs_dot_clock))
         return;
 
-    struct ps_x11_listener *listener = NULL;
-    surface->x11_fault = ps_x11_listen(&surface->x11, &listener, &surface->x11_survey);
+    struct ps_x11_receiver *receiver = NULL;
+    surface->x11_fault = ps_x11_receive(&surface->x11, &receiver, &surface->x11_survey);
     if (surface->x11_fault)
         surface->x11_retry_ns = ps_now() + RETRY_SPACING_NS;
-    if (surface->x11_listener)
-        ps_x11_drop(listener);
+    if (surface->x11_receiver)
+        ps_x11_drop(receiver);
     else
-        surface->x11_listener = listener;
+        surface->x11_receiver = receiver;
 }
 
 void ps_x11_settle(struct ps_swapchain *swapchain)
 {
     struct ps_surface *surface = swapchain->setup.surface;
-    if (!ps_is_x11(surface) || swapchain->is_listened_to)
+    if (!ps_is_x11(surface) || swapchain->is_received)
         return;
     swapchain->unheard_window = surface->x11.id;
-    ps_x11_drop(surface->x11_listener);
-    surface->x11_listener = NULL;
+    ps_x11_drop(surface->x11_receiver);
+    surface->x11_receiver = NULL;
 }
 
 void ps_x11_leave(const struct ps_swapchain *swapchain)
@@ -73,7 +73,7 @@ const char *ps_x11_deafness(const struct ps_swapchain_setup *setup)
     const struct ps_surface *surface = setup->surface;
     if (!ps_is_x11(surface))
         return "the window is not an X11 one";
-    if (!surface->x11_listener)
+    if (!surface->x11_receiver)
         return surface->x11_fault ? surface->x11_fault : "the X server was not asked";
     if (surface->x11.server.address.ss_family != AF_UNIX)
         return "the X server is reached over a network, and has another clock";
@@ -87,10 +87,10 @@ const char *ps_x11_deafness(const struct ps_swapchain_setup *setup)
 void ps_x11_feed_init(struct ps_x11_feed *feed, struct ps_swapchain *swapchain)
 {
     const struct ps_surface *surface = swapchain->setup.surface;
-    feed->listener = surface->x11_listener;
+    feed->receiver = surface->x11_receiver;
     feed->series.is_on_trial = !swapchain->setup.device->quirks.x11_counts_serials;
-    ps_x11_attach(feed->listener, &feed->series);
-    swapchain->is_listened_to = true;
+    ps_x11_attach(feed->receiver, &feed->series);
+    swapchain->is_received = true;
 }
 
 PS_HOT void ps_x11_after_present(struct ps_x11_feed *feed, const struct ps_present *present)
@@ -101,6 +101,6 @@ PS_HOT void ps_x11_after_present(struct ps_x11_feed *feed, const struct ps_prese
     bool is_last =
         present->result == VK_ERROR_OUT_OF_DATE_KHR || present->result == VK_ERROR_SURFACE_LOST_KHR;
     if (!is_last || feed->series.is_on_trial)
-        ps_x11_give_up(feed->listener, &feed->series,
+        ps_x11_give_up(feed->receiver, &feed->series,
                        "a present failed, so the X server's events could no longer be counted");
 }

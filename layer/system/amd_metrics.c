@@ -56,17 +56,17 @@ static void read_throttlers(struct table table, size_t offset, bool is_apu, doub
     uint64_t bits;
     if (!read_bits(table, offset, sizeof(bits), &bits))
         return;
-    ps_fill(&values[PS_GPU_POWER_LIMIT], (bits & POWER_BITS) != 0);
-    ps_fill(&values[PS_GPU_HEAT_LIMIT], (bits & GPU_HEAT_BITS) != 0);
+    ps_offer_value(&values[PS_GPU_POWER_LIMIT], (bits & POWER_BITS) != 0);
+    ps_offer_value(&values[PS_GPU_HEAT_LIMIT], (bits & GPU_HEAT_BITS) != 0);
     if (is_apu)
-        ps_fill(&values[PS_CPU_HEAT_LIMIT], (bits & CPU_HEAT_BITS) != 0);
+        ps_offer_value(&values[PS_CPU_HEAT_LIMIT], (bits & CPU_HEAT_BITS) != 0);
 }
 
 static void fill_if_counted(double *value, double *last, double count)
 {
     double growth = ps_growth(last, count);
     if (!isnan(growth))
-        ps_fill(value, growth > 0);
+        ps_offer_value(value, growth > 0);
 }
 
 static void read_format_3(struct ps_amd_metrics *last, struct table table, double *values)
@@ -74,7 +74,7 @@ static void read_format_3(struct ps_amd_metrics *last, struct table table, doubl
     double power = 0;
     for (size_t i = 0; i < 3; i++)
         power += number(table, V3_POWER_RESIDENCIES + 4 * i, 4);
-    ps_fill(&values[PS_GPU_WATTS], number(table, V3_GPU_MILLIWATTS, 4) / 1000);
+    ps_offer_value(&values[PS_GPU_WATTS], number(table, V3_GPU_MILLIWATTS, 4) / 1000);
     /* The package's counter takes in the GPU, which would then count twice. */
     values[PS_CPU_WATTS] = number(table, V3_CORES_MILLIWATTS, 4) / 1000;
     fill_if_counted(&values[PS_GPU_POWER_LIMIT], &last->power, power);
@@ -96,11 +96,11 @@ void ps_amd_metrics_read(struct ps_amd_metrics *last, const char *bytes, size_t 
     double format = number(table, FORMAT, 1), content = number(table, CONTENT, 1);
 
     if (format == 1 && content >= 1 && content <= 3) {
-        ps_fill(&values[PS_GPU_WATTS], number(table, V1_SOCKET_WATTS, 2));
+        ps_offer_value(&values[PS_GPU_WATTS], number(table, V1_SOCKET_WATTS, 2));
         if (content == 3)
             read_throttlers(table, V1_THROTTLERS, false, values);
     } else if (format == 2 && content >= 1 && content <= 4) {
-        ps_fill(&values[PS_GPU_WATTS], number(table, V2_GPU_MILLIWATTS, 2) / 1000);
+        ps_offer_value(&values[PS_GPU_WATTS], number(table, V2_GPU_MILLIWATTS, 2) / 1000);
         if (!isnan(values[PS_GPU_WATTS]))
             values[PS_CPU_WATTS] = number(table, V2_CPU_MILLIWATTS, 2) / 1000;
         if (content >= 2)

@@ -17,7 +17,7 @@ static inline double ps_growth(double *last, double now)
 }
 
 /* The first source that has a value gives it. */
-static inline void ps_fill(double *value, double candidate)
+static inline void ps_offer_value(double *value, double candidate)
 {
     if (isnan(*value) && isfinite(candidate) && candidate >= 0)
         *value = candidate;

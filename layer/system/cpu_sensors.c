@@ -87,21 +87,22 @@ static void read_memory(const struct ps_cpu_sensors *cpu, double *values)
 {
     char text[2048];
     ps_read(text, sizeof(text), "%s/proc/meminfo", cpu->root);
-    ps_fill(&values[PS_RAM_MIB],
-            (ps_number_after(text, "MemTotal:") - ps_number_after(text, "MemAvailable:")) /
-                PS_KIB_PER_MIB);
+    ps_offer_value(&values[PS_RAM_MIB],
+                   (ps_number_after(text, "MemTotal:") - ps_number_after(text, "MemAvailable:")) /
+                       PS_KIB_PER_MIB);
     ps_read(text, sizeof(text), "%s/proc/self/status", cpu->root);
-    ps_fill(&values[PS_APP_RAM_MIB], ps_number_after(text, "\nVmRSS:") / PS_KIB_PER_MIB);
+    ps_offer_value(&values[PS_APP_RAM_MIB], ps_number_after(text, "\nVmRSS:") / PS_KIB_PER_MIB);
 }
 
 void ps_cpu_sensors_read(struct ps_cpu_sensors *cpu, double *values)
 {
-    ps_fill(&values[PS_CPU_PERCENT], read_load(cpu));
-    ps_fill(&values[PS_CPU_MHZ], read_fastest_clock(cpu));
+    ps_offer_value(&values[PS_CPU_PERCENT], read_load(cpu));
+    ps_offer_value(&values[PS_CPU_MHZ], read_fastest_clock(cpu));
     if (cpu->hwmon[0])
-        ps_fill(&values[PS_CPU_CELSIUS], ps_read_number("%s/temp1_input", cpu->hwmon) / 1000);
+        ps_offer_value(&values[PS_CPU_CELSIUS],
+                       ps_read_number("%s/temp1_input", cpu->hwmon) / 1000);
     if (cpu->rapl[0])
-        ps_fill(&values[PS_CPU_WATTS], read_power(cpu, values[PS_SPAN]));
+        ps_offer_value(&values[PS_CPU_WATTS], read_power(cpu, values[PS_SPAN]));
 
     double events = ps_growth(
         &cpu->heat_events,

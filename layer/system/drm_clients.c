@@ -72,7 +72,7 @@ static double busy_share(struct ps_drm_client *client, const char *text, double 
 {
     double busy = NAN;
     for (size_t i = 0; i < PS_COUNT(busy_keys); i++)
-        ps_fill(&busy, ps_number_after(text, busy_keys[i]));
+        ps_offer_value(&busy, ps_number_after(text, busy_keys[i]));
     double cycles = ps_number_after(text, "drm-total-cycles-rcs:");
     return ps_growth(&client->busy, fmax(busy, client->busy)) /
            (isnan(cycles) ? span : ps_growth(&client->cycles, cycles));

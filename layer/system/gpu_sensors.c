@@ -80,8 +80,8 @@ static void read_each(const struct ps_gpu_sensors *gpu, const struct sensor *lis
     for (const struct sensor *sensor = list; sensor < list + count; sensor++) {
         const char *folder = folders[sensor->folder];
         if (folder[0] && isnan(values[sensor->value]))
-            ps_fill(&values[sensor->value],
-                    ps_read_number("%s/%s", folder, sensor->file) / sensor->per_unit);
+            ps_offer_value(&values[sensor->value],
+                           ps_read_number("%s/%s", folder, sensor->file) / sensor->per_unit);
     }
 }
 
@@ -90,9 +90,9 @@ void ps_gpu_sensors_read(struct ps_gpu_sensors *gpu, double *values)
     ps_drm_clients_read(&gpu->clients, values);
     read_each(gpu, sensors, PS_COUNT(sensors), values);
     if (gpu->hwmon[0])
-        ps_fill(&values[PS_GPU_WATTS],
-                PS_WATTS_PER_UJ_PER_NS / values[PS_SPAN] *
-                    ps_growth(&gpu->energy, ps_read_number("%s/energy1_input", gpu->hwmon)));
+        ps_offer_value(&values[PS_GPU_WATTS],
+                       PS_WATTS_PER_UJ_PER_NS / values[PS_SPAN] *
+                           ps_growth(&gpu->energy, ps_read_number("%s/energy1_input", gpu->hwmon)));
     if (gpu->device[0]) {
         char table[PS_AMD_METRICS_SIZE];
         size_t size = ps_read(table, sizeof(table), "%s/gpu_metrics", gpu->device);

@@ -109,12 +109,12 @@ static void leave_sensors(void)
 
 static void *run_sensors(void *argument)
 {
-    static atomic_bool is_watching_exit;
+    static atomic_bool handles_exit;
     struct ps_monitor *monitor = argument;
     struct ps_sensors *sensors = ps_sensors_create(&monitor->choice);
     if (!sensors)
         ps_warn_out_of_memory();
-    else if (!atomic_exchange(&is_watching_exit, true))
+    else if (!atomic_exchange(&handles_exit, true))
         atexit(leave_sensors);
 
     int64_t read_at = atomic_load(&monitor->pulse.presents);

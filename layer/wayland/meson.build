@@ -15,7 +15,3 @@ foreach name, protocol : {
       command: [scan, kind, '@INPUT@', '@OUTPUT@'])
   endforeach
 endforeach
-
-layer_sources += files(
-  'connection.c',
-)

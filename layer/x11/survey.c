@@ -109,9 +109,9 @@ void ps_x11_survey_window(const struct ps_x11_connection *connection, struct ps_
         struct {
             xcb_change_window_attributes_request_t head;
             uint32_t events;
-        } watch = {{.window = window, .value_mask = XCB_CW_EVENT_MASK},
-                   XCB_EVENT_MASK_STRUCTURE_NOTIFY};
-        ps_x11_tell(connection, NULL, XCB_CHANGE_WINDOW_ATTRIBUTES, &watch, sizeof(watch));
+        } request = {{.window = window, .value_mask = XCB_CW_EVENT_MASK},
+                     XCB_EVENT_MASK_STRUCTURE_NOTIFY};
+        ps_x11_tell(connection, NULL, XCB_CHANGE_WINDOW_ATTRIBUTES, &request, sizeof(request));
         xcb_query_tree_request_t ask_family = {.window = window};
         xcb_query_tree_reply_t *family = ASK(NULL, XCB_QUERY_TREE, ask_family);
         window = family ? family->parent : XCB_NONE;

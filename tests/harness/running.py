@@ -1,4 +1,5 @@
 """One run of a program on the simulated display."""
+import itertools
 import os
 import re
 import shlex
@@ -6,13 +7,18 @@ import subprocess
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Mapping, Optional, Sequence, Union
+from typing import Any, Callable, Iterator, Mapping, Optional, Sequence, Union
 
 from .launch import APP, environment
 from .logs import Line, Lines, Log, parse_lines, read_log
 
 INTERNAL_ERROR = "presentscope: internal error"
 STALLED_WRITE = "presentscope: writing the log has stalled"
+NO_RECORD = re.compile(r"VK_ERROR_OUT_OF_HOST_MEMORY from .*&(instance|device)->handle\)")
+
+
+class CreationRefused(AssertionError):
+    """The app could not create its instance or its device, for lack of memory."""
 
 
 def without_stalled_write(output: str) -> str:
@@ -70,6 +76,8 @@ def run(folder: Path, app: Union[str, Sequence[object]] = "", display: str = "",
     if not launch.get("virtual", True):
         errors = without_stalled_write(errors)
     errors += "".join(line for line in output if not line.startswith("{"))
+    if NO_RECORD.search(errors):
+        raise CreationRefused(errors)
     assert status in (None, done.returncode), f"status {done.returncode}: {errors}"
     messages = [line for line in errors.splitlines() if not line.startswith("Selected GPU")]
     assert all(line.startswith("presentscope: ") for line in messages), errors
@@ -90,3 +98,23 @@ def run(folder: Path, app: Union[str, Sequence[object]] = "", display: str = "",
         assert result.log.complete
         assert len(result.log.frames) + result.log.lost == presents
     return result
+
+
+def fail_each_allocation(runner: Callable[..., Run], *arguments: Any,
+                         **options: Any) -> Iterator[Run]:
+    """Fails each of the layer's allocations in a run of its own, and then none.
+
+    Only the records of the instance and of the device may end the app. Those runs are left out.
+    """
+    refusals = 0
+    for doomed in itertools.count(1):
+        try:
+            result = runner(*arguments, faults={"allocation": doomed}, warnings=None,
+                            accounted=False, **options)
+        except CreationRefused:
+            refusals += 1
+            continue
+        yield result
+        if not result.app.of("fault"):
+            break
+    assert refusals == 2

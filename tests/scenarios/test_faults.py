@@ -1,13 +1,12 @@
 """When the system fails the layer, the app goes on and one line names the cause."""
-import itertools
 import os
 import stat
 import time
 
 import pytest
 
-from harness import (APP, MS, check_measured, check_nothing_false, check_same_view, read_log,
-                     sweep)
+from harness import (APP, MS, check_measured, check_nothing_false, check_same_view,
+                     fail_each_allocation, read_log, sweep)
 
 BUSY = "mode=immediate cpu=1 frames=1000"
 
@@ -115,21 +114,17 @@ def test_stalled_write_does_not_hold_up_the_exit_for_ever(run):
 ], ids=["timing", "own-timing", "display-timing", "wait"])
 @pytest.mark.long
 def test_each_allocation_fails_in_turn(run, app, display, settings):
-    def attempt(doomed):
-        return run(f"frames=6 pause=5 {app}", f"{display} hz=1000 latch=0 panel=0", settings,
-                   faults={"allocation": doomed}, virtual=False, warnings=None, accounted=False)
-
-    for doomed in itertools.count(1):
-        result = attempt(doomed)
+    results = list(fail_each_allocation(run, f"frames=6 pause=5 {app}",
+                                        f"{display} hz=1000 latch=0 panel=0", settings,
+                                        virtual=False))
+    for result in results:
         calls = result.app.of("present")
         assert len(calls) >= 6 and {call["result"] for call in calls} == {"VK_SUCCESS"}
         logged = sum(len(log.frames) + log.lost for log in result.logs)
         assert logged == len(calls) or result.messages
         # The cause, and then perhaps the feature that it cost.
         assert len(result.messages) <= 2
-        if not result.app.of("fault"):
-            break
-    assert doomed > 3
+    assert len(results) > 1
 
 
 def test_failing_calibration_leaves_times_absent(run):

@@ -1,9 +1,7 @@
 """The HUD and WATCH put work of their own on the app's queue, which the app must never notice."""
-import itertools
-
 import pytest
 
-from harness import ALLOW_WAIT2, check_measured, check_same_view
+from harness import ALLOW_WAIT2, check_measured, check_same_view, fail_each_allocation
 
 # WATCH brings one warning: these windows have no input to listen to.
 BOTH = {"hud": "full", "watch": "center", "hotkeys": 0, "system": 0}
@@ -53,13 +51,10 @@ def test_ends(run, app, status):
 
 @pytest.mark.slow
 def test_each_allocation_fails_in_turn(run):
-    for doomed in itertools.count(1):
-        result = run("grow=64 frames=12", settings=BOTH, faults={"allocation": doomed},
-                     warnings=None, accounted=False)
+    results = list(fail_each_allocation(run, "grow=64 frames=12", settings=BOTH))
+    for result in results:
         assert [call["result"] for call in result.app.of("present")] == ["VK_SUCCESS"] * 12
-        if not result.app.of("fault"):
-            break
-    assert doomed > 10
+    assert len(results) > 8
 
 
 def test_bad_region_is_refused_like_any_bad_setting(run):

@@ -1,7 +1,7 @@
 """The flight recorder's automatic saves, and the limits on a log's size."""
-import itertools
-
 import pytest
+
+from harness import fail_each_allocation
 
 MS = 1_000_000
 SECOND = 1000 * MS
@@ -58,14 +58,12 @@ def test_a_save_is_apart_from_the_running_capture_and_has_the_gpu_times(run):
 
 @pytest.mark.slow
 def test_each_allocation_fails_in_turn(run):
-    for doomed in itertools.count(1):
-        result = run("frames=8 at=4:cpu:30 at=6:recreate pause=20", "hz=1000 latch=0 panel=0",
-                     {"save_over": 20, "control": 1}, faults={"allocation": doomed}, virtual=False,
-                     warnings=None, accounted=False)
+    results = list(fail_each_allocation(run, "frames=8 at=4:cpu:30 at=6:recreate pause=20",
+                                        "hz=1000 latch=0 panel=0", {"save_over": 20, "control": 1},
+                                        virtual=False))
+    for result in results:
         assert [call["result"] for call in result.app.of("present")] == ["VK_SUCCESS"] * 8
-        if not result.app.of("fault"):
-            break
-    assert doomed > 20 and len(result.logs) == 2
+    assert len(results) > 18 and len(result.logs) == 2
 
 
 def test_a_log_ends_cleanly_at_its_limit(run):

@@ -1,9 +1,7 @@
 """The layer on the app's connection to a compositor that is built on libwayland-server."""
-import itertools
-
 import pytest
 
-from harness import MS, sanitizer
+from harness import MS, fail_each_allocation, sanitizer
 
 
 @pytest.fixture
@@ -61,10 +59,8 @@ def test_the_listener_lets_simulated_time_pass(run):
 
 @pytest.mark.slow
 def test_each_allocation_fails_in_turn_while_listening(run):
-    for doomed in itertools.count(1):
-        result = run("surface=presentation mode=immediate frames=4", "bare", {"input": 1},
-                     faults={"allocation": doomed}, virtual=False, warnings=None, accounted=False)
+    results = list(fail_each_allocation(run, "surface=presentation mode=immediate frames=4", "bare",
+                                        {"input": 1}, virtual=False))
+    for result in results:
         assert len(result.app.of("present", result="VK_SUCCESS")) == 4
-        if not result.app.of("fault"):
-            break
-    assert doomed > 8
+    assert len(results) > 6

@@ -14,7 +14,7 @@ static void add(uint64_t number, const char *queue, int64_t begin_ns, int64_t en
 static struct ps_gpu_work frame(uint64_t previous, uint64_t last)
 {
     struct ps_gpu_work work;
-    CHECK(ps_timeline_frame(&timeline, &(struct ps_gpu_mark){last, previous, 0}, &work));
+    CHECK(ps_timeline_frame(&timeline, &(struct ps_batch_range){last, previous, 0}, &work));
     CHECK_EQUAL(!work.reason, work.span.end_ns != 0);
     return work;
 }
@@ -38,7 +38,7 @@ int main(void)
     check_work(frame(4, 6), 390, 800, 310);
 
     struct ps_gpu_work unfinished;
-    CHECK(!ps_timeline_frame(&timeline, &(struct ps_gpu_mark){7, 6, 0}, &unfinished));
+    CHECK(!ps_timeline_frame(&timeline, &(struct ps_batch_range){7, 6, 0}, &unfinished));
     CHECK(frame(6, 6).reason);
     add(7, &graphics, 0, 0);
     CHECK(frame(6, 7).reason);

@@ -107,9 +107,9 @@ static void targets_never_run_far_ahead(void)
 }
 
 /* Frames are shown `interval_ns` apart, and were ready `lead_ns` before they were due. */
-static enum ps_verdict verdict(int64_t interval_ns, int64_t lead_ns)
+static enum ps_rate_finding finding(int64_t interval_ns, int64_t lead_ns)
 {
-    struct ps_watch *watch = ps_watch_create();
+    struct ps_feedback *feedback = ps_feedback_create();
     struct ps_stream stream = {.refresh = fixed,
                                .pacing = {"", 33 * PS_MS, PS_PACE_RELATIVE, .attempt = 7}};
     for (int64_t i = 0; i < 300; i++) {
@@ -117,20 +117,20 @@ static enum ps_verdict verdict(int64_t interval_ns, int64_t lead_ns)
                                              .shown_ns = START_NS + i * interval_ns};
         resolved.due_ns = resolved.shown_ns - interval_ns + stream.pacing.period_ns;
         resolved.outcome.stage_ns[PS_STAGE_QUEUE_END] = resolved.due_ns - lead_ns;
-        watch->subscriber.ops->frame(&watch->subscriber, &stream, &resolved);
+        feedback->subscriber.ops->frame(&feedback->subscriber, &stream, &resolved);
     }
-    enum ps_verdict found = ps_watch_verdict(watch, 7);
-    CHECK_EQUAL(ps_watch_verdict(watch, 8), PS_RATE_HELD);
-    watch->subscriber.ops->stream_ended(&watch->subscriber, &stream);
+    enum ps_rate_finding found = ps_feedback_finding(feedback, 7);
+    CHECK_EQUAL(ps_feedback_finding(feedback, 8), PS_RATE_HELD);
+    feedback->subscriber.ops->stream_ended(&feedback->subscriber, &stream);
     return found;
 }
 
 int main(void)
 {
-    CHECK_EQUAL(verdict(33300 * PS_US, 30 * PS_MS), PS_RATE_HELD);
-    CHECK_EQUAL(verdict(35 * PS_MS, 30 * PS_MS), PS_RATE_TOO_LOW);
-    CHECK_EQUAL(verdict(31 * PS_MS, 30 * PS_MS), PS_RATE_TOO_HIGH);
-    CHECK_EQUAL(verdict(50 * PS_MS, -5 * PS_MS), PS_RATE_HELD);
+    CHECK_EQUAL(finding(33300 * PS_US, 30 * PS_MS), PS_RATE_HELD);
+    CHECK_EQUAL(finding(35 * PS_MS, 30 * PS_MS), PS_RATE_TOO_LOW);
+    CHECK_EQUAL(finding(31 * PS_MS, 30 * PS_MS), PS_RATE_TOO_HIGH);
+    CHECK_EQUAL(finding(50 * PS_MS, -5 * PS_MS), PS_RATE_HELD);
     targets_never_run_far_ahead();
     targets_lie_on_refreshes();
     durations_average_to_the_period();

@@ -31,7 +31,7 @@
 struct session {
     struct harvest *harvest;
     struct ending ending;
-    struct witness witness;
+    struct sentinel sentinel;
     sigset_t signals, original_mask;
     double begin, next_look;
     bool was_sent_interrupt;
@@ -51,7 +51,7 @@ static pid_t start(struct session *session, char **app)
     sigprocmask(SIG_BLOCK, &session->signals, &session->original_mask);
     /* A game that its launcher leaves behind becomes our child, so that we can wait for it. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    session->witness = witness_start();
+    session->sentinel = sentinel_start();
 
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &session->original_mask);
@@ -102,7 +102,7 @@ static struct received receive(struct session *session, double most_seconds)
     if (number != SIGINT)
         return (struct received){number, signal.si_code == SI_KERNEL && number != SIGHUP};
 
-    bool reached_group = reached_whole_group(session->witness, &signal);
+    bool reached_group = reached_whole_group(session->sentinel, &signal);
     session->was_sent_interrupt = true;
     session->ending.was_interrupted |= reached_group;
     return (struct received){number, reached_group};
@@ -223,7 +223,7 @@ struct ending run_session(char **app, struct harvest *harvest)
     session.next_look = INFINITY;
     for (sigset_t pending; sigpending(&pending) == 0 && sigismember(&pending, SIGINT);)
         receive(&session, 0);
-    witness_stop(session.witness);
+    sentinel_stop(session.sentinel);
     sigprocmask(SIG_SETMASK, &session.original_mask, NULL);
     session.ending.seconds = monotonic_seconds() - session.begin;
     harvest_update(harvest);

@@ -1,6 +1,6 @@
 /* The process's instances and devices. */
-#include "base/hot.h"
 #include "driver/device.h"
+#include "base/hot.h"
 
 struct ps_map ps_instances;
 PS_HOT_DATA struct ps_map ps_devices;

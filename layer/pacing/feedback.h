@@ -6,12 +6,12 @@
  * in good time count, so a slow app is not held against the method, and the sum leaks away, so
  * neither is an occasional late refresh.
  */
-#ifndef PS_PACING_WATCH_H
-#define PS_PACING_WATCH_H
+#ifndef PS_PACING_FEEDBACK_H
+#define PS_PACING_FEEDBACK_H
 
 #include "core/subscriber.h"
 
-enum ps_verdict {
+enum ps_rate_finding {
     PS_RATE_HELD,
     PS_RATE_TOO_HIGH,
     PS_RATE_TOO_LOW,
@@ -22,10 +22,10 @@ struct ps_shown {
     int64_t shown_ns, due_ns;
 };
 
-struct ps_watch {
+struct ps_feedback {
     struct ps_subscriber subscriber;
     _Atomic int64_t shown_ns, due_ns;
-    _Atomic uint64_t verdict; /* a PS_PAIR: the attempt that it is about, and the verdict */
+    _Atomic uint64_t finding; /* a PS_PAIR: the attempt that it is about, and the finding */
 
     uint32_t attempt;
     uint64_t previous_number;
@@ -34,10 +34,10 @@ struct ps_watch {
 };
 
 /* Returns NULL when out of memory. It frees itself when its swapchain has ended. */
-struct ps_watch *ps_watch_create(void);
+struct ps_feedback *ps_feedback_create(void);
 
-/* These take NULL for a watch that knows nothing. */
-struct ps_shown ps_watch_shown(const struct ps_watch *watch);
-enum ps_verdict ps_watch_verdict(const struct ps_watch *watch, uint32_t attempt);
+/* These take NULL for feedback that knows nothing. */
+struct ps_shown ps_feedback_shown(const struct ps_feedback *feedback);
+enum ps_rate_finding ps_feedback_finding(const struct ps_feedback *feedback, uint32_t attempt);
 
 #endif

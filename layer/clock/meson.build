@@ -1,4 +1,0 @@
-layer_sources += files(
-  'clock.c',
-  'fit.c',
-)

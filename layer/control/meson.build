@@ -1,5 +1,0 @@
-layer_sources += files(
-  'endpoint.c',
-  'requests.c',
-  'server.c',
-)

@@ -1,6 +1,0 @@
-layer_sources += files(
-  'drain.c',
-  'hub.c',
-  'resolve.c',
-  'track.c',
-)

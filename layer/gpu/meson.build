@@ -1,6 +1,0 @@
-layer_sources += files(
-  'gpu.c',
-  'submit.c',
-  'timeline.c',
-  'timers.c',
-)

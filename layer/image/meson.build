@@ -1,5 +1,0 @@
-layer_sources += files(
-  'colour.c',
-  'copier.c',
-  'format.c',
-)

@@ -1,3 +1,0 @@
-layer_sources += files(
-  'ledger.c',
-)

@@ -1,5 +1,0 @@
-layer_sources += files(
-  'detector.c',
-  'signature.c',
-  'watcher.c',
-)

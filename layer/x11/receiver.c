@@ -1,0 +1,248 @@
+#include "x11/receiver.h"
+
+#include "base/say.h"
+#include "base/thread.h"
+#include "core/track.h"
+
+#include <xcb/present.h>
+
+#include <poll.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define LONGEST_START_NS PS_SECOND
+#define COMPOSITOR_SURVEY_NS (250 * PS_MS)
+#define MODE_SURVEY_NS (2 * PS_SECOND)
+/* The server completes a hidden window's presents once a second. */
+#define LONGEST_UNHEARD_NS (1100 * PS_MS)
+#define BROKEN_REASON "the connection to the X server was lost"
+
+struct ps_x11_receiver {
+    struct ps_x11_window window;
+    pid_t process;
+
+    /* The thread's, which sets `is_ready` once others may read the socket and its identity. */
+    struct ps_x11_connection connection;
+    struct ps_x11_survey survey;
+    int64_t compositor_surveyed_ns, modes_surveyed_ns;
+
+    pthread_mutex_t lock;
+    pthread_cond_t started;
+    unsigned references;
+    bool is_ready, has_ended;
+    const char *fault;
+    struct ps_x11_survey first_survey;
+    struct ps_x11_matcher matcher;
+    struct ps_x11_ghost last_ghost;
+};
+
+static struct unheard {
+    _Atomic uint64_t newest; /* a pair: the window, and the serial */
+    _Atomic int64_t since_ns;
+} unheard[7];
+
+void ps_x11_leave_unheard(uint32_t window, uint32_t newest_serial)
+{
+    struct unheard *slot = &unheard[window % PS_COUNT(unheard)];
+    atomic_store(&slot->since_ns, ps_now());
+    atomic_store(&slot->newest, PS_PAIR(window, newest_serial));
+}
+
+static struct ps_x11_ghost take_unheard(uint32_t window)
+{
+    struct unheard *slot = &unheard[window % PS_COUNT(unheard)];
+    uint64_t newest = atomic_load(&slot->newest);
+    int64_t since_ns = atomic_load(&slot->since_ns);
+    if (PS_PAIR_HIGH(newest) != window || ps_now() - since_ns > LONGEST_UNHEARD_NS)
+        return (struct ps_x11_ghost){0};
+    atomic_store(&slot->newest, 0);
+    uint32_t count = (uint32_t)ps_min(PS_PAIR_LOW(newest), PS_X11_USUAL_AWAITED);
+    return (struct ps_x11_ghost){PS_PAIR_LOW(newest) - count + 1, count, since_ns};
+}
+
+static const char *start(struct ps_x11_receiver *receiver)
+{
+    struct ps_x11_connection *connection = &receiver->connection;
+    const char *fault = ps_x11_open(connection, &receiver->window.server);
+    if (fault)
+        return fault;
+    if (!ps_x11_survey(connection, receiver->window.id, &receiver->survey))
+        return "the X server does not know the window";
+    receiver->compositor_surveyed_ns = receiver->modes_surveyed_ns = ps_now();
+
+    xcb_present_select_input_request_t request = {
+        .eid = connection->xcb.generate_id(connection->handle),
+        .window = receiver->window.id,
+        .event_mask = XCB_PRESENT_EVENT_MASK_COMPLETE_NOTIFY};
+    if (!ps_x11_tell(connection, &ps_x11_present, XCB_PRESENT_SELECT_INPUT, &request,
+                     sizeof(request)))
+        receiver->survey.present_opcode = 0;
+    return NULL;
+}
+
+static void keep_survey_fresh(struct ps_x11_receiver *receiver, int64_t now_ns)
+{
+    if (now_ns - receiver->compositor_surveyed_ns > COMPOSITOR_SURVEY_NS) {
+        ps_x11_survey_compositor(&receiver->connection, &receiver->survey);
+        receiver->compositor_surveyed_ns = now_ns;
+    }
+    if (now_ns - receiver->modes_surveyed_ns > MODE_SURVEY_NS) {
+        ps_x11_survey_modes(&receiver->connection, &receiver->survey);
+        receiver->modes_surveyed_ns = now_ns;
+    }
+}
+
+static void handle(struct ps_x11_receiver *receiver, const xcb_generic_event_t *any)
+{
+    const xcb_present_complete_notify_event_t *event = (const void *)any;
+    if (any->response_type == XCB_UNMAP_NOTIFY)
+        receiver->survey.is_viewable = false;
+    if (any->response_type == XCB_MAP_NOTIFY || any->response_type == XCB_REPARENT_NOTIFY)
+        ps_x11_survey_window(&receiver->connection, &receiver->survey);
+    if (event->response_type != XCB_GE_GENERIC ||
+        event->extension != receiver->survey.present_opcode ||
+        event->event_type != XCB_PRESENT_COMPLETE_NOTIFY ||
+        event->kind != XCB_PRESENT_COMPLETE_KIND_PIXMAP)
+        return;
+    struct ps_x11_completion completion = {event->serial, event->mode,
+                                           (int64_t)(event->ust * PS_US), ps_now()};
+    keep_survey_fresh(receiver, completion.heard_ns);
+    if (receiver->connection.xcb.connection_has_error(receiver->connection.handle))
+        return;
+    pthread_mutex_lock(&receiver->lock);
+    ps_x11_match(&receiver->matcher, &completion, &receiver->survey);
+    pthread_mutex_unlock(&receiver->lock);
+}
+
+/* Only the first call after each wake reads the socket. */
+static void receive_until_closed(struct ps_x11_receiver *receiver)
+{
+    const struct ps_x11_connection *connection = &receiver->connection;
+    struct pollfd socket = {.fd = connection->socket, .events = POLLIN};
+    do {
+        for (xcb_generic_event_t *event = ps_x11_next_event(connection); event;
+             event = connection->xcb.poll_for_queued_event(connection->handle)) {
+            handle(receiver, event);
+            free(event);
+        }
+    } while (!connection->xcb.connection_has_error(connection->handle) &&
+             poll(&socket, 1, -1) != 0 && ps_x11_is_open(connection));
+}
+
+static void unlock_and_free_if_unused(struct ps_x11_receiver *receiver)
+{
+    bool is_unused = receiver->references == 0 && receiver->has_ended;
+    pthread_mutex_unlock(&receiver->lock);
+    if (!is_unused)
+        return;
+    pthread_cond_destroy(&receiver->started);
+    pthread_mutex_destroy(&receiver->lock);
+    free(receiver);
+}
+
+static void *run(void *argument)
+{
+    struct ps_x11_receiver *receiver = argument;
+    const char *fault = start(receiver);
+    pthread_mutex_lock(&receiver->lock);
+    receiver->is_ready = true;
+    receiver->fault = fault;
+    receiver->first_survey = receiver->survey;
+    bool is_wanted = receiver->references && !fault;
+    pthread_cond_signal(&receiver->started);
+    pthread_mutex_unlock(&receiver->lock);
+
+    if (is_wanted)
+        receive_until_closed(receiver);
+
+    pthread_mutex_lock(&receiver->lock);
+    for (struct ps_x11_series *series = receiver->matcher.series; series; series = series->next)
+        ps_x11_abandon(series, BROKEN_REASON);
+    ps_x11_close(&receiver->connection);
+    receiver->has_ended = true;
+    unlock_and_free_if_unused(receiver);
+    return NULL;
+}
+
+static void drop_and_unlock(struct ps_x11_receiver *receiver)
+{
+    const struct ps_x11_connection *connection = &receiver->connection;
+    const struct ps_x11_ghost *ghost = &receiver->last_ghost;
+    if (--receiver->references == 0) {
+        /* This also ends any request that the thread is waiting for. */
+        if (receiver->is_ready && connection->handle &&
+            ps_is_still(connection->socket, connection->identity))
+            shutdown(connection->socket, SHUT_RDWR);
+        if (ghost->count)
+            ps_x11_leave_unheard(receiver->window.id, ghost->first + ghost->count - 1);
+    }
+    unlock_and_free_if_unused(receiver);
+}
+
+void ps_x11_drop(struct ps_x11_receiver *receiver)
+{
+    if (!receiver || receiver->process != getpid())
+        return;
+    pthread_mutex_lock(&receiver->lock);
+    drop_and_unlock(receiver);
+}
+
+const char *ps_x11_receive(const struct ps_x11_window *window, struct ps_x11_receiver **started,
+                           struct ps_x11_survey *survey)
+{
+    struct ps_x11_receiver *receiver = malloc(sizeof(*receiver));
+    if (!receiver) {
+        ps_warn_out_of_memory();
+        return "there was no memory to ask the X server";
+    }
+    *receiver = (struct ps_x11_receiver){.window = *window, .process = getpid(), .references = 1};
+    pthread_mutex_init(&receiver->lock, NULL);
+    ps_cond_init(&receiver->started);
+
+    pthread_t thread;
+    const char *fault = "no thread could be started to ask the X server";
+    pthread_mutex_lock(&receiver->lock);
+    receiver->has_ended = !ps_thread_start(&thread, "presentscope-x", run, receiver);
+    if (!receiver->has_ended) {
+        pthread_detach(thread);
+        for (int64_t limit_ns = ps_now() + LONGEST_START_NS;
+             !receiver->is_ready &&
+             ps_cond_wait_until(&receiver->started, &receiver->lock, limit_ns);)
+            continue;
+        fault = receiver->is_ready ? receiver->fault : "the X server did not answer in time";
+    }
+    if (fault) {
+        drop_and_unlock(receiver);
+        return fault;
+    }
+    *survey = receiver->first_survey;
+    *started = receiver;
+    pthread_mutex_unlock(&receiver->lock);
+    return NULL;
+}
+
+void ps_x11_attach(struct ps_x11_receiver *receiver, struct ps_x11_series *series)
+{
+    pthread_mutex_lock(&receiver->lock);
+    receiver->references++;
+    ps_x11_add_ghost(&receiver->matcher, take_unheard(receiver->window.id));
+    ps_x11_add_series(&receiver->matcher, series);
+    if (receiver->has_ended)
+        ps_x11_abandon(series, BROKEN_REASON);
+    pthread_mutex_unlock(&receiver->lock);
+}
+
+void ps_x11_detach(struct ps_x11_receiver *receiver, struct ps_x11_series *series)
+{
+    pthread_mutex_lock(&receiver->lock);
+    receiver->last_ghost = ps_x11_remove_series(&receiver->matcher, series, ps_now());
+    drop_and_unlock(receiver);
+}
+
+void ps_x11_give_up(struct ps_x11_receiver *receiver, struct ps_x11_series *series,
+                    const char *reason)
+{
+    pthread_mutex_lock(&receiver->lock);
+    ps_x11_abandon(series, reason);
+    pthread_mutex_unlock(&receiver->lock);
+}
