@@ -13,7 +13,7 @@ CHECK = Path(__file__).resolve().parents[2] / "tools/check_includes.py"
     ("layer/core/a.h", '"log/log.h"', "lies above it"),
     ("layer/runtime/a.c", "<vulkan/vulkan_core.h>", "must not know Vulkan"),
     ("layer/loose.c", "<stdio.h>", "no folder"),
-    ("tools/presentscope/log/import/a.c", '"analysis/summary.h"', "lies above it"),
+    ("tools/presentscope/log/import/a.c", '"judging/runs.h"', "lies above it"),
     ("tools/presentscope/run/a.c", '"../../../layer/base/say.h"', "from the top"),
 ])
 def test_includes_point_one_way(tmp_path, path, include, complaint):
