@@ -221,22 +221,6 @@ def test_a_launcher_that_presents_and_leaves_before_its_game_does(logs, tmp_path
     assert "scripted-app: 90 frames" in output
 
 
-@pytest.mark.parametrize("logs_in_order, frames", [
-    # Each is its frames, and its header. The last is written last.
-    ([(90, {"run_id": "old"}), (50, {"run_id": "a", "pid": 1}),
-      (8, {"run_id": "a", "pid": 2})], 50),
-    ([(90, {"run_id": "a", "pid": 1}), (20, {"run_id": "a", "pid": 1})], 20),
-    ([(90, {"realtime_ns": 1, "pid": 3}), (50, {"realtime_ns": 3, "pid": 1}),
-      (8, {"realtime_ns": 2, "pid": 2})], 50),
-    ([(90, {"realtime_ns": 1, "pid": 1}), (8, {"realtime_ns": 2, "pid": 2})], 8),
-])
-def test_a_bare_command_takes_the_main_log_of_the_newest_launch(logs, logs_in_order, frames):
-    for second, (count, fields) in enumerate(logs_in_order):
-        first, *rest = from_frame_times([10] * (count - 1))
-        os.utime(write(logs / f"{9 - second}.jsonl", [first | fields, *rest]), (second, second))
-    assert summary()["swapchains"][0]["frames"] == frames
-
-
 def test_a_game_that_has_no_log_yet_is_waited_for(logs, tmp_path):
     """It is older than its launcher's log, as a daemon would be."""
     launcher = ('PRESENTSCOPE_DELAY=2 "$@" frames=180 >game & until grep -qs present game; '

@@ -1,6 +1,7 @@
 #include "arguments/grouping.h"
 
 #include "base/support.h"
+#include "log/launches.h"
 
 #include <fnmatch.h>
 #include <presentscope/settings.h>
@@ -45,11 +46,6 @@ struct loader {
 static char *copy(const char *text)
 {
     return text ? make_printable(format_text("%s", text)) : NULL;
-}
-
-static bool same_text(const char *a, const char *b)
-{
-    return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
 /* "max_queued=1" out of "gpu, max_queued=1". */
@@ -165,31 +161,35 @@ static void add_run(struct loader *loader, size_t index, const struct log *log, 
     summary_finish(&summary);
 }
 
-/* Into the group at `index`; or, `by_label`, each log into the group with its label or its own. */
-static void load_operand(struct loader *loader, const char *operand, size_t index, bool by_label)
+/*
+ * Into a new group; or, `by_label`, each log into the group with its label or its own. Leaves
+ * `paths` empty.
+ */
+static void load_paths(struct loader *loader, struct paths *paths, bool by_label)
 {
-    struct paths paths = {0};
+    size_t index = loader->comparison.count;
 
-    paths_add_logs(&paths, operand);
-    for (size_t i = 0; i < paths.count; i++) {
+    keep_games(paths, by_label ? KEEP_LONGEST_IF_LABELLED : KEEP_LONGEST);
+    for (size_t i = 0; i < paths->count; i++) {
         struct logs passing = {0}, *logs = loader->kept ? loader->kept : &passing;
         size_t first = logs->count;
 
-        load_selections(logs, paths.items[i], loader->selection);
+        load_selections(logs, paths->items[i], loader->selection);
         for (const struct log *log = logs->items + first; log < logs->items + logs->count; log++) {
             if (!loader->kept)
                 warn_if_incomplete(log);
             add_run(loader, by_label ? group_with_label(loader, log->label) : index, log,
-                    paths.items[i]);
+                    paths->items[i]);
         }
         logs_finish(&passing);
     }
-    paths_finish(&paths);
+    paths_finish(paths);
 }
 
 static void load_operands(struct loader *loader, struct operands operands,
                           const struct repeats *splits)
 {
+    struct paths paths = {0};
     size_t passed = 0;
 
     for (size_t i = 0; i < splits->count; i++) {
@@ -200,12 +200,20 @@ static void load_operands(struct loader *loader, struct operands operands,
     }
     for (int i = 0; i < operands.count; i++) {
         const char *operand = operands.items[i];
-        bool is_own_group = operands.count == 2 || (operands.count > 2 && is_folder(operand));
+        bool is_split = passed < splits->count && splits->items[passed].position == i;
+        bool is_own_group =
+            !splits->count && (operands.count == 2 || (operands.count > 2 && is_folder(operand)));
 
-        passed += passed < splits->count && splits->items[passed].position == i;
-        load_operand(loader, operand, splits->count ? passed : loader->comparison.count,
-                     !splits->count && !is_own_group);
+        passed += is_split;
+        if (is_split || is_own_group)
+            load_paths(loader, &paths, !is_split);
+        paths_add_logs(&paths, operand);
+        if (is_own_group)
+            load_paths(loader, &paths, false);
     }
+    if (operands.count == 1)
+        sort_by_age(&paths);
+    load_paths(loader, &paths, !splits->count);
 }
 
 /* That a setting is not there says something; that a log does not name its GPU does not. */

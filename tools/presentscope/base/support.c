@@ -116,6 +116,11 @@ char *make_printable(char *text)
     return text;
 }
 
+bool same_text(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
 int find_word(const char *word, const char *const *words, size_t count)
 {
     for (size_t i = 0; word && i < count; i++) {

@@ -16,6 +16,7 @@ enum exit_status {
     EXIT_FINE,
     EXIT_BREACH,
     EXIT_BAD_INPUT,
+    EXIT_UNDECIDED,
 };
 
 /* Both write one line on stderr; fail() then exits with EXIT_BAD_INPUT. */
@@ -41,6 +42,8 @@ PRINTF(3) void append(char *buffer, size_t size, const char *format, ...);
 
 /* Turns control characters and bytes that are not UTF-8 into '?', in place. */
 char *make_printable(char *text);
+
+bool same_text(const char *a, const char *b); /* either may be NULL */
 
 /* The index of `word` among `count` words, some of which may be NULL, or -1. */
 int find_word(const char *word, const char *const *words, size_t count);

@@ -2,6 +2,7 @@
 
 #include "base/output.h"
 #include "base/support.h"
+#include "log/launches.h"
 #include "log/reader.h"
 
 #include <dirent.h>
@@ -138,7 +139,6 @@ const char *default_log_folder(void)
 struct file {
     const char *path;
     double written; /* CLOCK_REALTIME, in nanoseconds */
-    off_t size;
 };
 
 static bool find_file(struct file *file, const char *path)
@@ -147,8 +147,7 @@ static bool find_file(struct file *file, const char *path)
 
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return false;
-    *file = (struct file){path, status.st_mtim.tv_sec * NS_PER_S + status.st_mtim.tv_nsec,
-                          status.st_size};
+    *file = (struct file){path, status.st_mtim.tv_sec * NS_PER_S + status.st_mtim.tv_nsec};
     return true;
 }
 
@@ -159,44 +158,6 @@ static int newest_first(const void *a, const void *b)
     if (first->written != second->written)
         return first->written < second->written ? 1 : -1;
     return strcmp(second->path, first->path);
-}
-
-/* Without `run`, a launcher is known by having presented both before the other process and after.
- */
-static bool is_same_launch(const struct log *newest, const struct log *other)
-{
-    if (newest->run_id || other->run_id)
-        return newest->run_id && other->run_id && strcmp(newest->run_id, other->run_id) == 0;
-    return other->realtime > newest->realtime && !isnan(other->pid);
-}
-
-static bool has_process(const struct logs *logs, double pid)
-{
-    for (size_t i = 0; i < logs->count; i++) {
-        if (logs->items[i].pid == pid)
-            return true;
-    }
-    return false;
-}
-
-/* The longest, where a process that wrote several is represented by its last. */
-static const struct file *main_file(const struct file *files, size_t count)
-{
-    const struct file *longest = files;
-    struct logs launch = {0};
-
-    for (size_t i = 0; i < count && i < MOST_LOGS_OF_A_LAUNCH; i++) {
-        struct log log;
-
-        log_peek(&log, files[i].path);
-        if (i == 0 || (is_same_launch(launch.items, &log) && !has_process(&launch, log.pid))) {
-            longest = files[i].size > longest->size ? &files[i] : longest;
-            logs_add(&launch, &log);
-        }
-        log_finish(&log);
-    }
-    logs_finish(&launch);
-    return longest;
 }
 
 void note_run(const char *folder, const char *why_no_log)
@@ -235,7 +196,7 @@ static void fail_if_a_run_came_after(const char *folder, const struct file *newe
 
 char *newest_log(const char *folder)
 {
-    struct paths paths = {0};
+    struct paths paths = {0}, newest = {0};
     char *path = NULL;
     size_t count = 0;
 
@@ -246,9 +207,12 @@ char *newest_log(const char *folder)
     if (count) {
         qsort(files, count, sizeof(*files), newest_first);
         fail_if_a_run_came_after(folder, files);
-        path = format_text("%s", main_file(files, count)->path);
+        for (size_t i = 0; i < count && i < MOST_LOGS_OF_A_LAUNCH; i++)
+            paths_add(&newest, files[i].path);
+        path = format_text("%s", game_of_newest(&newest));
     }
     free(files);
+    paths_finish(&newest);
     paths_finish(&paths);
     return path;
 }
