@@ -1,57 +1,12 @@
 #include <presentscope/samples.h>
 
-#include <presentscope/log_fields.h>
 #include <string.h>
 #include <strings.h>
 
 const char *const ps_value_keys[PS_VALUE_COUNT] = {
-    [PS_SPAN] = PS_KEY(system, span_ns),
-    [PS_PRESENTS] = PS_KEY(system, presents),
-    [PS_PROCESS_RUNNING] = PS_KEY(system, running_ns),
-    [PS_FAULTS] = PS_KEY(system, major_faults),
-    [PS_FROZEN] = PS_KEY(system, frozen_ns),
-    [PS_OVER_QUOTA] = PS_KEY(system, over_quota_ns),
-    [PS_CPU_PRESSURE] = PS_KEY(system, cpu_pressure_ns),
-    [PS_IO_PRESSURE] = PS_KEY(system, io_pressure_ns),
-    [PS_MEMORY_PRESSURE] = PS_KEY(system, memory_pressure_ns),
-    [PS_PRESENTED] = PS_KEY(system, present_begin_ns),
-    [PS_FRAME] = PS_KEY(system, frame_ns),
-    [PS_USUAL_FRAME] = PS_KEY(system, usual_frame_ns),
-    [PS_CPU_READ] = PS_KEY(system, cpu_read_ns),
-    [PS_GPU_READ] = PS_KEY(system, gpu_read_ns),
-    [PS_SLOW_READ] = PS_KEY(system, slow_read_ns),
-    [PS_CPU_PERCENT] = PS_KEY(system, cpu_percent),
-    [PS_CPU_MHZ] = PS_KEY(system, cpu_mhz),
-    [PS_CPU_CELSIUS] = PS_KEY(system, cpu_celsius),
-    [PS_CPU_WATTS] = PS_KEY(system, cpu_watts),
-    [PS_CPU_HEAT_LIMIT] = PS_KEY(system, cpu_heat_limit),
-    [PS_RAM_MIB] = PS_KEY(system, ram_mib),
-    [PS_APP_RAM_MIB] = PS_KEY(system, app_ram_mib),
-    [PS_GPU_PERCENT] = PS_KEY(system, gpu_percent),
-    [PS_APP_GPU_PERCENT] = PS_KEY(system, app_gpu_percent),
-    [PS_GPU_MHZ] = PS_KEY(system, gpu_mhz),
-    [PS_VRAM_MHZ] = PS_KEY(system, vram_mhz),
-    [PS_GPU_CELSIUS] = PS_KEY(system, gpu_celsius),
-    [PS_GPU_WATTS] = PS_KEY(system, gpu_watts),
-    [PS_GPU_HEAT_LIMIT] = PS_KEY(system, gpu_heat_limit),
-    [PS_GPU_POWER_LIMIT] = PS_KEY(system, gpu_power_limit),
-    [PS_VRAM_MIB] = PS_KEY(system, vram_mib),
-    [PS_APP_VRAM_MIB] = PS_KEY(system, app_vram_mib),
-};
-
+    PS_SYSTEM_FIELDS(PS_FIELD_KEY_AT_PLACE, PS_FIELD_SKIP)};
 const char *const ps_thread_keys[PS_THREAD_VALUE_COUNT] = {
-    [PS_THREAD_ID] = "tid",
-    [PS_THREAD_RUNNING] = "running_ns",
-    [PS_THREAD_RUNNABLE] = "runnable_ns",
-    [PS_THREAD_STORAGE] = "storage_ns",
-    [PS_THREAD_FAULTS] = "major_faults",
-    [PS_THREAD_ASLEEP] = "asleep_ns",
-    [PS_THREAD_BYTES] = "storage_bytes",
-    [PS_THREAD_KERNEL] = "kernel_ns",
-    [PS_THREAD_USUAL] = "usual_ns",
-    [PS_THREAD_COMPILE] = "compile_ns",
-    [PS_THREAD_COMPILE_END] = "compile_end_ns",
-};
+    PS_THREAD_FIELDS(PS_FIELD_KEY_AT_PLACE, PS_FIELD_SKIP)};
 
 void ps_sample_init(struct ps_sample *sample, double time)
 {

@@ -1,7 +1,5 @@
 #include <presentscope/vocabulary.h>
 
-#include <presentscope/log_fields.h>
-
 const char *const ps_status_names[PS_STATUS_COUNT] = {
     [PS_UNKNOWN] = "unknown",
     [PS_DISPLAYED] = "displayed",
@@ -12,14 +10,6 @@ const char *const ps_stage_names[PS_STAGE_COUNT + 1] = {
     [PS_STAGE_QUEUE_END] = "queue_end", [PS_STAGE_DEQUEUED] = "dequeued",
     [PS_STAGE_PIXEL_OUT] = "pixel_out", [PS_STAGE_PIXEL_VISIBLE] = "pixel_visible",
     [PS_STAGE_WAIT_END] = "wait_end",
-};
-
-const char *const ps_stage_keys[PS_STAGE_COUNT] = {
-    [PS_STAGE_QUEUE_END] = PS_KEY(frame, queue_end_ns),
-    [PS_STAGE_DEQUEUED] = PS_KEY(frame, dequeued_ns),
-    [PS_STAGE_PIXEL_OUT] = PS_KEY(frame, pixel_out_ns),
-    [PS_STAGE_PIXEL_VISIBLE] = PS_KEY(frame, pixel_visible_ns),
-    [PS_STAGE_WAIT_END] = PS_KEY(frame, wait_end_ns),
 };
 
 const char *const ps_estimate_names[PS_ESTIMATE_COUNT] = {
@@ -50,14 +40,6 @@ const char *const ps_present_mode_names[PS_MODE_COUNT] = {
     [PS_MODE_FIFO_LATEST_READY] = "fifo_latest_ready",
     [PS_MODE_SHARED_DEMAND_REFRESH] = "shared_demand_refresh",
     [PS_MODE_SHARED_CONTINUOUS_REFRESH] = "shared_continuous_refresh",
-};
-
-const char *const ps_marker_keys[PS_MARKER_COUNT] = {
-    [PS_MARKER_INPUT_SAMPLE] = PS_KEY(frame, input_sample_ns),
-    [PS_MARKER_SIMULATION_BEGIN] = PS_KEY(frame, simulation_begin_ns),
-    [PS_MARKER_SIMULATION_END] = PS_KEY(frame, simulation_end_ns),
-    [PS_MARKER_SUBMIT_BEGIN] = PS_KEY(frame, submit_begin_ns),
-    [PS_MARKER_SUBMIT_END] = PS_KEY(frame, submit_end_ns),
 };
 
 const char *const ps_input_kind_names[PS_INPUT_KIND_COUNT] = {"key", "button", "motion", "gamepad"};

@@ -10,4 +10,6 @@ subdir('system')
 subdir('packaging')
 if get_option('cli')
   subdir('cli')
+  subdir('docs')
+  subdir('formats')
 endif

@@ -29,53 +29,22 @@ struct machine {
     bool has_software_gpu;
 };
 
+/* log_fields.h says what each is. Other tools' captures may lack any, even PRESENT_END. */
+// clang-format off
 enum field {
-    /* Instants. The stages have the values of enum ps_stage. */
-    QUEUE_END = PS_STAGE_QUEUE_END,
-    DEQUEUED = PS_STAGE_DEQUEUED,
-    PIXEL_OUT = PS_STAGE_PIXEL_OUT,
-    PIXEL_VISIBLE = PS_STAGE_PIXEL_VISIBLE,
-    WAIT_END = PS_STAGE_WAIT_END,
-    PRESENT_END, /* absent in some other tools' captures */
-    ACQUIRE_BEGIN,
-    ACQUIRE_END,
-    GPU_BEGIN,
-    GPU_END,
-    INPUT,
-    LAST_INPUT,
-    PRESS,
-    CLICK,
-    RESPONSE_TO,
-    INPUT_SAMPLE,
-    SIMULATION_BEGIN,
-    SIMULATION_END,
-    SUBMIT_BEGIN,
-    SUBMIT_END,
-    TARGET,
-    LAST_INSTANT = TARGET,
-    /* Durations and counts. */
-    FRAME_NUMBER,
-    CLOCK_ERROR,
-    INPUT_ERROR,
-    GPU_BUSY,
-    GPU_UNTIMED, /* batches that GPU_BUSY leaves out */
-    HELD,
-    LATE_HELD, /* the part of HELD just before the present */
-    WAIT_HELD,
-    PRESENT_WAIT, /* in the app's own present waits, without WAIT_HELD */
-    SYNC,
-    COMPILE,
-    COMPILE_COUNT,
-    OTHER_COMPILE,
-    OTHER_SYNC,
-    GIVEN_FRAME_TIME, /* in an imported frame that follows none: the time since the present before
-                       */
+    PS_FRAME_FIELDS(PS_FIELD_PLACE, PS_FIELD_SKIP, PS_FIELD_SKIP, PS_FIELD_SKIP) /* as ps_stage */
+    PS_FRAME_FIELDS(PS_FIELD_SKIP, PS_FIELD_PLACE, PS_FIELD_SKIP, PS_FIELD_SKIP)
+    INSTANT_COUNT,
+    LAST_INSTANT = INSTANT_COUNT - 1,
+    PS_FRAME_FIELDS(PS_FIELD_SKIP, PS_FIELD_SKIP, PS_FIELD_PLACE, PS_FIELD_SKIP)
+    GIVEN_FRAME_TIME, /* in an imported frame that follows none: since the present before */
     /* From the lines before the frame's own. */
     REFRESH,
     PACING_PERIOD,
     LOST_BEFORE,
     FIELD_COUNT,
 };
+// clang-format on
 
 /* Made by frame_init(). A copy shares `large` with the original, which alone is finished. */
 struct frame {

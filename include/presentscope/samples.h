@@ -10,63 +10,22 @@
 #define PRESENTSCOPE_SAMPLES_H
 
 #include <math.h>
+#include <presentscope/log_fields.h>
 #include <stdbool.h>
 #include <stddef.h>
 
+// clang-format off
 enum ps_value {
-    PS_SPAN, /* the sample covers this long, up to its time */
-    PS_PRESENTS,
-    PS_PROCESS_RUNNING,
-    PS_FAULTS,
-    PS_FROZEN,
-    PS_OVER_QUOTA,
-    PS_CPU_PRESSURE,
-    PS_IO_PRESSURE,
-    PS_MEMORY_PRESSURE,
-    /* A close-up's. */
-    PS_PRESENTED, /* when the present that ended the slow frame began */
-    PS_FRAME,
-    PS_USUAL_FRAME,
-    /* A reading's. Its reads follow one another, and end at its time. */
-    PS_CPU_READ,
-    PS_GPU_READ,
-    PS_SLOW_READ,
-    PS_CPU_PERCENT,
-    PS_CPU_MHZ,
-    PS_CPU_CELSIUS,
-    PS_CPU_WATTS,
-    PS_CPU_HEAT_LIMIT,
-    PS_RAM_MIB,
-    PS_APP_RAM_MIB,
-    PS_GPU_PERCENT,
-    PS_APP_GPU_PERCENT,
-    PS_GPU_MHZ,
-    PS_VRAM_MHZ,
-    PS_GPU_CELSIUS,
-    PS_GPU_WATTS,
-    PS_GPU_HEAT_LIMIT,
-    PS_GPU_POWER_LIMIT,
-    PS_VRAM_MIB,
-    PS_APP_VRAM_MIB,
+    PS_SYSTEM_FIELDS(PS_FIELD_PLACE, PS_FIELD_SKIP)
     PS_VALUE_COUNT,
     PS_FIRST_SENSOR = PS_CPU_PERCENT,
 };
 
 enum ps_thread_value {
-    PS_THREAD_ID,
-    PS_THREAD_RUNNING,
-    PS_THREAD_RUNNABLE,
-    PS_THREAD_STORAGE,
-    PS_THREAD_FAULTS,
-    /* In a close-up only. */
-    PS_THREAD_ASLEEP,
-    PS_THREAD_BYTES,  /* that it read from storage or wrote to it, while the frame was overdue */
-    PS_THREAD_KERNEL, /* and its running time in the kernel then */
-    PS_THREAD_USUAL,  /* its running time in a usual frame, if it works on every frame */
-    PS_THREAD_COMPILE,
-    PS_THREAD_COMPILE_END,
+    PS_THREAD_FIELDS(PS_FIELD_PLACE, PS_FIELD_SKIP)
     PS_THREAD_VALUE_COUNT,
 };
+// clang-format on
 
 #define PS_SAMPLE_THREADS 6
 #define PS_THREAD_NAME_SIZE 48

@@ -87,11 +87,9 @@ enum ps_marker {
     PS_MARKER_COUNT,
 };
 
-extern const char *const ps_marker_keys[PS_MARKER_COUNT]; /* the frame's field for each */
 extern const char *const ps_input_kind_names[PS_INPUT_KIND_COUNT];
 extern const char *const ps_status_names[PS_STATUS_COUNT];
 extern const char *const ps_stage_names[PS_STAGE_COUNT + 1];   /* NULL for PS_STAGE_NONE */
-extern const char *const ps_stage_keys[PS_STAGE_COUNT];        /* the frame's field for each */
 extern const char *const ps_estimate_names[PS_ESTIMATE_COUNT]; /* NULL for PS_NO_ESTIMATE */
 extern const char *const ps_scanout_names[PS_SCANOUT_COUNT];   /* NULL for PS_SCANOUT_UNKNOWN */
 extern const char *const ps_refresh_mode_names[PS_REFRESH_MODE_COUNT];

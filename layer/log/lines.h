@@ -26,8 +26,7 @@ struct ps_totals {
 
 cJSON *ps_header_line(const struct ps_header *header);
 cJSON *ps_swapchain_line(const struct ps_swapchain_facts *facts, uint32_t replaces);
-cJSON *ps_frame_line(const struct ps_swapchain_facts *facts,
-                     const struct ps_resolved_frame *resolved);
+cJSON *ps_frame_line(const struct ps_swapchain_facts *facts, const struct ps_resolved_frame *f);
 cJSON *ps_lost_line(uint32_t swapchain, uint64_t count, const char *reason);
 cJSON *ps_refresh_line(uint32_t swapchain, const struct ps_refresh *refresh);
 cJSON *ps_pacing_line(uint32_t swapchain, const struct ps_pacing *pacing);

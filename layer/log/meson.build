@@ -1,9 +1,9 @@
 layer_sources += files(
+  'analysis_frame.c',
   'file.c',
   'json_line.c',
   'lines.c',
   'log.c',
-  'sample_line.c',
   'receipt.c',
   'system.c',
   'writer.c',

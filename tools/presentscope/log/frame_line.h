@@ -16,6 +16,8 @@ struct member_order {
     unsigned char members[64];
 };
 
+const char *field_key(enum field field); /* NULL for one that no frame line has */
+
 /* Returns false, with nothing to finish, when the line cannot be used. */
 bool read_frame_line(struct frame_line *line, yyjson_val *object, struct member_order *order,
                      struct problem *problem);

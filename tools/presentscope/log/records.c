@@ -29,6 +29,22 @@ static char *text(yyjson_val *line, const char *name)
     return keep_text(yyjson_get_str(yyjson_obj_get(line, name)));
 }
 
+static void read_text(struct records *records, yyjson_val *line, const char *name, char **place)
+{
+    (void)records;
+    *place = text(line, name);
+}
+
+static void read_number(struct records *records, yyjson_val *line, const char *name, double *place)
+{
+    *place = number(records, line, name);
+}
+
+#define READ(key, place)                                                                           \
+    _Generic(place, char * : read_text, double : read_number)(records, line, key, &place);
+#define READ_OF_LOG(line, key, type, place, ...) READ(#key, log->place)
+#define READ_OF_SWAPCHAIN(line, key, type, place, ...) READ(#key, swapchain->place)
+
 static void keep_first(char **kept, yyjson_val *line, const char *name)
 {
     if (!*kept)
@@ -79,24 +95,13 @@ static void take_header(struct records *records, yyjson_val *line)
     struct log *log = records->intake->log;
     yyjson_val *settings = yyjson_obj_get(line, PS_KEY(header, settings));
     yyjson_val *realtime = yyjson_obj_get(line, PS_KEY(header, realtime_ns));
-    log->app = text(line, PS_KEY(header, app));
-    log->app_title = text(line, PS_KEY(header, app_title));
-    log->engine = text(line, PS_KEY(header, engine));
+    PS_HEADER_FIELDS(READ_OF_LOG, PS_FIELD_SKIP)
     machine_of(&log->machine)->is_translated = ps_engine_translates(log->engine);
-    log->version = text(line, PS_KEY(header, version));
-    log->run_id = text(line, PS_KEY(header, run_id));
-    log->os = text(line, PS_KEY(header, os));
-    log->kernel = text(line, PS_KEY(header, kernel));
-    log->cpu = text(line, PS_KEY(header, cpu));
     log->settings = describe_settings(settings);
     take_first_settings(log, settings);
     log->label = text(settings, "label");
     log->timed_input = yyjson_is_true(yyjson_obj_get(settings, "input"));
     log->watched = yyjson_get_len(yyjson_obj_get(settings, "watch")) > 0;
-    log->pid = number(records, line, PS_KEY(header, pid));
-    log->ram_kib = number(records, line, PS_KEY(header, ram_kib));
-    log->monotonic = number(records, line, PS_KEY(header, monotonic_ns));
-    log->boottime = number(records, line, PS_KEY(header, boottime_ns));
     log->realtime = yyjson_is_num(realtime) ? yyjson_get_num(realtime) : NAN;
 }
 
@@ -171,19 +176,8 @@ static void take_swapchain(struct records *records, yyjson_val *line)
 
     struct swapchain *swapchain =
         add_swapchain(log, id, replaced ? &log->swapchains[replaced->index] : NULL);
-    swapchain->source = text(line, PS_KEY(swapchain, source));
-    swapchain->reason = text(line, PS_KEY(swapchain, reason));
-    swapchain->gpu = text(line, PS_KEY(swapchain, gpu));
-    swapchain->driver = text(line, PS_KEY(swapchain, driver));
-    swapchain->window_system = text(line, PS_KEY(swapchain, window_system));
-    swapchain->app_present_mode = text(line, PS_KEY(swapchain, app_present_mode));
-    swapchain->gpu_reason = text(line, PS_KEY(swapchain, gpu_reason));
+    PS_SWAPCHAIN_FIELDS(READ_OF_SWAPCHAIN, PS_FIELD_SKIP)
     swapchain->stages = describe_stages(yyjson_obj_get(line, PS_KEY(swapchain, stages)));
-    swapchain->width = number(records, line, PS_KEY(swapchain, width));
-    swapchain->height = number(records, line, PS_KEY(swapchain, height));
-    swapchain->image_count = number(records, line, PS_KEY(swapchain, image_count));
-    swapchain->create_begin = number(records, line, PS_KEY(swapchain, create_begin_ns));
-    swapchain->create_end = number(records, line, PS_KEY(swapchain, create_end_ns));
     swapchain->present_mode = choice(yyjson_obj_get(line, PS_KEY(swapchain, present_mode)),
                                      ps_present_mode_names, PS_MODE_COUNT, PS_MODE_UNKNOWN);
     swapchain->stage = choice(yyjson_obj_get(line, PS_KEY(swapchain, display_stage)),
@@ -214,8 +208,8 @@ static void settle_latency(struct records *records, struct frame *frame,
         if (fabs(frame->latency - from_times) > CONTRADICTION)
             refuse(&records->problem,
                    "a time is wrong: \"%s\" is %.3f s, but \"%s\" is %.3f s after the present",
-                   PS_KEY(frame, latency_ns), frame->latency / NS_PER_S,
-                   ps_stage_keys[frame->stage], from_times / NS_PER_S);
+                   PS_KEY(frame, latency_ns), frame->latency / NS_PER_S, field_key(frame->stage),
+                   from_times / NS_PER_S);
         if (isnan(frame->latency))
             frame->latency = from_times;
     }

@@ -20,13 +20,13 @@ static double sensor_member(yyjson_val *line, const char *key, struct problem *p
 static void read_thread(struct ps_thread *thread, yyjson_val *object, double pid,
                         struct problem *problem)
 {
-    const char *name = yyjson_get_str(yyjson_obj_get(object, "name"));
+    const char *name = yyjson_get_str(yyjson_obj_get(object, PS_KEY(thread, name)));
 
     append(thread->name, sizeof(thread->name), "%s", name ? name : "");
     make_printable(thread->name);
     for (int i = 0; i < PS_THREAD_VALUE_COUNT; i++)
         thread->values[i] = whole_member(object, ps_thread_keys[i], problem);
-    thread->presents = yyjson_is_true(yyjson_obj_get(object, "presents"));
+    thread->presents = yyjson_is_true(yyjson_obj_get(object, PS_KEY(thread, presents)));
     thread->is_main = thread->values[PS_THREAD_ID] == pid;
 }
 

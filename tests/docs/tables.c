@@ -1,0 +1,75 @@
+/*
+ * Prints the tables of the code as JSON, for tools/write_docs. To show another in the manual, add
+ * it to "tables" as rows of Markdown cells, the headings first.
+ */
+#include "core/frame.h"
+
+#include <cJSON.h>
+#include <presentscope/log_fields.h>
+#include <presentscope/names.h>
+#include <stdio.h>
+
+#define COUNT(array) (sizeof(array) / sizeof(*(array)))
+#define ADD_ROW(table, ...)                                                                        \
+    add_texts(table, NULL, (const char *[]){__VA_ARGS__}, COUNT(((const char *[]){__VA_ARGS__})))
+
+/* As a member if it has a name, else as an item. NULL stands for no text. */
+static void add_texts(cJSON *parent, const char *name, const char *const *texts, size_t count)
+{
+    cJSON *array = cJSON_CreateArray();
+    for (size_t i = 0; i < count; i++) {
+        if (texts[i])
+            cJSON_AddItemToArray(array, cJSON_CreateString(texts[i]));
+    }
+    if (name)
+        cJSON_AddItemToObject(parent, name, array);
+    else
+        cJSON_AddItemToArray(parent, array);
+}
+
+#define FIELD_WITH_PLACE(line, key, type, place, value, meaning)                                   \
+    ADD_ROW(fields, #line, #key, #type, meaning);
+#define FIELD(line, key, type, value, meaning) ADD_ROW(fields, #line, #key, #type, meaning);
+
+static void add_log_fields(cJSON *fields)
+{
+    PS_LOG_FIELDS(FIELD_WITH_PLACE, FIELD, FIELD)
+}
+
+/* The types of log fields that are one of some words. */
+static void add_log_words(cJSON *words)
+{
+    const char *const window_systems[] = {"wayland", "x11", "display", "headless", "unknown"};
+    const char *methods[PS_PACE_OFF + 1];
+    for (size_t i = 0; i < COUNT(methods); i++)
+        methods[i] = ps_pacing_method_name(i);
+
+    add_texts(words, "source", ps_setting_table[PS_SETTING_SOURCE].choices + PS_SOURCE_AUTO + 1,
+              PS_SOURCE_NONE - PS_SOURCE_AUTO);
+    add_texts(words, "stage", ps_stage_names, PS_STAGE_COUNT);
+    add_texts(words, "display_stage", ps_stage_names + PS_STAGE_DEQUEUED,
+              PS_STAGE_COUNT - PS_STAGE_DEQUEUED);
+    add_texts(words, "window_system", window_systems, COUNT(window_systems));
+    add_texts(words, "present_mode", ps_present_mode_names, PS_MODE_COUNT);
+    add_texts(words, "status", ps_status_names, PS_STATUS_COUNT);
+    add_texts(words, "estimate", ps_estimate_names, PS_ESTIMATE_COUNT);
+    add_texts(words, "scanout", ps_scanout_names, PS_SCANOUT_COUNT);
+    add_texts(words, "input_kind", ps_input_kind_names, PS_INPUT_KIND_COUNT);
+    add_texts(words, "refresh_mode", ps_refresh_mode_names, PS_REFRESH_MODE_COUNT);
+    add_texts(words, "pacing_method", methods, COUNT(methods));
+}
+
+int main(void)
+{
+    cJSON *all = cJSON_CreateObject();
+    cJSON_AddNumberToObject(all, "log_format", PS_LOG_FORMAT);
+    add_log_fields(cJSON_AddArrayToObject(all, "log_fields"));
+    add_log_words(cJSON_AddObjectToObject(all, "log_words"));
+    cJSON_AddObjectToObject(all, "tables");
+
+    char *text = cJSON_Print(all);
+    puts(text);
+    cJSON_free(text);
+    cJSON_Delete(all);
+    return 0;
+}
