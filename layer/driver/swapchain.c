@@ -26,6 +26,10 @@ VkResult ps_wait_for_present(const struct ps_swapchain *swapchain, enum ps_id_ve
 
 void ps_swapchain_set_refresh(struct ps_swapchain *swapchain, struct ps_refresh refresh)
 {
+    /* Arm's layer says 1 ns where nothing limits the rate. No display is near these bounds. */
+    if (refresh.duration_ns &&
+        (refresh.duration_ns < 100 * PS_US || refresh.duration_ns > PS_SECOND))
+        refresh = (struct ps_refresh){0};
     if (refresh.duration_ns == swapchain->refresh.duration_ns &&
         refresh.mode == swapchain->refresh.mode)
         return;

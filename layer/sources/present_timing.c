@@ -88,6 +88,7 @@ PS_ASIDE static bool query_domains(struct timing *timing)
     uint32_t best = 0;
     for (uint32_t i = 0; i < list.timeDomainCount; i++) {
         ps_clocks_list(&swapchain->track->clocks, list.pTimeDomainIds[i]);
+        ps_timing_queue_list_domain(&timing->queue, list.pTimeDomains[i], list.pTimeDomainIds[i]);
         if (rank(&device->calibrator, list.pTimeDomains[i]) >
             rank(&device->calibrator, list.pTimeDomains[best]))
             best = i;
@@ -113,8 +114,7 @@ PS_ASIDE static void query_refresh(struct ps_swapchain *swapchain)
         refresh.mode = PS_REFRESH_VARIABLE;
     else if (properties.refreshInterval && properties.refreshInterval == properties.refreshDuration)
         refresh.mode = PS_REFRESH_FIXED;
-    if (refresh.duration_ns >= 0)
-        ps_swapchain_set_refresh(swapchain, refresh);
+    ps_swapchain_set_refresh(swapchain, refresh);
 }
 
 /* These queries need the swapchain to themselves, which only the app's own calls give us. */
@@ -173,7 +173,8 @@ static const char *create(struct ps_swapchain *swapchain, struct ps_source **sou
     timing->base.any_thread_may_await = !timing->base.reports_need_app;
     timing->witness = ps_x11_witness_begin(swapchain);
     swapchain->track->stream.facts.times_replaced_frames =
-        setup->device->quirks.x11_times_replaced_frames && !ps_is_wayland(setup->surface);
+        setup->device->quirks.x11_times_replaced_frames &&
+        (!setup->surface || ps_is_x11(setup->surface));
     timing->queue.last_domain = domain_at(timing, timing->best_domain);
     ps_clocks_want(&swapchain->track->clocks, timing->queue.last_domain, setup->offer.stages);
     *source = &timing->base;

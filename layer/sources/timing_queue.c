@@ -4,10 +4,14 @@
 #include "base/say.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define USUAL_APP_RECORDS 64
 #define LEAST_CAPACITY (PS_OWN_REQUESTS + 2 * USUAL_APP_RECORDS)
 #define MOST_APP_RECORDS (1u << 20)
+
+#define UNWRITTEN_KIND VK_TIME_DOMAIN_MAX_ENUM_KHR
+#define UNWRITTEN_ID UINT64_MAX
 
 static VkResult set_size(const struct ps_timing_queue *queue, uint64_t size)
 {
@@ -16,19 +20,64 @@ static VkResult set_size(const struct ps_timing_queue *queue, uint64_t size)
         device->handle, queue->swapchain->handle, (uint32_t)size);
 }
 
+/* A field that the driver leaves alone must pass neither for a value nor for an older record's. */
+static void blank_record(struct ps_timing_queue *queue, uint64_t index)
+{
+    VkPresentStageTimeEXT *times =
+        (VkPresentStageTimeEXT *)(queue->records + queue->requests.capacity) +
+        index * PS_VULKAN_STAGES;
+    queue->records[index] = (VkPastPresentationTimingEXT){
+        .sType = VK_STRUCTURE_TYPE_PAST_PRESENTATION_TIMING_EXT,
+        .presentStageCount = PS_VULKAN_STAGES,
+        .pPresentStages = memset(times, 0, PS_VULKAN_STAGES * sizeof(*times)),
+        .timeDomain = UNWRITTEN_KIND,
+        .timeDomainId = UNWRITTEN_ID,
+    };
+}
+
 /* Left to the first read, which is usually the worker's, as it touches many pages. */
 static void prepare_records(struct ps_timing_queue *queue)
 {
-    uint64_t count = queue->requests.capacity;
-    VkPresentStageTimeEXT *times = (VkPresentStageTimeEXT *)(queue->records + count);
-    for (uint64_t i = 0; i < count; i++) {
-        queue->records[i] = (VkPastPresentationTimingEXT){
-            .sType = VK_STRUCTURE_TYPE_PAST_PRESENTATION_TIMING_EXT,
-            .presentStageCount = PS_VULKAN_STAGES,
-            .pPresentStages = times + i * PS_VULKAN_STAGES,
-        };
-    }
+    for (uint64_t i = 0; i < queue->requests.capacity; i++)
+        blank_record(queue, i);
     queue->records_are_prepared = true;
+}
+
+void ps_timing_queue_list_domain(struct ps_timing_queue *queue, VkTimeDomainKHR kind, uint64_t id)
+{
+    uint32_t count = atomic_load(&queue->listed_count);
+    for (uint32_t i = 0; i < count; i++) {
+        if (queue->listed[i].kind == kind && queue->listed[i].id == id)
+            return;
+    }
+    if (count < PS_MOST_LISTED_DOMAINS) {
+        queue->listed[count] = (struct ps_listed_domain){kind, id};
+        atomic_store(&queue->listed_count, count + 1);
+    }
+}
+
+/* Arm's layer never writes a record's kind of domain. The list gives it, if only one entry fits. */
+static void complete_domain(const struct ps_timing_queue *queue,
+                            VkPastPresentationTimingEXT *record)
+{
+    bool has_kind = record->timeDomain != UNWRITTEN_KIND;
+    bool has_id = record->timeDomainId != UNWRITTEN_ID;
+    const struct ps_listed_domain *found = NULL;
+    if (has_kind && has_id)
+        return;
+    for (uint32_t i = 0, count = atomic_load(&queue->listed_count); i < count; i++) {
+        const struct ps_listed_domain *listed = &queue->listed[i];
+        if ((has_kind && listed->kind != record->timeDomain) ||
+            (has_id && listed->id != record->timeDomainId))
+            continue;
+        if (found)
+            return;
+        found = listed;
+    }
+    if (found) {
+        record->timeDomain = found->kind;
+        record->timeDomainId = found->id;
+    }
 }
 
 static VkResult grow(struct ps_timing_queue *queue, uint64_t capacity)
@@ -117,9 +166,10 @@ static VkResult read_records(struct ps_timing_queue *queue, VkPastPresentationTi
     offer_to_app(queue);
     for (uint32_t i = 0; result >= 0 && i < past.presentationTimingCount; i++) {
         VkPastPresentationTimingEXT *record = &queue->records[i];
+        complete_domain(queue, record);
         ps_app_queue_update(&queue->app, ps_requests_take(&queue->requests, record), record);
         queue->last_domain = ps_domain_of(record->timeDomain, record->timeDomainId);
-        record->presentStageCount = PS_VULKAN_STAGES;
+        blank_record(queue, i);
     }
     if (result >= 0) {
         publish(&queue->properties_counter, past.timingPropertiesCounter);
@@ -147,6 +197,13 @@ PS_ASIDE void ps_timing_queue_try_read(struct ps_timing_queue *queue)
     }
 }
 
+/* Arm's layer forgets the finished records when the queue is resized. */
+static void save_records(struct ps_timing_queue *queue)
+{
+    if (ps_requests_load(&queue->requests))
+        ps_timing_queue_read_locked(queue, 0);
+}
+
 static VkResult set_app_size_locked(struct ps_timing_queue *queue, uint32_t size,
                                     uint64_t app_requests)
 {
@@ -158,6 +215,8 @@ static VkResult set_app_size_locked(struct ps_timing_queue *queue, uint32_t size
     uint64_t capacity = queue->requests.capacity;
     while (capacity < PS_OWN_REQUESTS + 2 * (uint64_t)size)
         capacity *= 2;
+    if (capacity > queue->requests.capacity)
+        save_records(queue);
     VkResult result = capacity > queue->requests.capacity ? grow(queue, capacity) : VK_SUCCESS;
     if (result != VK_SUCCESS)
         return result;
@@ -207,6 +266,7 @@ PS_ASIDE void ps_timing_queue_choke(struct ps_timing_queue *queue)
 {
     /* The lock is kept, since a read would free a slot. The least size accepted is the load. */
     pthread_mutex_lock(&queue->lock);
+    save_records(queue);
     for (uint64_t least = 0, accepted = queue->requests.capacity; least < accepted;) {
         uint64_t size = (least + accepted) / 2;
         if (set_size(queue, size) == VK_SUCCESS)
@@ -218,6 +278,7 @@ PS_ASIDE void ps_timing_queue_choke(struct ps_timing_queue *queue)
 
 PS_ASIDE void ps_timing_queue_unchoke(struct ps_timing_queue *queue)
 {
+    save_records(queue);
     set_size(queue, queue->requests.capacity);
     pthread_mutex_unlock(&queue->lock);
 }

@@ -11,6 +11,8 @@
 /* Our own requests stop here, which leaves the rest of the queue to the app's. */
 #define PS_OWN_REQUESTS 896
 
+#define PS_MOST_LISTED_DOMAINS 64
+
 struct ps_timing_queue {
     struct ps_requests requests;
 
@@ -24,12 +26,21 @@ struct ps_timing_queue {
 
     /* Written under the lock, read without. */
     alignas(PS_CACHE_LINE) _Atomic uint64_t properties_counter, domains_counter, app_freed;
+
+    /* Every time domain that the swapchain has listed. An entry is constant once it is counted. */
+    _Atomic uint32_t listed_count;
+    struct ps_listed_domain {
+        VkTimeDomainKHR kind;
+        uint64_t id;
+    } listed[PS_MOST_LISTED_DOMAINS];
 };
 
 /* Returns NULL or the reason for failing. Either way, ps_timing_queue_finish must follow. */
 const char *ps_timing_queue_init(struct ps_timing_queue *queue,
                                  const struct ps_swapchain *swapchain);
 void ps_timing_queue_finish(struct ps_timing_queue *queue);
+
+void ps_timing_queue_list_domain(struct ps_timing_queue *queue, VkTimeDomainKHR kind, uint64_t id);
 
 VkResult ps_timing_queue_read_locked(struct ps_timing_queue *queue, uint64_t overdue_ticket);
 

@@ -148,6 +148,7 @@ enum {
     X(slots, NULL)                                                                                 \
     X(read, "all counted short never")                                                             \
     X(read_every, NULL)                                                                            \
+    X(as_cts, NULL)                                                                                \
     X(read_flags, NULL)                                                                            \
     X(read_in_waiter, NULL)                                                                        \
     X(target, NULL)                                                                                \

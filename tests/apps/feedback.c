@@ -60,9 +60,9 @@ static void read_timing(struct window *window)
     VkPresentStageTimeEXT stages[MAX_RECORDS][5] = {0};
     VkPastPresentationTimingEXT records[MAX_RECORDS];
     for (uint32_t i = 0; i < MAX_RECORDS; i++)
-        records[i] = (VkPastPresentationTimingEXT){VK_STRUCTURE_TYPE_PAST_PRESENTATION_TIMING_EXT,
-                                                   .presentStageCount = stage_count,
-                                                   .pPresentStages = stages[i]};
+        records[i] = (VkPastPresentationTimingEXT){
+            VK_STRUCTURE_TYPE_PAST_PRESENTATION_TIMING_EXT,
+            .presentStageCount = script.as_cts ? 0 : stage_count, .pPresentStages = stages[i]};
     uint32_t count = room ? query_timing(window, records, room) : 0;
     for (uint32_t i = 0; i < MAX_RECORDS; i++) {
         bool overrun = stages[i][i < room ? stage_count : 0].stage;
@@ -153,6 +153,8 @@ static void *run_waiter(void *argument)
             wait_for_present(window, wait.id);
         else
             wait_for_timeline(player, wait.frame + 1);
+        if (!wait.id && script.engine == ENGINE_DXVK && script.read_in_waiter)
+            feedback_read(window);
         if (script.limit && !wait.had_target)
             deadline = keep_limit(deadline);
         pthread_mutex_lock(&player->lock);

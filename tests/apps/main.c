@@ -33,6 +33,7 @@ static const struct {
     {"dxvk",
      {"adapt", "ids=2", "wait", "fifo_only=waits", "latency=3", "game_thread", "early_acquire",
       "engine=DXVK", "timeline", "ahead", "submit2", "list_modes", "present_fences"}},
+    {"dxvk-timing", {"dxvk", "timing=4", "swap_interval=1", "slots=16", "read_in_waiter"}},
     {"vkd3d",
      {"adapt", "ids=2", "wait", "fifo_only=ids", "latency=3", "game_thread", "ahead",
       "engine=vkd3d", "timeline", "submit2", "list_modes", "timing=4", "swap_interval=1",

@@ -60,7 +60,8 @@ static void describe_window(struct request *request, struct window *window, unsi
         .presentStageQueries = window->stages,
         .targetTimeDomainPresentStage = VK_PRESENT_STAGE_IMAGE_FIRST_PIXEL_OUT_BIT_EXT,
     };
-    if (script.swap_interval && window->stages && request->ids[i])
+    bool aims = script.engine != ENGINE_DXVK || (script.limit && fifo);
+    if (aims && script.swap_interval && window->stages && request->ids[i])
         adapt_set_target(window, request->ids[i], &request->timings[i]);
     window->has_target = request->timings[i].targetTime;
 }
@@ -132,8 +133,11 @@ VkResult present(struct player *player, VkSemaphore rendered)
     unsigned count = script.in_turn ? 1 : script.windows;
     VkResult result = send(player->windows, count, rendered, false);
     /* The semaphore was consumed, but the image is still the app's. */
-    if (result == VK_ERROR_PRESENT_TIMING_QUEUE_FULL_EXT && script.timing && script.windows == 1)
+    if (result == VK_ERROR_PRESENT_TIMING_QUEUE_FULL_EXT && script.timing && script.windows == 1) {
+        if (script.as_cts)
+            player->windows->last_id -= (uint64_t)script.id_step;
         result = send(player->windows, 1, VK_NULL_HANDLE, true);
+    }
     for (unsigned i = count; i < script.windows; i++)
         result = send(&player->windows[i], 1, VK_NULL_HANDLE, false);
     return result;

@@ -28,7 +28,10 @@ static const char *const profiles[][2] = {
                  "wakes_early=vrr"},
     {"nvidia", "bare driver=nvidia driver_version=615 timing id1 id2 stages=5 records_id1 "
                "zeros_until_ready refresh_after=3 frozen_counter noise=3600"},
+    {"nvidia-mutter", "nvidia absolute"},
     {"nvidia-xwayland", "nvidia stages=1"},
+    {"arm", "spec relative=0 omits=domain resize_drops_finished claimed_refresh_ns=1 "
+            "trusts_stage_room"},
     {"display-timing", "bare google id1"},
     {"gamescope", "display-timing driver=mesa driver_version=25 google_omits google_history=15 "
                   "erases_input_count"},

@@ -33,6 +33,10 @@ enum {
     EARLY_ALWAYS
 };
 enum {
+    OMITS_DOMAIN = 1,
+    OMITS_DOMAIN_ID = 2
+};
+enum {
     GPU_REAL,
     GPU_SIMULATED
 };
@@ -100,6 +104,10 @@ enum {
     X(full_signals, NULL)                                                                          \
     X(failure_keeps_slot, NULL)                                                                    \
     X(skips_look_shown, NULL)                                                                      \
+    X(omits, "nothing domain domain_id both")                                                      \
+    X(resize_drops_finished, NULL)                                                                 \
+    X(claimed_refresh_ns, NULL)                                                                    \
+    X(trusts_stage_room, NULL)                                                                     \
     X(records_id1, NULL)                                                                           \
     X(targets_fifo_only, NULL)                                                                     \
     X(fake_wait, NULL)                                                                             \

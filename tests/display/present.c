@@ -208,10 +208,9 @@ static void accept_locked(struct present *present, const struct request *request
         swapchain->slots_used += present->holds_slot;
     }
     /* Whoever repeats the present gets its frame number, and its id unless that was signalled. */
-    if (present->finds_queue_full) {
-        swapchain->frames--;
-        swapchain->last_id = config.full_signals ? swapchain->last_id : previous_id;
-    }
+    swapchain->frames -= present->finds_queue_full;
+    if (present->result == VK_ERROR_PRESENT_TIMING_QUEUE_FULL_EXT && !config.full_signals)
+        swapchain->last_id = previous_id;
     if (present->result >= 0)
         swapchain->recent_ids[present->frame % COUNT(swapchain->recent_ids)] = present->id;
 }

@@ -16,6 +16,22 @@ static VkResult release_unlocked(struct swapchain *swapchain, VkResult result)
     return result;
 }
 
+static bool is_finished(const struct present *present, int64_t now)
+{
+    return present->resolved && present->reportable <= now;
+}
+
+static void drop_finished_locked(struct swapchain *swapchain)
+{
+    for (struct present *present = swapchain->history; present;
+         present = present->next_in_history) {
+        if (present->holds_slot && is_finished(present, now_ns())) {
+            present->holds_slot = false;
+            swapchain->slots_used--;
+        }
+    }
+}
+
 static VkResult set_queue_size(VkDevice device, VkSwapchainKHR handle, uint32_t size)
 {
     struct swapchain *swapchain = claim_locked(handle);
@@ -26,6 +42,8 @@ static VkResult set_queue_size(VkDevice device, VkSwapchainKHR handle, uint32_t 
     if (size < swapchain->slots_used)
         return release_unlocked(swapchain, VK_NOT_READY);
     swapchain->slots = size;
+    if (config.resize_drops_finished)
+        drop_finished_locked(swapchain);
     return release_unlocked(swapchain, VK_SUCCESS);
 }
 
@@ -59,6 +77,8 @@ static VkResult get_timing_properties(VkDevice device, VkSwapchainKHR handle,
     if (!known && !config.zeros_until_ready)
         return release_unlocked(swapchain, VK_NOT_READY);
     properties->refreshDuration = known ? swapchain->surface->period : 0;
+    if (config.claimed_refresh_ns)
+        properties->refreshDuration = config.claimed_refresh_ns;
     properties->refreshInterval = config.vrr ? UINT64_MAX : properties->refreshDuration;
     if (!known || (config.interval != INTERVAL_KNOWN && !interval_came_late(swapchain)))
         properties->refreshInterval = 0;
@@ -105,11 +125,6 @@ static int64_t reported_time(const struct present *present, int stage)
     return present->time[stage] ? present->time[stage] + present->misreport : 0;
 }
 
-static bool is_finished(const struct present *present, int64_t now)
-{
-    return present->resolved && present->reportable <= now;
-}
-
 /* A driver with partial results learns of the stages one by one; others, of all at the end. */
 static VkPresentStageFlagsEXT stages_known(const struct present *present, int64_t now)
 {
@@ -136,14 +151,16 @@ static void write_record(const struct present *present, VkPresentStageFlagsEXT s
     uint64_t id = domain_id(present->generation, stage_local);
     REQUIRE(record->sType == VK_STRUCTURE_TYPE_PAST_PRESENTATION_TIMING_EXT,
             "the sType of VkPastPresentationTimingEXT");
+    uint32_t needed = __builtin_popcount(present->timing.presentStageQueries);
     REQUIRE(record->pPresentStages &&
-                record->presentStageCount >=
-                    (uint32_t)__builtin_popcount(present->timing.presentStageQueries),
+                (config.trusts_stage_room || record->presentStageCount >= needed),
             "12230, 12231: too little room for the stages");
     record->presentId = present->record_id;
     record->targetTime = present->timing.targetTime;
-    record->timeDomain = domain_of_id(id);
-    record->timeDomainId = id;
+    if (!((int)config.omits & OMITS_DOMAIN))
+        record->timeDomain = domain_of_id(id);
+    if (!((int)config.omits & OMITS_DOMAIN_ID))
+        record->timeDomainId = id;
     record->presentStageCount = 0;
     for (int stage = 0; stage < STAGE_COUNT; stage++) {
         if (!(stages >> stage & 1))

@@ -63,6 +63,8 @@ def run(folder: Path, app: Union[str, Sequence[object]] = "", display: str = "",
     display. Other keywords are those of `environment`.
     """
     folder = Path(tempfile.mkdtemp(dir=folder, prefix="run"))
+    if isinstance(app, str) and "mesa-x" in display:
+        app = f"surface=xcb {app}"
     command = [str(word) for word in ([program, *app.split()] if isinstance(app, str) else app)]
     variables = environment(folder, display, settings, **launch) | dict(env)
     print(shlex.join(["env", *(f"{k}={v}" for k, v in variables.items()), *command])

@@ -133,11 +133,19 @@ def test_own_display_timing_is_not_mixed_with_present_timing_on_mesa(compare):
 @pytest.mark.parametrize("app, profile", [
     ("dxvk", "mesa-wayland"), ("dxvk", "mesa-xwayland"), ("dxvk", "nvidia"), ("dxvk", "gamescope"),
     ("dxvk", "wait1"), ("vkd3d", "mesa-wayland"), ("vkd3d", "nvidia"), ("vkd3d", "spec"),
-    ("vkd3d", "mesa-xwayland"), ("vkd3d", "nvidia-xwayland"), ("vkd3d", "wait1")])
+    ("vkd3d", "mesa-xwayland"), ("vkd3d", "nvidia-xwayland"), ("vkd3d", "wait1"),
+    ("dxvk-timing", "mesa-wayland"), ("dxvk-timing limit=30", "mesa-x11"),
+    ("dxvk-timing limit=30", "nvidia-mutter")])
 def test_translation_layers(compare, app, profile):
     result = compare(f"{app} gpu=4 jitter=15 at=30:recreate", profile)
     check_claims(result, 4500)
     assert sum("latency_ns" in frame for frame in result.log.frames) >= 57
+
+
+def test_dxvk_that_times_its_presents_without_vsync(compare):
+    result = compare("dxvk-timing mode=immediate", "mesa-wayland")
+    assert len(result.app.of("record")) > 50
+    check_measured(result, TWO_STAGES)
 
 
 @pytest.mark.parametrize("app", ["dxvk", "vkd3d"])
