@@ -5,10 +5,11 @@ random_log = static_library('random-log', 'random_log.c',
   dependencies: [common, cjson],
 )
 
-foreach name : ['analysis_frame']
+foreach name : ['analysis_frame', 'pack']
   test(name,
     executable(name, name + '.c', 'reading.c',
       include_directories: [cli_include, check_include],
+      objects: presentscope.extract_objects(view_sources),
       link_with: [random_log, cli_library],
       dependencies: cli_dependencies,
     ),

@@ -17,6 +17,13 @@ assert(wasm_cc != [] or not get_option('report_ranges').enabled(),
   'report_ranges needs clang, lld, wasi-libc and the compiler runtime for wasm32')
 summary('Figures for a range in reports', wasm_cc != [], bool_yn: true)
 
+packed_members = custom_target(
+  input: ['list_members.py', 'report.h', '../log/log.h', '../../../common/analysis/frame.h',
+    '../../../include/presentscope/samples.h'],
+  output: 'packed_members.h',
+  command: [python, '@INPUT@'],
+  capture: true,
+)
 view_sources = files('pack.c', 'pipeline.c', 'plots.c', 'sensor_lines.c', 'view.c')
 # Nothing links this. It puts the module's entry points under the usual warnings and linters.
 static_library('report-engine', 'engine.c', include_directories: cli_include,
@@ -26,10 +33,11 @@ if wasm_cc != []
   compile_to_wasm = generator(clang,
     arguments: [wasm_cc[1], wasm_cc[2], '-std=c11', '-O2', '-D_GNU_SOURCE', '-DNDEBUG', cjson_args,
       '-I' + meson.project_source_root() / 'include', '-I' + meson.current_source_dir() / '..',
-      '-I' + meson.project_source_root() / 'common',
+      '-I' + meson.project_source_root() / 'common', '-I' + meson.current_build_dir(),
       '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
     output: '@PLAINNAME@.wasm.o',
     depfile: '@PLAINNAME@.d',
+    depends: packed_members,
   )
   engine = ['--engine', custom_target(
     input: [
@@ -53,4 +61,4 @@ report_assets = custom_target(
   command: [python, '@INPUT@', engine],
   capture: true,
 )
-report_sources = [view_sources, files('page.c'), report_assets]
+report_sources = [view_sources, packed_members, files('page.c'), report_assets]

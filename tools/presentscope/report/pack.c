@@ -1,10 +1,11 @@
 /*
- * One list of what is carried serves both directions, so they cannot disagree. A member that the
- * analysis or its sentences read must be on it.
+ * The same code serves both directions, so they cannot disagree, and list_members.py gives it every
+ * member of each structure. They go one by one, since the page lays a structure out differently.
  */
 #include "report/report.h"
 
 #include "base/support.h"
+#include "packed_members.h"
 
 #include <string.h>
 
@@ -65,40 +66,119 @@ static double carry(struct stream *stream, double value)
     return (double)stream->last;
 }
 
-/* A double; or a count, an index, an enumeration or a flag. */
-#define CARRY(member)                                                                              \
-    ((member) = _Generic((member) + 0, double : carry, default : carry_bits)(stream, member))
-
-static void carry_texts(struct stream *stream, char **const *texts, size_t count)
+static void carry_double(struct stream *stream, double *number)
 {
-    for (size_t i = 0; i < count; i++) {
-        size_t size = carry_bits(stream, *texts[i] ? strlen(*texts[i]) + 1 : 0);
-
-        if (stream->reading && size)
-            *texts[i] = allocate(size, 1);
-        for (char *at = *texts[i]; at && at < *texts[i] + size; at++)
-            *at = (char)carry_bits(stream, (unsigned char)*at);
-    }
+    *number = carry(stream, *number);
 }
 
-#define CARRY_EACH(member)                                                                         \
-    for (size_t i = 0; i < count; i++)                                                             \
-    CARRY(frames[i].member)
+static void carry_int(struct stream *stream, int *number)
+{
+    *number = (int)carry(stream, *number);
+}
+
+static void carry_text(struct stream *stream, char **text)
+{
+    size_t size = carry_bits(stream, *text ? strlen(*text) + 1 : 0);
+
+    if (stream->reading && size)
+        *text = allocate(size, 1);
+    for (size_t i = 0; *text && i + 1 < size; i++)
+        (*text)[i] = (char)carry_bits(stream, (unsigned char)(*text)[i]);
+}
+
+#define DEFINE_CARRY_BITS(name, type)                                                              \
+    static inline void name(struct stream *stream, type *number)                                   \
+    {                                                                                              \
+        *number = (type)carry_bits(stream, *number);                                               \
+    }
+DEFINE_CARRY_BITS(carry_bool, bool)
+DEFINE_CARRY_BITS(carry_unsigned, unsigned)
+DEFINE_CARRY_BITS(carry_long, unsigned long)
+
+static void carry_char(struct stream *stream, char *character)
+{
+    *character = (char)carry_bits(stream, (unsigned char)*character);
+}
+
+/* log_arrange() sets it again. */
+static void leave_span(struct stream *stream, struct span *span)
+{
+    (void)stream, (void)span;
+}
+
+/*
+ * If the compiler finds no case here for a new member, add its type, or name the member in
+ * list_members.py and carry it by hand.
+ */
+// clang-format off
+#define CARRY(member) \
+    _Generic(&(member), \
+        double *: carry_double, \
+        int *: carry_int, \
+        bool *: carry_bool, \
+        char *: carry_char, \
+        unsigned *: carry_unsigned, \
+        unsigned long *: carry_long, \
+        char **: carry_text, \
+        struct span *: leave_span, \
+        struct samples *: carry_samples, \
+        struct futile_setting *: carry_futile_setting, \
+        struct ps_samples *: carry_ps_samples)(stream, &(member));
+// clang-format on
+
+#define ONE(member) CARRY(self->member)
+#define BITS(member) self->member = carry_bits(stream, self->member);
+#define ARRAY(member)                                                                              \
+    for (size_t k = 0; k < LENGTH(self->member); k++)                                              \
+    CARRY(self->member[k])
+#define CARRY_MEMBERS(structure) MEMBERS_OF_##structure(ONE, ARRAY, BITS)
+
+/* An array that `self` owns, once its count has been carried. */
+#define CARRY_ITEMS(items, count, carry_item)                                                      \
+    do {                                                                                           \
+        if (stream->reading)                                                                       \
+            self->items = allocate(self->count, sizeof(*self->items));                             \
+        for (size_t i = 0; i < self->count; i++)                                                   \
+            carry_item(stream, &self->items[i]);                                                   \
+    } while (0)
+
+static void carry_samples(struct stream *stream, struct samples *self);
+static void carry_futile_setting(struct stream *stream, struct futile_setting *self);
+static void carry_ps_samples(struct stream *stream, struct ps_samples *self);
+
+#define DEFINE_CARRY(structure)                                                                    \
+    static void carry_##structure(struct stream *stream, struct structure *self)                   \
+    {                                                                                              \
+        CARRY_MEMBERS(structure)                                                                   \
+    }
+DEFINE_CARRY(samples)
+DEFINE_CARRY(futile_setting)
+DEFINE_CARRY(window)
+DEFINE_CARRY(mark)
+DEFINE_CARRY(machine)
+DEFINE_CARRY(ps_thread)
+
+static void carry_ps_sample(struct stream *stream, struct ps_sample *self)
+{
+    CARRY_MEMBERS(ps_sample)
+    for (size_t i = 0; i < self->thread_count; i++)
+        carry_ps_thread(stream, &self->threads[i]);
+}
+
+static void carry_ps_samples(struct stream *stream, struct ps_samples *self)
+{
+    CARRY_MEMBERS(ps_samples)
+    CARRY_ITEMS(items, count, carry_ps_sample);
+}
+
+#define EACH_FRAME for (struct frame *self = frames; self < frames + count; self++)
+#define ONE_OF_EACH(member) EACH_FRAME ONE(member)
+#define ARRAY_OF_EACH(member) EACH_FRAME ARRAY(member)
+#define BITS_OF_EACH(member) EACH_FRAME BITS(member)
 
 static void carry_block(struct stream *stream, struct frame *frames, size_t count)
 {
-    CARRY_EACH(present_begin);
-    CARRY_EACH(latency);
-    CARRY_EACH(swapchain);
-    CARRY_EACH(status);
-    CARRY_EACH(stage);
-    CARRY_EACH(refresh_mode);
-    CARRY_EACH(present_mode);
-    CARRY_EACH(estimate);
-    CARRY_EACH(scanout);
-    CARRY_EACH(tearing);
-    CARRY_EACH(paced_by_sleep);
-    CARRY_EACH(imported);
+    MEMBERS_OF_frame(ONE_OF_EACH, ARRAY_OF_EACH, BITS_OF_EACH);
     for (int field = 0; field < FIELD_COUNT; field++) {
         for (size_t i = 0; i < count; i++) {
             double base = field <= LAST_INSTANT ? frames[i].present_begin : 0;
@@ -135,122 +215,36 @@ static double lost_at_end(const struct swapchain *swapchain)
     return lost;
 }
 
-static void carry_swapchain(struct stream *stream, struct swapchain *s)
+static void carry_swapchain(struct stream *stream, struct swapchain *self)
 {
-    char **const texts[] = {
-        &s->app,           &s->source,        &s->reason,         &s->stages,
-        &s->gpu,           &s->driver,        &s->window_system,  &s->app_present_mode,
-        &s->pacing_method, &s->pacing_reason, &s->unknown_reason, &s->lost_reason,
-        &s->gpu_reason,
-    };
-
-    carry_texts(stream, texts, LENGTH(texts));
-    for (size_t i = 0; i < LENGTH(s->futile); i++)
-        carry_texts(stream, (char **const[]){&s->futile[i].name, &s->futile[i].reason}, 2);
-    CARRY(s->id);
-    CARRY(s->window);
-    CARRY(s->pid);
-    CARRY(s->width);
-    CARRY(s->height);
-    CARRY(s->image_count);
-    CARRY(s->create_begin);
-    CARRY(s->create_end);
-    CARRY(s->stage);
-    CARRY(s->present_mode);
-    s->lost_pending = carry(stream, lost_at_end(s));
+    if (!stream->reading)
+        self->lost_pending = lost_at_end(self);
+    CARRY_MEMBERS(swapchain)
 }
 
-static void carry_thread(struct stream *stream, struct ps_thread *thread)
+static void carry_log(struct stream *stream, struct log *self)
 {
-    for (char *at = thread->name; (*at = (char)carry_bits(stream, (unsigned char)*at));)
-        at++;
-    CARRY(thread->presents);
-    CARRY(thread->is_main);
-    for (int i = 0; i < PS_THREAD_VALUE_COUNT; i++)
-        CARRY(thread->values[i]);
+    CARRY_MEMBERS(log)
+    if (carry_bits(stream, self->machine != NULL))
+        carry_machine(stream, machine_of(&self->machine));
+    CARRY_ITEMS(marks, mark_count, carry_mark);
+    CARRY_ITEMS(swapchains, swapchain_count, carry_swapchain);
+    CARRY_ITEMS(windows, window_count, carry_window);
 }
 
-static void carry_machine(struct stream *stream, struct machine *machine)
+static void carry_run(struct stream *stream, struct report_run *self)
 {
-    CARRY(machine->is_translated);
-    CARRY(machine->has_software_gpu);
-    for (struct ps_samples *kind = machine->samples; kind < machine->samples + PS_SAMPLE_KINDS;
-         kind++) {
-        CARRY(kind->count);
-        if (stream->reading)
-            kind->items = allocate(kind->count, sizeof(*kind->items));
-        for (size_t i = 0; i < kind->count; i++) {
-            struct ps_sample *sample = &kind->items[i];
-
-            CARRY(sample->time);
-            for (int value = 0; value < PS_VALUE_COUNT; value++)
-                CARRY(sample->values[value]);
-            CARRY(sample->thread_count);
-            for (size_t k = 0; k < sample->thread_count; k++)
-                carry_thread(stream, &sample->threads[k]);
-        }
-    }
+    CARRY_MEMBERS(report_run)
+    carry_log(stream, &self->log);
+    size_t window = carry_bits(stream, self->window ? self->window - self->log.windows + 1 : 0);
+    self->window = window ? &self->log.windows[window - 1] : NULL;
+    carry_frames(stream, self);
 }
 
-/* The analysis asks only when settings changed. The page has the texts already. */
-static void carry_marks(struct stream *stream, struct log *log)
+static void carry_report(struct stream *stream, struct report *self)
 {
-    CARRY(log->mark_count);
-    if (stream->reading)
-        log->marks = allocate(log->mark_count, sizeof(*log->marks));
-    for (size_t i = 0; i < log->mark_count; i++) {
-        CARRY(log->marks[i].time);
-        log->marks[i].setting = (int)carry(stream, log->marks[i].setting);
-    }
-}
-
-static void carry_log(struct stream *stream, struct log *log)
-{
-    carry_texts(stream, (char **const[]){&log->engine}, 1);
-    CARRY(log->kind);
-    CARRY(log->sampled);
-    CARRY(log->samples.count);
-    CARRY(log->samples.duration);
-    CARRY(log->samples.mean_fps);
-    CARRY(log->origin);
-    CARRY(log->last);
-    CARRY(log->missing);
-    CARRY(log->backward);
-    CARRY(log->complete);
-    CARRY(log->simulated);
-    carry_machine(stream, machine_of(&log->machine));
-    CARRY(log->timed_input);
-    CARRY(log->watched);
-    carry_marks(stream, log);
-    CARRY(log->swapchain_count);
-    CARRY(log->window_count);
-    if (stream->reading) {
-        log->swapchains = allocate(log->swapchain_count, sizeof(*log->swapchains));
-        log->windows = allocate(log->window_count, sizeof(*log->windows));
-    }
-    for (size_t i = 0; i < log->swapchain_count; i++)
-        carry_swapchain(stream, &log->swapchains[i]);
-    for (size_t i = 0; i < log->window_count; i++)
-        CARRY(log->windows[i].first);
-}
-
-static void carry_report(struct stream *stream, struct report *report)
-{
-    CARRY(report->low_method);
-    CARRY(report->tolerance);
-    CARRY(report->group_count);
-    CARRY(report->count);
-    if (stream->reading)
-        report->runs = allocate(report->count, sizeof(*report->runs));
-    for (size_t i = 0; i < report->count; i++) {
-        struct report_run *run = &report->runs[i];
-
-        CARRY(run->group);
-        carry_log(stream, &run->log);
-        size_t window = carry_bits(stream, run->window ? run->window - run->log.windows + 1 : 0);
-        run->window = window ? &run->log.windows[window - 1] : NULL;
-        carry_frames(stream, run);
-    }
+    CARRY_MEMBERS(report)
+    CARRY_ITEMS(runs, count, carry_run);
 }
 
 void pack_report(FILE *out, struct report *report)
