@@ -43,3 +43,9 @@ const char *const ps_present_mode_names[PS_MODE_COUNT] = {
 };
 
 const char *const ps_input_kind_names[PS_INPUT_KIND_COUNT] = {"key", "button", "motion", "gamepad"};
+
+const char *const run_end_names[RUN_END_COUNT] = {
+    [ENDED_UNKNOWN] = "unknown", [ENDED_EXIT] = "exit", [ENDED_STOPPED] = "stopped",
+    [ENDED_CRASH] = "crash",     [ENDED_HANG] = "hang", [ENDED_KILLED] = "killed",
+    [ENDED_LIMIT] = "limit",
+};

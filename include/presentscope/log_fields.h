@@ -347,11 +347,25 @@
     OTHER(lost, count, required positive, count, "") \
     OTHER(lost, reason, text, reason, "")
 
+#define PS_ALIVE_FIELDS(OTHER) \
+    OTHER(alive, time_ns, required instant, sign->note.time_ns, \
+          "A sign of life: the app had a swapchain then, and none of its presents had returned " \
+          "for `silent_ns`. The first comes after half a second. Later ones come every 250 ms, " \
+          "or every 3% of the silence if that is longer") \
+    OTHER(alive, silent_ns, required positive, sign->silent_ns, "")
+
+#define PS_OUTCOME_FIELDS(OTHER) \
+    OTHER(outcome, ended, required ending, run_end_names[outcome->ended], \
+          "[How the app ended](#how-a-run-ended), which overrules the `end` line. A later " \
+          "`swapchain` line revokes it") \
+    OTHER(outcome, reason, text, outcome->reason, "")
+
 #define PS_END_FIELDS(OTHER) \
-    OTHER(end, monotonic_ns, instant, end_ns, \
-          "When the capture ended, and why. This is the last line. Without it the log is " \
-          "incomplete, and readers use what is there") \
-    OTHER(end, reason, text, reason, "") \
+    OTHER(end, monotonic_ns, instant, end->time_ns, \
+          "When the capture ended, [how](#how-a-run-ended) and why. This is the last line. " \
+          "Without it the log is incomplete, and readers use what is there") \
+    OTHER(end, ended, ending, run_end_names[end->ended], "") \
+    OTHER(end, reason, text, end->reason, "") \
     OTHER(end, swapchains, natural, totals->swapchains, "The log's totals") \
     OTHER(end, frames, natural, \
           totals->frames[PS_DISPLAYED] + totals->frames[PS_DISCARDED] + \
@@ -374,6 +388,8 @@
     PS_MARK_FIELDS(OTHER) \
     PS_SETTING_FIELDS(OTHER) \
     PS_LOST_FIELDS(OTHER) \
+    PS_ALIVE_FIELDS(OTHER) \
+    PS_OUTCOME_FIELDS(OTHER) \
     PS_END_FIELDS(OTHER)
 // clang-format on
 

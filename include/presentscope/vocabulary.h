@@ -87,6 +87,21 @@ enum ps_marker {
     PS_MARKER_COUNT,
 };
 
+/* How a run ended. */
+enum run_end {
+    ENDED_UNKNOWN,
+    ENDED_EXIT,    /* the app ended by itself */
+    ENDED_STOPPED, /* the user or a setting ended the capture, or the app while it was presenting */
+    ENDED_CRASH,
+    ENDED_HANG, /* it had presented nothing for PS_HANG_NS when it was ended */
+    ENDED_KILLED,
+    ENDED_LIMIT, /* the log was cut, by its size limit or a low disk */
+    RUN_END_COUNT,
+};
+
+#define PS_HANG_NS 2000000000
+
+extern const char *const run_end_names[RUN_END_COUNT];
 extern const char *const ps_input_kind_names[PS_INPUT_KIND_COUNT];
 extern const char *const ps_status_names[PS_STATUS_COUNT];
 extern const char *const ps_stage_names[PS_STAGE_COUNT + 1];   /* NULL for PS_STAGE_NONE */

@@ -3,6 +3,8 @@
 #ifndef PS_CORE_NOTE_H
 #define PS_CORE_NOTE_H
 
+#include <presentscope/vocabulary.h>
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -10,6 +12,8 @@ enum ps_note_kind {
     PS_NOTE_MARK,
     PS_NOTE_SETTING,
     PS_NOTE_SAMPLE,
+    PS_NOTE_ALIVE,
+    PS_NOTE_OUTCOME,
 };
 
 /* The first member of each kind's own structure. */
@@ -18,6 +22,19 @@ struct ps_note {
     enum ps_note_kind kind;
     int64_t time_ns;
     size_t size; /* of that structure, so that a subscriber can keep a copy */
+};
+
+/* A sign of life: the app is there, and none of its presents has returned for this long. */
+struct ps_alive_note {
+    struct ps_note note;
+    int64_t silent_ns;
+};
+
+/* The run is over, whatever the app does next, unless that is to present on a new swapchain. */
+struct ps_outcome_note {
+    struct ps_note note;
+    enum run_end ended;
+    const char *reason; /* a string constant */
 };
 
 #endif

@@ -168,6 +168,20 @@ static cJSON *setting_line(const struct ps_setting_note *change)
     return object;
 }
 
+static cJSON *alive_line(const struct ps_alive_note *sign)
+{
+    cJSON *object = ps_json_begin("alive");
+    PS_ALIVE_FIELDS(WRITE)
+    return object;
+}
+
+static cJSON *outcome_line(const struct ps_outcome_note *outcome)
+{
+    cJSON *object = ps_json_begin("outcome");
+    PS_OUTCOME_FIELDS(WRITE)
+    return object;
+}
+
 cJSON *ps_note_line(const struct ps_note *note)
 {
     switch (note->kind) {
@@ -177,12 +191,16 @@ cJSON *ps_note_line(const struct ps_note *note)
         return ps_sample_line(&((const struct ps_sample_note *)note)->sample);
     case PS_NOTE_SETTING:
         return setting_line((const struct ps_setting_note *)note);
+    case PS_NOTE_ALIVE:
+        return alive_line((const struct ps_alive_note *)note);
+    case PS_NOTE_OUTCOME:
+        return outcome_line((const struct ps_outcome_note *)note);
     default:
         return NULL;
     }
 }
 
-cJSON *ps_end_line(const struct ps_totals *totals, int64_t end_ns, const char *reason)
+cJSON *ps_end_line(const struct ps_totals *totals, const struct ps_end *end)
 {
     cJSON *object = ps_json_begin("end");
     PS_END_FIELDS(WRITE)

@@ -24,6 +24,12 @@ struct ps_totals {
     uint64_t swapchains, frames[PS_STATUS_COUNT], lost;
 };
 
+struct ps_end {
+    int64_t time_ns;
+    enum run_end ended;
+    const char *reason;
+};
+
 cJSON *ps_header_line(const struct ps_header *header);
 cJSON *ps_swapchain_line(const struct ps_swapchain_facts *facts, uint32_t replaces);
 cJSON *ps_frame_line(const struct ps_swapchain_facts *facts, const struct ps_resolved_frame *f);
@@ -33,6 +39,6 @@ cJSON *ps_pacing_line(uint32_t swapchain, const struct ps_pacing *pacing);
 cJSON *ps_no_effect_line(uint32_t swapchain, enum ps_setting_id setting, const char *reason);
 cJSON *ps_calibration_line(uint32_t swapchain, const struct ps_calibration *calibration);
 cJSON *ps_note_line(const struct ps_note *note); /* NULL for a kind that is not logged */
-cJSON *ps_end_line(const struct ps_totals *totals, int64_t end_ns, const char *reason);
+cJSON *ps_end_line(const struct ps_totals *totals, const struct ps_end *end);
 
 #endif

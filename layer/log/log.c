@@ -326,23 +326,24 @@ static void discard(struct ps_log *log)
     free(log);
 }
 
-void ps_log_close(struct ps_log *log, int64_t end_ns, const char *reason)
+void ps_log_close(struct ps_log *log, struct ps_end end)
 {
     if (log->is_dormant) {
         discard(log);
         return;
     }
     const char *cut_reason = ps_log_cut_reason(log);
-    if (cut_reason)
+    if (cut_reason) {
         ps_say(PS_WARN, "a log was ended: %s", cut_reason);
+        end =
+            (struct ps_end){log->newest_ns ? log->newest_ns : end.time_ns, ENDED_LIMIT, cut_reason};
+    }
     log->bytes_left += LAST_LINES_SIZE / 2;
     while (log->members)
         ps_log_stream_ended(log, log->members->stream);
     log->bytes_left += LAST_LINES_SIZE / 2;
     if (!log->is_incomplete)
-        append(log,
-               ps_end_line(&log->totals, cut_reason && log->newest_ns ? log->newest_ns : end_ns,
-                           cut_reason ? cut_reason : reason));
+        append(log, ps_end_line(&log->totals, &end));
     log->chunk->is_last = true;
     ps_writer_submit(log->writer, log->chunk);
     free(log);

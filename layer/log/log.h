@@ -45,6 +45,6 @@ void ps_log_flush(struct ps_log *log);
 
 /* Writes the `end` line, unless presents are unaccounted for, and frees the log. One that was cut
  * gives its own end and reason. */
-void ps_log_close(struct ps_log *log, int64_t end_ns, const char *reason);
+void ps_log_close(struct ps_log *log, struct ps_end end);
 
 #endif

@@ -7,4 +7,5 @@ layer_sources += files(
   'receipt.c',
   'system.c',
   'writer.c',
+  '../runtime/silence.c',
 )

@@ -4,6 +4,8 @@
 #include "base/thread.h"
 #include "base/time.h"
 
+#include <presentscope/claims.h>
+
 #include <stdlib.h>
 
 /* A chunk takes at least a page, however little it holds. */
@@ -51,8 +53,11 @@ static void write_backlog(struct ps_writer *writer)
     unsigned asked = atomic_load(&writer->asked);
     collect(writer);
     for (struct ps_chunk *chunk; (chunk = writer->queue);) {
+        bool is_new = !chunk->file->identity.inode;
         chunk->written += ps_file_append(chunk->file, chunk->bytes + chunk->written,
                                          chunk->used - chunk->written);
+        if (is_new && chunk->file->identity.inode)
+            ps_claim_file(chunk->file->descriptor);
         atomic_store(&writer->progress_ns, ps_now());
         atomic_store(&writer->is_disk_low, chunk->file->is_disk_low);
         if (chunk->written < chunk->used)

@@ -133,7 +133,8 @@ void ps_capture_logs_init(struct ps_capture_logs *logs, struct ps_writer *writer
                                      .first_settings = settings};
 }
 
-void ps_capture_logs_close(struct ps_capture_logs *logs, const struct ps_capture *capture)
+void ps_capture_logs_close(struct ps_capture_logs *logs, const struct ps_capture *capture,
+                           enum run_end ended)
 {
     PS_ASSERT(capture->number > logs->closed_capture);
     logs->closed_capture = capture->number;
@@ -146,7 +147,7 @@ void ps_capture_logs_close(struct ps_capture_logs *logs, const struct ps_capture
     }
     struct ps_capture_log *oldest = logs->open;
     logs->open = oldest->next;
-    ps_log_close(oldest->log, capture->end_ns, capture->reason);
+    ps_log_close(oldest->log, (struct ps_end){capture->end_ns, ended, capture->reason});
     free(oldest);
 }
 

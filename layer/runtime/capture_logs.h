@@ -25,7 +25,8 @@ void ps_capture_logs_init(struct ps_capture_logs *logs, struct ps_writer *writer
                           const struct ps_settings *settings);
 
 /* In the order of the captures. One that was asked for gets a log even if it is empty. */
-void ps_capture_logs_close(struct ps_capture_logs *logs, const struct ps_capture *capture);
+void ps_capture_logs_close(struct ps_capture_logs *logs, const struct ps_capture *capture,
+                           enum run_end ended);
 
 /* Hands lines to the writer every so often, or at once. Returns whether any are left. */
 bool ps_capture_logs_flush(struct ps_capture_logs *logs, bool at_once);

@@ -244,12 +244,13 @@ static void retire(struct ps_recorder *recorder, struct ps_replay *replay)
     ps_replay_destroy(replay);
 }
 
-bool ps_recorder_work(struct ps_recorder *recorder, const struct ps_hub *hub, bool is_last)
+bool ps_recorder_work(struct ps_recorder *recorder, const struct ps_hub *hub,
+                      const struct ps_silence *silence, bool is_last)
 {
     bool is_busy = atomic_load(&recorder->requested) != NULL;
     for (struct ps_replay **link = &recorder->replays, *replay; (replay = *link);) {
         if (replay->log)
-            ps_replay_advance(replay, &recorder->past, hub, is_last);
+            ps_replay_advance(replay, &recorder->past, hub, silence, is_last);
         if (!replay->log && replay == recorder->automatic)
             recorder->automatic = NULL;
         if (!replay->log && atomic_load(&replay->receipt->is_final)) {

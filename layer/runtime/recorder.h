@@ -49,6 +49,7 @@ const char *ps_recorder_add_viewer(struct ps_recorder *recorder, int socket, int
 void ps_recorder_take_requests(struct ps_recorder *recorder);
 
 /* After each pass. Returns whether it needs another round soon. */
-bool ps_recorder_work(struct ps_recorder *recorder, const struct ps_hub *hub, bool is_last);
+bool ps_recorder_work(struct ps_recorder *recorder, const struct ps_hub *hub,
+                      const struct ps_silence *silence, bool is_last);
 
 #endif

@@ -83,9 +83,11 @@ static void add_unresolved(struct ps_replay *replay, struct ps_past *past,
     }
 }
 
-static void close_log(struct ps_replay *replay)
+static void close_log(struct ps_replay *replay, const struct ps_silence *silence)
 {
-    ps_log_close(replay->log, ps_min(replay->span.end_ns, ps_now()), replay->reason);
+    int64_t end_ns = ps_min(replay->span.end_ns, ps_now());
+    ps_log_close(replay->log,
+                 (struct ps_end){end_ns, ps_ending_at(silence, end_ns), replay->reason});
     replay->log = NULL;
     replay->cursor = NULL;
     if (replay->socket >= 0)
@@ -111,7 +113,7 @@ static bool serve_viewer(struct ps_replay *replay)
 }
 
 void ps_replay_advance(struct ps_replay *replay, struct ps_past *past, const struct ps_hub *hub,
-                       bool is_last)
+                       const struct ps_silence *silence, bool is_last)
 {
     /* Nothing can wait for a writer that fails when the last round has come. */
     bool is_forced = is_last && atomic_load(&replay->writer->is_failing);
@@ -121,7 +123,7 @@ void ps_replay_advance(struct ps_replay *replay, struct ps_past *past, const str
         ps_replay_step(replay);
     }
     if ((replay->socket >= 0 && !serve_viewer(replay)) || ps_log_cut_reason(replay->log)) {
-        close_log(replay);
+        close_log(replay, silence);
         return;
     }
 
@@ -131,5 +133,5 @@ void ps_replay_advance(struct ps_replay *replay, struct ps_past *past, const str
         return;
     for (const struct ps_track *track = hub->tracks; track; track = track->next)
         add_unresolved(replay, past, track);
-    close_log(replay);
+    close_log(replay, silence);
 }

@@ -5,8 +5,8 @@
 #ifndef PS_RUNTIME_REPLAY_H
 #define PS_RUNTIME_REPLAY_H
 
-#include "core/hub.h"
 #include "runtime/past.h"
+#include "runtime/silence.h"
 
 struct ps_replay {
     struct ps_replay *next;
@@ -42,6 +42,6 @@ void ps_replay_step(struct ps_replay *replay);
  * `is_last` once there is nothing more in the past.
  */
 void ps_replay_advance(struct ps_replay *replay, struct ps_past *past, const struct ps_hub *hub,
-                       bool is_last);
+                       const struct ps_silence *silence, bool is_last);
 
 #endif

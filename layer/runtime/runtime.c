@@ -16,9 +16,9 @@
 #define LONGEST_DRIVER_WAIT_NS (500 * PS_MS)
 #define EXIT_POLL_NS (100 * PS_US)
 
-static struct ps_pass plan_pass(struct ps_runtime *runtime, enum ps_phase phase, bool is_last)
+static struct ps_pass plan_pass(struct ps_runtime *runtime, enum ps_phase phase, bool is_last,
+                                int64_t now_ns)
 {
-    int64_t now_ns = ps_now();
     if (now_ns - STANDSTILL_NS > runtime->expected_ns)
         runtime->resumed_ns = now_ns;
     if (phase == PS_FINISHING)
@@ -38,7 +38,8 @@ static bool close_captures(struct ps_runtime *runtime, const struct ps_pass *pas
 {
     uint32_t limit = owed_capture <= pass->ended_capture ? owed_capture : pass->ended_capture + 1;
     for (struct ps_capture capture; ps_captures_take(&runtime->captures, limit, &capture);) {
-        ps_capture_logs_close(&runtime->logs, &capture);
+        ps_capture_logs_close(&runtime->logs, &capture,
+                              ps_ending_at(&runtime->silence, capture.end_ns));
         ps_receipt_drop(capture.receipt);
     }
     return ps_captures_ended_by(&runtime->captures, PS_NEVER) != 0;
@@ -66,12 +67,18 @@ static struct ps_round work(void *owner, bool wind_up)
     struct ps_runtime *runtime = owner;
     enum ps_phase phase = atomic_load(&runtime->phase);
     bool is_last = phase == PS_FINISHING || (wind_up && ps_hub_is_empty(&runtime->hub));
-    struct ps_pass pass = plan_pass(runtime, phase, is_last);
+    int64_t now_ns = ps_now();
+    struct ps_pass pass = plan_pass(runtime, phase, is_last, now_ns);
     atomic_store(&runtime->unread_notes, 0);
     ps_recorder_take_requests(&runtime->recorder);
     struct ps_progress progress = ps_hub_drain(&runtime->hub, pass);
+    bool is_measuring =
+        atomic_load(&runtime->captures.running) || atomic_load(&runtime->wants_every_frame);
+    int64_t sign_ns =
+        ps_silence_follow(&runtime->silence, &runtime->hub, phase, is_measuring, now_ns);
     bool is_closing = close_captures(runtime, &pass, progress.owed_capture);
-    bool is_replaying = ps_recorder_work(&runtime->recorder, &runtime->hub, is_last);
+    bool is_replaying =
+        ps_recorder_work(&runtime->recorder, &runtime->hub, &runtime->silence, is_last);
     bool is_writing = tend_writer(runtime, is_last) || is_replaying;
 
     /* A capture's log ends sooner if a later frame shows that none of its own is still to come. */
@@ -94,7 +101,7 @@ static struct ps_round work(void *owner, bool wind_up)
         due_ns = ps_min(due_ns, ps_now() + IDLE_RETRY_SPACING_NS);
     return (struct ps_round){
         .new_events = progress.new_events,
-        .due_ns = due_ns,
+        .due_ns = ps_min(due_ns, sign_ns),
         .is_followed = progress.is_followed || is_closing,
         .is_busy = progress.pending || is_closing || is_writing,
         .is_urgent = (is_closing || is_writing) && atomic_load(&runtime->waiters),
@@ -118,6 +125,8 @@ void ps_runtime_init(struct ps_runtime *runtime, const struct ps_settings *setti
     ps_recorder_init(&runtime->recorder, &runtime->writer, &runtime->names, settings,
                      &runtime->sign);
     runtime->wants_every_frame = runtime->recorder.keep_ns != 0;
+    ps_silence_init(&runtime->silence);
+    ps_subscribe(&runtime->hub.subscribers, &runtime->silence.subscriber);
     ps_subscribe(&runtime->hub.subscribers, &runtime->recorder.subscriber);
     ps_subscribe(&runtime->hub.subscribers, &runtime->logs.subscriber);
     ps_worker_init(&runtime->worker, work, runtime);

@@ -37,6 +37,7 @@ struct ps_runtime {
 
     /* The worker's. */
     struct ps_hub hub;
+    struct ps_silence silence;
     struct ps_writer writer;
     struct ps_capture_logs logs;
     struct ps_recorder recorder;

@@ -27,6 +27,19 @@ const struct ps_frame *ps_next_unpublished(const struct ps_track *track, uint64_
     return NULL;
 }
 
+int64_t ps_newest_unpublished_ns(const struct ps_hub *hub)
+{
+    int64_t newest_ns = 0;
+    for (const struct ps_track *track = hub->tracks; track; track = track->next) {
+        uint64_t tail = atomic_load(&track->tail), end = atomic_load(&track->head);
+        while (end > tail && ps_track_event(track, end - 1)->kind != PS_EVENT_FRAME)
+            end--;
+        if (end > tail)
+            newest_ns = ps_max(newest_ns, ps_track_event(track, end - 1)->frame.present.end_ns);
+    }
+    return newest_ns;
+}
+
 bool ps_has_unpublished(const struct ps_hub *hub, int64_t instant_ns)
 {
     for (const struct ps_track *track = hub->tracks; track; track = track->next) {

@@ -10,6 +10,9 @@ int64_t ps_presents_known_until(const struct ps_hub *hub);
 /* The track's next waiting frame from `*position` on, which starts as 0; or NULL. */
 const struct ps_frame *ps_next_unpublished(const struct ps_track *track, uint64_t *position);
 
+/* When the newest present that is still waiting returned, or 0. */
+int64_t ps_newest_unpublished_ns(const struct ps_hub *hub);
+
 /* Whether a frame that was presented by then is still waiting. */
 bool ps_has_unpublished(const struct ps_hub *hub, int64_t instant_ns);
 

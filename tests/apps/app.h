@@ -55,6 +55,8 @@ enum {
     END_EXIT,
     END_EXIT_RACING,
     END_KILL,
+    END_CRASH,
+    END_QUICK,
     END_DISCONNECT
 };
 
@@ -168,7 +170,7 @@ enum {
     X(destroy_at_exit, NULL)                                                                       \
     X(chaos, NULL)                                                                                 \
     X(seed, NULL)                                                                                  \
-    X(end, "clean exit exit-racing kill disconnect")
+    X(end, "clean exit exit-racing kill crash quick disconnect")
 
 #define DECLARE_SWITCH(name, choices) double name;
 struct script {

@@ -11,6 +11,8 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -49,8 +51,10 @@ void process_prepare(void)
     if (own_file)
         report("{\"type\":\"file\",\"descriptor\":%d}",
                open(own_file, O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
-    if (script.exit_on_alarm)
+    if (script.exit_on_alarm) {
         signal(SIGALRM, exit_from_handler);
+        signal(SIGTERM, exit_from_handler);
+    }
     if (script.locale) {
         setlocale(LC_ALL, "");
         report("{\"type\":\"locale\",\"decimal_point\":\"%s\"}", localeconv()->decimal_point);
@@ -152,6 +156,13 @@ void process_end(void)
     report("{\"type\":\"end\",\"time_ns\":%" PRId64 "}", now_ns());
     if (script.end == END_KILL)
         raise(SIGKILL);
+    if (script.end == END_CRASH) {
+        prctl(PR_SET_DUMPABLE, 0);
+        signal(SIGSEGV, SIG_DFL); /* a sanitizer has a handler */
+        raise(SIGSEGV);
+    }
+    if (script.end == END_QUICK)
+        syscall(SYS_exit_group, EXIT_STATUS);
     if (script.end == END_DISCONNECT) {
         wayland_disconnect_and_reuse();
         sleep_until(now_ns() + from_ms(300)); /* for other threads to stumble over it */

@@ -4,6 +4,7 @@ import subprocess
 import time
 from collections import Counter
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import pytest
 
@@ -83,18 +84,30 @@ def test_the_census_sees_the_lock_that_gpu_times_need(tmp_path):
     assert shared
 
 
+def wake_ups(pid):
+    """Those of the worker and the writer, those of all other threads, and the time."""
+    counts = Counter()
+    for thread in Path(f"/proc/{pid}/task").iterdir():
+        writes = (thread / "comm").read_text().strip() in ("presentscope", "presentscope-io")
+        counts[writes] += process.number(thread / "status", "voluntary_ctxt_switches")
+    return counts[True], counts[False], time.monotonic()
+
+
 @pytest.mark.parametrize("source", ["present_timing", "display_timing", "present_wait", "none"])
-def test_no_thread_wakes_while_nothing_is_presented(tmp_path, source):
+def test_only_signs_of_life_wake_a_thread_while_nothing_is_presented(tmp_path, source):
     variables = stack.simulated(tmp_path, [stack.presentscope()], "google gpu=simulated")
     with subprocess.Popen([APP, "frames=10", "pause=600000"], stdout=subprocess.PIPE,
                           env=variables | {"PRESENTSCOPE_SOURCE": source}) as app:
         try:
             assert any(b'"total"' in line for line in app.stdout)
             counts = []
-            while len(counts) < 7 or counts[-1] != counts[-7]:
+            while len(counts) < 7 or counts[-1][1] != counts[-7][1]:
                 assert len(counts) < 80, f"never 1.5 s without a wake-up: {counts}"
-                counts.append(process.read(app.pid).wake_ups)
+                counts.append(wake_ups(app.pid))
                 time.sleep(0.25)
+            # A sign takes a few rounds of the worker, and one write.
+            signs = (counts[-1][2] - counts[-7][2]) / 0.25 + 1
+            assert counts[-1][0] - counts[-7][0] <= 8 * signs
             [log] = tmp_path.glob("*.jsonl")
             assert f'"source":"{source}"' in log.read_text()
         finally:

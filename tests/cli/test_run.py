@@ -2,7 +2,6 @@
 import os
 import platform
 import pty
-import re
 import shlex
 import shutil
 import signal
@@ -189,19 +188,25 @@ def test_no_log_is_explained_and_no_older_one_takes_its_place(logs, tmp_path):
     presentscope("summary")
 
 
-def test_a_real_opengl_app_is_told_how_to_use_zink(logs, xvfb):
+def test_only_what_is_known_explains_a_missing_log(logs, tmp_path):
+    said = presentscope("run", "sh", "-c", "ulimit -c 0; kill -SEGV $$", status=139).stderr
+    assert "crashed with signal 11" in said and "OpenGL" not in said
+    (tmp_path / "file").touch()
+    said = presentscope("run", "--dir", tmp_path / "file/logs", "true").stderr
+    assert "cannot be written: Not a directory" in said
+    said = presentscope("run", "--dir", tmp_path / "new/logs", "true").stderr
+    assert "exited with status 0" in said and not (tmp_path / "new").exists()
+
+
+def test_a_real_opengl_app_is_measured_through_zink(logs, xvfb):
     def run(until, **variables):
         app = f"exec 3< <(exec glxgears.{platform.machine()}-linux-gnu); {until}; kill $!"
         return subprocess.run([*xvfb, COMMAND, "run", "bash", "-c", app], text=True,
                               stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=120,
                               check=True, env=os.environ | variables).stdout
 
-    said = run(until="grep -m1 FPS <&3")
-    assert re.search("glxgears.* uses OpenGL", said)
-    advised = dict(re.findall(r"(\w+)=(zink)", said))
-    assert len(advised) == 2
     said = run(until=f"until grep -qs present_begin {logs}/*; do sleep 0.1; done",
-               LIBGL_ALWAYS_SOFTWARE="1", **advised)
+               LIBGL_ALWAYS_SOFTWARE="1", MESA_LOADER_DRIVER_OVERRIDE="zink", GALLIUM_DRIVER="zink")
     assert "no log" not in said and summary(logs)["swapchains"][0]["frames"] > 0
 
 

@@ -263,5 +263,6 @@ void write_random_log(FILE *file, struct random *random, size_t count, struct fr
         put_frame(&w, frames ? &frames[i] : NULL);
     }
     if (!one_in(random, 4))
-        put(&w, ps_end_line(&w.totals, w.now + duration(&w), "the app exited"));
+        put(&w, ps_end_line(&w.totals,
+                            &(struct ps_end){w.now + duration(&w), ENDED_EXIT, "the app exited"}));
 }

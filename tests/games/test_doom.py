@@ -43,10 +43,9 @@ def timedemo(folder, display, variables, *flags):
     return played, int(timed[2]) / 35
 
 
-def test_on_opengl_it_is_told_to_use_zink(tmp_path, own_display):
+def test_on_opengl_there_is_no_log(tmp_path, own_display):
     played, _ = timedemo(tmp_path, own_display, {})
-    assert played.logs == [] and "dsda-doom uses OpenGL" in played.output
-    assert all(f"{name}={value}" in played.output for name, value in ZINK.items())
+    assert played.logs == [] and "logged no Vulkan frame" in played.output
 
 
 @pytest.mark.parametrize("flags", [[], ["--fps", "35", "--gpu", "--hud", "full"]],

@@ -2,10 +2,11 @@
 #include "base/support.h"
 #include "run/interrupt.h"
 #include "run/launch.h"
-#include "run/session.h"
+#include "run/outcome.h"
 #include "writers/text.h"
 
 #include <errno.h>
+#include <libgen.h>
 #include <presentscope/config.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -79,11 +80,62 @@ static void export_settings(const struct flag *flags, const char *const *values)
     }
 }
 
+/* An errno if no file can be created in the folder, even once it has been made; else 0. */
+static int folder_error(const char *folder)
+{
+    char *path = format_text("%s/", folder);
+    int error = access(path, W_OK | X_OK) == 0 ? 0 : errno;
+    const char *parent = dirname(path);
+
+    if (error == ENOENT && strcmp(parent, folder) != 0)
+        error = folder_error(parent);
+    free(path);
+    return error;
+}
+
+/* A clause for people, of what is known and no more. The caller frees it. */
+static char *why_no_log(const struct ending *ending, struct operands app, const char *folder)
+{
+    struct ps_settings settings;
+
+    ps_settings_init(&settings);
+    ps_config_apply(&settings, &(struct ps_config_query){(const char *const *)app.items, app.count,
+                                                         .complain = NULL});
+    ps_settings_apply_environment(&settings, NULL);
+    double delay = settings.value[PS_SETTING_DELAY];
+    int error = folder_error(folder);
+
+    if (ending->start_error)
+        return format_text("%s could not be started", app.items[0]);
+    if (getenv("PRESENTSCOPE_DISABLE"))
+        return format_text("PRESENTSCOPE_DISABLE is set");
+    if (error)
+        return format_text("the directory cannot be written: %s", strerror(error));
+
+    char fate[256] = "", *by_signal = describe_signal(ending->app.status);
+    if (by_signal)
+        append(fate, sizeof(fate), "%s after %.1f s", by_signal, ending->seconds);
+    else
+        append(fate, sizeof(fate), "exited with status %d after %.1f s", ending->status,
+               ending->seconds);
+    free(by_signal);
+    if (ps_choice(&settings, PS_SETTING_CAPTURE) == PS_CAPTURE_MANUAL)
+        return format_text("capture is manual, and none was started or saved; the app %s", fate);
+    if (delay >= ending->seconds)
+        return format_text("the app %s, before the --delay of %g s was over", fate, delay);
+    if (delay > 0)
+        return format_text("the app %s, and the --delay of %g s counts from its first Vulkan frame",
+                           fate, delay);
+    return format_text("the app %s, and the layer logged no Vulkan frame. If the layer met a "
+                       "fault, it said so on the app's stderr; see also 'presentscope doctor'",
+                       fate);
+}
+
 /* The note keeps a later command from taking an older log for this run's. */
 static void account_for_logs(const struct harvest *harvest, const struct ending *ending,
                              struct operands app)
 {
-    char *why = harvest->count ? NULL : why_no_log(ending, app.items, app.count);
+    char *why = harvest->count ? NULL : why_no_log(ending, app, harvest->folder);
 
     if (ending->start_error)
         warn("cannot run %s: %s", app.items[0], strerror(ending->start_error));
@@ -94,14 +146,17 @@ static void account_for_logs(const struct harvest *harvest, const struct ending 
 }
 
 /* The game's comes last, where it stays in sight. */
-static void show_logs(const struct harvest *harvest, bool with_summary)
+static void show_logs(const struct harvest *harvest, const struct ending *ending, bool with_summary)
 {
     for (size_t i = 0; i < harvest->count; i++) {
         char *path = harvest->logs[i].path;
         bool is_helpers = is_helpers_log(harvest, &harvest->logs[i]);
-        struct log log = {0};
+        struct log log;
+        bool is_read = log_load(&log, path, 0, INFINITY);
 
-        if (with_summary && !is_helpers && log_load(&log, path, 0, INFINITY)) {
+        if (is_read)
+            record_outcome(&log, &harvest->logs[i], harvest, ending);
+        if (is_read && with_summary && !is_helpers) {
             putchar('\n');
             print_summary(&log, log_main_window(&log), LOW_PERCENTILE, USUAL_HITCHES_LISTED);
         } else if (with_summary && is_helpers) {
@@ -138,12 +193,12 @@ static int run(int argc, char **argv)
     /* The exit status is the app's, even if nobody takes the summary. */
     signal(SIGPIPE, SIG_IGN);
     account_for_logs(&harvest, &ending, app);
-    show_logs(&harvest, !no_summary);
+    show_logs(&harvest, &ending, !no_summary);
     if (fflush(stdout) != 0 && errno != EPIPE)
         warn("cannot write the summary: %s", strerror(errno));
 
     harvest_finish(&harvest);
-    free(ending.opengl.name);
+    free(ending.children);
     if (ending.was_interrupted)
         die_of_interrupt();
     exit(ending.status);

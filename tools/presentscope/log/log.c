@@ -10,12 +10,6 @@ const char *const capture_kind_names[CAPTURE_KIND_COUNT] = {
     [CAPTURE_CAPFRAMEX] = "CapFrameX",       [CAPTURE_MANGOHUD] = "MangoHud",
 };
 
-const char *const run_end_names[RUN_END_COUNT] = {
-    [ENDED_UNKNOWN] = "unknown", [ENDED_EXIT] = "exit", [ENDED_STOPPED] = "stopped",
-    [ENDED_CRASH] = "crash",     [ENDED_HANG] = "hang", [ENDED_KILLED] = "killed",
-    [ENDED_LIMIT] = "limit",
-};
-
 /* No error of a clock puts a display this far before its present, or before the last display. */
 #define BEFORE_PRESENT (50 * NS_PER_MS)
 #define BEFORE_LAST_DISPLAY NS_PER_S
@@ -180,6 +174,8 @@ void log_arrange(struct log *log, double from, double to)
 {
     if (!log->frames)
         log->frames = allocate(1, sizeof(*log->frames));
+    if (log->last_sign_of_life == 0)
+        log->last_sign_of_life = NAN;
     doubt_backward_times(log);
     log->from = from;
     log->to = to < 0 ? log_second(log, log->last) + to : to;

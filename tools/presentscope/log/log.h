@@ -29,20 +29,6 @@ enum capture_kind {
 
 extern const char *const capture_kind_names[CAPTURE_KIND_COUNT]; /* as their makers spell them */
 
-/* How a run ended. */
-enum run_end {
-    ENDED_UNKNOWN,
-    ENDED_EXIT,    /* the app ended by itself */
-    ENDED_STOPPED, /* the user or a setting ended the capture, or the app while it was presenting */
-    ENDED_CRASH,
-    ENDED_HANG, /* it had long stopped presenting when it was ended */
-    ENDED_KILLED,
-    ENDED_LIMIT, /* the log was cut, by its size limit or a low disk */
-    RUN_END_COUNT,
-};
-
-extern const char *const run_end_names[RUN_END_COUNT];
-
 #define MOST_FUTILE_SETTINGS 8
 
 /* A setting that has no effect. Without a reason, the entry is free. */

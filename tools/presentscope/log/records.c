@@ -169,6 +169,11 @@ static void take_swapchain(struct records *records, yyjson_val *line)
     if (records->problem.text[0])
         return;
 
+    /* The app has got over the loss of its device. */
+    if (records->has_outcome)
+        log->ended = ENDED_UNKNOWN;
+    records->has_outcome = false;
+
     struct known_swapchain *known = allocate(1, sizeof(*known));
     *known = (struct known_swapchain){id, log->swapchain_count, .follows_frames = replaced};
     if (!tsearch(known, &records->swapchains, compare_ids))
@@ -263,6 +268,19 @@ bool records_need_reasons(struct records *records, const struct frame_line *line
            (line->has_reason && line->frame.status == PS_UNKNOWN && !swapchain->unknown_reason);
 }
 
+/* Frames from before a silence may follow its signs of life, but a later one ends it. */
+static void take_present(struct records *records, const struct frame *frame)
+{
+    struct log *log = records->intake->log;
+    double returned = frame_get(frame, PRESENT_END);
+
+    if (returned <= log->last_sign_of_life)
+        return;
+    log->last_sign_of_life = returned;
+    if (!records->has_outcome)
+        log->ended = ENDED_UNKNOWN;
+}
+
 bool records_take_frame(struct records *records, struct frame_line *line)
 {
     struct swapchain *swapchain = owner(records, line->swapchain);
@@ -280,6 +298,7 @@ bool records_take_frame(struct records *records, struct frame_line *line)
         frame->present_mode = swapchain->present_mode;
     frame->paced_by_sleep = swapchain->pacing_method && strstr(swapchain->pacing_method, "sleep");
     count_missing(records, swapchain, frame_get(frame, FRAME_NUMBER) - swapchain->next_number);
+    take_present(records, frame);
     add_frame(records->intake->log, swapchain, frame);
     records->frames++;
     return true;
@@ -367,6 +386,46 @@ static void take_lost(struct records *records, yyjson_val *line)
     keep_first(&swapchain->lost_reason, line, PS_KEY(lost, reason));
 }
 
+static void take_alive(struct records *records, yyjson_val *line)
+{
+    struct log *log = records->intake->log;
+    double time = required_number(records, line, PS_KEY(alive, time_ns));
+    double silence = required_number(records, line, PS_KEY(alive, silent_ns));
+
+    log->last_sign_of_life = fmax(log->last_sign_of_life, time);
+    if (!records->has_outcome && silence >= PS_HANG_NS)
+        log->ended = ENDED_HANG;
+}
+
+static void take_outcome(struct records *records, yyjson_val *line)
+{
+    records->has_outcome = true;
+    records->intake->log->ended = choice(yyjson_obj_get(line, PS_KEY(outcome, ended)),
+                                         run_end_names, RUN_END_COUNT, ENDED_UNKNOWN);
+}
+
+/* Version 0.1 gave only the reason. */
+static enum run_end ending_of(yyjson_val *line)
+{
+    static const struct {
+        const char *start;
+        enum run_end ended;
+    } reasons[] = {
+        {"the app exited", ENDED_EXIT},    {"the app stopped presenting", ENDED_EXIT},
+        {"it was stopped", ENDED_STOPPED}, {"its duration was over", ENDED_STOPPED},
+        {"it was saved", ENDED_STOPPED},   {"another was started", ENDED_STOPPED},
+        {"the log reached", ENDED_LIMIT},  {"the disk is nearly full", ENDED_LIMIT},
+    };
+    yyjson_val *word = yyjson_obj_get(line, PS_KEY(end, ended));
+    const char *reason = yyjson_get_str(yyjson_obj_get(line, PS_KEY(end, reason)));
+
+    for (size_t i = 0; !word && reason && i < LENGTH(reasons); i++) {
+        if (strncmp(reason, reasons[i].start, strlen(reasons[i].start)) == 0)
+            return reasons[i].ended;
+    }
+    return choice(word, run_end_names, RUN_END_COUNT, ENDED_UNKNOWN);
+}
+
 static void take_end(struct records *records, yyjson_val *line)
 {
     struct log *log = records->intake->log;
@@ -375,7 +434,14 @@ static void take_end(struct records *records, yyjson_val *line)
     if (end < log->last - CONTRADICTION)
         refuse(&records->problem, "time goes backward: the log ends %.3f s before its last present",
                (log->last - end) / NS_PER_S);
-    log->complete = true;
+
+    enum run_end ended = ending_of(line);
+    if (ended == ENDED_LIMIT || (ended != ENDED_UNKNOWN && !records->has_outcome))
+        log->ended = ended;
+    /* What ends a log in some other way may have come long after the app had gone. */
+    if (ended == ENDED_EXIT || ended == ENDED_STOPPED)
+        log->last_sign_of_life = fmax(log->last_sign_of_life, end);
+    log->complete = ended != ENDED_LIMIT;
     log->missing = fmax(number(records, line, PS_KEY(end, frames)) - records->frames, log->missing);
 }
 
@@ -413,6 +479,10 @@ bool records_take(struct records *records, yyjson_val *line)
         take_system(records->intake->log, line, &records->problem);
     else if (strcmp(type, "lost") == 0)
         take_lost(records, line);
+    else if (strcmp(type, "alive") == 0)
+        take_alive(records, line);
+    else if (strcmp(type, "outcome") == 0)
+        take_outcome(records, line);
     else if (strcmp(type, "end") == 0)
         take_end(records, line);
     return !records->problem.text[0];

@@ -10,6 +10,7 @@ struct records {
     struct intake *intake;
     bool has_header;
     double frames;    /* the frame lines of this log so far */
+    bool has_outcome; /* the log's `ended` comes from an outcome line */
     void *swapchains; /* a tsearch() tree, by id */
     struct known_swapchain *recent;
     struct member_order order;

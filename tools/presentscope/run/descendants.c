@@ -12,32 +12,23 @@
 struct process {
     int pid, parent;
     double start; /* in clock ticks */
-    char name[16];
 };
-
-static FILE *open_in_proc(int pid, const char *name)
-{
-    char path[64];
-
-    snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
-    return fopen(path, "re");
-}
 
 static bool read_process(struct process *process, int pid)
 {
-    FILE *file = open_in_proc(pid, "stat");
-    char text[1024];
+    char path[64], text[1024];
 
+    snprintf(path, sizeof(path), "/proc/%d/stat", pid);
+    FILE *file = fopen(path, "re");
     if (!file)
         return false;
     text[fread(text, 1, sizeof(text) - 1, file)] = '\0';
     fclose(file);
 
-    const char *name = strchr(text, '('), *rest = strrchr(text, ')');
-    if (!name || !rest)
+    const char *rest = strrchr(text, ')');
+    if (!rest)
         return false;
     process->pid = pid;
-    snprintf(process->name, sizeof(process->name), "%.*s", (int)(rest - name - 1), name + 1);
     /* The parent is the 4th field, and the start the 22nd. */
     return sscanf(
                rest,
@@ -121,50 +112,4 @@ int measured_descendant(void)
         found = is_measured(processes[i].pid) ? processes[i].pid : 0;
     free(processes);
     return found;
-}
-
-enum library {
-    OPENGL = 1,
-    LAYER = 2,
-    WINED3D = 4,
-};
-
-static unsigned libraries_of(int pid)
-{
-    static const char *const opengl[] = {"/libGL.so", "/libGLX.so", "/libOpenGL.so", "/libEGL.so",
-                                         "/libGLESv2.so"};
-    FILE *maps = open_in_proc(pid, "maps");
-    unsigned loaded = 0;
-    char line[1024];
-
-    while (maps && fgets(line, sizeof(line), maps)) {
-        for (size_t i = 0; i < LENGTH(opengl); i++)
-            loaded |= strstr(line, opengl[i]) ? OPENGL : 0;
-        loaded |= strstr(line, "/libVkLayer_presentscope") ? LAYER : 0;
-        loaded |= strstr(line, "/wined3d.dll") ? WINED3D : 0;
-    }
-    if (maps)
-        fclose(maps);
-    return loaded;
-}
-
-void update_opengl_process(struct opengl_process *found)
-{
-    size_t count;
-    struct process *processes = list_descendants(&count);
-
-    /* The last one decides, since a game lies deeper than its launcher. */
-    for (size_t i = 0; i < count && !found->has_wined3d; i++) {
-        unsigned loaded = libraries_of(processes[i].pid);
-
-        if (!(loaded & (OPENGL | LAYER)))
-            continue;
-        free(found->name);
-        /* Wine loads Vulkan, and so the layer, just to list the GPUs. */
-        found->has_wined3d = loaded & OPENGL && loaded & WINED3D;
-        found->name = loaded & LAYER && !found->has_wined3d
-                          ? NULL
-                          : make_printable(format_text("%s", processes[i].name));
-    }
-    free(processes);
 }

@@ -4,11 +4,6 @@
 
 #include <stdbool.h>
 
-struct opengl_process {
-    char *name; /* or NULL; its owner frees it */
-    bool has_wined3d;
-};
-
 /* When the youngest began, in nanoseconds of CLOCK_BOOTTIME; or NAN. */
 double youngest_descendant(void);
 
@@ -17,11 +12,5 @@ bool is_measured(int pid);
 
 /* One of which that is true, or 0. */
 int measured_descendant(void);
-
-/*
- * Keeps one that has loaded OpenGL, until one is seen to have loaded the layer: Vulkan games load
- * OpenGL too.
- */
-void update_opengl_process(struct opengl_process *found);
 
 #endif

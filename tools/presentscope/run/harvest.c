@@ -29,8 +29,8 @@ static bool look_at(struct harvest *harvest, const char *name)
 
     if (has_header && log.run_id && strcmp(log.run_id, harvest->id) == 0) {
         harvest->logs = grow(harvest->logs, harvest->count, sizeof(*harvest->logs));
-        harvest->logs[harvest->count++] =
-            (struct written_log){path, log.pid <= INT_MAX ? (pid_t)log.pid : 0, log.boottime, 0};
+        harvest->logs[harvest->count++] = (struct written_log){
+            path, log.pid <= INT_MAX ? (pid_t)log.pid : 0, .begun = log.boottime};
     } else {
         free(path);
     }
@@ -83,11 +83,15 @@ static int compare_sizes(const void *a, const void *b)
 
 void harvest_update(struct harvest *harvest)
 {
-    struct stat status;
-
     scan(harvest, true);
-    for (size_t i = 0; i < harvest->count; i++)
-        harvest->logs[i].size = stat(harvest->logs[i].path, &status) == 0 ? status.st_size : 0;
+    for (size_t i = 0; i < harvest->count; i++) {
+        struct written_log *log = &harvest->logs[i];
+        struct stat status = {0};
+
+        stat(log->path, &status);
+        log->size = status.st_size;
+        log->written = status.st_mtim.tv_sec * NS_PER_S + status.st_mtim.tv_nsec;
+    }
     if (harvest->count)
         qsort(harvest->logs, harvest->count, sizeof(*harvest->logs), compare_sizes);
 }

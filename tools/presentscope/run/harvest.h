@@ -9,7 +9,10 @@ struct written_log {
     char *path;
     pid_t writer; /* or 0 */
     double begun; /* CLOCK_BOOTTIME, in nanoseconds; or NAN */
-    off_t size;   /* when last looked at */
+
+    /* When last looked at. */
+    off_t size;
+    double written; /* CLOCK_REALTIME, in nanoseconds */
 };
 
 struct harvest {

@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <math.h>
-#include <presentscope/config.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,24 +15,18 @@
 
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND 127
-#define EXIT_BY_SIGNAL 128
 
 /* How long after a launcher's exit the processes that it left have to present a first frame. */
 #define LAUNCHER_PATIENCE_S 15
 #define POLL_S 0.1
-#define FIRST_LOOK_S 0.05
-#define LAST_LOOK_S 60
-
-#define THROUGH_ZINK                                                                               \
-    "run it on Vulkan through Mesa's Zink: 'MESA_LOADER_DRIVER_OVERRIDE=zink GALLIUM_DRIVER=zink " \
-    "presentscope run -- APP', and with NVIDIA's driver add __GLX_VENDOR_LIBRARY_NAME=mesa"
+#define LONGEST_WAIT_S 3600
 
 struct session {
     struct harvest *harvest;
     struct ending ending;
     struct sentinel sentinel;
     sigset_t signals, original_mask;
-    double begin, next_look;
+    double begin;
     bool was_sent_interrupt;
 };
 
@@ -65,39 +58,22 @@ static pid_t start(struct session *session, char **app)
     return 0;
 }
 
-/*
- * What an app has loaded can be seen only while it runs. Looking takes a lock of the app's, so it
- * is done ever more rarely, and not once there is a log.
- */
-static void look_for_opengl(struct session *session)
-{
-    double age = monotonic_seconds() - session->begin;
-
-    if (age < session->next_look)
-        return;
-    harvest_update(session->harvest);
-    if (session->harvest->count == 0)
-        update_opengl_process(&session->ending.opengl);
-    session->next_look = session->harvest->count || age > LAST_LOOK_S ? INFINITY : 2 * age;
-}
-
 struct received {
     int number; /* 0 for none, and for SIGCHLD */
     bool reached_group;
 };
 
-static struct received receive(struct session *session, double most_seconds)
+static struct received receive(struct session *session, double seconds)
 {
-    double until_look = session->begin + session->next_look - monotonic_seconds();
-    double seconds = fmax(0, fmin(until_look, most_seconds));
     struct timespec patience = {(time_t)seconds, (long)(fmod(seconds, 1) * NS_PER_S)};
     siginfo_t signal;
     int number = sigtimedwait(&session->signals, &signal, &patience);
 
-    if (number < 0)
-        look_for_opengl(session);
     if (number < 0 || number == SIGCHLD)
         return (struct received){0};
+    if (asks_to_stop(number))
+        session->ending.asked_to_stop =
+            fmin(session->ending.asked_to_stop, monotonic_seconds() * NS_PER_S);
     /* The terminal's own signals reach the whole group, except that a hang-up may not. */
     if (number != SIGINT)
         return (struct received){number, signal.si_code == SI_KERNEL && number != SIGHUP};
@@ -114,22 +90,32 @@ static void pass_on(struct received signal, pid_t pid)
         kill(pid, signal.number);
 }
 
+/* Returns whether any child is left. */
+static bool reap(struct ending *ending, pid_t app)
+{
+    struct child child;
+
+    while ((child.pid = waitpid(-1, &child.status, WNOHANG)) > 0) {
+        ending->children = grow(ending->children, ending->child_count, sizeof(child));
+        ending->children[ending->child_count++] = child;
+        if (child.pid == app)
+            ending->app = child;
+    }
+    return child.pid == 0;
+}
+
 static void wait_for_app(struct session *session, pid_t app)
 {
-    for (;;) {
-        int status;
+    struct ending *ending = &session->ending;
 
-        pass_on(receive(session, LAST_LOOK_S), app);
-        for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
-            if (ended != app)
-                continue;
-            session->ending.status =
-                WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_BY_SIGNAL + WTERMSIG(status);
-            session->ending.was_interrupted |=
-                session->was_sent_interrupt && WIFSIGNALED(status) && WTERMSIG(status) == SIGINT;
-            return;
-        }
+    while (!ending->app.pid) {
+        pass_on(receive(session, LONGEST_WAIT_S), app);
+        reap(ending, app);
     }
+    int status = ending->app.status;
+    ending->status = WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_BY_SIGNAL + WTERMSIG(status);
+    ending->was_interrupted |=
+        session->was_sent_interrupt && WIFSIGNALED(status) && WTERMSIG(status) == SIGINT;
 }
 
 static bool has_living_writer(const struct harvest *harvest)
@@ -176,13 +162,7 @@ static void wait_for_descendants(struct session *session)
     bool told = false;
     int unlogged = 0; /* a game that has no log yet, through a delay or manual capture */
 
-    for (;;) {
-        pid_t ended;
-
-        while ((ended = waitpid(-1, NULL, WNOHANG)) > 0)
-            continue;
-        if (ended < 0)
-            return;
+    while (reap(&session->ending, 0)) {
         harvest_update(session->harvest);
         double now = monotonic_seconds();
         bool has_writer = has_living_writer(session->harvest);
@@ -212,7 +192,7 @@ static void wait_for_descendants(struct session *session)
 
 struct ending run_session(char **app, struct harvest *harvest)
 {
-    struct session session = {harvest, .begin = monotonic_seconds(), .next_look = FIRST_LOOK_S};
+    struct session session = {harvest, .ending.asked_to_stop = NAN, .begin = monotonic_seconds()};
     pid_t pid = start(&session, app);
 
     if (pid)
@@ -220,7 +200,6 @@ struct ending run_session(char **app, struct harvest *harvest)
     if (session.ending.status == 0)
         wait_for_descendants(&session);
     /* The app may have died of a Ctrl-C before ours was taken. */
-    session.next_look = INFINITY;
     for (sigset_t pending; sigpending(&pending) == 0 && sigismember(&pending, SIGINT);)
         receive(&session, 0);
     sentinel_stop(session.sentinel);
@@ -228,39 +207,4 @@ struct ending run_session(char **app, struct harvest *harvest)
     session.ending.seconds = monotonic_seconds() - session.begin;
     harvest_update(harvest);
     return session.ending;
-}
-
-char *why_no_log(const struct ending *ending, char *const *app, size_t words)
-{
-    struct ps_settings settings;
-
-    ps_settings_init(&settings);
-    ps_config_apply(&settings,
-                    &(struct ps_config_query){(const char *const *)app, words, .complain = NULL});
-    ps_settings_apply_environment(&settings, NULL);
-    double delay = settings.value[PS_SETTING_DELAY];
-
-    if (ending->start_error)
-        return format_text("%s could not be started", app[0]);
-    if (getenv("PRESENTSCOPE_DISABLE"))
-        return format_text("PRESENTSCOPE_DISABLE is set");
-    if (ending->opengl.name && !ending->opengl.has_wined3d)
-        return format_text("%s uses OpenGL, and only Vulkan frames are measured; " THROUGH_ZINK,
-                           ending->opengl.name);
-    if (ps_choice(&settings, PS_SETTING_CAPTURE) == PS_CAPTURE_MANUAL)
-        return format_text("capture is manual, and none was started or saved");
-    if (delay >= ending->seconds)
-        return format_text("the app ended after %.1f s, before the --delay of %g s was over",
-                           ending->seconds, delay);
-    if (ending->opengl.has_wined3d)
-        return format_text("%s draws through Wine's own Direct3D, which uses OpenGL, and only "
-                           "Vulkan frames are measured; "
-                           "install DXVK in its prefix, or under Proton unset PROTON_USE_WINED3D",
-                           ending->opengl.name);
-    if (delay > 0)
-        return format_text("the app presented no Vulkan frame after the --delay of %g s, which "
-                           "counts from its first frame; it ran for %.1f s",
-                           delay, ending->seconds);
-    return format_text("the app presented no Vulkan frame, or did not load the layer; see "
-                       "'presentscope doctor'. If it uses OpenGL, " THROUGH_ZINK);
 }

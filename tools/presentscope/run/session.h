@@ -2,22 +2,36 @@
 #ifndef PRESENTSCOPE_RUN_SESSION_H
 #define PRESENTSCOPE_RUN_SESSION_H
 
-#include "run/descendants.h"
 #include "run/harvest.h"
 
-/* How it went. The caller frees `opengl.name`. */
+#include <signal.h>
+
+#define EXIT_BY_SIGNAL 128
+
+/* The app, or a process that it left behind. */
+struct child {
+    pid_t pid;
+    int status; /* as waitpid() gives it */
+};
+
+/* How it went. The caller frees `children`. */
 struct ending {
     int status;           /* as a shell would give it */
     int start_error;      /* an errno, if the app could not be started */
     bool was_interrupted; /* by a SIGINT that the shell above us must learn of */
     double seconds;
-    struct opengl_process opengl; /* one that used OpenGL and not the layer */
+    double asked_to_stop;   /* when the first such signal came: CLOCK_MONOTONIC in ns, or NAN */
+    struct child app;       /* zeros if it was not started */
+    struct child *children; /* all that have ended */
+    size_t child_count;
 };
+
+static inline bool asks_to_stop(int signal)
+{
+    return signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT;
+}
 
 /* Returns when the app has ended, with the harvest up to date. */
 struct ending run_session(char **app, struct harvest *harvest);
-
-/* A clause for people. The caller frees it. */
-char *why_no_log(const struct ending *ending, char *const *app, size_t words);
 
 #endif
