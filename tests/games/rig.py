@@ -16,10 +16,30 @@ from harness.logs import Line, Lines, parse_lines
 from harness.running import INTERNAL_ERROR
 
 SOURCES = Path(__file__).resolve().parent / "direct3d"
-DXVK = ROOT / ".deps/dxvk/usr/lib/dxvk/wine64"
-PREFIX = ROOT / ".deps/wine-prefix"
 NO_DIALOGS = "mscoree,mshtml,winedbg.exe="
 TIMEOUT = 90
+
+
+@dataclass(frozen=True)
+class Release:
+    """A Wine with a DXVK. `prefix` is made once, and copied for each session."""
+
+    wine: list[str]
+    server: list[str]
+    dxvk: Path
+    prefix: Path
+    driver: Path = LAVAPIPE
+
+
+OLD = Release(["wine"], ["wineserver"], ROOT / ".deps/dxvk/usr/lib/dxvk/wine64",
+              ROOT / ".deps/wine-prefix")
+# These need a newer C library, loader and lavapipe too, so they get a whole /usr of their own.
+NEW_USR = ROOT / ".deps/new-wine/usr"
+IN_NEW_USR = ["bwrap", "--dev-bind", "/", "/", "--ro-bind", str(NEW_USR), "/usr"]
+NEW = Release([*IN_NEW_USR, "/usr/lib/x86_64-linux-gnu/wine/wine"],
+              [*IN_NEW_USR, "/usr/lib/x86_64-linux-gnu/wine/wineserver"],
+              NEW_USR / "lib/dxvk/wine64", ROOT / ".deps/new-wine-prefix",
+              Path("/usr/share/vulkan/icd.d/lvp_icd.json"))
 
 
 def build_game() -> Path:
@@ -146,6 +166,7 @@ class Wine:
 
     variables: dict[str, str]
     game: Path
+    release: Release
 
     def start(self, folder: Path, switches: str = "", settings: Mapping[str, object] = {}, *,
               env: Mapping[str, str] = {}, name: str = "game.exe", launch: str = "",
@@ -158,9 +179,10 @@ class Wine:
         # DXVK's DXGI cannot present for Wine's own Direct3D 12.
         libraries = ["d3d9", "d3d11", "dxgi"] if dxvk and "api=12" not in switches else []
         for library in libraries:
-            (folder / f"{library}.dll").symlink_to(DXVK / f"{library}.dll.so")
+            (folder / f"{library}.dll").symlink_to(self.release.dxvk / f"{library}.dll.so")
         overrides = "".join(f"{library}=n;" for library in libraries) + NO_DIALOGS
-        command = [*through, "wine", name, *switches.split(), *[f"launch={launch}"] * bool(launch)]
+        command = [*through, *self.release.wine, name, *switches.split(),
+                   *[f"launch={launch}"] * bool(launch)]
         return start(folder, command, {**self.variables, "WINEDLLOVERRIDES": overrides, **env},
                      settings, layer)
 
@@ -170,8 +192,9 @@ class Wine:
             return playing.finish()
 
 
-def wine_variables(prefix: Path, display: str) -> dict[str, str]:
-    return {"WINEPREFIX": str(prefix), "DISPLAY": display, "WINEDEBUG": "-all",
+def wine_variables(release: Release, prefix: Path, display: str) -> dict[str, str]:
+    return {"VK_ICD_FILENAMES": str(release.driver),
+            "WINEPREFIX": str(prefix), "DISPLAY": display, "WINEDEBUG": "-all",
             "WINEDLLOVERRIDES": NO_DIALOGS, "DXVK_LOG_LEVEL": "none", "DXVK_LOG_PATH": "none",
             "DXVK_STATE_CACHE": "disable", "LP_NUM_THREADS": "1"}
 
@@ -181,29 +204,34 @@ def call(variables: Mapping[str, str], *command: str) -> None:
                    stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
 
-def create_prefix(display: str) -> None:
+def create_prefix(release: Release, display: str) -> None:
     """This takes a quarter of a minute, so the result is kept."""
-    new = Path(tempfile.mkdtemp(dir=PREFIX.parent, prefix="wine-prefix."))
-    variables = wine_variables(new, display)
+    new = Path(tempfile.mkdtemp(dir=release.prefix.parent, prefix="wine-prefix."))
+    variables = wine_variables(release, new, display)
     # RandR gives Xvfb's screen a refresh rate of 0, by which DXVK divides.
-    call(variables, "wine", "reg", "add", r"HKCU\Software\Wine\X11 Driver", "/v", "UseXRandR",
-         "/d", "N", "/f")
-    call(variables, "wineserver", "--wait")
-    new.rename(PREFIX)
+    call(variables, *release.wine, "reg", "add", r"HKCU\Software\Wine\X11 Driver", "/v",
+         "UseXRandR", "/d", "N", "/f")
+    call(variables, *release.server, "--wait")
+    new.rename(release.prefix)
 
 
 @contextlib.contextmanager
-def running_wine(prefix: Path, display: str, cold: bool = False) -> Iterator[Wine]:
+def running_wine(prefix: Path, display: str, cold: bool = False, release: Release = OLD,
+                 dpi: int = 96) -> Iterator[Wine]:
     """A prefix of its own has a server of its own, which, if `cold`, each game has to start."""
-    if not PREFIX.exists():
-        create_prefix(display)
-    shutil.copytree(PREFIX, prefix, symlinks=True, ignore=shutil.ignore_patterns("drive_c"))
-    (prefix / "drive_c").symlink_to(PREFIX / "drive_c")
-    variables = wine_variables(prefix, display)
+    if not release.prefix.exists():
+        create_prefix(release, display)
+    shutil.copytree(release.prefix, prefix, symlinks=True, ignore=shutil.ignore_patterns("drive_c"))
+    (prefix / "drive_c").symlink_to(release.prefix / "drive_c")
+    variables = wine_variables(release, prefix, display)
     try:
+        if dpi != 96:
+            call(variables, *release.wine, "reg", "add", r"HKCU\Control Panel\Desktop", "/v",
+                 "LogPixels", "/t", "REG_DWORD", "/d", str(dpi), "/f")
+            call(variables, *release.server, "--wait")
         if not cold:
-            call(variables, "wineserver", "--persistent")
-            call(variables, "wine", "cmd", "/c", "exit")
-        yield Wine(variables, build_game())
+            call(variables, *release.server, "--persistent")
+            call(variables, *release.wine, "cmd", "/c", "exit")
+        yield Wine(variables, build_game(), release)
     finally:
-        subprocess.run(["wineserver", "--kill"], env=os.environ | variables, check=False)
+        subprocess.run([*release.server, "--kill"], env=os.environ | variables, check=False)

@@ -2,12 +2,15 @@
 import statistics
 from contextlib import closing
 
+import pytest
+
 from harness import MS
 from input.injector import Injector
 
 
-def test_presses_and_a_hotkey(wine, display, tmp_path):
-    with closing(Injector(display)) as injector, wine.start(
+@pytest.mark.parametrize("chosen_wine", ["wine", "new_wine"], indirect=True)
+def test_presses_and_a_hotkey(chosen_wine, display, tmp_path):
+    with closing(Injector(display)) as injector, chosen_wine.start(
             tmp_path, "frames=100000 rest=10 answer=2", {"input": 1, "hotkeys": 1}) as playing:
         injector.move(20, 20)
         playing.wait_for_frames(20)
@@ -20,8 +23,8 @@ def test_presses_and_a_hotkey(wine, display, tmp_path):
         playing.xdotool("key", "Escape")
         played = playing.finish()
 
-    frames = [frame for frame in played.log.frames
-              if 0 < frame.get("press_ns", 0) < hotkey.before_ns - MS]
+    between_ns = (injections[-1].after_ns + hotkey.before_ns) // 2
+    frames = [frame for frame in played.log.frames if 0 < frame.get("press_ns", 0) < between_ns]
     assert [frame["input_kind"] for frame in frames] == ["button", "key"] * 10
     for frame, injection, seen in zip(frames, injections, played.game.of("press")):
         error = frame["input_error_ns"]
