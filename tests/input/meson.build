@@ -17,8 +17,7 @@ executable('answering-app',
 )
 
 shared_module('VkLayer_latency_provider', 'provider.c',
-  c_args: test_tool_args,
   gnu_symbol_visibility: 'hidden',
-  dependencies: vulkan_headers,
+  dependencies: stand_in,
 )
 fs.copyfile('latency_provider.json')
