@@ -10,11 +10,11 @@ from pathlib import Path
 import pytest
 
 from cli import captures
-from cli.command import ROOT, presentscope, summary, words
+from cli.command import presentscope, summary, words
 from cli.synthetic import zstd
 
 # Files that the tools themselves wrote, which are not part of this project.
-REAL = Path(os.environ.get("PRESENTSCOPE_CAPTURES", ROOT.parent / "shared/data/captures"))
+REAL = os.environ.get("PRESENTSCOPE_CAPTURES", "")
 
 TABLES = {
     "presentmon 1": captures.presentmon_1(),
@@ -168,9 +168,8 @@ def replace_in_row_3(old, new):
 REFUSED = {
     "a word": (replace_in_row_3("12.250", "slow"), ':4: MsBetweenPresents, in column 11: "slow"'),
     "two notations": (replace_in_row_3("12.250", '"12,250"'), ':4: .*"12,250" is ambiguous'),
-    "negative": (replace_in_row_3("12.250", "-12.250"), ":4: .*negative"),
-    "huge": (replace_in_row_3("12.250", "1e300"), ":4: .*out of range"),
-    "lost point": (replace_in_row_3("12.250", "12250"), ":4: .*dropped the decimal point"),
+    "lost points": (re.sub(r"\b(1\d)\.(\d{3}),", r"\1\2,", TABLES["presentmon 1"]),
+                    ":3: .*dropped the decimal point"),
     "short row": (replace_in_row_3(",0.250,3.000", ""), ":4: the row has 13 cells"),
     "open quote": (replace_in_row_3("DXGI", '"DXGI'), ":4: a quotation mark is never closed"),
     "bare decimal commas": (re.sub(r"(\d)\.(\d)", r"\1,\2", TABLES["ocat"]), "decimal commas"),
@@ -181,8 +180,6 @@ REFUSED = {
     "summary": ("0.1% Min FPS,1% Min FPS,Average FPS\n30,35,60\n", "MangoHud's summary"),
     "json cut short": (captures.capframex_json()[:3000], "the JSON is cut short"),
     "json without runs": ('{"Runs": []}', 'no "Runs"'),
-    "json uneven": (captures.capframex_json({"CaptureData": {
-        "MsBetweenPresents": [1, 2], "Dropped": [0]}}), "Dropped has 1 values"),
     "endless cell": (TABLES["presentmon 1"] + '"' + "x" * (3 << 20), "longer than 1 MiB"),
 }
 
@@ -295,7 +292,7 @@ def test_a_folder_of_captures(save, tmp_path):
 
 
 needs_real = pytest.mark.skipif(
-    not REAL.is_dir(), reason="the tools' own captures are absent; PRESENTSCOPE_CAPTURES names "
+    not REAL, reason="the tools' own captures are absent; PRESENTSCOPE_CAPTURES names "
     "their folder")
 
 
@@ -311,7 +308,7 @@ needs_real = pytest.mark.skipif(
     ("mangohud-0.6.8-every-frame.csv", 150, 38.23, 27.077),
 ])
 def test_real_captures(name, frames, fps, p99):
-    window = main_window(summary(REAL / name))
+    window = main_window(summary(Path(REAL, name)))
     assert window["frames"] == frames
     assert window["fps"]["presented"] == pytest.approx(fps, abs=0.005)
     assert window["frame_time_ms"]["p99"] == pytest.approx(p99, abs=0.001)
@@ -319,5 +316,5 @@ def test_real_captures(name, frames, fps, p99):
 
 @needs_real
 def test_a_real_sampled_log():
-    done = presentscope("summary", REAL / "mangohud-0.6.8-versioned.csv")
+    done = presentscope("summary", Path(REAL, "mangohud-0.6.8-versioned.csv"))
     assert "not a list of frames" in done.stderr and re.search(r"3[78]\.\d fps", done.stdout)

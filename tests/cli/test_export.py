@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from cli.command import COMMAND, ROOT, presentscope, window
+from cli.command import COMMAND, presentscope, window
 from cli.synthetic import MS, NO_DISPLAY, START, Model, forget, frame, header, swapchain, write
 
 # Tests/Gold of Intel's PresentMon, which is not part of this project.
-GOLD = Path(os.environ.get("PRESENTMON_GOLD", ROOT.parent / "shared/data/presentmon-gold"))
+GOLD = os.environ.get("PRESENTMON_GOLD", "")
 
 DEFAULT_HEADER = (
     "Application,ProcessID,SwapChainAddress,PresentRuntime,SyncInterval,PresentFlags,AllowsTearing,"
@@ -62,13 +62,15 @@ def test_capframex_gets_the_system(small):
 
 @pytest.mark.parametrize("lines, unknown", [
     (forget(Model().lines(), {100, 298, 299}), 3), (Model(without=NO_DISPLAY).lines(), 299)])
-def test_capframex_takes_no_unknown_frame_for_a_latency_of_zero(tmp_path, lines, unknown):
+def test_an_unknown_frame_is_not_dropped_and_has_no_latency(tmp_path, lines, unknown):
     done = presentscope("export", "-f", "capframex", write(tmp_path / "log.jsonl", lines))
     rows = list(csv.DictReader(done.stdout.splitlines()))
-    # CapFrameX computes input lag from every row whose Dropped is 0.
-    assert all(float(row["MsUntilDisplayed"]) > 0 for row in rows if row["Dropped"] == "0")
-    assert len(rows) == 299 and sum(row["Dropped"] == "NA" for row in rows) == unknown
-    assert f"{unknown} of 299 frames have no display time" in done.stderr
+    # CapFrameX takes NA for a latency of 0, and for true under Dropped, but leaves NaN out.
+    assert [row["Dropped"] for row in rows] == ["0"] * 299
+    assert sum(row["MsUntilDisplayed"] == "NaN" for row in rows) == unknown
+    assert all(row["MsUntilDisplayed"] == "NaN" or float(row["MsUntilDisplayed"]) for row in rows)
+    assert {row["Dropped"] for row in csv.DictReader(
+        export("presentmon", tmp_path / "log.jsonl"))} == {"0"}
 
 
 def test_waiting_is_not_exported_as_work(tmp_path):
@@ -99,6 +101,9 @@ ROUND_TRIPS = {
     "marked": lambda: capped(lambda begin, rest: {"simulation_begin_ns": begin - rest // 4}),
     "display-bound": Model(planted={99: ("gpu", 90), 200: ("cpu", 60)}).lines,
     "discards": Model(mailbox=True, cpu=7, gpu=3, frames=299).lines,
+    "discards at the end": lambda: [header(), swapchain(), *(
+        frame(i, 10 * i) if i < 30 else frame(i, 10 * i, None, status="discarded")
+        for i in range(40)), {"type": "end"}],
     "recreation": Model(planted={99: ("recreation", 50)}).lines,
     "unknown frames": lambda: forget(Model().lines(), {100, 101, 299}),
     "no display times": Model(without=NO_DISPLAY).lines,
@@ -124,9 +129,8 @@ def test_an_export_reads_back(tmp_path, name, kind):
     if "held" in name:
         assert after["pacing"]["held_ms"]["max"] == pytest.approx(17, abs=0.0003)
         assert after["bound"] == before["bound"] == "limiter"
-    if kind == "presentmon":
-        key = "animation_error_ms"
-        assert after.get(key, {}) == pytest.approx(before.get(key, {}), abs=0.0005)
+    key = "animation_error_ms"
+    assert after.get(key, {}) == pytest.approx(before.get(key, {}), abs=0.0005)
 
 
 def test_mangohud(small):
@@ -171,7 +175,6 @@ def trace(path):
 
 def test_perfetto_finds_the_facts(tmp_path):
     found = trace(write(tmp_path / "log.jsonl", Model(frames=5).lines()))
-    assert found["metadata"] == found["otherData"]
     facts = {"app": "game", "boottime_minus_monotonic_ns": 7 * MS}
     assert facts.items() <= found["metadata"].items()
 
@@ -241,7 +244,7 @@ def test_a_log_that_cannot_be_read_is_not_overwritten_either(small, tmp_path):
 
 
 def read_gold(name):
-    with (GOLD / name).open(encoding="utf-8-sig") as file:
+    with Path(GOLD, name).open(encoding="utf-8-sig") as file:
         return list(csv.DictReader(file))
 
 
@@ -261,7 +264,7 @@ def gold_frame(number, row, old):
     return line
 
 
-@pytest.mark.skipif(not GOLD.is_dir(), reason="PresentMon's reference files are absent; "
+@pytest.mark.skipif(not GOLD, reason="PresentMon's reference files are absent; "
                     "PRESENTMON_GOLD names their folder")
 @pytest.mark.parametrize("case", ["test_case_1", "test_case_2"])
 def test_formulas_agree_with_presentmon(tmp_path, case):

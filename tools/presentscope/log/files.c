@@ -296,6 +296,11 @@ bool logs_load(struct logs *logs, const char *path, double from, double to)
     return loaded;
 }
 
+static size_t length(const struct log *log)
+{
+    return log->sampled ? log->samples.count : log->frame_count;
+}
+
 bool log_load(struct log *log, const char *path, double from, double to)
 {
     struct logs logs = {0};
@@ -305,7 +310,7 @@ bool log_load(struct log *log, const char *path, double from, double to)
     if (!logs_load(&logs, path, from, to) || logs.count == 0)
         return false;
     for (size_t i = 1; i < logs.count; i++)
-        longest = logs.items[i].frame_count > logs.items[longest].frame_count ? i : longest;
+        longest = length(&logs.items[i]) > length(&logs.items[longest]) ? i : longest;
     *log = logs.items[longest];
     logs.items[longest] = (struct log){0};
     if (logs.count > 1)

@@ -3,6 +3,8 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
+#define MOST_LOGS 10000
+
 static void start_log(struct intake *intake)
 {
     *intake->log = (struct log){
@@ -14,12 +16,14 @@ static void start_log(struct intake *intake)
         .realtime = NAN,
         .origin = NAN,
         .last = NAN,
+        .last_sign_of_life = NAN,
     };
 }
 
 void intake_init(struct intake *intake, struct log *log, const char *name)
 {
-    *intake = (struct intake){.name = make_printable(format_text("%s", name)), .log = log};
+    *intake = (struct intake){
+        .name = make_printable(format_text("%s", name)), .log = log, .most_records = SIZE_MAX};
     start_log(intake);
 }
 
@@ -37,6 +41,17 @@ void intake_next_log(struct intake *intake)
 {
     logs_add(&intake->earlier, intake->log);
     start_log(intake);
+    if (intake->earlier.count >= MOST_LOGS)
+        intake_refuse(intake, 0, "the file holds more than %d runs, which is the limit", MOST_LOGS);
+}
+
+bool intake_admits(struct intake *intake, size_t count, const char *what)
+{
+    return count <= intake->most_records ||
+           intake_refuse(intake, 0,
+                         "the file expands to more %s than the limit for its size; if it is a "
+                         "real capture, unpack it first",
+                         what);
 }
 
 static char *message(const struct intake *intake, size_t line, const char *format,

@@ -17,7 +17,8 @@ struct intake {
     char *error;         /* "file:line: cause", once reading has failed */
     char **warnings;
     size_t warning_count;
-    bool is_cut_short; /* known from the compression, by the time a format is told the end */
+    bool is_cut_short;   /* known from the compression, by the time a format is told the end */
+    size_t most_records; /* likewise, for the text so far */
 };
 
 /* One kind of file. Its reader is given the text in pieces, cut anywhere. */
@@ -34,8 +35,11 @@ struct format {
 void intake_init(struct intake *intake, struct log *log, const char *name);
 void intake_finish(struct intake *intake);
 
-/* Sets the log aside among the earlier ones, and starts it afresh. */
+/* Sets the log aside among the earlier ones, and starts it afresh. Too many are refused. */
 void intake_next_log(struct intake *intake);
+
+/* Refuses a compressed file that holds more of `what`, such as lines, than its size allows. */
+bool intake_admits(struct intake *intake, size_t count, const char *what);
 
 /* `line` is 0 for the file as a whole. The first refusal is kept, and each returns false. */
 PRINTF(3) bool intake_refuse(struct intake *intake, size_t line, const char *format, ...);

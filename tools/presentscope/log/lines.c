@@ -10,12 +10,15 @@
 #define BATCH_SIZE (512 << 10)
 #define MOST_BATCHES 16 /* beyond this, the thread that adds the frames cannot keep up */
 #define HEADER_START "{\"type\":\"header\""
+#define RTSS_WORDS " benchmark completed"
+#define AFTERBURNER_WORDS "Hardware monitoring log"
 
 struct lines {
     struct intake *intake;
     struct records records;
     struct buffer text; /* not yet in a batch */
     size_t whole;       /* how much of it is whole lines */
+    size_t newlines;    /* in all the text so far */
 
     /* A ring, in which `started - taken` batches are under way. */
     struct batch batches[MOST_BATCHES];
@@ -44,6 +47,20 @@ static const char *skip_blanks(const char *start, const char *end)
     return start;
 }
 
+/* NULL only for text that is not JSON. */
+static yyjson_doc *parse(const char *text, size_t length, yyjson_read_flag flags, size_t *error_at)
+{
+    yyjson_read_err error = {0};
+    yyjson_doc *json =
+        yyjson_read_opts((char *)text, length, JSON_READ_FLAGS | flags, NULL, &error);
+
+    if (error.code == YYJSON_READ_ERROR_MEMORY_ALLOCATION)
+        fail("out of memory");
+    if (error_at)
+        *error_at = error.pos;
+    return json;
+}
+
 /* Why a first line that is not JSON is not a header. */
 static const char *explain_first_line(const char *text, size_t length)
 {
@@ -54,8 +71,8 @@ static const char *explain_first_line(const char *text, size_t length)
         {"0.1% Min FPS", "this is MangoHud's summary, which has no frames; give the log beside it"},
         {"TimeStamp",
          "this looks like FrameView's summary, which has no frames; give a log beside it"},
+        {"Timestamp (Elapsed", "this log of the NVIDIA app has no FPS; give the performance log"},
         {"Application", "the table has no frame times: no MsBetweenPresents or FrameTime column"},
-        {"os,cpu,gpu,", "this MangoHud log has no line that names its columns"},
         {"[", "not a presentscope log: it is a JSON array; if it holds a log, use jq -c '.[]'"},
     };
 
@@ -63,14 +80,19 @@ static const char *explain_first_line(const char *text, size_t length)
         if (begins_with(text, length, causes[i][0]))
             return causes[i][1];
     }
+    if (memmem(text, length, RTSS_WORDS, strlen(RTSS_WORDS)))
+        return "this is the summary of a benchmark by RivaTuner Statistics Server (RTSS), which "
+               "has no frames";
+    if (memmem(text, length, AFTERBURNER_WORDS, strlen(AFTERBURNER_WORDS)))
+        return "this Afterburner log has no Framerate column; turn that graph on under Monitoring";
     if (length == 1 && *text == '{')
         return "the JSON is pretty-printed, and a log has one object a line; use jq -c .";
     if (*text == '{' && memmem(text, length, "}\r{", 3))
         return "the lines end in CR alone; save the file with LF or CRLF";
     if (*text == '{')
         return "the header line is damaged or cut short";
-    return "not a presentscope log, nor a capture of PresentMon, FrameView, OCAT, CapFrameX or "
-           "MangoHud";
+    return "not a presentscope log, nor a capture of PresentMon, FrameView, OCAT, CapFrameX, "
+           "MangoHud, Afterburner, the NVIDIA app or Mesa's overlay";
 }
 
 static void leave_out_unfinished(struct lines *lines)
@@ -83,8 +105,9 @@ static void leave_out_unfinished(struct lines *lines)
 
 static bool take_object(struct lines *lines, size_t number, yyjson_val *object)
 {
-    return records_take(&lines->records, object) ||
-           intake_refuse(lines->intake, number, "%s", lines->records.problem.text);
+    if (!records_take(&lines->records, object))
+        intake_refuse(lines->intake, number, "%s", lines->records.problem.text);
+    return !lines->intake->error;
 }
 
 /* The slow way, which every line but a sound frame line goes. */
@@ -93,7 +116,7 @@ static bool take_text(struct lines *lines, size_t number, const char *text, size
 {
     const char *end = text + length, *start = skip_blanks(text, end);
     struct intake *intake = lines->intake;
-    yyjson_read_err error = {0};
+    size_t error_at;
     bool taken = true;
 
     if (length > LONGEST_LINE)
@@ -103,7 +126,7 @@ static bool take_text(struct lines *lines, size_t number, const char *text, size
     if (start == end)
         return true;
 
-    yyjson_doc *json = yyjson_read_opts((char *)start, end - start, JSON_READ_FLAGS, NULL, &error);
+    yyjson_doc *json = parse(start, end - start, 0, &error_at);
     yyjson_val *object = yyjson_doc_get_root(json);
     if (is_line_of_type(object, "header"))
         leave_out_unfinished(lines);
@@ -120,7 +143,7 @@ static bool take_text(struct lines *lines, size_t number, const char *text, size
     else
         taken = intake_refuse(intake, number,
                               "the line is damaged: not one JSON object, near column %zu",
-                              (size_t)(start - text) + error.pos + 1);
+                              (size_t)(start - text) + error_at + 1);
     yyjson_doc_free(json);
     return taken;
 }
@@ -132,7 +155,7 @@ static bool take_line(struct lines *lines, size_t number, const char *text, size
     const char *joint = length > 1 && length <= LONGEST_LINE
                             ? memmem(text + 1, length - 1, HEADER_START, strlen(HEADER_START))
                             : NULL;
-    yyjson_doc *whole = joint ? yyjson_read(text, length, JSON_READ_FLAGS) : NULL;
+    yyjson_doc *whole = joint ? parse(text, length, 0, NULL) : NULL;
     size_t before = joint && !whole ? (size_t)(joint - text) : 0;
 
     yyjson_doc_free(whole);
@@ -205,10 +228,11 @@ static bool take_rest(struct lines *lines)
 static bool take(void *state, const char *text, size_t size)
 {
     struct lines *lines = state;
-    const char *newline = memrchr(text, '\n', size);
 
-    if (newline)
-        lines->whole = lines->text.size + (newline + 1 - text);
+    for (const char *at = text; (at = memchr(at, '\n', text + size - at)); lines->newlines++)
+        lines->whole = lines->text.size + (++at - text);
+    if (!intake_admits(lines->intake, lines->newlines, "lines"))
+        return false;
     buffer_add(&lines->text, text, size);
     if (lines->text.size - lines->whole > LONGEST_LINE)
         return take_rest(lines); /* which refuses it */
@@ -228,8 +252,7 @@ static bool end(void *state)
 static bool recognises(const char *head, size_t size)
 {
     const char *start = skip_blanks(head, head + size);
-    yyjson_doc *json =
-        yyjson_read(start, head + size - start, JSON_READ_FLAGS | YYJSON_READ_STOP_WHEN_DONE);
+    yyjson_doc *json = parse(start, head + size - start, YYJSON_READ_STOP_WHEN_DONE, NULL);
     bool has_header = is_line_of_type(yyjson_doc_get_root(json), "header");
 
     yyjson_doc_free(json);

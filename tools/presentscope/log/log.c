@@ -8,6 +8,8 @@ const char *const capture_kind_names[CAPTURE_KIND_COUNT] = {
     [CAPTURE_PRESENTSCOPE] = "presentscope", [CAPTURE_PRESENTMON] = "PresentMon",
     [CAPTURE_FRAMEVIEW] = "FrameView",       [CAPTURE_OCAT] = "OCAT",
     [CAPTURE_CAPFRAMEX] = "CapFrameX",       [CAPTURE_MANGOHUD] = "MangoHud",
+    [CAPTURE_AFTERBURNER] = "Afterburner",   [CAPTURE_NVIDIA_APP] = "NVIDIA app",
+    [CAPTURE_MESA_OVERLAY] = "Mesa overlay",
 };
 
 /* No error of a clock puts a display this far before its present, or before the last display. */

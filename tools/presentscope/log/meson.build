@@ -19,5 +19,5 @@ log_sources = files(
   'files.c', 'launches.c', 'reader.c', 'stream.c', 'intake.c',
   'lines.c', 'batch.c', 'frame_line.c', 'members.c', 'note_lines.c', 'records.c', 'system_line.c',
   'import/capframex.c', 'import/cells.c', 'import/mangohud.c', 'import/presentmon.c',
-  'import/presents.c', 'import/table.c', 'import/tools.c',
+  'import/presents.c', 'import/sampled.c', 'import/table.c', 'import/tools.c',
 )

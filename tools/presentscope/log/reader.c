@@ -54,6 +54,7 @@ static ssize_t read_text(struct reader *reader, char text[READ_SIZE])
 
     if (count < 0)
         intake_refuse(&reader->intake, 0, "%s", stream_problem(reader->stream));
+    reader->intake.most_records = stream_most_records(reader->stream);
     return count;
 }
 

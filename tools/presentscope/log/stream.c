@@ -9,9 +9,16 @@
 #include <unistd.h>
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #define MAGIC_SIZE 4
 #define GZIP_WINDOW (16 + MAX_WBITS)
+
+/* Real captures shrink to a twentieth at best, and to no fewer than 8 bytes for each line. */
+#define MOST_EXPANSION 100
+#define FREE_MIB 16
+#define LEAST_BYTES_PER_RECORD 2
+#define FREE_RECORDS 250000
 
 enum coding {
     UNDECIDED, /* at the start, and after each compressed part: cat may have joined any kinds */
@@ -26,6 +33,8 @@ struct stream {
     struct stream *source; /* or NULL, to read the descriptor */
     int descriptor;
     enum coding coding;
+    bool is_compressed;    /* in any part so far */
+    uint64_t taken, given; /* bytes */
     z_stream gzip;
     ZSTD_DStream *zstd;
     iconv_t utf16;
@@ -73,6 +82,18 @@ bool stream_is_cut_short(const struct stream *stream)
            (stream->source && stream_is_cut_short(stream->source));
 }
 
+static uint64_t file_bytes(const struct stream *stream)
+{
+    return stream->source ? file_bytes(stream->source) : stream->taken;
+}
+
+size_t stream_most_records(const struct stream *stream)
+{
+    if (!stream->is_compressed)
+        return stream->source ? stream_most_records(stream->source) : SIZE_MAX;
+    return FREE_RECORDS + file_bytes(stream) / LEAST_BYTES_PER_RECORD;
+}
+
 static ssize_t damaged(struct stream *stream, const char *what, const char *cause)
 {
     append(stream->problem, sizeof(stream->problem), "the %s is damaged: %s", what, cause);
@@ -87,6 +108,8 @@ static ssize_t read_source(struct stream *stream, char *bytes, size_t size)
     ssize_t count = TEMP_FAILURE_RETRY(read(stream->descriptor, bytes, size));
     if (count < 0)
         append(stream->problem, sizeof(stream->problem), "%s", strerror(errno));
+    else
+        stream->taken += count;
     return count;
 }
 
@@ -122,10 +145,11 @@ static void choose_coding(struct stream *stream)
         stream->coding = UTF16;
         stream->utf16 = iconv_open("UTF-8", "UTF-16");
         if ((intptr_t)stream->utf16 == -1)
-            fail("the C library cannot read UTF-16; save the file as UTF-8");
+            fail("cannot read UTF-16: %s; save the file as UTF-8", strerror(errno));
     } else {
         stream->coding = AS_IT_IS;
     }
+    stream->is_compressed |= stream->coding == GZIP || stream->coding == ZSTD;
 }
 
 static void use_input(struct stream *stream, size_t count)
@@ -143,6 +167,8 @@ static ssize_t decode_gzip(struct stream *stream, char *text, size_t size)
     gzip->next_out = (Bytef *)text;
     gzip->avail_out = size;
     int result = inflate(gzip, Z_NO_FLUSH);
+    if (result == Z_MEM_ERROR)
+        fail("out of memory");
     if (result != Z_OK && result != Z_BUF_ERROR && result != Z_STREAM_END)
         return damaged(stream, "gzip data", gzip->msg ? gzip->msg : zError(result));
 
@@ -161,6 +187,14 @@ static ssize_t decode_zstd(struct stream *stream, char *text, size_t size)
     ZSTD_outBuffer out = {text, size, 0};
     size_t result = ZSTD_decompressStream(stream->zstd, &out, &in);
 
+    if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+        fail("out of memory");
+    if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge) {
+        append(
+            stream->problem, sizeof(stream->problem),
+            "the zstd data needs a window of over 128 MiB; pipe it in through zstdcat --long=31");
+        return -1;
+    }
     if (ZSTD_isError(result))
         return damaged(stream, "zstd data", ZSTD_getErrorName(result));
     use_input(stream, in.pos);
@@ -188,7 +222,7 @@ static ssize_t copy(struct stream *stream, char *text, size_t size)
     return (ssize_t)count;
 }
 
-ssize_t stream_read(struct stream *stream, char *text, size_t size)
+static ssize_t decode(struct stream *stream, char *text, size_t size)
 {
     static ssize_t (*const decoders[])(struct stream *, char *, size_t) = {
         [AS_IT_IS] = copy, [GZIP] = decode_gzip, [ZSTD] = decode_zstd, [UTF16] = decode_utf16};
@@ -212,4 +246,19 @@ ssize_t stream_read(struct stream *stream, char *text, size_t size)
         if (count <= 0)
             return count;
     }
+}
+
+ssize_t stream_read(struct stream *stream, char *text, size_t size)
+{
+    ssize_t count = decode(stream, text, size);
+
+    stream->given += count > 0 ? count : 0;
+    if (stream->given <= ((uint64_t)FREE_MIB << 20) + MOST_EXPANSION * file_bytes(stream))
+        return count;
+    stream->problem[0] = '\0';
+    append(stream->problem, sizeof(stream->problem),
+           "the file expands to more than %d MiB plus %d times its size, which is the limit; "
+           "if it is a real capture, unpack it first",
+           FREE_MIB, MOST_EXPANSION);
+    return -1;
 }

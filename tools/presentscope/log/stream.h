@@ -18,6 +18,12 @@ void stream_close(struct stream *stream);
 ssize_t stream_read(struct stream *stream, char *text, size_t size);
 const char *stream_problem(const struct stream *stream);
 
+/*
+ * How many lines or frames the input so far may hold. Each takes a hundred times the memory of its
+ * shortest text, so the limit on a compressed file's text is not enough.
+ */
+size_t stream_most_records(const struct stream *stream);
+
 /* Whether the input has ended in the middle of compressed data. */
 bool stream_is_cut_short(const struct stream *stream);
 

@@ -131,14 +131,41 @@ static double between_simulations(struct span span, size_t index)
                : NAN;
 }
 
-/* Columns that only a log with such figures gets. The first is PresentMon's own, the other ours. */
+static double instrumented_latency(struct span span, size_t index)
+{
+    return display_time(span, index) - marked_start(span, index);
+}
+
+static double displayed_response_latency(struct span span, size_t index)
+{
+    return display_time(span, index) - response_time(span, index);
+}
+
+/* Only a frame that was held after its start needs it. */
+static double since_held_start(struct span span, size_t index)
+{
+    const struct frame *frame = &span.frames[index];
+
+    return frame_get(frame, LATE_HELD) > 0 || frame_get(frame, WAIT_HELD) > 0
+               ? frame->present_begin - cpu_start(span, index)
+               : NAN;
+}
+
+/*
+ * Columns that only a log with such figures gets. PresentMon's default CSV has the last two anyway,
+ * and tells a frame's start in its own way.
+ */
 static const struct {
     const char *heading;
-    frame_metric *since;
+    frame_metric *metric;
 } optional_columns[] = {
-    {"MsInstrumentedLatency", marked_start},
-    {"MsResponseLatency", response_time},
+    {"MsInstrumentedLatency", instrumented_latency},
+    {"MsResponseLatency", displayed_response_latency},
+    {"MsSinceFrameStart", since_held_start},
+    {"MsAllInputToPhotonLatency", all_input_to_photon},
+    {"MsClickToPhotonLatency", click_to_photon},
 };
+#define OPTIONAL_IN_PRESENTMON 2
 
 static bool has_any(const struct window *windows, size_t count, frame_metric *metric)
 {
@@ -151,6 +178,45 @@ static bool has_any(const struct window *windows, size_t count, frame_metric *me
     return false;
 }
 
+/* Returns a bit for each of the first `most` optional columns that the windows need. */
+static unsigned write_optional_headings(FILE *out, const struct window *windows, size_t count,
+                                        size_t most)
+{
+    unsigned chosen = 0;
+
+    for (size_t i = 0; i < most; i++) {
+        if (!has_any(windows, count, optional_columns[i].metric))
+            continue;
+        chosen |= 1u << i;
+        fprintf(out, ",%s", optional_columns[i].heading);
+    }
+    return chosen;
+}
+
+static void write_optional_cells(FILE *out, unsigned chosen, struct span span, size_t index)
+{
+    for (size_t i = 0; i < LENGTH(optional_columns); i++) {
+        if (chosen >> i & 1)
+            write_numbers(out, &(double){optional_columns[i].metric(span, index)}, 1);
+    }
+}
+
+static bool is_unmeasured(struct span span, size_t index)
+{
+    return span.frames[index].status != PS_DISCARDED && isnan(display_time(span, index));
+}
+
+/*
+ * In PresentMon's default columns, a frame without a display time was dropped. This has a value
+ * where that is untrue, or where no later frame can bear it out.
+ */
+static double needs_dropped_column(struct span span, size_t index)
+{
+    bool ends_unseen = index + 1 == span.count && isnan(display_time(span, index));
+
+    return is_unmeasured(span, index) || ends_unseen ? 1 : NAN;
+}
+
 void write_presentmon_csv(FILE *out, const struct log *log, const struct window *windows,
                           size_t count)
 {
@@ -161,12 +227,9 @@ void write_presentmon_csv(FILE *out, const struct log *log, const struct window 
           "MsGPUBusy,MsGPUWait,MsAnimationError,AnimationTime,MsFlipDelay,"
           "MsAllInputToPhotonLatency,MsClickToPhotonLatency",
           out);
-    bool has_column[LENGTH(optional_columns)];
-    for (size_t i = 0; i < LENGTH(optional_columns); i++) {
-        has_column[i] = has_any(windows, count, optional_columns[i].since);
-        if (has_column[i])
-            fprintf(out, ",%s", optional_columns[i].heading);
-    }
+    unsigned optional = write_optional_headings(out, windows, count, OPTIONAL_IN_PRESENTMON);
+    bool has_dropped = has_any(windows, count, needs_dropped_column);
+    fputs(has_dropped ? ",Dropped" : "", out);
     end_headings(out, log);
     for (const struct window *window = windows; count--; window++) {
         for (size_t i = 0, next_mark = 0; i < window->span.count; i++) {
@@ -188,12 +251,9 @@ void write_presentmon_csv(FILE *out, const struct log *log, const struct window 
 
             write_identity(out, log, &log->swapchains[frame->swapchain], frame->present_mode);
             write_numbers(out, values, LENGTH(values));
-            for (size_t column = 0; column < LENGTH(optional_columns); column++) {
-                double time =
-                    display_time(window->span, i) - optional_columns[column].since(window->span, i);
-
-                write_numbers(out, &time, has_column[column]);
-            }
+            write_optional_cells(out, optional, window->span, i);
+            if (has_dropped)
+                fprintf(out, ",%d", frame->status == PS_DISCARDED);
             end_row(out, log, window->span, i, &next_mark);
         }
     }
@@ -211,51 +271,48 @@ static void write_system(FILE *out, const struct log *log, const struct swapchai
 }
 
 /*
- * CapFrameX reads NA as 0, so a frame without a frame time is left out. Only in Dropped does NA
- * mean true, which keeps a frame without a display time out of its input lag, and in its frame
- * times. It keeps only the busiest swapchain, so a window's swapchains share one address.
+ * CapFrameX reads NA as 0, so a frame without a frame time is left out. It takes NaN as it is, and
+ * keeps that out of its input lag, so that is the latency of a frame that has no display time. It
+ * keeps only the busiest swapchain, so a window's swapchains share one address.
  */
 void write_capframex_csv(FILE *out, const struct log *log, const struct window *windows,
                          size_t count)
 {
-    size_t rows = 0, unmeasured = 0;
+    size_t rows = 0;
 
     fputs("Application,ProcessID,SwapChainAddress,Runtime,SyncInterval,PresentFlags,AllowsTearing,"
           "PresentMode,Dropped,TimeInSeconds,MsBetweenPresents,MsBetweenDisplayChange,"
           "MsInPresentAPI,MsUntilRenderComplete,MsUntilDisplayed,MsCPUBusy,MsGPUBusy,"
           "MsAnimationError,OS,Processor,System RAM,GPU,MsCPUWait",
           out);
+    unsigned optional = write_optional_headings(out, windows, count, LENGTH(optional_columns));
     end_headings(out, log);
     for (size_t i = 0, next_mark = 0; count && i < windows->span.count; i++) {
         const struct frame *frame = &windows->span.frames[i];
         struct presentmon_row row = presentmon_row(windows->span, i);
-        const double values[] = {row.between_presents, row.between_display_change,
-                                 row.in_present,       row.render_present_latency,
-                                 row.until_displayed,  row.cpu_busy,
-                                 row.gpu_busy,         row.animation_error};
+        const double before[] = {row.between_presents, row.between_display_change, row.in_present,
+                                 row.render_present_latency};
+        const double after[] = {row.cpu_busy, row.gpu_busy, row.animation_error};
 
         if (isnan(row.between_presents))
             continue;
-        bool is_unmeasured = frame->status != PS_DISCARDED && isnan(row.until_displayed);
         write_identity(out, log, &log->swapchains[windows->first], frame->present_mode);
-        fprintf(out, ",%s,%.7f",
-                is_unmeasured                   ? "NA"
-                : frame->status == PS_DISCARDED ? "1"
-                                                : "0",
+        fprintf(out, ",%d,%.7f", frame->status == PS_DISCARDED,
                 (frame->present_begin - log->origin) / NS_PER_S);
-        write_numbers(out, values, LENGTH(values));
+        write_numbers(out, before, LENGTH(before));
+        if (is_unmeasured(windows->span, i))
+            fputs(",NaN", out);
+        else
+            write_numbers(out, &row.until_displayed, 1);
+        write_numbers(out, after, LENGTH(after));
         if (rows++ == 0)
             write_system(out, log, &log->swapchains[windows->last]);
         else
             fputs(",,,,", out);
         write_numbers(out, &row.cpu_wait, 1);
+        write_optional_cells(out, optional, windows->span, i);
         end_row(out, log, windows->span, i, &next_mark);
-        unmeasured += is_unmeasured;
     }
-    if (unmeasured)
-        warn("%zu of %zu frames have no display time; CapFrameX will show them as dropped, and "
-             "only its frame times hold for them",
-             unmeasured, rows);
     if (rows < CAPFRAMEX_LEAST_ROWS)
         warn("CapFrameX takes no fewer than %d rows, and this has %zu", CAPFRAMEX_LEAST_ROWS, rows);
 }

@@ -87,7 +87,9 @@ static void note_file(struct notes *notes, const struct log *log)
     if (log->backward > 0)
         add_note(notes, "Display times that go backward are left out, for %.0f frame%s",
                  log->backward, plural(log->backward));
-    if (log->sampled)
+    if (log->sampled && log->kind != CAPTURE_MANGOHUD)
+        note(notes, "To get those", "capture every frame, with presentscope or PresentMon");
+    else if (log->sampled)
         note(notes, "To get those", "have MangoHud log every frame, with log_interval=0");
 }
 

@@ -7,6 +7,8 @@
 #include <string.h>
 
 #define LARGEST_FILE (256 << 20) /* it has to be parsed whole */
+#define VALUES_PER_FRAME 16      /* about as many as it has columns */
+#define MOST_FACTS 256
 #define AGREEMENT (0.2 * NS_PER_MS)
 
 enum column {
@@ -17,6 +19,7 @@ enum column {
     DISPLAY_CHANGE,
     GPU_ACTIVE,
     CPU_ACTIVE,
+    PC_LATENCY,
     DURATION_COUNT,
     DROPPED = DURATION_COUNT,
     SYNC_INTERVAL,
@@ -32,6 +35,7 @@ static const char *const names[COLUMN_COUNT] = {
     [DISPLAY_CHANGE] = "MsBetweenDisplayChange",
     [GPU_ACTIVE] = "GpuActive",
     [CPU_ACTIVE] = "CpuActive",
+    [PC_LATENCY] = "PcLatency",
     [DROPPED] = "Dropped",
     [SYNC_INTERVAL] = "SyncInterval",
 };
@@ -39,29 +43,30 @@ static const char *const names[COLUMN_COUNT] = {
 struct document {
     struct intake *intake;
     struct buffer text;
-    size_t runs;
+    size_t values, runs, frames;
 };
 
 /* NAN for null, and for "NaN", which is written as a string. */
 static double number(yyjson_val *item)
 {
+    struct number in_text;
+
+    if (yyjson_is_str(item)) {
+        read_number(&(struct notation){0}, yyjson_get_str(item), &in_text);
+        return in_text.value;
+    }
     if (yyjson_is_bool(item))
         return yyjson_get_bool(item);
     return yyjson_is_num(item) ? yyjson_get_num(item) : NAN;
 }
 
-static bool take_values(struct capture *capture, const double *values)
+static void take_values(struct capture *capture, const double *values)
 {
     double durations[DURATION_COUNT];
 
-    for (int column = 0; column < DURATION_COUNT; column++) {
-        durations[column] = values[column] * NS_PER_MS;
-        if (fabs(durations[column]) > LONGEST_DURATION ||
-            (column == BETWEEN_PRESENTS && !(durations[column] >= 0)) ||
-            (column == IN_PRESENT && durations[column] < 0))
-            return intake_refuse(capture->intake, 0, "value %zu of %s is missing or out of range",
-                                 capture->presents.count + 1, names[column]);
-    }
+    for (int column = 0; column < DURATION_COUNT; column++)
+        durations[column] = checked_duration(capture, 0, column, values[column] * NS_PER_MS,
+                                             column == UNTIL_READY ? -INFINITY : 0);
 
     struct present *present = presents_add(&capture->presents, 0, "", NAN, "");
     present->interval = durations[BETWEEN_PRESENTS];
@@ -72,11 +77,11 @@ static bool take_values(struct capture *capture, const double *values)
     present->cpu_busy = unless_zero(durations[CPU_ACTIVE]);
     present->is_dropped = values[DROPPED] > 0;
     present->until_displayed = present->is_dropped ? NAN : unless_zero(durations[UNTIL_DISPLAYED]);
+    present->since_marked_input = unless_zero(durations[PC_LATENCY]) - present->until_displayed;
     present->waits_for_refresh = values[SYNC_INTERVAL] > 0;
-    return true;
 }
 
-static bool take_columns(struct capture *capture, yyjson_val *data)
+static bool take_columns(struct document *document, struct capture *capture, yyjson_val *data)
 {
     yyjson_arr_iter columns[COLUMN_COUNT];
     size_t rows = yyjson_arr_size(yyjson_obj_get(data, names[BETWEEN_PRESENTS]));
@@ -84,23 +89,29 @@ static bool take_columns(struct capture *capture, yyjson_val *data)
     if (!yyjson_is_arr(yyjson_obj_get(data, names[BETWEEN_PRESENTS])))
         return intake_refuse(capture->intake, 0, "a run has no CaptureData with %s",
                              names[BETWEEN_PRESENTS]);
+    document->frames += rows;
+    if (!intake_admits(capture->intake, document->frames, "frames"))
+        return false;
     for (int column = 0; column < COLUMN_COUNT; column++) {
         yyjson_val *list = yyjson_obj_get(data, names[column]);
         size_t size = yyjson_arr_size(list);
 
+        /* Nothing says which frames its values belong to. */
         if (size && size != rows)
-            return intake_refuse(capture->intake, 0, "%s has %zu values, but %s has %zu",
-                                 names[column], size, names[BETWEEN_PRESENTS], rows);
-        columns[column] = yyjson_arr_iter_with(list);
+            intake_warn(capture->intake, 0, "%s has %zu values for %zu frames, and is left out",
+                        names[column], size, rows);
+        columns[column] = yyjson_arr_iter_with(size == rows ? list : NULL);
     }
     while (rows--) {
         double values[COLUMN_COUNT];
 
         for (int column = 0; column < COLUMN_COUNT; column++)
             values[column] = number(yyjson_arr_iter_next(&columns[column]));
-        if (!take_values(capture, values))
-            return false;
+        /* Every frame has a frame time, so a missing one is a bad cell. */
+        values[BETWEEN_PRESENTS] = fmax(values[BETWEEN_PRESENTS], -1);
+        take_values(capture, values);
     }
+    warn_of_bad_cells(capture);
     return true;
 }
 
@@ -132,21 +143,25 @@ static void drop_display_times_that_disagree(struct capture *capture)
 static bool take_run(struct document *document, yyjson_val *info, yyjson_val *run)
 {
     struct intake *intake = document->intake;
-    struct capture capture = {.intake = intake};
+    struct capture capture = {.intake = intake, .names = names};
     yyjson_val *name, *value;
     size_t position, count;
 
     if (document->runs++)
         intake_next_log(intake);
+    if (intake->error)
+        return false;
     intake->log->kind = CAPTURE_CAPFRAMEX;
     intake->log->complete = true;
     yyjson_obj_foreach(info, position, count, name, value)
     {
+        if (position == MOST_FACTS)
+            break;
         if (yyjson_is_str(value))
             take_fact(&capture, yyjson_get_str(name), yyjson_get_str(value));
     }
 
-    bool fine = take_columns(&capture, yyjson_obj_get(run, "CaptureData"));
+    bool fine = take_columns(document, &capture, yyjson_obj_get(run, "CaptureData"));
     if (fine) {
         drop_display_times_that_disagree(&capture);
         fine = presents_to_log(&capture.presents, intake);
@@ -180,6 +195,8 @@ static bool refuse_json(const struct document *document, const char *at,
 {
     size_t line = 1;
 
+    if (error->code == YYJSON_READ_ERROR_MEMORY_ALLOCATION)
+        fail("out of memory");
     for (const char *text = document->text.bytes; text < at + error->pos; text++)
         line += *text == '\n';
     if (error->code == YYJSON_READ_ERROR_UNEXPECTED_END)
@@ -235,8 +252,11 @@ static bool take(void *state, const char *text, size_t size)
 
     if (document->text.size + size > LARGEST_FILE)
         return intake_refuse(document->intake, 0, "CapFrameX's JSON is read only up to 256 MiB");
+    /* The parser takes 16 bytes for each value, however short its text. */
+    for (size_t i = 0; i < size; i++)
+        document->values += text[i] == ',' || text[i] == ':' || text[i] == '[';
     buffer_add(&document->text, text, size);
-    return true;
+    return intake_admits(document->intake, document->values / VALUES_PER_FRAME, "values");
 }
 
 static void finish(void *state)

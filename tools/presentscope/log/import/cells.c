@@ -24,13 +24,21 @@ int find_column(const struct row *names, const char *name)
 
 static bool stands_for_nothing(const char *text)
 {
-    static const char *const words[] = {"", "NA", "N/A", "#N/A", "NaN", "-nan", "inf", "null", "-"};
+    static const char *const words[] = {"", "NA", "N/A", "#N/A", "NaN", "null", "-"};
 
     for (size_t i = 0; !isdigit((unsigned char)*text) && i < LENGTH(words); i++) {
         if (strcasecmp(text, words[i]) == 0)
             return true;
     }
     return false;
+}
+
+bool is_failure(const char *text)
+{
+    /* Windows' C library writes 1.#INF and -nan(ind), and a spreadsheet #VALUE! and #NAME?. */
+    text += *text == '-';
+    return strchr(text, '#') || strcasecmp(text, "Error") == 0 ||
+           strncasecmp(text, "nan", 3) == 0 || strncasecmp(text, "inf", 3) == 0;
 }
 
 /* The length of a mark that separates thousands here, or 0. */

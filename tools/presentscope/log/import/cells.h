@@ -26,6 +26,9 @@ struct number {
     double step;  /* the worth of its last digit */
 };
 
+/* Whether the text is what a program writes for a number that it failed to work out. */
+bool is_failure(const char *text);
+
 /* Returns NULL, or why the text is not a number for certain. */
 const char *read_number(struct notation *notation, const char *text, struct number *number);
 

@@ -12,6 +12,9 @@
 #define NS_PER_US 1e3
 #define LOGGING_DELAY (2 * NS_PER_MS) /* a row is stamped a little after its frame is timed */
 #define AGREEING_SHARE 0.9
+#define NEIGHBOURS 10 /* samples, within which the rate is taken to be steady */
+#define MOST_DOUBT 0.05
+#define LEAST_FROZEN 4 /* equal samples in a row */
 #define NAME_ENDING "_[0-9][0-9][0-9][0-9]-*-*_*-*-*.csv*"
 
 enum column {
@@ -96,7 +99,7 @@ static void take(struct capture *capture, const struct row *row)
 {
     struct present *present = presents_add(&capture->presents, row->line, "", NAN, "");
     struct number elapsed = capture_number(capture, row, ELAPSED);
-    double from_rate = NS_PER_S / capture_number(capture, row, FPS).value;
+    double from_rate = NS_PER_S / unless_zero(capture_number(capture, row, FPS).value);
     double given = capture_number(capture, row, FRAME_TIME).value;
 
     /* The units are a thousand times apart, and even an averaged rate lies near one of them. */
@@ -106,9 +109,8 @@ static void take(struct capture *capture, const struct row *row)
     present->interval = capture->columns[FRAME_TIME] < 0 ? from_rate : given * NS_PER_MS;
     present->time = elapsed.value;
     present->time_step = elapsed.step;
-    if (present->interval < 0 || !(fabs(elapsed.value) < LARGEST_VALUE))
-        intake_refuse(capture->intake, row->line,
-                      "the row's frametime or elapsed is missing or out of range");
+    if (!(fabs(elapsed.value) < LARGEST_VALUE))
+        intake_refuse(capture->intake, row->line, "the row's elapsed is missing or out of range");
 }
 
 /*
@@ -134,28 +136,77 @@ static bool is_list_of_frames(const struct presents *presents)
            (repeats == 0 && agreeing >= AGREEING_SHARE * (presents->count - 1));
 }
 
+static size_t count_equal(const struct presents *presents, size_t first)
+{
+    size_t end = first + 1;
+
+    while (end < presents->count &&
+           presents->items[end].interval == presents->items[first].interval)
+        end++;
+    return end - first;
+}
+
+/* While the app is frozen, its last sample repeats. That shows where samples otherwise vary, and
+ * the repeats get no frames. */
+static void mark_frozen_samples(struct presents *presents)
+{
+    size_t single = 0, repeated = 0;
+
+    for (size_t i = 0, equal; i < presents->count; i += equal) {
+        equal = count_equal(presents, i);
+        single += equal == 1;
+        repeated += equal > 1;
+    }
+    for (size_t i = 0, equal; single > 10 * repeated && i < presents->count; i += equal) {
+        struct present *first = &presents->items[i];
+
+        equal = count_equal(presents, i);
+        for (size_t k = 1; equal >= LEAST_FROZEN && k < equal; k++) {
+            if ((first[k].time - first->time) * presents->time_unit > 2 * first->interval)
+                first[k].interval = INFINITY;
+        }
+    }
+}
+
+/*
+ * A sample is the time of the frame before the one under way. Its rate is the app's if the two are
+ * alike. If they are unrelated, the rate is that of the samples' mean time; so where those two
+ * readings part, the samples give none.
+ */
 static void keep_samples(struct capture *capture)
 {
-    const struct presents *presents = &capture->presents;
+    struct presents *presents = &capture->presents;
     struct log *log = capture->intake->log;
-    double sum = 0, first = INFINITY, last = -INFINITY;
+    double if_alike = 0, if_unrelated = 0, time = 0, count = 0;
 
-    log->sampled = true;
+    mark_frozen_samples(presents);
     for (size_t i = 0; i < presents->count; i++) {
         const struct present *row = &presents->items[i];
 
-        first = fmin(first, row->time);
-        last = fmax(last, row->time);
-        if (row->interval >= 1 && row->interval < LONGEST_DURATION) {
-            sum += NS_PER_S / row->interval;
-            log->samples.count++;
+        log->samples.count += row->interval >= 1;
+        if (row->interval >= 1 && isfinite(row->interval)) {
+            if_alike += NS_PER_S / row->interval;
+            time += row->interval;
+            count++;
+        }
+        if (count == NEIGHBOURS || (count > 0 && i + 1 == presents->count)) {
+            if_unrelated += count * NS_PER_S / (time / count);
+            time = count = 0;
         }
     }
-    log->samples.duration = presents->count ? (last - first) * presents->time_unit : 0;
-    log->samples.mean_fps = log->samples.count ? sum / log->samples.count : NAN;
+
+    bool is_doubtful = if_alike > (1 + MOST_DOUBT) * if_unrelated;
+    log->sampled = true;
+    log->samples.mean_fps =
+        log->samples.count && !is_doubtful ? if_alike / log->samples.count : NAN;
+    if (presents->count)
+        log->samples.duration =
+            (presents->items[presents->count - 1].time - presents->items->time) *
+            presents->time_unit;
     intake_warn(capture->intake, 0,
                 "this MangoHud log was sampled at intervals, so it is not a list of frames and "
-                "gives no percentiles; record with log_interval=0");
+                "gives no percentiles%s; record with log_interval=0",
+                is_doubtful ? ", and its samples spread too widely to give a mean rate" : "");
 }
 
 static bool end(struct capture *capture)
@@ -167,8 +218,10 @@ static bool end(struct capture *capture)
     for (size_t i = 0; i < presents->count; i++) {
         if (2 * capture->rows_in_us > presents->count)
             rows[i].interval *= NS_PER_US / NS_PER_MS;
-        if (has_frame_times && rows[i].interval > LONGEST_DURATION && i > 0)
-            return intake_refuse(capture->intake, rows[i].line, "the frametime is out of range");
+        if (has_frame_times && (i > 0 || rows[i].interval < 0))
+            rows[i].interval =
+                checked_duration(capture, rows[i].line, FRAME_TIME, rows[i].interval, 0);
+        rows[i].has_bad_interval = isnan(rows[i].interval);
     }
     /* An app's first frame is timed from the machine's start. */
     if (presents->count &&
@@ -186,4 +239,5 @@ static bool end(struct capture *capture)
     return true;
 }
 
-const struct tool mangohud_tool = {names, recognises, start, take, end, COLUMN_COUNT, ELAPSED};
+const struct tool mangohud_tool = {names, recognises,   start,   take,
+                                   end,   COLUMN_COUNT, ELAPSED, NULL};

@@ -17,10 +17,17 @@ enum column {
     GPU_LATENCY,
     GPU_TIME,
     GPU_ACTIVE,
+    GPU_WAIT,
     UNTIL_DISPLAYED,
     DISPLAY_LATENCY,
     DISPLAY_CHANGE,
     MARKED_LATENCY,
+    PC_LATENCY,
+    INPUT_LATENCY,
+    CLICK_LATENCY,
+    SINCE_INPUT,
+    RESPONSE_LATENCY, /* this and the next are our own exports' */
+    SINCE_START,
     DROPPED,
     SYNC_INTERVAL,
     PROCESS,
@@ -49,10 +56,17 @@ static const char *const names[COLUMN_COUNT + 1] = {
     [GPU_LATENCY] = "MsGPULatency|GPULatency",
     [GPU_TIME] = "MsGPUTime|GPUTime",
     [GPU_ACTIVE] = "MsGPUBusy|GPUBusy|MsGPUActive",
+    [GPU_WAIT] = "GPUWait",
     [UNTIL_DISPLAYED] = "MsUntilDisplayed",
     [DISPLAY_LATENCY] = "DisplayLatency",
     [DISPLAY_CHANGE] = "MsBetweenDisplayChange",
     [MARKED_LATENCY] = "MsInstrumentedLatency",
+    [PC_LATENCY] = "MsPCLatency|PCLatency",
+    [INPUT_LATENCY] = "MsAllInputToPhotonLatency|AllInputToPhotonLatency",
+    [CLICK_LATENCY] = "MsClickToPhotonLatency|ClickToPhotonLatency",
+    [SINCE_INPUT] = "MsSinceInput",
+    [RESPONSE_LATENCY] = "MsResponseLatency",
+    [SINCE_START] = "MsSinceFrameStart",
     [DROPPED] = "Dropped",
     [SYNC_INTERVAL] = "SyncInterval",
     [PROCESS] = "ProcessID",
@@ -70,7 +84,7 @@ static const char *const names[COLUMN_COUNT + 1] = {
 
 static bool recognises(const int *columns)
 {
-    return columns[BETWEEN_PRESENTS] >= 0 ||
+    return columns[BETWEEN_PRESENTS] >= 0 || (columns[CPU_BUSY] >= 0 && columns[CPU_WAIT] >= 0) ||
            (columns[FRAME_TIME] >= 0 && (columns[APPLICATION] >= 0 || columns[CPU_BUSY] >= 0));
 }
 
@@ -110,7 +124,21 @@ static void start(struct capture *capture, const struct row *row)
 
 static double duration(struct capture *capture, const struct row *row, enum column column)
 {
-    return has(capture, column) ? capture_duration(capture, row, column, NS_PER_MS) : NAN;
+    /* The GPU may be done before the present. */
+    bool is_signed = column == UNTIL_READY || column == UNTIL_GPU_BEGIN || column == SINCE_START;
+
+    if (!has(capture, column))
+        return NAN;
+    return checked_duration(capture, row->line, column,
+                            capture_number(capture, row, column).value * NS_PER_MS,
+                            is_signed ? -INFINITY : 0);
+}
+
+/* How long before the present it was, for a column that runs from there to the display. */
+static double before_present(struct capture *capture, const struct row *row, enum column column,
+                             const struct present *present)
+{
+    return unless_zero(duration(capture, row, column)) - present->until_displayed;
 }
 
 /* A date, which --date_time writes in its place, counts as no time. */
@@ -135,7 +163,10 @@ static bool has_other_mode(const struct capture *capture, const struct row *row)
 static void measure_from_present(struct capture *capture, const struct row *row,
                                  struct present *present)
 {
+    size_t bad_cells = capture->bad_cells.count;
+
     present->interval = duration(capture, row, BETWEEN_PRESENTS);
+    present->has_bad_interval = capture->bad_cells.count > bad_cells;
     present->in_present = duration(capture, row, IN_PRESENT);
     present->until_ready = unless_zero(duration(capture, row, UNTIL_READY));
     present->until_gpu_begin =
@@ -147,8 +178,8 @@ static void measure_from_present(struct capture *capture, const struct row *row,
     if (!has_other_mode(capture, row))
         return;
     present->waited = duration(capture, row, CPU_WAIT) - present->in_present;
-    present->since_marked_start =
-        unless_zero(duration(capture, row, MARKED_LATENCY)) - present->until_displayed;
+    present->since_marked_start = before_present(capture, row, MARKED_LATENCY, present);
+    present->since_start = duration(capture, row, SINCE_START);
     if (time_column(capture) == MILLISECONDS && has(capture, START_MILLISECONDS))
         present->since_start =
             (present->time - capture_number(capture, row, START_MILLISECONDS).value) * NS_PER_MS;
@@ -158,11 +189,16 @@ static void measure_from_present(struct capture *capture, const struct row *row,
 static void measure_from_start(struct capture *capture, const struct row *row,
                                struct present *present)
 {
-    double busy = present->cpu_busy, gpu_time = unless_zero(duration(capture, row, GPU_TIME));
-    double interval = present->series->last_in_present + busy;
+    double busy = present->cpu_busy, interval = present->series->last_in_present + busy;
+    /* 2.0 has only the parts of GPUTime and FrameTime. */
+    double gpu_time = has(capture, GPU_TIME) ? unless_zero(duration(capture, row, GPU_TIME))
+                                             : present->gpu_busy + duration(capture, row, GPU_WAIT);
 
-    present->interval = isnan(interval) ? duration(capture, row, FRAME_TIME) : interval;
     present->in_present = duration(capture, row, CPU_WAIT);
+    if (isnan(interval))
+        interval = has(capture, FRAME_TIME) ? duration(capture, row, FRAME_TIME)
+                                            : busy + present->in_present;
+    present->interval = interval;
     present->until_gpu_begin = isnan(gpu_time) ? NAN : duration(capture, row, GPU_LATENCY) - busy;
     present->until_ready = present->until_gpu_begin + gpu_time;
     present->until_displayed = unless_zero(duration(capture, row, DISPLAY_LATENCY)) - busy;
@@ -170,25 +206,41 @@ static void measure_from_start(struct capture *capture, const struct row *row,
         present->series->last_in_present = present->in_present;
 }
 
+static void read_input(struct capture *capture, const struct row *row, struct present *present)
+{
+    present->since_marked_input = before_present(capture, row, PC_LATENCY, present);
+    present->since_answered_press = before_present(capture, row, RESPONSE_LATENCY, present);
+    present->since_click = before_present(capture, row, CLICK_LATENCY, present);
+    if (has(capture, INPUT_LATENCY))
+        present->since_input = before_present(capture, row, INPUT_LATENCY, present);
+    else if (has(capture, SINCE_INPUT))
+        present->since_input = unless_zero(duration(capture, row, SINCE_INPUT));
+    else
+        present->since_input = present->since_click;
+}
+
 /* Without a Dropped column, PresentMon leaves out the display time of a dropped frame. */
-static bool is_dropped(struct capture *capture, const struct row *row,
-                       const struct present *present)
+static bool is_dropped(struct capture *capture, const struct row *row)
 {
     const char *dropped = cell_text(row, capture->columns[DROPPED]);
     const char *mode = cell_text(row, capture->columns[MODE]);
+    enum column shown = has(capture, BETWEEN_PRESENTS) ? UNTIL_DISPLAYED : DISPLAY_LATENCY;
+    struct number time;
 
     if (strcasecmp(dropped, "true") == 0 || strcasecmp(dropped, "false") == 0)
         return strcasecmp(dropped, "true") == 0;
     if (has(capture, DROPPED))
         return capture_number(capture, row, DROPPED).value > 0;
-    return isnan(present->until_displayed) && *mode && !has_other_mode(capture, row) &&
-           (has(capture, UNTIL_DISPLAYED) ||
-            (has(capture, DISPLAY_LATENCY) && has(capture, CPU_BUSY)));
+    /* A bad cell says nothing either way. */
+    return has(capture, shown) && *mode && !has_other_mode(capture, row) &&
+           !read_number(&capture->notation, cell_text(row, capture->columns[shown]), &time) &&
+           isnan(unless_zero(time.value));
 }
 
 static void take(struct capture *capture, const struct row *row)
 {
     const char *type = cell_text(row, capture->columns[FRAME_TYPE]);
+    size_t bad_cells = capture->bad_cells.count;
     struct present *present = presents_add(
         &capture->presents, row->line, cell_text(row, capture->columns[APPLICATION]),
         capture_number(capture, row, PROCESS).value, cell_text(row, capture->columns[ADDRESS]));
@@ -203,12 +255,11 @@ static void take(struct capture *capture, const struct row *row)
         measure_from_present(capture, row, present);
     else
         measure_from_start(capture, row, present);
-    present->is_dropped = is_dropped(capture, row, present);
+    present->is_dropped = is_dropped(capture, row);
     if (present->is_dropped)
         present->until_displayed = NAN;
-    if (present->interval < 0 || present->in_present < 0)
-        intake_refuse(capture->intake, row->line,
-                      "the frame time or the time in present is negative");
+    read_input(capture, row, present);
+    present->has_bad_cell = capture->bad_cells.count > bad_cells;
 }
 
 static bool end(struct capture *capture)
@@ -216,4 +267,5 @@ static bool end(struct capture *capture)
     return presents_to_log(&capture->presents, capture->intake);
 }
 
-const struct tool presentmon_tool = {names, recognises, start, take, end, DROPPED + 1, ADDRESS};
+const struct tool presentmon_tool = {names, recognises,  start,   take,
+                                     end,   DROPPED + 1, ADDRESS, NULL};

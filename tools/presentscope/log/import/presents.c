@@ -10,6 +10,9 @@
 #include <string.h>
 
 #define ROUNDING (0.1 * NS_PER_MS)
+#define REACH 8                /* the rows within which a time that is merely late is made up for */
+#define MOST_OVERTAKEN 64      /* by a present that was logged late */
+#define MOST_BACKWARD NS_PER_S /* beyond this, log_arrange() doubts both display times */
 #define LEAST_WAIT 5e3
 #define PROCESSES_NAMED 6
 #define DESKTOP "dwm.exe"
@@ -43,7 +46,7 @@ static struct series *find_series(struct presents *presents, const struct series
 
     struct series *series = allocate(1, sizeof(*series));
     *series = (struct series){format_text("%s", wanted->app), format_text("%s", wanted->address),
-                              wanted->pid, .last_in_present = NAN};
+                              wanted->pid, .last_in_present = NAN, .last_shown = NAN};
     if (!tsearch(series, &presents->series, compare_series))
         fail("out of memory");
     return series;
@@ -71,6 +74,10 @@ struct present *presents_add(struct presents *presents, size_t line, const char 
         .until_ready = NAN,
         .until_displayed = NAN,
         .display_change = NAN,
+        .since_input = NAN,
+        .since_click = NAN,
+        .since_answered_press = NAN,
+        .since_marked_input = NAN,
     };
     return &presents->items[presents->count++];
 }
@@ -86,8 +93,8 @@ void presents_finish(struct presents *presents)
 
 /* A present among the app's own of its swapchain. */
 struct place {
-    const struct present *before, *after;
-    bool follows_generated;
+    struct present *before, *after;
+    bool follows_generated, is_contradicted;
     double begin;
 };
 
@@ -97,6 +104,8 @@ struct builder {
     struct place *places; /* one for each present */
     void *processes;      /* a tsearch() tree of the latest series of each */
     size_t process_count, generated, first_gap;
+    struct flaw contradicted, overtaking;
+    bool has_marked_input;
     char process_names[LONGEST_TEXT];
 };
 
@@ -114,6 +123,7 @@ static void link_places(struct builder *builder)
         builder->places[i].follows_generated = series->neighbour && series->neighbour->is_generated;
         series->neighbour = present;
         builder->generated += present->is_generated;
+        builder->has_marked_input |= !isnan(present->since_marked_input);
         if (present->is_generated)
             continue;
         builder->places[i].before = series->last;
@@ -165,12 +175,18 @@ static double slack(const struct builder *builder, const struct present *a, cons
            builder->presents->time_slack;
 }
 
-/* How much more time the time column shows before this present than its interval does. */
-static double excess(const struct builder *builder, const struct present *present)
+/* By the time column. */
+static double time_passed(const struct builder *builder, const struct present *present)
 {
     const struct present *before = present ? place_of(builder, present)->before : NULL;
 
-    return before ? time_of(builder, present) - time_of(builder, before) - present->interval : NAN;
+    return before ? time_of(builder, present) - time_of(builder, before) : NAN;
+}
+
+/* How much more time the time column shows before this present than its interval does. */
+static double excess(const struct builder *builder, const struct present *present)
+{
+    return present ? time_passed(builder, present) - present->interval : NAN;
 }
 
 /* A time that is merely late is made up for by a neighbour. */
@@ -181,6 +197,71 @@ static bool follows_a_gap(const struct builder *builder, const struct present *p
 
     return extra > least && !(extra + excess(builder, place->before) <= least) &&
            !(extra + excess(builder, place->after) <= least);
+}
+
+/* A present that was logged after later ones has a frame time below zero, and so a bad one. */
+static void put_in_order(const struct builder *builder, struct present *late)
+{
+    struct present *next = place_of(builder, late)->after;
+
+    for (int i = 0; i < MOST_OVERTAKEN && time_passed(builder, late) < 0; i++) {
+        struct present *before = place_of(builder, late)->before, moved = *before;
+
+        *before = *late;
+        *late = moved;
+        late->interval = time_passed(builder, late);
+        if (next)
+            next->interval = time_passed(builder, next);
+        next = late;
+        late = before;
+    }
+    late->interval = time_passed(builder, late);
+}
+
+/* Whether the frame time is too long for the time column, which no row nearby makes up for. */
+static bool is_contradicted(const struct builder *builder, const struct present *present)
+{
+    const struct place *place = place_of(builder, present);
+
+    if (!place->before || !(time_passed(builder, present) > 0))
+        return false;
+
+    double least = -slack(builder, place->before, present) - 0.1 * present->interval;
+    double backward = excess(builder, present), forward = backward;
+    const struct present *earlier = place->before, *later = place->after;
+    for (int i = 0; i < REACH && backward < least && forward < least; i++) {
+        backward += fmax(excess(builder, earlier), 0);
+        forward += fmax(excess(builder, later), 0);
+        earlier = earlier ? place_of(builder, earlier)->before : NULL;
+        later = later ? place_of(builder, later)->after : NULL;
+    }
+    return backward < least && forward < least;
+}
+
+/* Gives the time column's interval to the presents whose own is bad or contradicted. */
+static bool mend_intervals(struct builder *builder)
+{
+    struct presents *presents = builder->presents;
+    struct flaw *contradicted = &builder->contradicted;
+
+    for (size_t i = 0; i < presents->count; i++) {
+        if (presents->items[i].has_bad_interval)
+            put_in_order(builder, &presents->items[i]);
+    }
+    for (size_t i = 0; i < presents->count; i++)
+        builder->places[i].is_contradicted = is_contradicted(builder, &presents->items[i]);
+    for (size_t i = 0; i < presents->count; i++) {
+        if (!builder->places[i].is_contradicted)
+            continue;
+        presents->items[i].interval = time_passed(builder, &presents->items[i]);
+        count_flaw(contradicted, presents->items[i].line);
+    }
+    /* Then it is a whole column that is wrong, and nothing says which. */
+    return contradicted->count <= 1 + presents->count / 4 ||
+           intake_refuse(builder->intake, contradicted->first_line,
+                         "the frame time is longer than the time column allows, as in %zu of %zu "
+                         "rows; a spreadsheet may have dropped the decimal point",
+                         contradicted->count, presents->count);
 }
 
 static int compare_processes(const void *a, const void *b)
@@ -251,7 +332,7 @@ static bool advance(struct builder *builder, const struct present *present, bool
 {
     const struct place *place = place_of(builder, present);
     struct series *series = present->series;
-    double passed = time_of(builder, present) - time_of(builder, place->before);
+    double passed = time_passed(builder, present);
     double least = slack(builder, place->before, present), step = present->interval;
 
     if (passed < -least)
@@ -263,25 +344,50 @@ static bool advance(struct builder *builder, const struct present *present, bool
         return intake_refuse(builder->intake, present->line, "the row repeats the time of line %zu",
                              place->before->line);
 
-    if (step > 100 * (fmax(passed, 0) + least) && !isnan(passed))
-        return intake_refuse(
-            builder->intake, present->line,
-            "the frame time is %.0f ms, but only %.3f ms have passed since line %zu; "
-            "a spreadsheet may have dropped the decimal point",
-            step / NS_PER_MS, passed / NS_PER_MS, place->before->line);
-
     /* Our own export gives no frame time after presents that were lost. */
     *has_gap = !place->follows_generated &&
                (follows_a_gap(builder, present) || (isnan(step) && passed > least));
     if (*has_gap || isnan(step) || (place->follows_generated && passed > step + least))
         step = fmax(passed, 0);
-    if (isnan(present->interval) && isnan(passed))
-        return intake_refuse(builder->intake, present->line, "the row has no frame time");
+    if (isnan(present->interval) && isnan(passed)) {
+        /* Nothing says how long it took, so the frames on either side do not follow each other. */
+        *has_gap = true;
+        step = fmax(place->before->interval, 0);
+    }
     if (*has_gap && builder->intake->log->missing++ == 0)
         builder->first_gap = present->line;
     series->begin += step;
     series->number += *has_gap ? 2 : 1;
     return true;
+}
+
+/*
+ * PresentMon's capture app gives the frame after a dropped one a time before the last display, and
+ * any version may when a window leaves the compositor. Frames cannot overtake on one screen.
+ */
+static void keep_display_order(struct builder *builder, struct present *present)
+{
+    struct series *series = present->series;
+    double early = series->last_shown - series->begin - present->until_displayed;
+
+    if (early > 0 && early < MOST_BACKWARD)
+        present->until_displayed += early;
+    if (early > ROUNDING && early < MOST_BACKWARD && !present->has_bad_cell)
+        count_flaw(&builder->overtaking, present->line);
+    if (!isnan(present->until_displayed))
+        series->last_shown = series->begin + present->until_displayed;
+}
+
+/* Where a capture has both, markers know which frame used an event, and the other is inferred. */
+static void describe_input(struct frame *frame, const struct present *present, bool is_marked)
+{
+    double begin = frame->present_begin;
+
+    frame_set(frame, INPUT,
+              begin - round(is_marked ? present->since_marked_input : present->since_input));
+    frame_set(frame, LAST_INPUT, begin - round(present->since_input));
+    frame_set(frame, CLICK, begin - round(present->since_click));
+    frame_set(frame, RESPONSE_TO, begin - round(present->since_answered_press));
 }
 
 static void describe_frame(struct frame *frame, const struct present *present)
@@ -330,7 +436,7 @@ static void describe_waits(struct frame *frame, const struct present *present, d
     frame_set(frame, ACQUIRE_END, idle > LEAST_WAIT ? free_from + idle : NAN);
 }
 
-static bool add_present(struct builder *builder, const struct present *present)
+static bool add_present(struct builder *builder, struct present *present)
 {
     struct series *series = present->series;
     struct place *place = place_of(builder, present);
@@ -343,9 +449,11 @@ static bool add_present(struct builder *builder, const struct present *present)
     else if (!advance(builder, present, &has_gap))
         return false;
     place->begin = series->begin;
+    keep_display_order(builder, present);
 
     frame_init(&frame, round(series->begin));
     describe_frame(&frame, present);
+    describe_input(&frame, present, builder->has_marked_input);
     frame_set(&frame, FRAME_NUMBER, series->number);
     if (!place->before || has_gap)
         frame_set(&frame, GIVEN_FRAME_TIME, unless_zero(round(present->interval)));
@@ -376,9 +484,9 @@ static void find_dropped(const struct builder *builder, const struct present *sh
     if (!earlier || !(fabs(between + shown->until_displayed - earlier->until_displayed -
                            shown->display_change) < ROUNDING))
         return;
-    for (const struct present *row = place_of(builder, earlier)->after; row != shown;
+    for (struct present *row = place_of(builder, earlier)->after; row != shown;
          row = place_of(builder, row)->after)
-        builder->presents->items[row - builder->presents->items].is_dropped = true;
+        row->is_dropped = true;
 }
 
 static void name_main_process(struct builder *builder)
@@ -408,10 +516,10 @@ bool presents_to_log(struct presents *presents, struct intake *intake)
 {
     struct builder builder = {presents, intake,
                               .places = allocate(presents->count, sizeof(struct place))};
-    bool fine = true;
 
     link_places(&builder);
     measure_time_unit(&builder);
+    bool fine = mend_intervals(&builder);
     for (size_t i = 0; i < presents->count; i++) {
         if (!presents->items[i].is_generated && !isnan(presents->items[i].until_displayed))
             find_dropped(&builder, &presents->items[i]);
@@ -428,6 +536,16 @@ bool presents_to_log(struct presents *presents, struct intake *intake)
             intake, builder.first_gap,
             "rows are missing before this one, as the times show, and in %.0f place%s in all",
             intake->log->missing, plural(intake->log->missing));
+    if (builder.contradicted.count)
+        intake_warn(intake, builder.contradicted.first_line,
+                    "the frame time is longer than the time column allows, which is used in its "
+                    "place in %zu row%s",
+                    builder.contradicted.count, plural(builder.contradicted.count));
+    if (builder.overtaking.count)
+        intake_warn(intake, builder.overtaking.first_line,
+                    "the display times go backward; %zu frame%s as shown with the one before",
+                    builder.overtaking.count,
+                    builder.overtaking.count == 1 ? " counts" : "s count");
     if (builder.generated)
         intake_warn(intake, 0, "%zu generated frame%s left out; the figures are of the app's own",
                     builder.generated, builder.generated == 1 ? " is" : "s are");

@@ -6,6 +6,17 @@
 
 #define LONGEST_DURATION 1e15 /* eleven days */
 
+/* The rows that share a fault, which gets one warning. */
+struct flaw {
+    size_t count, first_line;
+};
+
+static inline void count_flaw(struct flaw *flaw, size_t line)
+{
+    if (flaw->count++ == 0)
+        flaw->first_line = line;
+}
+
 /* Durations are in nanoseconds, and NAN when the file does not have them. */
 struct present {
     size_t line;
@@ -14,10 +25,14 @@ struct present {
     double lead;            /* from `time` to the present */
     double interval;        /* since the present before */
     double cpu_busy, in_present, gpu_busy;
-    double waited, since_start;                           /* only in our own exports */
-    double since_marked_start;                            /* which the app has told */
-    double until_gpu_begin, until_ready, until_displayed; /* from the present */
-    double display_change;                                /* since the frame displayed before */
+    double waited, since_start;                            /* only in our own exports */
+    double since_marked_start;                             /* which the app has told */
+    double until_gpu_begin, until_ready, until_displayed;  /* from the present */
+    double display_change;                                 /* since the frame displayed before */
+    double since_input, since_click, since_answered_press; /* until the present */
+    double since_marked_input;                             /* likewise, by latency markers */
+    bool has_bad_interval; /* its cell is bad, so the time column stands in for it */
+    bool has_bad_cell;     /* any, which has had its warning */
     bool is_dropped;
     bool is_generated; /* by the driver, between the app's own */
     bool waits_for_refresh;
@@ -32,7 +47,7 @@ struct series {
     /* Used by presents_to_log(). */
     struct present *first, *last, *neighbour;
     size_t swapchain;
-    double begin, number;
+    double begin, number, last_shown;
 };
 
 /* It starts as zeros, and is so again after presents_finish(). */

@@ -3,6 +3,7 @@
 #include "log/import/tools.h"
 
 #include <csv.h>
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,7 +11,8 @@
 #define SEPARATORS ",;\t|"
 #define FACT_MARK "//"
 
-static const struct tool *const tools[] = {&presentmon_tool, &mangohud_tool};
+static const struct tool *const tools[] = {&presentmon_tool, &mangohud_tool, &afterburner_tool,
+                                           &nvidia_app_tool, &mesa_overlay_tool};
 
 /* A row, and the text that its cells point into. */
 struct kept_row {
@@ -29,7 +31,8 @@ struct table {
 
     struct kept_row rows[2], *current, *previous;
     struct kept_row names;
-    bool system_comes_next;
+    bool system_comes_next, follows_system; /* MangoHud's */
+    size_t last_system_line;
 
     const struct tool *tool; /* NULL before the names */
     struct capture capture;
@@ -66,7 +69,8 @@ static const struct tool *find_tool(const struct row *row, int columns[MOST_COLU
 /* Quick enough to ask of every row: any tool's row of names has one of these. */
 static bool may_be_names(const char *text, size_t size)
 {
-    static const char *const words[] = {"MsBetween", "FrameTime", "fps"};
+    static const char *const words[] = {"MsBetween",    "FrameTime", "Framerate",
+                                        "frame_timing", "fps",       "PUBusy"};
 
     for (const char *at = text; at < text + size; at++) {
         for (size_t i = 0; (*at | ' ') >= 'f' && i < LENGTH(words); i++) {
@@ -94,6 +98,7 @@ static bool end_capture(struct table *table, bool is_complete)
     table->intake->log->complete = is_complete;
     bool fine = table->tool->end(&table->capture);
 
+    warn_of_bad_cells(&table->capture);
     presents_finish(&table->capture.presents);
     table->capture = (struct capture){.intake = table->intake};
     table->tool = NULL;
@@ -107,23 +112,38 @@ static void make_way(struct table *table)
         intake_next_log(table->intake);
 }
 
-static void start_capture(struct table *table, const struct tool *tool, const int *columns)
+/* `text` holds `count` names, each followed by a zero. */
+static void start_capture(struct table *table, const char *text, size_t size, size_t count)
 {
     make_way(table);
     table->names.text.size = 0;
-    buffer_add(&table->names.text, table->current->text.bytes, table->current->text.size);
-    table->names.cell_count = table->current->cell_count;
+    buffer_add(&table->names.text, text, size);
+    table->names.cell_count = count;
     point_to_cells(&table->names, table->current->row.line);
 
-    table->tool = tool;
+    int *columns = table->capture.columns;
+    const struct tool *tool = table->tool = find_tool(&table->names.row, columns);
     table->capture.names = tool->names;
-    memcpy(table->capture.columns, columns, sizeof(table->capture.columns));
     table->rows_taken = table->least_cells = 0;
     for (size_t i = 0; i < tool->numbers; i++) {
         if (columns[i] >= (int)table->least_cells)
             table->least_cells = columns[i] + 1;
     }
     tool->start(&table->capture, &table->names.row);
+}
+
+static bool names_the_system(const struct row *row)
+{
+    return strcasecmp(cell_text(row, 0), "os") == 0 && strcasecmp(cell_text(row, 1), "cpu") == 0;
+}
+
+/* Up to 0.4, MangoHud did not name its four columns. */
+static void start_if_unnamed(struct table *table, const struct row *row)
+{
+    static const char names[] = "fps\0cpu_load\0gpu_load\0elapsed";
+
+    if (table->follows_system && row->count == 4 && isdigit((unsigned char)*row->cells[0]))
+        start_capture(table, names, sizeof(names), row->count);
 }
 
 /* CapFrameX's "//Name=value", whose value is not quoted. */
@@ -158,7 +178,8 @@ static bool is_cut_short(const struct table *table)
         return false;
 
     const char *last = row->cells[row->cell_count - 1];
-    const char *above = cell_text(&before->row, (int)row->cell_count - 1);
+    const char *above =
+        before->cell_count < row->cell_count ? "" : before->cells[row->cell_count - 1];
     if (strcmp(last, "NA") == 0)
         return false;
     return decimals(above) ? decimals(last) < decimals(above)
@@ -198,7 +219,7 @@ static void take_data(struct table *table, const struct row *row)
 }
 
 /* Returns true for a row of data. A row of one cell is a title, a note or a rule. */
-static bool take_row(struct table *table, const struct row *row)
+static bool take_row(struct table *table, struct row *row)
 {
     const struct buffer *text = &table->current->text;
     bool is_system = table->system_comes_next;
@@ -206,20 +227,24 @@ static bool take_row(struct table *table, const struct row *row)
     const struct tool *tool =
         may_be_names(text->bytes, text->size) ? find_tool(row, columns) : NULL;
 
-    table->system_comes_next =
-        strcasecmp(row->cells[0], "os") == 0 && strcasecmp(cell_text(row, 1), "cpu") == 0;
+    start_if_unnamed(table, row);
+    table->follows_system = is_system;
+    table->system_comes_next = names_the_system(row);
+    table->last_system_line = table->system_comes_next ? row->line : table->last_system_line;
     if (strncmp(row->cells[0], FACT_MARK, strlen(FACT_MARK)) == 0)
         take_fact_row(table, row);
     else if (tool)
-        start_capture(table, tool, columns);
+        start_capture(table, text->bytes, text->size, table->current->cell_count);
     else if (table->system_comes_next)
         make_way(table);
     else if (is_system)
         take_mangohud_system(&table->capture, row);
-    else if (table->tool && table->is_at_end && is_cut_short(table)) {
+    else if (!table->tool || (table->tool->is_data && !table->tool->is_data(&table->capture, row)))
+        return false;
+    else if (table->is_at_end && is_cut_short(table)) {
         intake_warn(table->intake, row->line, "the last row is cut short and was left out");
         table->intake->is_cut_short = true;
-    } else if (table->tool && (row->count > 1 || table->least_cells == 1)) {
+    } else if (row->count > 1 || table->least_cells == 1) {
         take_data(table, row);
         return true;
     }
@@ -281,6 +306,14 @@ static void on_row(int ending, void *state)
     table->last_ending = ending;
 }
 
+static char *trimmed(char *cell)
+{
+    cell += strspn(cell, "\" " BYTE_ORDER_MARK);
+    for (char *end = cell + strlen(cell); end > cell && (end[-1] == '"' || end[-1] == ' ');)
+        *--end = '\0';
+    return cell;
+}
+
 /* The separator of the first line that names a tool's columns, or 0. */
 static char find_separator(const char *head, size_t size)
 {
@@ -292,13 +325,11 @@ static char find_separator(const char *head, size_t size)
         char *cells[MOST_CELLS], separator = line[strcspn(line, SEPARATORS)];
         struct row row = {cells, 0, 0};
         int columns[MOST_COLUMNS_READ];
+        bool may_be_tools = *line != '{' && may_be_names(line, strlen(line));
 
-        if (*line == '{' || !may_be_names(line, strlen(line)))
-            continue;
-        for (char *cell;
-             row.count < MOST_CELLS && (cell = strsep(&line, SEPARATORS "\" " BYTE_ORDER_MARK));)
-            cells[row.count++] = cell;
-        if (find_tool(&row, columns))
+        for (char *cell; row.count < MOST_CELLS && (cell = strsep(&line, SEPARATORS));)
+            cells[row.count++] = trimmed(cell);
+        if (names_the_system(&row) || (may_be_tools && find_tool(&row, columns)))
             found = separator ? separator : ',';
     }
     free(copy);
@@ -340,7 +371,7 @@ static bool take(void *state, const char *text, size_t size)
     if (csv_get_buffer_size(&table->parser) > 2 * LONGEST_LINE)
         intake_refuse(table->intake, table->line,
                       "a cell is longer than 1 MiB, or a quotation mark is never closed");
-    return !table->intake->error;
+    return intake_admits(table->intake, table->line, "lines") && !table->intake->error;
 }
 
 static bool end(void *state)
@@ -352,6 +383,9 @@ static bool end(void *state)
     csv_fini(&table->parser, on_cell, on_row, table);
     if (intake->error)
         return false;
+    if (!table->tool && table->last_system_line)
+        return intake_refuse(intake, table->last_system_line,
+                             "this MangoHud log has no line that names its columns");
     if (!table->tool)
         return intake_refuse(intake, table->line - 1,
                              "the file ends before a row that names the columns");

@@ -15,24 +15,45 @@ static void refuse_cell(struct capture *capture, const struct row *row, int whic
                   cell_text(row, capture->columns[which]), cause);
 }
 
+static void count_bad_cell(struct capture *capture, size_t line, int which)
+{
+    if (capture->bad_cells.count == 0)
+        capture->first_bad_column = capture->names[which];
+    count_flaw(&capture->bad_cells, line);
+}
+
 struct number capture_number(struct capture *capture, const struct row *row, int which)
 {
+    const char *text = cell_text(row, capture->columns[which]);
     struct number number;
-    const char *cause =
-        read_number(&capture->notation, cell_text(row, capture->columns[which]), &number);
+    const char *cause = read_number(&capture->notation, text, &number);
 
-    if (cause)
+    if (cause && is_failure(text))
+        count_bad_cell(capture, row->line, which);
+    else if (cause)
         refuse_cell(capture, row, which, cause);
     return number;
 }
 
-double capture_duration(struct capture *capture, const struct row *row, int which, double unit)
+/* PresentMon subtracts unsigned ticks, so a time below zero wraps to 58,000 years. */
+double checked_duration(struct capture *capture, size_t line, int which, double duration,
+                        double least)
 {
-    double duration = capture_number(capture, row, which).value * unit;
+    if (!(duration < least || fabs(duration) > LONGEST_DURATION))
+        return duration;
+    count_bad_cell(capture, line, which);
+    return NAN;
+}
 
-    if (fabs(duration) > LONGEST_DURATION)
-        refuse_cell(capture, row, which, "is out of range");
-    return duration;
+void warn_of_bad_cells(struct capture *capture)
+{
+    const char *name = capture->first_bad_column;
+
+    if (capture->bad_cells.count)
+        intake_warn(capture->intake, capture->bad_cells.first_line,
+                    "%.*s holds an error or an impossible value; %zu such cell%s left out",
+                    (int)strcspn(name, "|"), name, capture->bad_cells.count,
+                    capture->bad_cells.count == 1 ? " is" : "s are");
 }
 
 static void keep_first(char **kept, const char *value)
