@@ -16,7 +16,7 @@ layer_sources = files(
   'driver/calibrator.c', 'driver/chain.c', 'driver/device.c', 'driver/quirks.c', 'driver/surface.c',
   'driver/swapchain.c', 'driver/words.c',
   'gpu/gpu.c', 'gpu/submit.c', 'gpu/timeline.c', 'gpu/timers.c',
-  'stalls/ledger.c',
+  'stalls/ledger.c', 'stalls/monitoring.c',
   'sources/display_timing.c', 'sources/linger.c', 'sources/present_timing.c', 'sources/present_wait.c',
   'sources/select.c', 'sources/target_clock.c', 'sources/timing_app_queue.c', 'sources/timing_queue.c',
   'sources/timing_requests.c', 'sources/wayland.c', 'sources/x11.c', 'sources/x11_feed.c',
@@ -31,7 +31,7 @@ layer_sources = files(
   'hud/canvas.c', 'hud/history.c', 'hud/hud.c', 'hud/panel.c', 'hud/view.c',
   'hooks/device.c', 'hooks/device_plan.c', 'hooks/entry.c', 'hooks/image.c', 'hooks/instance.c',
   'hooks/layer_settings.c', 'hooks/mode.c', 'hooks/present.c', 'hooks/present_chain.c', 'hooks/surface.c',
-  'hooks/swapchain.c', 'hooks/waits.c',
+  'hooks/swapchain.c',
 )
 subdir('log')
 

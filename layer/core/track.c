@@ -17,7 +17,7 @@ static void free_rings(struct ps_track *track)
     track->stalls = NULL;
 }
 
-struct ps_track *ps_track_create(bool with_stalls)
+struct ps_track *ps_track_create(void)
 {
     struct ps_track *track = ps_alloc_lines(sizeof(*track));
     if (!track)
@@ -28,13 +28,18 @@ struct ps_track *ps_track_create(bool with_stalls)
     track->events = aligned_alloc(PS_CACHE_LINE, PS_TRACK_EVENTS * sizeof(*track->events));
     track->reports = malloc(PS_TRACK_EVENTS * sizeof(*track->reports));
     track->reported = calloc(PS_TRACK_EVENTS, sizeof(*track->reported));
-    if (with_stalls)
-        track->stalls = aligned_alloc(PS_CACHE_LINE, PS_TRACK_EVENTS * sizeof(*track->stalls));
-    if (!track->events || !track->reports || !track->reported || (with_stalls && !track->stalls)) {
+    if (!track->events || !track->reports || !track->reported) {
         ps_warn_out_of_memory();
         free_rings(track);
     }
     return track;
+}
+
+void ps_track_keep_stalls(struct ps_track *track)
+{
+    track->stalls = aligned_alloc(PS_CACHE_LINE, PS_TRACK_EVENTS * sizeof(*track->stalls));
+    if (!track->stalls)
+        ps_warn_out_of_memory();
 }
 
 void ps_track_prefault(const struct ps_track *track)

@@ -134,8 +134,11 @@ struct ps_track {
 };
 
 /* Returns NULL when out of memory. */
-struct ps_track *ps_track_create(bool with_stalls);
+struct ps_track *ps_track_create(void);
 void ps_track_destroy(struct ps_track *track);
+
+/* Before it is adopted. Each frame must then be pushed with its stalls. */
+void ps_track_keep_stalls(struct ps_track *track);
 
 /* The worker. Takes the page faults that would otherwise fall on the app's first presents. */
 void ps_track_prefault(const struct ps_track *track);

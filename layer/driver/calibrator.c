@@ -4,6 +4,8 @@
 #include "base/time.h"
 #include "driver/words.h"
 
+#include <vulkan_tables.h>
+
 bool ps_can_calibrate(const struct ps_calibrator *calibrator, VkTimeDomainKHR domain)
 {
     for (uint32_t i = 0; i < calibrator->domain_count; i++) {
@@ -46,7 +48,7 @@ static bool sample_domain(const struct ps_calibrator *calibrator, VkTimeDomainKH
     bool sampled = sample->deviation_ns < PS_SECOND;
     if (!sampled && result != VK_SUCCESS)
         PS_WARN_ONCE("clock calibration failed with %s: times from that clock may be missing",
-                     ps_result_name(result));
+                     vulkan_result_name(result));
     return sampled;
 }
 

@@ -1,11 +1,9 @@
-/*
- * The layer's record of a VkDevice. Constant after creation, except for its maps, and for what
- * `gpu` and `stalls` keep; any thread.
- */
+/* The layer's record of a VkDevice. Constant after creation, except for its maps; any thread. */
 #ifndef PS_DRIVER_DEVICE_H
 #define PS_DRIVER_DEVICE_H
 
 #include "driver/calibrator.h"
+#include "driver/feature.h"
 #include "driver/instance.h"
 #include "driver/quirks.h"
 #include "runtime/runtime.h"
@@ -14,53 +12,36 @@
 
 #define PS_MOST_FAMILIES 16
 
-/* The extensions that the app enabled itself. */
-struct ps_app_extensions {
-    bool swapchain, timing, display_timing, id1, id2, waits;
-};
-
-/* What is enabled, by the app or by us, and may be used. */
-struct ps_abilities {
-    bool timing, absolute_targets, relative_targets, display_timing;
-    bool id1, id2, wait1, wait2;
-    bool calibrate_khr, calibrate_ext, reset_queries;
-    bool name_driver, name_bus;
-    unsigned added;           /* a bit for each extension that only we enabled */
-    const char *timing_fault; /* why `timing` is false */
+/* What was added to the app's request for a device, or why not. */
+struct ps_additions {
+    struct ps_extensions ours; /* those that only we enabled */
+    bool absolute_targets, relative_targets;
+    const char *timing_fault; /* why the device cannot use `timing` */
     const char *fault;        /* set if nothing at all could be added */
 };
 
 struct ps_queue {
     uint32_t family;
-    uint64_t last_batch; /* the newest that was timed; under the GPU timer's `submit_lock` */
-
-    /* The gate's: what was signalled last, and a deadline that is for the next signal. */
-    VkSemaphore timeline;
-    uint64_t timeline_value;
-    int64_t deadline_ns;
+    uint64_t states[]; /* the features' */
 };
 
 struct ps_device {
-    /* What each present reads comes first, in one cache line with the first swapchain. */
-    struct ps_runtime *runtime;     /* NULL unless the device can present and the layer is on */
-    struct ps_gpu *gpu;             /* NULL unless GPU work is timed */
-    struct ps_stall_ledger *stalls; /* NULL unless the app's present waits are timed */
-    struct ps_monitor *monitor;     /* NULL unless the kernel or the sensors are sampled */
-    _Atomic(struct ps_markers *) markers; /* NULL until the app may give latency markers */
-    bool has_coarse_family;               /* the app has queues with fewer than 32 timestamp bits */
+    struct ps_runtime *runtime; /* NULL unless the device can present and the layer is on */
+    unsigned addon_count;
+    bool has_coarse_family; /* the app has queues with fewer than 32 timestamp bits */
+    struct ps_addon addons[PS_MOST_FEATURES];
     struct ps_map swapchains;
-    struct ps_device_calls vk;
+    struct ps_device_calls vk;     /* beneath the layer */
+    struct ps_device_calls hooked; /* as the app gets them */
 
     struct ps_map queues;
+    size_t queue_words; /* the length of each queue's `states` */
     VkDevice handle;
     VkPhysicalDevice physical;
     struct ps_instance *instance;
-    struct ps_app_extensions app;
-    struct ps_abilities can;
-
-    const char *gpu_reason; /* why there is no `gpu`, if that was asked for */
-    bool times_all_stalls;  /* `stalls` has the app's other waits and its compiles too */
-    struct ps_gate *gate;   /* NULL unless a translation layer may be capped */
+    struct ps_extensions app; /* those that the app enabled itself */
+    struct ps_extensions can; /* those that the layer may use, whoever enabled them */
+    struct ps_additions added;
 
     struct ps_calibrator calibrator;
     struct ps_quirks quirks;
@@ -104,6 +85,31 @@ static inline struct ps_device *ps_device_of(const void *dispatchable)
 static inline struct ps_queue *ps_queue_of(struct ps_device *device, VkQueue queue)
 {
     return ps_map_find(&device->queues, (uintptr_t)queue);
+}
+
+/* The feature's place among the device's addons, which is `addon_count` if it has none. */
+static inline unsigned ps_addon_index(const struct ps_device *device,
+                                      const struct ps_feature *feature)
+{
+    unsigned index = 0;
+    while (index < device->addon_count && device->addons[index].feature != feature)
+        index++;
+    return index;
+}
+
+/* NULL unless the feature is attached. */
+static inline void *ps_device_state(const struct ps_device *device,
+                                    const struct ps_feature *feature)
+{
+    return device->addons[ps_addon_index(device, feature)].state;
+}
+
+/* For a feature that is attached. NULL for a queue without a record. */
+static inline void *ps_queue_state(const struct ps_device *device, struct ps_queue *queue,
+                                   const struct ps_feature *feature)
+{
+    return queue ? queue->states + device->addons[ps_addon_index(device, feature)].queue_offset
+                 : NULL;
 }
 
 /* 0 for a queue that we know nothing about. */

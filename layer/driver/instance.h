@@ -4,7 +4,7 @@
 
 #include "base/map.h"
 #include "base/names.h"
-#include "driver/calls.h"
+#include "driver/extensions.h"
 
 enum ps_native_surface {
     PS_SURFACE_WAYLAND,

@@ -1,5 +1,7 @@
 #include "driver/quirks.h"
 
+#include <presentscope/samples.h>
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,7 +32,7 @@ static bool is_mesa(VkDriverId driver)
     }
 }
 
-struct ps_quirks ps_quirks_of(VkDriverId driver)
+struct ps_quirks ps_quirks_of(VkDriverId driver, const char *engine)
 {
     static const struct ps_quirks mesa = {
         .wait_timeout_is_device_lost = true,
@@ -47,5 +49,8 @@ struct ps_quirks ps_quirks_of(VkDriverId driver)
     struct ps_quirks quirks = is_mesa(driver) ? mesa : (struct ps_quirks){0};
     quirks.is_under_gamescope = is_under_gamescope();
     quirks.may_omit_zero_copy = desktop && strstr(desktop, "KDE");
+    quirks.engine_translates = ps_engine_translates(engine);
+    quirks.engine_signals_after_present = strcmp(engine, "vkd3d") == 0;
+    quirks.engine_gives_ids_only_in_fifo = strcmp(engine, "vkd3d") == 0;
     return quirks;
 }

@@ -1,4 +1,4 @@
-/* Where a driver or compositor departs from its specification, or settles what that leaves open. */
+/* Where a driver, compositor or engine departs from a specification, or settles what is open. */
 #ifndef PS_DRIVER_QUIRKS_H
 #define PS_DRIVER_QUIRKS_H
 
@@ -14,6 +14,13 @@ struct ps_quirks {
     bool is_under_gamescope;
     /* Many versions of KWin never call a frame zero-copy. */
     bool may_omit_zero_copy;
+
+    /* DXVK and vkd3d-proton present another API's frames, from a thread that is not the game's. */
+    bool engine_translates;
+    /* vkd3d-proton signals a frame's timeline semaphore after its present, and DXVK before. */
+    bool engine_signals_after_present;
+    /* Without vsync, vkd3d-proton enables present ids and then gives none. */
+    bool engine_gives_ids_only_in_fifo;
 
     /* Each of the rest is true of Mesa 26.2, by its source in src/vulkan/wsi. */
 
@@ -37,6 +44,6 @@ struct ps_quirks {
     bool x11_timing_needs_dot_clock;
 };
 
-struct ps_quirks ps_quirks_of(VkDriverId driver);
+struct ps_quirks ps_quirks_of(VkDriverId driver, const char *engine);
 
 #endif

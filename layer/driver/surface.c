@@ -33,7 +33,7 @@ struct ps_surface_offer ps_surface_query(const struct ps_device *device, VkSurfa
     VkSurfaceCapabilitiesPresentWait2KHR wait2 = {
         .sType = VK_STRUCTURE_TYPE_SURFACE_CAPABILITIES_PRESENT_WAIT_2_KHR};
 
-    const struct ps_abilities *can = &device->can;
+    const struct ps_extensions *can = &device->can;
     if (can->timing)
         ps_chain_link(&all, &timing);
     if (can->id2)
@@ -48,8 +48,8 @@ struct ps_surface_offer ps_surface_query(const struct ps_device *device, VkSurfa
 
     return (struct ps_surface_offer){
         .timing = timing.presentTimingSupported,
-        .absolute_targets = timing.presentAtAbsoluteTimeSupported && can->absolute_targets,
-        .relative_targets = timing.presentAtRelativeTimeSupported && can->relative_targets,
+        .absolute_targets = timing.presentAtAbsoluteTimeSupported && device->added.absolute_targets,
+        .relative_targets = timing.presentAtRelativeTimeSupported && device->added.relative_targets,
         .id2 = id2.presentId2Supported,
         .wait2 = id2.presentId2Supported && wait2.presentWait2Supported,
         .stages = timing.presentStageQueries & (PS_STAGE_BIT(PS_VULKAN_STAGES) - 1),

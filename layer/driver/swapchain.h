@@ -33,7 +33,6 @@ struct ps_swapchain_setup {
 };
 
 struct ps_swapchain {
-    /* What each present reads comes first. */
     struct ps_track *track;
     struct ps_source *source;   /* NULL for `none` */
     enum ps_id_version own_ids; /* the version in which we number presents, if we do */
@@ -41,10 +40,7 @@ struct ps_swapchain {
     uint64_t presents;
     uint32_t capture; /* of the latest present */
     bool had_ticket, has_acquired;
-    bool is_paced; /* the pacer has to see the next present, whatever the settings are by then */
-    struct ps_listener *listener; /* NULL unless input is listened to */
-    struct ps_copier *copier;     /* NULL unless a watcher or a HUD may be needed */
-    struct ps_watcher *watcher;
+    void *states[PS_MOST_FEATURES]; /* one for each of the device's addons, or NULL */
     struct ps_refresh refresh;
     struct ps_swapchain_setup setup;
     struct ps_span acquires[PS_MOST_IMAGES];
@@ -54,19 +50,19 @@ struct ps_swapchain {
     bool is_outdated;        /* an acquire has said so */
     bool is_received;        /* its source hears the X server's events */
     uint32_t unheard_window; /* its X11 window, if not */
-
-    /* The rest of the optional features' own state, which lives as long as this record. */
-    struct ps_batch_range gpu;
-    struct ps_pacer *pacer;
-    struct ps_stall_cursor *stalls;
-    struct ps_hud *hud;
-    const char *hud_fault; /* why there is none */
     const char *no_effect[PS_SETTING_COUNT];
 };
 
 static inline struct ps_swapchain *ps_swapchain_of(struct ps_device *device, VkSwapchainKHR handle)
 {
     return ps_map_find(&device->swapchains, (uint64_t)handle);
+}
+
+/* NULL unless the feature keeps a state on this swapchain, which may be NULL itself. */
+static inline void *ps_swapchain_state(const struct ps_swapchain *swapchain,
+                                       const struct ps_feature *feature)
+{
+    return swapchain ? swapchain->states[ps_addon_index(swapchain->setup.device, feature)] : NULL;
 }
 
 /* Whether presents that carry an id of this version can be waited for. Any thread. */

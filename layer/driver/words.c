@@ -39,26 +39,3 @@ struct ps_domain ps_domain_of(VkTimeDomainKHR kind, uint64_t id)
         return (struct ps_domain){PS_DOMAIN_UNKNOWN, id};
     }
 }
-
-#define NAME(result)                                                                               \
-    case result:                                                                                   \
-        return #result
-
-const char *ps_result_name(VkResult result)
-{
-    switch (result) {
-        NAME(VK_SUCCESS);
-        NAME(VK_SUBOPTIMAL_KHR);
-        NAME(VK_ERROR_OUT_OF_HOST_MEMORY);
-        NAME(VK_ERROR_OUT_OF_DEVICE_MEMORY);
-        NAME(VK_ERROR_DEVICE_LOST);
-        NAME(VK_ERROR_OUT_OF_DATE_KHR);
-        NAME(VK_ERROR_SURFACE_LOST_KHR);
-        NAME(VK_ERROR_FULL_SCREEN_EXCLUSIVE_MODE_LOST_EXT);
-        NAME(VK_ERROR_PRESENT_TIMING_QUEUE_FULL_EXT);
-        NAME(VK_ERROR_VALIDATION_FAILED_EXT);
-        NAME(VK_ERROR_UNKNOWN);
-    default:
-        return "a result that this call may not have";
-    }
-}

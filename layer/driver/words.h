@@ -9,9 +9,6 @@
 enum ps_present_mode ps_present_mode_of(VkPresentModeKHR mode);
 struct ps_domain ps_domain_of(VkTimeDomainKHR kind, uint64_t id);
 
-/* Knows the results that presenting and calibrating can have. */
-const char *ps_result_name(VkResult result);
-
 static inline bool ps_mode_takes_targets(VkPresentModeKHR mode)
 {
     return mode == VK_PRESENT_MODE_FIFO_KHR || mode == VK_PRESENT_MODE_FIFO_RELAXED_KHR ||

@@ -1,13 +1,19 @@
 #include "gpu/gpu.h"
 
-#include "base/hot.h"
-#include "base/memory.h"
+#include "base/say.h"
 #include "base/time.h"
+#include "driver/present.h"
 
 #include <stdlib.h>
 
 /* Timestamps this far outside their possible range have wrapped, or are not the device's. */
 #define TOLERANCE_NS PS_MS
+
+/* A swapchain's state. */
+struct frames {
+    struct ps_gpu *gpu;
+    struct ps_batch_range latest;
+};
 
 static unsigned fewest_timestamp_bits(const struct ps_device *device)
 {
@@ -20,32 +26,46 @@ static unsigned fewest_timestamp_bits(const struct ps_device *device)
     return fewest;
 }
 
-const char *ps_gpu_create(const struct ps_device *device, struct ps_gpu **created)
+static const char *obstacle(const struct ps_device *device, unsigned bits)
 {
-    unsigned bits = fewest_timestamp_bits(device);
-    if (device->can.fault)
-        return device->can.fault;
+    if (device->added.fault)
+        return device->added.fault;
     if (!bits || !(device->calibrator.ns_per_tick > 0))
         return "the device has no timestamp queries";
     if (!ps_can_calibrate(&device->calibrator, VK_TIME_DOMAIN_DEVICE_KHR))
         return "the driver cannot calibrate the device's clock";
     if (!device->can.reset_queries || !device->set_loader_data)
         return "VK_EXT_host_query_reset could not be enabled";
+    return NULL;
+}
 
-    struct ps_gpu *gpu = *created = calloc(1, sizeof(*gpu));
+static void *attach(struct ps_device *device)
+{
+    const struct ps_settings *settings = ps_settings_of(device->runtime);
+    if (!ps_choice(settings, PS_SETTING_GPU))
+        return NULL;
+    struct ps_gpu *gpu = ps_new_state(sizeof(*gpu));
     if (!gpu)
-        return "there was no memory for them";
+        return NULL;
     atomic_store(&gpu->references, 1);
-    atomic_store(&gpu->capturing, ps_settings_of(device->runtime)->value[PS_SETTING_DELAY] == 0);
+    atomic_store(&gpu->capturing, settings->value[PS_SETTING_DELAY] == 0);
     pthread_mutex_init(&gpu->submit_lock, NULL);
     pthread_mutex_init(&gpu->read_lock, NULL);
+
+    unsigned bits = fewest_timestamp_bits(device);
+    gpu->fault = obstacle(device, bits);
+    if (gpu->fault && !ps_ran_out_of_memory())
+        PS_WARN_ONCE("no GPU times: %s", gpu->fault);
+    if (gpu->fault)
+        return gpu;
     gpu->device = device;
     gpu->clock.name =
         (struct ps_clock_name){.reader = ps_calibrator_reader(&device->calibrator, VK_NULL_HANDLE),
                                .domain.kind = PS_DOMAIN_GPU_TICKS};
     ps_fit_init(&gpu->clock.fit, device->calibrator.ns_per_tick, bits);
     ps_clock_maintain(&gpu->clock, true, &gpu->calibration);
-    return NULL;
+    ps_gpu_hook_submits(gpu, device);
+    return gpu;
 }
 
 static void release(struct ps_gpu *gpu)
@@ -57,10 +77,12 @@ static void release(struct ps_gpu *gpu)
     }
 }
 
-PS_ASIDE void ps_gpu_start_frames(struct ps_gpu *gpu, struct ps_batch_range *range)
+static void first_acquire(void *state)
 {
+    struct frames *frames = state;
+    struct ps_gpu *gpu = frames->gpu;
     pthread_mutex_lock(&gpu->submit_lock);
-    range->last_batch = gpu->batch_count;
+    frames->latest.last_batch = gpu->batch_count;
     pthread_mutex_unlock(&gpu->submit_lock);
 }
 
@@ -73,10 +95,14 @@ static uint64_t batch_that_signalled_locked(const struct ps_gpu *gpu, VkSemaphor
     return 0;
 }
 
-PS_ASIDE struct ps_batch_range ps_gpu_end_frame(struct ps_gpu *gpu, struct ps_batch_range *range,
-                                                const struct ps_queue *queue,
-                                                const VkPresentInfoKHR *info, bool captured)
+static void before_present(void *state, struct ps_present *present)
 {
+    struct frames *frames = state;
+    struct ps_gpu *gpu = frames->gpu;
+    struct ps_device *device = present->call->device;
+    const VkPresentInfoKHR *info = present->call->app_info;
+    const struct ps_gpu_queue *queue =
+        ps_queue_state(device, ps_queue_of(device, present->queue), &ps_gpu_feature);
     uint64_t last = 0;
     pthread_mutex_lock(&gpu->submit_lock);
     for (uint32_t i = 0; i < info->waitSemaphoreCount; i++) {
@@ -87,9 +113,10 @@ PS_ASIDE struct ps_batch_range ps_gpu_end_frame(struct ps_gpu *gpu, struct ps_ba
         last = queue && queue->last_batch ? queue->last_batch : gpu->batch_count;
     pthread_mutex_unlock(&gpu->submit_lock);
 
-    atomic_store(&gpu->capturing, captured);
-    *range = (struct ps_batch_range){last, range->last_batch, atomic_exchange(&gpu->untimed, 0)};
-    return *range;
+    atomic_store(&gpu->capturing,
+                 present->frame.capture || ps_measures_always(device->runtime, present->settings));
+    present->frame.gpu = frames->latest =
+        (struct ps_batch_range){last, frames->latest.last_batch, atomic_exchange(&gpu->untimed, 0)};
 }
 
 static void take_batch(void *context, const struct ps_timer *timer, const uint64_t *ticks)
@@ -144,25 +171,50 @@ static bool find_work(struct ps_gpu *gpu, const struct ps_batch_range *range,
     return is_final;
 }
 
-struct ps_gpu_feed ps_gpu_add_swapchain(struct ps_gpu *gpu)
+/* Batches are timed only while the device has a swapchain. */
+static void *attach_swapchain(void *state, struct ps_swapchain *swapchain,
+                              const VkSwapchainCreateInfoKHR *app_info)
 {
+    (void)app_info;
+    struct ps_gpu *gpu = state;
+    swapchain->track->stream.facts.gpu_reason = gpu->fault;
+    struct frames *frames = gpu->fault ? NULL : ps_new_state(sizeof(*frames));
+    if (!frames)
+        return NULL;
+    frames->gpu = gpu;
     atomic_fetch_add(&gpu->references, 1);
     atomic_fetch_add(&gpu->swapchains, 1);
-    return (struct ps_gpu_feed){gpu, read_finished, find_work, release};
+    swapchain->track->gpu_feed = (struct ps_gpu_feed){gpu, read_finished, find_work, release};
+    return frames;
 }
 
-void ps_gpu_drop_swapchain(struct ps_gpu *gpu)
+static void detach_swapchain(void *state)
 {
-    atomic_fetch_sub(&gpu->swapchains, 1);
+    atomic_fetch_sub(&((struct frames *)state)->gpu->swapchains, 1);
 }
 
-void ps_gpu_close(struct ps_gpu *gpu)
+/* Reads what is left, destroys our Vulkan objects and drops the device's reference. */
+static void detach(void *state)
 {
-    pthread_mutex_lock(&gpu->read_lock);
-    read_locked(gpu, true);
-    for (int family = 0; family < PS_MOST_FAMILIES; family++)
-        ps_timers_finish(&gpu->timers[family], gpu->device);
-    gpu->device = NULL;
-    pthread_mutex_unlock(&gpu->read_lock);
+    struct ps_gpu *gpu = state;
+    if (!gpu->fault) {
+        pthread_mutex_lock(&gpu->read_lock);
+        read_locked(gpu, true);
+        for (int family = 0; family < PS_MOST_FAMILIES; family++)
+            ps_timers_finish(&gpu->timers[family], gpu->device);
+        gpu->device = NULL;
+        pthread_mutex_unlock(&gpu->read_lock);
+    }
     release(gpu);
 }
+
+const struct ps_feature ps_gpu_feature = {
+    .attach = attach,
+    .detach = detach,
+    .queue_size = sizeof(struct ps_gpu_queue),
+    .attach_swapchain = attach_swapchain,
+    .detach_swapchain = detach_swapchain,
+    .free_swapchain = free,
+    .first_acquire = first_acquire,
+    .before_present = before_present,
+};

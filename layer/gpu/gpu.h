@@ -13,7 +13,14 @@
 
 #define PS_GPU_SIGNALS 64
 
+/* A queue's state, under `submit_lock`. */
+struct ps_gpu_queue {
+    uint64_t last_batch; /* the newest that was timed */
+};
+
 struct ps_gpu {
+    const char *fault; /* if set, why this device's work cannot be timed */
+    struct ps_device_calls next;
     atomic_uint references;
     atomic_int swapchains;
     atomic_bool capturing;
@@ -38,20 +45,9 @@ struct ps_gpu {
     int64_t read_through_ns; /* every batch that ended before this has been read */
 };
 
-/* Returns NULL, or why this device's work cannot be timed. */
-const char *ps_gpu_create(const struct ps_device *device, struct ps_gpu **created);
+extern const struct ps_feature ps_gpu_feature;
 
-/* Reads what is left, destroys our Vulkan objects and drops the device's reference. */
-void ps_gpu_close(struct ps_gpu *gpu);
-
-/* Batches are timed only while the device has a swapchain. The feed is for that one's track. */
-struct ps_gpu_feed ps_gpu_add_swapchain(struct ps_gpu *gpu);
-void ps_gpu_drop_swapchain(struct ps_gpu *gpu);
-
-/* At a swapchain's first acquire, and at each of its presents. `range` is the swapchain's. */
-void ps_gpu_start_frames(struct ps_gpu *gpu, struct ps_batch_range *range);
-struct ps_batch_range ps_gpu_end_frame(struct ps_gpu *gpu, struct ps_batch_range *range,
-                                       const struct ps_queue *queue, const VkPresentInfoKHR *info,
-                                       bool captured);
+/* Hooks the calls that submit, to put a timer around each batch. */
+void ps_gpu_hook_submits(struct ps_gpu *gpu, struct ps_device *device);
 
 #endif

@@ -1,5 +1,4 @@
-#include "gpu/submit.h"
-
+/* The submit hooks, which put a timer around each batch. Threads as Vulkan specifies. */
 #include "base/time.h"
 #include "driver/chain.h"
 #include "gpu/gpu.h"
@@ -15,6 +14,7 @@ struct submission {
     const struct ps_device *device;
     struct ps_gpu *gpu;
     struct ps_queue *queue;
+    struct ps_gpu_queue *queue_state;
     uint32_t buffer_count;
     struct {
         struct ps_timer *timer;
@@ -27,10 +27,11 @@ struct submission {
 static bool begin_submission(struct submission *submission, VkQueue queue, uint32_t count)
 {
     struct ps_device *device = ps_device_of(queue);
-    struct ps_gpu *gpu = device->gpu;
+    struct ps_gpu *gpu = ps_device_state(device, &ps_gpu_feature);
     submission->device = device;
     submission->gpu = gpu;
     submission->queue = ps_queue_of(device, queue);
+    submission->queue_state = ps_queue_state(device, submission->queue, &ps_gpu_feature);
     submission->buffer_count = submission->timed_count = 0;
 
     if (!atomic_load(&gpu->swapchains) || !atomic_load(&gpu->capturing) ||
@@ -68,7 +69,8 @@ static struct ps_timer *time_batch_locked(struct submission *submission, uint32_
     timer->submitted_ns = ps_now();
     submission->buffer_count += buffer_count;
     submission->timed[submission->timed_count].timer = timer;
-    submission->timed[submission->timed_count++].number = queue->last_batch = ++gpu->batch_count;
+    submission->timed[submission->timed_count++].number = submission->queue_state->last_batch =
+        ++gpu->batch_count;
     return timer;
 }
 
@@ -76,7 +78,7 @@ static void note_signal_locked(const struct submission *submission, VkSemaphore 
 {
     struct ps_gpu *gpu = submission->gpu;
     gpu->signals[gpu->signal_count % PS_GPU_SIGNALS].semaphore = semaphore;
-    gpu->signals[gpu->signal_count++ % PS_GPU_SIGNALS].batch = submission->queue->last_batch;
+    gpu->signals[gpu->signal_count++ % PS_GPU_SIGNALS].batch = submission->queue_state->last_batch;
 }
 
 /* Returns whether the app's own call is still to be made. */
@@ -99,12 +101,12 @@ static bool takes_more_buffers(const VkSubmitInfo *batch)
            !ps_chain_find(batch, VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO);
 }
 
-VkResult VKAPI_CALL ps_QueueSubmit(VkQueue queue, uint32_t count, const VkSubmitInfo *batches,
-                                   VkFence fence)
+static VkResult VKAPI_CALL timed_QueueSubmit(VkQueue queue, uint32_t count,
+                                             const VkSubmitInfo *batches, VkFence fence)
 {
     struct submission submission;
     bool timing = begin_submission(&submission, queue, count);
-    PFN_vkQueueSubmit next = submission.device->vk.QueueSubmit;
+    PFN_vkQueueSubmit next = submission.gpu->next.QueueSubmit;
     if (!timing)
         return next(queue, count, batches, fence);
 
@@ -166,14 +168,24 @@ static VkResult submit2(PFN_vkQueueSubmit2 next, VkQueue queue, uint32_t count,
     return end_submission(&submission, result) ? next(queue, count, batches, fence) : result;
 }
 
-VkResult VKAPI_CALL ps_QueueSubmit2(VkQueue queue, uint32_t count, const VkSubmitInfo2 *batches,
-                                    VkFence fence)
+static VkResult VKAPI_CALL timed_QueueSubmit2(VkQueue queue, uint32_t count,
+                                              const VkSubmitInfo2 *batches, VkFence fence)
 {
-    return submit2(ps_device_of(queue)->vk.QueueSubmit2, queue, count, batches, fence);
+    const struct ps_gpu *gpu = ps_device_state(ps_device_of(queue), &ps_gpu_feature);
+    return submit2(gpu->next.QueueSubmit2, queue, count, batches, fence);
 }
 
-VkResult VKAPI_CALL ps_QueueSubmit2KHR(VkQueue queue, uint32_t count, const VkSubmitInfo2 *batches,
-                                       VkFence fence)
+static VkResult VKAPI_CALL timed_QueueSubmit2KHR(VkQueue queue, uint32_t count,
+                                                 const VkSubmitInfo2 *batches, VkFence fence)
 {
-    return submit2(ps_device_of(queue)->vk.QueueSubmit2KHR, queue, count, batches, fence);
+    const struct ps_gpu *gpu = ps_device_state(ps_device_of(queue), &ps_gpu_feature);
+    return submit2(gpu->next.QueueSubmit2KHR, queue, count, batches, fence);
+}
+
+void ps_gpu_hook_submits(struct ps_gpu *gpu, struct ps_device *device)
+{
+    gpu->next = device->hooked;
+    PS_HOOK(device, QueueSubmit, timed_QueueSubmit);
+    PS_HOOK(device, QueueSubmit2, timed_QueueSubmit2);
+    PS_HOOK(device, QueueSubmit2KHR, timed_QueueSubmit2KHR);
 }

@@ -2,15 +2,28 @@
 
 #include "base/memory.h"
 #include "base/say.h"
-#include "gpu/gpu.h"
 #include "hooks/device_plan.h"
+#include "hooks/present.h"
 #include "hooks/swapchain.h"
-#include "pacing/gate.h"
 #include "runtime/process.h"
-#include "stalls/ledger.h"
-#include "system/monitor.h"
+#include "sources/display_timing.h"
+#include "sources/present_timing.h"
 
 #include <stdio.h>
+
+extern const struct ps_feature ps_markers_feature, ps_input_feature, ps_gpu_feature,
+    ps_stalls_feature, ps_gate_feature, ps_image_feature, ps_pacing_feature, ps_monitor_feature;
+
+static const struct ps_feature *const features[] = {
+    &ps_markers_feature, &ps_input_feature, &ps_gpu_feature,
+    &ps_stalls_feature,  &ps_gate_feature, /* after the stalls, so that its holds do not count as
+                                              the app's waits */
+    &ps_image_feature,                     /* after input, whose presses the watcher reads */
+    &ps_pacing_feature,                    /* after the copies are submitted, since it may sleep */
+    &ps_monitor_feature,                   /* after pacing has settled when the present begins */
+};
+
+_Static_assert(PS_COUNT(features) < PS_MOST_FEATURES, "an empty addon follows the last");
 
 static VkLayerDeviceCreateInfo *find_loader_info(const VkDeviceCreateInfo *info,
                                                  VkLayerFunction function)
@@ -46,7 +59,7 @@ static void describe_hardware(struct ps_device *device, const VkDeviceCreateInfo
         snprintf(device->pci, sizeof(device->pci), "%04hx:%02hhx:%02hhx.%hhx",
                  (uint16_t)bus.pciDomain, (uint8_t)bus.pciBus, (uint8_t)bus.pciDevice,
                  (uint8_t)bus.pciFunction);
-    device->quirks = ps_quirks_of(driver.driverID);
+    device->quirks = ps_quirks_of(driver.driverID, device->instance->engine);
     device->calibrator.ns_per_tick = all.properties.limits.timestampPeriod;
 
     device->family_count = PS_COUNT(device->families);
@@ -79,33 +92,47 @@ static void prepare_calibrator(struct ps_device *device)
         calibrator->domain_count = count;
 }
 
-/* Presents outside a capture do not wake the worker, so the notes would pile up. */
-static void post_sample(void *owner, struct ps_note *note)
+static void hook_presenting(struct ps_device *device)
 {
-    struct ps_runtime *runtime = owner;
-    ps_hub_post(&runtime->hub, note);
-    ps_worker_nudge(&runtime->worker);
+    PS_HOOK(device, GetDeviceQueue, ps_GetDeviceQueue);
+    PS_HOOK(device, GetDeviceQueue2, ps_GetDeviceQueue2);
+    PS_HOOK(device, CreateSwapchainKHR, ps_CreateSwapchainKHR);
+    PS_HOOK(device, CreateSharedSwapchainsKHR, ps_CreateSharedSwapchainsKHR);
+    PS_HOOK(device, DestroySwapchainKHR, ps_DestroySwapchainKHR);
+    PS_HOOK(device, AcquireNextImageKHR, ps_AcquireNextImageKHR);
+    PS_HOOK(device, AcquireNextImage2KHR, ps_AcquireNextImage2KHR);
+    PS_HOOK(device, QueuePresentKHR, ps_QueuePresentKHR);
+    if (device->app.timing) {
+        PS_HOOK(device, SetSwapchainPresentTimingQueueSizeEXT,
+                ps_SetSwapchainPresentTimingQueueSizeEXT);
+        PS_HOOK(device, GetPastPresentationTimingEXT, ps_GetPastPresentationTimingEXT);
+    }
+    if (device->app.display_timing)
+        PS_HOOK(device, GetPastPresentationTimingGOOGLE, ps_GetPastPresentationTimingGOOGLE);
+}
+
+static void attach_features(struct ps_device *device)
+{
+    for (size_t i = 0; i < PS_COUNT(features); i++) {
+        void *state = features[i]->attach(device);
+        if (!state)
+            continue;
+        device->addons[device->addon_count++] =
+            (struct ps_addon){features[i], state, device->queue_words};
+        device->queue_words += (features[i]->queue_size + sizeof(uint64_t) - 1) / sizeof(uint64_t);
+    }
 }
 
 static void prepare(struct ps_device *device, const VkDeviceCreateInfo *info)
 {
-    const struct ps_settings *settings = ps_settings_of(device->runtime);
     const VkLayerDeviceCreateInfo *callback = find_loader_info(info, VK_LOADER_DATA_CALLBACK);
     device->set_loader_data = callback ? callback->u.pfnSetDeviceLoaderData : NULL;
     describe_hardware(device, info);
     prepare_calibrator(device);
     ps_say(PS_DEBUG, "new device: %s, with driver %s", device->gpu_name, device->driver_name);
-    if (ps_choice(settings, PS_SETTING_GPU))
-        device->gpu_reason = ps_gpu_create(device, &device->gpu);
-    if (device->gpu_reason && !ps_ran_out_of_memory())
-        PS_WARN_ONCE("no GPU times: %s", device->gpu_reason);
-    /* Untimed, a present wait would pass for the app's work. */
-    if (ps_choice(settings, PS_SETTING_STALLS) || device->app.waits)
-        device->stalls = ps_stall_ledger_create();
-    device->times_all_stalls = device->stalls && ps_choice(settings, PS_SETTING_STALLS);
-    if (ps_may_cap(settings))
-        device->gate = ps_gate_create(device->instance);
-    device->monitor = ps_monitor_retain(settings, post_sample, device->runtime);
+    ps_hide_added_calls(device);
+    hook_presenting(device);
+    attach_features(device);
 }
 
 static bool create_with_additions(struct ps_device *device, PFN_vkCreateDevice create,
@@ -119,11 +146,11 @@ static bool create_with_additions(struct ps_device *device, PFN_vkCreateDevice c
     ps_device_plan_finish(&plan);
 
     device->can = plan.can;
-    if (!created && !plan.can.fault) {
-        device->can = (struct ps_abilities){
-            .name_driver = plan.can.name_driver,
-            .fault = "creating the device with the layer's additions failed",
-        };
+    device->added = plan.added;
+    if (!created && !plan.added.fault) {
+        device->can = (struct ps_extensions){.name_driver = plan.can.name_driver};
+        device->added =
+            (struct ps_additions){.fault = "creating the device with the layer's additions failed"};
     }
     return created;
 }
@@ -131,19 +158,19 @@ static bool create_with_additions(struct ps_device *device, PFN_vkCreateDevice c
 static void release(struct ps_device *device, const VkAllocationCallbacks *allocator)
 {
     bool ours = device->runtime && !device->runtime->is_inherited;
-    if (ours)
-        ps_monitor_release(device->monitor);
     ps_map_finish(&device->swapchains, ps_swapchain_forget);
-    if (device->gpu && ours)
-        ps_gpu_close(device->gpu);
+    for (unsigned i = 0; i < device->addon_count; i++) {
+        const struct ps_addon *addon = &device->addons[i];
+        if (ours && addon->feature->detach)
+            addon->feature->detach(addon->state);
+        if (addon->feature->free_device)
+            addon->feature->free_device(addon->state);
+    }
     if (ours)
         ps_runtime_rest_if_unused(device->runtime);
 
     device->vk.DestroyDevice(device->handle, allocator);
     ps_map_finish(&device->queues, free);
-    free(device->stalls);
-    free(device->markers);
-    free(device->gate);
     free(device);
 }
 
@@ -181,6 +208,8 @@ VkResult VKAPI_CALL ps_CreateDevice(VkPhysicalDevice physical, const VkDeviceCre
 
     device->handle = *handle;
     ps_load_device_calls(&device->vk, *handle, ours->pfnNextGetDeviceProcAddr);
+    device->hooked = device->vk;
+    device->hooked.DestroyDevice = ps_DestroyDevice;
     if (!ps_map_add(&ps_devices, ps_dispatch_key(*handle), device)) {
         release(device, allocator);
         return VK_ERROR_OUT_OF_HOST_MEMORY;
@@ -201,7 +230,8 @@ static void remember_queue(struct ps_device *device, VkQueue handle, uint32_t fa
 {
     if (!handle || ps_queue_of(device, handle))
         return;
-    struct ps_queue *queue = ps_alloc_lines(sizeof(*queue));
+    struct ps_queue *queue =
+        ps_alloc_lines(sizeof(*queue) + device->queue_words * sizeof(uint64_t));
     if (queue) {
         queue->family = family;
         if (ps_map_add(&device->queues, (uintptr_t)handle, queue))

@@ -6,63 +6,50 @@
 /* Several times what Vulkan has defined. */
 #define MOST_EXTENSIONS 2048
 
-enum extension {
-    TIMING,
-    DISPLAY_TIMING,
-    ID1,
-    ID2,
-    WAIT1,
-    WAIT2,
-    CALIBRATE_KHR,
-    CALIBRATE_EXT,
-    RESET_QUERIES,
-    NAME_DRIVER,
-    NAME_BUS,
-    EXTENSIONS,
+struct extension {
+    size_t place; /* in a struct ps_extensions */
+    const char *name;
+    VkStructureType features;
 };
 
-static const struct {
-    const char *name, *functions[4];
-} extensions[EXTENSIONS] = {
-    [TIMING] = {VK_EXT_PRESENT_TIMING_EXTENSION_NAME,
-                {"vkSetSwapchainPresentTimingQueueSizeEXT", "vkGetSwapchainTimingPropertiesEXT",
-                 "vkGetSwapchainTimeDomainPropertiesEXT", "vkGetPastPresentationTimingEXT"}},
-    [DISPLAY_TIMING] = {VK_GOOGLE_DISPLAY_TIMING_EXTENSION_NAME,
-                        {"vkGetRefreshCycleDurationGOOGLE", "vkGetPastPresentationTimingGOOGLE"}},
-    [ID1] = {VK_KHR_PRESENT_ID_EXTENSION_NAME, {NULL}},
-    [ID2] = {VK_KHR_PRESENT_ID_2_EXTENSION_NAME, {NULL}},
-    [WAIT1] = {VK_KHR_PRESENT_WAIT_EXTENSION_NAME, {"vkWaitForPresentKHR"}},
-    [WAIT2] = {VK_KHR_PRESENT_WAIT_2_EXTENSION_NAME, {"vkWaitForPresent2KHR"}},
-    [CALIBRATE_KHR] = {VK_KHR_CALIBRATED_TIMESTAMPS_EXTENSION_NAME,
-                       {"vkGetCalibratedTimestampsKHR"}},
-    [CALIBRATE_EXT] = {VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME,
-                       {"vkGetCalibratedTimestampsEXT"}},
-    [RESET_QUERIES] = {VK_EXT_HOST_QUERY_RESET_EXTENSION_NAME, {"vkResetQueryPoolEXT"}},
-    [NAME_DRIVER] = {VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME, {NULL}},
-    [NAME_BUS] = {VK_EXT_PCI_BUS_INFO_EXTENSION_NAME, {NULL}},
+#define DESCRIBE(word, name, features, calls)                                                      \
+    {offsetof(struct ps_extensions, word), name, features},
+static const struct extension extensions[] = {PS_EXTENSIONS(DESCRIBE, PS_DECLARE_CALL)};
+
+#define EXTENSION(word) (&extensions[offsetof(struct ps_extensions, word) / sizeof(bool)])
+
+/* Each extension's structure of features is the first part of this one. */
+union features {
+    struct {
+        VkBaseOutStructure base;
+        VkBool32 is_on;
+    } first;
+    VkPhysicalDevicePresentTimingFeaturesEXT timing;
 };
 
 /* What the driver has. An extension whose feature is off counts as missing. */
 struct support {
-    bool has[EXTENSIONS];
-    VkPhysicalDevicePresentTimingFeaturesEXT timing;
+    struct ps_extensions has;
+    union features features[PS_COUNT(extensions)];
 };
 
-static bool enables(const VkDeviceCreateInfo *info, const char *name)
+static bool *member(struct ps_extensions *set, const struct extension *extension)
 {
-    return ps_names_contain(info->ppEnabledExtensionNames, info->enabledExtensionCount, name);
+    return (bool *)((char *)set + extension->place);
 }
 
-struct ps_app_extensions ps_app_extensions(const VkDeviceCreateInfo *info)
+static void note_name(struct ps_extensions *set, const char *name)
 {
-    return (struct ps_app_extensions){
-        .swapchain = enables(info, VK_KHR_SWAPCHAIN_EXTENSION_NAME),
-        .timing = enables(info, extensions[TIMING].name),
-        .display_timing = enables(info, extensions[DISPLAY_TIMING].name),
-        .id1 = enables(info, extensions[ID1].name),
-        .id2 = enables(info, extensions[ID2].name),
-        .waits = enables(info, extensions[WAIT1].name) || enables(info, extensions[WAIT2].name),
-    };
+    for (size_t i = 0; i < PS_COUNT(extensions); i++)
+        *member(set, &extensions[i]) |= strcmp(name, extensions[i].name) == 0;
+}
+
+struct ps_extensions ps_app_extensions(const VkDeviceCreateInfo *info)
+{
+    struct ps_extensions app = {0};
+    for (uint32_t i = 0; i < info->enabledExtensionCount; i++)
+        note_name(&app, info->ppEnabledExtensionNames[i]);
+    return app;
 }
 
 static bool list_extensions(const struct ps_instance *instance, VkPhysicalDevice physical,
@@ -76,10 +63,8 @@ static bool list_extensions(const struct ps_instance *instance, VkPhysicalDevice
     if (!offered)
         return false;
     bool listed = enumerate(physical, NULL, &count, offered) >= 0;
-    for (uint32_t i = 0; listed && i < count; i++) {
-        for (int known = 0; known < EXTENSIONS; known++)
-            support->has[known] |= strcmp(offered[i].extensionName, extensions[known].name) == 0;
-    }
+    for (uint32_t i = 0; listed && i < count; i++)
+        note_name(&support->has, offered[i].extensionName);
     free(offered);
     return listed;
 }
@@ -88,43 +73,31 @@ static void query_features(const struct ps_instance *instance, VkPhysicalDevice 
                            struct support *support)
 {
     VkPhysicalDeviceFeatures2 all = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2};
-    VkPhysicalDevicePresentIdFeaturesKHR id1 = {
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PRESENT_ID_FEATURES_KHR};
-    VkPhysicalDevicePresentId2FeaturesKHR id2 = {
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PRESENT_ID_2_FEATURES_KHR};
-    VkPhysicalDevicePresentWaitFeaturesKHR wait1 = {
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PRESENT_WAIT_FEATURES_KHR};
-    VkPhysicalDevicePresentWait2FeaturesKHR wait2 = {
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PRESENT_WAIT_2_FEATURES_KHR};
-    support->timing.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PRESENT_TIMING_FEATURES_EXT;
-
-    void *const structures[EXTENSIONS] = {[TIMING] = &support->timing,
-                                          [ID1] = &id1,
-                                          [ID2] = &id2,
-                                          [WAIT1] = &wait1,
-                                          [WAIT2] = &wait2};
-    bool *has = support->has;
-    for (int i = 0; i < EXTENSIONS; i++) {
-        if (has[i] && structures[i])
-            ps_chain_link(&all, structures[i]);
+    struct ps_extensions *has = &support->has;
+    for (size_t i = 0; i < PS_COUNT(extensions); i++) {
+        support->features[i].first.base.sType = extensions[i].features;
+        if (extensions[i].features && *member(has, &extensions[i]))
+            ps_chain_link(&all, &support->features[i]);
     }
     instance->vk.GetPhysicalDeviceFeatures2KHR(physical, &all);
 
-    has[TIMING] =
-        support->timing.presentTiming && has[ID2] && (has[CALIBRATE_KHR] || has[CALIBRATE_EXT]);
-    has[ID1] = id1.presentId;
-    has[ID2] = id2.presentId2;
-    has[WAIT1] = wait1.presentWait && has[ID1];
-    has[WAIT2] = wait2.presentWait2 && has[ID2];
+    bool offers_id2 = has->id2;
+    for (size_t i = 0; i < PS_COUNT(extensions); i++) {
+        if (extensions[i].features)
+            *member(has, &extensions[i]) = support->features[i].first.is_on;
+    }
+    has->timing &= offers_id2 && (has->calibrate_khr || has->calibrate_ext);
+    has->wait1 &= has->id1;
+    has->wait2 &= has->id2;
 }
 
-static void add_extension(struct ps_device_plan *plan, enum extension extension)
+static void add_name(struct ps_device_plan *plan, const struct extension *extension)
 {
     uint32_t before = plan->extensions.count;
-    ps_name_list_add(&plan->extensions, extensions[extension].name);
+    ps_name_list_add(&plan->extensions, extension->name);
     if (plan->extensions.count > before) {
-        plan->can.added |= 1u << extension;
-        ps_say(PS_DEBUG, "adding %s to the device", extensions[extension].name);
+        *member(&plan->added.ours, extension) = true;
+        ps_say(PS_DEBUG, "adding %s to the device", extension->name);
     }
 }
 
@@ -140,21 +113,23 @@ static bool set_feature(struct ps_device_plan *plan, VkStructureType type, size_
     return writable != NULL;
 }
 
-#define SET_FEATURE(plan, TYPE, structure, member)                                                 \
-    set_feature(plan, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##TYPE,                                    \
-                offsetof(VkPhysicalDevice##structure, member))
-#define SET_TIMING_FEATURE(plan, member)                                                           \
-    SET_FEATURE(plan, PRESENT_TIMING_FEATURES_EXT, PresentTimingFeaturesEXT, member)
-
-/* Adds the extension if its feature could be set, and returns whether that was so. */
-static bool add_if_set(struct ps_device_plan *plan, enum extension extension, bool is_set)
+/* Enables the extension with its first feature. Returns false if that could not be set. */
+static bool enable(struct ps_device_plan *plan, const struct extension *extension)
 {
-    if (is_set)
-        add_extension(plan, extension);
-    return is_set;
+    VkStructureType type = extension->features;
+    size_t offset = offsetof(union features, first.is_on);
+    /* A feature that Vulkan 1.2 absorbed may not stand beside that version's own structure. */
+    if (extension == EXTENSION(reset_queries) &&
+        ps_chain_find(&plan->info, PS_FEATURES(VULKAN_1_2_FEATURES))) {
+        type = PS_FEATURES(VULKAN_1_2_FEATURES);
+        offset = offsetof(VkPhysicalDeviceVulkan12Features, hostQueryReset);
+    }
+    if (type && !set_feature(plan, type, offset))
+        return false;
+    add_name(plan, extension);
+    *member(&plan->can, extension) = true;
+    return true;
 }
-
-#define ENABLE(plan, extension, ...) add_if_set(plan, extension, SET_FEATURE(plan, __VA_ARGS__))
 
 static bool wants(const struct ps_device_plan *plan, enum ps_source_kind source)
 {
@@ -163,70 +138,48 @@ static bool wants(const struct ps_device_plan *plan, enum ps_source_kind source)
 }
 
 static void add_timing(struct ps_device_plan *plan, const struct support *support,
-                       const struct ps_app_extensions *app)
+                       const struct ps_extensions *app)
 {
-    struct ps_abilities *can = &plan->can;
-    if (!support->has[TIMING])
-        can->timing_fault = "the driver lacks VK_EXT_present_timing";
+    const struct extension *timing = EXTENSION(timing);
+    struct ps_additions *added = &plan->added;
+    if (!support->has.timing)
+        added->timing_fault = "the driver lacks VK_EXT_present_timing";
     else if (app->display_timing && !app->timing)
-        can->timing_fault = "it conflicts with the app's VK_GOOGLE_display_timing";
-    else if (!SET_TIMING_FEATURE(plan, presentTiming))
-        can->timing_fault = "the app's features follow a structure newer than this layer";
-    if (can->timing_fault)
+        added->timing_fault = "it conflicts with the app's VK_GOOGLE_display_timing";
+    else if (!enable(plan, timing))
+        added->timing_fault = "the app's features follow a structure newer than this layer";
+    if (added->timing_fault)
         return;
 
-    can->timing = true;
-    add_extension(plan, TIMING);
-    add_extension(plan, ID2);
-    if (ps_may_cap(plan->settings) && support->timing.presentAtAbsoluteTime)
-        can->absolute_targets = SET_TIMING_FEATURE(plan, presentAtAbsoluteTime);
-    if (ps_may_cap(plan->settings) && support->timing.presentAtRelativeTime)
-        can->relative_targets = SET_TIMING_FEATURE(plan, presentAtRelativeTime);
+    add_name(plan, EXTENSION(id2));
+    const union features *offered = &support->features[timing - extensions];
+    if (ps_may_cap(plan->settings) && offered->timing.presentAtAbsoluteTime)
+        added->absolute_targets = set_feature(
+            plan, timing->features, offsetof(union features, timing.presentAtAbsoluteTime));
+    if (ps_may_cap(plan->settings) && offered->timing.presentAtRelativeTime)
+        added->relative_targets = set_feature(
+            plan, timing->features, offsetof(union features, timing.presentAtRelativeTime));
 }
 
-static void add_display_timing(struct ps_device_plan *plan, const bool *has,
-                               const struct ps_app_extensions *app)
+static void add_display_timing(struct ps_device_plan *plan, const struct ps_extensions *has,
+                               const struct ps_extensions *app)
 {
+    plan->can.display_timing = app->display_timing;
     /* Mesa crashes on a device that has both kinds of timing, so we never bring them together. */
-    bool is_ours = has[DISPLAY_TIMING] && wants(plan, PS_SOURCE_DISPLAY_TIMING) &&
-                   !plan->can.timing && !app->timing;
-    plan->can.display_timing = app->display_timing || is_ours;
-    if (is_ours)
-        add_extension(plan, DISPLAY_TIMING);
+    if (has->display_timing && wants(plan, PS_SOURCE_DISPLAY_TIMING) && !plan->can.timing &&
+        !app->timing)
+        enable(plan, EXTENSION(display_timing));
 }
 
-static void add_ids_and_waits(struct ps_device_plan *plan, const bool *has)
+static void add_ids_and_waits(struct ps_device_plan *plan, const struct ps_extensions *has)
 {
-    struct ps_abilities *can = &plan->can;
     bool waits = wants(plan, PS_SOURCE_PRESENT_WAIT) || ps_may_limit(plan->settings);
-
-    if (has[ID2] && (can->timing || (waits && has[WAIT2])))
-        can->id2 = ENABLE(plan, ID2, PRESENT_ID_2_FEATURES_KHR, PresentId2FeaturesKHR, presentId2);
-    if (waits && can->id2 && has[WAIT2])
-        can->wait2 =
-            ENABLE(plan, WAIT2, PRESENT_WAIT_2_FEATURES_KHR, PresentWait2FeaturesKHR, presentWait2);
-    if (waits && has[WAIT1])
-        can->id1 = ENABLE(plan, ID1, PRESENT_ID_FEATURES_KHR, PresentIdFeaturesKHR, presentId);
-    if (can->id1)
-        can->wait1 =
-            ENABLE(plan, WAIT1, PRESENT_WAIT_FEATURES_KHR, PresentWaitFeaturesKHR, presentWait);
-}
-
-static void add_calibration(struct ps_device_plan *plan, const bool *has)
-{
-    plan->can.calibrate_khr = has[CALIBRATE_KHR];
-    plan->can.calibrate_ext = has[CALIBRATE_EXT] && !has[CALIBRATE_KHR];
-    if (has[CALIBRATE_KHR] || has[CALIBRATE_EXT])
-        add_extension(plan, has[CALIBRATE_KHR] ? CALIBRATE_KHR : CALIBRATE_EXT);
-}
-
-static bool add_query_reset(struct ps_device_plan *plan)
-{
-    /* A feature that Vulkan 1.2 absorbed may not stand beside that version's own structure. */
-    if (ps_chain_find(&plan->info, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES))
-        return ENABLE(plan, RESET_QUERIES, VULKAN_1_2_FEATURES, Vulkan12Features, hostQueryReset);
-    return ENABLE(plan, RESET_QUERIES, HOST_QUERY_RESET_FEATURES, HostQueryResetFeatures,
-                  hostQueryReset);
+    if (has->id2 && (plan->can.timing || (waits && has->wait2)))
+        enable(plan, EXTENSION(id2));
+    if (waits && plan->can.id2 && has->wait2)
+        enable(plan, EXTENSION(wait2));
+    if (waits && has->wait1 && enable(plan, EXTENSION(id1)))
+        enable(plan, EXTENSION(wait1));
 }
 
 static bool can_query(const struct ps_instance *instance, VkPhysicalDevice physical)
@@ -243,19 +196,20 @@ bool ps_device_plan_init(struct ps_device_plan *plan, const struct ps_device *de
                          const VkDeviceCreateInfo *info)
 {
     struct support support = {0};
-    struct ps_abilities *can = &plan->can;
-    *can = (struct ps_abilities){0};
+    struct ps_extensions *can = &plan->can;
+    *can = (struct ps_extensions){0};
+    plan->added = (struct ps_additions){0};
     plan->settings = ps_settings_of(device->runtime);
     plan->extensions.names = NULL;
     if (!can_query(device->instance, device->physical)) {
-        can->fault = "the instance extensions that it needs could not be enabled";
+        plan->added.fault = "the instance extensions that it needs could not be enabled";
         return false;
     }
     if (list_extensions(device->instance, device->physical, &support))
         ps_name_list_init(&plan->extensions, info->ppEnabledExtensionNames,
                           info->enabledExtensionCount);
     if (!plan->extensions.names) {
-        can->fault = "there was no memory to add extensions to the device";
+        plan->added.fault = "there was no memory to add extensions to the device";
         ps_warn_out_of_memory();
         return false;
     }
@@ -263,18 +217,18 @@ bool ps_device_plan_init(struct ps_device_plan *plan, const struct ps_device *de
     plan->info = *info;
     plan->chain = ps_chain_begin(&plan->info, plan->storage, sizeof(plan->storage));
 
-    const bool *has = support.has;
+    const struct ps_extensions *has = &support.has;
     bool times_gpu = ps_choice(plan->settings, PS_SETTING_GPU);
     if (wants(plan, PS_SOURCE_PRESENT_TIMING))
         add_timing(plan, &support, &device->app);
     add_display_timing(plan, has, &device->app);
     add_ids_and_waits(plan, has);
-    if (can->timing || times_gpu)
-        add_calibration(plan, has);
-    if (times_gpu && has[RESET_QUERIES])
-        can->reset_queries = add_query_reset(plan);
-    can->name_driver = has[NAME_DRIVER];
-    can->name_bus = has[NAME_BUS];
+    if ((can->timing || times_gpu) && (has->calibrate_khr || has->calibrate_ext))
+        enable(plan, has->calibrate_khr ? EXTENSION(calibrate_khr) : EXTENSION(calibrate_ext));
+    if (times_gpu && has->reset_queries)
+        enable(plan, EXTENSION(reset_queries));
+    can->name_driver = has->name_driver;
+    can->name_bus = has->name_bus;
 
     plan->info.enabledExtensionCount = plan->extensions.count;
     plan->info.ppEnabledExtensionNames = plan->extensions.names;
@@ -286,14 +240,12 @@ void ps_device_plan_finish(struct ps_device_plan *plan)
     free(plan->extensions.names);
 }
 
-bool ps_is_added_function(const struct ps_abilities *can, const char *name)
+void ps_hide_added_calls(struct ps_device *device)
 {
-    for (int i = 0; i < EXTENSIONS; i++) {
-        const char *const *functions = extensions[i].functions;
-        for (size_t j = 0; j < PS_COUNT(extensions[i].functions) && functions[j]; j++) {
-            if (can->added & 1u << i && strcmp(functions[j], name) == 0)
-                return true;
-        }
+#define HIDE(call) device->hooked.call = NULL;
+#define HIDE_IF_OURS(word, name, features, hide_calls)                                             \
+    if (device->added.ours.word) {                                                                 \
+        hide_calls                                                                                 \
     }
-    return false;
+    PS_EXTENSIONS(HIDE_IF_OURS, HIDE)
 }

@@ -8,7 +8,8 @@
 
 struct ps_device_plan {
     VkDeviceCreateInfo info;
-    struct ps_abilities can;
+    struct ps_extensions can;
+    struct ps_additions added;
 
     const struct ps_settings *settings;
     struct ps_name_list extensions;
@@ -16,14 +17,14 @@ struct ps_device_plan {
     uint64_t storage[1024];
 };
 
-struct ps_app_extensions ps_app_extensions(const VkDeviceCreateInfo *info);
+struct ps_extensions ps_app_extensions(const VkDeviceCreateInfo *info);
 
-/* Returns false, with `can.fault` set, if the app's own request is to be made. */
+/* Returns false, with `added.fault` set, if the app's own request is to be made. */
 bool ps_device_plan_init(struct ps_device_plan *plan, const struct ps_device *device,
                          const VkDeviceCreateInfo *info);
 void ps_device_plan_finish(struct ps_device_plan *plan);
 
-/* Whether this device function exists only because of our additions. */
-bool ps_is_added_function(const struct ps_abilities *can, const char *name);
+/* Keeps from the app the functions that exist only because of our additions. */
+void ps_hide_added_calls(struct ps_device *device);
 
 #endif

@@ -1,9 +1,19 @@
-#include "hooks/image.h"
-
-#include "base/hot.h"
+/* Joins the HUD and PRESENTSCOPE_WATCH to a swapchain's life. They share one batch on the GPU. */
 #include "base/say.h"
-#include "driver/chain.h"
+#include "driver/present.h"
+#include "hud/hud.h"
 #include "watch/watcher.h"
+
+#include <stdlib.h>
+
+/* A swapchain's state. */
+struct images {
+    const struct ps_runtime *runtime;
+    struct ps_copier *copier;
+    struct ps_watcher *watcher; /* NULL unless pixels are watched */
+    struct ps_hud *hud;
+    const char *hud_fault; /* why there is none */
+};
 
 static bool may_show_hud(const struct ps_settings *settings)
 {
@@ -23,8 +33,8 @@ static const char *obstacle(const struct ps_device *device, const VkSwapchainCre
     return device->set_loader_data ? NULL : "the Vulkan loader is too old";
 }
 
-VkImageUsageFlags ps_image_usage(const struct ps_swapchain_setup *setup,
-                                 const VkSwapchainCreateInfoKHR *info)
+/* The usage cannot be added to later, when the HUD is switched on. */
+static void plan_swapchain(struct ps_swapchain_setup *setup, const VkSwapchainCreateInfoKHR *info)
 {
     const struct ps_device *device = setup->device;
     VkImageUsageFlags wanted =
@@ -34,8 +44,8 @@ VkImageUsageFlags ps_image_usage(const struct ps_swapchain_setup *setup,
     if (!(wanted & ~info->imageUsage) || obstacle(device, info) ||
         device->instance->vk.GetPhysicalDeviceSurfaceCapabilitiesKHR(
             device->physical, info->surface, &offer) != VK_SUCCESS)
-        return info->imageUsage;
-    return info->imageUsage | (wanted & offer.supportedUsageFlags);
+        return;
+    setup->usage |= wanted & offer.supportedUsageFlags;
 }
 
 static const char *obstacle_to(const struct ps_swapchain_setup *setup,
@@ -47,7 +57,7 @@ static const char *obstacle_to(const struct ps_swapchain_setup *setup,
     return setup->fault ? setup->fault : "the surface does not allow copies with its images";
 }
 
-static const char *start_watcher(struct ps_swapchain *swapchain,
+static const char *start_watcher(struct images *images, struct ps_swapchain *swapchain,
                                  const VkSwapchainCreateInfoKHR *info,
                                  const struct ps_image_facts *image, struct ps_region region)
 {
@@ -57,8 +67,8 @@ static const char *start_watcher(struct ps_swapchain *swapchain,
     region = ps_region_within(region, image->extent.width, image->extent.height);
     if (!region.width)
         return "the region lies outside the image";
-    swapchain->watcher = ps_watcher_create(swapchain->track, image, region);
-    if (!swapchain->watcher)
+    images->watcher = ps_watcher_create(swapchain->track, image, region);
+    if (!images->watcher)
         ps_warn_out_of_memory();
     return NULL;
 }
@@ -75,101 +85,135 @@ static void cannot_show_hud(struct ps_swapchain *swapchain, const char *reason)
     PS_WARN_ONCE("cannot show the HUD: %s", reason);
 }
 
-void ps_image_start(struct ps_swapchain *swapchain, const VkSwapchainCreateInfoKHR *app_info)
+static void *attach(struct ps_device *device)
+{
+    const struct ps_settings *settings = ps_settings_of(device->runtime);
+    return settings->watch[0] || may_show_hud(settings) ? device->runtime : NULL;
+}
+
+static void *attach_swapchain(void *runtime, struct ps_swapchain *swapchain,
+                              const VkSwapchainCreateInfoKHR *app_info)
 {
     const struct ps_swapchain_setup *setup = &swapchain->setup;
-    struct ps_region region;
-    bool watches = ps_region_parse(&region, setup->settings->watch);
-    if (!watches && !may_show_hud(setup->settings))
-        return;
-    swapchain->copier = ps_copier_create(setup->device, swapchain->handle);
-    if (!swapchain->copier) {
+    struct images *images = ps_new_state(sizeof(*images));
+    if (!images)
+        return NULL;
+    images->runtime = runtime;
+    images->copier = ps_copier_create(setup->device, swapchain->handle);
+    if (!images->copier) {
         ps_warn_out_of_memory();
-        return;
+        free(images);
+        return NULL;
     }
 
+    struct ps_region region;
+    bool watches = ps_region_parse(&region, setup->settings->watch);
     const struct ps_image_facts image = {ps_pixel_format_of(app_info->imageFormat),
                                          app_info->imageColorSpace, app_info->imageExtent};
-    const char *reason = watches ? start_watcher(swapchain, app_info, &image, region) : NULL;
+    const char *reason =
+        watches ? start_watcher(images, swapchain, app_info, &image, region) : NULL;
     if (reason)
         cannot_watch(swapchain, reason);
     if (!may_show_hud(setup->settings))
-        return;
-    swapchain->hud_fault = obstacle_to(setup, app_info, VK_IMAGE_USAGE_TRANSFER_DST_BIT);
-    if (!swapchain->hud_fault)
-        swapchain->hud = ps_hud_create(swapchain->track, setup->device, &image);
-    if (!swapchain->hud_fault && !swapchain->hud)
+        return images;
+    images->hud_fault = obstacle_to(setup, app_info, VK_IMAGE_USAGE_TRANSFER_DST_BIT);
+    if (!images->hud_fault)
+        images->hud = ps_hud_create(swapchain->track, setup->device, &image);
+    if (!images->hud_fault && !images->hud)
         ps_warn_out_of_memory();
+    return images;
 }
 
-struct ps_copier *ps_image_stop(struct ps_swapchain *swapchain)
+static void detach_swapchain(void *state)
 {
-    struct ps_copier *copier = swapchain->copier;
-    swapchain->copier = NULL;
-    if (!copier || swapchain->setup.device->runtime->is_inherited)
-        return NULL;
+    struct images *images = state;
+    struct ps_copier *copier = images->copier;
     ps_copier_wait(copier);
-    if (swapchain->hud)
-        ps_hud_stop(swapchain->hud);
-    if (swapchain->watcher) {
-        ps_watcher_collect(swapchain->watcher, copier);
-        ps_watcher_stop(swapchain->watcher);
+    if (images->hud)
+        ps_hud_stop(images->hud);
+    if (images->watcher) {
+        ps_watcher_collect(images->watcher, copier);
+        ps_watcher_stop(images->watcher);
     }
-    return copier;
+}
+
+static void free_swapchain(void *state)
+{
+    struct images *images = state;
+    if (!images->runtime->is_inherited)
+        ps_copier_destroy(images->copier);
+    free(images);
 }
 
 /* A compositor that is told of the app's changes alone would miss ours. */
-static void damage_everything(VkPresentInfoKHR *info, struct ps_image_edits *edits)
+static void damage_everything(struct ps_present_call *call)
 {
-    const VkPresentRegionsKHR *regions = ps_chain_find(info, VK_STRUCTURE_TYPE_PRESENT_REGIONS_KHR);
-    if (!regions || !regions->pRegions)
-        return;
-    struct ps_chain chain = ps_chain_begin(info, edits->storage, sizeof(edits->storage));
-    const void *before = info->pNext;
-    VkPresentRegionsKHR *ours = ps_chain_edit(&chain, regions->sType);
+    const VkPresentRegionsKHR *regions =
+        ps_chain_find(&call->info, VK_STRUCTURE_TYPE_PRESENT_REGIONS_KHR);
+    VkPresentRegionsKHR *ours =
+        regions && regions->pRegions ? ps_chain_edit(&call->chain, regions->sType) : NULL;
     if (ours)
         ours->pRegions = NULL;
-    else
-        info->pNext = before;
 }
 
-PS_ASIDE void ps_image_present(const struct ps_present *present, uint32_t image,
-                               VkPresentInfoKHR *info, struct ps_image_edits *edits)
+static bool begin_call(void *runtime, struct ps_present_call *call)
 {
+    bool shows_hud = ps_hud_is_shown(runtime, call->settings, call->begin_ns);
+    call->wants_tickets |= shows_hud;
+    return shows_hud || call->settings->watch[0];
+}
+
+/* Submits this frame's copies, and makes the present wait for them. */
+static void before_present(void *state, struct ps_present *present)
+{
+    struct images *images = state;
     struct ps_swapchain *swapchain = present->swapchain;
-    struct ps_copier *copier = swapchain->copier;
+    struct ps_copier *copier = images->copier;
     const struct ps_frame *frame = &present->frame;
     struct ps_copy copies[PS_COPY_DIRECTIONS];
     struct ps_copy *read = &copies[PS_FROM_IMAGE], *write = &copies[PS_TO_IMAGE];
     memset(copies, 0, sizeof(copies));
 
     ps_copier_poll(copier);
-    if (swapchain->watcher)
-        ps_watcher_collect(swapchain->watcher, copier);
-    if (swapchain->watcher && present->ticket)
-        *read = ps_watcher_plan(swapchain->watcher, copier);
-    if (swapchain->hud && ps_image_shows_hud(present))
-        *write = ps_hud_plan(swapchain->hud, copier, frame->number, present->settings);
-    if (swapchain->hud_fault && ps_choice(present->settings, PS_SETTING_HUD))
-        cannot_show_hud(swapchain, swapchain->hud_fault);
+    if (images->watcher)
+        ps_watcher_collect(images->watcher, copier);
+    if (images->watcher && present->ticket)
+        *read = ps_watcher_plan(images->watcher, copier);
+    if (images->hud && ps_hud_is_shown(images->runtime, present->settings, frame->present.begin_ns))
+        *write = ps_hud_plan(images->hud, copier, frame->number, present->settings);
+    if (images->hud_fault && ps_choice(present->settings, PS_SETTING_HUD))
+        cannot_show_hud(swapchain, images->hud_fault);
     if (!read->buffer && !write->buffer)
         return;
 
-    const char *fault = ps_copier_submit(copier, present->queue, image, copies, info);
+    const char *fault =
+        ps_copier_submit(copier, present->queue, present->image, copies, &present->call->info);
     if (read->buffer && fault)
         cannot_watch(swapchain, fault);
     else if (read->buffer)
-        ps_watcher_expect(swapchain->watcher, frame);
+        ps_watcher_expect(images->watcher, frame);
     if (write->buffer && fault)
         cannot_show_hud(swapchain, fault);
     else if (write->buffer)
-        damage_everything(info, edits);
+        damage_everything(present->call);
 }
 
-PS_ASIDE void ps_image_undo(VkQueue queue, const VkPresentInfoKHR *ours,
-                            const VkPresentInfoKHR *app, VkResult result)
+static void end_call(void *state, struct ps_present_call *call)
 {
-    if (ours->pWaitSemaphores != app->pWaitSemaphores &&
-        (result == VK_ERROR_OUT_OF_HOST_MEMORY || result == VK_ERROR_OUT_OF_DEVICE_MEMORY))
-        ps_return_semaphores(ps_device_of(queue), queue, ours, app);
+    (void)state;
+    bool ran_out = call->result == VK_ERROR_OUT_OF_HOST_MEMORY ||
+                   call->result == VK_ERROR_OUT_OF_DEVICE_MEMORY;
+    if (ran_out && call->info.pWaitSemaphores != call->app_info->pWaitSemaphores)
+        ps_return_semaphores(call->device, call->queue, &call->info, call->app_info);
 }
+
+const struct ps_feature ps_image_feature = {
+    .attach = attach,
+    .plan_swapchain = plan_swapchain,
+    .attach_swapchain = attach_swapchain,
+    .detach_swapchain = detach_swapchain,
+    .free_swapchain = free_swapchain,
+    .begin_call = begin_call,
+    .before_present = before_present,
+    .end_call = end_call,
+};

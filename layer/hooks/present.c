@@ -2,18 +2,12 @@
 
 #include "base/hot.h"
 #include "driver/words.h"
-#include "gpu/gpu.h"
-#include "hooks/image.h"
 #include "hooks/present_chain.h"
-#include "input/input.h"
-#include "input/markers.h"
-#include "pacing/pacer.h"
 #include "sources/source.h"
-#include "stalls/ledger.h"
-#include "system/monitor.h"
 
 #include <alloca.h>
 #include <string.h>
+#include <vulkan_tables.h>
 
 /* About how many cache lines of each a frame touches, from its start. See base/hot.h. */
 #define RUNTIME_LINES 8
@@ -50,8 +44,10 @@ static void note_acquire(struct ps_device *device, VkSwapchainKHR handle, VkResu
         *image >= PS_MOST_IMAGES)
         return;
     swapchain->acquires[*image] = (struct ps_span){begin_ns, end_ns};
-    if (PS_RARELY(device->gpu && !swapchain->has_acquired))
-        ps_gpu_start_frames(device->gpu, &swapchain->gpu);
+    for (unsigned i = 0; !swapchain->has_acquired && i < device->addon_count; i++) {
+        if (swapchain->states[i] && device->addons[i].feature->first_acquire)
+            device->addons[i].feature->first_acquire(swapchain->states[i]);
+    }
     swapchain->has_acquired = true;
 }
 
@@ -93,65 +89,87 @@ PS_ASIDE static void enter_capture(struct ps_swapchain *swapchain, uint32_t capt
     }
 }
 
-static void open_frame(struct ps_present *present, uint32_t image, int64_t begin_ns,
-                       uint32_t capture)
+static void open_frame(struct ps_present *present, uint32_t capture)
 {
+    uint32_t image = present->image;
     struct ps_swapchain *swapchain = present->swapchain;
     fetch_ahead(swapchain);
     if (PS_RARELY(swapchain->presents == 0 || swapchain->capture != capture))
         enter_capture(swapchain, capture);
     present->frame.number = swapchain->presents++;
     present->frame.capture = capture;
-    present->frame.present.begin_ns = begin_ns;
+    present->frame.present.begin_ns = present->call->begin_ns;
     if (image < PS_MOST_IMAGES) {
         present->frame.acquire = swapchain->acquires[image];
         swapchain->acquires[image] = (struct ps_span){0};
     }
-    /* Pacing steers by what the display reports, so it needs that outside a capture too. */
-    if (capture || ps_paces(present->settings) ||
-        ps_measures_always(swapchain->setup.device->runtime, present->settings) ||
-        ps_image_shows_hud(present))
+    if (capture || present->call->wants_tickets ||
+        ps_measures_always(swapchain->setup.device->runtime, present->settings))
         present->ticket = ps_track_take_ticket(swapchain->track, capture);
 }
 
-static void prepare_frame(struct ps_present *present, const VkPresentInfoKHR *info)
+/* The addons that take part in a call, by their indices. */
+struct party {
+    unsigned count;
+    uint8_t indices[PS_MOST_FEATURES];
+};
+
+static struct party begin_call(struct ps_present_call *call)
+{
+    struct party party = {0};
+    for (unsigned i = 0; i < call->device->addon_count; i++) {
+        const struct ps_addon *addon = &call->device->addons[i];
+        if (!addon->feature->begin_call || addon->feature->begin_call(addon->state, call))
+            party.indices[party.count++] = (uint8_t)i;
+    }
+    return party;
+}
+
+static void end_call(struct ps_present_call *call, const struct party *party)
+{
+    for (unsigned i = 0; i < party->count; i++) {
+        const struct ps_addon *addon = &call->device->addons[party->indices[i]];
+        if (addon->feature->end_call)
+            addon->feature->end_call(addon->state, call);
+    }
+}
+
+static void prepare_frame(struct ps_present *present, const struct party *party)
 {
     struct ps_swapchain *swapchain = present->swapchain;
-    struct ps_device *device = swapchain->setup.device;
     present->frame.mode = ps_present_mode_of(swapchain->mode);
-    if (PS_RARELY(swapchain->listener))
-        ps_input_collect(swapchain);
-    if (PS_RARELY(device->markers))
-        ps_markers_take(device->markers, (uint64_t)swapchain->handle, &present->frame);
-    if (PS_RARELY(device->gpu))
-        present->frame.gpu = ps_gpu_end_frame(
-            device->gpu, &swapchain->gpu, ps_queue_of(device, present->queue), info,
-            present->frame.capture || ps_measures_always(device->runtime, present->settings));
-    if (PS_RARELY(swapchain->is_paced || ps_paces(present->settings)))
-        ps_pacer_plan(present);
+    for (unsigned i = 0; i < party->count; i++) {
+        const struct ps_feature *feature = present->call->device->addons[party->indices[i]].feature;
+        void *state = swapchain->states[party->indices[i]];
+        if (state && feature->before_present)
+            feature->before_present(state, present);
+    }
     if (swapchain->source)
         swapchain->source->ops->before_present(swapchain->source, present);
 }
 
 PS_ASIDE static void note_result(struct ps_frame *frame, VkResult result)
 {
-    frame->result = ps_result_name(result);
+    frame->result = vulkan_result_name(result);
     frame->submission = result == VK_ERROR_PRESENT_TIMING_QUEUE_FULL_EXT ? PS_SUBMISSION_REFUSED
                         : result < 0                                     ? PS_SUBMISSION_FAILED
                                                                          : PS_SUBMITTED;
 }
 
-static void close_frame(struct ps_present *present)
+static void close_frame(struct ps_present *present, const struct party *party)
 {
     struct ps_swapchain *swapchain = present->swapchain;
     struct ps_device *device = swapchain->setup.device;
-    struct ps_stalls stalls;
     if (PS_RARELY(present->result != VK_SUCCESS))
         note_result(&present->frame, present->result);
-    if (PS_RARELY(device->stalls))
-        ps_stalls_collect(device->stalls, swapchain->stalls, &stalls);
+    for (unsigned i = 0; i < party->count; i++) {
+        const struct ps_feature *feature = device->addons[party->indices[i]].feature;
+        void *state = swapchain->states[party->indices[i]];
+        if (state && feature->after_present)
+            feature->after_present(state, present);
+    }
     if (present->ticket)
-        ps_track_push_frame(swapchain->track, &present->frame, &stalls);
+        ps_track_push_frame(swapchain->track, &present->frame, present->stalls);
     /* The present after one with a ticket may have brought its report. */
     if (present->ticket || swapchain->had_ticket || present->frame.capture)
         ps_worker_nudge(&device->runtime->worker);
@@ -226,13 +244,15 @@ static PS_INLINE VkResult present_all(VkQueue queue, const VkPresentInfoKHR *app
     PS_PREFETCH(&runtime->captures.running, RUNTIME_LINES);
     if (PS_RARELY(count == 0 || runtime->is_inherited))
         return device->vk.QueuePresentKHR(queue, app_info);
-    const struct ps_settings *settings = ps_settings_of(runtime);
-    if (PS_RARELY(ps_limits_queue(settings)))
-        begin_ns = ps_pacer_admit(device, app_info, settings, begin_ns);
-    if (PS_RARELY(device->monitor))
-        ps_pulse_present(ps_monitor_pulse(device->monitor), begin_ns);
 
+    /* It is large, so each member is set by its user. */
     struct ps_present_call call;
+    call.device = device;
+    call.settings = ps_settings_of(runtime);
+    call.queue = queue;
+    call.app_info = app_info;
+    call.begin_ns = begin_ns;
+    call.wants_tickets = false;
     struct ps_present *presents = call.presents = alloca(count * sizeof(*presents));
     call.timings = alloca(count * sizeof(*call.timings));
     call.googles = alloca(count * sizeof(*call.googles));
@@ -242,37 +262,34 @@ static PS_INLINE VkResult present_all(VkQueue queue, const VkPresentInfoKHR *app
     if (count > 1 && !app_info->pResults)
         call.info.pResults = memset(alloca(count * sizeof(VkResult)), 0, count * sizeof(VkResult));
 
-    uint32_t capture = ps_capture_at(&runtime->captures, begin_ns);
     for (uint32_t i = 0; i < count; i++) {
         presents[i] =
             (struct ps_present){.swapchain = ps_swapchain_of(device, app_info->pSwapchains[i]),
-                                .settings = settings,
-                                .queue = queue};
-        if (presents[i].swapchain)
-            open_frame(&presents[i], app_info->pImageIndices[i], begin_ns, capture);
+                                .settings = call.settings,
+                                .call = &call,
+                                .queue = queue,
+                                .image = app_info->pImageIndices[i]};
     }
-    struct ps_image_edits edits;
+    const struct party party = begin_call(&call);
+    uint32_t capture = ps_capture_at(&runtime->captures, call.begin_ns);
     for (uint32_t i = 0; i < count; i++) {
-        if (PS_RARELY(presents[i].swapchain && ps_image_is_wanted(&presents[i])))
-            ps_image_present(&presents[i], app_info->pImageIndices[i], &call.info, &edits);
+        if (presents[i].swapchain)
+            open_frame(&presents[i], capture);
     }
     ps_present_call_read(&call, count, app_info);
     for (uint32_t i = 0; i < count; i++) {
         if (presents[i].swapchain)
-            prepare_frame(&presents[i], app_info);
+            prepare_frame(&presents[i], &party);
     }
     ps_present_call_link(&call, count);
 
-    VkResult result = settle(&call, count, device->vk.QueuePresentKHR(queue, &call.info));
-    if (PS_RARELY(result < 0))
-        ps_image_undo(queue, &call.info, app_info, result);
+    call.result = settle(&call, count, device->vk.QueuePresentKHR(queue, &call.info));
     for (uint32_t i = 0; i < count; i++) {
         if (presents[i].swapchain)
-            close_frame(&presents[i]);
+            close_frame(&presents[i], &party);
     }
-    if (PS_RARELY(ps_paces(settings) && ps_pacer_may_hold(presents, count)))
-        ps_pacer_hold(presents, count);
-    return result;
+    end_call(&call, &party);
+    return call.result;
 }
 
 PS_ASIDE static VkResult present_several(VkQueue queue, const VkPresentInfoKHR *info)

@@ -74,14 +74,7 @@ static void add_own_ids(struct ps_present_call *call, uint32_t count)
             version = PS_NO_ID;
     }
 
-    if (version == PS_ID_2) {
-        call->own.id2 =
-            (VkPresentId2KHR){VK_STRUCTURE_TYPE_PRESENT_ID_2_KHR, NULL, count, call->ids};
-        ps_chain_link(&call->info, &call->own.id2);
-    } else if (version == PS_ID_1) {
-        call->own.id1 = (VkPresentIdKHR){VK_STRUCTURE_TYPE_PRESENT_ID_KHR, NULL, count, call->ids};
-        ps_chain_link(&call->info, &call->own.id1);
-    }
+    call->own_ids = version;
     for (uint32_t i = 0; i < count; i++) {
         struct ps_present *present = &call->presents[i];
         present->id = call->ids[i] = version ? present->frame.number + 1 : 0;
@@ -167,7 +160,6 @@ PS_BESIDE static void read_chain(struct ps_present_call *call, const VkPresentIn
 {
     uint32_t count = call->info.swapchainCount;
     struct app_chain app = scan(app_info);
-    call->chain = ps_chain_begin(&call->info, call->storage, sizeof(call->storage));
     read_modes(call, &app);
     if (app.id1 || app.id2)
         read_app_ids(call, &app);
@@ -189,7 +181,9 @@ static PS_INLINE void read_no_chain(struct ps_present_call *call, uint32_t count
 void ps_present_call_read(struct ps_present_call *call, uint32_t count,
                           const VkPresentInfoKHR *app_info)
 {
+    call->chain = ps_chain_begin(&call->info, call->storage, sizeof(call->storage));
     call->timings_node = NULL;
+    call->own_ids = PS_NO_ID;
     if (app_info->pNext)
         read_chain(call, app_info);
     else
@@ -204,6 +198,14 @@ void ps_present_call_link(struct ps_present_call *call, uint32_t count)
         timed_by_google |= call->presents[i].edited && call->presents[i].google;
     }
 
+    if (call->own_ids == PS_ID_2) {
+        call->own.id2 =
+            (VkPresentId2KHR){VK_STRUCTURE_TYPE_PRESENT_ID_2_KHR, NULL, count, call->ids};
+        ps_chain_link(&call->info, &call->own.id2);
+    } else if (call->own_ids == PS_ID_1) {
+        call->own.id1 = (VkPresentIdKHR){VK_STRUCTURE_TYPE_PRESENT_ID_KHR, NULL, count, call->ids};
+        ps_chain_link(&call->info, &call->own.id1);
+    }
     if (timed && call->timings_node) {
         call->timings_node->pTimingInfos = call->timings;
     } else if (timed) {

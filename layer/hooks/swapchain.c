@@ -3,27 +3,14 @@
 #include "base/say.h"
 #include "control/server.h"
 #include "driver/words.h"
-#include "gpu/gpu.h"
-#include "hooks/image.h"
 #include "hooks/mode.h"
-#include "input/input.h"
-#include "pacing/pacer.h"
 #include "runtime/process.h"
 #include "sources/linger.h"
 #include "sources/select.h"
-#include "stalls/ledger.h"
-#include "system/monitor.h"
 
 #include <alloca.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* One allocation, so that a swapchain has all of these or none. */
-struct parts {
-    struct ps_swapchain swapchain;
-    struct ps_stall_cursor stalls;
-    struct ps_pacer pacer;
-};
 
 struct creation {
     struct ps_swapchain_setup setup;
@@ -52,6 +39,8 @@ static void end_replacing(struct ps_swapchain *old)
 
 static void close_track(struct ps_swapchain *swapchain)
 {
+    if (swapchain->setup.device->runtime->is_inherited)
+        return;
     struct ps_track *track = swapchain->track;
     const struct ps_source_feed *feed = &track->source_feed;
     ps_source_leave(swapchain, true);
@@ -67,19 +56,28 @@ static void close_track(struct ps_swapchain *swapchain)
     track->source_feed = (struct ps_source_feed){0};
     pthread_mutex_unlock(&track->lock);
 
-    ps_input_detach(swapchain);
-    if (track->gpu_feed.gpu)
-        ps_gpu_drop_swapchain(track->gpu_feed.gpu);
-    ps_runtime_close(swapchain->setup.device->runtime, track);
+    const struct ps_device *device = swapchain->setup.device;
+    for (unsigned i = 0; i < device->addon_count; i++) {
+        if (swapchain->states[i] && device->addons[i].feature->detach_swapchain)
+            device->addons[i].feature->detach_swapchain(swapchain->states[i]);
+    }
+    ps_runtime_close(device->runtime, track);
+}
+
+static void free_record(struct ps_swapchain *swapchain)
+{
+    const struct ps_device *device = swapchain->setup.device;
+    for (unsigned i = 0; i < device->addon_count; i++) {
+        if (swapchain->states[i] && device->addons[i].feature->free_swapchain)
+            device->addons[i].feature->free_swapchain(swapchain->states[i]);
+    }
+    free(swapchain);
 }
 
 void ps_swapchain_forget(void *record)
 {
-    struct ps_swapchain *swapchain = record;
-    ps_copier_destroy(ps_image_stop(swapchain));
-    if (!swapchain->setup.device->runtime->is_inherited)
-        close_track(swapchain);
-    free(swapchain);
+    close_track(record);
+    free_record(record);
 }
 
 static void describe(struct ps_swapchain *swapchain, const VkSwapchainCreateInfoKHR *app_info)
@@ -87,7 +85,6 @@ static void describe(struct ps_swapchain *swapchain, const VkSwapchainCreateInfo
     const struct ps_device *device = swapchain->setup.device;
     struct ps_swapchain_facts *facts = &swapchain->track->stream.facts;
     facts->window_system = ps_window_system(swapchain->setup.surface);
-    facts->gpu_reason = device->gpu_reason;
     memcpy(facts->gpu, device->gpu_name, PS_NAME_SIZE);
     memcpy(facts->driver, device->driver_name, PS_NAME_SIZE);
     facts->width = app_info->imageExtent.width;
@@ -100,17 +97,17 @@ static void describe(struct ps_swapchain *swapchain, const VkSwapchainCreateInfo
 /* Returns NULL when out of memory. */
 static struct ps_swapchain *add_record(struct ps_device *device, VkSwapchainKHR handle)
 {
-    struct parts *parts = ps_alloc_lines(sizeof(*parts));
-    struct ps_track *track = parts ? ps_track_create(device->stalls != NULL) : NULL;
+    struct ps_swapchain *swapchain = ps_alloc_lines(sizeof(*swapchain));
+    struct ps_track *track = swapchain ? ps_track_create() : NULL;
     if (track) {
-        parts->swapchain = (struct ps_swapchain){
-            .handle = handle, .track = track, .pacer = &parts->pacer, .stalls = &parts->stalls};
-        if (ps_map_add(&device->swapchains, (uint64_t)handle, &parts->swapchain))
-            return &parts->swapchain;
+        swapchain->handle = handle;
+        swapchain->track = track;
+        if (ps_map_add(&device->swapchains, (uint64_t)handle, swapchain))
+            return swapchain;
         ps_track_destroy(track);
     }
     ps_warn_out_of_memory();
-    free(parts);
+    free(swapchain);
     return NULL;
 }
 
@@ -121,8 +118,6 @@ static void note_futile_settings(struct ps_swapchain *swapchain)
     ps_swapchain_no_effect(swapchain, PS_SETTING_PRESENT_MODE, swapchain->setup.mode_fault);
     if (source != PS_SOURCE_AUTO && source != PS_SOURCE_NONE && !swapchain->source)
         ps_swapchain_no_effect(swapchain, PS_SETTING_SOURCE, "that source cannot time this window");
-    if (ps_choice(settings, PS_SETTING_PACING) && settings->value[PS_SETTING_FPS] == 0)
-        ps_swapchain_no_effect(swapchain, PS_SETTING_PACING, "no frame rate is set");
 }
 
 static void remember(const struct ps_swapchain_setup *setup,
@@ -141,17 +136,13 @@ static void remember(const struct ps_swapchain_setup *setup,
     describe(swapchain, app_info);
     ps_source_select(swapchain);
     ps_clocks_maintain(&track->clocks, true);
-    ps_pacer_init(swapchain);
-    ps_input_attach(swapchain);
     note_futile_settings(swapchain);
-    if (device->gpu)
-        track->gpu_feed = ps_gpu_add_swapchain(device->gpu);
-    if (device->stalls)
-        ps_stalls_collect(device->stalls, swapchain->stalls, &(struct ps_stalls){0});
-    ps_image_start(swapchain, app_info); /* its annotator comes last */
-
-    if (device->monitor)
-        ps_monitor_start(device->monitor, device->pci);
+    for (unsigned i = 0; i < device->addon_count; i++) {
+        const struct ps_addon *addon = &device->addons[i];
+        if (addon->feature->attach_swapchain)
+            swapchain->states[i] =
+                addon->feature->attach_swapchain(addon->state, swapchain, app_info);
+    }
 
     struct ps_app_names names;
     ps_app_names_init(&names, device->instance->app_title, device->instance->engine);
@@ -173,13 +164,17 @@ static bool plan(struct creation *creation, struct ps_device *device,
     setup->surface = ps_map_find(&device->instance->surfaces, (uint64_t)info->surface);
     setup->offer = ps_surface_query(device, info->surface);
     setup->flags = info->flags;
-    setup->fault = device->can.fault;
+    setup->fault = device->added.fault;
 
     struct ps_chain chain = ps_chain_begin(info, creation->storage, sizeof(creation->storage));
     setup->mode_is_ours = ps_mode_override_swapchain(device, &chain, &setup->mode_fault);
     setup->mode = info->presentMode;
     setup->flags |= ps_source_flags(setup);
-    setup->usage = ps_image_usage(setup, info);
+    setup->usage = info->imageUsage;
+    for (unsigned i = 0; i < device->addon_count; i++) {
+        if (device->addons[i].feature->plan_swapchain)
+            device->addons[i].feature->plan_swapchain(setup, info);
+    }
 
     bool changed =
         setup->mode_is_ours || setup->flags != info->flags || setup->usage != info->imageUsage;
@@ -269,9 +264,9 @@ void VKAPI_CALL ps_DestroySwapchainKHR(VkDevice device, VkSwapchainKHR handle,
 {
     struct ps_device *record = ps_device_of(device);
     struct ps_swapchain *swapchain = ps_map_remove(&record->swapchains, (uint64_t)handle);
-    struct ps_copier *copier = swapchain ? ps_image_stop(swapchain) : NULL;
     if (swapchain)
-        ps_swapchain_forget(swapchain);
+        close_track(swapchain);
     record->vk.DestroySwapchainKHR(device, handle, allocator);
-    ps_copier_destroy(copier);
+    if (swapchain)
+        free_record(swapchain);
 }

@@ -3,6 +3,7 @@
 #include "base/say.h"
 #include "hud/panel.h"
 #include "runtime/actions.h"
+#include "stalls/monitoring.h"
 #include "system/live.h"
 
 #include <stdlib.h>
@@ -95,7 +96,7 @@ static struct ps_hud_facts gather_locked(struct ps_hud *hud, const struct ps_str
     const struct ps_live_verdict *verdict = &hud->verdict;
     enum ps_hud_size size = ps_choice(settings, PS_SETTING_HUD);
     if (size == PS_HUD_FULL && present_ns >= hud->next_verdict_ns) {
-        hud->verdict = ps_live_verdict(&hud->live, hud->device->monitor);
+        hud->verdict = ps_live_verdict(&hud->live, ps_monitor_of(hud->device));
         hud->next_verdict_ns = present_ns + VERDICT_PERIOD_NS;
     }
     return (struct ps_hud_facts){
@@ -152,7 +153,7 @@ struct ps_hud *ps_hud_create(struct ps_track *track, const struct ps_device *dev
     hud->subscriber.ops = &ops;
     hud->runtime = device->runtime;
     hud->device = device;
-    hud->live.is_translated = ps_engine_translates(device->instance->engine);
+    hud->live.is_translated = device->quirks.engine_translates;
     hud->image = *image;
     hud->panel = ps_panel_for(image->extent);
     pthread_mutex_init(&hud->lock, NULL);

@@ -9,19 +9,6 @@
 
 static const char refused[] = "the driver refused what the copies need";
 
-// clang-format off
-#define COPY_CALLS(X) \
-    X(CreateBuffer) X(DestroyBuffer) X(GetBufferMemoryRequirements) X(AllocateMemory) \
-    X(FreeMemory) X(BindBufferMemory) X(MapMemory) X(CreateSemaphore) X(DestroySemaphore) \
-    X(CreateFence) X(DestroyFence) X(ResetFences) X(GetFenceStatus) X(ResetCommandPool) \
-    X(CmdPipelineBarrier) X(CmdCopyImageToBuffer) X(CmdCopyBufferToImage)
-// clang-format on
-
-/* Looked up with the first buffer, so that an app without copies does not pay for it. */
-struct copy_calls {
-    COPY_CALLS(PS_DECLARE_CALL)
-};
-
 /* Its commands are recorded again only when the copies change. */
 struct batch {
     VkCommandPool pool;
@@ -35,7 +22,6 @@ struct batch {
 struct ps_copier {
     struct ps_device *device;
     VkSwapchainKHR swapchain;
-    struct copy_calls vk;
     struct ps_image_buffer *buffers;
 
     uint32_t image_count, batch_count;
@@ -55,13 +41,9 @@ struct ps_copier *ps_copier_create(struct ps_device *device, VkSwapchainKHR swap
     return copier;
 }
 
-static void prepare(struct ps_copier *copier)
+static void find_images(struct ps_copier *copier)
 {
-    PFN_vkGetDeviceProcAddr next = copier->device->vk.GetDeviceProcAddr;
     VkDevice handle = copier->device->handle;
-    struct copy_calls *calls = &copier->vk;
-    COPY_CALLS(PS_LOAD_CALL)
-
     uint32_t count = PS_MOST_IMAGES;
     if (copier->device->vk.GetSwapchainImagesKHR(handle, copier->swapchain, &count,
                                                  copier->images) >= 0)
@@ -83,7 +65,7 @@ static VkDeviceMemory allocate(const struct ps_copier *copier, const VkMemoryReq
         const VkMemoryAllocateInfo info = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, NULL,
                                            needs->size, type};
         VkDeviceMemory memory;
-        return copier->vk.AllocateMemory(device->handle, &info, NULL, &memory) == VK_SUCCESS
+        return copier->device->vk.AllocateMemory(device->handle, &info, NULL, &memory) == VK_SUCCESS
                    ? memory
                    : VK_NULL_HANDLE;
     }
@@ -92,8 +74,8 @@ static VkDeviceMemory allocate(const struct ps_copier *copier, const VkMemoryReq
 
 static void destroy_buffer(const struct ps_copier *copier, struct ps_image_buffer *buffer)
 {
-    copier->vk.DestroyBuffer(copier->device->handle, buffer->handle, NULL);
-    copier->vk.FreeMemory(copier->device->handle, buffer->memory, NULL);
+    copier->device->vk.DestroyBuffer(copier->device->handle, buffer->handle, NULL);
+    copier->device->vk.FreeMemory(copier->device->handle, buffer->memory, NULL);
     free(buffer);
 }
 
@@ -101,14 +83,14 @@ const struct ps_image_buffer *ps_copier_add_buffer(struct ps_copier *copier, siz
                                                    enum ps_copy_direction direction)
 {
     VkDevice device = copier->device->handle;
-    const struct copy_calls *vk = &copier->vk;
+    const struct ps_device_calls *vk = &copier->device->vk;
     bool is_read = direction == PS_FROM_IMAGE;
     const VkBufferCreateInfo info = {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
                                      .size = size,
                                      .usage = is_read ? VK_BUFFER_USAGE_TRANSFER_DST_BIT
                                                       : VK_BUFFER_USAGE_TRANSFER_SRC_BIT};
-    if (!vk->CreateBuffer)
-        prepare(copier);
+    if (!copier->image_count)
+        find_images(copier);
     struct ps_image_buffer *buffer = calloc(1, sizeof(*buffer));
     if (!buffer || vk->CreateBuffer(device, &info, NULL, &buffer->handle) != VK_SUCCESS) {
         free(buffer);
@@ -139,7 +121,7 @@ void ps_copier_poll(struct ps_copier *copier)
         struct batch *batch = &copier->batches[i];
         if (!batch->is_pending)
             continue;
-        VkResult result = copier->vk.GetFenceStatus(copier->device->handle, batch->fence);
+        VkResult result = copier->device->vk.GetFenceStatus(copier->device->handle, batch->fence);
         batch->is_pending = result != VK_SUCCESS && result != VK_ERROR_DEVICE_LOST;
     }
 }
@@ -158,7 +140,7 @@ bool ps_copier_is_using(const struct ps_copier *copier, const struct ps_image_bu
 static void finish_batch(const struct ps_copier *copier, struct batch *batch)
 {
     copier->device->vk.DestroyCommandPool(copier->device->handle, batch->pool, NULL);
-    copier->vk.DestroyFence(copier->device->handle, batch->fence, NULL);
+    copier->device->vk.DestroyFence(copier->device->handle, batch->fence, NULL);
     *batch = (struct batch){0};
 }
 
@@ -179,7 +161,7 @@ static bool init_batch(const struct ps_copier *copier, struct batch *batch, uint
     if (device->vk.AllocateCommandBuffers(device->handle, &commands, &batch->commands) ==
             VK_SUCCESS &&
         device->set_loader_data(device->handle, batch->commands) == VK_SUCCESS &&
-        copier->vk.CreateFence(device->handle, &fence, NULL, &created) == VK_SUCCESS) {
+        copier->device->vk.CreateFence(device->handle, &fence, NULL, &created) == VK_SUCCESS) {
         batch->fence = created;
         return true;
     }
@@ -218,7 +200,7 @@ static void change_layout(const struct ps_copier *copier, VkCommandBuffer comman
     barrier->dstAccessMask = access;
     bool is_first = barrier->oldLayout == VK_IMAGE_LAYOUT_PRESENT_SRC_KHR;
     bool is_last = layout == VK_IMAGE_LAYOUT_PRESENT_SRC_KHR;
-    copier->vk.CmdPipelineBarrier(
+    copier->device->vk.CmdPipelineBarrier(
         commands, is_first ? VK_PIPELINE_STAGE_ALL_COMMANDS_BIT : VK_PIPELINE_STAGE_TRANSFER_BIT,
         is_last ? VK_PIPELINE_STAGE_ALL_COMMANDS_BIT : VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 0, NULL,
         0, NULL, 1, barrier);
@@ -246,7 +228,7 @@ static bool record(const struct ps_copier *copier, const struct batch *batch)
                                     .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
                                     .image = copier->images[batch->image],
                                     .subresourceRange = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1}};
-    if (copier->vk.ResetCommandPool(device->handle, batch->pool, 0) != VK_SUCCESS ||
+    if (copier->device->vk.ResetCommandPool(device->handle, batch->pool, 0) != VK_SUCCESS ||
         device->vk.BeginCommandBuffer(commands, &begin) != VK_SUCCESS)
         return false;
 
@@ -256,17 +238,18 @@ static bool record(const struct ps_copier *copier, const struct batch *batch)
                                          VK_ACCESS_TRANSFER_WRITE_BIT, VK_ACCESS_HOST_READ_BIT};
         change_layout(copier, commands, &barrier, VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL,
                       VK_ACCESS_TRANSFER_READ_BIT);
-        copier->vk.CmdCopyImageToBuffer(commands, barrier.image, barrier.newLayout,
-                                        read->buffer->handle, 1, &region);
-        copier->vk.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_TRANSFER_BIT,
-                                      VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &to_host, 0, NULL, 0, NULL);
+        copier->device->vk.CmdCopyImageToBuffer(commands, barrier.image, barrier.newLayout,
+                                                read->buffer->handle, 1, &region);
+        copier->device->vk.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_TRANSFER_BIT,
+                                              VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &to_host, 0, NULL,
+                                              0, NULL);
     }
     if (write->buffer) {
         const VkBufferImageCopy region = region_of(&write->area);
         change_layout(copier, commands, &barrier, VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL,
                       VK_ACCESS_TRANSFER_WRITE_BIT);
-        copier->vk.CmdCopyBufferToImage(commands, write->buffer->handle, barrier.image,
-                                        barrier.newLayout, 1, &region);
+        copier->device->vk.CmdCopyBufferToImage(commands, write->buffer->handle, barrier.image,
+                                                barrier.newLayout, 1, &region);
     }
     change_layout(copier, commands, &barrier, VK_IMAGE_LAYOUT_PRESENT_SRC_KHR, 0);
     return device->vk.EndCommandBuffer(commands) == VK_SUCCESS;
@@ -282,15 +265,15 @@ static bool load_batch(const struct ps_copier *copier, struct batch *batch, uint
         batch->is_recorded = record(copier, batch);
     }
     return batch->is_recorded &&
-           copier->vk.ResetFences(copier->device->handle, 1, &batch->fence) == VK_SUCCESS;
+           copier->device->vk.ResetFences(copier->device->handle, 1, &batch->fence) == VK_SUCCESS;
 }
 
 static bool provide_semaphore(struct ps_copier *copier, uint32_t image)
 {
     const VkSemaphoreCreateInfo info = {.sType = VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO};
     VkSemaphore created;
-    if (!copier->copied[image] &&
-        copier->vk.CreateSemaphore(copier->device->handle, &info, NULL, &created) == VK_SUCCESS)
+    if (!copier->copied[image] && copier->device->vk.CreateSemaphore(copier->device->handle, &info,
+                                                                     NULL, &created) == VK_SUCCESS)
         copier->copied[image] = created;
     return copier->copied[image] != VK_NULL_HANDLE;
 }
@@ -384,7 +367,7 @@ void ps_copier_destroy(struct ps_copier *copier)
     for (uint32_t i = 0; i < copier->batch_count; i++)
         finish_batch(copier, &copier->batches[i]);
     for (uint32_t i = 0; i < copier->image_count; i++)
-        copier->vk.DestroySemaphore(copier->device->handle, copier->copied[i], NULL);
+        copier->device->vk.DestroySemaphore(copier->device->handle, copier->copied[i], NULL);
     for (struct ps_image_buffer *buffer = copier->buffers, *next; buffer; buffer = next) {
         next = buffer->next;
         destroy_buffer(copier, buffer);

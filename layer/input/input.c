@@ -1,7 +1,6 @@
-#include "input/input.h"
-
-#include "base/hot.h"
+/* A swapchain's part in listening: it keeps a listener going, and fills in each frame's `input`. */
 #include "base/say.h"
+#include "driver/present.h"
 #include "input/listener.h"
 
 #include <presentscope/keys.h>
@@ -75,38 +74,50 @@ static void explain(struct ps_swapchain *swapchain, const char *reason)
     }
 }
 
-void ps_input_attach(struct ps_swapchain *swapchain)
+static void *attach(struct ps_device *device)
 {
-    const struct ps_swapchain_setup *setup = &swapchain->setup;
-    if (!ps_choice(setup->settings, PS_SETTING_INPUT) &&
-        !ps_choice(setup->settings, PS_SETTING_HOTKEYS))
-        return;
+    const struct ps_settings *settings = ps_settings_of(device->runtime);
+    bool listens = ps_choice(settings, PS_SETTING_INPUT) || ps_choice(settings, PS_SETTING_HOTKEYS);
+    return listens ? device->runtime : NULL;
+}
 
+/* The swapchain's state is its listener. */
+static void *attach_swapchain(void *runtime, struct ps_swapchain *swapchain,
+                              const VkSwapchainCreateInfoKHR *app_info)
+{
+    (void)app_info;
     const char *reason = "there was no memory for it";
     struct tier *tier = malloc(sizeof(*tier));
-    swapchain->listener =
-        tier ? ps_listener_join(setup->device->runtime, setup->surface, &reason) : NULL;
-    if (!swapchain->listener) {
+    struct ps_listener *listener =
+        tier ? ps_listener_join(runtime, swapchain->setup.surface, &reason) : NULL;
+    if (!listener) {
         free(tier);
         explain(swapchain, reason);
-        return;
+        return NULL;
     }
     *tier = (struct tier){.annotator = {.annotate = annotate, .release = release},
-                          .listener = swapchain->listener};
-    if (ps_listener_journal(tier->listener))
-        tier->reader = ps_journal_open(ps_listener_journal(tier->listener));
+                          .listener = listener};
+    if (ps_listener_journal(listener))
+        tier->reader = ps_journal_open(ps_listener_journal(listener));
     ps_add_annotator(&swapchain->track->annotators, &tier->annotator);
+    return listener;
 }
 
-PS_ASIDE void ps_input_collect(struct ps_swapchain *swapchain)
+static void before_present(void *listener, struct ps_present *present)
 {
-    const char *fault = ps_listener_collect(swapchain->listener);
+    const char *fault = ps_listener_collect(listener);
     if (fault)
-        explain(swapchain, fault);
+        explain(present->swapchain, fault);
 }
 
-void ps_input_detach(struct ps_swapchain *swapchain)
+static void detach_swapchain(void *listener)
 {
-    if (swapchain->listener)
-        ps_listener_leave(swapchain->listener);
+    ps_listener_leave(listener);
 }
+
+const struct ps_feature ps_input_feature = {
+    .attach = attach,
+    .attach_swapchain = attach_swapchain,
+    .detach_swapchain = detach_swapchain,
+    .before_present = before_present,
+};

@@ -1,21 +1,37 @@
-#include "input/marker_calls.h"
-
+/*
+ * The calls through which an app gives latency markers: those of VK_NV_low_latency2 and
+ * VK_AMD_anti_lag, which we note and pass on, and those of presentscope/markers.h. Any thread.
+ */
 #include "base/say.h"
+#include "driver/present.h"
 #include "input/markers.h"
 #include "runtime/actions.h"
 
 #include <presentscope/markers.h>
 
 #include <stdlib.h>
-#include <string.h>
 
 /* Where the frame of an anti-lag call without a frame index is kept. */
 #define UNNUMBERED UINT64_MAX
 
-/* In a fork's child, the lock may be held for ever. */
-static struct ps_markers *markers_of(const struct ps_device *device)
+struct marker_calls {
+    atomic_bool is_used; /* until then, presents need not look for markers */
+    struct ps_markers *markers;
+    struct ps_device_calls next;
+};
+
+extern const struct ps_feature ps_markers_feature;
+
+static struct marker_calls *calls_of(VkDevice device)
 {
-    return device->runtime->is_inherited ? NULL : device->markers;
+    return ps_device_state(ps_device_of(device), &ps_markers_feature);
+}
+
+/* NULL in a fork's child, where the lock may be held for ever. */
+static struct ps_markers *markers_of(VkDevice device)
+{
+    atomic_store(&calls_of(device)->is_used, true);
+    return ps_device_of(device)->runtime->is_inherited ? NULL : calls_of(device)->markers;
 }
 
 static void note_low_latency(struct ps_markers *markers, struct ps_frame_key key,
@@ -43,20 +59,19 @@ static void note_low_latency(struct ps_markers *markers, struct ps_frame_key key
 static void VKAPI_CALL set_latency_marker(VkDevice handle, VkSwapchainKHR swapchain,
                                           const VkSetLatencyMarkerInfoNV *info)
 {
-    const struct ps_device *device = ps_device_of(handle);
+    struct ps_markers *markers = markers_of(handle);
     struct ps_frame_key key = {PS_FROM_LOW_LATENCY, (uint64_t)swapchain, info->presentID};
-    if (markers_of(device))
-        note_low_latency(markers_of(device), key, info->marker);
-    device->vk.SetLatencyMarkerNV(handle, swapchain, info);
+    if (markers)
+        note_low_latency(markers, key, info->marker);
+    calls_of(handle)->next.SetLatencyMarkerNV(handle, swapchain, info);
 }
 
 static void VKAPI_CALL update_anti_lag(VkDevice handle, const VkAntiLagDataAMD *data)
 {
-    const struct ps_device *device = ps_device_of(handle);
     /* This is where the driver delays the frame, so input is read after it. */
-    device->vk.AntiLagUpdateAMD(handle, data);
+    calls_of(handle)->next.AntiLagUpdateAMD(handle, data);
 
-    struct ps_markers *markers = markers_of(device);
+    struct ps_markers *markers = markers_of(handle);
     const VkAntiLagPresentationInfoAMD *info = data ? data->pPresentationInfo : NULL;
     struct ps_frame_key key = {PS_FROM_ANTI_LAG, 0, info ? info->frameIndex : UNNUMBERED};
     if (markers && (!info || info->stage == VK_ANTI_LAG_STAGE_INPUT_AMD))
@@ -74,7 +89,7 @@ static void VKAPI_CALL set_own_marker(VkDevice handle, uint32_t kind, uint64_t f
         [PRESENTSCOPE_SUBMIT_END] = PS_MARKER_SUBMIT_END,
         [PRESENTSCOPE_INPUT_SAMPLE] = PS_MARKER_INPUT_SAMPLE,
     };
-    struct ps_markers *markers = markers_of(ps_device_of(handle));
+    struct ps_markers *markers = markers_of(handle);
     struct ps_frame_key key = {PS_FROM_HEADER, 0, frame};
     if (markers && kind < PS_COUNT(timed))
         ps_markers_set(markers, key, timed[kind], ps_now());
@@ -87,31 +102,53 @@ static void VKAPI_CALL set_own_mark(VkDevice handle, const char *text)
     ps_mark(ps_device_of(handle)->runtime, text);
 }
 
-static bool has_markers(struct ps_device *device)
+static void *attach(struct ps_device *device)
 {
-    if (device->markers)
-        return true;
-    struct ps_markers *created = ps_markers_create(), *none = NULL;
-    if (!created)
-        ps_warn_out_of_memory();
-    else if (!atomic_compare_exchange_strong(&device->markers, &none, created))
-        free(created);
-    return device->markers != NULL;
-}
-
-PFN_vkVoidFunction ps_marker_hook(struct ps_device *device, const char *name)
-{
-    if (!device->runtime)
+    struct marker_calls *calls = ps_new_state(sizeof(*calls));
+    if (!calls)
         return NULL;
-    if (strcmp(name, PRESENTSCOPE_MARK_FUNCTION) == 0)
-        return (PFN_vkVoidFunction)set_own_mark;
-
-    PFN_vkVoidFunction hook = NULL;
-    if (strcmp(name, PRESENTSCOPE_MARKER_FUNCTION) == 0)
-        hook = (PFN_vkVoidFunction)set_own_marker;
-    else if (device->vk.SetLatencyMarkerNV && strcmp(name, "vkSetLatencyMarkerNV") == 0)
-        hook = (PFN_vkVoidFunction)set_latency_marker;
-    else if (device->vk.AntiLagUpdateAMD && strcmp(name, "vkAntiLagUpdateAMD") == 0)
-        hook = (PFN_vkVoidFunction)update_anti_lag;
-    return hook && has_markers(device) ? hook : NULL;
+    calls->markers = ps_markers_create();
+    if (!calls->markers) {
+        ps_warn_out_of_memory();
+        free(calls);
+        return NULL;
+    }
+    calls->next = device->hooked;
+    PS_HOOK(device, SetLatencyMarkerNV, set_latency_marker);
+    PS_HOOK(device, AntiLagUpdateAMD, update_anti_lag);
+    device->hooked.SetMarkerPRESENTSCOPE = set_own_marker;
+    device->hooked.MarkPRESENTSCOPE = set_own_mark;
+    return calls;
 }
+
+static void free_device(void *state)
+{
+    free(((struct marker_calls *)state)->markers);
+    free(state);
+}
+
+static void *attach_swapchain(void *state, struct ps_swapchain *swapchain,
+                              const VkSwapchainCreateInfoKHR *app_info)
+{
+    (void)swapchain, (void)app_info;
+    return ((struct marker_calls *)state)->markers;
+}
+
+static bool begin_call(void *state, struct ps_present_call *call)
+{
+    (void)call;
+    return atomic_load(&((struct marker_calls *)state)->is_used);
+}
+
+static void before_present(void *markers, struct ps_present *present)
+{
+    ps_markers_take(markers, (uint64_t)present->swapchain->handle, &present->frame);
+}
+
+const struct ps_feature ps_markers_feature = {
+    .attach = attach,
+    .free_device = free_device,
+    .attach_swapchain = attach_swapchain,
+    .begin_call = begin_call,
+    .before_present = before_present,
+};

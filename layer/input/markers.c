@@ -1,7 +1,5 @@
 #include "input/markers.h"
 
-#include "base/hot.h"
-
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -98,8 +96,7 @@ static struct marked_frame *take_announced(struct table *table, uint64_t swapcha
     return newest;
 }
 
-PS_ASIDE void ps_markers_take(struct ps_markers *markers, uint64_t swapchain,
-                              struct ps_frame *frame)
+void ps_markers_take(struct ps_markers *markers, uint64_t swapchain, struct ps_frame *frame)
 {
     bool is_filled = false;
     pthread_mutex_lock(&markers->lock);

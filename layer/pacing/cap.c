@@ -5,8 +5,6 @@
 #include "pacing/method.h"
 #include "sources/source.h"
 
-#include <presentscope/samples.h>
-
 #include <stdlib.h>
 
 /* Mesa's first estimates of the refresh can be a percent off. */
@@ -108,7 +106,7 @@ static const char *reason_to_sleep(const struct ps_present *present)
 {
     if (is_auto(present))
         return "PRESENTSCOPE_FPS=auto keeps frames from queueing";
-    return ps_engine_translates(present->swapchain->setup.device->instance->engine)
+    return present->swapchain->setup.device->quirks.engine_translates
                ? "under DXVK and vkd3d, frames would queue up behind target times"
                : NULL;
 }

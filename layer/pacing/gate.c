@@ -1,68 +1,86 @@
 #include "pacing/gate.h"
 
-#include "base/say.h"
-
-#include <presentscope/samples.h>
-
 #include <stdlib.h>
-#include <string.h>
 
-struct ps_gate *ps_gate_create(const struct ps_instance *instance)
+/* What a queue signalled last, and a deadline that is for its next signal. */
+struct queue {
+    struct ps_point signalled;
+    int64_t deadline_ns;
+};
+
+static struct queue *queue_of(struct ps_device *device, VkQueue handle)
 {
-    if (!ps_engine_translates(instance->engine))
-        return NULL;
-    struct ps_gate *gate = calloc(1, sizeof(*gate));
-    if (gate)
-        gate->signals_after_present = strcmp(instance->engine, "vkd3d") == 0;
-    else
-        ps_warn_out_of_memory();
-    return gate;
+    return ps_queue_state(device, ps_queue_of(device, handle), &ps_gate_feature);
 }
 
-static void add_deadline(struct ps_gate *gate, struct ps_queue *queue)
+static void add_deadline(struct ps_gate *gate, struct queue *queue)
 {
-    if (queue->timeline_value)
-        ps_deadlines_add(&gate->deadlines,
-                         (struct ps_point){(uint64_t)queue->timeline, queue->timeline_value},
-                         queue->deadline_ns);
+    if (queue->signalled.value)
+        ps_deadlines_add(&gate->deadlines, queue->signalled, queue->deadline_ns);
     queue->deadline_ns = 0;
 }
 
-void ps_gate_submit(struct ps_device *device, VkQueue handle, uint32_t count,
-                    const VkSubmitInfo2 *batches)
+static VkResult VKAPI_CALL gated_QueueSubmit2(VkQueue handle, uint32_t count,
+                                              const VkSubmitInfo2 *batches, VkFence fence)
 {
-    struct ps_queue *queue = ps_queue_of(device, handle);
-    if (!queue || count == 0 || batches[count - 1].signalSemaphoreInfoCount == 0)
-        return;
-    /* Both put the timeline last, and give a binary semaphore the value 0. */
-    const VkSubmitInfo2 *batch = &batches[count - 1];
-    const VkSemaphoreSubmitInfo *last =
-        &batch->pSignalSemaphoreInfos[batch->signalSemaphoreInfoCount - 1];
-    queue->timeline = last->semaphore;
-    queue->timeline_value = last->value;
-    if (queue->deadline_ns)
-        add_deadline(device->gate, queue);
+    struct ps_device *device = ps_device_of(handle);
+    struct ps_gate *gate = ps_device_state(device, &ps_gate_feature);
+    struct queue *queue = queue_of(device, handle);
+    if (queue && count && batches[count - 1].signalSemaphoreInfoCount) {
+        /* Both put the timeline last, and give a binary semaphore the value 0. */
+        const VkSubmitInfo2 *batch = &batches[count - 1];
+        const VkSemaphoreSubmitInfo *last =
+            &batch->pSignalSemaphoreInfos[batch->signalSemaphoreInfoCount - 1];
+        queue->signalled = (struct ps_point){(uint64_t)last->semaphore, last->value};
+        if (queue->deadline_ns)
+            add_deadline(gate, queue);
+    }
+    return gate->next.QueueSubmit2(handle, count, batches, fence);
 }
 
-void ps_gate_present(struct ps_device *device, VkQueue handle, int64_t deadline_ns)
+void ps_gate_present(struct ps_gate *gate, struct ps_device *device, VkQueue handle,
+                     int64_t deadline_ns)
 {
-    struct ps_queue *queue = ps_queue_of(device, handle);
+    struct queue *queue = queue_of(device, handle);
     if (!queue)
         return;
-    atomic_store(&device->gate->presenter, pthread_self());
+    atomic_store(&gate->presenter, pthread_self());
     queue->deadline_ns = deadline_ns;
-    if (!device->gate->signals_after_present)
-        add_deadline(device->gate, queue);
+    if (!device->quirks.engine_signals_after_present)
+        add_deadline(gate, queue);
 }
 
-void ps_gate_hold(struct ps_gate *gate, const VkSemaphoreWaitInfo *info, int64_t begin_ns,
-                  uint64_t timeout_ns)
+static VkResult VKAPI_CALL gated_WaitSemaphores(VkDevice device, const VkSemaphoreWaitInfo *info,
+                                                uint64_t timeout)
 {
-    if (info->flags & VK_SEMAPHORE_WAIT_ANY_BIT ||
+    struct ps_gate *gate = ps_device_state(ps_device_of(device), &ps_gate_feature);
+    int64_t begin_ns = ps_now();
+    VkResult result = gate->next.WaitSemaphores(device, info, timeout);
+    if (result != VK_SUCCESS || info->flags & VK_SEMAPHORE_WAIT_ANY_BIT ||
         pthread_equal(atomic_load(&gate->presenter), pthread_self()))
-        return;
+        return result;
     for (uint32_t i = 0; i < info->semaphoreCount; i++)
         ps_deadlines_hold(&gate->deadlines,
                           (struct ps_point){(uint64_t)info->pSemaphores[i], info->pValues[i]},
-                          begin_ns, timeout_ns);
+                          begin_ns, timeout);
+    return result;
 }
+
+static void *attach(struct ps_device *device)
+{
+    bool is_needed =
+        device->quirks.engine_translates && ps_may_cap(ps_settings_of(device->runtime));
+    struct ps_gate *gate = is_needed ? ps_new_state(sizeof(*gate)) : NULL;
+    if (gate) {
+        gate->next = device->hooked;
+        PS_HOOK(device, QueueSubmit2, gated_QueueSubmit2);
+        PS_HOOK(device, WaitSemaphores, gated_WaitSemaphores);
+    }
+    return gate;
+}
+
+const struct ps_feature ps_gate_feature = {
+    .attach = attach,
+    .free_device = free,
+    .queue_size = sizeof(struct queue),
+};

@@ -18,21 +18,14 @@
 struct ps_gate {
     struct ps_deadlines deadlines;
     _Atomic pthread_t presenter; /* whose own waits are not held */
-    bool signals_after_present;
+    struct ps_device_calls next;
 };
 
-/* Returns NULL for an app that uses neither, and when out of memory. Release it with free(). */
-struct ps_gate *ps_gate_create(const struct ps_instance *instance);
-
-/* Before the driver's vkQueueSubmit2. */
-void ps_gate_submit(struct ps_device *device, VkQueue handle, uint32_t count,
-                    const VkSubmitInfo2 *batches);
+/* It attaches only under those two, and its state is a struct ps_gate. */
+extern const struct ps_feature ps_gate_feature;
 
 /* Before the driver's present, whose frame has this deadline. */
-void ps_gate_present(struct ps_device *device, VkQueue handle, int64_t deadline_ns);
-
-/* After a vkWaitSemaphores that has succeeded. Any thread. */
-void ps_gate_hold(struct ps_gate *gate, const VkSemaphoreWaitInfo *info, int64_t begin_ns,
-                  uint64_t timeout_ns);
+void ps_gate_present(struct ps_gate *gate, struct ps_device *device, VkQueue handle,
+                     int64_t deadline_ns);
 
 #endif

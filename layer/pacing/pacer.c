@@ -1,54 +1,90 @@
-#include "pacing/pacer.h"
-
-#include "base/hot.h"
+/*
+ * Holds the app for a swapchain's cap and queue limit, and accounts for that time. A pacer belongs
+ * to the presenting thread, except `present_waits`, which the app's waiting threads share.
+ */
 #include "base/thread.h"
 #include "driver/words.h"
+#include "pacing/cap.h"
 #include "pacing/gate.h"
+#include "pacing/limiter.h"
+
+#include <stdlib.h>
 
 #define LONGEST_QUEUE_WAIT_NS (250 * PS_MS)
 /* How many periods an app that is held in its waits may lead before its presents are held. */
 #define WAITING_APP_LEAD 4
 
-void ps_pacer_init(struct ps_swapchain *swapchain)
+/* A device's state. */
+struct pacing {
+    atomic_bool has_paced;
+    struct ps_device_calls next;
+};
+
+/* A swapchain's. */
+struct pacer {
+    struct ps_swapchain *swapchain;
+    struct ps_gate *gate; /* NULL unless a translation layer may be capped */
+    bool is_paced;        /* it has to see the next present, whatever the settings are by then */
+    struct ps_cap cap;
+    struct ps_limiter limiter;
+    struct ps_deadlines present_waits;
+    int64_t held_ns, late_held_ns;
+};
+
+extern const struct ps_feature ps_pacing_feature;
+
+static bool paces(const struct ps_settings *settings)
 {
-    struct ps_cap *cap = &swapchain->pacer->cap;
-    if (ps_may_cap(swapchain->setup.settings))
-        cap->feedback = ps_feedback_create();
-    if (cap->feedback)
-        ps_subscribe(&swapchain->track->subscribers, &cap->feedback->subscriber);
+    return settings->value[PS_SETTING_FPS] > 0 || ps_limits_queue(settings);
 }
 
-static void limit_queue(struct ps_swapchain *swapchain, const struct ps_settings *settings)
+static struct pacer *pacer_of(const struct ps_swapchain *swapchain)
 {
-    struct ps_pacer *pacer = swapchain->pacer;
-    ps_limiter_wait(&pacer->limiter, swapchain, ps_choice(settings, PS_SETTING_MAX_QUEUED),
+    return ps_swapchain_state(swapchain, &ps_pacing_feature);
+}
+
+static void limit_queue(struct pacer *pacer, const struct ps_settings *settings)
+{
+    ps_limiter_wait(&pacer->limiter, pacer->swapchain, ps_choice(settings, PS_SETTING_MAX_QUEUED),
                     LONGEST_QUEUE_WAIT_NS + 2 * pacer->cap.pacing.period_ns);
 }
 
-PS_ASIDE int64_t ps_pacer_admit(struct ps_device *device, const VkPresentInfoKHR *info,
-                                const struct ps_settings *settings, int64_t begin_ns)
+/* Makes the waits that were put off. */
+static void admit(struct ps_present_call *call)
 {
-    for (uint32_t i = 0; i < info->swapchainCount; i++) {
-        struct ps_swapchain *swapchain = ps_swapchain_of(device, info->pSwapchains[i]);
-        if (!swapchain || !swapchain->pacer->limiter.owes_wait)
+    for (uint32_t i = 0; i < call->info.swapchainCount; i++) {
+        struct pacer *pacer = pacer_of(call->presents[i].swapchain);
+        if (!pacer || !pacer->limiter.owes_wait)
             continue;
-        limit_queue(swapchain, settings);
+        limit_queue(pacer, call->settings);
         int64_t now_ns = ps_now();
-        swapchain->pacer->late_held_ns += now_ns - begin_ns;
-        begin_ns = now_ns;
+        pacer->late_held_ns += now_ns - call->begin_ns;
+        call->begin_ns = now_ns;
     }
-    return begin_ns;
 }
 
-static bool is_held_in(const struct ps_pacer *pacer, struct ps_deadlines *waits, int64_t now_ns)
+static bool begin_call(void *state, struct ps_present_call *call)
+{
+    struct pacing *pacing = state;
+    if (!paces(call->settings))
+        return atomic_load(&pacing->has_paced);
+    if (!atomic_load(&pacing->has_paced))
+        atomic_store(&pacing->has_paced, true);
+    /* Pacing steers by what the display reports. */
+    call->wants_tickets = true;
+    if (ps_limits_queue(call->settings))
+        admit(call);
+    return true;
+}
+
+static bool is_held_in(const struct pacer *pacer, struct ps_deadlines *waits, int64_t now_ns)
 {
     return ps_is_habit(&pacer->cap, atomic_load(&waits->waited_ns), now_ns);
 }
 
-static void share_deadline(const struct ps_present *present)
+static void share_deadline(struct pacer *pacer, const struct ps_present *present)
 {
     struct ps_swapchain *swapchain = present->swapchain;
-    struct ps_pacer *pacer = swapchain->pacer;
     const struct ps_frame *frame = &present->frame;
     ps_deadlines_add(&pacer->present_waits,
                      (struct ps_point){(uint64_t)swapchain->handle, frame->app_id},
@@ -57,11 +93,11 @@ static void share_deadline(const struct ps_present *present)
     bool waits_for_present =
         is_held_in(pacer, &pacer->present_waits, frame->present.begin_ns) &&
         (swapchain->setup.mode_is_ours || ps_mode_takes_targets(swapchain->mode));
-    if (swapchain->setup.device->gate && !waits_for_present)
-        ps_gate_present(swapchain->setup.device, present->queue, frame->target_ns);
+    if (pacer->gate && !waits_for_present)
+        ps_gate_present(pacer->gate, swapchain->setup.device, present->queue, frame->target_ns);
 }
 
-static void sleep_late(struct ps_pacer *pacer, struct ps_frame *frame)
+static void sleep_late(struct pacer *pacer, struct ps_frame *frame)
 {
     if (frame->target_ns <= frame->present.begin_ns)
         return;
@@ -71,10 +107,9 @@ static void sleep_late(struct ps_pacer *pacer, struct ps_frame *frame)
     frame->present.begin_ns = now_ns;
 }
 
-static void count_holds(struct ps_swapchain *swapchain, struct ps_frame *frame)
+static void count_holds(struct pacer *pacer, struct ps_frame *frame)
 {
-    struct ps_pacer *pacer = swapchain->pacer;
-    struct ps_gate *gate = swapchain->setup.device->gate;
+    struct ps_gate *gate = pacer->gate;
     frame->held_ns = pacer->held_ns + pacer->late_held_ns;
     frame->late_held_ns = pacer->late_held_ns;
     frame->wait_held_ns = ps_max(atomic_exchange(&pacer->present_waits.held_ns, 0),
@@ -82,41 +117,43 @@ static void count_holds(struct ps_swapchain *swapchain, struct ps_frame *frame)
     pacer->held_ns = pacer->late_held_ns = 0;
 }
 
-PS_ASIDE void ps_pacer_plan(struct ps_present *present)
+/* Gives the frame its target, and the time that we held the app. A late sleep moves its beginning.
+ */
+static void before_present(void *state, struct ps_present *present)
 {
-    struct ps_swapchain *swapchain = present->swapchain;
-    struct ps_pacer *pacer = swapchain->pacer;
-    swapchain->is_paced = ps_paces(present->settings);
+    struct pacer *pacer = state;
+    if (!pacer->is_paced && !paces(present->settings))
+        return;
+    pacer->is_paced = paces(present->settings);
     if (!ps_limits_queue(present->settings)) {
         pacer->limiter = (struct ps_limiter){0};
-        ps_swapchain_no_effect(swapchain, PS_SETTING_MAX_QUEUED, NULL);
+        ps_swapchain_no_effect(pacer->swapchain, PS_SETTING_MAX_QUEUED, NULL);
     }
 
     ps_cap_plan(&pacer->cap, present);
     if (present->frame.target_kind == PS_TARGET_DEADLINE)
-        share_deadline(present);
+        share_deadline(pacer, present);
     else if (present->frame.target_kind == PS_TARGET_PRESENT)
         sleep_late(pacer, &present->frame);
-    count_holds(swapchain, &present->frame);
+    count_holds(pacer, &present->frame);
 }
 
 /* Returns whether it may have held the app. */
-static bool hold(const struct ps_present *present, bool ends_round)
+static bool hold(struct pacer *pacer, const struct ps_present *present, bool ends_round)
 {
-    struct ps_pacer *pacer = present->swapchain->pacer;
     const struct ps_frame *frame = &present->frame;
     bool is_limited = ps_limits_queue(present->settings);
     if (is_limited)
         ps_limiter_count(&pacer->limiter, present);
     if (is_limited && ends_round)
-        limit_queue(present->swapchain, present->settings);
+        limit_queue(pacer, present->settings);
     if (frame->target_kind != PS_TARGET_NONE && present->result < 0)
         ps_cap_take_back(&pacer->cap);
     if (frame->target_kind != PS_TARGET_DEADLINE || present->result < 0)
         return is_limited;
 
     /* Where a wait paces the app, holding its presenting thread would only make frames older. */
-    struct ps_gate *gate = present->swapchain->setup.device->gate;
+    struct ps_gate *gate = pacer->gate;
     bool app_waits = is_held_in(pacer, &pacer->present_waits, frame->present.end_ns) ||
                      (gate && is_held_in(pacer, &gate->deadlines, frame->present.end_ns));
     int64_t period_ns = pacer->cap.pacing.period_ns;
@@ -128,8 +165,18 @@ static bool hold(const struct ps_present *present, bool ends_round)
     return true;
 }
 
-PS_ASIDE void ps_pacer_hold(const struct ps_present *presents, uint32_t count)
+/* Holds the app just before it goes on to sample its input. */
+static void end_call(void *state, struct ps_present_call *call)
 {
+    (void)state;
+    const struct ps_present *presents = call->presents;
+    uint32_t count = call->info.swapchainCount;
+    /* A present whose target the driver has accepted leaves nothing to do. */
+    bool is_left_to_driver = count == 1 && presents->result >= 0 &&
+                             !ps_limits_queue(call->settings) && ps_has_driver_target(presents);
+    if (!paces(call->settings) || is_left_to_driver)
+        return;
+
     int64_t begin_ns = ps_now(), newest = 0;
     for (uint32_t i = 0; i < count; i++) {
         if (presents[i].swapchain)
@@ -137,12 +184,90 @@ PS_ASIDE void ps_pacer_hold(const struct ps_present *presents, uint32_t count)
     }
     bool ends_round = ps_limiter_ends_round((uint32_t)newest, begin_ns), was_held = false;
     for (uint32_t i = 0; i < count; i++) {
-        if (presents[i].swapchain)
-            was_held |= hold(&presents[i], ends_round);
+        struct pacer *pacer = pacer_of(presents[i].swapchain);
+        if (pacer)
+            was_held |= hold(pacer, &presents[i], ends_round);
     }
     int64_t held_ns = was_held ? ps_now() - begin_ns : 0;
     for (uint32_t i = 0; i < count; i++) {
-        if (presents[i].swapchain)
-            presents[i].swapchain->pacer->held_ns = held_ns;
+        struct pacer *pacer = pacer_of(presents[i].swapchain);
+        if (pacer)
+            pacer->held_ns = held_ns;
     }
 }
+
+static void after_wait(struct ps_device *device, VkSwapchainKHR handle, uint64_t id,
+                       int64_t begin_ns, uint64_t timeout_ns)
+{
+    struct pacer *pacer = pacer_of(ps_swapchain_of(device, handle));
+    if (pacer)
+        ps_deadlines_hold(&pacer->present_waits, (struct ps_point){(uint64_t)handle, id}, begin_ns,
+                          timeout_ns);
+}
+
+static VkResult VKAPI_CALL paced_WaitForPresentKHR(VkDevice handle, VkSwapchainKHR swapchain,
+                                                   uint64_t id, uint64_t timeout)
+{
+    struct ps_device *device = ps_device_of(handle);
+    const struct pacing *pacing = ps_device_state(device, &ps_pacing_feature);
+    int64_t begin_ns = ps_now();
+    VkResult result = pacing->next.WaitForPresentKHR(handle, swapchain, id, timeout);
+    if (result == VK_SUCCESS)
+        after_wait(device, swapchain, id, begin_ns, timeout);
+    return result;
+}
+
+static VkResult VKAPI_CALL paced_WaitForPresent2KHR(VkDevice handle, VkSwapchainKHR swapchain,
+                                                    const VkPresentWait2InfoKHR *info)
+{
+    struct ps_device *device = ps_device_of(handle);
+    const struct pacing *pacing = ps_device_state(device, &ps_pacing_feature);
+    int64_t begin_ns = ps_now();
+    VkResult result = pacing->next.WaitForPresent2KHR(handle, swapchain, info);
+    if (result == VK_SUCCESS)
+        after_wait(device, swapchain, info->presentId, begin_ns, info->timeout);
+    return result;
+}
+
+static void *attach(struct ps_device *device)
+{
+    const struct ps_settings *settings = ps_settings_of(device->runtime);
+    bool is_needed =
+        ps_may_cap(settings) || ps_may_limit(settings) || ps_choice(settings, PS_SETTING_PACING);
+    struct pacing *pacing = is_needed ? ps_new_state(sizeof(*pacing)) : NULL;
+    if (pacing && ps_may_cap(settings)) {
+        pacing->next = device->hooked;
+        PS_HOOK(device, WaitForPresentKHR, paced_WaitForPresentKHR);
+        PS_HOOK(device, WaitForPresent2KHR, paced_WaitForPresent2KHR);
+    }
+    return pacing;
+}
+
+static void *attach_swapchain(void *state, struct ps_swapchain *swapchain,
+                              const VkSwapchainCreateInfoKHR *app_info)
+{
+    (void)state, (void)app_info;
+    const struct ps_settings *settings = swapchain->setup.settings;
+    if (ps_choice(settings, PS_SETTING_PACING) && settings->value[PS_SETTING_FPS] == 0)
+        ps_swapchain_no_effect(swapchain, PS_SETTING_PACING, "no frame rate is set");
+    struct pacer *pacer = ps_new_state(sizeof(*pacer));
+    if (!pacer)
+        return NULL;
+    pacer->swapchain = swapchain;
+    pacer->gate = ps_device_state(swapchain->setup.device, &ps_gate_feature);
+    if (ps_may_cap(settings))
+        pacer->cap.feedback = ps_feedback_create();
+    if (pacer->cap.feedback)
+        ps_subscribe(&swapchain->track->subscribers, &pacer->cap.feedback->subscriber);
+    return pacer;
+}
+
+const struct ps_feature ps_pacing_feature = {
+    .attach = attach,
+    .free_device = free,
+    .attach_swapchain = attach_swapchain,
+    .free_swapchain = free,
+    .begin_call = begin_call,
+    .before_present = before_present,
+    .end_call = end_call,
+};

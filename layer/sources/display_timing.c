@@ -39,7 +39,7 @@ static const char *offer(const struct ps_swapchain_setup *setup, unsigned *stage
         return "it is not used beside VK_EXT_present_timing";
     if (device->can.display_timing || device->app.display_timing)
         return NULL;
-    return device->can.fault ? device->can.fault : "the driver lacks VK_GOOGLE_display_timing";
+    return device->added.fault ? device->added.fault : "the driver lacks VK_GOOGLE_display_timing";
 }
 
 static const char *create(struct ps_swapchain *swapchain, struct ps_source **source)

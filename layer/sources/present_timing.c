@@ -40,7 +40,7 @@ static const char *offer(const struct ps_swapchain_setup *setup, unsigned *stage
     if (setup->fault)
         return setup->fault;
     if (!setup->device->can.timing)
-        return setup->device->can.timing_fault;
+        return setup->device->added.timing_fault;
     if (!setup->offer.timing || !*stages)
         return "the surface does not support it";
     if (setup->device->app.display_timing &&

@@ -7,7 +7,6 @@
 #include "driver/words.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 struct x11 {
     struct ps_source base;
@@ -19,9 +18,8 @@ static bool will_have_waits(const struct ps_swapchain_setup *setup)
     unsigned stages;
     bool is_fifo =
         setup->mode == VK_PRESENT_MODE_FIFO_KHR || setup->mode == VK_PRESENT_MODE_FIFO_RELAXED_KHR;
-    /* Without vsync, vkd3d-proton enables present ids and then gives none. */
     bool omits_ids = !is_fifo && (setup->device->app.id1 || setup->device->app.id2) &&
-                     strcmp(setup->device->instance->engine, "vkd3d") == 0;
+                     setup->device->quirks.engine_gives_ids_only_in_fifo;
     return !omits_ids && !ps_present_wait_source.offer(setup, &stages);
 }
 

@@ -1,13 +1,13 @@
-#include "stalls/ledger.h"
-
-#include "base/hot.h"
-#include "base/say.h"
-#include "driver/device.h"
-#include "system/monitor.h"
+/*
+ * PRESENTSCOPE_STALLS: adds up the time that a device's threads spend in waits and in creating
+ * pipelines and shaders. Any thread may use a device's ledger, without a lock.
+ */
+#include "driver/present.h"
+#include "stalls/monitoring.h"
 
 #include <pthread.h>
 #include <stdalign.h>
-#include <string.h>
+#include <stdlib.h>
 
 /* Thread-local storage is simpler, but in a loaded library it aborts when memory runs out. */
 #define ACCOUNTS 16
@@ -21,21 +21,24 @@ struct account {
     struct total collected[PS_STALL_KINDS]; /* as of the thread's last present */
 };
 
-struct ps_stall_ledger {
+struct ledger {
     _Atomic pthread_t presenters[ACCOUNTS];
     atomic_uint presenter_count;
     struct account accounts[ACCOUNTS], all;
+    struct ps_device_calls next;
 };
 
-struct ps_stall_ledger *ps_stall_ledger_create(void)
-{
-    struct ps_stall_ledger *ledger = ps_alloc_lines(sizeof(*ledger));
-    if (!ledger)
-        ps_warn_out_of_memory();
-    return ledger;
-}
+/* Where a swapchain's previous present left off. It belongs to the presenting thread. */
+struct cursor {
+    struct ledger *ledger;
+    const struct account *account;
+    struct ps_stall own[PS_STALL_KINDS], all[PS_STALL_KINDS];
+    struct ps_stalls latest;
+};
 
-static struct account *find_account(struct ps_stall_ledger *ledger)
+extern const struct ps_feature ps_stalls_feature;
+
+static struct account *find_account(struct ledger *ledger)
 {
     pthread_t self = pthread_self();
     for (int i = 0; i < ACCOUNTS; i++) {
@@ -51,7 +54,8 @@ static void add(struct total *total, int64_t ns)
     atomic_fetch_add(&total->count, 1);
 }
 
-void ps_stalls_record(struct ps_stall_ledger *ledger, enum ps_stall_kind kind, int64_t begin_ns)
+/* Adds a call that the calling thread has just come back from. */
+static void record(struct ledger *ledger, enum ps_stall_kind kind, int64_t begin_ns)
 {
     int64_t ns = ps_now() - begin_ns;
     struct account *account = find_account(ledger);
@@ -70,9 +74,11 @@ static struct ps_stall minus(struct ps_stall a, struct ps_stall b)
     return (struct ps_stall){ps_max(a.ns - b.ns, 0), ps_max(a.count - b.count, 0)};
 }
 
-PS_ASIDE void ps_stalls_collect(struct ps_stall_ledger *ledger, struct ps_stall_cursor *cursor,
-                                struct ps_stalls *stalls)
+/* Takes what has been added since the cursor, with the calling thread as the presenting one. */
+static void collect(struct cursor *cursor)
 {
+    struct ledger *ledger = cursor->ledger;
+    struct ps_stalls *stalls = &cursor->latest;
     struct account *account = find_account(ledger);
     bool is_new = !account;
     if (is_new) {
@@ -105,6 +111,10 @@ PS_ASIDE void ps_stalls_collect(struct ps_stall_ledger *ledger, struct ps_stall_
 
 // clang-format off
 #define STALLING_CALLS(X) \
+    X(PRESENT_WAIT, WaitForPresentKHR, \
+      (VkDevice a, VkSwapchainKHR b, uint64_t c, uint64_t d), (a, b, c, d)) \
+    X(PRESENT_WAIT, WaitForPresent2KHR, \
+      (VkDevice a, VkSwapchainKHR b, const VkPresentWait2InfoKHR *c), (a, b, c)) \
     X(SYNC, WaitForFences, \
       (VkDevice a, uint32_t b, const VkFence *c, VkBool32 d, uint64_t e), (a, b, c, d, e)) \
     X(SYNC, WaitSemaphores, SEMAPHORES) \
@@ -131,26 +141,56 @@ PS_ASIDE void ps_stalls_collect(struct ps_stall_ledger *ledger, struct ps_stall_
     static VkResult VKAPI_CALL timed_##name parameters                                             \
     {                                                                                              \
         const struct ps_device *device = ps_device_of(a);                                          \
+        struct ledger *ledger = ps_device_state(device, &ps_stalls_feature);                       \
         int64_t begin_ns = ps_now();                                                               \
-        VkResult result = device->vk.name arguments;                                               \
-        ps_stalls_record(device->stalls, PS_STALL_##kind, begin_ns);                               \
-        if (PS_STALL_##kind == PS_STALL_COMPILE && device->monitor)                                \
-            ps_pulse_compile(ps_monitor_pulse(device->monitor), begin_ns, ps_now());               \
+        VkResult result = ledger->next.name arguments;                                             \
+        record(ledger, PS_STALL_##kind, begin_ns);                                                 \
+        if (PS_STALL_##kind == PS_STALL_COMPILE && ps_monitor_of(device))                          \
+            ps_pulse_compile(ps_monitor_pulse(ps_monitor_of(device)), begin_ns, ps_now());         \
         return result;                                                                             \
     }
 STALLING_CALLS(DEFINE_HOOK)
 
-PFN_vkVoidFunction ps_stall_hook(const char *name)
+static void *attach(struct ps_device *device)
 {
-#define LIST_HOOK(kind, name, ...) {"vk" #name, (PFN_vkVoidFunction)timed_##name},
-    static const struct {
-        const char *name;
-        PFN_vkVoidFunction function;
-    } hooks[] = {STALLING_CALLS(LIST_HOOK)};
-
-    for (size_t i = 0; i < PS_COUNT(hooks); i++) {
-        if (strcmp(hooks[i].name, name) == 0)
-            return hooks[i].function;
-    }
-    return NULL;
+    /* Untimed, a present wait would pass for the app's work. */
+    bool times_all = ps_choice(ps_settings_of(device->runtime), PS_SETTING_STALLS);
+    struct ledger *ledger =
+        times_all || device->app.wait1 || device->app.wait2 ? ps_new_state(sizeof(*ledger)) : NULL;
+    if (!ledger)
+        return NULL;
+    ledger->next = device->hooked;
+#define HOOK(kind, name, ...)                                                                      \
+    if (times_all || PS_STALL_##kind == PS_STALL_PRESENT_WAIT)                                     \
+        PS_HOOK(device, name, timed_##name);
+    STALLING_CALLS(HOOK)
+    return ledger;
 }
+
+static void *attach_swapchain(void *ledger, struct ps_swapchain *swapchain,
+                              const VkSwapchainCreateInfoKHR *app_info)
+{
+    (void)app_info;
+    struct cursor *cursor = ps_new_state(sizeof(*cursor));
+    if (cursor) {
+        cursor->ledger = ledger;
+        collect(cursor);
+        ps_track_keep_stalls(swapchain->track);
+    }
+    return cursor;
+}
+
+static void after_present(void *state, struct ps_present *present)
+{
+    struct cursor *cursor = state;
+    collect(cursor);
+    present->stalls = &cursor->latest;
+}
+
+const struct ps_feature ps_stalls_feature = {
+    .attach = attach,
+    .free_device = free,
+    .attach_swapchain = attach_swapchain,
+    .free_swapchain = free,
+    .after_present = after_present,
+};

@@ -1,7 +1,8 @@
 /* Pixel formats and colour spaces, against values that their standards publish. */
 #include "check.h"
-#include "hooks/image.h"
+#include "driver/present.h"
 #include "image/colour.h"
+#include "image/format.h"
 
 static uint64_t packed(VkFormat format, double red, double green, double blue)
 {
@@ -70,20 +71,29 @@ static VkResult note_submission(VkQueue queue, uint32_t count, const VkSubmitInf
     return VK_SUCCESS;
 }
 
+static struct ps_device device = {.vk.QueueSubmit = note_submission};
+
+static void end_call(const VkPresentInfoKHR *ours, const VkPresentInfoKHR *app, VkResult result)
+{
+    extern const struct ps_feature ps_image_feature;
+    struct ps_present_call call = {.device = &device,
+                                   .queue = (VkQueue)&device,
+                                   .info = *ours,
+                                   .app_info = app,
+                                   .result = result};
+    ps_image_feature.end_call(NULL, &call);
+}
+
 static void check_present_that_can_be_repeated(void)
 {
-    static struct ps_device device = {.vk.QueueSubmit = note_submission};
-    void *object = &device;
-    VkQueue queue = (VkQueue)&object;
     VkSemaphore semaphores[3];
     VkPresentInfoKHR app = {.waitSemaphoreCount = 2, .pWaitSemaphores = semaphores};
     VkPresentInfoKHR ours = {.waitSemaphoreCount = 1, .pWaitSemaphores = semaphores + 2};
-    CHECK(ps_map_add(&ps_devices, ps_dispatch_key(queue), &device));
 
-    ps_image_undo(queue, &ours, &app, VK_ERROR_OUT_OF_DATE_KHR);
-    ps_image_undo(queue, &app, &app, VK_ERROR_OUT_OF_HOST_MEMORY);
+    end_call(&ours, &app, VK_ERROR_OUT_OF_DATE_KHR);
+    end_call(&app, &app, VK_ERROR_OUT_OF_HOST_MEMORY);
     CHECK(!submitted.sType);
-    ps_image_undo(queue, &ours, &app, VK_ERROR_OUT_OF_HOST_MEMORY);
+    end_call(&ours, &app, VK_ERROR_OUT_OF_HOST_MEMORY);
     CHECK(submitted.waitSemaphoreCount == 1 && submitted.pWaitSemaphores == semaphores + 2);
     CHECK(submitted.signalSemaphoreCount == 2 && submitted.pSignalSemaphores == semaphores);
 }

@@ -61,7 +61,7 @@ static void start(void)
     hub = (struct ps_hub){.tracks = NULL};
     presents = 0;
     clock_ns = PS_SECOND;
-    track = ps_track_create(false);
+    track = ps_track_create();
     track->reports_need_app = true;
     track->stream.facts.stages = PS_STAGE_BIT(PS_STAGE_PIXEL_OUT);
     ps_subscribe(&hub.subscribers, &everything.subscriber);

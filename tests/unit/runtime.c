@@ -125,7 +125,7 @@ int main(void)
     ps_runtime_init(&runtime, &settings);
     bound_memory(&settings);
 
-    struct ps_track *track = ps_track_create(false);
+    struct ps_track *track = ps_track_create();
     pthread_t presenter;
     ps_runtime_adopt(&runtime, track, &(struct ps_app_names){0});
     CHECK(ps_thread_start(&presenter, "presenter", present_until_over, track));

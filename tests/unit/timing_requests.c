@@ -11,7 +11,7 @@ static struct ps_requests requests;
 
 static void start(void)
 {
-    requests = (struct ps_requests){.offered_stages = BOTH_STAGES, .track = ps_track_create(false)};
+    requests = (struct ps_requests){.offered_stages = BOTH_STAGES, .track = ps_track_create()};
     CHECK(ps_requests_resize(&requests, 8));
 }
 
