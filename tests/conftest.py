@@ -1,11 +1,14 @@
 """What every test starts from: an environment without the user's own layer settings."""
 import os
+from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 
 import pytest
 
 KEPT = ("PRESENTSCOPE_BUILD", "PRESENTSCOPE_VALIDATION", "PRESENTSCOPE_CAPTURES")
 DROPPED = ("PRESENTSCOPE", "VK_", "MANGOHUD", "MESA_", "WAYLAND_", "DISPLAY")
+REAL_TIME_FOLDERS = ("real", "input", "image")
 
 pytest.register_assert_rewrite("harness")
 
@@ -24,9 +27,36 @@ def pytest_configure():
     os.environ["PRESENTSCOPE_DEVICE_ROOT"] = os.devnull
 
 
-def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+def pytest_itemcollected(item: pytest.Item) -> None:
+    if item.path.parent.name in REAL_TIME_FOLDERS:
+        item.add_marker("real_time")
+
+
+def thin_out_for_tsan(config: pytest.Config, items: list[pytest.Function]) -> None:
+    """ThreadSanitizer makes a run five times as slow, so it gets every third case of each test.
+
+    It gets none of a test that is marked as long. Set ALL_SCENARIOS=1 for the rest.
+    """
+    import harness  # after its asserts are registered for rewriting
+
+    if harness.sanitizer() != "tsan" or os.environ.get("ALL_SCENARIOS"):
+        return
+    seen: Counter[tuple[Path, str]] = Counter()
+    kept: list[pytest.Function] = []
+    dropped: list[pytest.Function] = []
+    for item in items:
+        test = item.path, item.originalname
+        is_left_out = seen[test] % 3 or item.get_closest_marker("long")
+        (dropped if is_left_out else kept).append(item)
+        seen[test] += 1
+    config.hook.pytest_deselected(items=dropped)
+    items[:] = kept
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Function]) -> None:
     if not os.environ.get("SLOW"):
         items[:] = [item for item in items if not item.get_closest_marker("slow")]
+    thin_out_for_tsan(config, items)
     # The installs take longest, so the other workers should not end up waiting for them.
     items.sort(key=lambda item: item.path.parent.name != "install")
 

@@ -32,6 +32,13 @@ def play_until_found(folder, system, switches, answers):
     return player
 
 
+def had_smooth_run_up(player, answer):
+    """Whether nothing held the app up that could hide the answer in this frame."""
+    begins = [frame["present_begin_ns"] for frame in player.log.frames[5:answer + 1]]
+    intervals = [after - before for before, after in zip(begins, begins[1:])]
+    return max(intervals) < 50 * MS and max(intervals[-10:]) < 15 * MS
+
+
 def count_found(player):
     """Every answer in the log must be a true one, to the right press."""
     truth = {seen["answer"]: injection for injection, seen in player.presses()}
@@ -46,7 +53,11 @@ def count_found(player):
 @pytest.mark.parametrize("system, switches", [
     ("wayland", "delay=0"), ("x11", "delay=2 format=srgb"), ("wayland", "delay=4 scene=noisy")])
 def test_answering_frame_is_found(tmp_path, system, switches):
-    assert count_found(play_until_found(tmp_path, system, switches, 3)) >= 3
+    player = play_until_found(tmp_path, system, switches, 3)
+    assert count_found(player) >= 3
+    missed = [seen["answer"] for _, seen in player.presses()
+              if "response_to_ns" not in player.log.frames[seen["answer"]]]
+    assert not [answer for answer in missed if had_smooth_run_up(player, answer)]
 
 
 @pytest.mark.slow

@@ -22,6 +22,7 @@ from harness.launch import BUILD, SANITIZER_OPTIONS
 from real.programs import LAVAPIPE, WESTON, only_log
 
 FIRST_FRAME, SPACING = 50, 30
+LEAD = 5  # an event's turn begins this many frames before it
 # DXVK's threads, without the extensions that Debian's lavapipe lacks.
 LIKE_DXVK = "engine=DXVK game_thread latency=3 adapt ids=2 wait timeline submit2 early_acquire"
 
@@ -95,16 +96,11 @@ class Event:
     kind: Kind
     ms: float
     hitches: list[Any] = field(default_factory=list)
-    was_starved: bool = False  # the app spent much of its turn waiting for a CPU
+    starved_ms: float = 0  # the longest that one thread waited for a CPU in its turn
 
     @property
     def longest(self) -> Any:
         return max(self.hitches, key=lambda hitch: hitch["duration_ms"], default=None)
-
-    @property
-    def has_its_cause(self) -> bool:
-        return any(hitch["cause"] == self.kind.cause and hitch["duration_ms"] > self.ms / 4
-                   for hitch in self.hitches)
 
 
 @contextlib.contextmanager
@@ -137,13 +133,42 @@ def find_victim(tid: int) -> Victim:
     return Victim(int(status["Tgid"]), tid, struct.unpack("3i", peer)[0])
 
 
+def waits_for_cpu(victim: Victim) -> dict[str, float]:
+    """In ms, for the compositor and each of the app's own threads, straight from the kernel."""
+    waits = {}
+    for task in [Path(f"/proc/{victim.compositor}"), *Path(f"/proc/{victim.pid}/task").glob("*")]:
+        with contextlib.suppress(OSError):  # The thread has just ended.
+            if not (task / "comm").read_text().startswith("presentscope"):
+                waits[task.name] = int((task / "schedstat").read_text().split()[1]) / 1e6
+    return waits
+
+
+def direct(cues: Iterator[Any], at: dict[int, Event]) -> None:
+    """Acts from outside where an event needs it, and measures each event's turn."""
+    chance, victim = random.Random(1), None
+    before: dict[str, float] = {}
+    for cue in cues:
+        victim = victim or find_victim(cue["tid"])
+        if event := at.get(cue["frame"]):
+            time.sleep(chance.uniform(0, 0.03))  # so that it falls anywhere in a frame
+            assert callable(event.kind.how)
+            event.kind.how(victim, event.ms)
+            continue
+        now = waits_for_cpu(victim)
+        if event := at.get(cue["frame"] + LEAD - SPACING):
+            event.starved_ms = max([0, *(ms - before.get(tid, 0) for tid, ms in now.items())])
+        before = now
+
+
 def play(folder: Path, events: list[Event], switches: str = "", frames: int = 0,
          wrapper: Sequence[str] = (), **settings: object) -> tuple[Log, Any]:
     """Fills in the hitches that follow each event. Returns the log and its summary."""
     at = {FIRST_FRAME + SPACING * i: event for i, event in enumerate(events)}
     words = [f"at={frame}:{event.kind.how}:{event.ms:.0f}" if isinstance(event.kind.how, str)
              else f"at={frame}:cue" for frame, event in at.items()]
-    frames = frames or FIRST_FRAME + SPACING * len(events)
+    words += [f"at={FIRST_FRAME - LEAD + SPACING * i}:cue"
+              for i in range(len(events) + 1) if events]
+    frames = frames or FIRST_FRAME + SPACING * (len(events) + 1)
     variables = stack.environment(folder, [stack.presentscope()]) | SANITIZER_OPTIONS | {
         f"PRESENTSCOPE_{key.upper()}": str(value)
         for key, value in ({"system": 1, "stalls": 1, "gpu": 1} | settings).items()}
@@ -151,19 +176,13 @@ def play(folder: Path, events: list[Event], switches: str = "", frames: int = 0,
     command = ["timeout", "--signal=KILL", "170", *WESTON, *wrapper, str(APP),
                "surface=desktop", f"frames={frames}", "work=2", *switches.split()]
 
-    chance, victim = random.Random(1), None
     with data_file() as data, subprocess.Popen(
         [*command, *words], env=os.environ | variables | {"SCRIPTED_APP_DATA": data},
         stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, start_new_session=True,
     ) as process:
         try:
             assert process.stdout
-            for cue in (json.loads(line) for line in process.stdout if b'"cue"' in line):
-                victim = victim or find_victim(cue["tid"])
-                event = at[cue["frame"]]
-                time.sleep(chance.uniform(0, 0.03))  # so that it falls anywhere in a frame
-                assert callable(event.kind.how)
-                event.kind.how(victim, event.ms)
+            direct((json.loads(line) for line in process.stdout if b'"cue"' in line), at)
             assert process.wait(timeout=60) == 0
         finally:
             if process.returncode is None:
@@ -173,13 +192,7 @@ def play(folder: Path, events: list[Event], switches: str = "", frames: int = 0,
     found = window(log.path)
     for hitch in found["hitches"]["list"]:
         # An app whose game has a thread of its own presents a little behind that thread.
-        index = (hitch["frame"] + 5 - FIRST_FRAME) // SPACING
+        index = (hitch["frame"] + LEAD - FIRST_FRAME) // SPACING
         if 0 <= index < len(events):
             events[index].hitches.append(hitch)
-    for frame, event in at.items():
-        begin, end = (log.frames[i]["present_begin_ns"] for i in (frame - 1, frame + SPACING - 1))
-        event.was_starved = any(
-            thread["runnable_ns"] > tally["span_ns"] / 4 for tally in log.of("system")
-            if "presents" in tally and begin < tally["time_ns"] < end + tally["span_ns"]
-            for thread in tally["threads"])
     return log, found

@@ -1,5 +1,6 @@
 """Real delays in a real process on Weston get their true cause."""
 import contextlib
+import functools
 import os
 import random
 import subprocess
@@ -14,26 +15,45 @@ from real.real_events import (KINDS, LIKE_DXVK, Event, Kind, has_storage, may_ta
                               take_core)
 
 APPS = {"FIFO": "", "mailbox": "mode=mailbox images=4 cpu=10", "like DXVK": LIKE_DXVK}
+EVENT_MS = 400
+
+
+@functools.cache
+def why_impossible(kind):
+    if kind.how is take_core and not may_take_core():
+        return "it needs two cores and the right to real-time priority"
+    if kind.cause == "io" and not has_storage():
+        return "the build folder is not on a disk"
+    return None
 
 
 def possible_kinds():
-    rivals, storage = may_take_core(), has_storage()
-    return [kind for kind in KINDS
-            if (rivals or kind.how is not take_core) and (storage or kind.cause != "io")]
+    return [kind for kind in KINDS if not why_impossible(kind)]
 
 
-def test_each_event_gets_its_cause(tmp_path_factory):
-    """A loaded machine adds delays of its own, so an event that it spoils is planted again."""
-    left, spoilt = [kind for kind in possible_kinds() if kind.cause], []
-    for attempt in range(5):
-        events = [Event(kind, 200 + 100 * attempt) for kind in left]
-        play(tmp_path_factory.mktemp("run"), events)
-        spoilt = [event for event in events if not event.has_its_cause]
-        left = [event.kind for event in spoilt]
-        if not left:
-            break
-    # Where other work starves the app every time, that is the true cause.
-    assert not [event for event in spoilt if not event.was_starved]
+@pytest.fixture(scope="module")
+def planted(tmp_path_factory):
+    """One run, with each kind of event once."""
+    events = [Event(kind, EVENT_MS) for kind in possible_kinds()]
+    play(tmp_path_factory.mktemp("run"), events)
+    return {event.kind: event for event in events}
+
+
+@pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.name)
+def test_an_event_gets_its_cause(planted, kind):
+    if reason := why_impossible(kind):
+        pytest.skip(reason)
+    event = planted[kind]
+    if kind.cause is None:
+        assert "compile" not in [hitch["cause"] for hitch in event.hitches], event
+        return
+    assert event.hitches, event
+    cause = event.longest["cause"]
+    # Other work may have held the app up as much as the event did. Only the kernel's word counts.
+    if kind.cause != "preempted" and cause in ("preempted", "unknown") \
+            and event.starved_ms > EVENT_MS / 4:
+        pytest.skip(f"the app waited {event.starved_ms:.0f} ms for a CPU on this busy machine")
+    assert cause == kind.cause, event
 
 
 def test_samples_of_a_clean_run(tmp_path):

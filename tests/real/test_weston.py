@@ -1,4 +1,5 @@
 """vkcube on a real compositor. Nothing here depends on how fast the machine is."""
+import re
 import time
 
 import pytest
@@ -7,17 +8,28 @@ from bench import stack
 from harness import APP
 from real import wayland_trace
 from real.programs import FIFO, MAILBOX, WESTON, only_log, run, vkcube
+from real.queue_limit import early_starts, unexcused
+
+# Runs its arguments, and then prints the scheduler's counts for the Weston beside it.
+WITH_SCHEDSTAT = ["sh", "-c", """
+    "$@" || exit
+    weston=$(grep -ls "^[0-9]* (weston) . $PPID " /proc/[0-9]*/stat)
+    echo schedstat $(cat "${weston%stat}schedstat")
+""", "sh"]
 
 
 def measure(folder, command, **variables):
-    output = run([*WESTON, *command], stack.environment(folder, [stack.presentscope()]) | variables)
+    output = run([*WESTON, *WITH_SCHEDSTAT, *command],
+                 stack.environment(folder, [stack.presentscope()]) | variables)
     return only_log(folder), output
 
 
-def check_last_frames(log):
-    """They are known, unless the layer has waited for as long as it may."""
+def check_last_frames(log, output):
+    """They are known, unless the kernel kept Weston waiting and the layer waited all it may."""
+    [starved_ns] = re.findall(r"^schedstat \d+ (\d+)", output, flags=re.M)
     waited_ns = log.of("end")[0]["monotonic_ns"] - log.frames[-1]["present_end_ns"]
-    assert log.frames[-1]["status"] == "displayed" or waited_ns >= 150e6
+    assert log.frames[-1]["status"] == "displayed" or (
+        int(starved_ns) >= 50e6 and waited_ns >= 150e6)
 
 
 @pytest.mark.parametrize("mode, name, frames", [(FIFO, "fifo", 60), (MAILBOX, "mailbox", 300)])
@@ -48,13 +60,13 @@ def test_every_frame_agrees_with_the_compositor(tmp_path, mode, name, frames):
         assert frame["latency_ns"] == frame["pixel_out_ns"] - frame["present_begin_ns"] > 0
         assert frame["presentation_flags"] == commit.flags
         assert frame["scanout"] == "composited" and not frame.keys() & {"torn", "estimate"}
-    check_last_frames(log)
+    check_last_frames(log, trace)
 
 
 def test_an_exit_without_cleaning_up_waits_for_the_last_frames(tmp_path):
-    log, _ = measure(tmp_path, [
+    log, output = measure(tmp_path, [
         "sh", "-c", '"$0" surface=desktop frames=10 end=exit; [ $? = 7 ]', APP])
-    check_last_frames(log)
+    check_last_frames(log, output)
 
 
 def test_gamescopes_word_is_not_taken(tmp_path):
@@ -78,24 +90,22 @@ def test_gpu_work_lies_between_acquire_and_display(tmp_path):
         assert 0 < frame["gpu_busy_ns"] <= frame["gpu_end_ns"] - frame["gpu_begin_ns"], frame
 
 
-def started_before_display(frames, distance):
-    """How many frames began before the frame `distance` earlier had reached the screen."""
-    return sum(
-        later["acquire_begin_ns"] < earlier["pixel_out_ns"] - earlier["error_ns"]
-        for earlier, later in zip(frames, frames[distance:]) if "pixel_out_ns" in earlier)
+def frames_and_westons_times(folder, **variables):
+    log, trace = measure(folder, vkcube(60), WAYLAND_DEBUG="client", **variables)
+    offset = wayland_trace.offset_to_monotonic(wayland_trace.clock(trace))
+    return log.frames, [commit.time_ns + offset if commit.status == "displayed" else None
+                        for commit in wayland_trace.commits(trace)]
 
 
 def test_one_queued_frame_starts_each_frame_after_the_last_is_shown(tmp_path):
-    free, _ = measure(tmp_path / "free", vkcube(60))
-    held, _ = measure(tmp_path / "held", vkcube(60), PRESENTSCOPE_MAX_QUEUED="1")
-    assert not any("held_ns" in frame for frame in free.frames)
-    assert started_before_display(free.frames, 1) >= 30
+    free, shown_ns = frames_and_westons_times(tmp_path / "free")
+    assert not any("held_ns" in frame for frame in free)
+    assert len(early_starts(free, shown_ns)) >= 30
 
-    # A wait may give up after 50 ms, and the next ones are left out until its frame is shown.
-    stalls = sum(frame.get("held_ns", 0) >= 50e6 for frame in held.frames)
-    assert started_before_display(held.frames, 1) <= 3 * stalls
-    assert sum(frame.get("held_ns", 0) > 0 for frame in held.frames) >= 30
-    assert [frame["status"] for frame in held.frames].count("displayed") >= 57
+    held, shown_ns = frames_and_westons_times(tmp_path / "held", PRESENTSCOPE_MAX_QUEUED="1")
+    assert unexcused(held, shown_ns) == []
+    assert len(list(filter(None, shown_ns))) >= 57
+    assert sum("held_ns" in frame for frame in held) >= 30
 
 
 def test_a_cap_sleeps_where_the_surface_takes_no_targets(tmp_path):
