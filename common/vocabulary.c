@@ -13,10 +13,9 @@ const char *const ps_stage_names[PS_STAGE_COUNT + 1] = {
 };
 
 const char *const ps_estimate_names[PS_ESTIMATE_COUNT] = {
-    [PS_ESTIMATE_COPY] = "copy",
-    [PS_ESTIMATE_XWAYLAND] = "xwayland",
-    [PS_ESTIMATE_ARRIVAL] = "arrival",
-    [PS_ESTIMATE_PREDICTION] = "prediction",
+    [PS_ESTIMATE_COPY] = "copy",       [PS_ESTIMATE_XWAYLAND] = "xwayland",
+    [PS_ESTIMATE_ARRIVAL] = "arrival", [PS_ESTIMATE_PREDICTION] = "prediction",
+    [PS_ESTIMATE_READY] = "ready",     [PS_ESTIMATE_RELEASE] = "release",
 };
 
 const char *const ps_scanout_names[PS_SCANOUT_COUNT] = {

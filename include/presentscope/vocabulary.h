@@ -32,6 +32,8 @@ enum ps_estimate {
     PS_ESTIMATE_XWAYLAND,
     PS_ESTIMATE_ARRIVAL,
     PS_ESTIMATE_PREDICTION,
+    PS_ESTIMATE_READY,
+    PS_ESTIMATE_RELEASE,
     PS_ESTIMATE_COUNT,
 };
 
@@ -118,6 +120,14 @@ static inline enum ps_stage ps_display_stage(unsigned stages)
             return stage;
     }
     return stages & PS_STAGE_BIT(PS_STAGE_WAIT_END) ? PS_STAGE_WAIT_END : PS_STAGE_NONE;
+}
+
+/* Whether the frame can have reached the screen any amount later than such a time says. */
+static inline bool ps_is_lower_bound(enum ps_estimate estimate, enum ps_scanout scanout)
+{
+    return estimate == PS_ESTIMATE_XWAYLAND || estimate == PS_ESTIMATE_READY ||
+           (scanout == PS_SCANOUT_COMPOSITED &&
+            (estimate == PS_ESTIMATE_COPY || estimate == PS_ESTIMATE_ARRIVAL));
 }
 
 /* Whether a newer present may take the place of one that is still waiting. */

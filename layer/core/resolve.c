@@ -6,6 +6,8 @@
 #define EARLY_TOLERANCE_NS PS_MS
 #define FUTURE_TOLERANCE_NS PS_SECOND
 
+/* Longer than any display's refresh. */
+#define LONGEST_REFRESH_NS (100 * PS_MS)
 /* Less than any display's refresh. */
 #define LEAST_REFRESH_NS (400 * PS_US)
 
@@ -34,7 +36,8 @@ static bool shares_refresh_with_next(const struct ps_evidence *evidence, enum ps
 
 /*
  * Mesa on X11 gives a replaced image a time too, just before that of the image that replaced it.
- * Without tearing, two images cannot start within one refresh; with it, not at one instant.
+ * Without tearing, two images cannot start within one refresh; with it, not at one instant. From
+ * any other source, frames that tear share the time of the vblank before them.
  */
 static bool was_replaced(const struct ps_evidence *evidence, enum ps_stage shown)
 {
@@ -42,9 +45,9 @@ static bool was_replaced(const struct ps_evidence *evidence, enum ps_stage shown
     uint64_t gap_ns = gap_to_next_ns(evidence, shown);
     /* That time is when Mesa heard of it, which can even be after the next frame's. */
     bool is_overtaken =
-        evidence->times_replaced_frames && next->outcome.stage_ns[shown] && (int64_t)gap_ns < 0;
+        evidence->times_replaced_frames && next->outcome.stage_ns[shown] && (int64_t)gap_ns <= 1;
     return ps_same_domain(next->domain, evidence->report->domain) &&
-           (gap_ns <= 1 || is_overtaken ||
+           (is_overtaken ||
             (waits_for_refresh(evidence->next) && shares_refresh_with_next(evidence, shown)));
 }
 
@@ -97,6 +100,22 @@ static void forget_display_times(struct ps_outcome *outcome)
         outcome->stage_ns[stage] = 0;
 }
 
+static int64_t ready_time(const struct ps_frame *frame, const struct ps_outcome *outcome)
+{
+    return ps_max(outcome->stage_ns[PS_STAGE_QUEUE_END], frame->present.begin_ns);
+}
+
+/* The kernel dates a flip that tears with the vblank before it, and compositors pass that on. */
+static bool is_vblank_before_tear(const struct ps_evidence *evidence,
+                                  const struct ps_outcome *outcome, struct ps_conversion out)
+{
+    int64_t early_ns = ready_time(evidence->frame, outcome) - out.time_ns;
+    bool may_tear = evidence->frame->mode == PS_MODE_IMMEDIATE && !evidence->times_replaced_frames;
+    bool has_torn = outcome->has_presentation_flags && outcome->tearing == PS_TORN;
+    return early_ns < LONGEST_REFRESH_NS &&
+           (has_torn || (may_tear && early_ns > out.error_ns + outcome->error_ns));
+}
+
 /*
  * Xwayland gives a present that may tear the time of the previous frame callback. That lies before
  * the image was ready, if only just, so where it can happen the doubt goes against the time.
@@ -104,10 +123,9 @@ static void forget_display_times(struct ps_outcome *outcome)
 static bool is_earlier_frames(const struct ps_evidence *evidence, const struct ps_outcome *outcome,
                               struct ps_conversion dequeued)
 {
-    int64_t ready_ns =
-        ps_max(outcome->stage_ns[PS_STAGE_QUEUE_END], evidence->frame->present.begin_ns);
     return evidence->times_replaced_frames && evidence->frame->mode != PS_MODE_FIFO &&
-           dequeued.time_ns <= ready_ns + dequeued.error_ns + outcome->error_ns;
+           dequeued.time_ns <=
+               ready_time(evidence->frame, outcome) + dequeued.error_ns + outcome->error_ns;
 }
 
 static enum ps_resolution convert_times(const struct ps_evidence *evidence,
@@ -123,6 +141,10 @@ static enum ps_resolution convert_times(const struct ps_evidence *evidence,
             ps_clocks_convert(clocks, evidence->report->domain, stage, outcome->stage_ns[stage]);
         will_improve |= converted.will_improve;
         outcome->stage_ns[stage] = 0;
+        if (stage == PS_STAGE_PIXEL_OUT && is_vblank_before_tear(evidence, outcome, converted)) {
+            converted.time_ns = ps_max(converted.time_ns, ready_time(evidence->frame, outcome));
+            outcome->estimate = PS_ESTIMATE_READY;
+        }
 
         if (converted.time_ns == 0) {
             outcome->reason = "the clock of a stage could not be calibrated";
@@ -132,7 +154,8 @@ static enum ps_resolution convert_times(const struct ps_evidence *evidence,
                    converted.time_ns < earliest_ns - converted.error_ns) {
             outcome->reason = "a reported time lay before the present or in the future";
         } else {
-            outcome->stage_ns[stage] = converted.time_ns;
+            /* What is left of an early time is rounding: no frame precedes its own present. */
+            outcome->stage_ns[stage] = ps_max(converted.time_ns, evidence->frame->present.begin_ns);
             outcome->error_ns = (int32_t)ps_max(outcome->error_ns, converted.error_ns);
         }
     }

@@ -172,8 +172,11 @@ static const char *create(struct ps_swapchain *swapchain, struct ps_source **sou
                                     setup->device->quirks.wayland_read_allocates;
     timing->base.any_thread_may_await = !timing->base.reports_need_app;
     timing->witness = ps_x11_witness_begin(swapchain);
+    /* Xwayland has no time for a pixel, so one that is offered comes from gamescope itself. */
+    bool bypasses_x11 = setup->device->quirks.is_under_gamescope &&
+                        setup->offer.stages & PS_STAGE_BIT(PS_STAGE_PIXEL_OUT);
     swapchain->track->stream.facts.times_replaced_frames =
-        setup->device->quirks.x11_times_replaced_frames &&
+        setup->device->quirks.x11_times_replaced_frames && !bypasses_x11 &&
         (!setup->surface || ps_is_x11(setup->surface));
     timing->queue.last_domain = domain_at(timing, timing->best_domain);
     ps_clocks_want(&swapchain->track->clocks, timing->queue.last_domain, setup->offer.stages);

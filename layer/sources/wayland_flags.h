@@ -8,6 +8,7 @@
 /* As the protocol defines them. */
 enum {
     PS_WAYLAND_VSYNC = 1,
+    PS_WAYLAND_HW_CLOCK = 2,
     PS_WAYLAND_HW_COMPLETION = 4,
     PS_WAYLAND_ZERO_COPY = 8,
 };
@@ -25,10 +26,13 @@ static inline void ps_read_wayland_flags(uint32_t flags, const struct ps_quirks 
     *has_seen_zero_copy |= is_zero_copy;
     if (*has_seen_zero_copy || !quirks->may_omit_zero_copy)
         outcome->scanout = is_zero_copy ? PS_SCANOUT_DIRECT : PS_SCANOUT_COMPOSITED;
-    /* A compositor that runs on a timer claims no vsync either, but does not tear. */
+    /*
+     * A compositor that runs on a timer claims no vsync either, but does not tear. Mutter then
+     * still says that the hardware signalled the frame, though not that it gave the time.
+     */
     if (flags & PS_WAYLAND_VSYNC)
         outcome->tearing = PS_WHOLE;
-    else if (flags & PS_WAYLAND_HW_COMPLETION)
+    else if (flags & PS_WAYLAND_HW_COMPLETION && flags & PS_WAYLAND_HW_CLOCK)
         outcome->tearing = PS_TORN;
 }
 

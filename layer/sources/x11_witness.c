@@ -1,15 +1,18 @@
 #include "sources/x11_witness.h"
 
 #include "base/say.h"
+#include "base/thread.h"
 #include "core/resolve.h"
 
 #include <stdlib.h>
 
 /* The driver has had the event that we wait for, so ours is only as late as our thread. */
 #define LONGEST_LAG_NS (250 * PS_MS)
+#define LONGEST_LAST_LAG_NS (5 * PS_MS)
 
 struct witness {
     struct ps_annotator annotator;
+    const struct ps_track *track;
     enum ps_stage shown; /* the source's */
     bool may_be_bypassed;
 
@@ -88,13 +91,12 @@ static void testify(struct ps_resolved_frame *resolved, const struct testimony *
     struct ps_outcome *outcome = &resolved->outcome;
     /* In immediate mode, Mesa's own time is that of an earlier vblank. */
     bool needs_event = resolved->frame.mode == PS_MODE_IMMEDIATE;
-    if (heard->status == PS_DISPLAYED) {
-        if (outcome->status != PS_DISCARDED || heard->estimate == PS_ESTIMATE_ARRIVAL)
-            add_time(resolved, heard, shown);
-    } else if (heard->status == PS_DISCARDED || heard->reason == ps_x11_unmapped_reason ||
-               needs_event) {
+    /* The next frame's skip overtakes a flip, after which Mesa's times make that look replaced. */
+    if (heard->status == PS_DISPLAYED)
+        add_time(resolved, heard, shown);
+    else if (heard->status == PS_DISCARDED || heard->reason == ps_x11_unmapped_reason ||
+             needs_event)
         strip(outcome, heard->status, heard->reason);
-    }
 }
 
 static bool annotate(struct ps_annotator *annotator, struct ps_resolved_frame *resolved,
@@ -144,6 +146,7 @@ struct ps_x11_feed *ps_x11_witness_begin(struct ps_swapchain *swapchain)
         return NULL;
     }
     witness->annotator = (struct ps_annotator){.annotate = annotate, .release = release};
+    witness->track = swapchain->track;
     witness->shown = ps_display_stage(setup->offer.stages);
     witness->may_be_bypassed = setup->device->quirks.is_under_gamescope;
     pthread_mutex_init(&witness->lock, NULL);
@@ -154,9 +157,21 @@ struct ps_x11_feed *ps_x11_witness_begin(struct ps_swapchain *swapchain)
     return &witness->feed;
 }
 
+/* The driver can have had an event that our thread has not read yet. */
+static void catch_up(const struct witness *witness)
+{
+    const struct ps_x11_series *series = &witness->feed.series;
+    int64_t deadline_ns = ps_now() + LONGEST_LAST_LAG_NS;
+    bool is_answered = ps_track_find_report(witness->track, witness->track->tickets);
+    while (is_answered && !witness->may_be_bypassed && !atomic_load(&series->fault) &&
+           atomic_load(&series->settled) != atomic_load(&series->newest) && ps_now() < deadline_ns)
+        ps_sleep_until(ps_now() + PS_AWAIT_NAP_NS);
+}
+
 void ps_x11_witness_end(struct ps_x11_feed *feed)
 {
     struct witness *witness = feed->series.owner;
+    catch_up(witness);
     ps_x11_feed_finish(feed);
     pthread_mutex_lock(&witness->lock);
     witness->has_ended = true;

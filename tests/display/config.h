@@ -113,6 +113,7 @@ enum {
     X(fake_wait, NULL)                                                                             \
     X(timeout_is_lost, NULL)                                                                       \
     X(stale_async_times, NULL)                                                                     \
+    X(stale_tear_times, NULL)                                                                      \
     X(discards_at_once, NULL)                                                                      \
     X(nearest_on_vrr, NULL)                                                                        \
     X(wakes_early, "never vrr always")                                                             \

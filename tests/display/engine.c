@@ -148,6 +148,8 @@ static void show(struct surface *surface, struct present *present, int64_t out)
     present->time[PIXEL_OUT] = out;
     present->time[PIXEL_VISIBLE] = out + from_ms(config.panel);
     flip_on_xwayland(surface, present);
+    if (config.stale_tear_times && present->mode == VK_PRESENT_MODE_IMMEDIATE_KHR)
+        present->misreport = -((out - surface->grid) % surface->period);
     surface->last_out = out;
     resolve(present, out);
 }

@@ -234,6 +234,13 @@ def test_present_timing_learns_that_a_frame_was_copied(tmp_path, timed_xvfb):
     assert values(frames, "status") == {"displayed"}
 
 
+def test_the_server_knows_better_than_mesas_times_what_was_replaced(tmp_path, timed_xvfb):
+    """It takes every one of these frames, though their times say that most were replaced."""
+    result = simulate(tmp_path, timed_xvfb, "mode=mailbox cpu=2 frames=40 pause=200", "mesa-x11")
+    assert sum(not truth["shown"] for _, truth in result.pairs()) > 0
+    assert values(answered(result.log), "status") == {"displayed"}
+
+
 @pytest.mark.parametrize("profile, source", [
     ("mesa-xwayland", "present_timing"), ("wait2", "x11"), ("nvidia-xwayland", "x11")])
 def test_vkd3d_proton_is_timed_without_vsync(tmp_path, xwayland, profile, source):

@@ -326,6 +326,22 @@ def test_times_that_are_estimates_say_so(run, display, variables, estimate):
     assert {frame.get("estimate") for frame in frames} == {estimate}
 
 
+@pytest.mark.parametrize("profile", ["mesa-wayland", "nvidia"])
+def test_frame_that_tears_is_not_dated_with_the_vblank_before(run, profile):
+    result = run("mode=immediate cpu=2 jitter=4 gpu=1 frames=100 pause=100 surface=wayland",
+                 f"{profile} stale_tear_times latch=0.2")
+    for frame, truth in result.pairs():
+        assert frame["status"] == "displayed" and frame["latency_ns"] >= MS, frame
+        assert 0 < truth["pixel_out_ns"] - frame["pixel_out_ns"] + 5000 < MS / 4
+    assert sum(frame.get("estimate") == "ready" for frame in result.log.frames) >= 90
+
+
+def test_frames_that_bypass_xwayland_are_not_doubted_like_its_own(run):
+    result = run("mode=mailbox cpu=5 frames=100 pause=100 surface=xcb", "mesa-wayland latch=7",
+                 env=GAMESCOPE)
+    check_measured(result, ["queue_end", "pixel_out"])
+
+
 def test_gamescope_that_cannot_bypass_xwayland_times_nothing(run):
     frames = run("surface=xcb frames=400", "gamescope missing=1", env=GAMESCOPE).log.frames
     assert {frame["status"] for frame in frames} == {"unknown"}

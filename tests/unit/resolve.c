@@ -58,6 +58,7 @@ static void wayland_flags(void)
     } frames[] = {
         {&plain, 0, PS_SCANOUT_COMPOSITED, PS_TEARING_UNKNOWN},
         {&plain, 7, PS_SCANOUT_COMPOSITED, PS_WHOLE},
+        {&plain, 4, PS_SCANOUT_COMPOSITED, PS_TEARING_UNKNOWN}, /* Mutter's virtual monitor */
         {&gamescope, 11, PS_SCANOUT_UNKNOWN, PS_TEARING_UNKNOWN},
         {&kwin, 6, PS_SCANOUT_UNKNOWN, PS_TORN},
         {&kwin, 14, PS_SCANOUT_DIRECT, PS_TORN},
@@ -78,7 +79,9 @@ int main(void)
     CHECK_EQUAL(status(PS_MODE_MAILBOX, PS_STAGE_PIXEL_OUT, 16 * PS_MS), PS_DISPLAYED);
     CHECK_EQUAL(status(PS_MODE_MAILBOX, PS_STAGE_PIXEL_OUT, 1500 * PS_US), PS_DISCARDED);
     CHECK_EQUAL(status(PS_MODE_IMMEDIATE, PS_STAGE_PIXEL_OUT, 40 * PS_US), PS_DISPLAYED);
-    CHECK_EQUAL(status(PS_MODE_IMMEDIATE, PS_STAGE_PIXEL_OUT, 1), PS_DISCARDED);
+    CHECK_EQUAL(status(PS_MODE_IMMEDIATE, PS_STAGE_PIXEL_OUT, 1), PS_DISPLAYED);
+    evidence.times_replaced_frames = true;
+    CHECK_EQUAL(resolved().status, PS_DISCARDED);
     CHECK_EQUAL(status(PS_MODE_FIFO, PS_STAGE_DEQUEUED, 16 * PS_MS), PS_DISPLAYED);
     CHECK_EQUAL(status(PS_MODE_MAILBOX, PS_STAGE_DEQUEUED, 16 * PS_MS), PS_UNKNOWN);
 
@@ -87,6 +90,16 @@ int main(void)
         prepare(PS_MODE_FIFO, PS_STAGE_PIXEL_OUT, impossible_ns[i], 0);
         CHECK(resolved().reason && !resolved().stage_ns[PS_STAGE_PIXEL_OUT]);
     }
+
+    prepare(PS_MODE_FIFO, PS_STAGE_PIXEL_OUT, BEGIN_NS - 400 * PS_US, 0);
+    CHECK_EQUAL(resolved().stage_ns[PS_STAGE_PIXEL_OUT], BEGIN_NS);
+
+    /* A compositor says that it tore, and passes on the vblank before. */
+    prepare(PS_MODE_MAILBOX, PS_STAGE_PIXEL_OUT, BEGIN_NS - 9 * PS_MS, 0);
+    ps_read_wayland_flags(14, &(struct ps_quirks){0}, &(bool){false}, &report.outcome);
+    CHECK_EQUAL(resolved().status, PS_DISPLAYED);
+    CHECK_EQUAL(resolved().stage_ns[PS_STAGE_PIXEL_OUT], BEGIN_NS);
+    CHECK_EQUAL(resolved().estimate, PS_ESTIMATE_READY);
 
     /* The app changes its present mode with the next frame. */
     prepare(PS_MODE_MAILBOX, PS_STAGE_PIXEL_OUT, SHOWN_NS, 200);

@@ -210,6 +210,8 @@ static void present(const struct window_system *system, VkPhysicalDevice gpu)
         VkPresentInfoKHR info = {VK_STRUCTURE_TYPE_PRESENT_INFO_KHR, .swapchainCount = 1,
                                  .pSwapchains = &swapchain, .pImageIndices = &index};
 
+        if (system->handle_events)
+            system->handle_events();
         draw(device, family, queue, images[index], can_clear);
         TRY(QueuePresentKHR, queue, &info);
         usleep(LEAST_FRAME_US);

@@ -82,6 +82,9 @@ static void show_swapchain(const char *label, const struct window_system *system
         row("", "For more: use a session with a display that is on and unlocked");
         return;
     }
+    if (timed && timed < frames)
+        row("", "The others: %s",
+            swapchain->unknown_reason ? swapchain->unknown_reason : "they were discarded");
     struct sentence estimates = describe_estimates(swapchain->span);
     const char *better = advice(system, swapchain);
     if (swapchain->stages)

@@ -106,6 +106,12 @@ static VkResult create_surface(PFN_vkGetInstanceProcAddr find, VkInstance instan
     return create(instance, &info, NULL, surface);
 }
 
+/* Sway shows no new frame while it waits for the answer to a `configure`. */
+static void handle_events(void)
+{
+    WL(display_dispatch_pending)(display);
+}
+
 const struct window_system wayland_system = {
     .label = "Wayland",
     .variable = "WAYLAND_DISPLAY",
@@ -113,4 +119,5 @@ const struct window_system wayland_system = {
     .extension = VK_KHR_WAYLAND_SURFACE_EXTENSION_NAME,
     .connect = connect_to_compositor,
     .create_surface = create_surface,
+    .handle_events = handle_events,
 };

@@ -22,6 +22,9 @@ struct window_system {
     /* After connect(). The window is on screen, since a hidden one gets no display times. */
     VkResult (*create_surface)(PFN_vkGetInstanceProcAddr find, VkInstance instance,
                                VkSurfaceKHR *surface);
+
+    /* Optional, before each frame. */
+    void (*handle_events)(void);
 };
 
 extern const struct window_system wayland_system, x11_system, headless_system;
