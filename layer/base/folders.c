@@ -1,5 +1,7 @@
 #include "base/folders.h"
 
+#include "base/sandbox.h"
+
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
@@ -13,9 +15,9 @@ bool ps_make_folders(const char *folder)
         if (folder[end] != '/' && folder[end] != '\0')
             continue;
         snprintf(path, sizeof(path), "%.*s", (int)end, folder);
-        if (access(path, F_OK) == 0)
+        if (PS_UNLESS_SANDBOXED(access(path, F_OK)) == 0)
             continue;
-        if (mkdir(path, 0700) != 0 && errno != EEXIST)
+        if (PS_UNLESS_SANDBOXED(mkdir(path, 0700)) != 0 && errno != EEXIST)
             return false;
     }
     return true;

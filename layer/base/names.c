@@ -95,11 +95,32 @@ static bool is_wine(const char *name)
            !strcmp(name, "wine64-preloader");
 }
 
-const char *ps_program_name(const char *arguments, size_t length)
+static bool is_windows_program(const char *name)
 {
+    size_t length = strlen(name);
+    return length > 4 && strcasecmp(name + length - 4, ".exe") == 0;
+}
+
+/* Chromium and others write their whole command line, with spaces, over the first argument. */
+static bool may_hold_arguments(const char *first, const char *executable)
+{
+    return (strchr(first, ' ') || strcmp(first, "/proc/self/exe") == 0) &&
+           !is_wine(base_name(executable)) && (!is_windows_program(first) || strstr(first, " --"));
+}
+
+const char *ps_program_name(const char *arguments, size_t length, const char *executable)
+{
+    if (may_hold_arguments(arguments, executable))
+        return base_name(executable);
     for (const char *word = arguments; word < arguments + length; word += strlen(word) + 1) {
         if (word[0] && !is_wine(base_name(word)))
             return base_name(word);
     }
     return base_name(arguments);
+}
+
+const char *ps_title_without_path(const char *title)
+{
+    bool is_path = title[0] == '/' || (title[0] && title[1] == ':' && title[2] == '\\');
+    return is_path ? base_name(title) : title;
 }

@@ -14,9 +14,12 @@ void ps_copy_utf8(char *out, size_t size, const char *text);
 void ps_safe_file_name(char *out, size_t size, const char *text);
 
 /*
- * The program's name, given its arguments, each ending in a NUL. Under Wine it is the game's. The
- * result points into `arguments`.
+ * The program's name, given its arguments, each ending in a NUL, and the path of its file. Under
+ * Wine it is the game's. The result points into one of them, and holds none of its arguments.
  */
-const char *ps_program_name(const char *arguments, size_t length);
+const char *ps_program_name(const char *arguments, size_t length, const char *executable);
+
+/* Some apps give Vulkan their path as their name. */
+const char *ps_title_without_path(const char *title);
 
 #endif

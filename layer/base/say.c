@@ -1,5 +1,7 @@
 #include "base/say.h"
 
+#include "base/identity.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -14,6 +16,7 @@
 
 static atomic_int verbosity = PS_WARN;
 static atomic_bool ran_out_of_memory;
+static struct ps_identity stderr_at_load;
 
 void ps_set_verbosity(enum ps_verbosity level)
 {
@@ -30,7 +33,7 @@ bool ps_is_said(enum ps_verbosity level)
  * its connection to the compositor. A real stderr has survived an exec, and is a socket only as one
  * of a pair or as systemd's journal.
  */
-static bool has_stderr(void)
+static bool is_real_stderr(void)
 {
     int flags = fcntl(STDERR_FILENO, F_GETFD);
     if (flags < 0 || flags & FD_CLOEXEC)
@@ -44,11 +47,18 @@ static bool has_stderr(void)
            (size == sizeof(peer.sun_family) || strstr(peer.sun_path, "/systemd/journal"));
 }
 
+/* Whatever takes descriptor 2 later may be one of the app's files, however it was opened. */
+__attribute__((constructor)) static void note_stderr(void)
+{
+    if (is_real_stderr())
+        stderr_at_load = ps_identify(STDERR_FILENO);
+}
+
 /* A full pipe would stall the app for a message of ours, and a broken one would kill it. */
 static void write_harmlessly(const char *line, size_t length)
 {
     struct pollfd stream = {.fd = STDERR_FILENO, .events = POLLOUT};
-    if (!has_stderr() || poll(&stream, 1, 0) != 1)
+    if (!ps_is_still(STDERR_FILENO, stderr_at_load) || poll(&stream, 1, 0) != 1)
         return;
 
     sigset_t pipe, before;

@@ -6,8 +6,24 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The thread starts with every signal blocked, so that none of the app's lands on it. */
-bool ps_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
+/* Enough to open some files, unless a disk has stalled; and for a library to start. */
+#define PS_BRIEF_SET_UP_NS INT64_C(20000000)
+#define PS_LONG_SET_UP_NS INT64_C(1000000000)
+
+/*
+ * The thread blocks the app's signals, and has the C locale. The caller waits, for at most
+ * `longest_ns`, until it has called `set_up`. That is the place for a library that reads the
+ * environment, and for opening many files: once its call has returned, the app may use setenv or
+ * shut itself in.
+ */
+bool ps_thread_start_set_up(pthread_t *thread, const char *name, void (*set_up)(void *),
+                            int64_t longest_ns, void *(*run)(void *), void *argument);
+
+static inline bool ps_thread_start(pthread_t *thread, const char *name, void *(*run)(void *),
+                                   void *argument)
+{
+    return ps_thread_start_set_up(thread, name, NULL, PS_BRIEF_SET_UP_NS, run, argument);
+}
 
 void ps_cond_init(pthread_cond_t *cond);
 

@@ -2,12 +2,12 @@
 
 #include "base/descriptor.h"
 #include "base/folders.h"
+#include "base/sandbox.h"
 #include "base/say.h"
 #include "base/thread.h"
 #include "base/time.h"
 
 #include <dirent.h>
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -24,12 +24,19 @@ void ps_endpoint_init(struct ps_endpoint *endpoint)
              (uint64_t)ps_read_clock(CLOCK_REALTIME));
 }
 
+/* fnmatch would read the environment. */
+static bool is_socket_name(const char *name)
+{
+    const char *suffix = strrchr(name, '.');
+    return name[0] >= '0' && name[0] <= '9' && suffix && strcmp(suffix, ".sock") == 0;
+}
+
 /* An app that is killed leaves its socket behind. */
 static void remove_stale_sockets(const char *path, int folder)
 {
     DIR *listing = opendir(path);
     for (struct dirent *entry; listing && (entry = readdir(listing));) {
-        int connection = fnmatch(PS_SOCKET_PATTERN, entry->d_name, 0) == 0
+        int connection = is_socket_name(entry->d_name) && !ps_is_sandboxed()
                              ? ps_connect_to_app(path, folder, entry->d_name)
                              : -1;
         if (connection >= 0)
@@ -65,6 +72,11 @@ static bool open_in(struct ps_endpoint *endpoint, const char *path)
 
 bool ps_endpoint_maintain(struct ps_endpoint *endpoint)
 {
+    if (ps_is_sandboxed()) {
+        PS_WARN_ONCE("'presentscope ctl' cannot reach this app: " PS_SANDBOXED);
+        ps_endpoint_close(endpoint);
+        return false;
+    }
     if (ps_is_still(endpoint->descriptor, endpoint->identity) && access(endpoint->path, F_OK) == 0)
         return true;
     ps_endpoint_close(endpoint);
@@ -87,7 +99,7 @@ bool ps_endpoint_maintain(struct ps_endpoint *endpoint)
 
 int ps_endpoint_accept(const struct ps_endpoint *endpoint)
 {
-    if (!ps_is_still(endpoint->descriptor, endpoint->identity))
+    if (!ps_is_still(endpoint->descriptor, endpoint->identity) || ps_is_sandboxed())
         return -1;
     int connection = ps_above_standard_streams(
         accept4(endpoint->descriptor, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
@@ -102,7 +114,7 @@ int ps_endpoint_accept(const struct ps_endpoint *endpoint)
 
 void ps_endpoint_close(struct ps_endpoint *endpoint)
 {
-    if (endpoint->path[0])
+    if (endpoint->path[0] && !ps_is_sandboxed())
         unlink(endpoint->path);
     if (ps_is_still(endpoint->descriptor, endpoint->identity))
         close(endpoint->descriptor);

@@ -1,12 +1,12 @@
 #include "control/server.h"
 
+#include "base/sandbox.h"
 #include "base/say.h"
 #include "base/thread.h"
 #include "control/endpoint.h"
 #include "control/requests.h"
 
 #include <errno.h>
-#include <locale.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,7 +35,7 @@ struct server {
     struct ps_answer answer;
 };
 
-/* The lock is never held across a call that may block. */
+/* The lock is held across no call that may block for long. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct server *running;
 static struct ps_endpoint published; /* the running one's, for a fork's child and for the exit */
@@ -167,22 +167,21 @@ static bool is_needed(struct server *server)
     return is_needed;
 }
 
+static void set_up(void *argument)
+{
+    ps_endpoint_maintain(&((struct server *)argument)->endpoint);
+}
+
 static void *run(void *argument)
 {
     struct server *server = argument;
-    locale_t c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    uselocale(c_locale);
-    for (ps_endpoint_maintain(&server->endpoint); is_needed(server);
-         ps_endpoint_maintain(&server->endpoint))
+    for (; is_needed(server); ps_endpoint_maintain(&server->endpoint))
         serve_once(server);
 
     for (struct client *each = server->clients; each < server->clients + MOST_CLIENTS; each++)
         dismiss(server, each, "error the app no longer presents\n");
     ps_endpoint_close(&server->endpoint);
     free(server);
-    uselocale(LC_GLOBAL_LOCALE);
-    if (c_locale)
-        freelocale(c_locale);
     return NULL;
 }
 
@@ -206,7 +205,7 @@ __attribute__((destructor)) static void remove_socket(void)
     if (pthread_mutex_trylock(&lock) != 0)
         return;
     has_exited = true;
-    if (published.path[0])
+    if (published.path[0] && !ps_is_sandboxed())
         unlink(published.path);
     pthread_mutex_unlock(&lock);
 }
@@ -218,7 +217,8 @@ static struct server *start(struct ps_runtime *runtime)
     if (server) {
         server->runtime = runtime;
         ps_endpoint_init(&server->endpoint);
-        if (ps_thread_start(&thread, "presentscope-ct", run, server)) {
+        if (ps_thread_start_set_up(&thread, "presentscope-ct", set_up, PS_BRIEF_SET_UP_NS, run,
+                                   server)) {
             pthread_detach(thread);
             return server;
         }

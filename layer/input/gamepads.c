@@ -2,6 +2,7 @@
 
 #include "base/descriptor.h"
 #include "base/memory.h"
+#include "base/sandbox.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -31,16 +32,38 @@ static bool has_any(const char *bitmap, unsigned first, unsigned last)
     return false;
 }
 
+/* `text` is zeroed, and stays so if the kernel does not tell. */
+static void read_fact(const char *root, const char *name, const char *fact, char *text, size_t size)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof(path), "%s/sys/class/input/%s/device/%s", root, name, fact);
+    int file = PS_UNLESS_SANDBOXED(open(path, O_RDONLY | O_CLOEXEC));
+    if (file < 0)
+        return;
+    if (read(file, text, size - 1) < 0)
+        text[0] = '\0';
+    close(file);
+}
+
+/*
+ * The kernel's driver turns off a Steam Controller's mouse emulation while its device is open.
+ * These are the wired one and the wireless receiver; the Deck and Steam's virtual gamepad have
+ * other ids.
+ */
+static bool changes_when_opened(const char *root, const char *name)
+{
+    char vendor[5] = "", product[5] = "";
+    read_fact(root, name, "id/vendor", vendor, sizeof(vendor));
+    read_fact(root, name, "id/product", product, sizeof(product));
+    return strcmp(vendor, "28de") == 0 &&
+           (strcmp(product, "1102") == 0 || strcmp(product, "1142") == 0);
+}
+
 static bool is_gamepad(const char *root, const char *name)
 {
-    char path[PATH_MAX], bitmap[512] = "";
-    snprintf(path, sizeof(path), "%s/sys/class/input/%s/device/capabilities/key", root, name);
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return false;
-    bool is_read = read(file, bitmap, sizeof(bitmap) - 1) > 0;
-    close(file);
-    return is_read && has_any(bitmap, BTN_JOYSTICK, BTN_THUMBR) && !has_any(bitmap, KEY_Q, KEY_P);
+    char bitmap[512] = "";
+    read_fact(root, name, "capabilities/key", bitmap, sizeof(bitmap));
+    return has_any(bitmap, BTN_JOYSTICK, BTN_THUMBR) && !has_any(bitmap, KEY_Q, KEY_P);
 }
 
 static void start_polling(const struct ps_gamepads *gamepads, struct ps_polled_file *file,
@@ -68,7 +91,7 @@ static void forget(const struct ps_gamepads *gamepads, struct ps_polled_file *fi
 static void add_device(struct ps_gamepads *gamepads, int folder, const char *name)
 {
     struct stat status;
-    if (fstatat(folder, name, &status, 0) != 0)
+    if (PS_UNLESS_SANDBOXED(fstatat(folder, name, &status, 0)) != 0)
         return;
     struct ps_polled_file *unused = NULL;
     for (int i = 0; i < PS_MOST_GAMEPADS; i++) {
@@ -95,7 +118,8 @@ static void scan(struct ps_gamepads *gamepads)
     if (!folder)
         return;
     for (const struct dirent *entry; (entry = readdir(folder));) {
-        if (strncmp(entry->d_name, "event", 5) == 0 && is_gamepad(gamepads->root, entry->d_name))
+        if (strncmp(entry->d_name, "event", 5) == 0 && is_gamepad(gamepads->root, entry->d_name) &&
+            !changes_when_opened(gamepads->root, entry->d_name))
             add_device(gamepads, dirfd(folder), entry->d_name);
     }
     closedir(folder);
@@ -155,6 +179,6 @@ void ps_gamepads_read(struct ps_gamepads *gamepads)
     }
     char changes[4096];
     if (is_open(&gamepads->folder) &&
-        read(gamepads->folder.descriptor, changes, sizeof(changes)) > 0)
+        read(gamepads->folder.descriptor, changes, sizeof(changes)) > 0 && !ps_is_sandboxed())
         scan(gamepads);
 }

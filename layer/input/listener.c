@@ -1,6 +1,7 @@
 #include "input/listener.h"
 
 #include "base/descriptor.h"
+#include "base/sandbox.h"
 #include "base/say.h"
 #include "base/thread.h"
 #include "input/gamepads.h"
@@ -31,6 +32,11 @@ struct ps_listener {
     int epoll, requests[2];
     struct ps_identity requests_identity;
     char device_root[PATH_MAX];
+    int64_t awaited_until_ns;
+
+    /* The thread's. */
+    struct ps_x11_input x11;
+    struct ps_gamepads gamepads;
 
     /* Under the lock of the list. */
     struct ps_listener *next;
@@ -92,49 +98,46 @@ static bool rest(struct ps_listener *listener)
 {
     atomic_store(&listener->is_busy, false);
     struct ps_wayland_input *wayland = listener->wayland;
-    bool is_woken =
-        has_news(listener, wayland ? (int)(ps_wayland_input_tend(wayland) / PS_MS) : -1);
+    bool is_tended = wayland && listener->hearing.journal;
+    if (is_tended)
+        ps_wayland_input_tend(wayland);
+    bool is_woken = has_news(listener, is_tended ? PS_WAYLAND_TENDING_MS : -1);
     atomic_store(&listener->is_busy, is_woken);
     return is_woken;
 }
 
-static void listen_until_stopped(struct ps_listener *listener, struct ps_x11_input *x11)
+static void set_up(void *argument)
 {
-    struct ps_gamepads gamepads = {0};
-    if (listener->hearing.journal)
-        ps_gamepads_open(&gamepads, listener->device_root, listener->epoll, &listener->hearing);
-    ps_say(PS_DEBUG, "listening for input");
-
-    for (bool is_last = false; !is_last && has_descriptors(listener);) {
-        is_last = atomic_load(&listener->is_stopped);
-        if (x11 && !ps_x11_input_read(x11))
-            break;
-        ps_gamepads_read(&gamepads);
-        serve_requests(listener);
-        while (!atomic_load(&listener->is_stopped) && !rest(listener))
-            continue;
+    struct ps_listener *listener = argument;
+    if (!listener->wayland) {
+        const char *reason = ps_x11_input_open(&listener->x11, &listener->window,
+                                               &listener->hearing, listener->awaited_until_ns);
+        atomic_store(&listener->fault, reason);
+        if (reason)
+            return;
+        await_readable(listener, listener->x11.connection.socket);
     }
-    atomic_store(&listener->is_stopped, true);
-    ps_gamepads_close(&gamepads);
+    if (listener->hearing.journal)
+        ps_gamepads_open(&listener->gamepads, listener->device_root, listener->epoll,
+                         &listener->hearing);
+    ps_say(PS_DEBUG, "listening for input");
 }
 
 static void *run(void *argument)
 {
     struct ps_listener *listener = argument;
-    if (listener->wayland) {
-        listen_until_stopped(listener, NULL);
-    } else {
-        struct ps_x11_input x11;
-        const char *reason = ps_x11_input_open(&x11, &listener->window, &listener->hearing);
-        if (reason) {
-            atomic_store(&listener->fault, reason);
-            atomic_store(&listener->is_stopped, true);
-        } else {
-            await_readable(listener, x11.connection.socket);
-            listen_until_stopped(listener, &x11);
-        }
-        ps_x11_input_close(&x11);
+    for (bool is_last = atomic_load(&listener->fault); !is_last && has_descriptors(listener);) {
+        is_last = atomic_load(&listener->is_stopped);
+        if (!listener->wayland && !ps_x11_input_read(&listener->x11))
+            break;
+        ps_gamepads_read(&listener->gamepads);
+        serve_requests(listener);
+        while (!atomic_load(&listener->is_stopped) && !rest(listener))
+            continue;
     }
+    atomic_store(&listener->is_stopped, true);
+    ps_gamepads_close(&listener->gamepads);
+    ps_x11_input_close(&listener->x11);
     ps_hearing_finish(&listener->hearing);
     ps_listener_release(listener);
     return NULL;
@@ -168,6 +171,8 @@ static const char *start(struct ps_listener *listener)
     if (ps_choice(settings, PS_SETTING_INPUT) && !(listener->hearing.journal = ps_journal_create()))
         return "there was no memory for it";
 
+    if (ps_is_sandboxed())
+        return PS_SANDBOXED;
     if (!open_descriptors(listener))
         return "the app has no descriptors left";
 
@@ -177,8 +182,12 @@ static const char *start(struct ps_listener *listener)
         return reason;
 
     pthread_t thread;
-    if (ps_thread_start(&thread, "presentscope-in", run, listener)) {
+    listener->awaited_until_ns = ps_now() + PS_LONG_SET_UP_NS;
+    if (ps_thread_start_set_up(&thread, "presentscope-in", set_up, PS_LONG_SET_UP_NS, run,
+                               listener)) {
         pthread_detach(thread);
+        if (ps_x11_input_vouch(&listener->x11, &listener->window))
+            request(&listener->hearing, WAKE);
         return NULL;
     }
     if (listener->wayland)

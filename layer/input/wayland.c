@@ -7,22 +7,21 @@
 #include <input-timestamps-client.h>
 #include <relative-pointer-client.h>
 
+#include <fcntl.h>
+#include <linux/sockios.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #define MOST_SEATS 8
 /* The first in which a device can be released. Later ones only add events that we do not need. */
 #define SEAT_VERSION 3
-/*
- * A socket holds about 280 writes, however small. These leave half of that when a mouse reports
- * 8,000 times a second.
- */
-#define BACKLOG_BYTES 1024
-#define POINTER_POLL_NS (10 * PS_MS)
-#define IDLE_NS (200 * PS_MS)
-#define LONGEST_READ_NS (500 * PS_MS)
+/* A socket holds about 280 writes, or 200 KiB. Our share of this takes little from the app. */
+#define BACKLOG_BYTES 8192
+/* What the app reads for us takes memory until it presents again. */
+#define LONGEST_PAUSE_NS (10 * PS_SECOND)
 
 /* The client's headers number requests only. */
 enum {
@@ -55,6 +54,12 @@ struct device {
     struct wl_proxy *proxy, *timestamps, *relative;
     uint64_t precise_ns; /* announced for the event that comes next */
     bool is_entered;
+    bool is_released; /* in the compositor; libwayland still has its objects */
+};
+
+/* A request without arguments, as it goes over the socket. */
+struct bare_request {
+    uint32_t object, size_and_opcode;
 };
 
 struct seat {
@@ -62,6 +67,8 @@ struct seat {
     struct global global;
     uint32_t capabilities;
     struct device keyboard, pointer;
+    struct bare_request farewell[3]; /* what releases the pointer */
+    size_t farewell_count;
 };
 
 struct ps_wayland_input {
@@ -70,14 +77,13 @@ struct ps_wayland_input {
     struct wl_event_queue *queue;
     struct wl_proxy *registry;
 
-    pthread_mutex_t reading;  /* while our thread may be using the socket */
-    _Atomic int64_t empty_ns; /* when the socket was last seen to hold nothing */
-
     pthread_mutex_t lock;       /* over the rest, and while events are handled */
     struct ps_hearing *hearing; /* NULL while stopped */
     struct ps_arrival arrival;  /* at the socket, where an event can lie unread for long */
     int64_t looked_ns;          /* into the queue, the time before this */
+    int64_t empty_ns;           /* when the socket was last seen to hold nothing */
     bool has_changed;
+    bool is_flushed; /* the compositor knows of all our objects */
     struct global timestamps, relative;
     struct seat seats[MOST_SEATS];
 };
@@ -250,20 +256,21 @@ static struct wl_proxy *bind_global(const struct ps_wayland_input *input, struct
                version, NULL);
 }
 
-static void release(const struct ps_wayland_input *input, struct wl_proxy *proxy, uint32_t opcode)
+static void release(const struct ps_wayland_input *input, const struct device *device,
+                    struct wl_proxy *proxy, uint32_t opcode)
 {
-    if (proxy) {
+    if (proxy && !device->is_released)
         input->connection->wl.proxy_marshal(proxy, opcode);
+    if (proxy)
         input->connection->wl.proxy_destroy(proxy);
-    }
 }
 
 static void drop_device(const struct ps_wayland_input *input, struct device *device,
                         uint32_t opcode)
 {
-    release(input, device->timestamps, ZWP_INPUT_TIMESTAMPS_V1_DESTROY);
-    release(input, device->relative, ZWP_RELATIVE_POINTER_V1_DESTROY);
-    release(input, device->proxy, opcode);
+    release(input, device, device->timestamps, ZWP_INPUT_TIMESTAMPS_V1_DESTROY);
+    release(input, device, device->relative, ZWP_RELATIVE_POINTER_V1_DESTROY);
+    release(input, device, device->proxy, opcode);
     *device = (struct device){0};
 }
 
@@ -286,6 +293,14 @@ static void add_keyboard(const struct ps_wayland_input *input, struct seat *seat
     add_timestamps(input, &seat->keyboard, ZWP_INPUT_TIMESTAMPS_MANAGER_V1_GET_KEYBOARD_TIMESTAMPS);
 }
 
+static void add_farewell(struct seat *seat, struct wl_proxy *proxy, uint32_t opcode)
+{
+    if (proxy)
+        seat->farewell[seat->farewell_count++] =
+            (struct bare_request){seat->input->connection->wl.proxy_get_id(proxy),
+                                  sizeof(struct bare_request) << 16 | opcode};
+}
+
 static void add_pointer(struct ps_wayland_input *input, struct seat *seat)
 {
     struct device *pointer = &seat->pointer;
@@ -300,6 +315,10 @@ static void add_pointer(struct ps_wayland_input *input, struct seat *seat)
                                         ZWP_RELATIVE_POINTER_MANAGER_V1_GET_RELATIVE_POINTER,
                                         &zwp_relative_pointer_v1_interface, 1, pointer->proxy),
                                     dispatch_on_relative_motion, input);
+    seat->farewell_count = 0;
+    add_farewell(seat, pointer->timestamps, ZWP_INPUT_TIMESTAMPS_V1_DESTROY);
+    add_farewell(seat, pointer->relative, ZWP_RELATIVE_POINTER_V1_DESTROY);
+    add_farewell(seat, pointer->proxy, WL_POINTER_RELEASE);
 }
 
 /* Asking for a device that the seat does not have would end the connection. */
@@ -310,9 +329,10 @@ static void fit_devices(struct ps_wayland_input *input, struct seat *seat)
         drop_device(input, &seat->keyboard, WL_KEYBOARD_RELEASE);
     else if (!seat->keyboard.proxy)
         add_keyboard(input, seat);
-    if (!(wanted & WL_SEAT_CAPABILITY_POINTER) || !input->hearing->journal)
+    bool wants_pointer = wanted & WL_SEAT_CAPABILITY_POINTER && input->hearing->journal;
+    if (!wants_pointer || seat->pointer.is_released)
         drop_device(input, &seat->pointer, WL_POINTER_RELEASE);
-    else if (!seat->pointer.proxy)
+    if (wants_pointer && !seat->pointer.proxy)
         add_pointer(input, seat);
 }
 
@@ -330,20 +350,21 @@ static void fit_objects(struct ps_wayland_input *input)
         }
     }
     update_focus(input);
-    input->connection->wl.display_flush(input->connection->display);
+    input->is_flushed = false;
 }
 
 static void handle_queued_locked(struct ps_wayland_input *input)
 {
     const struct ps_wayland_connection *connection = input->connection;
-    int64_t empty_ns = atomic_load(&input->empty_ns);
     input->looked_ns = input->arrival.by_ns;
     ps_arrival_extend(&input->arrival);
     if (connection->wl.display_dispatch_queue_pending(connection->display, input->queue) >= 0 &&
         input->has_changed)
         fit_objects(input);
+    if (!input->is_flushed)
+        input->is_flushed = connection->wl.display_flush(connection->display) >= 0;
     input->has_changed = false;
-    input->arrival.after_ns = empty_ns;
+    input->arrival.after_ns = input->empty_ns;
 }
 
 static struct ps_wayland_input *create(const struct ps_wayland_connection *connection)
@@ -367,7 +388,6 @@ static struct ps_wayland_input *create(const struct ps_wayland_connection *conne
     }
 
     pthread_mutex_init(&input->lock, NULL);
-    pthread_mutex_init(&input->reading, NULL);
     for (int i = 0; i < MOST_SEATS; i++)
         input->seats[i].input = input;
     input->next = inputs;
@@ -390,7 +410,7 @@ struct ps_wayland_input *ps_wayland_input_start(struct wl_display *display,
 
     pthread_mutex_lock(&input->lock);
     input->hearing = hearing;
-    atomic_store(&input->empty_ns, ps_now()); /* of events for the devices that are made next */
+    input->empty_ns = ps_now(); /* of events for the devices that are made next */
     input->has_changed = true;
     handle_queued_locked(input);
     pthread_mutex_unlock(&input->lock);
@@ -407,11 +427,6 @@ void ps_wayland_input_stop(struct ps_wayland_input *input)
         input->connection->wl.display_flush(input->connection->display);
     }
     pthread_mutex_unlock(&input->lock);
-
-    /* A read waits for every thread that has announced one, and that may be this very thread. */
-    struct timespec limit = ps_timespec(ps_read_clock(CLOCK_REALTIME) + LONGEST_READ_NS);
-    if (pthread_mutex_timedlock(&input->reading, &limit) == 0)
-        pthread_mutex_unlock(&input->reading);
 }
 
 void ps_wayland_input_collect(struct ps_wayland_input *input)
@@ -423,32 +438,40 @@ void ps_wayland_input_collect(struct ps_wayland_input *input)
     pthread_mutex_unlock(&input->lock);
 }
 
-/* Returns whether the socket has a backlog. */
-static bool look_at_socket(struct ps_wayland_input *input)
+/*
+ * Through a copy of the descriptor, which stays what it is whatever the app closes. libwayland
+ * sends part of a message only when much is on its way, so ours wait until nothing is.
+ */
+static void release_pointer(struct seat *seat)
 {
-    int64_t now_ns = ps_now();
-    int bytes;
-    if (ioctl(input->connection->socket, FIONREAD, &bytes) != 0)
-        return false;
-    if (bytes == 0)
-        atomic_store(&input->empty_ns, now_ns);
-    return bytes >= BACKLOG_BYTES;
+    const struct ps_wayland_connection *connection = seat->input->connection;
+    int socket = fcntl(connection->socket, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), unread;
+    if (socket < 0)
+        return;
+    seat->pointer.is_released =
+        ps_is_still(socket, connection->identity) && ioctl(socket, SIOCOUTQ, &unread) == 0 &&
+        unread == 0 &&
+        send(socket, seat->farewell, seat->farewell_count * sizeof(*seat->farewell),
+             MSG_DONTWAIT | MSG_NOSIGNAL) > 0;
+    seat->input->has_changed = true;
+    close(socket);
 }
 
-int64_t ps_wayland_input_tend(struct ps_wayland_input *input)
+void ps_wayland_input_tend(struct ps_wayland_input *input)
 {
-    const struct ps_wayland_connection *connection = input->connection;
-    pthread_mutex_lock(&input->reading);
     pthread_mutex_lock(&input->lock);
-    bool is_live = input->hearing && ps_wayland_is_open(connection);
-    bool has_pointer = is_live && input->hearing->journal;
-    if (is_live && ps_now() - input->arrival.by_ns >= IDLE_NS)
-        handle_queued_locked(input);
+    int64_t now_ns = ps_now();
+    int backlog;
+    if (input->hearing && ps_wayland_is_open(input->connection) &&
+        ioctl(input->connection->socket, FIONREAD, &backlog) == 0) {
+        if (backlog == 0)
+            input->empty_ns = now_ns;
+        bool is_burden =
+            backlog >= BACKLOG_BYTES || now_ns - input->arrival.by_ns >= LONGEST_PAUSE_NS;
+        for (struct seat *seat = input->seats; seat < input->seats + MOST_SEATS; seat++) {
+            if (is_burden && input->is_flushed && seat->pointer.proxy && !seat->pointer.is_released)
+                release_pointer(seat);
+        }
+    }
     pthread_mutex_unlock(&input->lock);
-
-    /* What is read waits in each owner's queue, the app's included, as after the driver's reads. */
-    bool has_read =
-        is_live && look_at_socket(input) && ps_wayland_read(connection, connection->queue, 0);
-    pthread_mutex_unlock(&input->reading);
-    return has_read ? 0 : has_pointer ? POINTER_POLL_NS : IDLE_NS;
 }

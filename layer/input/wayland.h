@@ -3,8 +3,9 @@
  * to each of its objects alike, so we add a keyboard and a pointer of our own to the app's
  * connection, on a queue of our own.
  *
- * Normally we never read the socket: we handle what the app's or the driver's reads have queued for
- * us. An event therefore counts from the first present before which the app had it too.
+ * We never read the socket: we handle what the app's or the driver's reads have queued for us. An
+ * event therefore counts from the first present before which the app had it too. The app can free
+ * its wl_display at any time between its Vulkan calls, so libwayland is used only within those.
  *
  * The record lasts as long as the process, like the connection's. Any thread.
  */
@@ -27,9 +28,10 @@ void ps_wayland_input_stop(struct ps_wayland_input *input);
 void ps_wayland_input_collect(struct ps_wayland_input *input);
 
 /*
- * Stands in for an app that is neither presenting nor reading, as on a loading screen: a compositor
- * drops a client whose socket is full. Returns how soon it should be called again.
+ * On our own thread, this often. A compositor drops a client whose socket is full, so while the app
+ * does not read, as on a loading screen, this gives up our pointer until its next present.
  */
-int64_t ps_wayland_input_tend(struct ps_wayland_input *input);
+#define PS_WAYLAND_TENDING_MS 10
+void ps_wayland_input_tend(struct ps_wayland_input *input);
 
 #endif

@@ -68,10 +68,48 @@ static void survey(struct ps_x11_input *input)
     free(pointer);
 }
 
-static void update_focus(struct ps_x11_input *input)
+static xcb_window_t create_unmapped_window(struct ps_x11_input *input)
 {
-    bool has_keys = !input->is_keyboard_taken &&
-                    (input->has_focus || (input->follows_pointer && input->has_pointer));
+    xcb_create_window_request_t request = {
+        .wid = input->connection.xcb.generate_id(input->connection.handle),
+        .parent = input->root,
+        .width = 1,
+        .height = 1,
+        ._class = XCB_WINDOW_CLASS_INPUT_ONLY};
+    ps_x11_tell(&input->connection, NULL, XCB_CREATE_WINDOW, &request, sizeof(request));
+    return request.wid;
+}
+
+/*
+ * No request tells who has the keyboard. A grab on an unmapped window always fails and changes
+ * nothing, and the server first tests whether another client has it.
+ */
+static bool has_other_client_grabbed(const struct ps_x11_connection *connection,
+                                     xcb_window_t unmapped)
+{
+    xcb_grab_keyboard_request_t request = {.grab_window = unmapped,
+                                           .pointer_mode = XCB_GRAB_MODE_ASYNC,
+                                           .keyboard_mode = XCB_GRAB_MODE_ASYNC};
+    xcb_grab_keyboard_reply_t *reply =
+        ps_x11_ask(connection, NULL, XCB_GRAB_KEYBOARD, &request, sizeof(request));
+    bool is_free = reply && reply->status == XCB_GRAB_STATUS_NOT_VIEWABLE;
+    free(reply);
+    return !is_free;
+}
+
+static bool seems_to_have_keys(const struct ps_x11_input *input)
+{
+    return !input->is_keyboard_taken &&
+           (input->has_focus || (input->follows_pointer && input->has_pointer));
+}
+
+/* A focus event's mode tells of grabs. Nothing else does, and one may be older than we are. */
+static void update_focus(struct ps_x11_input *input, bool is_after_focus_event)
+{
+    bool has_keys = seems_to_have_keys(input);
+    if (has_keys && !input->is_selected && !is_after_focus_event &&
+        atomic_load(&input->first_grab) != PS_GRAB_OF_APP)
+        has_keys = !has_other_client_grabbed(&input->connection, input->unmapped);
     if (has_keys == input->is_selected)
         return;
 
@@ -100,6 +138,8 @@ static void on_focus(struct ps_x11_input *input, const xcb_focus_in_event_t *eve
     input->follows_pointer = is_within && is_by_pointer;
     /* A grab on the root window gives the window under the pointer a FocusIn, but no keys. */
     input->is_keyboard_taken = event->mode == XCB_NOTIFY_MODE_GRAB && !input->has_focus;
+    atomic_store(&input->first_grab, PS_NO_GRAB);
+    update_focus(input, true);
 }
 
 static void on_crossing(struct ps_x11_input *input, const xcb_enter_notify_event_t *event,
@@ -165,14 +205,15 @@ static void on_event(struct ps_x11_input *input, const xcb_generic_event_t *even
         on_crossing(input, (const xcb_enter_notify_event_t *)event, type == XCB_ENTER_NOTIFY);
     else if (type == XCB_REPARENT_NOTIFY || type == XCB_DESTROY_NOTIFY)
         survey(input);
-    update_focus(input);
+    update_focus(input, false);
 }
 
 const char *ps_x11_input_open(struct ps_x11_input *input, const struct ps_x11_window *window,
-                              struct ps_hearing *hearing)
+                              struct ps_hearing *hearing, int64_t app_waits_until_ns)
 {
-    *input = (struct ps_x11_input){.hearing = hearing, .window = window->id};
-    const char *reason = ps_x11_open(&input->connection, &window->server);
+    input->hearing = hearing;
+    input->window = window->id;
+    const char *reason = ps_x11_open(&input->connection, &window->server, app_waits_until_ns);
     if (reason)
         return reason;
 
@@ -191,8 +232,20 @@ const char *ps_x11_input_open(struct ps_x11_input *input, const struct ps_x11_wi
         input->arrival.stamp_lag_ns = tick.tv_nsec;
     ps_arrival_advance(&input->arrival);
     survey(input);
-    update_focus(input);
+    input->unmapped = create_unmapped_window(input);
+    update_focus(input, false);
+    if (seems_to_have_keys(input) && !input->is_selected)
+        atomic_store(&input->first_grab, PS_GRAB_OF_SOMEONE);
     return NULL;
+}
+
+bool ps_x11_input_vouch(struct ps_x11_input *input, const struct ps_x11_window *window)
+{
+    struct ps_x11_connection app;
+    enum ps_grab expected = PS_GRAB_OF_SOMEONE;
+    return atomic_load(&input->first_grab) == expected && ps_x11_borrow(&app, window) &&
+           !has_other_client_grabbed(&app, input->unmapped) &&
+           atomic_compare_exchange_strong(&input->first_grab, &expected, PS_GRAB_OF_APP);
 }
 
 void ps_x11_input_close(struct ps_x11_input *input)
@@ -205,6 +258,8 @@ bool ps_x11_input_read(struct ps_x11_input *input)
     if (!ps_x11_is_open(&input->connection))
         return false;
     ps_arrival_advance(&input->arrival);
+    if (atomic_load(&input->first_grab) == PS_GRAB_OF_APP)
+        update_focus(input, false);
     for (xcb_generic_event_t *event; (event = ps_x11_next_event(&input->connection)); free(event))
         on_event(input, event);
     return true;

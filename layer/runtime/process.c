@@ -1,11 +1,13 @@
 #include "runtime/process.h"
 
 #include "base/hot.h"
+#include "base/sandbox.h"
 #include "base/say.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 PS_HOT_DATA static struct ps_runtime first;
@@ -106,6 +108,10 @@ bool ps_process_configure(const struct ps_app_setting *app_settings, size_t coun
         pthread_atfork(NULL, NULL, disown_in_child);
     if (!is_configured || (count && !is_left_alone))
         configure_locked(app_settings, count);
+    if (!is_configured && !is_left_alone) {
+        ps_sandbox_note_start();
+        tzset(); /* or the first use of a date would read TZ and open its file */
+    }
     is_configured = true;
     bool is_wanted = !is_left_alone;
     pthread_mutex_unlock(&configuring);

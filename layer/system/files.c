@@ -1,6 +1,7 @@
 #include "system/files.h"
 
 #include "base/descriptor.h"
+#include "base/sandbox.h"
 
 #include <fcntl.h>
 #include <math.h>
@@ -14,8 +15,9 @@ __attribute__((format(printf, 1, 0))) static int open_path(const char *format, v
 {
     char path[2 * PS_PATH_SIZE];
     int length = vsnprintf(path, sizeof(path), format, arguments);
-    return length < (int)sizeof(path) ? ps_above_standard_streams(open(path, O_RDONLY | O_CLOEXEC))
-                                      : -1;
+    if (length >= (int)sizeof(path))
+        return -1;
+    return ps_above_standard_streams(PS_UNLESS_SANDBOXED(open(path, O_RDONLY | O_CLOEXEC)));
 }
 
 #define OPEN_PATH(file, format)                                                                    \

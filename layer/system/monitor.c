@@ -1,6 +1,7 @@
 #include "system/monitor.h"
 
 #include "base/memory.h"
+#include "base/sandbox.h"
 #include "base/say.h"
 #include "base/thread.h"
 #include "base/time.h"
@@ -26,6 +27,7 @@ struct task {
     pthread_t thread;
     bool has_thread, is_told_to_stop;
     sem_t stop, stopped;
+    void *state; /* the thread's own */
 };
 
 struct ps_monitor {
@@ -35,6 +37,7 @@ struct ps_monitor {
     int pid;
     bool wants_system, wants_sensors;
     double cpu_share;
+    atomic_bool is_sandboxed;
 
     pthread_mutex_t lock;
     unsigned users;
@@ -48,10 +51,23 @@ struct ps_monitor {
 
 static _Atomic(struct ps_monitor *) current;
 
+static bool is_shut_in(void)
+{
+    bool is_sandboxed = ps_is_sandboxed();
+    if (is_sandboxed)
+        PS_WARN_ONCE("the log will lack samples of the system: " PS_SANDBOXED);
+    return is_sandboxed;
+}
+
 static void publish(void *owner, const struct ps_sample *sample)
 {
     struct ps_monitor *monitor = owner;
     enum ps_sample_kind kind = ps_sample_kind(sample);
+    /* Some of what it should hold could not be read, and would look like nothing. */
+    if (is_shut_in()) {
+        atomic_store(&monitor->is_sandboxed, true);
+        return;
+    }
     pthread_mutex_lock(&monitor->recent_lock);
     monitor->recent[kind][monitor->counts[kind]++ % PS_RECENT_SAMPLES] = *sample;
     pthread_mutex_unlock(&monitor->recent_lock);
@@ -70,14 +86,21 @@ static bool is_posted_by(sem_t *semaphore, int64_t deadline_ns)
     return sem_clockwait(semaphore, CLOCK_MONOTONIC, &deadline) == 0;
 }
 
+static void set_up_sampler(void *argument)
+{
+    struct ps_monitor *monitor = argument;
+    monitor->sampler.state =
+        ps_sampler_create(&monitor->pulse, monitor->cpu_share, publish, monitor);
+    if (!monitor->sampler.state)
+        ps_warn_out_of_memory();
+}
+
 static void *run_sampler(void *argument)
 {
     struct ps_monitor *monitor = argument;
-    struct ps_sampler *sampler =
-        ps_sampler_create(&monitor->pulse, monitor->cpu_share, publish, monitor);
-    if (!sampler)
-        ps_warn_out_of_memory();
-    for (int64_t due_ns = 0; sampler && !is_posted_by(&monitor->sampler.stop, due_ns);)
+    struct ps_sampler *sampler = monitor->sampler.state;
+    for (int64_t due_ns = 0; sampler && !atomic_load(&monitor->is_sandboxed) &&
+                             !is_posted_by(&monitor->sampler.stop, due_ns);)
         due_ns = ps_sampler_tick(sampler);
     ps_sampler_destroy(sampler);
     sem_post(&monitor->sampler.stopped);
@@ -107,21 +130,26 @@ static void leave_sensors(void)
     }
 }
 
-static void *run_sensors(void *argument)
+static void set_up_sensors(void *argument)
 {
     static atomic_bool handles_exit;
     struct ps_monitor *monitor = argument;
-    struct ps_sensors *sensors = ps_sensors_create(&monitor->choice);
-    if (!sensors)
+    monitor->sensors.state = ps_sensors_create(&monitor->choice);
+    if (!monitor->sensors.state)
         ps_warn_out_of_memory();
     else if (!atomic_exchange(&handles_exit, true))
         atexit(leave_sensors);
+}
 
+static void *run_sensors(void *argument)
+{
+    struct ps_monitor *monitor = argument;
+    struct ps_sensors *sensors = monitor->sensors.state;
     int64_t read_at = atomic_load(&monitor->pulse.presents);
     while (sensors && !is_posted_by(&monitor->sensors.stop, ps_now() + READING_PERIOD_NS)) {
         int64_t presents = atomic_load(&monitor->pulse.presents);
         struct ps_sample reading;
-        if (presents - read_at < FRAMES_PER_READING)
+        if (presents - read_at < FRAMES_PER_READING || is_shut_in())
             continue;
         read_at = presents;
         ps_sensors_read(sensors, &reading);
@@ -133,11 +161,14 @@ static void *run_sensors(void *argument)
 }
 
 static void start_locked(struct ps_monitor *monitor, struct task *task, const char *name,
-                         void *(*run)(void *))
+                         void (*set_up)(void *), void *(*run)(void *))
 {
+    if (is_shut_in())
+        return;
     sem_init(&task->stop, 0, 0);
     sem_init(&task->stopped, 0, 0);
-    task->has_thread = ps_thread_start(&task->thread, name, run, monitor);
+    task->has_thread =
+        ps_thread_start_set_up(&task->thread, name, set_up, PS_LONG_SET_UP_NS, run, monitor);
     if (!task->has_thread)
         PS_WARN_ONCE("cannot start a thread: the log will lack samples of the system");
 }
@@ -156,10 +187,10 @@ void ps_monitor_start(struct ps_monitor *monitor, const char *pci)
 {
     pthread_mutex_lock(&monitor->lock);
     if (monitor->wants_system && !is_running_locked(&monitor->sampler))
-        start_locked(monitor, &monitor->sampler, "presentscope-sy", run_sampler);
+        start_locked(monitor, &monitor->sampler, "presentscope-sy", set_up_sampler, run_sampler);
     if (monitor->wants_sensors && !is_running_locked(&monitor->sensors)) {
         snprintf(monitor->choice.pci, PS_PCI_SIZE, "%s", pci);
-        start_locked(monitor, &monitor->sensors, "presentscope-se", run_sensors);
+        start_locked(monitor, &monitor->sensors, "presentscope-se", set_up_sensors, run_sensors);
     }
     pthread_mutex_unlock(&monitor->lock);
 }

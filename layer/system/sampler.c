@@ -10,6 +10,7 @@
  * and the other threads are read once. The kernel counts neither kind of wait by default.
  */
 #include "system/sampler.h"
+#include "base/sandbox.h"
 
 #include "base/memory.h"
 #include "base/time.h"
@@ -327,7 +328,8 @@ static double pressure_ns(const char *resource)
 static void count_process(struct ps_sampler *sampler, struct ps_sample *sample)
 {
     struct rusage usage = {0};
-    getrusage(RUSAGE_SELF, &usage);
+    if (!ps_is_sandboxed())
+        getrusage(RUSAGE_SELF, &usage);
     const struct {
         enum ps_value value;
         double total;

@@ -19,7 +19,7 @@
     X(display_prepare_read_queue) X(display_read_events) X(display_cancel_read) X(display_flush) \
     X(display_get_fd) X(display_get_error) X(event_queue_destroy) X(proxy_create_wrapper) \
     X(proxy_wrapper_destroy) X(proxy_set_queue) X(proxy_marshal_constructor_versioned) \
-    X(proxy_marshal) X(proxy_add_listener) X(proxy_add_dispatcher) X(proxy_destroy)
+    X(proxy_marshal) X(proxy_add_listener) X(proxy_add_dispatcher) X(proxy_destroy) X(proxy_get_id)
 // clang-format on
 
 #define PS_DECLARE_WAYLAND_FUNCTION(name) __typeof__(wl_##name) *name;

@@ -15,3 +15,4 @@ foreach name, protocol : {
       command: [scan, kind, '@INPUT@', '@OUTPUT@'])
   endforeach
 endforeach
+layer_sources += files('../base/sandbox.c')

@@ -1,5 +1,8 @@
 #include "x11/connection.h"
 
+#include "base/sandbox.h"
+#include "base/time.h"
+
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <netdb.h>
@@ -11,6 +14,8 @@
 #include <unistd.h>
 
 #define LOCAL_PREFIX "/tmp/.X11-unix/X"
+/* libxcb reads the environment before it waits for the server, and well within this. */
+#define ENVIRONMENT_READ_NS (500 * PS_MS)
 
 static bool load_library(struct ps_xcb_library *xcb)
 {
@@ -71,8 +76,10 @@ static xcb_connection_t *connect_above_standard_streams(const struct ps_xcb_libr
 }
 
 static bool try_name(struct ps_x11_connection *connection, const char *name,
-                     const struct ps_x11_server *wanted)
+                     const struct ps_x11_server *wanted, int64_t app_waits_until_ns)
 {
+    if (ps_now() > app_waits_until_ns - ENVIRONMENT_READ_NS)
+        return false;
     xcb_connection_t *handle = connect_above_standard_streams(&connection->xcb, name);
     int socket = connection->xcb.get_file_descriptor(handle);
     struct ps_x11_server reached = ps_x11_server_behind(socket);
@@ -86,18 +93,28 @@ static bool try_name(struct ps_x11_connection *connection, const char *name,
     return true;
 }
 
-const char *ps_x11_open(struct ps_x11_connection *connection, const struct ps_x11_server *server)
+const char *ps_x11_open(struct ps_x11_connection *connection, const struct ps_x11_server *server,
+                        int64_t app_waits_until_ns)
 {
     *connection = (struct ps_x11_connection){.socket = -1};
     if (server->address.ss_family == AF_UNSPEC || !load_library(&connection->xcb))
         return PS_X11_NO_CONNECTION;
+    if (ps_is_sandboxed())
+        return PS_SANDBOXED;
 
     /* A sandbox can give the server another number, and then only DISPLAY leads to it. */
     char name[128];
-    if (try_name(connection, NULL, server) ||
-        (name_of(server, name, sizeof(name)) && try_name(connection, name, server)))
+    if (try_name(connection, NULL, server, app_waits_until_ns) ||
+        (name_of(server, name, sizeof(name)) &&
+         try_name(connection, name, server, app_waits_until_ns)))
         return NULL;
     return "the X server took no second connection";
+}
+
+bool ps_x11_borrow(struct ps_x11_connection *connection, const struct ps_x11_window *window)
+{
+    *connection = (struct ps_x11_connection){.handle = window->app_connection, .socket = -1};
+    return connection->handle && load_library(&connection->xcb);
 }
 
 void ps_x11_close(struct ps_x11_connection *connection)

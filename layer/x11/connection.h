@@ -37,9 +37,16 @@ struct ps_x11_connection {
 
 #define PS_X11_NO_CONNECTION "the app has no open connection through the system's libxcb"
 
-/* Returns NULL on success, else the reason in a string constant. */
-const char *ps_x11_open(struct ps_x11_connection *connection, const struct ps_x11_server *server);
+/*
+ * Returns NULL on success, else the reason in a string constant. libxcb reads the environment, so
+ * the app's thread must be waiting for this call, and it gives up rather than read it afterwards.
+ */
+const char *ps_x11_open(struct ps_x11_connection *connection, const struct ps_x11_server *server,
+                        int64_t app_waits_until_ns);
 void ps_x11_close(struct ps_x11_connection *connection);
+
+/* The app's own connection, for a question within one of its calls. It is not to be closed. */
+bool ps_x11_borrow(struct ps_x11_connection *connection, const struct ps_x11_window *window);
 
 /* False once the server has gone, or the app has closed our descriptor. */
 bool ps_x11_is_open(const struct ps_x11_connection *connection);

@@ -20,6 +20,7 @@
 struct ps_x11_receiver {
     struct ps_x11_window window;
     pid_t process;
+    int64_t awaited_until_ns;
 
     /* The thread's, which sets `is_ready` once others may read the socket and its identity. */
     struct ps_x11_connection connection;
@@ -63,7 +64,8 @@ static struct ps_x11_ghost take_unheard(uint32_t window)
 static const char *start(struct ps_x11_receiver *receiver)
 {
     struct ps_x11_connection *connection = &receiver->connection;
-    const char *fault = ps_x11_open(connection, &receiver->window.server);
+    const char *fault =
+        ps_x11_open(connection, &receiver->window.server, receiver->awaited_until_ns);
     if (fault)
         return fault;
     if (!ps_x11_survey(connection, receiver->window.id, &receiver->survey))
@@ -195,7 +197,10 @@ const char *ps_x11_receive(const struct ps_x11_window *window, struct ps_x11_rec
         ps_warn_out_of_memory();
         return "there was no memory to ask the X server";
     }
-    *receiver = (struct ps_x11_receiver){.window = *window, .process = getpid(), .references = 1};
+    *receiver = (struct ps_x11_receiver){.window = *window,
+                                         .process = getpid(),
+                                         .awaited_until_ns = ps_now() + LONGEST_START_NS,
+                                         .references = 1};
     pthread_mutex_init(&receiver->lock, NULL);
     ps_cond_init(&receiver->started);
 
@@ -205,9 +210,8 @@ const char *ps_x11_receive(const struct ps_x11_window *window, struct ps_x11_rec
     receiver->has_ended = !ps_thread_start(&thread, "presentscope-x", run, receiver);
     if (!receiver->has_ended) {
         pthread_detach(thread);
-        for (int64_t limit_ns = ps_now() + LONGEST_START_NS;
-             !receiver->is_ready &&
-             ps_cond_wait_until(&receiver->started, &receiver->lock, limit_ns);)
+        while (!receiver->is_ready &&
+               ps_cond_wait_until(&receiver->started, &receiver->lock, receiver->awaited_until_ns))
             continue;
         fault = receiver->is_ready ? receiver->fault : "the X server did not answer in time";
     }

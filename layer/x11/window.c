@@ -29,26 +29,42 @@ bool ps_x11_is_same_server(const struct ps_x11_server *a, const struct ps_x11_se
     return a->pid == b->pid && memcmp(&a->address, &b->address, sizeof(a->address)) == 0;
 }
 
+/* The app's own reference keeps the library loaded. */
+static void *find_function(const char *library, const char *name)
+{
+    void *handle = dlopen(library, RTLD_NOW | RTLD_NOLOAD);
+    if (!handle)
+        return NULL;
+    void *function = dlsym(handle, name);
+    dlclose(handle);
+    return function;
+}
+
 static struct ps_x11_window window_of(const char *library, const char *get_socket_name,
                                       void *connection, uint32_t id)
 {
     struct ps_x11_window window = {.id = id};
-    void *handle = dlopen(library, RTLD_NOW | RTLD_NOLOAD);
-    if (!handle)
-        return window;
-    int (*get_socket)(void *) = (int (*)(void *))dlsym(handle, get_socket_name);
+    int (*get_socket)(void *) = (int (*)(void *))find_function(library, get_socket_name);
     if (get_socket && connection)
         window.server = ps_x11_server_behind(get_socket(connection));
-    dlclose(handle);
     return window;
 }
 
 struct ps_x11_window ps_x11_window_of_xcb(void *connection, uint32_t id)
 {
-    return window_of("libxcb.so.1", "xcb_get_file_descriptor", connection, id);
+    struct ps_x11_window window =
+        window_of("libxcb.so.1", "xcb_get_file_descriptor", connection, id);
+    window.app_connection = connection;
+    return window;
 }
 
 struct ps_x11_window ps_x11_window_of_xlib(void *display, unsigned long id)
 {
-    return window_of("libX11.so.6", "XConnectionNumber", display, (uint32_t)id);
+    struct ps_x11_window window =
+        window_of("libX11.so.6", "XConnectionNumber", display, (uint32_t)id);
+    void *(*get_connection)(void *) =
+        (void *(*)(void *))find_function("libX11-xcb.so.1", "XGetXCBConnection");
+    if (get_connection && display)
+        window.app_connection = get_connection(display);
+    return window;
 }

@@ -17,6 +17,7 @@ struct ps_x11_server {
 struct ps_x11_window {
     uint32_t id;
     struct ps_x11_server server;
+    void *app_connection; /* libxcb's, or NULL. Only for the app's calls that name the surface */
 };
 
 /* These take the app's xcb_connection_t or Display, and send nothing on it. */

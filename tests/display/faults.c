@@ -4,7 +4,7 @@
  *   FAULT_ALLOCATION=N   the Nth allocation or thread fails, and says so on stdout
  *   FAULT_FULL_AFTER=N   the disk is full after N bytes
  *   FAULT_STALL=MS       the second write takes this long
- *   FAULT_SLOW_FILES=MS  every open and every write to a file takes this long
+ *   FAULT_SLOW_FILES=MS  every open and every write to a file on a disk takes this long
  *   FAULT_READ_ONLY=1    no file can be created, even by root
  *   FAULT_NO_DESCRIPTOR=N  the first N attempts to create a file get EMFILE
  *   FAULT_SIGNAL=N       the main thread gets SIGALRM as it takes its Nth lock
@@ -131,7 +131,8 @@ int open64(const char *file, int oflag, ...)
         errno = EMFILE;
         return -1;
     }
-    stall_for(FAULT("FAULT_SLOW_FILES"));
+    if (strncmp(file, "/proc/", 6) != 0)
+        stall_for(FAULT("FAULT_SLOW_FILES"));
     return REAL(open64)(file, oflag, mode);
 }
 

@@ -22,6 +22,7 @@ preloads = {
   'dri3_stand_in': [libdl, xcb_headers],
   'faults': [threads, libdl],
   'virtual_time': [threads, libdl],
+  'whims': [libdl],
   'xcb_stand_in': [xcb_headers],
 }
 foreach name, needs : preloads

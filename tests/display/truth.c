@@ -7,22 +7,25 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/uio.h>
+#include <unistd.h>
 #include <vulkan_tables.h>
 
 static int file = -1;
 
-static void open_file(void)
+/* At once, since the app may forbid that later. Nor may it take the place of a closed stderr. */
+__attribute__((constructor)) static void open_file(void)
 {
     const char *path = getenv("SIMULATED_DISPLAY_TRUTH");
-    if (path)
-        file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-    REQUIRE(!path || file >= 0, "SIMULATED_DISPLAY_TRUTH cannot be written");
+    if (!path)
+        return;
+    int opened = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    file = fcntl(opened, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    REQUIRE(file >= 0, "SIMULATED_DISPLAY_TRUTH cannot be written");
+    close(opened);
 }
 
 static bool wanted(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, open_file);
     return file >= 0;
 }
 

@@ -44,7 +44,7 @@ void wayland_lock_pointer(void);
 
 void picture_open(const struct window_system *system);
 void picture_close(void);
-void picture_replace_swapchain(void);
+void picture_replace_swapchain(bool is_apart);
 void picture_show(uint64_t frame, bool is_lit);
 
 extern const char *const marker_extensions[][2];

@@ -76,8 +76,8 @@ static bool obey_commands(void)
             return false;
         if (strncmp(line, "frames ", 7) == 0) {
             awaited_frame = frame + strtoull(line + 7, NULL, 10);
-        } else if (strcmp(line, "recreate\n") == 0) {
-            picture_replace_swapchain();
+        } else if (strncmp(line, "recreate", 8) == 0) {
+            picture_replace_swapchain(strstr(line, "apart"));
         } else if (strcmp(line, "lock\n") == 0) {
             wayland_lock_pointer();
         } else if (strcmp(line, "load\n") == 0) {

@@ -77,9 +77,13 @@ static void destroy_framebuffers(void)
     }
 }
 
-void picture_replace_swapchain(void)
+void picture_replace_swapchain(bool is_apart)
 {
     destroy_framebuffers();
+    if (is_apart) {
+        vkDestroySwapchainKHR(device, swapchain, NULL);
+        swapchain = VK_NULL_HANDLE;
+    }
     uint32_t size = (uint32_t)switches.size;
     VkSurfaceCapabilitiesKHR limits;
     MUST(vkGetPhysicalDeviceSurfaceCapabilitiesKHR(physical, surface, &limits));
@@ -128,7 +132,7 @@ void picture_open(const struct window_system *system)
     MUST(vkCreateSemaphore(device, &semaphore, NULL, &acquired));
     for (int i = 0; i < MOST_IMAGES; i++)
         MUST(vkCreateSemaphore(device, &semaphore, NULL, &drawn[i]));
-    picture_replace_swapchain();
+    picture_replace_swapchain(false);
     markers_connect(device);
 }
 

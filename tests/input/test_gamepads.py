@@ -20,12 +20,15 @@ class Devices:
         self.variables = {"PRESENTSCOPE_DEVICE_ROOT": str(root)}
         (root / "dev/input").mkdir(parents=True)
 
-    def plug(self, name, *keys):
+    def plug(self, name, *keys, ids=("045e", "028e")):
         bitmap = sum(1 << key for key in keys)
         words = [f"{bitmap >> shift & 2 ** 64 - 1:x}" for shift in range(0, max(keys) + 1, 64)]
         facts = self.root / "sys/class/input" / name / "device/capabilities"
         facts.mkdir(parents=True)
         (facts / "key").write_text(" ".join(reversed(words)) + "\n")
+        (facts.parent / "id").mkdir()
+        for fact, number in zip(["vendor", "product"], ids):
+            (facts.parent / "id" / fact).write_text(number + "\n")
         # It appears with its writer there, as a pipe without one reads as unplugged.
         os.mkfifo(self.root / name)
         pipe = self.stack.enter_context(open(self.root / name, "r+b", buffering=0))
@@ -92,6 +95,14 @@ def test_plugging_focus_and_unplugging(x11, devices, tmp_path):
         player.wait_until(lambda: not opened(player))
         player.pass_frames(2)
     assert len(heard(player)) == 1
+
+
+def test_a_steam_controller_keeps_its_mouse_emulation(x11, devices, tmp_path):
+    """The kernel turns that off while the device is open. The last is Steam's virtual gamepad."""
+    for number, product in enumerate(["1102", "1142", "11ff"]):
+        devices.plug(f"event{number}", BTN_SOUTH, ids=("28de", product))
+    with x11.play(tmp_path, "", {"input": 1}, devices.variables) as player:
+        assert opened(player) == ["event2"]
 
 
 def test_hotkeys_alone_open_no_gamepad(x11, devices, tmp_path):

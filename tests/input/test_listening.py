@@ -11,6 +11,7 @@ import harness
 from bench import process
 from cli.command import words
 from harness import APP, BUILD, MS
+from harness.whims import WHIMS
 from real.programs import WESTON, only_log, run
 
 from .rig import desktop, is_asleep, sanitizer_variables
@@ -171,31 +172,48 @@ def test_input_before_a_delayed_capture_is_given_to_no_frame(x11, tmp_path):
         >= started.before_ns - MS
 
 
-def test_a_loading_screen_does_not_get_the_app_disconnected(weston, tmp_path):
-    """Weston drops a client after some hundreds of events that it has not read."""
+def test_a_loading_screen_is_spared_our_events_and_nothing_of_the_apps_is_used(weston, tmp_path):
+    """Weston drops a client after some hundreds of events that it has not read.
+
+    The app may free its wl_display at any time outside Vulkan, and libwayland prints what it does.
+    """
     def await_the_layers_turn():
         def rests():
             return process.number(listener / "status", "voluntary_ctxt_switches")
 
         player.wait_until(lambda: is_asleep(Path(f"/proc/{weston.compositor.pid}")))
         before = rests()
-        player.wait_until(lambda: rests() > before)
+        player.wait_until(lambda: rests() > before + 1)
 
-    with weston.play(tmp_path, "", INPUT) as player:
+    with weston.play(tmp_path, "", INPUT, {"WAYLAND_DEBUG": "client"}) as player:
         with player.expecting("loading"):
             player.tell("load")
-        listener = player.listener()
-        for step in range(1500):
+        listener, said = player.listener(), player.messages().count("\n[")
+        for step in range(160):
             player.injector.move(10 + step % 100, 10)
-            time.sleep(0.0005)
-            if step % 50 == 49:
+            time.sleep(0.002)
+            if step % 20 == 19:
                 await_the_layers_turn()
+        assert player.messages().count("\n[") == said
         with player.expecting("event", what="motion", code=120):
             player.injector.move(120, 10)
             player.tell("go on")
-        player.press(rest_frames=2)
-    assert len(player.app.of("event", what="motion")) > 1500
-    assert len(pressed(player.log)) == 1
+        player.pass_frames(3)
+        player.press(2, rest_frames=2)
+    assert len(player.app.of("event", what="motion")) > 160
+    assert player.messages().count(".get_pointer(") == 3
+    assert len(pressed(player.log)) == 2
+
+
+@pytest.mark.skipif(bool(harness.sanitizer()), reason="its runtime reads the environment")
+def test_the_x_server_is_reached_before_the_app_can_change_its_environment(x11, tmp_path):
+    variables = x11.environment(tmp_path, INPUT) | {"WHIM": "setenv", "WHIM_AT": '"swapchain"'}
+    variables["LD_PRELOAD"] += f":{WHIMS}"
+    # On one core, a new thread usually runs only once the app's own sleeps.
+    core = str(min(os.sched_getaffinity(0)))
+    said = run(["taskset", "-c", core, APP, "surface=x11", "frames=3", "at=1:recreate-apart",
+                "at=2:recreate-apart"], variables)
+    assert said.count("listening for input") == 3
 
 
 def test_a_compositor_without_a_seat(tmp_path):

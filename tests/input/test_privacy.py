@@ -137,6 +137,26 @@ def test_nothing_is_heard_without_focus_on_x11(x11, tmp_path, away):
     check_unheard(player, span)
 
 
+@pytest.mark.parametrize("has_focus", [True, False], ids=["focus", "pointer"])
+def test_a_swapchain_made_under_a_screen_locker_hears_nothing(x11, tmp_path, has_focus):
+    with x11.play(tmp_path, "", INPUT | {"hotkeys": 1}) as player:
+        injector = player.injector
+        injector.focus(player.app.of("window")[0]["id"] if has_focus else POINTER_ROOT)
+        injector.grab_keyboard(injector.create_window(200, 200, 20))
+        player.await_listening(False)
+        player.tell("recreate apart")
+        player.wait_until(lambda: player.messages().count("listening for input") == 2)
+        injector.move(200, 200)
+        injector.move(20, 20)
+        player.pass_frames(2)
+        span = type_and_click(injector)
+        player.pass_frames(2)
+        injector.call("XUngrabKeyboard", 0)
+        player.await_listening(True)
+        player.press(rest_frames=2)
+    check_unheard(player, span)
+
+
 def test_a_click_beside_a_window_with_focus_is_not_its_input(x11, tmp_path):
     with x11.play(tmp_path, "", INPUT) as player:
         player.injector.focus(player.app.of("window")[0]["id"])

@@ -25,7 +25,8 @@ def test_hundreds_of_instances(run, overlap):
     assert len(result.log.swapchains) == count
     left = {(line["threads"], line["descriptors"]) for line in result.app.of("resources")}
     alone = run("instances=2 frames=2", layer=False).app.of("resources")[0]
-    assert max(descriptors for _, descriptors in left) <= alone["descriptors"] + 1
+    # The log, and the file that tells of seccomp filters.
+    assert max(descriptors for _, descriptors in left) <= alone["descriptors"] + 2
     # A thread that was joined can linger in /proc for a moment.
     assert min(line["threads"] for line in result.app.of("resources")[-5:]) <= alone["threads"]
 
@@ -153,6 +154,14 @@ def test_wine_game_is_named(run, tmp_path):
                  argv0="C:\\Games\\Some Game\\Game-Win64.exe")
     assert result.log.header["app"] in ("Game-Win64", "Game-Win64.exe")
     assert result.log.path.name.startswith("Game-Win64")
+
+
+def test_command_line_in_place_of_the_first_argument_is_not_the_name(run):
+    """Chromium writes its command line there."""
+    log = run(argv0="/opt/chromium --type=gpu-process --user-data-dir=/home/ann --x=1",
+              env={"SCRIPTED_APP_TITLE": "/home/ann/game"}).log
+    assert (log.header["app"], log.header["app_title"]) == ("scripted-app", "game")
+    assert log.path.name.startswith("scripted-app-")
 
 
 @pytest.mark.parametrize("name", [

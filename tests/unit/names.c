@@ -3,7 +3,8 @@
 #include "check.h"
 
 #define REPLACED "\xef\xbf\xbd"
-#define PROGRAM(arguments) ps_program_name(arguments, sizeof(arguments))
+#define PROGRAM_IN(executable, arguments) ps_program_name(arguments, sizeof(arguments), executable)
+#define PROGRAM(arguments) PROGRAM_IN("/opt/wine64-preloader", arguments)
 
 static const char *as_utf8(const char *text, size_t size)
 {
@@ -39,4 +40,16 @@ int main(void)
     CHECK_TEXT(PROGRAM("/opt/wine64-preloader\0/opt/wine64\0Z:\\Games\\Doom.exe\0-w"), "Doom.exe");
     CHECK_TEXT(PROGRAM("C:\\game\\Game.exe\0\0"), "Game.exe");
     CHECK_TEXT(PROGRAM("wine"), "wine");
+    CHECK_TEXT(PROGRAM("C:\\My Games\\Old Game.com"), "Old Game.com");
+    CHECK_TEXT(PROGRAM_IN("/usr/bin/box64", "C:\\My Games\\A Game.EXE"), "A Game.EXE");
+    CHECK_TEXT(PROGRAM_IN("/usr/bin/python3.11", "/usr/bin/python3\0a b.py"), "python3");
+    CHECK_TEXT(PROGRAM_IN("/games/A Game", "/games/A Game\0-w"), "A Game");
+    CHECK_TEXT(PROGRAM_IN("/opt/chromium", "/proc/self/exe\0--type=gpu-process"), "chromium");
+    CHECK_TEXT(PROGRAM_IN("/opt/chromium", "/opt/chromium --user-data-dir=/home/ann --x"),
+               "chromium");
+    CHECK_TEXT(PROGRAM_IN("/opt/chromium", "chromium https://example.org/private"), "chromium");
+
+    CHECK_TEXT(ps_title_without_path("/home/ann/game"), "game");
+    CHECK_TEXT(ps_title_without_path("Z:\\home\\ann\\Game.exe"), "Game.exe");
+    CHECK_TEXT(ps_title_without_path("Fate/Stay"), "Fate/Stay");
 }
