@@ -96,6 +96,13 @@ def test_failed_present(run, profile, event, code):
     assert all("latency_ns" in frame for frame in result.log.of("frame", swapchain=1)[:12])
 
 
+@pytest.mark.parametrize("app", ["", "timing=4 ids=2"])
+def test_lost_surface_under_validation(run, app):
+    """Validation reads the records of a query that has failed, so none may follow the loss."""
+    result = run(f"frames=35 pause=100 {app}", "at=20:surface-lost", validate=True)
+    assert all("latency_ns" in frame for frame in result.log.of("frame", swapchain=2))
+
+
 def test_present_mode_switched_per_present(run):
     result = run("list_modes cpu=5 frames=60 pause=100 at=20:mode:1 at=40:mode:2", validate=True)
     check_measured(result)
