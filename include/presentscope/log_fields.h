@@ -243,8 +243,8 @@
     VALUE(system, gpu_read_ns, natural, PS_GPU_READ, "") \
     VALUE(system, slow_read_ns, natural, PS_SLOW_READ, "") \
     VALUE(system, cpu_percent, reading, PS_CPU_PERCENT, \
-          "In a reading: the load of all cores, the fastest core's clock, and the package's " \
-          "temperature and power") \
+          "In a reading: the load of all cores, the clock of the fastest busy core, and the " \
+          "package's temperature and power") \
     VALUE(system, cpu_mhz, reading, PS_CPU_MHZ, "") \
     VALUE(system, cpu_celsius, reading, PS_CPU_CELSIUS, "") \
     VALUE(system, cpu_watts, reading, PS_CPU_WATTS, "") \
@@ -267,6 +267,15 @@
     VALUE(system, vram_mib, reading, PS_VRAM_MIB, \
           "In a reading: video memory in use, in all and by the app") \
     VALUE(system, app_vram_mib, reading, PS_APP_VRAM_MIB, "") \
+    VALUE(system, socket_watts, reading, PS_SOCKET_WATTS, \
+          "In a reading, with an integrated GPU: the power of the whole chip. If `gpu_watts` is " \
+          "there too, it and `cpu_watts` are parts of this") \
+    VALUE(system, battery_watts, reading, PS_BATTERY_WATTS, \
+          "In a reading, while the battery discharges: the power that the whole machine draws, " \
+          "and the time left at the last minute's draw") \
+    VALUE(system, battery_minutes, reading, PS_BATTERY_MINUTES, "") \
+    VALUE(system, battery_percent, reading, PS_BATTERY_PERCENT, \
+          "In a reading: the battery's charge") \
     OTHER(system, threads, list_of thread, WHEN(sample->thread_count, sample), \
           "In a tally or close-up: the presenting thread, the main thread and the busiest " \
           "others, each with the fields below")

@@ -13,7 +13,8 @@ struct ps_amd_metrics {
 
 void ps_amd_metrics_init(struct ps_amd_metrics *last);
 
-/* Fills in what a reading still lacks. A table of a layout that we do not know adds nothing. */
+/* Fills in what a reading still lacks, but an APU's rail replaces its package as the CPU's power. A
+ * table of a layout that we do not know adds nothing. */
 void ps_amd_metrics_read(struct ps_amd_metrics *last, const char *bytes, size_t size,
                          double *values);
 

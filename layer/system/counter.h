@@ -23,4 +23,17 @@ static inline void ps_offer_value(double *value, double candidate)
         *value = candidate;
 }
 
+/* For clocks, temperatures and powers, whose 0 is a part that sleeps or a sensor that is stuck. */
+static inline void ps_offer_nonzero(double *value, double candidate)
+{
+    ps_offer_value(value, candidate > 0 ? candidate : NAN);
+}
+
+/* Adds a part to a sum, which is absent until it has one. */
+static inline void ps_add_part(double *sum, double part)
+{
+    if (isfinite(part))
+        *sum = (isnan(*sum) ? 0 : *sum) + part;
+}
+
 #endif

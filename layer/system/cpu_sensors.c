@@ -29,49 +29,78 @@ static void find_device(char *path, const char *root, const char *class, const c
         closedir(folder);
 }
 
+/* Early Ryzens add up to 27 °C to their first temperature, for the fans, and then have a Tdie. */
+static int find_temperature(const char *hwmon)
+{
+    char label[16] = "";
+    if (hwmon[0])
+        ps_read(label, sizeof(label), "%s/temp2_label", hwmon);
+    return strcmp(label, "Tdie\n") == 0 ? 2 : 1;
+}
+
 void ps_cpu_sensors_init(struct ps_cpu_sensors *cpu, const char *root)
 {
-    *cpu = (struct ps_cpu_sensors){root, "", "", NAN, NAN, NAN, NAN};
+    *cpu =
+        (struct ps_cpu_sensors){root, .busy = NAN, .total = NAN, .energy = NAN, .heat_events = NAN};
     find_device(
         cpu->hwmon, root, "hwmon", "hwmon",
         (const char *const[]){"coretemp\n", "k10temp\n", "zenpower\n", "cpu_thermal\n", NULL});
+    cpu->temperature = find_temperature(cpu->hwmon);
     /* AMD's counters go by Intel's name too. */
     find_device(cpu->rapl, root, "powercap",
                 "intel-rapl:", (const char *const[]){"package-0\n", NULL});
 }
 
-static double read_load(struct ps_cpu_sensors *cpu)
+struct ticks {
+    double busy, total;
+};
+
+static struct ticks read_ticks(char *fields)
 {
     enum {
         IDLE = 3,
         IO_WAIT,
         FIELDS = 8
     }; /* guests' time follows, and is counted in the users' */
-    char text[256], *rest = text + strlen("cpu");
-    double busy = 0, total = 0;
-    if (ps_read(text, sizeof(text), "%s/proc/stat", cpu->root) < strlen("cpu"))
-        return NAN;
+    struct ticks sums = {0, 0};
     for (int field = 0; field < FIELDS; field++) {
-        double ticks = (double)strtoll(rest, &rest, 10);
-        total += ticks;
-        busy += field == IDLE || field == IO_WAIT ? 0 : ticks;
+        double ticks = (double)strtoll(fields, &fields, 10);
+        sums.total += ticks;
+        sums.busy += field == IDLE || field == IO_WAIT ? 0 : ticks;
     }
-    return 100 * ps_growth(&cpu->busy, busy) / ps_growth(&cpu->total, total);
+    return sums;
 }
 
-/* An idle core's clock says nothing of the speed at which the game runs. */
-static double read_fastest_clock(const struct ps_cpu_sensors *cpu)
+/*
+ * An idle core's clock says nothing of the speed at which the game runs: the kernel then gives what
+ * the governor asks for. So only the cores that were at least half as busy as the busiest count.
+ */
+static double read_fastest_clock(struct ps_cpu_sensors *cpu)
 {
-    DIR *folder = ps_open_folder("%s" CPUS "/cpufreq", cpu->root);
-    double khz = NAN;
-    for (struct dirent *entry; folder && (entry = readdir(folder));) {
-        if (strncmp(entry->d_name, "policy", strlen("policy")) == 0)
-            khz = fmax(khz, ps_read_number("%s" CPUS "/cpufreq/%s/scaling_cur_freq", cpu->root,
-                                           entry->d_name));
+    double worked[PS_MOST_CORES] = {0}, most = 0, khz = NAN;
+    for (char *at = cpu->stat; (at = strstr(at, "\ncpu"));) {
+        unsigned long core = strtoul(at + strlen("\ncpu"), &at, 10);
+        if (core >= PS_MOST_CORES)
+            break;
+        worked[core] = ps_growth(&cpu->core_busy[core], read_ticks(at).busy);
+        most = fmax(most, worked[core]);
     }
-    if (folder)
-        closedir(folder);
+    for (int core = 0; most > 0 && core < PS_MOST_CORES; core++) {
+        if (2 * worked[core] >= most)
+            khz = fmax(
+                khz, ps_read_number("%s" CPUS "/cpu%d/cpufreq/scaling_cur_freq", cpu->root, core));
+    }
     return khz / 1000;
+}
+
+static void read_cores(struct ps_cpu_sensors *cpu, double *values)
+{
+    if (ps_read(cpu->stat, sizeof(cpu->stat), "%s/proc/stat", cpu->root) < strlen("cpu"))
+        return;
+    struct ticks all = read_ticks(cpu->stat + strlen("cpu"));
+    ps_offer_value(&values[PS_CPU_PERCENT],
+                   100 * ps_growth(&cpu->busy, all.busy) / ps_growth(&cpu->total, all.total));
+    ps_offer_nonzero(&values[PS_CPU_MHZ], read_fastest_clock(cpu));
 }
 
 static double read_power(struct ps_cpu_sensors *cpu, double span)
@@ -96,13 +125,12 @@ static void read_memory(const struct ps_cpu_sensors *cpu, double *values)
 
 void ps_cpu_sensors_read(struct ps_cpu_sensors *cpu, double *values)
 {
-    ps_offer_value(&values[PS_CPU_PERCENT], read_load(cpu));
-    ps_offer_value(&values[PS_CPU_MHZ], read_fastest_clock(cpu));
+    read_cores(cpu, values);
     if (cpu->hwmon[0])
-        ps_offer_value(&values[PS_CPU_CELSIUS],
-                       ps_read_number("%s/temp1_input", cpu->hwmon) / 1000);
+        ps_offer_nonzero(&values[PS_CPU_CELSIUS],
+                         ps_read_number("%s/temp%d_input", cpu->hwmon, cpu->temperature) / 1000);
     if (cpu->rapl[0])
-        ps_offer_value(&values[PS_CPU_WATTS], read_power(cpu, values[PS_SPAN]));
+        ps_offer_nonzero(&values[PS_CPU_WATTS], read_power(cpu, values[PS_SPAN]));
 
     double events = ps_growth(
         &cpu->heat_events,

@@ -15,8 +15,11 @@
 
 static const char *const busy_keys[] = {
     "drm-engine-gfx:", "drm-engine-render:", "drm-engine-gpu:", "drm-cycles-rcs:"};
-static const char *const memory_keys[] = {
-    "drm-resident-vram:", "drm-memory-vram:", "drm-resident-vram0:", "drm-resident-local0:"};
+/* In each list, the first key that a driver has counts. */
+static const char *const video_memory_keys[] = {
+    "drm-resident-vram:", "drm-memory-vram:", "drm-resident-vram0:", "drm-resident-local0:", NULL};
+static const char *const shared_memory_keys[] = {
+    "drm-resident-gtt:", "drm-memory-gtt:", "drm-resident-system0:", NULL};
 
 static double read_client(const struct ps_drm_clients *clients, int file, char text[INFO_SIZE])
 {
@@ -52,14 +55,14 @@ void ps_drm_clients_init(struct ps_drm_clients *clients, const char *root, const
         closedir(folder);
 }
 
-static double memory_mib(const char *text)
+static double memory_mib(const char *text, const char *const *keys)
 {
-    for (size_t i = 0; i < PS_COUNT(memory_keys); i++) {
-        const char *found = strstr(text, memory_keys[i]);
+    for (; *keys; keys++) {
+        const char *found = strstr(text, *keys);
         char *unit;
         if (!found)
             continue;
-        double amount = (double)strtoll(found + strlen(memory_keys[i]), &unit, 10);
+        double amount = (double)strtoll(found + strlen(*keys), &unit, 10);
         return strncmp(unit, " MiB", 4) == 0   ? amount
                : strncmp(unit, " KiB", 4) == 0 ? amount / PS_KIB_PER_MIB
                                                : amount / PS_BYTES_PER_MIB;
@@ -78,21 +81,17 @@ static double busy_share(struct ps_drm_client *client, const char *text, double 
            (isnan(cycles) ? span : ps_growth(&client->cycles, cycles));
 }
 
-static void add(double *sum, double part)
-{
-    if (isfinite(part))
-        *sum = ps_or_zero(*sum) + part;
-}
-
-void ps_drm_clients_read(struct ps_drm_clients *clients, double *values)
+void ps_drm_clients_read(struct ps_drm_clients *clients, bool is_integrated, double *values)
 {
     for (struct ps_drm_client *client = clients->items; client < clients->items + clients->count;
          client++) {
         char text[INFO_SIZE];
         if (read_client(clients, client->file, text) != client->id)
             continue;
-        add(&values[PS_APP_GPU_PERCENT], 100 * busy_share(client, text, values[PS_SPAN]));
-        add(&values[PS_APP_VRAM_MIB], memory_mib(text));
+        ps_add_part(&values[PS_APP_GPU_PERCENT], 100 * busy_share(client, text, values[PS_SPAN]));
+        ps_add_part(&values[PS_APP_VRAM_MIB], memory_mib(text, video_memory_keys));
+        if (is_integrated)
+            ps_add_part(&values[PS_APP_VRAM_MIB], memory_mib(text, shared_memory_keys));
     }
     if (values[PS_APP_GPU_PERCENT] > 100)
         values[PS_APP_GPU_PERCENT] = 100;

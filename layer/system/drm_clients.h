@@ -3,6 +3,7 @@
 #ifndef PS_SYSTEM_DRM_CLIENTS_H
 #define PS_SYSTEM_DRM_CLIENTS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #define PS_MOST_DRM_CLIENTS 8
@@ -21,7 +22,8 @@ struct ps_drm_clients {
 /* Finds those that are open now. It keeps both texts; with an empty `pci`, any GPU will do. */
 void ps_drm_clients_init(struct ps_drm_clients *clients, const char *root, const char *pci);
 
-/* Fills in a reading's values, whose span is set. */
-void ps_drm_clients_read(struct ps_drm_clients *clients, double *values);
+/* Fills in a reading's values, whose span is set. An integrated GPU's video memory is also the
+ * machine's. */
+void ps_drm_clients_read(struct ps_drm_clients *clients, bool is_integrated, double *values);
 
 #endif

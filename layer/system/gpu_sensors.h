@@ -13,8 +13,8 @@
 
 struct ps_gpu_sensors {
     char device[PS_PATH_SIZE], card[PS_PATH_SIZE], hwmon[PS_PATH_SIZE]; /* folders, or empty */
-    bool is_nvidia;
-    double energy;
+    bool is_nvidia, is_integrated;
+    double card_energy, chip_energy; /* as last read */
     struct ps_amd_metrics metrics;
     struct ps_drm_clients clients;
 };
@@ -22,7 +22,7 @@ struct ps_gpu_sensors {
 /* It keeps both texts. `pci` may be empty. */
 void ps_gpu_sensors_init(struct ps_gpu_sensors *gpu, const char *root, const char *pci);
 
-/* These fill in what a reading still lacks. Its span is set. */
+/* These fill in what a reading still lacks. Its span and the CPU's values are set. */
 void ps_gpu_sensors_read(struct ps_gpu_sensors *gpu, double *values);
 void ps_gpu_sensors_read_slow(const struct ps_gpu_sensors *gpu, double *values);
 

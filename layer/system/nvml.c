@@ -85,11 +85,12 @@ void ps_nvml_read_slow(const struct ps_nvml *nvml, double *values)
     unsigned long long reasons;
 
     if (ask(nvml, "nvmlDeviceGetPowerUsage", &milliwatts))
-        values[PS_GPU_WATTS] = milliwatts / 1000.0;
-    ps_offer_value(&values[PS_GPU_MHZ], ask_about(nvml, "nvmlDeviceGetClockInfo", GRAPHICS_CLOCK));
-    ps_offer_value(&values[PS_VRAM_MHZ], ask_about(nvml, "nvmlDeviceGetClockInfo", MEMORY_CLOCK));
-    ps_offer_value(&values[PS_GPU_CELSIUS],
-                   ask_about(nvml, "nvmlDeviceGetTemperature", DIE_TEMPERATURE));
+        ps_offer_nonzero(&values[PS_GPU_WATTS], milliwatts / 1000.0);
+    ps_offer_nonzero(&values[PS_GPU_MHZ],
+                     ask_about(nvml, "nvmlDeviceGetClockInfo", GRAPHICS_CLOCK));
+    ps_offer_nonzero(&values[PS_VRAM_MHZ], ask_about(nvml, "nvmlDeviceGetClockInfo", MEMORY_CLOCK));
+    ps_offer_nonzero(&values[PS_GPU_CELSIUS],
+                     ask_about(nvml, "nvmlDeviceGetTemperature", DIE_TEMPERATURE));
     if (ask(nvml, "nvmlDeviceGetCurrentClocksThrottleReasons", &reasons)) {
         values[PS_GPU_POWER_LIMIT] = (reasons & POWER_REASONS) != 0;
         values[PS_GPU_HEAT_LIMIT] = (reasons & HEAT_REASONS) != 0;

@@ -1,6 +1,7 @@
 #include "system/sensors.h"
 
 #include "base/time.h"
+#include "system/battery.h"
 #include "system/cpu_sensors.h"
 #include "system/gpu_sensors.h"
 #include "system/nvml.h"
@@ -13,6 +14,7 @@ struct ps_sensors {
     struct ps_cpu_sensors cpu;
     struct ps_gpu_sensors gpu;
     struct ps_nvml nvml;
+    struct ps_battery battery;
 };
 
 struct ps_sensors *ps_sensors_create(const struct ps_sensor_choice *choice)
@@ -23,6 +25,7 @@ struct ps_sensors *ps_sensors_create(const struct ps_sensor_choice *choice)
     sensors->choice = *choice;
     ps_cpu_sensors_init(&sensors->cpu, choice->root);
     ps_gpu_sensors_init(&sensors->gpu, choice->root, sensors->choice.pci);
+    ps_battery_init(&sensors->battery, choice->root);
     if (sensors->gpu.is_nvidia)
         ps_nvml_open(&sensors->nvml, choice->pci);
 
@@ -64,4 +67,6 @@ void ps_sensors_read(struct ps_sensors *sensors, struct ps_sample *reading)
         values[PS_SLOW_READ] = lap(&now_ns);
     }
     reading->time = (double)now_ns;
+    /* It takes no lock that the game needs, so its time is not among those that explain a hitch. */
+    ps_battery_read(&sensors->battery, values);
 }

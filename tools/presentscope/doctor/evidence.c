@@ -74,6 +74,8 @@ static void check_sensors(void)
         {"an Intel GPU's", exists("/sys/class/drm/card*/gt_act_freq_mhz") ||
                                exists("/sys/class/drm/card*/device/tile0")},
         {"an NVIDIA GPU's", nvml},
+        {"a battery's", exists("/sys/class/power_supply/*/energy_now") ||
+                            exists("/sys/class/power_supply/*/charge_now")},
     };
     char found[256] = "";
 

@@ -14,7 +14,7 @@ static const struct {
     double per_unit;
 } columns[] = {
     {"cpu_load", PS_CPU_PERCENT, PS_CPU_PERCENT, 1},
-    {"cpu_power", PS_CPU_WATTS, PS_CPU_WATTS, 1},
+    {"cpu_power", PS_CPU_WATTS, PS_SOCKET_WATTS, 1},
     {"gpu_load", PS_GPU_PERCENT, PS_APP_GPU_PERCENT, 1},
     {"cpu_temp", PS_CPU_CELSIUS, PS_CPU_CELSIUS, 1},
     {"gpu_temp", PS_GPU_CELSIUS, PS_GPU_CELSIUS, 1},
@@ -25,6 +25,11 @@ static const struct {
     {"ram_used", PS_RAM_MIB, PS_RAM_MIB, MIB_PER_GIB},
     {"process_rss", PS_APP_RAM_MIB, PS_APP_RAM_MIB, MIB_PER_GIB},
     {"cpu_mhz", PS_CPU_MHZ, PS_CPU_MHZ, 1},
+    /* These are ours. */
+    {"socket_power", PS_SOCKET_WATTS, PS_SOCKET_WATTS, 1},
+    {"battery_power", PS_BATTERY_WATTS, PS_BATTERY_WATTS, 1},
+    {"battery_minutes", PS_BATTERY_MINUTES, PS_BATTERY_MINUTES, 1},
+    {"battery_percent", PS_BATTERY_PERCENT, PS_BATTERY_PERCENT, 1},
 };
 
 static double cell_of(const struct ps_sample *reading, size_t column)
@@ -91,7 +96,9 @@ void write_perfetto_counters(FILE *out, size_t process, struct span span)
         const struct ps_sample *reading = &readings.items[i];
 
         for (int sensor = PS_FIRST_SENSOR; sensor < PS_VALUE_COUNT; sensor++)
-            write_counter(out, process, reading, sensor_labels[sensor], reading->values[sensor]);
+            write_counter(out, process, reading,
+                          sensor_labels[sensor] ? sensor_labels[sensor] : ps_value_keys[sensor],
+                          reading->values[sensor]);
     }
     for (size_t i = 0; i < tallies.count; i++) {
         const struct ps_sample *tally = &tallies.items[i];
