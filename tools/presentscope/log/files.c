@@ -3,6 +3,7 @@
 #include "base/output.h"
 #include "base/support.h"
 #include "log/launches.h"
+#include "log/publishing.h"
 #include "log/reader.h"
 
 #include <dirent.h>
@@ -261,9 +262,13 @@ static void hand_over(struct logs *logs, struct intake *intake, double from, dou
         struct log *log = &read->items[i];
 
         if (read->count > 1) {
-            free(log->name);
-            log->name = format_text("%s (%zu of %zu)", intake->name, i + 1, read->count);
+            char *name = log->name;
+
+            log->name = format_text("%s (%zu of %zu)", name, i + 1, read->count);
+            free(name);
         }
+        make_name_publishable(&log->app);
+        make_name_publishable(&log->app_title);
         log_arrange(log, from, to);
         warn_of_damage(log);
         logs_add(logs, log);

@@ -1,5 +1,7 @@
 #include "log/intake.h"
 
+#include "log/publishing.h"
+
 #include <stdarg.h>
 #include <stdlib.h>
 
@@ -8,7 +10,7 @@
 static void start_log(struct intake *intake)
 {
     *intake->log = (struct log){
-        .name = format_text("%s", intake->name),
+        .name = publishable_path(intake->name),
         .pid = NAN,
         .ram_kib = NAN,
         .monotonic = NAN,
