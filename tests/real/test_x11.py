@@ -5,7 +5,6 @@ simulated display sends the presents. No server here can flip; tests/unit/x11.c 
 """
 import contextlib
 import json
-import math
 import subprocess
 
 import pytest
@@ -14,9 +13,11 @@ import harness
 from bench import stack
 from harness.launch import SANITIZER_OPTIONS, driver_library, sanitizer_runtime
 from real.programs import only_log, run
+from real.queue_limit import unexcused
 from real.x_servers import DRI3_STAND_IN, XVFB, XWAYLAND, give_dot_clock, x_server
 
 GAMESCOPE = {"GAMESCOPE_WAYLAND_DISPLAY": "gamescope-0", "WAYLAND_DISPLAY": ""}
+SETTLE = "pause=300"
 
 
 @pytest.fixture(scope="module")
@@ -69,40 +70,53 @@ def values(frames, key):
 
 
 def answered(log):
-    """The frames but for the last few, whose events a loaded machine may hold up for too long."""
-    frames = log.frames[:-5]
-    while len(frames) > len(log.frames) // 2 and "was destroyed" in frames[-1].get("reason", ""):
-        frames.pop()
-    return frames
+    """The frames but for the last few. The app must end with SETTLE, for the events to come."""
+    return log.frames[:-5]
 
 
-def kept(log):
-    """Of those, the ones that were not replaced. Older lavapipes replace frames even in FIFO."""
-    frames = [frame for frame in answered(log) if frame["status"] != "discarded"]
+def kept(folder, display, switches):
+    """Plays, and returns the log and the answered frames that the server did not skip.
+
+    Older lavapipes replace frames even in FIFO.
+    """
+    log = play(folder, display, f"{switches} {SETTLE}")
+    skipped = {event["serial"] - 1 for event in events(folder) if event["mode"] == "skip"}
+    frames = [frame for frame in answered(log) if frame["frame"] not in skipped]
     assert frames
-    return frames
+    return log, frames
+
+
+def true_statuses(event, copies, is_mailbox):
+    """A server that has stalled can copy a frame and at once overwrite it.
+
+    Only in MAILBOX, and only by the very next frame, does the layer promise to see that.
+    """
+    if event["mode"] == "skip":
+        return {"discarded"}
+    overwriters = [copy["serial"] - event["serial"] for copy in copies
+                   if copy["serial"] > event["serial"]
+                   and copy["time_ns"] - event["time_ns"] <= harness.REFRESH_NS // 4]
+    if is_mailbox and 1 in overwriters:
+        return {"discarded"}
+    return {"displayed", "discarded"} if overwriters else {"displayed"}
 
 
 @pytest.mark.parametrize("switches", ["mode=fifo frames=20 cpu=20", "mode=mailbox frames=80 cpu=2"])
 def test_every_frame_agrees_with_the_events_that_mesa_read(tmp_path, timed_xvfb, switches):
-    log = play(tmp_path, timed_xvfb, switches)
+    log = play(tmp_path, timed_xvfb, f"{switches} {SETTLE}")
     [swapchain] = log.swapchains
     assert (swapchain["source"], swapchain["display_stage"]) == ("x11", "pixel_out")
     assert [line["duration_ns"] for line in log.of("refresh")] == [harness.REFRESH_NS]
     assert "unknown" not in values(answered(log), "status")
     assert len(events(tmp_path)) >= len(log.frames) // 2
-    copies = [event["time_ns"] for event in events(tmp_path) if event["mode"] != "skip"]
+    copies = [event for event in events(tmp_path) if event["mode"] != "skip"]
     for event in events(tmp_path)[:-5]:
-        # A server that has stalled can copy a frame and at once overwrite it.
-        if event["serial"] > len(answered(log)) or any(
-                0 < time_ns - event["time_ns"] < harness.REFRESH_NS / 4 for time_ns in copies):
-            continue
         frame = log.frames[event["serial"] - 1]
-        if event["mode"] == "skip":
-            assert frame["status"] == "discarded"
+        assert frame["status"] in true_statuses(event, copies, "mailbox" in switches), event
+        if frame["status"] == "discarded":
             assert not frame.keys() & {"pixel_out_ns", "scanout", "estimate"}
         else:
-            assert (frame["status"], frame["pixel_out_ns"]) == ("displayed", event["time_ns"])
+            assert frame["pixel_out_ns"] == event["time_ns"]
             assert (frame["scanout"], frame["estimate"]) == ("copied", "copy")
     assert "discarded" in values(log.frames, "status") or "mailbox" not in switches
 
@@ -122,8 +136,8 @@ def compositing(display):
 
 def test_under_a_compositing_manager(tmp_path):
     with x_server(XVFB) as display, compositing(display):
-        synced = kept(play(tmp_path / "fifo", display, "frames=15 cpu=20"))
-        unsynced = answered(play(tmp_path / "immediate", display, "mode=immediate"))
+        _, synced = kept(tmp_path / "fifo", display, "frames=15 cpu=20")
+        unsynced = answered(play(tmp_path / "immediate", display, f"mode=immediate {SETTLE}"))
     assert values(synced + unsynced, "scanout") == {"composited"}
     assert (values(synced, "status"), values(synced, "estimate")) == ({"displayed"}, {"copy"})
     assert (values(unsynced, "status"), values(unsynced, "estimate")) == ({"unknown"}, {"arrival"})
@@ -133,9 +147,9 @@ def test_under_a_compositing_manager(tmp_path):
 @pytest.mark.parametrize("mode, status, estimate", [("fifo", "displayed", "xwayland"),
                                                     ("immediate", "unknown", "arrival")])
 def test_xwayland_gives_no_display_time(tmp_path, xwayland, mode, status, estimate):
-    log = play(tmp_path, xwayland, f"mode={mode} frames=15 cpu=20")
+    log, frames = kept(tmp_path, xwayland, f"mode={mode} frames=15 cpu=20")
     assert (log.swapchains[0]["source"], log.swapchains[0]["stages"]) == ("x11", ["dequeued"])
-    for frame in kept(log):
+    for frame in frames:
         assert (frame["status"], frame["estimate"]) == (status, estimate)
         assert frame["dequeued_ns"] > frame["present_begin_ns"]
         assert not frame.keys() & {"pixel_out_ns", "scanout", "torn"}
@@ -143,7 +157,7 @@ def test_xwayland_gives_no_display_time(tmp_path, xwayland, mode, status, estima
 
 @pytest.mark.parametrize("how", ["recreate", "recreate-apart", "new-surface"])
 def test_no_frame_gets_the_event_of_another_swapchain(tmp_path, xvfb, how):
-    log = play(tmp_path, xvfb, f"frames=40 cpu=3 pause=200 images=4 "
+    log = play(tmp_path, xvfb, f"frames=40 cpu=3 {SETTLE} images=4 "
                                f"at=2:{how} at=5:{how} at=12:{how}")
     assert [line["source"] for line in log.swapchains] == ["x11"] * 4
     shown = [frame for frame in log.frames if frame["status"] == "displayed"]
@@ -161,10 +175,10 @@ def test_an_unmapped_window_shows_nothing(tmp_path, xvfb):
 
 
 def test_one_queued_frame_waits_for_the_x_server(tmp_path, xvfb):
-    frames = answered(play(tmp_path, xvfb, "frames=25", PRESENTSCOPE_MAX_QUEUED="1"))
-    early = sum(later["acquire_begin_ns"] < earlier.get("pixel_out_ns", math.inf)
-                for earlier, later in zip(frames, frames[1:]))
-    assert early <= 4 * sum(frame.get("held_ns", 0) >= 50e6 for frame in frames)
+    frames = play(tmp_path, xvfb, "frames=25", PRESENTSCOPE_MAX_QUEUED="1").frames
+    shown_ns = [None if event["mode"] == "skip" else event["time_ns"]
+                for event in sorted(events(tmp_path), key=lambda event: event["serial"])]
+    assert len(shown_ns) >= 20 and unexcused(frames, shown_ns) == []
     assert sum("held_ns" in frame for frame in frames) >= 10
 
 
@@ -227,7 +241,7 @@ def test_our_connection_never_becomes_a_closed_standard_stream(tmp_path, xvfb):
 
 
 def test_present_timing_learns_that_a_frame_was_copied(tmp_path, timed_xvfb):
-    result = simulate(tmp_path, timed_xvfb, "frames=15", "mesa-x11")
+    result = simulate(tmp_path, timed_xvfb, f"frames=15 {SETTLE}", "mesa-x11")
     assert result.log.swapchains[0]["source"] == "present_timing"
     frames = answered(result.log)
     assert (values(frames, "scanout"), values(frames, "estimate")) == ({"copied"}, {"copy"})
@@ -236,7 +250,7 @@ def test_present_timing_learns_that_a_frame_was_copied(tmp_path, timed_xvfb):
 
 def test_the_server_knows_better_than_mesas_times_what_was_replaced(tmp_path, timed_xvfb):
     """It takes every one of these frames, though their times say that most were replaced."""
-    result = simulate(tmp_path, timed_xvfb, "mode=mailbox cpu=2 frames=40 pause=200", "mesa-x11")
+    result = simulate(tmp_path, timed_xvfb, f"mode=mailbox cpu=2 frames=40 {SETTLE}", "mesa-x11")
     assert sum(not truth["shown"] for _, truth in result.pairs()) > 0
     assert values(answered(result.log), "status") == {"displayed"}
 
@@ -244,7 +258,7 @@ def test_the_server_knows_better_than_mesas_times_what_was_replaced(tmp_path, ti
 @pytest.mark.parametrize("profile, source", [
     ("mesa-xwayland", "present_timing"), ("wait2", "x11"), ("nvidia-xwayland", "x11")])
 def test_vkd3d_proton_is_timed_without_vsync(tmp_path, xwayland, profile, source):
-    log = simulate(tmp_path, xwayland, "vkd3d mode=immediate cpu=1", profile).log
+    log = simulate(tmp_path, xwayland, f"vkd3d mode=immediate cpu=1 {SETTLE}", profile).log
     assert log.swapchains[0]["source"] == source
     assert all(frame["latency_ns"] > 0 for frame in answered(log))
     assert values(answered(log), "estimate") == {"arrival"}
@@ -271,7 +285,8 @@ def test_mesas_time_is_not_believed_without_vsync_and_without_an_event(tmp_path,
 
 
 def test_gamescope_that_cannot_bypass_xwayland(tmp_path, xwayland):
-    log = simulate(tmp_path, xwayland, "frames=15", "mesa-wayland missing=1", env=GAMESCOPE).log
+    log = simulate(tmp_path, xwayland, f"frames=15 {SETTLE}", "mesa-wayland missing=1",
+                   env=GAMESCOPE).log
     for frame in answered(log):
         assert frame["status"] == "unknown" and "could not bypass Xwayland" in frame["reason"]
         assert "dequeued_ns" in frame and "latency_ns" not in frame
