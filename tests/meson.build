@@ -15,3 +15,4 @@ if get_option('cli')
   subdir('docs')
   subdir('formats')
 endif
+subdir('fuzz')
