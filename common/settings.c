@@ -25,6 +25,11 @@
     "a key such as F2 or Ctrl+Shift+Home, or off", .type = PS_TYPE_TEXT, KEPT_IN(keys[hotkey]),    \
                                                    .accepts = ps_is_chord
 
+static bool is_region(const char *text)
+{
+    return ps_region_parse(&(struct ps_region){0}, text);
+}
+
 // clang-format off
 const struct ps_setting ps_setting_table[PS_SETTING_COUNT] = {
     [PS_SETTING_DIR] = {
@@ -95,12 +100,13 @@ const struct ps_setting ps_setting_table[PS_SETTING_COUNT] = {
         "PRESENTSCOPE_WATCH", "watch", "Watched region",
         "Find the first frame in which this region (center, or X,Y,W,H) answers an input",
         "center, off, or X,Y,W,H in pixels with W and H from 1 to 512",
-        .type = PS_TYPE_TEXT, KEPT_IN(watch)},
+        .type = PS_TYPE_TEXT, KEPT_IN(watch), .accepts = is_region, .takes_off = true},
     [PS_SETTING_FPS] = {
         "PRESENTSCOPE_FPS", "fps", "Frame rate",
         "Pace frames to this rate, such as 30 or 59.94; auto stays just under a variable refresh",
         "a rate from 1 to 10000, auto, or 0 for off",
-        .type = PS_TYPE_DECIMAL, .minimum = 1, .maximum = 10000, .is_live = true},
+        .type = PS_TYPE_DECIMAL, .minimum = 1, .maximum = 10000, .takes_auto = true,
+        .is_live = true},
     [PS_SETTING_PACING] = {
         "PRESENTSCOPE_PACING", "pacing", "Pacing method",
         "How the frame rate is held",
@@ -119,7 +125,7 @@ const struct ps_setting ps_setting_table[PS_SETTING_COUNT] = {
     [PS_SETTING_CONTROL] = {
         "PRESENTSCOPE_CONTROL", "control", "Control socket",
         "Let 'presentscope ctl' reach the app (default: on under run, with manual capture or a HUD)",
-        "0 or 1", .type = PS_TYPE_SWITCH},
+        "0 or 1", .type = PS_TYPE_SWITCH, .is_incidental = true},
     [PS_SETTING_HUD] = {
         "PRESENTSCOPE_HUD", "hud", "HUD",
         "Draw live figures over the app's picture",
@@ -127,7 +133,7 @@ const struct ps_setting ps_setting_table[PS_SETTING_COUNT] = {
     [PS_SETTING_HOTKEYS] = {
         "PRESENTSCOPE_HOTKEYS", "hotkeys", "Hotkeys",
         "Listen for the hotkeys (default: on with manual capture, a HUD or a key of your own)",
-        "0 or 1", .type = PS_TYPE_SWITCH},
+        "0 or 1", .type = PS_TYPE_SWITCH, .is_incidental = true},
     [PS_SETTING_KEY_CAPTURE] = {
         "PRESENTSCOPE_KEY_CAPTURE", "key_capture", "Capture key",
         "The hotkey that starts and stops a capture (default: Shift+F6)", CHORD(PS_HOTKEY_CAPTURE)},
@@ -144,7 +150,7 @@ const struct ps_setting ps_setting_table[PS_SETTING_COUNT] = {
         "PRESENTSCOPE_LOG", "log", "Messages",
         "How much the layer says on stderr",
         "quiet, warn, info or debug",
-        CHOICES("quiet", "warn", "info", "debug"), .preset = PS_WARN},
+        CHOICES("quiet", "warn", "info", "debug"), .preset = PS_WARN, .is_incidental = true},
 };
 // clang-format on
 
@@ -182,19 +188,24 @@ static int find_word(const char *const *words, const char *text)
     return -1;
 }
 
+/* 0, 1, or -1 for a word that is neither. */
+static int parse_switch(const char *text)
+{
+    static const char *const off_on[] = {"0", "1", "off", "on", "false", "true", "no", "yes", NULL};
+    return find_word(off_on, text) % 2;
+}
+
 /* Returns a negative number when `text` is not allowed. */
 static double parse_value(const struct ps_setting *setting, const char *text)
 {
-    static const char *const off_on[] = {"0", "1", "off", "on", "false", "true", "no", "yes", NULL};
-
     if (setting->type == PS_TYPE_CHOICE)
         return find_word(setting->choices, text);
     if (setting->type == PS_TYPE_SWITCH)
-        return find_word(off_on, text) % 2;
+        return parse_switch(text);
     if (strcasecmp(text, "off") == 0)
         return 0;
-    if (setting == &ps_setting_table[PS_SETTING_FPS] && strcasecmp(text, "auto") == 0)
-        return PS_FPS_AUTO;
+    if (setting->takes_auto && strcasecmp(text, "auto") == 0)
+        return PS_AUTO;
     if (text[strspn(text, setting->type == PS_TYPE_INTEGER ? "0123456789" : "0123456789.")])
         return -1;
 
@@ -207,12 +218,14 @@ static double parse_value(const struct ps_setting *setting, const char *text)
 static bool keep_text(struct ps_settings *settings, const struct ps_setting *setting,
                       const char *text)
 {
+    if (setting->takes_off && parse_switch(text) == 0)
+        text = "";
     /* A launcher passes ~/logs on as it was typed, with no shell to expand it. */
     bool is_at_home = setting->type == PS_TYPE_PATH && text[0] == '~' && strchr("/", text[1]);
     const char *home = is_at_home ? getenv("HOME") : "";
     text += is_at_home;
     if (!home || strlen(home) + strlen(text) >= setting->text_size ||
-        (setting->accepts && !setting->accepts(text)))
+        (setting->accepts && text[0] && !setting->accepts(text)))
         return false;
     snprintf((char *)settings + setting->text_offset, setting->text_size, "%s%s", home, text);
     return true;
@@ -246,10 +259,6 @@ bool ps_settings_parse(struct ps_settings *settings, enum ps_setting_id id, cons
     memcpy(trimmed, text, length);
     trimmed[length] = '\0';
 
-    if (id == PS_SETTING_WATCH && parse_value(&ps_setting_table[PS_SETTING_INPUT], trimmed) == 0)
-        trimmed[0] = '\0';
-    else if (id == PS_SETTING_WATCH && !ps_region_parse(&(struct ps_region){0}, trimmed))
-        return false;
     if (ps_setting_table[id].text_size) {
         bool is_kept = keep_text(settings, &ps_setting_table[id], trimmed);
         settings->is_given[id] |= is_kept;

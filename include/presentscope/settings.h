@@ -89,8 +89,9 @@ enum ps_verbosity {
 
 #define PS_MAX_QUEUED_LIMIT 16
 
-/* The value of PRESENTSCOPE_FPS=auto. No rate that can be asked for is as low. */
-#define PS_FPS_AUTO 0.5
+/* The value of a number that is `auto`. It lies below the setting's minimum. */
+#define PS_AUTO 0.5
+#define PS_FPS_AUTO PS_AUTO
 
 enum ps_setting_type {
     PS_TYPE_PATH,
@@ -113,6 +114,9 @@ struct ps_setting {
     double preset;
     size_t text_offset, text_size; /* where a path or text is kept in struct ps_settings */
     bool (*accepts)(const char *); /* for a text that has a form */
+    bool takes_off;                /* a text that off, 0, no and false empty */
+    bool takes_auto;               /* a number that may be `auto` */
+    bool is_incidental;            /* it does not tell one run from another */
     bool is_live;                  /* it can change while the app runs */
 };
 
@@ -130,6 +134,11 @@ struct ps_settings {
 static inline int ps_choice(const struct ps_settings *settings, enum ps_setting_id id)
 {
     return (int)settings->value[id];
+}
+
+static inline bool ps_is_auto(const struct ps_settings *settings, enum ps_setting_id id)
+{
+    return ps_setting_table[id].takes_auto && settings->value[id] == PS_AUTO;
 }
 
 /* The value of a path or text setting. */

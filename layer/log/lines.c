@@ -39,7 +39,7 @@ static void add_setting(cJSON *object, const char *key, const struct ps_settings
         ps_json_text(object, key, setting->choices[ps_choice(settings, id)]);
     else if (setting->type == PS_TYPE_SWITCH)
         ps_json_bool(object, key, ps_choice(settings, id));
-    else if (id == PS_SETTING_FPS && settings->value[id] == PS_FPS_AUTO)
+    else if (ps_is_auto(settings, id))
         ps_json_text(object, key, "auto");
     else
         ps_json_decimal(object, key, settings->value[id]);

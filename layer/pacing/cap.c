@@ -14,7 +14,7 @@
 
 static bool is_auto(const struct ps_present *present)
 {
-    return present->settings->value[PS_SETTING_FPS] == PS_FPS_AUTO;
+    return ps_is_auto(present->settings, PS_SETTING_FPS);
 }
 
 static double rate_of(const struct ps_cap *cap)

@@ -1,6 +1,5 @@
 """Time that a layer adds to each frame's acquire, submit, fence wait and present."""
 import json
-import os
 import subprocess
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -31,20 +30,10 @@ def as_run_does() -> Setup:
     return ours("presentscope, with `run`'s defaults", STALLS="1", SYSTEM="1", CONTROL="1")
 
 
-def earlier() -> list[Setup]:
-    """Another build of the layer to compare with, if BENCH_AGAINST names its library."""
-    path = os.environ.get("BENCH_AGAINST")
-    if not path:
-        return []
-    library = {"library_path": str(Path(path).resolve(strict=True))}
-    return [Setup("The other build", [stack.presentscope() | library])]
-
-
 def rivals() -> list[Setup]:
     return [
         Setup("No layer", []),
         ours(),
-        *earlier(),
         Setup("Mesa's overlay, hidden", [stack.mesa_overlay()],
               {"VK_LAYER_MESA_OVERLAY_CONFIG": "no_display=1"}),
         Setup("MangoHud, hidden", [stack.mangohud()], {"MANGOHUD_CONFIG": "no_display"}),

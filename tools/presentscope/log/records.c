@@ -60,7 +60,7 @@ static char *describe_settings(yyjson_val *settings)
         yyjson_val *item = yyjson_obj_get(settings, setting->key);
         const char *value = yyjson_get_str(item), *comma = words[0] ? ", " : "";
 
-        if (id == PS_SETTING_LOG || id == PS_SETTING_HOTKEYS || id == PS_SETTING_CONTROL)
+        if (setting->is_incidental)
             continue;
         if (yyjson_is_true(item))
             append(words, sizeof(words), "%s%s", comma, setting->key);
