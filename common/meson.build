@@ -2,8 +2,8 @@
 # The analysis also runs in the report's page.
 analysis_sources = files(
   'analysis/bound.c', 'analysis/frame.c', 'analysis/gaps.c', 'analysis/hitches.c',
-  'analysis/input.c', 'analysis/metrics.c', 'analysis/rhythm.c', 'analysis/startup.c',
-  'analysis/statistics.c', 'analysis/summary.c', 'analysis/usage.c',
+  'analysis/budget.c', 'analysis/metrics.c', 'analysis/pace.c', 'analysis/rhythm.c', 'analysis/startup.c',
+  'analysis/statistics.c', 'analysis/summary.c', 'analysis/suspects.c', 'analysis/usage.c',
   'causes.c', 'samples.c', 'vocabulary.c')
 common_sources = files('config.c', 'control.c', 'keys.c', 'region.c', 'settings.c', 'text_file.c')
 common_include = [project_include, include_directories('.')]

@@ -80,7 +80,7 @@ static bool is_common_cap(double period)
     return false;
 }
 
-/* An app's sleep counts as CPU time, but work does not keep time as a clock does. */
+/* An app's sleep counts as app time, but work does not keep time as a clock does. */
 static bool keeps_own_time(const struct ps_pace *pace)
 {
     double period = pace->block;
@@ -133,7 +133,7 @@ enum ps_bound ps_find_bound(const struct ps_pace *pace)
     /* Where most presents come in bursts, the median frame says nothing of the rate. */
     if (period < pace->block / 2)
         return PS_BOUND_UNKNOWN;
-    /* CPU time can include waiting for the GPU, so the GPU is asked first. */
+    /* app time can include waiting for the GPU, so the GPU is asked first. */
     if (sets_rate(pace, fmax(gpu, pace->gpu_at_least)))
         return PS_BOUND_GPU;
     /* Other tools do not time the app's waits for the display, which may be that clock. */
@@ -197,7 +197,7 @@ enum ps_bound find_bound(const struct summary *summary, double *scratch)
         .mean_frame = NS_PER_S / summary->startup.fps_after,
         .block = blocks.middle,
         .block_width = blocks.width,
-        .cpu = summary->cpu_time.p50,
+        .cpu = summary->app_time.p50,
         .held = summary->held_time.p50,
         .gpu = summary->gpu_is_partial ? NAN : summary->gpu_time.p50,
         .gpu_at_least = summary->gpu_time.p50,

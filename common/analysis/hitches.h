@@ -1,15 +1,18 @@
-/* Finds hitches and their causes. Pure: the result depends on the span alone. */
+/* Joins slow frames into hitches, and gives each its cause. */
 #ifndef PRESENTSCOPE_ANALYSIS_HITCHES_H
 #define PRESENTSCOPE_ANALYSIS_HITCHES_H
 
-#include "analysis/metrics.h"
+#include "analysis/pace.h"
 
 #include <presentscope/causes.h>
 
+#define HITCH_NEIGHBOURS 16 /* ordinary frames on each side of a hitch that its cause rests on */
+#define STARTUP_FRAMES 5    /* a window's first presents, which are no hitches */
+
 /* What was seen, and so what a hitch's `measured` and `usual` are. */
 enum evidence {
-    EVIDENCE_CPU_TIME,
-    EVIDENCE_UNEVEN_CPU_TIME, /* `usual` is the previous frame's */
+    EVIDENCE_APP_TIME,
+    EVIDENCE_UNEVEN_APP_TIME, /* `usual` is the previous frame's */
     EVIDENCE_COMPILE_TIME,
     EVIDENCE_GPU_TIME,
     EVIDENCE_SYNC_TIME,
@@ -18,17 +21,25 @@ enum evidence {
     EVIDENCE_NEW_SWAPCHAIN, /* the time between the presents */
     EVIDENCE_READY_WAIT,    /* from ready to displayed */
     EVIDENCE_LATENCY,       /* the ready time is not known */
+    EVIDENCE_NEVER_CAME,    /* the time from the last present to the last sign of life */
     EVIDENCE_NONE,
 };
 
+/* One or more slow frames, each beginning as the one before it ends. */
 struct hitch {
-    size_t index;   /* the frame that ended it */
-    size_t culprit; /* the frame that the evidence is about */
-    double begin, duration, expected;
+    double begin, duration;
+    double lost; /* beyond what as many usual frames would have taken */
+    size_t frames;
+    uint32_t frames_by_cause[PS_CAUSE_COUNT];
     bool displayed; /* it lies between displayed frames, not between presents */
+    bool recurs;    /* see rhythm.h */
+
+    /* The rest is about its longest frame. */
+    double longest_begin, longest, expected;
+    size_t index;   /* the frame that ended that interval */
+    size_t culprit; /* the frame that the evidence is about */
     enum ps_cause cause;
     struct ps_finding finding; /* what the kernel and the sensors say of the suspect */
-    bool recurs;               /* see rhythm.h */
 
     /* Where Vulkan's own times show that the frame spent too long. */
     enum ps_cause suspect;
@@ -37,20 +48,47 @@ struct hitch {
     bool missed_refresh; /* the evidence is short of the hitch, which waited for the next refresh */
 };
 
-/* Slow intervals that are no hitches, since they come every few frames without fail. */
-struct cadence {
-    size_t count, period;
-    double total_time;
-};
+static inline double end_of(const struct hitch *hitch)
+{
+    return hitch->begin + hitch->duration;
+}
 
 struct hitches {
-    struct cadence cadence;
     struct hitch *items; /* in order of time; the caller frees them */
     size_t count;
-    bool searched; /* the series was long enough to tell */
+    size_t frames; /* this and the next two are sums over the items */
+    double duration, lost;
+    struct cadence cadence;
+    size_t startup_frames; /* up to the last of the window's first presents that was slow */
+    bool was_smooth;       /* at some time; see pace.h */
+    bool searched;         /* the series was long enough to tell */
 };
 
-/* Between displayed frames, and between presents where those are unknown; or only the latter. */
-struct hitches find_hitches(struct span span, bool displayed, double median_display_interval);
+/*
+ * What is known beyond a span's frames. It starts zeroed. One who keeps only the latest frames
+ * calls forget_frames() before dropping the others, and so finds the hitches of the whole run.
+ */
+struct surroundings {
+    struct pace presented, displayed; /* as the frames before the span left them */
+    double silence;                   /* from the last present to the app's last sign of life */
+};
+
+/* Takes in the span's first `count` frames. */
+void forget_frames(struct surroundings *surroundings, struct span span, size_t count);
+
+struct hitch_search {
+    struct span span;
+    const struct surroundings *surroundings;
+    bool displayed;  /* and between presents where displays are unknown; or else only the latter */
+    bool has_unseen; /* some frame that was not discarded has no display time */
+    size_t intervals;
+    double median_display_interval;
+    double overdue; /* the length of a last frame that never came, or 0 */
+};
+
+struct hitches find_hitches(const struct hitch_search *search);
+
+/* Drops the hitches that are shorter than that. */
+void keep_hitches_from(struct hitches *hitches, double least_duration);
 
 #endif

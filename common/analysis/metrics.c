@@ -1,16 +1,14 @@
 #include "analysis/metrics.h"
 
+#include "analysis/statistics.h"
+#include "analysis/table.h"
+
 /* Beyond half a refresh, for the clocks' error; also all the slack where no refresh is known. */
 #define TARGET_SLACK (1 * NS_PER_MS)
 
 static double get(struct span span, size_t index, enum field field)
 {
     return frame_get(&span.frames[index], field);
-}
-
-static double or_zero(double value)
-{
-    return isnan(value) ? 0 : value;
 }
 
 /* Unlike fmax(value, 0), this keeps a missing value missing. */
@@ -40,8 +38,8 @@ ptrdiff_t previous_displayed(struct span span, size_t index)
 
 double cpu_start(struct span span, size_t index)
 {
-    return previous_end(span, index) + or_zero(get(span, index, HELD)) -
-           or_zero(get(span, index, LATE_HELD));
+    return previous_end(span, index) + ps_or_zero(get(span, index, HELD)) -
+           ps_or_zero(get(span, index, LATE_HELD));
 }
 
 double marked_start(struct span span, size_t index)
@@ -124,7 +122,7 @@ static double slot_overrun(struct span span, size_t index)
     if (index == 0 || !frame->follows || isnan(frame_get(frame, TARGET)) ||
         isnan(frame_get(frame - 1, TARGET)) || frame_get(frame - 1, PACING_PERIOD) != period)
         return NAN;
-    return frame->present_begin - or_zero(frame_get(frame, LATE_HELD)) -
+    return frame->present_begin - ps_or_zero(frame_get(frame, LATE_HELD)) -
            fmax(frame_get(frame - 1, TARGET), frame[-1].present_begin) - period;
 }
 
@@ -134,10 +132,10 @@ static double logged_target_overrun(struct span span, size_t index)
     double target = frame_get(frame, TARGET);
 
     if (frame->paced_by_sleep || isnan(target))
-        return frame->present_begin - or_zero(frame_get(frame, LATE_HELD)) - target;
+        return frame->present_begin - ps_or_zero(frame_get(frame, LATE_HELD)) - target;
     if (frame->status == PS_DISCARDED)
         return INFINITY;
-    return target_error(span, index) - or_zero(frame_get(frame, REFRESH)) / 2 - TARGET_SLACK;
+    return target_error(span, index) - ps_or_zero(frame_get(frame, REFRESH)) / 2 - TARGET_SLACK;
 }
 
 double target_overrun(struct span span, size_t index)
@@ -147,11 +145,14 @@ double target_overrun(struct span span, size_t index)
     return slot > TARGET_SLACK ? slot : logged_target_overrun(span, index);
 }
 
+double in_refreshes(const struct frame *frame, double time)
+{
+    return frame->refresh_mode == PS_REFRESH_VARIABLE ? NAN : time / frame_get(frame, REFRESH);
+}
+
 double refreshes(struct span span, size_t index)
 {
-    if (span.frames[index].refresh_mode == PS_REFRESH_VARIABLE)
-        return NAN;
-    return display_interval(span, index) / get(span, index, REFRESH);
+    return in_refreshes(&span.frames[index], display_interval(span, index));
 }
 
 /* An app may acquire early or on another thread; only the part between its presents counts. */
@@ -164,7 +165,7 @@ static double acquire_time(struct span span, size_t index)
     return not_negative(end - fmax(begin, previous_end(span, index)));
 }
 
-double cpu_time(struct span span, size_t index)
+double app_time(struct span span, size_t index)
 {
     return not_negative(frame_time(span, index) - blocked_time(span, index) -
                         held_time(span, index) - sync_time(span, index) -
@@ -173,12 +174,12 @@ double cpu_time(struct span span, size_t index)
 
 double compile_time(struct span span, size_t index)
 {
-    return or_zero(get(span, index, COMPILE));
+    return ps_or_zero(get(span, index, COMPILE));
 }
 
 double sync_time(struct span span, size_t index)
 {
-    return or_zero(get(span, index, SYNC));
+    return ps_or_zero(get(span, index, SYNC));
 }
 
 double blocked_time(struct span span, size_t index)
@@ -186,12 +187,21 @@ double blocked_time(struct span span, size_t index)
     if (!has_previous(span, index))
         return NAN;
     return previous_end(span, index) - span.frames[index - 1].present_begin +
-           acquire_time(span, index) + or_zero(get(span, index, PRESENT_WAIT));
+           acquire_time(span, index) + ps_or_zero(get(span, index, PRESENT_WAIT));
 }
 
 double held_time(struct span span, size_t index)
 {
-    return or_zero(get(span, index, HELD)) + or_zero(get(span, index, WAIT_HELD));
+    return ps_or_zero(get(span, index, HELD)) + ps_or_zero(get(span, index, WAIT_HELD));
+}
+
+double held_if_any(struct span span, size_t index)
+{
+    const struct frame *frame = &span.frames[index];
+
+    return isnan(frame_get(frame, HELD)) && isnan(frame_get(frame, WAIT_HELD))
+               ? NAN
+               : held_time(span, index);
 }
 
 double gpu_busy(struct span span, size_t index)
@@ -219,78 +229,92 @@ double ready_wait(struct span span, size_t index)
     return display_time(span, index) - (ready < presented ? presented : ready);
 }
 
-/* Walks from present to display. A mark out of order ends a part of no length. */
-static void frame_budget(struct span span, size_t index, double ready,
-                         double parts[BUDGET_PART_COUNT])
+/* The first or the last value among a frame and the discarded ones right before it. */
+static double carried(struct span span, size_t index, enum field field, bool wants_last)
 {
-    const struct frame *frame = &span.frames[index];
-    double at = frame->present_begin, shown = at + frame->latency;
-    double left_queue = is_display_stage(frame->stage) ? frame_get(frame, DEQUEUED) : NAN;
+    if (span.frames[index].status == PS_DISCARDED)
+        return NAN;
 
-    if (isnan(left_queue) && frame->stage == PS_STAGE_PIXEL_VISIBLE)
-        left_queue = frame_get(frame, PIXEL_OUT);
-    double queue_end = isnan(left_queue) ? shown : left_queue;
-    const double ends[BUDGET_PART_COUNT] = {
-        [BUDGET_GPU_WAIT] = isnan(ready) ? NAN : frame_get(frame, GPU_BEGIN),
-        [BUDGET_GPU] = ready,
-        [BUDGET_GPU_AND_QUEUE] = isnan(ready) ? queue_end : NAN,
-        [BUDGET_QUEUE] = isnan(ready) ? NAN : queue_end,
-        [BUDGET_SCANOUT] = isnan(left_queue) ? NAN : shown,
-    };
+    double value = get(span, index, field);
+    for (; index > 0 && span.frames[index].follows && span.frames[index - 1].status == PS_DISCARDED;
+         index--) {
+        double earlier = get(span, index - 1, field);
 
-    parts[BUDGET_INPUT] = parts[BUDGET_APP] = NAN;
-    parts[BUDGET_CPU] = cpu_time(span, index) + compile_time(span, index);
-    for (int part = BUDGET_CPU + 1; part < BUDGET_PART_COUNT; part++) {
-        parts[part] = not_negative((ends[part] > shown ? shown : ends[part]) - at);
-        at += or_zero(parts[part]);
+        if (isnan(value) || (!wants_last && earlier < value))
+            value = earlier;
     }
+    return value;
 }
 
-static bool most_have_ready_time(struct span span)
+double input_time(struct span span, size_t index)
 {
-    size_t frames = 0, with = 0;
-
-    for (size_t i = 0; i < span.count; i++) {
-        frames += !isnan(latency(span, i));
-        with += !isnan(latency(span, i) + ready_time(span, i));
-    }
-    return 2 * with > frames;
+    return carried(span, index, INPUT, false);
 }
 
-static void start_budget_at(struct span span, size_t index, double instant,
-                            double parts[BUDGET_PART_COUNT])
+double response_time(struct span span, size_t index)
 {
-    double presented = span.frames[index].present_begin, marked = marked_start(span, index);
-    double start = fmin(fmax(isnan(marked) ? cpu_start(span, index) : marked, instant), presented);
-
-    parts[BUDGET_INPUT] = start - instant;
-    parts[BUDGET_APP] = presented - start;
-    parts[BUDGET_CPU] = NAN;
+    return carried(span, index, RESPONSE_TO, false);
 }
 
-void mean_budget(struct span span, frame_metric *since, double parts[BUDGET_PART_COUNT])
+double input_to_present(struct span span, size_t index)
 {
-    double sums[BUDGET_PART_COUNT] = {0};
-    size_t counts[BUDGET_PART_COUNT] = {0}, frames = 0;
-    bool split = most_have_ready_time(span);
+    return span.frames[index].present_begin - input_time(span, index);
+}
 
-    for (size_t i = 0; i < span.count; i++) {
-        double ready = split ? ready_time(span, i) : NAN;
+double response_to_present(struct span span, size_t index)
+{
+    return span.frames[index].present_begin - response_time(span, index);
+}
 
-        if (isnan(latency(span, i)) || (split && isnan(ready)) || (since && isnan(since(span, i))))
-            continue;
-        frames++;
-        frame_budget(span, i, ready, parts);
-        if (since)
-            start_budget_at(span, i, since(span, i), parts);
-        for (int part = 0; part < BUDGET_PART_COUNT; part++) {
-            sums[part] += or_zero(parts[part]);
-            counts[part] += !isnan(parts[part]);
-        }
-    }
-    for (int part = 0; part < BUDGET_PART_COUNT; part++)
-        parts[part] =
-            counts[part] ? sums[part] / (part == BUDGET_CPU ? counts[part] : frames) : NAN;
+double input_latency(struct span span, size_t index)
+{
+    return input_to_present(span, index) + latency(span, index);
+}
+
+double response_latency(struct span span, size_t index)
+{
+    return response_to_present(span, index) + latency(span, index);
+}
+
+double simulation_latency(struct span span, size_t index)
+{
+    return span.frames[index].present_begin - marked_start(span, index) + latency(span, index);
+}
+
+double all_input_to_photon(struct span span, size_t index)
+{
+    return display_time(span, index) - carried(span, index, LAST_INPUT, true);
+}
+
+double click_to_photon(struct span span, size_t index)
+{
+    return display_time(span, index) - carried(span, index, CLICK, true);
+}
+
+static double between(struct span span, size_t index, enum field begin, enum field end)
+{
+    double time = get(span, index, end) - get(span, index, begin);
+
+    return time >= 0 ? time : NAN;
+}
+
+double simulation_time(struct span span, size_t index)
+{
+    return between(span, index, SIMULATION_BEGIN, SIMULATION_END);
+}
+
+double submit_time(struct span span, size_t index)
+{
+    return between(span, index, SUBMIT_BEGIN, SUBMIT_END);
+}
+
+/* The two often run on different threads. Time in which both did counts once. */
+double marked_time(struct span span, size_t index)
+{
+    double overlap = fmin(get(span, index, SIMULATION_END), get(span, index, SUBMIT_END)) -
+                     fmax(get(span, index, SIMULATION_BEGIN), get(span, index, SUBMIT_BEGIN));
+
+    return simulation_time(span, index) + submit_time(span, index) - fmax(overlap, 0);
 }
 
 size_t collect(struct span span, frame_metric *metric, double *values)
@@ -324,3 +348,25 @@ size_t collect_queue_depths(struct span span, double *values)
     }
     return count;
 }
+
+static double slot_error(struct span span, size_t index)
+{
+    return span.frames[index].paced_by_sleep ? target_error(span, index) : NAN;
+}
+
+/* Sleeping aims at no display time, so its error is the spread about the usual delay. */
+size_t collect_target_errors(struct span span, double *values)
+{
+    size_t count = collect(span, slot_error, values);
+    double usual_delay = percentile(values, count, 0.5);
+
+    count = 0;
+    for (size_t i = 0; i < span.count; i++) {
+        values[count] = target_error(span, i) - (span.frames[i].paced_by_sleep ? usual_delay : 0);
+        count += !isnan(values[count]);
+    }
+    return count;
+}
+
+#define METRIC_ROW(id, member, ...) [METRIC_##id] = {.key = __VA_ARGS__},
+const struct metric metrics[METRIC_COUNT] = {METRICS_AND_FIGURES(METRIC_ROW, NO_ROW, NO_ROW)};

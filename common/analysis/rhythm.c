@@ -12,9 +12,20 @@
 #define WIDEST_ERROR 0.08 /* likewise, where a frame is long against it */
 #define ANY_CAUSE PS_CAUSE_COUNT
 
+/* Hitches that crowd together are one trouble, not a timer. */
+static bool is_crowded(const struct hitches *hitches, size_t index)
+{
+    const struct hitch *hitch = &hitches->items[index];
+
+    return (index > 0 && hitch->begin - end_of(hitch - 1) < hitch->duration) ||
+           (index + 1 < hitches->count && hitch[1].begin - end_of(hitch) < hitch->duration);
+}
+
 static size_t next_with(const struct hitches *hitches, enum ps_cause cause, size_t index)
 {
-    while (index < hitches->count && cause != ANY_CAUSE && hitches->items[index].cause != cause)
+    while (index < hitches->count &&
+           ((cause != ANY_CAUSE && hitches->items[index].cause != cause) ||
+            is_crowded(hitches, index)))
         index++;
     return index;
 }

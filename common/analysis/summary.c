@@ -8,9 +8,37 @@
 
 #define MOST_UNTIMED 0.01 /* of the frames, for GPU times to count as whole */
 
-static struct distribution measure(struct span span, frame_metric *metric, double *scratch)
+_Static_assert(FIELD_COUNT <= 64, "each field needs a bit");
+
+/* Most logs lack most fields, and so are not gone through for each metric. */
+static uint64_t fields_in(struct span span)
 {
-    return distribution_of(scratch, collect(span, metric, scratch));
+    int32_t highest[FIELD_COUNT];
+    uint64_t fields = 0;
+
+    for (int field = 0; field < FIELD_COUNT; field++)
+        highest[field] = VALUE_ABSENT;
+    for (const struct frame *frame = span.frames; frame < span.frames + span.count; frame++) {
+        for (int field = 0; field < FIELD_COUNT; field++)
+            highest[field] =
+                frame->values[field] > highest[field] ? frame->values[field] : highest[field];
+    }
+    for (int field = 0; field < FIELD_COUNT; field++)
+        fields |= highest[field] == VALUE_ABSENT ? 0 : FIELD_BIT(field);
+    return fields;
+}
+
+static size_t collect_metric(const struct summary *summary, enum metric_id id, double *values)
+{
+    const struct metric *metric = &metrics[id];
+
+    size_t count = metric->of ? collect(summary->span, metric->of, values)
+                              : metric->collect(summary->span, values);
+
+    if (summary->overdue > 0 &&
+        (id == METRIC_FRAME_TIME || (id == METRIC_DISPLAY_INTERVAL && count)))
+        values[count++] = summary->overdue;
+    return count;
 }
 
 static double finite_or_missing(double value)
@@ -47,9 +75,12 @@ static struct rates rates_of(const struct summary *summary, bool displayed, bool
 struct rates rates_at_worst(const struct summary *summary, bool displayed, struct gaps *gaps)
 {
     /* An imported frame can have both its own time and that of the gap before it. */
-    double *times = analysis_resize(NULL, 2 * summary->span.count, sizeof(*times));
+    double *times = analysis_resize(NULL, 2 * summary->span.count + 1, sizeof(*times));
 
-    collect(summary->span, displayed ? display_interval : frame_time, times);
+    *gaps = (struct gaps){0};
+    if (!times)
+        return (struct rates){NAN, NAN, NAN};
+    collect_metric(summary, displayed ? METRIC_DISPLAY_INTERVAL : METRIC_FRAME_TIME, times);
     struct rates rates = rates_of(summary, displayed, true, times, gaps);
     free(times);
     return rates;
@@ -112,80 +143,110 @@ static void count_frames(struct summary *summary)
     summary->mixed_stages = stages & (stages - 1);
 }
 
-static double held_if_any(struct span span, size_t index)
+static void measure_metrics(struct summary *summary, double *scratch)
 {
-    const struct frame *frame = &span.frames[index];
+    uint64_t fields = fields_in(summary->span);
 
-    return isnan(frame_get(frame, HELD)) && isnan(frame_get(frame, WAIT_HELD))
-               ? NAN
-               : held_time(span, index);
-}
+    for (int id = 0; id < METRIC_COUNT; id++) {
+        bool can_be = !metrics[id].needs || metrics[id].needs & fields;
 
-static double slot_error(struct span span, size_t index)
-{
-    return span.frames[index].paced_by_sleep ? target_error(span, index) : NAN;
-}
-
-/* Sleeping aims at no display time, so its error is the spread about the usual delay. */
-static struct distribution measure_target_error(struct span span, double *scratch)
-{
-    size_t count = collect(span, slot_error, scratch);
-    double usual_delay = percentile(scratch, count, 0.5);
-
-    count = 0;
-    for (size_t i = 0; i < span.count; i++) {
-        scratch[count] = target_error(span, i) - (span.frames[i].paced_by_sleep ? usual_delay : 0);
-        count += !isnan(scratch[count]);
+        summary->of[id] =
+            distribution_of(scratch, can_be ? collect_metric(summary, id, scratch) : 0);
+        if (id == METRIC_FRAME_TIME)
+            summary->presented = rates_of(summary, false, false, scratch, &summary->present_gaps);
+        if (id == METRIC_DISPLAY_INTERVAL)
+            summary->displayed = rates_of(summary, true, false, scratch, &summary->display_gaps);
     }
-    return distribution_of(scratch, count);
 }
 
-void summary_init(struct summary *summary, struct span span, double lost, enum low_method method)
+static void measure_input(struct summary *summary)
 {
+    struct input_figures *input = &summary->input;
+    struct span span = summary->span;
+    size_t events = 0, marked_events = 0;
+
+    input->error = NAN;
+    for (size_t i = 0; i < span.count; i++) {
+        const struct frame *frame = &span.frames[i];
+
+        input->presses += !isnan(frame_get(frame, PRESS));
+        if (isnan(frame_get(frame, INPUT)))
+            continue;
+        events++;
+        marked_events += !isnan(marked_start(span, i));
+        input->error = fmax(input->error, frame_get(frame, INPUT_ERROR));
+    }
+    input->is_marked = 2 * marked_events > events;
+    span.count = summary->input_latency.count || summary->response_latency.count ? span.count : 0;
+    mean_budget(span, summary->response_latency.count ? response_time : input_time, input->budget);
+}
+
+/* An app is always between two frames when it is ended, so only a long silence is a frame. */
+static double overdue_frame(struct span span, double silence, double *scratch)
+{
+    if (!span.count || !(silence > NEVER_EXCUSED))
+        return 0;
+    double usual = percentile(scratch, collect(span, frame_time, scratch), 0.5);
+    return silence < PS_HITCH_FACTOR_OFF_GRID * usual ? 0 : silence;
+}
+
+static void seek_hitches(struct summary *summary, const struct surroundings *surroundings)
+{
+    /* A few display times among many unknown frames would hide most of the run. */
+    summary->follows_display = summary->display_interval.count > 0 &&
+                               summary->statuses[PS_UNKNOWN] < summary->span.count / 2;
+    if (shows_nothing(summary))
+        return;
+    summary->hitches = find_hitches(&(struct hitch_search){
+        .span = summary->span,
+        .surroundings = surroundings,
+        .displayed = summary->follows_display,
+        .has_unseen = summary->display_interval.count - (summary->overdue > 0) + 1 <
+                      summary->span.count - summary->statuses[PS_DISCARDED],
+        .intervals = low_intervals(summary),
+        .median_display_interval = summary->display_interval.p50,
+        .overdue = summary->overdue,
+    });
+    summary->rhythm = find_rhythm(&summary->hitches);
+}
+
+void summary_init_within(struct summary *summary, struct span span,
+                         const struct surroundings *surroundings, double lost,
+                         enum low_method method)
+{
+    double *room = analysis_resize(NULL, span.count + 1, sizeof(*room)), no_room;
+    double *scratch = room ? room : &no_room;
+
+    span.count = room ? span.count : 0;
     *summary = (struct summary){.span = span, .lost = lost, .low_method = method};
     summary->duration = summary->refresh = summary->pacing_period = summary->clock_error = NAN;
+    summary->overdue = overdue_frame(span, surroundings->silence, scratch);
     if (span.count) {
         const struct frame *last = &span.frames[span.count - 1];
 
-        summary->duration = fmax(0, last->present_begin - span.frames[0].present_begin);
+        summary->duration =
+            fmax(0, last->present_begin - span.frames[0].present_begin) + summary->overdue;
         summary->refresh = frame_get(last, REFRESH);
         summary->pacing_period = frame_get(last, PACING_PERIOD);
         summary->refresh_mode = last->refresh_mode;
         summary->present_mode = last->present_mode;
     }
-
-    double *scratch = analysis_resize(NULL, span.count, sizeof(*scratch));
-    summary->frame_time = measure(span, frame_time, scratch);
-    summary->presented = rates_of(summary, false, false, scratch, &summary->present_gaps);
-    summary->latency = measure(span, latency, scratch);
-    summary->display_interval = measure(span, display_interval, scratch);
-    summary->displayed = rates_of(summary, true, false, scratch, &summary->display_gaps);
-    summary->animation_error = measure(span, animation_error_size, scratch);
-    summary->cpu_time = measure(span, cpu_time, scratch);
-    summary->gpu_time = measure(span, gpu_busy, scratch);
-    summary->held_time = measure(span, held_if_any, scratch);
-    summary->target_error = measure_target_error(span, scratch);
-    summary->queue_depth = distribution_of(scratch, collect_queue_depths(span, scratch));
-    summary->input = measure_input(span, scratch);
-    free(scratch);
+    measure_metrics(summary, scratch);
+    measure_input(summary);
     count_frames(summary);
     mean_budget(span, NULL, summary->budget);
-
-    /* A few display times among many unknown frames would hide most of the run. */
-    summary->follows_display =
-        summary->display_interval.count > 0 && summary->statuses[PS_UNKNOWN] < span.count / 2;
-    if (!shows_nothing(summary))
-        summary->hitches =
-            find_hitches(span, summary->follows_display, summary->display_interval.p50);
+    seek_hitches(summary, surroundings);
     tell_startup_apart(summary);
-    for (size_t i = 0; i < summary->hitches.count; i++)
-        summary->causes[summary->hitches.items[i].cause]++;
-    summary->rhythm = find_rhythm(&summary->hitches);
     summary->usage = measure_usage(span);
-
-    scratch = analysis_resize(NULL, span.count, sizeof(*scratch));
     summary->bound = find_bound(summary, scratch);
-    free(scratch);
+    free(room);
+}
+
+void summary_init(struct summary *summary, struct span span, double lost, enum low_method method)
+{
+    static const struct surroundings nothing;
+
+    summary_init_within(summary, span, &nothing, lost, method);
 }
 
 void summary_finish(struct summary *summary)
@@ -193,10 +254,28 @@ void summary_finish(struct summary *summary)
     free(summary->hitches.items);
 }
 
+bool is_estimate(const struct summary *summary, enum metric_id id)
+{
+    return metrics[id].ends_at_display && summary->latency_is_estimate;
+}
+
+bool is_lower_bound(const struct summary *summary, enum metric_id id)
+{
+    return (id == METRIC_GPU_TIME && summary->gpu_is_partial) ||
+           (id == METRIC_INPUT_LATENCY && !summary->input.is_marked);
+}
+
 bool shows_nothing(const struct summary *summary)
 {
     return summary->statuses[PS_DISPLAYED] == 0 &&
            summary->statuses[PS_DISCARDED] > summary->statuses[PS_UNKNOWN];
+}
+
+const struct rates *followed_rates(const struct summary *summary)
+{
+    /* An app's presents are no lows when none of them was shown. */
+    return summary->follows_display || shows_nothing(summary) ? &summary->displayed
+                                                              : &summary->presented;
 }
 
 const struct gaps *followed_gaps(const struct summary *summary)
@@ -207,10 +286,8 @@ const struct gaps *followed_gaps(const struct summary *summary)
 double rate_between_hitches(const struct summary *summary)
 {
     double count = summary->frame_time.count - fmax(summary->startup.frames - 1.0, 0);
-    double time = count * NS_PER_S / summary->startup.fps_after;
+    double time = count * NS_PER_S / summary->startup.fps_after - summary->hitches.lost;
 
-    for (size_t i = 0; i < summary->hitches.count; i++)
-        time -= summary->hitches.items[i].duration - summary->hitches.items[i].expected;
     /* An app that went on presenting through a hitch on screen lost no time to it. */
     double rate = fmin(count * NS_PER_S / fmax(time, 0), NS_PER_S / summary->frame_time.p50);
     return isfinite(rate) ? rate : NAN;
@@ -219,6 +296,24 @@ double rate_between_hitches(const struct summary *summary)
 size_t low_intervals(const struct summary *summary)
 {
     return (summary->follows_display ? summary->display_interval : summary->frame_time).count;
+}
+
+size_t hitches_of(const struct summary *summary, enum ps_cause cause)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < summary->hitches.count; i++)
+        count += summary->hitches.items[i].cause == cause;
+    return count;
+}
+
+size_t slow_frames_of(const struct summary *summary, enum ps_cause cause)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < summary->hitches.count; i++)
+        count += summary->hitches.items[i].frames_by_cause[cause];
+    return count;
 }
 
 size_t worst_hitches(const struct summary *summary, const struct hitch **worst, size_t room)

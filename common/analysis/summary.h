@@ -2,11 +2,12 @@
 #ifndef PRESENTSCOPE_ANALYSIS_SUMMARY_H
 #define PRESENTSCOPE_ANALYSIS_SUMMARY_H
 
+#include "analysis/budget.h"
 #include "analysis/gaps.h"
 #include "analysis/hitches.h"
-#include "analysis/input.h"
 #include "analysis/rhythm.h"
 #include "analysis/statistics.h"
+#include "analysis/table.h"
 #include "analysis/usage.h"
 
 /* How long a frame was shown. */
@@ -33,9 +34,22 @@ struct startup {
     double duration, fps_after;
 };
 
+struct input_figures {
+    double error;   /* the largest of any event's time */
+    size_t presses; /* frames that were the first able to use one */
+    bool is_marked; /* markers, and not presents, tied most events to their frames */
+
+    /* From the presses that were answered if there are any, and else from all input. */
+    double budget[BUDGET_PART_COUNT];
+};
+
+#define METRIC_MEMBER(id, member, ...) struct distribution member;
+
 struct summary {
     struct span span;
     double duration, lost;
+    double
+        overdue; /* a last frame that never came, or 0. It counts as an interval of both series */
     size_t statuses[PS_STATUS_COUNT];
     double discarded_percent;
     bool sampled; /* the log is not a list of frames: there is a mean rate, and nothing else */
@@ -45,8 +59,12 @@ struct summary {
     bool latency_is_estimate;                                     /* for any frame */
     size_t scanouts[PS_SCANOUT_COUNT], tearing[PS_TEARING_COUNT]; /* of frames not discarded */
     double clock_error;
-    struct distribution latency, frame_time, display_interval, animation_error;
-    struct distribution cpu_time, gpu_time, held_time, target_error, queue_depth;
+    union {
+        struct distribution of[METRIC_COUNT];
+        struct {
+            METRICS_AND_FIGURES(METRIC_MEMBER, NO_ROW, NO_ROW)
+        };
+    };
     double missed_targets, pacing_period;
     bool gpu_is_partial; /* GPU times leave out batches, and so are lower bounds */
 
@@ -67,19 +85,26 @@ struct summary {
 
     bool follows_display; /* hitches were sought between displayed frames, not between presents */
     struct hitches hitches;
-    size_t causes[PS_CAUSE_COUNT];
     struct rhythm rhythm;
     struct usage usage;
 };
 
 /* The summary points into the span's frames. */
 void summary_init(struct summary *summary, struct span span, double lost, enum low_method method);
+void summary_init_within(struct summary *summary, struct span span,
+                         const struct surroundings *surroundings, double lost,
+                         enum low_method method);
 void summary_finish(struct summary *summary);
+
+/* How far a metric's values can be trusted. */
+bool is_estimate(const struct summary *summary, enum metric_id id);
+bool is_lower_bound(const struct summary *summary, enum metric_id id);
 
 /* Nothing is known to have been shown, and most frames are known not to have been. */
 bool shows_nothing(const struct summary *summary);
 
 /* Of the series that the lows and the hitches come from. */
+const struct rates *followed_rates(const struct summary *summary);
 const struct gaps *followed_gaps(const struct summary *summary);
 
 /* The rates of a series if nothing at all happened in its long gaps, which it also returns. */
@@ -90,6 +115,10 @@ double rate_between_hitches(const struct summary *summary);
 
 /* How many intervals the lows come from. */
 size_t low_intervals(const struct summary *summary);
+
+/* How many hitches have that cause, and how many of their slow frames. */
+size_t hitches_of(const struct summary *summary, enum ps_cause cause);
+size_t slow_frames_of(const struct summary *summary, enum ps_cause cause);
 
 /* Writes the longest hitches, longest first, and returns how many: at most `room`. */
 size_t worst_hitches(const struct summary *summary, const struct hitch **worst, size_t room);

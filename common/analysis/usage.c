@@ -15,6 +15,20 @@ struct ps_samples samples_during(struct span span, enum ps_sample_kind kind)
                       : (struct ps_samples){NULL, 0};
 }
 
+void forget_samples(struct machine *machine, double instant)
+{
+    for (struct ps_samples *samples = machine->samples;
+         samples < machine->samples + PS_SAMPLE_KINDS; samples++) {
+        /* A reading is compared with the one before it. */
+        size_t old = ps_first_sample_after(*samples, instant);
+
+        if (old-- < 2)
+            continue;
+        samples->count -= old;
+        memmove(samples->items, samples->items + old, samples->count * sizeof(*samples->items));
+    }
+}
+
 static struct thread_usage *entry_of(struct thread_usage *entries, const struct ps_thread *thread)
 {
     struct thread_usage *idlest = entries;
@@ -86,7 +100,7 @@ static double median_load(struct ps_samples tallies, size_t offset)
     double *shares = analysis_resize(NULL, tallies.count, sizeof(*shares));
     size_t count = 0;
 
-    for (size_t i = 0; i < tallies.count; i++) {
+    for (size_t i = 0; shares && i < tallies.count; i++) {
         struct ps_load load = ps_load_of(&tallies.items[i]);
 
         memcpy(&shares[count], (const char *)&load + offset, sizeof(*shares));

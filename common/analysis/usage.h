@@ -27,6 +27,9 @@ struct usage {
 
 struct ps_samples samples_during(struct span span, enum ps_sample_kind kind);
 
+/* Drops the samples, which are in order, that no hitch from that instant on can rest on. */
+void forget_samples(struct machine *machine, double instant);
+
 double busiest_percent(const struct ps_sample *tally); /* of a core, among the app's own threads */
 
 struct usage measure_usage(struct span span);

@@ -140,7 +140,7 @@ def presenter(**times):
 def test_cpu_bound_needs_a_busy_thread(log, engine, gpu, samples, bound):
     found = window(log(uneven(gpu), *samples, engine=engine))
     assert found["bound"] == bound
-    assert ("CPU time is not the game's" in str(found["notes"])) == bool(engine)
+    assert ("App time is not the game's" in str(found["notes"])) == bool(engine)
 
 
 def test_a_sleeping_app_at_a_common_cap_limits_itself(log):
@@ -250,7 +250,7 @@ def test_perfetto_has_the_sensors_on_the_frames_clock(sensed):
 
 def test_the_report_plots_them(show, sensed):
     page = show(sensed, fragment="#from=2.1&to=4")
-    assert page.each("#sensor-plots h3", "node.textContent") == [
+    assert page.each(".sensor h3", "node.textContent") == [
         "Load, %", "Power, W", "Temperature, °C", "Clocks held down (1 is yes)",
         "Memory in use, MiB"]
     assert page.value("state.view.runs[0].lines.gpu_watts") == [2.55, 200, 3.5, 200]

@@ -49,7 +49,7 @@ def test_a_clean_run_has_none(analyse, app):
     {"planted": {100: ("background", 500)}},
 ])
 def test_what_is_not_stutter(analyse, model):
-    assert [h for h in analyse(**model)["hitches"]["list"] if h["frame"] != 150] == []
+    assert analyse(**model)["hitches"]["list"] == []
 
 
 def test_one_missed_refresh(analyse):
@@ -61,6 +61,7 @@ def test_evidence(analyse, tmp_path):
     hitch, = analyse(images=2, jitter=0, planted={90: ("cpu", 45)})["hitches"]["list"]
     assert hitch == pytest.approx({
         "time_s": 1.497, "swapchain": 1, "frame": 90, "duration_ms": 66.667, "expected_ms": 16.667,
+        "frames": 1, "lost_ms": 50,
         "cause": "cpu", "evidence": "thread 'game' ran for 48.0 ms, usually 3.0 a frame",
         "thread": "game", "tid": 42, "measured_ms": 48, "usual_ms": 3, "series": "displayed",
     }, abs=0.001)

@@ -118,7 +118,7 @@ def test_a_slow_start_and_a_display_out_of_step_are_told_as_in_the_summary(show)
     page = show(lines)
     assert page.text("#hitch-count") == "None were found after start-up."
     assert dict(page.rows("#system"))["Refresh"] == (
-        "60.00 Hz, but most frames do not come in step with it")
+        "60.00 Hz is reported, but most frames do not come in step with it")
 
 
 def test_an_estimate_is_called_one_in_the_table_and_in_pictures(show):

@@ -64,7 +64,7 @@ def test_runs_are_named_by_what_differs(show, tmp_path):
 
 def test_what_one_run_lacks_is_not_compared(show):
     page = show(Model().lines(), Model(without=NO_DISPLAY).lines())
-    assert "Only one side measured these: Mean latency" in page.text(".pair")
+    assert "Only one side measured these: Displayed rate, Mean latency" in page.text(".pair")
     assert "not comparable" in [row[-1] for row in page.rows(".pair tbody")]
     assert [row[3].endswith("fps (presented)") for row in page.rows("#run-table tbody")[::2]] == [
         False, True]

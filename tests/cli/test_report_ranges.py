@@ -57,17 +57,18 @@ def check_agreement(page, log, *flags):
         hitch["evidence"].lower() for hitch in hitches)
     for part in expected.get("budget_ms", {}).values():
         assert f"{part:.2f} ms" in page.text("#budget")
-    assert page.value("state.view.frame_time.runs[0].curve.at(-1).ms") == (
+    assert page.value("state.view.frame_time_ms.runs[0].curve.at(-1).ms") == (
         expected["frame_time_ms"]["max"])
 
 
 @pytest.mark.parametrize("lines, flags", [
     (with_a_loading_screen, ()),
     (with_everything_odd, ("--lows", "integral")),
+    (lambda: Model(frames=600, planted={i: ("compile", 200) for i in range(70, 110)}).lines(), ()),
     (lambda: Model(frames=3000, mailbox=True, without=NO_READY, planted=PLANTED).lines(), ()),
     (lambda: Model(frames=600, without=NO_DISPLAY, planted=PLANTED).lines(),
      ("--lows", "capframex")),
-], ids=["loading", "odd", "mailbox", "no-display"])
+], ids=["loading", "odd", "storm", "mailbox", "no-display"])
 def test_every_figure_agrees_with_the_summary_of_the_range(show, tmp_path, lines, flags):
     page = show(lines(), *flags)
     for start, end in [(1.5, 9), (0, 1.2), (1.05, 1.6), (2.581, 8.3), (0.95, 1.02), (3, 99)]:
@@ -92,7 +93,7 @@ def test_other_tools_captures_agree_too(show, tmp_path, tool):
                  write(tmp_path / "log.jsonl", with_a_loading_screen()))
     page = show(capture, fragment="#from=1.5&to=9")
     check_agreement(page, capture, "--from", 1.5, "--to", 9)
-    assert ["Captured by", tool] in [[row[0], row[1].lower()] for row in page.rows("#system")]
+    assert ["Captured", f"by {tool}"] in [[row[0], row[1].lower()] for row in page.rows("#system")]
 
 
 def axes(page):

@@ -3,6 +3,7 @@
  * it to "tables" as rows of Markdown cells, the headings first.
  */
 #include "core/frame.h"
+#include "judging/figures.h"
 
 #include <cJSON.h>
 #include <presentscope/log_fields.h>
@@ -60,13 +61,40 @@ static void add_log_words(cJSON *words)
     add_texts(words, "pacing_method", methods, COUNT(methods));
 }
 
+static void add_metrics(cJSON *table)
+{
+    ADD_ROW(table, "Metric", "In JSON", "Definition");
+    for (const struct metric *metric = metrics; metric < metrics + METRIC_COUNT; metric++) {
+        char key[80];
+
+        snprintf(key, sizeof(key), "`%s%s%s`", metric->parent ? metric->parent : "",
+                 metric->parent ? "." : "", metric->key);
+        ADD_ROW(table, metric->label, key, metric->about);
+    }
+}
+
+static void add_figures(cJSON *table)
+{
+    ADD_ROW(table, "Figure", "Unit", "Budget", "In JSON", "Compared");
+    for (const struct figure *figure = figures; figure < figures + FIGURE_COUNT; figure++) {
+        char flag[80], key[80];
+
+        snprintf(flag, sizeof(flag), "`--%s`", figure->budget);
+        snprintf(key, sizeof(key), "`%s`", figure->key);
+        ADD_ROW(table, figure->label, figure->unit ? figure->unit : "a count", flag, key,
+                figure->weight > 0 ? "Yes" : "No");
+    }
+}
+
 int main(void)
 {
     cJSON *all = cJSON_CreateObject();
     cJSON_AddNumberToObject(all, "log_format", PS_LOG_FORMAT);
     add_log_fields(cJSON_AddArrayToObject(all, "log_fields"));
     add_log_words(cJSON_AddObjectToObject(all, "log_words"));
-    cJSON_AddObjectToObject(all, "tables");
+    cJSON *tables = cJSON_AddObjectToObject(all, "tables");
+    add_metrics(cJSON_AddArrayToObject(tables, "metrics"));
+    add_figures(cJSON_AddArrayToObject(tables, "figures"));
 
     char *text = cJSON_Print(all);
     puts(text);

@@ -72,7 +72,7 @@ static void say_caution(struct sentence *line, enum figure_id id, const struct l
         (id == FIGURE_LOW_0_1 && intervals < FRAMES_FOR_LOW_0_1))
         SAY(*line, ", from only %zu intervals", intervals);
     if (id == FIGURE_RESPONSE_LATENCY_MEAN || id == FIGURE_RESPONSE_LATENCY_P99)
-        SAY(*line, ", from %zu responses", summary->input.response_latency.count);
+        SAY(*line, ", from %zu responses", summary->response_latency.count);
     if ((id == FIGURE_INPUT_LATENCY_MEAN || id == FIGURE_INPUT_LATENCY_P99) &&
         !summary->input.is_marked)
         SAY(*line, ", which is inferred and a lower bound");
@@ -184,7 +184,7 @@ static void check_causes(struct checks *checks, const char *subject, const struc
 {
     for (int cause = 0; cause < PS_CAUSE_COUNT; cause++) {
         double limit = budgets->limits[FIGURE_COUNT + cause];
-        double count = summary->hitches.searched ? (double)summary->causes[cause] : NAN;
+        double count = summary->hitches.searched ? (double)slow_frames_of(summary, cause) : NAN;
 
         if (isnan(limit))
             continue;

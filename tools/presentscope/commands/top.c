@@ -42,7 +42,7 @@ static void ask_to_quit(int signal)
 static void trim(struct view *view)
 {
     view->newest = fmax(0, (view->log.last - view->log.origin) / NS_PER_S);
-    log_arrange(&view->log, view->newest - view->last_seconds, INFINITY);
+    log_forget(&view->log, view->newest - view->last_seconds);
 }
 
 /* Reads what has come, keeping only the last seconds. Returns false on bad input. */
@@ -63,7 +63,8 @@ static bool catch_up(struct view *view)
     bool is_over = result == READ_NOTHING && (view->is_pipe || view->once);
     if (result == READ_FAILED || (is_over && !reader_end(&view->reader)))
         return false;
-    view->ended = (is_over && view->is_pipe) || view->log.complete;
+    view->ended =
+        (is_over && view->is_pipe) || view->log.complete || view->log.ended == ENDED_LIMIT;
     return true;
 }
 
@@ -109,9 +110,11 @@ static void draw(const struct view *view)
     if (window || summary.sampled)
         print_heading(&view->log, window, &summary);
     if (window) {
-        print_figures(&summary);
-        plot(view, window->span, "Latency", latency);
-        plot(view, window->span, "Frame time", frame_time);
+        print_figures(&view->log, window, &summary);
+        for (int id = 0; id < METRIC_COUNT; id++) {
+            if (leads_plot(id))
+                plot(view, window->span, metrics[id].label, metrics[id].of);
+        }
         print_hitches(&view->log, &summary, 1);
     }
     summary_finish(&summary);

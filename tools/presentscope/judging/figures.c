@@ -2,53 +2,96 @@
 
 #include "base/support.h"
 
-#include <string.h>
+static double presented_rate(const struct summary *summary)
+{
+    return summary->presented.mean;
+}
 
-const struct figure figures[] = {
-    [FIGURE_LATENCY_MEAN] = {"latency_mean_ms", "max-latency-mean", "Mean latency", "ms",
-                             .weight = 4},
-    [FIGURE_LATENCY_P50] = {"latency_p50_ms", "max-latency-p50", "Median latency", "ms",
-                            .weight = 0},
-    [FIGURE_LATENCY_P95] = {"latency_p95_ms", "max-latency-p95", "p95 latency", "ms", .weight = 0},
-    [FIGURE_LATENCY_P99] = {"latency_p99_ms", "max-latency-p99", "p99 latency", "ms", .weight = 1},
-    [FIGURE_LATENCY_MAX] = {"latency_max_ms", "max-latency", "Longest latency", "ms", .weight = 0},
-    [FIGURE_RESPONSE_LATENCY_MEAN] = {"response_latency_mean_ms", "max-response-latency-mean",
-                                      "Mean response latency", "ms", .weight = 4},
-    [FIGURE_RESPONSE_LATENCY_P99] = {"response_latency_p99_ms", "max-response-latency-p99",
-                                     "p99 response latency", "ms", .weight = 0},
-    [FIGURE_INPUT_LATENCY_MEAN] = {"input_latency_mean_ms", "max-input-latency-mean",
-                                   "Mean input latency", "ms", .weight = 2},
-    [FIGURE_INPUT_LATENCY_P99] = {"input_latency_p99_ms", "max-input-latency-p99",
-                                  "p99 input latency", "ms", .weight = 0},
-    [FIGURE_SIMULATION_LATENCY_MEAN] = {"simulation_latency_mean_ms", "max-simulation-latency-mean",
-                                        "Mean simulation latency", "ms", .weight = 1},
-    [FIGURE_FPS] = {"fps", "min-fps", "Presented rate", "fps", .weight = 8},
-    [FIGURE_DISPLAYED_FPS] = {"displayed_fps", "min-displayed-fps", "Displayed rate", "fps",
-                              .weight = 1},
-    [FIGURE_LOW_1] = {"low_1_fps", "min-low-1", "1% low", "fps", .weight = 1},
-    [FIGURE_LOW_0_1] = {"low_0_1_fps", "min-low-0.1", "0.1% low", "fps", .weight = 0},
-    [FIGURE_FRAME_TIME_P99] = {"frame_time_p99_ms", "max-frame-time-p99", "p99 frame time", "ms",
-                               .weight = 1},
-    [FIGURE_FRAME_TIME_MAX] = {"frame_time_max_ms", "max-frame-time", "Longest frame time", "ms",
-                               .weight = 0},
-    [FIGURE_GPU_TIME] = {"gpu_time_mean_ms", "max-gpu-time-mean", "Mean GPU time", "ms",
-                         .weight = 1},
-    [FIGURE_MARKED_CPU_TIME] = {"marked_cpu_time_mean_ms", "max-marked-cpu-time-mean",
-                                "Mean marked CPU time", "ms", .weight = 1},
-    [FIGURE_DISCARDED] = {"discarded_percent", "max-discarded", "Discarded frames", "%",
-                          .weight = 1, .negligible = 1},
-    [FIGURE_HITCHES] = {"hitches", "max-hitches", "Hitches", NULL, .weight = 0},
-    [FIGURE_HITCH_RATE] = {"hitches_per_minute", "max-hitch-rate", "Hitch rate", "a minute",
-                           .weight = 1, .negligible = 1},
-    [FIGURE_MISSED_TARGETS] = {"missed_targets", "max-missed-targets", "Missed targets", NULL,
-                               .weight = 0},
-    [FIGURE_UNKNOWN] = {"unknown", "max-unknown", "Unknown frames", NULL, .weight = 0},
-    [FIGURE_LOST] = {"lost", "max-lost", "Lost frames", NULL, .weight = 0},
-};
+static double displayed_rate(const struct summary *summary)
+{
+    return summary->displayed.mean;
+}
+
+static double low_1(const struct summary *summary)
+{
+    return followed_rates(summary)->low_1;
+}
+
+static double low_0_1(const struct summary *summary)
+{
+    return followed_rates(summary)->low_0_1;
+}
+
+static double busiest_thread_time(const struct summary *summary)
+{
+    const struct usage *usage = &summary->usage;
+
+    return usage->thread_count && usage->presents > 0
+               ? usage->busiest[0].running / usage->presents / NS_PER_MS
+               : NAN;
+}
+
+static double discarded_percent(const struct summary *summary)
+{
+    return summary->discarded_percent;
+}
+
+/* One more slow frame can join two hitches into one, so it is the frames that are counted. */
+static double slow_frames(const struct summary *summary)
+{
+    return summary->hitches.searched ? (double)summary->hitches.frames : NAN;
+}
+
+/* Between the hitches, or a longer one would make for a lower rate. */
+static double minutes_of_play(const struct summary *summary)
+{
+    return summary->duration > 0
+               ? fmax(summary->duration - summary->hitches.duration, summary->frame_time.p50) /
+                     (60 * NS_PER_S)
+               : NAN;
+}
+
+static double slow_frame_rate(const struct summary *summary)
+{
+    return slow_frames(summary) / minutes_of_play(summary);
+}
+
+static double lost_time(const struct summary *summary)
+{
+    return summary->hitches.searched ? summary->hitches.lost / NS_PER_MS : NAN;
+}
+
+static double lost_time_rate(const struct summary *summary)
+{
+    return lost_time(summary) / minutes_of_play(summary);
+}
+
+static double missed_targets(const struct summary *summary)
+{
+    return summary->missed_targets;
+}
+
+static double unknown_frames(const struct summary *summary)
+{
+    return summary->span.count ? (double)summary->statuses[PS_UNKNOWN] : NAN;
+}
+
+static double lost_frames(const struct summary *summary)
+{
+    return summary->span.count ? summary->lost : NAN;
+}
+
+#define STATISTIC_ROW(id, of, member, ...)                                                         \
+    {.metric = METRIC_##of,                                                                        \
+     .statistic = offsetof(struct distribution, member),                                           \
+     .unit = "ms",                                                                                 \
+     .key = __VA_ARGS__},
+#define FIGURE_ROW(id, formula, ...) {.value = formula, .key = __VA_ARGS__},
+const struct figure figures[] = {METRICS_AND_FIGURES(NO_ROW, STATISTIC_ROW, FIGURE_ROW)};
 
 bool higher_is_better(enum figure_id id)
 {
-    return strncmp(figures[id].budget, "min-", 4) == 0;
+    return figures[id].higher_is_better;
 }
 
 bool is_compared(enum figure_id id)
@@ -58,45 +101,18 @@ bool is_compared(enum figure_id id)
 
 bool depends_on_stage(enum figure_id id)
 {
-    return id <= FIGURE_SIMULATION_LATENCY_MEAN;
+    return !figures[id].value && metrics[figures[id].metric].ends_at_display;
 }
 
 void figure_values(const struct summary *summary, double values[FIGURE_COUNT])
 {
-    const struct rates *rates =
-        summary->follows_display ? &summary->displayed : &summary->presented;
-    double hitches = summary->hitches.searched ? (double)summary->hitches.count : NAN;
-    bool has_frames = summary->span.count > 0;
+    for (int id = 0; id < FIGURE_COUNT; id++) {
+        const struct figure *figure = &figures[id];
+        const void *statistic = (const char *)&summary->of[figure->metric] + figure->statistic;
 
-    /* An app's presents are no lows when none of them was shown. */
-    if (shows_nothing(summary))
-        rates = &summary->displayed;
-
-    values[FIGURE_LATENCY_MEAN] = summary->latency.mean / NS_PER_MS;
-    values[FIGURE_LATENCY_P50] = summary->latency.p50 / NS_PER_MS;
-    values[FIGURE_LATENCY_P95] = summary->latency.p95 / NS_PER_MS;
-    values[FIGURE_LATENCY_P99] = summary->latency.p99 / NS_PER_MS;
-    values[FIGURE_LATENCY_MAX] = summary->latency.max / NS_PER_MS;
-    values[FIGURE_RESPONSE_LATENCY_MEAN] = summary->input.response_latency.mean / NS_PER_MS;
-    values[FIGURE_RESPONSE_LATENCY_P99] = summary->input.response_latency.p99 / NS_PER_MS;
-    values[FIGURE_INPUT_LATENCY_MEAN] = summary->input.latency.mean / NS_PER_MS;
-    values[FIGURE_INPUT_LATENCY_P99] = summary->input.latency.p99 / NS_PER_MS;
-    values[FIGURE_SIMULATION_LATENCY_MEAN] = summary->input.simulation_latency.mean / NS_PER_MS;
-    values[FIGURE_MARKED_CPU_TIME] = summary->input.marked_cpu_time.mean / NS_PER_MS;
-    values[FIGURE_FPS] = summary->presented.mean;
-    values[FIGURE_DISPLAYED_FPS] = summary->displayed.mean;
-    values[FIGURE_LOW_1] = rates->low_1;
-    values[FIGURE_LOW_0_1] = rates->low_0_1;
-    values[FIGURE_FRAME_TIME_P99] = summary->frame_time.p99 / NS_PER_MS;
-    values[FIGURE_FRAME_TIME_MAX] = summary->frame_time.max / NS_PER_MS;
-    values[FIGURE_GPU_TIME] = summary->gpu_time.mean / NS_PER_MS;
-    values[FIGURE_DISCARDED] = summary->discarded_percent;
-    values[FIGURE_HITCHES] = hitches;
-    values[FIGURE_HITCH_RATE] =
-        summary->duration > 0 ? hitches * 60 * NS_PER_S / summary->duration : NAN;
-    values[FIGURE_MISSED_TARGETS] = summary->missed_targets;
-    values[FIGURE_UNKNOWN] = has_frames ? (double)summary->statuses[PS_UNKNOWN] : NAN;
-    values[FIGURE_LOST] = has_frames ? summary->lost : NAN;
+        values[id] =
+            figure->value ? figure->value(summary) : *(const double *)statistic / NS_PER_MS;
+    }
 }
 
 /* No frame line follows them, so they lie in no gap. */
@@ -124,6 +140,7 @@ void assume_the_worst(const struct summary *summary, double values[FIGURE_COUNT]
     struct rates displayed = rates_at_worst(summary, true, &of_display);
     const struct rates *rates = summary->follows_display ? &displayed : &presented;
     double unseen_hitches = followed_gaps(summary)->long_count;
+    double unseen_time = followed_gaps(summary)->long_time;
 
     values[FIGURE_DISPLAYED_FPS] = displayed.mean;
     values[FIGURE_LOW_1] = rates->low_1;
@@ -137,16 +154,19 @@ void assume_the_worst(const struct summary *summary, double values[FIGURE_COUNT]
     }
     if (has_freeze_beside_presents(summary)) {
         unseen_hitches++;
+        unseen_time += summary->display_interval.max;
         values[FIGURE_LOW_1] = fmin(values[FIGURE_LOW_1], summary->displayed.low_1);
         values[FIGURE_LOW_0_1] = fmin(values[FIGURE_LOW_0_1], summary->displayed.low_0_1);
     }
     if (lost_at_the_end(summary) > MOST_IN_FLIGHT) {
         unseen_hitches++;
         values[FIGURE_LOW_1] = values[FIGURE_LOW_0_1] = values[FIGURE_DISPLAYED_FPS] = 0;
-        values[FIGURE_FRAME_TIME_MAX] = INFINITY;
+        values[FIGURE_FRAME_TIME_MAX] = unseen_time = INFINITY;
     }
     values[FIGURE_HITCHES] += unseen_hitches;
-    values[FIGURE_HITCH_RATE] += unseen_hitches * 60 * NS_PER_S / summary->duration;
+    values[FIGURE_HITCH_RATE] += unseen_hitches / minutes_of_play(summary);
+    values[FIGURE_HITCH_TIME] += unseen_time / NS_PER_MS;
+    values[FIGURE_HITCH_TIME_RATE] += unseen_time / NS_PER_MS / minutes_of_play(summary);
     if (summary->gpu_is_partial)
         values[FIGURE_GPU_TIME] = INFINITY;
 }

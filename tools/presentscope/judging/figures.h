@@ -1,42 +1,26 @@
-/* The single numbers that can be given a budget or compared between runs. */
+/* The figures of analysis/table.h: the numbers that can be given a budget or be compared. */
 #ifndef PRESENTSCOPE_JUDGING_FIGURES_H
 #define PRESENTSCOPE_JUDGING_FIGURES_H
 
 #include "log/log.h"
 
 enum figure_id {
-    FIGURE_LATENCY_MEAN,
-    FIGURE_LATENCY_P50,
-    FIGURE_LATENCY_P95,
-    FIGURE_LATENCY_P99,
-    FIGURE_LATENCY_MAX,
-    FIGURE_RESPONSE_LATENCY_MEAN,
-    FIGURE_RESPONSE_LATENCY_P99,
-    FIGURE_INPUT_LATENCY_MEAN,
-    FIGURE_INPUT_LATENCY_P99,
-    FIGURE_SIMULATION_LATENCY_MEAN,
-    FIGURE_FPS,
-    FIGURE_DISPLAYED_FPS,
-    FIGURE_LOW_1,
-    FIGURE_LOW_0_1,
-    FIGURE_FRAME_TIME_P99,
-    FIGURE_FRAME_TIME_MAX,
-    FIGURE_GPU_TIME,
-    FIGURE_MARKED_CPU_TIME,
-    FIGURE_DISCARDED,
-    FIGURE_HITCHES,
-    FIGURE_HITCH_RATE,
-    FIGURE_MISSED_TARGETS,
-    FIGURE_UNKNOWN,
-    FIGURE_LOST,
-    FIGURE_COUNT,
+#define FIGURE_ID(id, ...) FIGURE_##id,
+    METRICS_AND_FIGURES(NO_ROW, FIGURE_ID, FIGURE_ID) FIGURE_COUNT,
 };
 
 struct figure {
     const char *key;    /* in JSON */
-    const char *budget; /* check's flag; "min-" where more is better */
+    const char *budget; /* check's flag */
     const char *label;
-    const char *unit; /* NULL for a count */
+    const char *unit;    /* NULL for a count */
+    const char *heading; /* of its column in a comparison, short enough for a terminal; or NULL */
+    bool higher_is_better;
+
+    /* Its formula; or else a statistic, as an offset in the distribution of a metric. */
+    double (*value)(const struct summary *summary);
+    enum metric_id metric;
+    size_t statistic;
 
     /*
      * Its part of a comparison's chance of a false alarm. Maxima and counts have none and are not

@@ -16,6 +16,9 @@ const char *const capture_kind_names[CAPTURE_KIND_COUNT] = {
 #define BEFORE_PRESENT (50 * NS_PER_MS)
 #define BEFORE_LAST_DISPLAY NS_PER_S
 
+/* A log that was cut off can lack the frames of up to this long before its end. */
+#define UNWRITTEN_TIME NS_PER_S
+
 static void doubt(struct log *log, struct frame *frame)
 {
     struct swapchain *swapchain = &log->swapchains[frame->swapchain];
@@ -99,8 +102,9 @@ static void lay_out(struct log *log)
 {
     for (size_t i = 0; i < log->window_count; i++) {
         struct window *window = &log->windows[i];
-        *window = (struct window){
-            .first = window->first, .last = window->first, .is_desktop = window->is_desktop};
+        window->span.count = window->end = 0;
+        window->lost = 0;
+        window->last = window->first;
     }
     for (size_t i = 0; i < log->swapchain_count; i++)
         log->windows[log->swapchains[i].window].span.count += log->swapchains[i].span.count;
@@ -172,6 +176,45 @@ static int earliest_first(const void *left, const void *right)
     return (a->order > b->order) - (a->order < b->order);
 }
 
+static void arrange_frames(struct log *log, double from, double to)
+{
+    keep_range(log, from, to);
+    lay_out(log);
+    if (log->swapchain_count > 1)
+        move_frames(log);
+    for (size_t i = 0; i < log->frame_count; i++)
+        log->frames[i].follows = i > 0 && follows(log, &log->frames[i - 1], &log->frames[i]);
+}
+
+static void forget_frames_before(struct log *log, double from)
+{
+    arrange_frames(log, -INFINITY, INFINITY);
+    for (struct window *window = log->windows; window < log->windows + log->window_count;
+         window++) {
+        size_t count = 0;
+
+        while (count < window->span.count &&
+               log_second(log, window->span.frames[count].present_begin) < from)
+            count++;
+        if (count)
+            forget_frames(&window->surroundings, window->span, count);
+    }
+}
+
+/* The time after the log's last present, if that was this window's and the app should have gone on.
+ */
+static double silence_after(const struct log *log, const struct window *window)
+{
+    double silence = fmin(log->last_sign_of_life, log->origin + log->to * NS_PER_S) - log->last;
+
+    if (!window->span.count ||
+        window->span.frames[window->span.count - 1].present_begin != log->last ||
+        log->swapchains[window->last].lost_pending > 0 || log->ended == ENDED_EXIT ||
+        log->ended == ENDED_LIMIT || isnan(log->last_sign_of_life))
+        return 0;
+    return log->complete || log->last_sign_of_life - log->last > UNWRITTEN_TIME ? silence : 0;
+}
+
 void log_arrange(struct log *log, double from, double to)
 {
     if (!log->frames)
@@ -181,16 +224,37 @@ void log_arrange(struct log *log, double from, double to)
     doubt_backward_times(log);
     log->from = from;
     log->to = to < 0 ? log_second(log, log->last) + to : to;
-    keep_range(log, log->from, log->to);
     if (log->mark_count)
         qsort(log->marks, log->mark_count, sizeof(*log->marks), earliest_first);
     if (log->machine)
         machine_sort(log->machine);
-    lay_out(log);
-    if (log->swapchain_count > 1)
-        move_frames(log);
-    for (size_t i = 0; i < log->frame_count; i++)
-        log->frames[i].follows = i > 0 && follows(log, &log->frames[i - 1], &log->frames[i]);
+    if (from > 0 && log->window_count)
+        forget_frames_before(log, from);
+    arrange_frames(log, log->from, log->to);
+    for (size_t i = 0; i < log->window_count; i++)
+        log->windows[i].surroundings.silence = silence_after(log, &log->windows[i]);
+}
+
+void log_forget(struct log *log, double from)
+{
+    size_t kept = 0;
+
+    log_arrange(log, from, INFINITY);
+    for (size_t i = 0; i < log->mark_count; i++) {
+        struct mark *mark = &log->marks[i];
+
+        if (log_keeps_mark(log, mark)) {
+            log->marks[kept++] = *mark;
+        } else if (mark->setting == NO_SETTING) {
+            free(mark->text);
+        } else {
+            free(log->first_settings[mark->setting]);
+            log->first_settings[mark->setting] = mark->text;
+        }
+    }
+    log->mark_count = kept;
+    if (log->machine)
+        forget_samples(log->machine, log->origin + from * NS_PER_S);
 }
 
 static size_t weight(const struct window *window)
@@ -214,7 +278,7 @@ void summarise_window(struct summary *summary, const struct window *window, enum
     static const struct frame no_frame;
 
     if (window)
-        summary_init(summary, window->span, window->lost, method);
+        summary_init_within(summary, window->span, &window->surroundings, window->lost, method);
     else
         summary_init(summary, (struct span){.frames = &no_frame}, 0, method);
 }

@@ -67,7 +67,8 @@ struct window {
     double lost;
     size_t first, last; /* indexes of its first swapchain and its last that has frames */
     size_t end;         /* one past the index of its last swapchain, with or without frames */
-    bool is_desktop;    /* Windows' compositor, in a capture of several processes */
+    struct surroundings surroundings;
+    bool is_desktop; /* Windows' compositor, in a capture of several processes */
 };
 
 /* A log that was sampled at intervals. It is not a list of frames, so it has these and no frame. */
@@ -122,9 +123,12 @@ struct log {
 
 /*
  * Groups the frames by window and swapchain, keeping those presented in [from, to] seconds. A
- * negative `to` counts back from the last present.
+ * negative `to` counts back from the last present. Earlier frames still say what is usual.
  */
 void log_arrange(struct log *log, double from, double to);
+
+/* Likewise up to the end, and also drops the marks and the samples from before. */
+void log_forget(struct log *log, double from);
 
 /*
  * The window with the most frames, or NULL when the log has no swapchain. The desktop presents
@@ -138,6 +142,11 @@ void summarise_window(struct summary *summary, const struct window *window, enum
 /* Likewise, with what only the log knows: that it was sampled. */
 void summarise_log(struct summary *summary, const struct log *log, const struct window *window,
                    enum low_method method);
+
+static inline bool ended_badly(const struct log *log)
+{
+    return log->ended != ENDED_UNKNOWN && log->ended != ENDED_EXIT && log->ended != ENDED_STOPPED;
+}
 
 /* Seconds from the first present. */
 static inline double log_second(const struct log *log, double instant)

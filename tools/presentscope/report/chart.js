@@ -90,7 +90,7 @@ export function redrawForPrint() {
 // A picture goes out alone, so it says what it shows, and of which range.
 function caption(figure) {
   const range = figure.classList.contains("plot") ? state.range : state.view.range;
-  const usesDisplayTimes = !figure.matches("#presented-rates, #sensor-plots *, #distributions [id^=frame-time]");
+  const usesDisplayTimes = !figure.matches("#presented-rates, .sensor, #distributions [id^=frame-time]");
   return [byId("title").textContent, ownName, byId("system-line").textContent,
     range ? `${range[0]} s to ${range[1]} s` : data.part,
     usesDisplayTimes && state.view.runs.some((run) => run.window.latency_is_estimate) && "display times are estimates",

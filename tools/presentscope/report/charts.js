@@ -54,7 +54,7 @@ function describeBudget(run) {
 
   if (w.response_latency_ms) return `${fixed(parts, 2)} ms from a press to its response`;
   if (w.input_budget_ms) return `${w.input_latency_is_lower_bound ? "At least " : ""}${fixed(parts, 2)} ms from input`;
-  return `${cpu === undefined ? "" : `${fixed(cpu, 2)} ms of the app's work, then `}` + (Math.abs(parts - latency.mean) < 0.001
+  return `${cpu === undefined ? "" : `${fixed(cpu, 2)} ms of app time, then `}` + (Math.abs(parts - latency.mean) < 0.001
     ? `${fixed(latency.mean, 2)} ms of latency` : `${fixed(parts, 2)} ms of latency in the frames with GPU times`);
 }
 
@@ -129,7 +129,7 @@ function drawPercentiles({ runs }, width) {
 }
 
 export function showDistributions() {
-  const { latency, frame_time: frameTime, runs } = state.view;
+  const { latency_ms: latency, frame_time_ms: frameTime, runs } = state.view;
 
   byId("distributions").hidden = !latency && !frameTime;
   for (const [id, name, values] of [["latency", "Latency", latency], ["frame-time", "Frame time", frameTime]]) {

@@ -19,6 +19,7 @@ summary('Figures for a range in reports', wasm_cc != [], bool_yn: true)
 
 packed_members = custom_target(
   input: ['list_members.py', 'report.h', '../log/log.h', '../../../common/analysis/frame.h',
+    '../../../common/analysis/hitches.h', '../../../common/analysis/pace.h',
     '../../../include/presentscope/samples.h'],
   output: 'packed_members.h',
   command: [python, '@INPUT@'],

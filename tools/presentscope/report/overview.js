@@ -2,7 +2,7 @@
 import { byId, coloured, distinct, fixed, html, show, sum, table, whole, withUnit } from "./common.js";
 import { data, groups, namesOf, ownName, several, state, viewIsCurrent, wholeView } from "./state.js";
 
-export const size = ({ width, height }) => width && `${width}×${height}`;
+const size = ({ width, height }) => width && `${width}×${height}`;
 
 export function showHeading() {
   const { runs } = wholeView;

@@ -121,6 +121,9 @@ static void leave_span(struct stream *stream, struct span *span)
         unsigned long *: carry_long, \
         char **: carry_text, \
         struct span *: leave_span, \
+        struct surroundings *: carry_surroundings, \
+        struct pace *: carry_pace, \
+        struct spell *: carry_spell, \
         struct samples *: carry_samples, \
         struct futile_setting *: carry_futile_setting, \
         struct ps_samples *: carry_ps_samples)(stream, &(member));
@@ -142,6 +145,9 @@ static void leave_span(struct stream *stream, struct span *span)
             carry_item(stream, &self->items[i]);                                                   \
     } while (0)
 
+static void carry_surroundings(struct stream *stream, struct surroundings *self);
+static void carry_pace(struct stream *stream, struct pace *self);
+static void carry_spell(struct stream *stream, struct spell *self);
 static void carry_samples(struct stream *stream, struct samples *self);
 static void carry_futile_setting(struct stream *stream, struct futile_setting *self);
 static void carry_ps_samples(struct stream *stream, struct ps_samples *self);
@@ -151,6 +157,9 @@ static void carry_ps_samples(struct stream *stream, struct ps_samples *self);
     {                                                                                              \
         CARRY_MEMBERS(structure)                                                                   \
     }
+DEFINE_CARRY(surroundings)
+DEFINE_CARRY(pace)
+DEFINE_CARRY(spell)
 DEFINE_CARRY(samples)
 DEFINE_CARRY(futile_setting)
 DEFINE_CARRY(window)

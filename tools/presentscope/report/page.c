@@ -1,6 +1,7 @@
 #include "report/page.h"
 
 #include "base/support.h"
+#include "writers/facts.h"
 #include "writers/marks_json.h"
 #include "writers/words.h"
 
@@ -78,9 +79,8 @@ static cJSON *json_of_run(const struct report_run *run, const char *name)
     json_add_number(object, "group", run->group);
     /* Reports get published, so the folder stays out. */
     json_add_text(object, "file", basename(log->name));
-    json_add_text(object, "settings", log->settings);
-    json_add_number(object, "started_ms", round(log->realtime / NS_PER_MS));
-    json_add_number(object, "window_count", log->window_count);
+    json_add_facts(cJSON_AddArrayToObject(object, "log_facts"), FACTS_OF_LOG,
+                   &(struct subject){.log = log});
     json_add_marks(object, log);
     add_segments(object, run);
     return object;
@@ -90,10 +90,23 @@ static void add_vocabulary(cJSON *root)
 {
     cJSON *parts = cJSON_AddObjectToObject(root, "budget_parts");
     cJSON *labels = cJSON_AddObjectToObject(root, "figures");
+    cJSON *facts = cJSON_AddArrayToObject(root, "facts");
+    cJSON *all_metrics = cJSON_AddArrayToObject(root, "metrics");
 
     json_add_text(root, "simulated_notice", simulated_notice);
     for (int part = 0; part < BUDGET_PART_COUNT; part++)
         json_add_text(parts, budget_names[part].key, budget_names[part].label);
+    for (const struct fact_row *row = fact_rows; row->label; row++)
+        cJSON_AddItemToArray(facts, cJSON_CreateString(row->label));
+    for (const struct metric *metric = metrics; metric < metrics + METRIC_COUNT; metric++) {
+        cJSON *object = json_append_object(all_metrics);
+
+        json_add_text(object, "key", metric->key);
+        json_add_text(object, "parent", metric->parent);
+        json_add_text(object, "label", metric->label);
+        json_add_text(object, "plot", metric->plot);
+        json_add_text(object, "legend", metric->legend);
+    }
     for (int id = 0; id < FIGURE_COUNT; id++) {
         cJSON *figure = cJSON_AddObjectToObject(labels, figures[id].key);
 

@@ -35,7 +35,7 @@ static void add_app_steps(cJSON *steps, const struct pipeline *pipeline, size_t 
 
     if (isnan(frame_time(span, index)))
         return;
-    double at = frame->present_begin - frame_time(span, index), cpu = cpu_time(span, index);
+    double at = frame->present_begin - frame_time(span, index), cpu = app_time(span, index);
     if (isnan(cpu) || !frame->follows) {
         add_step(steps, pipeline, "frame", at, frame_time(span, index));
         return;
@@ -112,7 +112,7 @@ static void add_pipeline(cJSON *object, const struct pipeline *pipeline, size_t 
 
 void add_hitch_pipeline(cJSON *object, const struct summary *summary, const struct hitch *hitch)
 {
-    struct pipeline pipeline = {summary, hitch->begin, whole_gpu_busy};
+    struct pipeline pipeline = {summary, hitch->longest_begin, whole_gpu_busy};
 
     if (hitch->evidence == EVIDENCE_GPU_TIME)
         pipeline.gpu_time =

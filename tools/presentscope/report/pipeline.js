@@ -5,7 +5,7 @@ import { fixed, html, paint, short, show, sum, svg, swatch, table } from "./comm
 // Each frame has two lanes: the app's thread above, and its image's journey below.
 const STEPS = {
   frame: [0, "Between presents"],
-  cpu: [0, "App CPU"],
+  cpu: [0, "App"],
   compile: [0, "Pipeline compile"],
   sync: [0, "Fences and idle"],
   blocked: [0, "Acquire and present"],

@@ -78,17 +78,11 @@ void add_plots(cJSON *object, const struct report_run *run)
 {
     cJSON *lines = cJSON_AddObjectToObject(object, "lines");
 
-    add_line(&(struct line){cJSON_AddArrayToObject(lines, "latency"), run, latency});
-    add_line(&(struct line){cJSON_AddArrayToObject(lines, "input"), run, input_latency});
-    add_line(&(struct line){cJSON_AddArrayToObject(lines, "response"), run, response_latency});
-    add_line(&(struct line){cJSON_AddArrayToObject(lines, "frame_time"), run, frame_time});
-    add_line(&(struct line){cJSON_AddArrayToObject(lines, "on_screen"), run, display_interval});
+    for (const struct metric *metric = metrics; metric < metrics + METRIC_COUNT; metric++) {
+        if (metric->plot)
+            add_line(&(struct line){cJSON_AddArrayToObject(lines, metric->key), run, metric->of});
+    }
     add_sensor_lines(lines, run);
-}
-
-static const struct distribution *distribution(const struct report_run *run, frame_metric *metric)
-{
-    return metric == latency ? &run->summary.latency : &run->summary.frame_time;
 }
 
 /* Points for a curve on which 90%, 99% and 99.9% are evenly spaced, as far as the frames go. */
@@ -111,14 +105,15 @@ static void add_curve(cJSON *object, struct span span, frame_metric *metric)
 }
 
 /* The runs share their bins, which span the bulk of the frames; the curves show the tails. */
-static void add_distribution(cJSON *root, const char *key, frame_metric *metric,
-                             const struct report_run *runs, size_t count)
+static void add_distribution(cJSON *root, enum metric_id id, const struct report_run *runs,
+                             size_t count)
 {
+    frame_metric *metric = metrics[id].of;
     double low = NAN, high = NAN;
 
     for (size_t i = 0; i < count; i++) {
-        low = fmin(low, distribution(&runs[i], metric)->p1);
-        high = fmax(high, distribution(&runs[i], metric)->p99);
+        low = fmin(low, runs[i].summary.of[id].p1);
+        high = fmax(high, runs[i].summary.of[id].p99);
     }
     if (isnan(low))
         return;
@@ -126,13 +121,13 @@ static void add_distribution(cJSON *root, const char *key, frame_metric *metric,
     low = low >= 0 ? fmax(0, low - margin) : low - margin;
     high += margin;
 
-    cJSON *object = cJSON_AddObjectToObject(root, key);
+    cJSON *object = cJSON_AddObjectToObject(root, metrics[id].key);
     json_add_number(object, "low", low / NS_PER_MS);
     json_add_number(object, "high", high / NS_PER_MS);
     cJSON *each = cJSON_AddArrayToObject(object, "runs");
     for (size_t i = 0; i < count; i++) {
         cJSON *own = json_append_object(each), *shares = cJSON_AddArrayToObject(own, "percent");
-        size_t counts[HISTOGRAM_BINS], total = distribution(&runs[i], metric)->count;
+        size_t counts[HISTOGRAM_BINS], total = runs[i].summary.of[id].count;
 
         histogram(runs[i].summary.span, metric, low, high, counts, HISTOGRAM_BINS);
         for (size_t bin = 0; total && bin < HISTOGRAM_BINS; bin++)
@@ -143,6 +138,8 @@ static void add_distribution(cJSON *root, const char *key, frame_metric *metric,
 
 void add_distributions(cJSON *view, const struct report *report)
 {
-    add_distribution(view, "latency", latency, report->runs, report->count);
-    add_distribution(view, "frame_time", frame_time, report->runs, report->count);
+    for (int id = 0; id < METRIC_COUNT; id++) {
+        if (leads_plot(id))
+            add_distribution(view, id, report->runs, report->count);
+    }
 }

@@ -1,5 +1,4 @@
 // Which plots of the sensors the report has. timeline.js draws them, on the frames' time axis.
-import { byId, html } from "./common.js";
 import { several, wholeView } from "./state.js";
 
 // Each line is [name in the view, legend].
@@ -20,7 +19,7 @@ const isWorthDrawing = ([line]) => wholeView.runs.some((run) => run.lines[line].
 // Several runs need the colours for themselves, so each sensor then has a plot of its own.
 function plotsOf({ id, title, unit, lines }) {
   const plot = (name, words, own) => ({
-    id: `${name}-plot`, title: [words, unit].filter(Boolean).join(", "), unit, digits: 0, height: 130, lines: own,
+    id: `${name}-plot`, title: [words, unit].filter(Boolean).join(", "), unit, isSensor: true, digits: 0, height: 130, lines: own,
   });
   const drawn = lines.map(([line, legend], i) => [line, legend, `run${i}`]).filter(isWorthDrawing);
 
@@ -28,9 +27,4 @@ function plotsOf({ id, title, unit, lines }) {
   return drawn.length ? [plot(id, title, drawn)] : [];
 }
 
-export function addSensorPlots() {
-  const plots = KINDS.flatMap(plotsOf);
-
-  byId("sensor-plots").append(...plots.map(({ id }) => html("figure", { id, class: "plot" })));
-  return plots;
-}
+export const sensorPlots = () => KINDS.flatMap(plotsOf);

@@ -2,22 +2,25 @@
 import { label, MARGIN, roundTicks, scale, showChart, showLegend, withAxes } from "./chart.js";
 import { byId, distinct, fixed, html, paint, short, sum, svg } from "./common.js";
 import { markLines } from "./marks.js";
-import { addSensorPlots } from "./sensors.js";
-import { chooseHitch, chooseRange, chooseWithin, extent, groups, previewRange, several, state,
+import { sensorPlots } from "./sensors.js";
+import { chooseHitch, chooseRange, chooseWithin, data, extent, groups, previewRange, several, state,
   wholeView } from "./state.js";
 
 const PLOT_HEIGHT = 190, MARKER_SPACING = 6, LEAST_DRAG = 6;
 
-// A plot's lines are [name in the view, legend when there is one run, colour then].
+// A plot's lines are [name in the view, legend when there is one run, colour then]. Several runs
+// need the colours for themselves, so each metric then has a plot of its own.
+const plotted = data.metrics.filter(({ plot }) => plot);
+const titleOf = ({ plot, label: own }) => (several ? own : plot);
+const metricLegend = ({ key, legend }) => (key === "latency_ms" ? `${legend} to ${wholeView.runs[0].stage}` : legend);
 const PLOTS = [
-  { id: "latency-plot", title: "Latency, ms",
-    lines: [["latency", `from present to ${wholeView.runs[0].stage}`, "run0"],
-      ...(several ? [] : [["input", "from input", "run1"], ["response", "from a press to its response", "run2"]])] },
-  { id: "frame-time-plot", title: "Frame time, ms",
-    lines: [["frame_time", "between presents", "run0"], ...(several ? [] : [["on_screen", "on screen", "run1"]])] },
-  { id: "on-screen-plot", title: "Time on screen, ms", lines: several ? [["on_screen"]] : [] },
-  ...addSensorPlots(),
+  ...distinct(plotted.map(titleOf)).map((title) => ({
+    id: `${title.toLowerCase().replaceAll(" ", "-")}-plot`, title: `${title}, ms`,
+    lines: plotted.filter((metric) => titleOf(metric) === title).map((metric, i) => [metric.key, metricLegend(metric), `run${i}`]),
+  })),
+  ...sensorPlots(),
 ];
+byId("plots").append(...PLOTS.map(({ id, isSensor }) => html("figure", { id, class: isSensor ? "plot sensor" : "plot" })));
 
 const shownRange = () => state.range ?? extent;
 

@@ -3,6 +3,7 @@
 
 #include "base/support.h"
 #include "writers/comparison.h"
+#include "writers/facts.h"
 
 #include <stdlib.h>
 
@@ -111,7 +112,21 @@ static void add_lows(cJSON *object, const struct summary *summary)
     }
     json_add_text(object, "low_series", series_name(summary->follows_display));
     cJSON_AddBoolToObject(object, "few_for_low_1", intervals < FRAMES_FOR_LOW_1);
-    cJSON_AddBoolToObject(object, "few_for_low_0_1", intervals < FRAMES_FOR_LOW_0_1);
+}
+
+/* The rows of the two tables at the foot of the page. */
+static void add_tables(cJSON *object, const struct report_run *run)
+{
+    cJSON *labels = cJSON_AddObjectToObject(object, "metric_labels");
+    cJSON *facts = cJSON_AddArrayToObject(object, "window_facts");
+
+    for (int id = 0; id < METRIC_COUNT; id++) {
+        struct sentence label = metric_label(&run->summary, id);
+
+        json_add_text(labels, metrics[id].key, label.text[0] ? label.text : NULL);
+    }
+    for (int group = 0; run->window && group < FACTS_OF_LOG; group++)
+        json_add_facts(facts, group, &(struct subject){&run->log, run->window, &run->summary});
 }
 
 static void add_run(cJSON *object, const struct report_run *run)
@@ -131,6 +146,7 @@ static void add_run(cJSON *object, const struct report_run *run)
         json_add_text(object, "why_unknown", reason_for_unknown(run));
     }
     add_lows(object, summary);
+    add_tables(object, run);
     add_plots(object, run);
     add_markers(object, run);
     add_middle_pipeline(object, summary);

@@ -4,31 +4,10 @@
 #include "writers/paragraph.h"
 #include "writers/text.h"
 
-/* In the order in which reviewers give them. */
-static const struct column {
-    enum figure_id id;
-    const char *heading; /* short enough for a terminal */
-} all_columns[] = {
-    {FIGURE_FPS, "fps"},
-    {FIGURE_DISPLAYED_FPS, "shown"},
-    {FIGURE_LOW_1, "1% low"},
-    {FIGURE_LOW_0_1, "0.1% low"},
-    {FIGURE_FRAME_TIME_P99, "p99 ms"},
-    {FIGURE_LATENCY_MEAN, "latency"},
-    {FIGURE_LATENCY_P99, "its p99"},
-    {FIGURE_RESPONSE_LATENCY_MEAN, "response"},
-    {FIGURE_INPUT_LATENCY_MEAN, "input"},
-    {FIGURE_SIMULATION_LATENCY_MEAN, "simulation"},
-    {FIGURE_MARKED_CPU_TIME, "CPU ms"},
-    {FIGURE_GPU_TIME, "GPU ms"},
-    {FIGURE_DISCARDED, "disc. %"},
-    {FIGURE_HITCH_RATE, "hitch/min"},
-};
-
 struct sheet {
     const struct comparison *comparison;
     enum table_format format;
-    struct column columns[LENGTH(all_columns)]; /* those that some run measured */
+    enum figure_id columns[FIGURE_COUNT]; /* those that some run measured */
     size_t count;
 };
 
@@ -51,13 +30,13 @@ static void add_figure_name(struct table *table, enum figure_id id)
 static void add_values(struct table *table, const struct sheet *sheet, const double *values)
 {
     for (size_t i = 0; i < sheet->count; i++)
-        table_add_number(table, values[sheet->columns[i].id]);
+        table_add_number(table, values[sheet->columns[i]]);
 }
 
 static void add_means(struct table *table, const struct sheet *sheet, size_t group)
 {
     for (size_t i = 0; i < sheet->count; i++)
-        table_add_number(table, sheet->comparison->differences[group][sheet->columns[i].id].b);
+        table_add_number(table, sheet->comparison->differences[group][sheet->columns[i]].b);
 }
 
 /* The 0.1% low gets no verdict, but it does get a difference, where the 1% low can have one. */
@@ -77,9 +56,9 @@ static void print_runs(const struct sheet *sheet)
     table_add_text(&table, "Run");
     for (size_t i = 0; i < sheet->count; i++) {
         if (sheet->format == TABLE_TEXT)
-            table_add_text(&table, "%s", sheet->columns[i].heading);
+            table_add_text(&table, "%s", figures[sheet->columns[i]].heading);
         else
-            add_figure_name(&table, sheet->columns[i].id);
+            add_figure_name(&table, sheet->columns[i]);
     }
     table_end_headings(&table);
     for (size_t i = 0; i < comparison->count; i++) {
@@ -158,7 +137,7 @@ static void print_differences(const struct sheet *sheet, size_t index)
         table_add_text(&table, "%s", headings[i]);
     table_end_headings(&table);
     for (size_t i = 0; i < sheet->count; i++) {
-        enum figure_id id = sheet->columns[i].id;
+        enum figure_id id = sheet->columns[i];
         double change = change_of(differences, id);
 
         add_figure_name(&table, id);
@@ -191,8 +170,8 @@ static void add_difference_rows(struct table *table, const struct sheet *sheet, 
     for (size_t kind = 0; kind < LENGTH(kinds); kind++) {
         start_row(table, group, kinds[kind], "");
         for (size_t i = 0; i < sheet->count; i++) {
-            const struct difference *difference = &differences[sheet->columns[i].id];
-            double change = change_of(differences, sheet->columns[i].id);
+            const struct difference *difference = &differences[sheet->columns[i]];
+            double change = change_of(differences, sheet->columns[i]);
             const double values[] = {change, change, difference->low, difference->high};
 
             table_add_number(table, kind ? percent_of(difference, values[kind]) : change);
@@ -200,7 +179,7 @@ static void add_difference_rows(struct table *table, const struct sheet *sheet, 
     }
     start_row(table, group, "verdict", "");
     for (size_t i = 0; i < sheet->count; i++) {
-        enum figure_id id = sheet->columns[i].id;
+        enum figure_id id = sheet->columns[i];
 
         table_add_text(table, "%s", is_compared(id) ? difference_label(&differences[id]) : "");
     }
@@ -216,7 +195,7 @@ static void print_spreadsheet(const struct sheet *sheet)
     table_add_text(&table, "row");
     table_add_text(&table, "log");
     for (size_t i = 0; i < sheet->count; i++)
-        table_add_text(&table, "%s", figures[sheet->columns[i].id].key);
+        table_add_text(&table, "%s", figures[sheet->columns[i]].key);
     table_end_headings(&table);
     for (size_t i = 0; i < comparison->count; i++) {
         const struct group *group = &comparison->groups[i];
@@ -266,9 +245,9 @@ void print_comparison(const struct comparison *comparison, enum table_format for
 {
     struct sheet sheet = {.comparison = comparison, .format = format};
 
-    for (size_t i = 0; i < LENGTH(all_columns); i++) {
-        if (was_measured(comparison, all_columns[i].id))
-            sheet.columns[sheet.count++] = all_columns[i];
+    for (int id = 0; id < FIGURE_COUNT; id++) {
+        if (figures[id].heading && was_measured(comparison, id))
+            sheet.columns[sheet.count++] = id;
     }
     if (comparison->simulated && format == TABLE_CSV)
         warn("%s", simulated_notice);

@@ -1,4 +1,3 @@
-#include "analysis/input.h"
 #include "base/support.h"
 #include "writers/export.h"
 #include "writers/sensor_exports.h"

@@ -15,8 +15,8 @@ static void say_step(struct sentence *evidence, const struct log *log, const str
                      const struct hitch *hitch)
 {
     static const char *const openings[] = {
-        [EVIDENCE_CPU_TIME] = "the app took",
-        [EVIDENCE_UNEVEN_CPU_TIME] = "the app took",
+        [EVIDENCE_APP_TIME] = "the app took",
+        [EVIDENCE_UNEVEN_APP_TIME] = "the app took",
         [EVIDENCE_COMPILE_TIME] = "creating pipelines and shaders took",
         [EVIDENCE_GPU_TIME] = "the GPU took",
         [EVIDENCE_SYNC_TIME] = "the app waited on fences, semaphores or idle for",
@@ -36,7 +36,7 @@ static void say_step(struct sentence *evidence, const struct log *log, const str
         hitch->measured / NS_PER_MS);
     if (hitch->evidence == EVIDENCE_COMPILE_TIME && calls > 0)
         SAY(*evidence, " in %.0f call%s", calls, plural(calls));
-    else if (hitch->evidence == EVIDENCE_UNEVEN_CPU_TIME)
+    else if (hitch->evidence == EVIDENCE_UNEVEN_APP_TIME)
         SAY(*evidence, ", after only %.1f for the frame before", hitch->usual / NS_PER_MS);
     else if (hitch->evidence == EVIDENCE_HELD_TIME && frame_get(frame, PACING_PERIOD) > 0)
         SAY(*evidence, ", longer than the pacing period");
@@ -45,7 +45,7 @@ static void say_step(struct sentence *evidence, const struct log *log, const str
 
     if (hitch->missed_refresh)
         SAY(*evidence, ", enough to miss a refresh");
-    if (hitch->measured > hitch->duration + NS_PER_MS)
+    if (hitch->measured > hitch->longest + NS_PER_MS)
         SAY(*evidence, "; that began before the hitch did");
     if (hitch->evidence == EVIDENCE_NEW_SWAPCHAIN && creation >= 0)
         SAY(*evidence, "; creating it took %.1f ms", creation / NS_PER_MS);
@@ -138,10 +138,15 @@ struct sentence describe_evidence(const struct log *log, struct span span,
     const struct frame *frame = &span.frames[hitch->culprit];
     struct sentence evidence = {""};
 
+    if (hitch->frames > 1)
+        SAY(evidence, "%zu slow frames; in the longest, of %.1f ms, ", hitch->frames,
+            hitch->longest / NS_PER_MS);
+    if (hitch->evidence == EVIDENCE_NEVER_CAME)
+        SAY(evidence, "the next frame never came%s", isnan(hitch->finding.measured) ? "" : "; ");
     if (!isnan(hitch->finding.measured)) {
         say_finding(&evidence, &hitch->finding);
         if (hitch->cause != PS_CAUSE_THROTTLED &&
-            hitch->finding.measured > hitch->duration + NS_PER_MS)
+            hitch->finding.measured > hitch->longest + NS_PER_MS)
             SAY(evidence, "; %s",
                 hitch->displayed ? "queued frames hid some of that"
                                  : "that began before the hitch did");
@@ -150,7 +155,7 @@ struct sentence describe_evidence(const struct log *log, struct span span,
             isnan(frame_get(frame, PRESENT_END))
                 ? "the capture holds only frame times"
                 : "no measured step was slow enough to explain it");
-    } else {
+    } else if (hitch->evidence != EVIDENCE_NEVER_CAME) {
         say_step(&evidence, log, frame, hitch);
         if (hitch->cause == PS_CAUSE_UNKNOWN)
             say_doubt(&evidence, log, span, hitch);

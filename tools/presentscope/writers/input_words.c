@@ -2,36 +2,16 @@
 
 #include <string.h>
 
-void list_input_rows(const struct input_figures *input, struct input_row rows[INPUT_ROWS])
-{
-    const struct input_row all[INPUT_ROWS] = {
-        {"response_latency_ms", "Response latency", &input->response_latency},
-        {"response_to_present_ms", input->response_latency.count ? NULL : "Response to present",
-         &input->response_to_present},
-        {"input_latency_ms", input->is_marked ? "Input latency" : "Input latency, min.",
-         &input->latency},
-        {"input_to_present_ms", input->latency.count ? NULL : "Input to present",
-         &input->to_present},
-        {"simulation_latency_ms", "Simulation latency", &input->simulation_latency},
-        {"marked_cpu_time_ms", "Marked CPU time", &input->marked_cpu_time},
-        {"simulation_time_ms", "Simulation time", &input->simulation_time},
-        {"submit_time_ms", "Submit time", &input->submit_time},
-    };
-
-    memcpy(rows, all, sizeof(all));
-}
-
 void say_input_latency(struct sentence *verdict, const struct summary *summary)
 {
-    const struct input_figures *input = &summary->input;
-    bool is_answer = input->response_latency.count;
-    const struct distribution *latency = is_answer ? &input->response_latency : &input->latency;
+    bool is_answer = summary->response_latency.count;
+    enum metric_id id = is_answer ? METRIC_RESPONSE_LATENCY : METRIC_INPUT_LATENCY;
 
-    if (!latency->count)
-        return;
-    SAY(*verdict, " From %s, that is %s%s%.1f ms.", is_answer ? "a press to its answer" : "input",
-        is_answer || input->is_marked ? "" : "at least ",
-        summary->latency_is_estimate ? "an estimated " : "", latency->p50 / NS_PER_MS);
+    if (summary->of[id].count)
+        SAY(*verdict, " From %s, that is %s%s%.1f ms.",
+            is_answer ? "a press to its answer" : "input",
+            is_lower_bound(summary, id) ? "at least " : "",
+            is_estimate(summary, id) ? "an estimated " : "", summary->of[id].p50 / NS_PER_MS);
 }
 
 /* If not, another note says why. */
@@ -48,7 +28,7 @@ void note_input(struct notes *notes, const struct log *log, const struct window 
                 const struct summary *summary)
 {
     const struct input_figures *input = &summary->input;
-    size_t answers = input->response_to_present.count;
+    size_t answers = summary->response_to_present.count;
 
     if (answers)
         add_note(notes,
@@ -59,9 +39,9 @@ void note_input(struct notes *notes, const struct log *log, const struct window 
     else if (log->watched && input->presses)
         add_note(notes, "No response to a press could be told from the watched region's ordinary "
                         "motion");
-    if (input->to_present.count && input->is_marked)
+    if (summary->input_to_present.count && input->is_marked)
         add_note(notes, "Input is tied to frames by the app's latency markers");
-    else if (input->to_present.count)
+    else if (summary->input_to_present.count)
         add_note(notes,
                  "Input latency is inferred, and a lower bound: an engine's own pipeline can show "
                  "an event some frames later%s",

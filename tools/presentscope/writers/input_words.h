@@ -4,17 +4,6 @@
 
 #include "writers/words.h"
 
-/* One of the distributions in struct input_figures. */
-struct input_row {
-    const char *key;   /* in JSON */
-    const char *label; /* NULL if a table has no need of it */
-    const struct distribution *values;
-};
-
-#define INPUT_ROWS 8
-
-void list_input_rows(const struct input_figures *input, struct input_row rows[INPUT_ROWS]);
-
 /* Adds the best of the three levels to a verdict. */
 void say_input_latency(struct sentence *verdict, const struct summary *summary);
 

@@ -2,7 +2,6 @@
 
 #include "base/support.h"
 #include "writers/evidence.h"
-#include "writers/input_words.h"
 #include "writers/marks_json.h"
 #include "writers/usage.h"
 
@@ -129,31 +128,39 @@ static void add_budget(cJSON *object, const char *key, const double parts[BUDGET
     add_unless_empty(object, key, budget);
 }
 
-static void add_input(cJSON *object, const struct input_figures *input)
+/* In the object of that name, which is the summary's own for NULL. */
+static void add_metrics(cJSON *object, const char *name, const struct summary *summary)
 {
-    struct input_row rows[INPUT_ROWS];
+    for (int id = 0; id < METRIC_COUNT; id++) {
+        const struct metric *metric = &metrics[id];
 
-    list_input_rows(input, rows);
-    for (size_t i = 0; i < LENGTH(rows); i++)
-        add_distribution(object, rows[i].key, rows[i].values, NS_PER_MS);
+        if (strcmp(metric->parent ? metric->parent : "", name ? name : "") == 0)
+            add_distribution(object, metric->key, &summary->of[id],
+                             metric->is_count ? 1 : NS_PER_MS);
+    }
+}
+
+static void add_input(cJSON *object, const struct summary *summary)
+{
+    const struct input_figures *input = &summary->input;
+
     add_budget(object, "input_budget_ms", input->budget);
-    if (input->to_present.count) {
-        cJSON_AddBoolToObject(object, "input_latency_is_lower_bound", !input->is_marked);
+    if (summary->input_to_present.count) {
+        cJSON_AddBoolToObject(object, "input_latency_is_lower_bound",
+                              is_lower_bound(summary, METRIC_INPUT_LATENCY));
         add_ms(object, "input_error_ms", input->error);
         json_add_number(object, "presses", input->presses);
     }
-    if (input->response_to_present.count)
-        json_add_number(object, "responses", input->response_to_present.count);
+    if (summary->response_to_present.count)
+        json_add_number(object, "responses", summary->response_to_present.count);
 }
 
 static void add_latency(cJSON *object, const struct summary *summary)
 {
-    add_distribution(object, "latency_ms", &summary->latency, NS_PER_MS);
     if (summary->latency.count)
         cJSON_AddBoolToObject(object, "latency_is_estimate", summary->latency_is_estimate);
     add_ms(object, "clock_error_ms", summary->clock_error);
     add_budget(object, "budget_ms", summary->budget);
-    add_distribution(object, "queue_depth", &summary->queue_depth, 1);
 }
 
 static void add_pacing(cJSON *parent, const struct swapchain *swapchain,
@@ -164,9 +171,8 @@ static void add_pacing(cJSON *parent, const struct swapchain *swapchain,
     json_add_text(object, "method", swapchain->pacing_method);
     json_add_text(object, "reason", swapchain->pacing_reason);
     add_ms(object, "period_ms", summary->pacing_period);
-    add_distribution(object, "target_error_ms", &summary->target_error, NS_PER_MS);
     json_add_number(object, "missed_targets", summary->missed_targets);
-    add_distribution(object, "held_ms", &summary->held_time, NS_PER_MS);
+    add_metrics(object, "pacing", summary);
     add_unless_empty(parent, "pacing", object);
 }
 
@@ -187,10 +193,12 @@ static void add_hitch_counts(cJSON *parent, const struct summary *summary)
         return;
     cJSON *object = cJSON_AddObjectToObject(parent, "hitches");
     json_add_number(object, "count", summary->hitches.count);
+    json_add_number(object, "frames", summary->hitches.frames);
+    add_ms(object, "lost_ms", summary->hitches.lost);
     json_add_text(object, "series", series_name(summary->follows_display));
     cJSON *causes = cJSON_AddObjectToObject(object, "causes");
     for (int cause = 0; cause < PS_CAUSE_COUNT; cause++)
-        json_add_number(causes, ps_cause_names[cause].key, summary->causes[cause]);
+        json_add_number(causes, ps_cause_names[cause].key, hitches_of(summary, cause));
 }
 
 static void add_what_is_no_hitch(cJSON *parent, const struct summary *summary)
@@ -207,7 +215,7 @@ static void add_what_is_no_hitch(cJSON *parent, const struct summary *summary)
     if (cadence->count) {
         cJSON *object = cJSON_AddObjectToObject(parent, "cadence");
         json_add_number(object, "count", cadence->count);
-        json_add_number(object, "period", cadence->period);
+        json_add_number(object, "period", cadence_period(cadence));
         add_ms(object, "duration_ms", cadence->total_time / cadence->count);
     }
     if (gaps->long_count) {
@@ -244,17 +252,14 @@ void json_add_figures(cJSON *object, const struct swapchain *swapchain,
     json_add_number(object, "unknown", summary->statuses[PS_UNKNOWN]);
     json_add_number(object, "lost", summary->lost);
     json_add_number(object, "duration_s", summary->duration / NS_PER_S);
+    add_ms(object, "overdue_ms", summary->overdue > 0 ? summary->overdue : NAN);
     json_add_text(object, "verdict", verdict.text);
     json_add_text(object, "bound", bound_keys[summary->bound]);
     add_rates(object, summary);
-    add_distribution(object, "frame_time_ms", &summary->frame_time, NS_PER_MS);
-    add_distribution(object, "display_interval_ms", &summary->display_interval, NS_PER_MS);
+    add_metrics(object, NULL, summary);
     add_latency(object, summary);
     add_scanout(object, summary);
-    add_input(object, &summary->input);
-    add_distribution(object, "animation_error_ms", &summary->animation_error, NS_PER_MS);
-    add_distribution(object, "cpu_time_ms", &summary->cpu_time, NS_PER_MS);
-    add_distribution(object, "gpu_time_ms", &summary->gpu_time, NS_PER_MS);
+    add_input(object, summary);
     if (summary->gpu_is_partial)
         cJSON_AddTrueToObject(object, "gpu_time_is_lower_bound");
     add_refresh(object, summary);
@@ -270,6 +275,7 @@ cJSON *json_of_header(const struct log *log)
     cJSON *object = cJSON_CreateObject();
 
     cJSON_AddBoolToObject(object, "complete", log->complete);
+    json_add_text(object, "ended", run_end_names[log->ended]);
     cJSON_AddBoolToObject(object, "simulated", log->simulated);
     json_add_text(object, "capture", capture_kind_names[log->kind]);
     json_add_text(object, "label", log->label);
@@ -325,6 +331,8 @@ cJSON *json_of_hitch(const struct log *log, const struct summary *summary,
     json_add_number(object, "swapchain", log->swapchains[frame->swapchain].id);
     json_add_number(object, "frame", frame_get(frame, FRAME_NUMBER));
     add_ms(object, "duration_ms", hitch->duration);
+    json_add_number(object, "frames", hitch->frames);
+    add_ms(object, "lost_ms", hitch->lost);
     add_ms(object, "expected_ms", hitch->expected);
     json_add_text(object, "series", series_name(hitch->displayed));
     json_add_text(object, "cause", ps_cause_names[hitch->cause].key);

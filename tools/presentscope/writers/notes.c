@@ -74,8 +74,12 @@ const char *why_unknown(const struct log *log, const struct window *window,
 
 static void note_file(struct notes *notes, const struct log *log)
 {
-    if (!log->complete && log->kind == CAPTURE_PRESENTSCOPE)
-        note(notes, "The log is incomplete", "the app is still running, or did not exit normally");
+    if (ended_badly(log))
+        note(notes, run_end_labels[log->ended], NULL);
+    else if (!log->complete && log->kind == CAPTURE_PRESENTSCOPE)
+        note(notes, "The log is incomplete",
+             log->ended == ENDED_UNKNOWN ? "the app is still running, or did not exit normally"
+                                         : "its last frames may be missing");
     else if (!log->complete)
         note(notes, "The capture is incomplete", NULL);
     if (log->missing > 0 && log->kind != CAPTURE_PRESENTSCOPE)
@@ -175,8 +179,8 @@ void gather_notes(struct notes *notes, const struct log *log, const struct windo
     if (summary->bound == PS_BOUND_APP_LIMIT)
         note(notes, "The app seems to limit itself",
              ps_mostly_sleeps(summary->usage.load)
-                 ? "its rate is steady, and its threads sleep. That sleep counts as CPU time"
-                 : "its rate is as steady as a clock. Its own sleeping counts as CPU time");
+                 ? "its rate is steady, and its threads sleep. That sleep counts as app time"
+                 : "its rate is as steady as a clock. Its own sleeping counts as app time");
     note_input(notes, log, window, summary);
     note_gpu(notes, log, summary, reasons.no_gpu);
     note_settings(notes, log, &log->swapchains[window->last], summary);

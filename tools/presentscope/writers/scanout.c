@@ -42,6 +42,8 @@ struct sentence describe_estimates(struct span span)
                                 "arrived",
         [PS_ESTIMATE_PREDICTION] = "gamescope gives the vblank that it aims for, so one that it "
                                    "misses does not show",
+        [PS_ESTIMATE_READY] = "a frame that tears gets no time, so it is when its image was ready",
+        [PS_ESTIMATE_RELEASE] = "the time is when the compositor gave the previous image back",
         [PS_ESTIMATE_COUNT] = "the log says so, for a reason that this version does not know",
     };
     size_t counts[PS_ESTIMATE_COUNT + 1] = {0}, timed = 0;

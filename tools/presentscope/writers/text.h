@@ -9,7 +9,8 @@ void print_simulated_notice(void);
 /* The parts that `top` shows too. */
 void print_heading(const struct log *log, const struct window *window,
                    const struct summary *summary);
-void print_figures(const struct summary *summary);
+void print_figures(const struct log *log, const struct window *window,
+                   const struct summary *summary);
 void print_hitches(const struct log *log, const struct summary *summary, size_t most);
 
 /* Draws values from 0 to `top` as bars, one a column. NAN is a gap. */

@@ -158,10 +158,12 @@ static void write_frame(struct trace *trace, const struct log *log, struct span 
     json_add_number(facts, "swapchain", log->swapchains[frame->swapchain].id);
     json_add_text(facts, "status", ps_status_names[frame->status]);
     json_add_text(facts, "ends_at", isnan(frame->latency) ? NULL : ps_stage_names[frame->stage]);
-    json_add_number(facts, "cpu_ms", cpu_time(span, index) / NS_PER_MS);
+    for (const struct metric *metric = metrics; metric < metrics + METRIC_COUNT; metric++) {
+        if (metric->in_trace)
+            json_add_number(facts, metric->in_trace, metric->of(span, index) / NS_PER_MS);
+    }
     json_add_number(facts, "compile_ms", frame_get(frame, COMPILE) / NS_PER_MS);
     json_add_number(facts, "sync_ms", frame_get(frame, SYNC) / NS_PER_MS);
-    json_add_number(facts, "held_ms", frame_get(frame, HELD) / NS_PER_MS);
     slice(trace, TRACK_IN_FLIGHT, name, begin, frame->latency >= 0 ? begin + frame->latency : end,
           facts);
     write_display(trace, span, index);
@@ -237,10 +239,7 @@ void write_perfetto_trace(FILE *out, const struct log *log, const struct window 
     }
     json_add_text(facts, "clock", log->kind == CAPTURE_PRESENTSCOPE ? "CLOCK_MONOTONIC" : NULL);
     json_add_number(facts, "boottime_minus_monotonic_ns", log->boottime - log->monotonic);
-    /* Perfetto reads the first of these, and Chromium's viewer shows the second. */
     fputs("\n],\"metadata\":", out);
-    write_json(out, cJSON_Duplicate(facts, true));
-    fputs(",\"otherData\":", out);
     write_json(out, facts);
     fputs("}\n", out);
 }

@@ -170,8 +170,8 @@ void note_usage(struct notes *notes, const struct summary *summary)
 
     if (summary->span.count && summary->span.machine && summary->span.machine->is_translated)
         add_note(notes,
-                 "CPU time is not the game's: DXVK and vkd3d-proton present from a thread of their "
-                 "own, whose wait for the game counts as CPU time. %s",
+                 "App time is not the game's: DXVK and vkd3d-proton present from a thread of their "
+                 "own, whose wait for the game counts as app time. %s",
                  usage->thread_count ? "The busiest thread shows the real work"
                                      : "--system finds the threads that do the work");
     if (summary->bound == PS_BOUND_UNKNOWN && summary->hitches.searched &&

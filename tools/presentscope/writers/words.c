@@ -5,8 +5,8 @@
 
 const struct name budget_names[] = {
     [BUDGET_INPUT] = {"input", "input to frame start"},
-    [BUDGET_APP] = {"app", "frame start to present"},
-    [BUDGET_CPU] = {"cpu", "CPU"},
+    [BUDGET_TO_PRESENT] = {"app", "frame start to present"},
+    [BUDGET_APP] = {"cpu", "app"},
     [BUDGET_GPU_WAIT] = {"gpu_wait", "wait for GPU"},
     [BUDGET_GPU] = {"gpu", "GPU"},
     [BUDGET_GPU_AND_QUEUE] = {"gpu_and_queue", "GPU and present queue"},
@@ -43,6 +43,16 @@ const char *const stage_labels[] = {
     [PS_STAGE_DEQUEUED] = "leaving the present queue (before display)",
     [PS_STAGE_PIXEL_OUT] = "first pixel out",
     [PS_STAGE_PIXEL_VISIBLE] = "first pixel visible",
+};
+
+const char *const run_end_labels[] = {
+    [ENDED_UNKNOWN] = "It is not known how the run ended, or it has not yet",
+    [ENDED_EXIT] = "The app ended by itself",
+    [ENDED_STOPPED] = "The run was stopped",
+    [ENDED_CRASH] = "The app crashed",
+    [ENDED_HANG] = "The app hung, and was ended",
+    [ENDED_KILLED] = "The app was killed",
+    [ENDED_LIMIT] = "The log was cut short by its size limit or a low disk",
 };
 
 const char simulated_notice[] = "Simulated display: these figures are not a real measurement.";
@@ -123,8 +133,11 @@ static void say_hitches(struct sentence *verdict, const struct summary *summary)
             SAY(*verdict, " There is 1 hitch, of");
         else
             SAY(*verdict, " There are %zu hitches; the worst lasts", count);
-        SAY(*verdict, " %.0f ms (%s%s).", worst->duration / NS_PER_MS,
-            worst->cause == PS_CAUSE_UNKNOWN ? "cause " : "", ps_cause_names[worst->cause].label);
+        SAY(*verdict, " %.0f ms", worst->duration / NS_PER_MS);
+        if (worst->frames > 1)
+            SAY(*verdict, " over %zu frames", worst->frames);
+        SAY(*verdict, " (%s%s).", worst->cause == PS_CAUSE_UNKNOWN ? "cause " : "",
+            ps_cause_names[worst->cause].label);
         say_rhythm(verdict, summary);
     }
     if (unseen > 0)
@@ -140,10 +153,16 @@ static void say_other_slow_frames(struct sentence *verdict, const struct summary
     if (summary->startup.frames)
         SAY(*verdict, " Start-up took %.0f ms.", summary->startup.duration / NS_PER_MS);
     if (cadence->count)
-        SAY(*verdict, " The cadence is uneven but regular%s: one frame in %zu takes %.0f ms.",
+        SAY(*verdict, " The cadence is uneven but regular%s: one frame in %.0f takes %.0f ms.",
             summary->frame_time.p50 < 0.75 * summary->frame_time.mean ? ", as with frame generation"
                                                                       : "",
-            cadence->period, cadence->total_time / cadence->count / NS_PER_MS);
+            cadence_period(cadence), cadence->total_time / cadence->count / NS_PER_MS);
+}
+
+static void say_end(struct sentence *verdict, const struct summary *summary)
+{
+    if (summary->overdue > 0)
+        SAY(*verdict, " No frame came in the last %.1f s.", summary->overdue / NS_PER_S);
 }
 
 struct sentence describe_verdict(const struct summary *summary)
@@ -171,5 +190,6 @@ struct sentence describe_verdict(const struct summary *summary)
     say_latency(&verdict, summary);
     say_hitches(&verdict, summary);
     say_other_slow_frames(&verdict, summary);
+    say_end(&verdict, summary);
     return verdict;
 }

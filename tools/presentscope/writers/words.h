@@ -16,6 +16,7 @@ extern const struct name outcome_names[OUTCOME_COUNT];
 extern const struct name verdict_names[VERDICT_COUNT];
 extern const char *const bound_keys[PS_BOUND_COUNT];
 extern const char *const stage_labels[PS_STAGE_COUNT + 1];
+extern const char *const run_end_labels[RUN_END_COUNT];
 extern const char simulated_notice[], sampled_notice[];
 
 /* Returned by value, so that nothing needs freeing. */
