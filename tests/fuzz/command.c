@@ -19,7 +19,7 @@
 static void write_logs(FILE *file, struct random *random)
 {
     for (int left = one_in(random, 8) ? 2 : 1; left; left--)
-        write_random_log(file, random, random_below(random, 60), NULL);
+        write_random_log(file, random, random_below(random, one_in(random, 2) ? 10 : 60), NULL);
     cJSON_InitHooks(NULL); /* the writer's are for the layer's own copy of cJSON */
 }
 
@@ -216,7 +216,7 @@ static bool take(char *bytes, size_t size, struct random *random)
 int main(int argc, char **argv)
 {
     static const struct target targets[] = {
-        {"logs", 1000, write_logs, take, ":", ",]}\n"},
+        {"logs", 2000, write_logs, take, ":", ",]}\n"},
         {"captures", 2000, write_capture, take, ",", ",]}\r\n"},
     };
 

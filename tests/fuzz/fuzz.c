@@ -61,11 +61,24 @@ struct range {
     size_t at, length;
 };
 
+/* Each line is as likely as any other, so that short ones get their share. */
+static size_t random_place(const char *bytes, size_t size, struct random *random)
+{
+    size_t place = 0, lines = 0;
+    for (size_t at = 0, length; at < size; at += length) {
+        const char *newline = memchr(bytes + at, '\n', size - at);
+        length = newline ? (size_t)(newline + 1 - bytes) - at : size - at;
+        if (one_in(random, ++lines))
+            place = at + random_below(random, length);
+    }
+    return place;
+}
+
 /* From the first of `starts` after a random place, or else from the beginning, to one of `ends`. */
 static struct range find(const char *bytes, size_t size, const char *starts, const char *ends,
                          struct random *random)
 {
-    size_t at = random_below(random, size), length = 0;
+    size_t at = random_place(bytes, size, random), length = 0;
     while (at < size && !strchr(starts, bytes[at]))
         at++;
     at = at < size ? at + 1 : 0;
@@ -101,6 +114,25 @@ static size_t damage_bytes(char *bytes, size_t size, struct random *random)
     }
 }
 
+/* Removes or repeats one item of a list, with the mark before it. An item may be a JSON object. */
+static size_t damage_list(char *bytes, size_t size, const struct target *target,
+                          struct random *random)
+{
+    const char mark[] = {target->after_value[0], '\0'};
+    struct range item = find(bytes, size, mark, target->after_value, random);
+
+    if (item.at == 0)
+        return size;
+    const char *brace = memchr(bytes + item.at, '}', size - item.at);
+    if (brace && bytes[item.at] == '{')
+        item.length = (size_t)(brace + 1 - bytes) - item.at;
+    if (one_in(random, 2))
+        return splice(bytes, size, item.at - 1, item.length + 1, "", 0);
+    for (uint64_t left = 1 + random_below(random, 12); left; left--)
+        size = splice(bytes, size, item.at - 1, 0, bytes + item.at - 1, item.length + 1);
+    return size;
+}
+
 /* Most damage keeps the syntax whole, since that is what reaches the code behind a parser. */
 size_t damage(char *bytes, size_t size, const struct target *target, struct random *random)
 {
@@ -108,6 +140,8 @@ size_t damage(char *bytes, size_t size, const struct target *target, struct rand
         return 0;
     if (!target->before_value || one_in(random, 5))
         return damage_bytes(bytes, size, random);
+    if (one_in(random, 2))
+        return damage_list(bytes, size, target, random);
 
     bool is_line = one_in(random, 3);
     const char *starts = is_line ? "\n" : target->before_value;

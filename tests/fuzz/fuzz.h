@@ -15,7 +15,10 @@ struct target {
     void (*write)(FILE *file, struct random *random);
     /* Checks what must hold for any input, and returns whether it was accepted. A 0 follows it. */
     bool (*take)(char *bytes, size_t size, struct random *random);
-    /* What a value follows, and what ends it. They are NULL for a binary format. */
+    /*
+     * The characters that a value follows, and those that end it, of which the first parts a list's
+     * items. Both are NULL for a binary format.
+     */
     const char *before_value, *after_value;
 };
 

@@ -190,12 +190,13 @@ static void write_request(FILE *file, struct random *random)
 }
 
 static struct ps_runtime runtime;
+static struct ps_track *track;
+static struct sockaddr_un address = {.sun_family = AF_UNIX};
 
-/* Starts a layer with one swapchain that never presents, and returns its socket's address. */
-static struct sockaddr_un serve(void)
+/* Starts a layer with one swapchain that never presents, and finds its socket. */
+static void start_layer(void)
 {
     struct ps_settings settings;
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
     char pattern[sizeof(folder) + 64];
     glob_t found;
 
@@ -203,23 +204,33 @@ static struct sockaddr_un serve(void)
     CHECK(ps_settings_parse(&settings, PS_SETTING_CAPTURE, "manual"));
     ps_settings_imply(&settings);
     ps_runtime_init(&runtime, &settings);
-    ps_runtime_adopt(&runtime, ps_track_create(), &(struct ps_app_names){0});
+    track = ps_track_create();
+    ps_runtime_adopt(&runtime, track, &(struct ps_app_names){0});
     ps_control_serve(&runtime);
     snprintf(pattern, sizeof(pattern), "%s/presentscope-control/" PS_SOCKET_PATTERN, folder);
     while (glob(pattern, 0, NULL, &found) != 0)
         ps_sleep_until(ps_now() + PS_MS);
     snprintf(address.sun_path, sizeof(address.sun_path), "%s", found.gl_pathv[0]);
     globfree(&found);
-    return address;
+}
+
+/* Its threads would otherwise write in the folder while that is being removed. */
+static void end_layer(void)
+{
+    ps_receipt_drop(ps_stop_capture(&runtime, false));
+    ps_runtime_close(&runtime, track);
+    while (atomic_load(&runtime.worker.is_running) || access(address.sun_path, F_OK) == 0) {
+        ps_runtime_rest_if_unused(&runtime);
+        ps_sleep_until(ps_now() + PS_MS);
+    }
 }
 
 static int connect_to_layer(void)
 {
-    static struct sockaddr_un address;
     int client = socket(AF_UNIX, SOCK_STREAM, 0);
 
-    if (!address.sun_family)
-        address = serve();
+    if (!track)
+        start_layer();
     /* Its file appears just before it listens. */
     while (connect(client, (struct sockaddr *)&address, sizeof(address)) != 0)
         ps_sleep_until(ps_now() + PS_MS);
@@ -296,9 +307,9 @@ int main(int argc, char **argv)
     static const struct target targets[] = {
         {"keys", 20000, write_chord, take_chord, "+", "+"},
         {"regions", 20000, write_region, take_region, ",", ","},
-        {"config", 5000, write_config, take_config, "=[,", "],\n"},
+        {"config", 5000, write_config, take_config, "=[,", ",]\n"},
         {"vulkan-settings", 3000, write_vulkan_settings, take_vulkan_settings, "=.", "=\n"},
-        {"requests", 600, write_request, take_request, " ", " \n"},
+        {"requests", 1500, write_request, take_request, " ", " \n"},
         {"gpu-metrics", 20000, write_gpu_metrics, take_gpu_metrics, NULL, NULL},
     };
 
@@ -306,6 +317,8 @@ int main(int argc, char **argv)
     setenv("HOME", folder, true);
     setenv("XDG_STATE_HOME", folder, true);
     int status = fuzz(targets, COUNT(targets), argc, argv);
+    if (track)
+        end_layer();
     nftw(folder, remove_one, 8, FTW_DEPTH | FTW_PHYS);
     return status;
 }
