@@ -121,6 +121,8 @@ static void average_readings(struct usage *usage, struct ps_samples readings)
         double sum = 0, time = 0;
 
         usage->highest[sensor] = NAN;
+        usage->latest[sensor] =
+            readings.count ? readings.items[readings.count - 1].values[sensor] : NAN;
         for (size_t i = 0; i < readings.count; i++) {
             const double *values = readings.items[i].values;
 
@@ -150,5 +152,7 @@ double usage_watts(const struct usage *usage)
 {
     double cpu = usage->means[PS_CPU_WATTS], gpu = usage->means[PS_GPU_WATTS];
 
+    if (!isnan(usage->means[PS_SOCKET_WATTS]))
+        return usage->means[PS_SOCKET_WATTS];
     return isnan(cpu) ? gpu : cpu + ps_or_zero(gpu);
 }

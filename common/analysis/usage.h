@@ -21,7 +21,7 @@ struct usage {
     size_t thread_count;
 
     /* From the readings. Those of a limit are the share of the time under it. */
-    double means[PS_VALUE_COUNT], highest[PS_VALUE_COUNT];
+    double means[PS_VALUE_COUNT], highest[PS_VALUE_COUNT], latest[PS_VALUE_COUNT];
     double longest_read;
 };
 
@@ -34,7 +34,8 @@ double busiest_percent(const struct ps_sample *tally); /* of a core, among the a
 
 struct usage measure_usage(struct span span);
 
-/* Of the CPU and the GPU together, or of the one that was measured. */
+/* Of the chip that holds the CPU and the GPU, or of the two together, or of the one that was
+ * measured. */
 double usage_watts(const struct usage *usage);
 
 #endif

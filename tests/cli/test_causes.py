@@ -235,6 +235,24 @@ def test_the_summary_gives_power_and_the_busiest_thread(sensed):
     assert window("--from", 2.1, sensed)["sensors"]["watts"] == 250
 
 
+@pytest.mark.parametrize("parts, said", [
+    ({"cpu_watts": 2.5, "gpu_watts": 1.5}, "10.0 W for the whole chip (CPU cores 2.5, GPU 1.5); "),
+    ({"cpu_watts": 9.9}, "10.0 W for the whole chip; "),
+])
+def test_a_handheld_on_its_battery(log, parts, said):
+    path = log(from_frame_times([10] * 400), *(
+        reading(second, socket_watts=10, battery_watts=16, battery_percent=70 - second,
+                battery_minutes=100 - second, **parts) for second in (1, 2, 3, 4)))
+    text = words("summary", path)
+    assert said + "10.00 frames per joule" in text
+    assert "16.0 W for the whole machine, 66% charged at the end, about 96 min left" in text
+    assert window(path)["sensors"]["battery_minutes"] == {"mean": 97.5, "max": 99, "last": 96}
+    rows = presentscope("export", "-f", "mangohud", path).stdout.splitlines()[2:]
+    assert rows[0].endswith(",socket_power,battery_power,battery_minutes,battery_percent,elapsed")
+    assert rows[-1].endswith(",10,16,96,66,4000000000")
+    assert "Battery drain, W" in presentscope("export", "-f", "perfetto", path).stdout
+
+
 def test_mangohuds_columns_are_filled(sensed, tmp_path):
     rows = presentscope("export", "-f", "mangohud", sensed).stdout.splitlines()[2:]
     assert rows[0] == "fps,frametime,cpu_power,gpu_load,gpu_temp,gpu_vram_used,gpu_power,elapsed"

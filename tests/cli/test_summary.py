@@ -125,7 +125,9 @@ def test_short_logs_give_no_nan(log, count, latency):
                       for name in ("presentmon", "capframex", "mangohud", "perfetto"))):
         done = presentscope(*command, path, status=None)
         assert done.returncode in (0, 1) or (command[0] == "compare" and not count)
-        assert not re.search(r"\b(nan|inf|null)\b", done.stdout.replace(str(path), ""), re.I)
+        # CapFrameX takes NaN, as it spells it, for a latency that was not measured.
+        said = done.stdout.replace(",NaN," if "capframex" in command else str(path), ",")
+        assert not re.search(r"\b(nan|inf|null)\b", said, re.I)
 
 
 def test_what_was_not_measured_is_absent(log):

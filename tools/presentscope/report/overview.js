@@ -64,7 +64,8 @@ function showNotes({ runs, range }) {
     distinct(runs.flatMap(notesOf)).map((note) => item(runs.filter((run) => notesOf(run).includes(note)), note)));
 }
 
-const powerUnit = ({ cpu_watts: cpu, gpu_watts: gpu } = {}) => (cpu && gpu ? "W" : `W (${cpu ? "CPU" : "GPU"} only)`);
+const powerUnit = ({ cpu_watts: cpu, gpu_watts: gpu, socket_watts: chip } = {}) =>
+  (chip || (cpu && gpu) ? "W" : `W (${cpu ? "CPU" : "GPU"} only)`);
 
 function lowUnit(run) {
   const besideDisplayed = run.low_series === "presented" && state.view.runs.some((other) => other.window.fps?.displayed);

@@ -5,13 +5,15 @@ import { several, wholeView } from "./state.js";
 const KINDS = [
   { id: "load", title: "Load", unit: "%", lines: [["busiest_thread", "busiest thread"], ["cpu_percent", "all cores"],
     ["gpu_percent", "GPU"], ["app_gpu_percent", "GPU, by the app"]] },
-  { id: "power", title: "Power", unit: "W", lines: [["cpu_watts", "CPU"], ["gpu_watts", "GPU"]] },
+  { id: "power", title: "Power", unit: "W", lines: [["cpu_watts", "CPU"], ["gpu_watts", "GPU"],
+    ["socket_watts", "whole chip"], ["battery_watts", "from the battery"]] },
   { id: "clock", title: "Clocks", unit: "MHz", lines: [["cpu_mhz", "CPU"], ["gpu_mhz", "GPU"], ["vram_mhz", "video memory"]] },
   { id: "heat", title: "Temperature", unit: "°C", lines: [["cpu_celsius", "CPU"], ["gpu_celsius", "GPU"]] },
   { id: "limit", title: "Clocks held down (1 is yes)", unit: "", lines: [["cpu_heat_limit", "CPU, by heat"],
     ["gpu_heat_limit", "GPU, by heat"], ["gpu_power_limit", "GPU, by power"]] },
   { id: "memory", title: "Memory in use", unit: "MiB", lines: [["ram_mib", "all"], ["app_ram_mib", "the app's"],
     ["vram_mib", "video"], ["app_vram_mib", "the app's video"]] },
+  { id: "battery", title: "Battery", unit: "%", lines: [["battery_percent", "charge"]] },
 ];
 
 const isWorthDrawing = ([line]) => wholeView.runs.some((run) => run.lines[line].some((value, i) => i % 2 && value > 0));

@@ -96,9 +96,7 @@ void write_perfetto_counters(FILE *out, size_t process, struct span span)
         const struct ps_sample *reading = &readings.items[i];
 
         for (int sensor = PS_FIRST_SENSOR; sensor < PS_VALUE_COUNT; sensor++)
-            write_counter(out, process, reading,
-                          sensor_labels[sensor] ? sensor_labels[sensor] : ps_value_keys[sensor],
-                          reading->values[sensor]);
+            write_counter(out, process, reading, sensor_labels[sensor], reading->values[sensor]);
     }
     for (size_t i = 0; i < tallies.count; i++) {
         const struct ps_sample *tally = &tallies.items[i];

@@ -6,7 +6,7 @@
 #define NOTEWORTHY_SHARE 0.05
 #define SLOW_READ (4 * NS_PER_MS)
 
-const char *const usage_labels[USAGE_ROWS] = {"Threads", "Power", "CPU", "GPU"};
+const char *const usage_labels[USAGE_ROWS] = {"Threads", "Power", "CPU", "GPU", "Battery"};
 
 const char *const sensor_labels[PS_VALUE_COUNT] = {
     [PS_CPU_PERCENT] = "CPU load, %",
@@ -26,6 +26,10 @@ const char *const sensor_labels[PS_VALUE_COUNT] = {
     [PS_GPU_POWER_LIMIT] = "GPU limited by power",
     [PS_VRAM_MIB] = "Video memory in use, MiB",
     [PS_APP_VRAM_MIB] = "App's video memory, MiB",
+    [PS_SOCKET_WATTS] = "Whole chip's power, W",
+    [PS_BATTERY_WATTS] = "Battery drain, W",
+    [PS_BATTERY_MINUTES] = "Battery time left, min",
+    [PS_BATTERY_PERCENT] = "Battery charge, %",
 };
 
 static double frames_per_joule(const struct summary *summary)
@@ -58,8 +62,13 @@ static void say_threads(struct sentence *line, const struct usage *usage)
 static void say_power(struct sentence *line, const struct summary *summary)
 {
     double cpu = summary->usage.means[PS_CPU_WATTS], gpu = summary->usage.means[PS_GPU_WATTS];
+    double socket = summary->usage.means[PS_SOCKET_WATTS];
 
-    if (!isnan(cpu + gpu))
+    if (!isnan(socket + cpu + gpu))
+        SAY(*line, "%.1f W for the whole chip (CPU cores %.1f, GPU %.1f)", socket, cpu, gpu);
+    else if (!isnan(socket))
+        SAY(*line, "%.1f W for the whole chip", socket);
+    else if (!isnan(cpu + gpu))
         SAY(*line, "%.1f W (CPU %.1f, GPU %.1f)", cpu + gpu, cpu, gpu);
     else if (!isnan(cpu) || !isnan(gpu))
         SAY(*line, "%.1f W for the %s alone", fmax(cpu, gpu), isnan(cpu) ? "GPU" : "CPU");
@@ -78,6 +87,16 @@ static void say_limit(struct sentence *line, const char *words, double share)
     say_value(line, words, share > 0 ? ceil(100 * share) : NAN, "% of the time");
 }
 
+/* On mains, the charge says nothing of the run. */
+static void say_battery(struct sentence *line, const struct usage *usage)
+{
+    if (isnan(usage->means[PS_BATTERY_WATTS]))
+        return;
+    SAY(*line, "%.1f W for the whole machine", usage->means[PS_BATTERY_WATTS]);
+    say_value(line, "", usage->latest[PS_BATTERY_PERCENT], "% charged at the end");
+    say_value(line, "about ", usage->latest[PS_BATTERY_MINUTES], " min left");
+}
+
 struct sentence describe_usage(const struct summary *summary, enum usage_row row)
 {
     const double *means = summary->usage.means, *highest = summary->usage.highest;
@@ -87,6 +106,8 @@ struct sentence describe_usage(const struct summary *summary, enum usage_row row
         say_threads(&line, &summary->usage);
     } else if (row == ROW_POWER) {
         say_power(&line, summary);
+    } else if (row == ROW_BATTERY) {
+        say_battery(&line, &summary->usage);
     } else if (row == ROW_CPU) {
         say_value(&line, "", means[PS_CPU_PERCENT], "% load");
         say_value(&line, "", means[PS_CPU_MHZ], " MHz");
@@ -141,6 +162,7 @@ static void add_sensors(cJSON *parent, const struct summary *summary)
         cJSON *own = cJSON_AddObjectToObject(object, ps_value_keys[sensor]);
         json_add_number(own, "mean", usage->means[sensor]);
         json_add_number(own, "max", usage->highest[sensor]);
+        json_add_number(own, "last", usage->latest[sensor]);
     }
 }
 

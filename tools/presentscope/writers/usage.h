@@ -11,6 +11,7 @@ enum usage_row {
     ROW_POWER,
     ROW_CPU,
     ROW_GPU,
+    ROW_BATTERY,
     USAGE_ROWS,
 };
 
