@@ -18,6 +18,15 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* VK_KHR_extended_flags is newer than our oldest headers. Its usages replace those of the root. */
+#define PS_IMAGE_USAGE_2 ((VkStructureType)1000668002)
+#define PS_VIEW_USAGE_2 ((VkStructureType)1000668003)
+
+struct ps_usage_2 {
+    VkBaseInStructure base;
+    uint64_t usage;
+};
+
 struct ps_chain {
     VkBaseOutStructure *root;
     char *start, *unused, *end;

@@ -1,5 +1,6 @@
 /* Joins the HUD and PRESENTSCOPE_WATCH to a swapchain's life. They share one batch on the GPU. */
 #include "base/say.h"
+#include "driver/chain.h"
 #include "driver/present.h"
 #include "hud/hud.h"
 #include "watch/watcher.h"
@@ -42,6 +43,7 @@ static void plan_swapchain(struct ps_swapchain_setup *setup, const VkSwapchainCr
         (setup->settings->watch[0] ? VK_IMAGE_USAGE_TRANSFER_SRC_BIT : 0);
     VkSurfaceCapabilitiesKHR offer;
     if (!(wanted & ~info->imageUsage) || obstacle(device, info) ||
+        ps_chain_find(info, PS_IMAGE_USAGE_2) ||
         device->instance->vk.GetPhysicalDeviceSurfaceCapabilitiesKHR(
             device->physical, info->surface, &offer) != VK_SUCCESS)
         return;
@@ -52,8 +54,11 @@ static const char *obstacle_to(const struct ps_swapchain_setup *setup,
                                const VkSwapchainCreateInfoKHR *info, VkImageUsageFlags usage)
 {
     const char *reason = obstacle(setup->device, info);
-    if (reason || setup->usage & usage)
+    const struct ps_usage_2 *fixed = ps_chain_find(info, PS_IMAGE_USAGE_2);
+    if (reason || (fixed ? fixed->usage : setup->usage) & usage)
         return reason;
+    if (fixed)
+        return "the app's VkImageUsageFlags2CreateInfoKHR does not allow copies with its images";
     return setup->fault ? setup->fault : "the surface does not allow copies with its images";
 }
 

@@ -33,7 +33,10 @@ static void add_setting(cJSON *object, const char *key, const struct ps_settings
                         enum ps_setting_id id)
 {
     const struct ps_setting *setting = &ps_setting_table[id];
-    if (setting->text_size)
+    /* A path may name the user. The log's directory is where the log is. */
+    if (setting->type == PS_TYPE_PATH)
+        ps_json_text(object, key, ".");
+    else if (setting->text_size)
         ps_json_text(object, key, ps_text(settings, id));
     else if (setting->type == PS_TYPE_CHOICE)
         ps_json_text(object, key, setting->choices[ps_choice(settings, id)]);

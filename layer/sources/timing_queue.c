@@ -161,7 +161,11 @@ static VkResult read_records(struct ps_timing_queue *queue, VkPastPresentationTi
         prepare_records(queue);
     if (ps_requests_begin_read(&queue->requests))
         info.flags |= VK_PAST_PRESENTATION_TIMING_ALLOW_OUT_OF_ORDER_RESULTS_BIT_EXT;
-    VkResult result = device->vk.GetPastPresentationTimingEXT(device->handle, &info, &past);
+    VkResult result = atomic_load(&queue->is_surface_lost)
+                          ? VK_ERROR_SURFACE_LOST_KHR
+                          : device->vk.GetPastPresentationTimingEXT(device->handle, &info, &past);
+    if (result == VK_ERROR_SURFACE_LOST_KHR)
+        atomic_store(&queue->is_surface_lost, true);
 
     offer_to_app(queue);
     for (uint32_t i = 0; result >= 0 && i < past.presentationTimingCount; i++) {

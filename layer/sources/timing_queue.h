@@ -26,6 +26,7 @@ struct ps_timing_queue {
 
     /* Written under the lock, read without. */
     alignas(PS_CACHE_LINE) _Atomic uint64_t properties_counter, domains_counter, app_freed;
+    atomic_bool is_surface_lost; /* any thread. The driver is then asked no more */
 
     /* Every time domain that the swapchain has listed. An entry is constant once it is counted. */
     _Atomic uint32_t listed_count;

@@ -22,8 +22,15 @@ enum {
     ANTI_LAG_UNNUMBERED
 };
 
+enum {
+    USAGE_PLAIN,
+    USAGE_IMAGELESS,
+    USAGE_ALIAS,
+    USAGE_FLAGS_2
+};
+
 extern struct switches {
-    double window, size, mode, format, fps, delay, scene, deaf, markers, child, grab;
+    double window, size, mode, format, fps, delay, scene, deaf, markers, child, grab, usage;
 } switches;
 
 #define MUST(call) must((call) >= 0, #call)

@@ -27,6 +27,7 @@ static const struct option options[] = {
     SWITCH(markers, "none header low_latency vkd3d anti_lag anti_lag_unnumbered"),
     SWITCH(child, NULL),
     SWITCH(grab, NULL),
+    SWITCH(usage, "plain imageless alias flags2"),
     {0},
 };
 

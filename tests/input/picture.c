@@ -3,6 +3,7 @@
 
 #define TILES 16
 #define MOST_IMAGES 8
+#define USAGE VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT
 
 static VkInstance instance;
 static VkPhysicalDevice physical;
@@ -44,6 +45,9 @@ static void create_device(const struct window_system *system)
                                .pQueueCreateInfos = &queues,
                                .enabledExtensionCount = 1 + !!more[0] + !!more[1],
                                .ppEnabledExtensionNames = extensions};
+    VkPhysicalDeviceVulkan12Features features = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES, .imagelessFramebuffer = VK_TRUE};
+    info.pNext = switches.usage == USAGE_IMAGELESS ? &features : NULL;
     MUST(vkCreateDevice(physical, &info, NULL, &device));
     vkGetDeviceQueue(device, 0, 0, &queue);
 }
@@ -77,6 +81,26 @@ static void destroy_framebuffers(void)
     }
 }
 
+static void create_alias(uint32_t size)
+{
+    VkImageSwapchainCreateInfoKHR link = {VK_STRUCTURE_TYPE_IMAGE_SWAPCHAIN_CREATE_INFO_KHR,
+                                          .swapchain = swapchain};
+    VkImageCreateInfo info = {VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
+                              &link,
+                              0,
+                              VK_IMAGE_TYPE_2D,
+                              format(),
+                              {size, size, 1},
+                              1,
+                              1,
+                              VK_SAMPLE_COUNT_1_BIT,
+                              VK_IMAGE_TILING_OPTIMAL,
+                              USAGE};
+    VkImage image;
+    MUST(vkCreateImage(device, &info, NULL, &image));
+    vkDestroyImage(device, image, NULL);
+}
+
 void picture_replace_swapchain(bool is_apart)
 {
     destroy_framebuffers();
@@ -93,13 +117,24 @@ void picture_replace_swapchain(bool is_apart)
                                      .imageFormat = format(),
                                      .imageExtent = {size, size},
                                      .imageArrayLayers = 1,
-                                     .imageUsage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT,
+                                     .imageUsage = USAGE,
                                      .preTransform = VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR,
                                      .compositeAlpha = VK_COMPOSITE_ALPHA_OPAQUE_BIT_KHR,
                                      .presentMode = (VkPresentModeKHR)switches.mode,
                                      .oldSwapchain = swapchain};
+    /* VkImageUsageFlags2CreateInfoKHR, beside which `imageUsage` may be anything. */
+    struct {
+        VkBaseInStructure base;
+        uint64_t usage;
+    } flags2 = {{(VkStructureType)1000668002}, USAGE};
+    if (switches.usage == USAGE_FLAGS_2) {
+        info.pNext = &flags2;
+        info.imageUsage |= VK_IMAGE_USAGE_TRANSFER_DST_BIT;
+    }
     MUST(vkCreateSwapchainKHR(device, &info, NULL, &swapchain));
     vkDestroySwapchainKHR(device, info.oldSwapchain, NULL);
+    if (switches.usage == USAGE_ALIAS)
+        create_alias(size);
 
     VkImage images[MOST_IMAGES];
     MUST(vkGetSwapchainImagesKHR(device, swapchain, &image_count, NULL));
@@ -112,6 +147,22 @@ void picture_replace_swapchain(bool is_apart)
         MUST(vkCreateImageView(device, &view, NULL, &views[i]));
         VkFramebufferCreateInfo framebuffer = {
             VK_STRUCTURE_TYPE_FRAMEBUFFER_CREATE_INFO, NULL, 0, pass, 1, &views[i], size, size, 1};
+        VkFramebufferAttachmentImageInfo kind = {
+            VK_STRUCTURE_TYPE_FRAMEBUFFER_ATTACHMENT_IMAGE_INFO,
+            NULL,
+            0,
+            USAGE,
+            size,
+            size,
+            1,
+            1,
+            &view.format};
+        VkFramebufferAttachmentsCreateInfo kinds = {
+            VK_STRUCTURE_TYPE_FRAMEBUFFER_ATTACHMENTS_CREATE_INFO, NULL, 1, &kind};
+        if (switches.usage == USAGE_IMAGELESS) {
+            framebuffer.pNext = &kinds;
+            framebuffer.flags = VK_FRAMEBUFFER_CREATE_IMAGELESS_BIT;
+        }
         MUST(vkCreateFramebuffer(device, &framebuffer, NULL, &framebuffers[i]));
     }
 }
@@ -172,6 +223,9 @@ static void draw(uint32_t image, bool is_lit)
                                    .renderArea.extent = {size, size},
                                    .clearValueCount = 1,
                                    .pClearValues = &(VkClearValue){{{0.2F, 0.2F, 0.2F, 1}}}};
+    VkRenderPassAttachmentBeginInfo attachment = {
+        VK_STRUCTURE_TYPE_RENDER_PASS_ATTACHMENT_BEGIN_INFO, NULL, 1, &views[image]};
+    begin.pNext = switches.usage == USAGE_IMAGELESS ? &attachment : NULL;
     vkCmdBeginRenderPass(commands, &begin, VK_SUBPASS_CONTENTS_INLINE);
     if (is_lit)
         fill(TILES / 4, TILES / 4, TILES / 2, 0.9);

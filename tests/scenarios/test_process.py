@@ -156,6 +156,12 @@ def test_wine_game_is_named(run, tmp_path):
     assert result.log.path.name.startswith("Game-Win64")
 
 
+def test_the_log_names_no_directory(run, tmp_path):
+    log = run(settings={"system": 1, "sensors": 1}, env={"HOME": str(tmp_path)}).log
+    assert str(tmp_path) not in log.path.read_text()
+    assert (log.path.parent / log.header["settings"]["dir"]).samefile(log.path.parent)
+
+
 def test_command_line_in_place_of_the_first_argument_is_not_the_name(run):
     """Chromium writes its command line there."""
     log = run(argv0="/opt/chromium --type=gpu-process --user-data-dir=/home/ann --x=1",
