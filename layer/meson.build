@@ -7,9 +7,11 @@ layer_sources = files(
   'system/amd_metrics.c', 'system/battery.c', 'system/cpu_sensors.c', 'system/drm_clients.c',
   'system/files.c', 'system/gpu_sensors.c', 'system/live.c', 'system/monitor.c', 'system/nvml.c',
   'system/pulse.c', 'system/quota.c', 'system/sampler.c', 'system/sensors.c', 'system/tasks.c',
-  'runtime/actions.c', 'runtime/capture_logs.c', 'runtime/captures.c', 'runtime/narrator.c', 'runtime/past.c',
-  'runtime/process.c', 'runtime/recorder.c', 'runtime/replay.c', 'runtime/runtime.c', 'runtime/snapshots.c',
-  'runtime/unpublished.c', 'runtime/worker.c',
+  'log/analysis_frame.c', 'log/black_box.c', 'log/file.c', 'log/json_line.c', 'log/lines.c', 'log/log.c',
+  'log/receipt.c', 'log/system.c', 'log/writer.c',
+  'runtime/actions.c', 'runtime/captures.c', 'runtime/narrator.c', 'runtime/past.c', 'runtime/process.c',
+  'runtime/recorder.c', 'runtime/recording.c', 'runtime/runtime.c', 'runtime/silence.c', 'runtime/snapshots.c',
+  'runtime/worker.c',
   'control/endpoint.c', 'control/requests.c', 'control/server.c',
   'wayland/connection.c',
   'x11/completion.c', 'x11/connection.c', 'x11/matcher.c', 'x11/receiver.c', 'x11/survey.c', 'x11/window.c',
@@ -33,7 +35,6 @@ layer_sources = files(
   'hooks/layer_settings.c', 'hooks/mode.c', 'hooks/present.c', 'hooks/present_chain.c', 'hooks/surface.c',
   'hooks/swapchain.c',
 )
-subdir('log')
 
 # These generate sources.
 subdir('wayland')

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #define LONGEST_BACK_MS 600000
-#define FAILURE_PATIENCE_NS PS_SECOND
+#define BRIEF_PATIENCE_NS PS_SECOND
 #define LOG_PATIENCE_NS (30 * PS_SECOND)
 
 struct request {
@@ -62,6 +62,14 @@ static void add_setting(struct ps_answer *answer, const struct ps_settings *sett
         add(answer, "%s %g\n", setting->key, value);
 }
 
+static void add_failure(struct ps_answer *answer, const char *name,
+                        const struct ps_runtime *runtime)
+{
+    char text[128];
+    add(answer, "%s the log cannot be written: %s; the app keeps trying\n", name,
+        strerror_r(atomic_load(&runtime->writer.error), text, sizeof(text)));
+}
+
 static void status(const struct request *request)
 {
     struct ps_answer *answer = request->answer;
@@ -73,12 +81,19 @@ static void status(const struct request *request)
     begin(answer, NULL);
     add_text(answer, "app", app);
     add_text(answer, "label", settings->label);
+    bool is_on = ps_captures_are_on(&request->runtime->captures);
+    bool is_failing = ps_writer_is_failing(&request->runtime->writer);
+    const char *last_reason = ps_captures_last_reason(&request->runtime->captures);
     add_text(answer, "capture",
-             ps_is_recording(request->runtime) ? "recording"
-             : receipt                         ? "waiting"
-                                               : "stopped");
-    if (receipt && atomic_load(&receipt->has_path))
-        add_text(answer, "log", receipt->path);
+             is_on     ? is_failing ? "failing" : "recording"
+             : receipt ? "waiting"
+                       : "stopped");
+    if (is_failing)
+        add_failure(answer, "reason", request->runtime);
+    else if (!receipt && last_reason)
+        add_text(answer, "reason", last_reason);
+    if (receipt && atomic_load(&receipt->has_begun))
+        add_text(answer, "log", ps_receipt_path(receipt, (char[PS_LOG_PATH_SIZE]){0}));
     ps_receipt_drop(receipt);
     for (int id = 0; id < PS_SETTING_COUNT; id++) {
         if (ps_setting_table[id].is_live || id == PS_SETTING_KEEP)
@@ -86,23 +101,75 @@ static void status(const struct request *request)
     }
 }
 
+static bool await_start(struct ps_answer *answer, const struct ps_runtime *runtime,
+                        const struct ps_wait *wait, int64_t waited_ns)
+{
+    const struct ps_receipt *receipt = wait->receipt;
+    if (atomic_load(&receipt->has_begun))
+        begin(answer, atomic_load(&runtime->writer.is_disk_low) ? ps_disk_is_low : NULL);
+    else if (atomic_load(&receipt->is_final))
+        begin(answer, receipt->fault);
+    else if (waited_ns < BRIEF_PATIENCE_NS && !atomic_load(&runtime->is_stalled))
+        return false;
+    else if (ps_writer_is_failing(&runtime->writer))
+        add_failure(answer, "error", runtime);
+    else
+        begin(answer, NULL); /* the frames wait in memory for a disk that is only slow */
+    return true;
+}
+
 static void start(const struct request *request)
 {
-    begin(request->answer, ps_start_capture(request->runtime, false));
+    struct ps_wait *wait = &request->answer->wait;
+    const char *fault = ps_start_capture(request->runtime, &wait->receipt);
+    if (fault)
+        begin(request->answer, fault);
+    else
+        wait->answer = await_start;
+}
+
+static bool await_log(struct ps_answer *answer, const struct ps_runtime *runtime,
+                      const struct ps_wait *wait, int64_t waited_ns)
+{
+    struct ps_receipt *receipt = wait->receipt;
+    if (atomic_load(&receipt->is_final)) {
+        const char *shortfall = atomic_load(&receipt->shortfall);
+        begin(answer, receipt->fault);
+        if (!receipt->fault) {
+            add_text(answer, "log", ps_receipt_path(receipt, (char[PS_LOG_PATH_SIZE]){0}));
+            add_text(answer, "warning", shortfall ? shortfall : "");
+        }
+    } else if (waited_ns >= BRIEF_PATIENCE_NS && ps_writer_is_failing(&runtime->writer)) {
+        add_failure(answer, "error", runtime);
+    } else if (waited_ns >= LOG_PATIENCE_NS) {
+        begin(answer, "the disk has not taken the log yet; the app keeps trying");
+    } else {
+        return false;
+    }
+    return true;
 }
 
 static void stop(const struct request *request)
 {
-    request->answer->receipt = ps_stop_capture(request->runtime, false);
-    if (!request->answer->receipt)
+    struct ps_receipt *receipt = ps_stop_capture(request->runtime, false);
+    const char *last_reason = ps_captures_last_reason(&request->runtime->captures);
+    if (receipt)
+        request->answer->wait = (struct ps_wait){await_log, .receipt = receipt};
+    else if (last_reason)
+        add(request->answer, "error no capture is running; the last one ended because %s\n",
+            last_reason);
+    else
         begin(request->answer, "no capture is running");
 }
 
 static void save(const struct request *request)
 {
-    const char *fault = ps_save_with_receipt(request->runtime, &request->answer->receipt);
+    struct ps_wait *wait = &request->answer->wait;
+    const char *fault = ps_save_with_receipt(request->runtime, &wait->receipt);
     if (fault)
         begin(request->answer, fault);
+    else
+        wait->answer = await_log;
 }
 
 static void mark(const struct request *request)
@@ -112,6 +179,40 @@ static void mark(const struct request *request)
         add(request->answer, "error a mark has at most %d bytes\n", PS_MARK_SIZE - 1);
     else
         begin(request->answer, ps_mark(request->runtime, request->argument));
+}
+
+/* Only the presents that follow a change show whether it does anything. */
+static bool await_effect(struct ps_answer *answer, const struct ps_runtime *runtime,
+                         const struct ps_wait *wait, int64_t waited_ns)
+{
+    bool is_known = atomic_load(&runtime->no_effect_ns) > wait->changed_ns;
+    const char *reason = atomic_load(&runtime->no_effect[wait->setting]);
+    if (!is_known && waited_ns < BRIEF_PATIENCE_NS)
+        return false;
+    if (is_known && reason) {
+        add(answer, "error it is set, but has no effect: %s\n", reason);
+    } else {
+        begin(answer, NULL);
+        add_text(answer, "warning",
+                 is_known ? "" : "no frame has shown yet whether it has an effect");
+    }
+    return true;
+}
+
+static void change(const struct request *request, enum ps_setting_id id, const char *value)
+{
+    const char *fault = ps_set(request->runtime, id, value);
+    const struct ps_settings *settings = ps_settings_of(request->runtime);
+    if (fault || settings->value[id] == 0) {
+        begin(request->answer, fault);
+    } else if (id == PS_SETTING_PACING && settings->value[PS_SETTING_FPS] == 0) {
+        /* It may well be chosen before the rate is. */
+        begin(request->answer, NULL);
+        add_text(request->answer, "warning", "it has no effect until fps is set");
+    } else {
+        request->answer->wait =
+            (struct ps_wait){await_effect, .setting = id, .changed_ns = ps_now()};
+    }
 }
 
 static void set(const struct request *request)
@@ -126,7 +227,7 @@ static void set(const struct request *request)
     else if (!value || !ps_settings_parse(&trial, id, value) || !trial.is_given[id])
         add(request->answer, "error it takes %s\n", ps_setting_table[id].allowed);
     else
-        begin(request->answer, ps_set(request->runtime, id, value));
+        change(request, id, value);
 }
 
 static void follow(const struct request *request)
@@ -164,19 +265,9 @@ void ps_answer_request(struct ps_answer *answer, struct ps_runtime *runtime, cha
     begin(answer, "the request is not understood");
 }
 
-bool ps_answer_receipt(struct ps_answer *answer, const struct ps_runtime *runtime,
-                       const struct ps_receipt *receipt, int64_t waited_ns)
+bool ps_answer_wait(struct ps_answer *answer, const struct ps_runtime *runtime,
+                    const struct ps_wait *wait, int64_t waited_ns)
 {
-    if (atomic_load(&receipt->is_final)) {
-        begin(answer, receipt->fault);
-        if (!receipt->fault)
-            add_text(answer, "log", receipt->path);
-    } else if (waited_ns >= FAILURE_PATIENCE_NS && atomic_load(&runtime->writer.is_failing)) {
-        begin(answer, "the log cannot be written, and the app's stderr says why; it keeps trying");
-    } else if (waited_ns >= LOG_PATIENCE_NS) {
-        begin(answer, "the disk has not taken the log yet; the app keeps trying");
-    } else {
-        return false;
-    }
-    return true;
+    answer->text[0] = '\0';
+    return wait->answer(answer, runtime, wait, waited_ns);
 }

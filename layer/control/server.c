@@ -16,14 +16,14 @@
 #define MOST_CLIENTS 32
 #define REQUEST_PATIENCE_NS (10 * PS_SECOND)
 #define UPKEEP_MS 1000
-#define RECEIPT_POLL_MS 1
+#define WAIT_POLL_MS 1
 
 /* One connection, which makes one request. */
 struct client {
     int socket;
     struct ps_identity identity; /* empty while the place is free */
     int64_t since_ns;
-    struct ps_receipt *receipt; /* while it waits for a log */
+    struct ps_wait wait;
     size_t length;
     char line[PS_LONGEST_REQUEST];
 };
@@ -43,10 +43,10 @@ static bool has_exited;
 
 static void release(struct server *server, struct client *client)
 {
-    if (client->receipt)
+    if (client->wait.answer)
         atomic_fetch_sub(&server->runtime->waiters, 1);
-    ps_receipt_drop(client->receipt);
-    client->receipt = NULL;
+    ps_receipt_drop(client->wait.receipt);
+    client->wait = (struct ps_wait){0};
     client->identity = (struct ps_identity){0};
 }
 
@@ -69,7 +69,7 @@ static void admit(struct server *server, int socket)
         if (!place->identity.inode)
             break;
         if (!each->identity.inode ||
-            (!each->receipt && (place->receipt || each->since_ns < place->since_ns)))
+            (!each->wait.answer && (place->wait.answer || each->since_ns < place->since_ns)))
             place = each;
     }
     if (place->identity.inode)
@@ -83,8 +83,8 @@ static void answer(struct server *server, struct client *client)
     ps_answer_request(answer, server->runtime, client->line, client->socket);
     if (answer->has_taken_socket) {
         release(server, client);
-    } else if (answer->receipt) {
-        client->receipt = answer->receipt;
+    } else if (answer->wait.answer) {
+        client->wait = answer->wait;
         client->since_ns = ps_now();
         atomic_fetch_add(&server->runtime->waiters, 1);
         ps_worker_wake(&server->runtime->worker);
@@ -95,7 +95,7 @@ static void answer(struct server *server, struct client *client)
 
 static void read_request(struct server *server, struct client *client)
 {
-    if (client->receipt || !ps_is_still(client->socket, client->identity)) {
+    if (client->wait.answer || !ps_is_still(client->socket, client->identity)) {
         dismiss(server, client, "");
         return;
     }
@@ -123,10 +123,10 @@ static void tend(struct server *server, struct client *client, short events)
         dismiss(server, client, "");
     else if (events)
         read_request(server, client);
-    else if (client->receipt &&
-             ps_answer_receipt(&server->answer, server->runtime, client->receipt, waited_ns))
+    else if (client->wait.answer &&
+             ps_answer_wait(&server->answer, server->runtime, &client->wait, waited_ns))
         dismiss(server, client, server->answer.text);
-    else if (!client->receipt && waited_ns >= REQUEST_PATIENCE_NS)
+    else if (!client->wait.answer && waited_ns >= REQUEST_PATIENCE_NS)
         dismiss(server, client, "error no request came\n");
 }
 
@@ -136,10 +136,10 @@ static void serve_once(struct server *server)
     int timeout_ms = UPKEEP_MS;
     for (int i = 0; i < MOST_CLIENTS; i++) {
         const struct client *client = &server->clients[i];
-        /* Of one that waits for a log, only its hanging up is news. */
+        /* Of one that waits for its answer, only its hanging up is news. */
         waits[i] = (struct pollfd){client->identity.inode ? client->socket : -1,
-                                   client->receipt ? 0 : POLLIN, 0};
-        timeout_ms = client->receipt ? RECEIPT_POLL_MS : timeout_ms;
+                                   client->wait.answer ? 0 : POLLIN, 0};
+        timeout_ms = client->wait.answer ? WAIT_POLL_MS : timeout_ms;
     }
     waits[MOST_CLIENTS] = (struct pollfd){server->endpoint.descriptor, POLLIN, 0};
     if (poll(waits, PS_COUNT(waits), timeout_ms) < 0)

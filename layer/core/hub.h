@@ -34,4 +34,16 @@ struct ps_progress ps_hub_drain(struct ps_hub *hub, struct ps_pass pass);
 
 bool ps_hub_is_empty(const struct ps_hub *hub);
 
+/* Every present that began before this instant is in its track, or has been. */
+int64_t ps_presents_known_until(const struct ps_hub *hub);
+
+/* The track's next waiting frame from `*position` on, which starts as 0; or NULL. */
+const struct ps_frame *ps_next_unpublished(const struct ps_track *track, uint64_t *position);
+
+/* When the newest present that is still waiting returned, or 0. */
+int64_t ps_newest_unpublished_ns(const struct ps_hub *hub);
+
+/* Whether a frame that was presented by then is still waiting. */
+bool ps_has_unpublished(const struct ps_hub *hub, int64_t instant_ns);
+
 #endif

@@ -3,6 +3,8 @@
 #include "base/hot.h"
 #include "base/say.h"
 
+#include <presentscope/black_box.h>
+
 #include <stdlib.h>
 
 static void free_rings(struct ps_track *track)
@@ -114,6 +116,19 @@ uint64_t ps_track_take_ticket(struct ps_track *track, uint32_t capture)
     return track->tickets;
 }
 
+/* The worker is up to 100 ms behind, and the frames just before a crash matter most. */
+static void tell_box(const struct ps_track *track, const struct ps_frame *frame)
+{
+    uint64_t count = atomic_fetch_add_explicit(&track->box->present_count, 1, memory_order_relaxed);
+    struct ps_box_present *present = &track->box->presents[count % PS_BOX_PRESENTS];
+    atomic_store_explicit(&present->swapchain, 0, memory_order_relaxed);
+    atomic_store_explicit(&present->begin_ns, frame->present.begin_ns, memory_order_release);
+    atomic_store_explicit(&present->end_ns, frame->present.end_ns, memory_order_release);
+    atomic_store_explicit(&present->number, (int64_t)frame->number, memory_order_release);
+    atomic_store_explicit(&present->replaces, track->stream.facts.replaces, memory_order_release);
+    atomic_store_explicit(&present->swapchain, track->stream.facts.number, memory_order_release);
+}
+
 void ps_track_push_frame(struct ps_track *track, const struct ps_frame *frame,
                          const struct ps_stalls *stalls)
 {
@@ -124,6 +139,8 @@ void ps_track_push_frame(struct ps_track *track, const struct ps_frame *frame,
     if (track->stalls)
         track->stalls[head % PS_TRACK_EVENTS] = *stalls;
     atomic_store_explicit(&track->head, head + 1, memory_order_release);
+    if (track->box)
+        tell_box(track, frame);
 
     /* The worker had these lines last; fetch them while the app renders. */
     const char *next = (const char *)&track->events[(head + 1) % PS_TRACK_EVENTS];

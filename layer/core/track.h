@@ -66,6 +66,7 @@ struct ps_report {
     struct ps_domain domain;
 };
 
+struct ps_box;
 struct ps_source;
 struct ps_gpu;
 
@@ -96,6 +97,7 @@ struct ps_track {
     struct ps_report *reports;
     _Atomic uint64_t *reported; /* the ticket of each report */
     struct ps_stalls *stalls;
+    struct ps_box *box;         /* the black box, which learns of each present at once; or NULL */
     bool reports_need_app;      /* they arrive only during the app's calls */
     const char *silence_reason; /* if set, the likely reason when no report at all has come */
     struct ps_gpu_feed gpu_feed;

@@ -2,7 +2,11 @@
 
 #include "base/descriptor.h"
 #include "base/folders.h"
+#include "base/sandbox.h"
 #include "base/say.h"
+#include "base/time.h"
+
+#include <presentscope/log_files.h>
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,24 +15,24 @@
 #include <string.h>
 #include <sys/sendfile.h>
 #include <sys/socket.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 #define NAME_ATTEMPTS 1000
-#define DISK_RESERVE (UINT64_C(64) << 20)
 
 static void warn(struct ps_file *file, const char *action, const char *path)
 {
     char text[128];
+    int error = errno;
     if (!file->has_warned || file->is_beyond_repair)
         ps_say(PS_WARN, "cannot %s %s: %s; %s", action, path, strerror_r(errno, text, sizeof(text)),
                file->is_beyond_repair ? "logging has stopped" : "it will be tried again");
     file->has_warned = true;
+    errno = error;
 }
 
 static int open_path(const char *path, int flags)
 {
-    int opened = open(path, flags | O_RDWR | O_NOFOLLOW | O_CLOEXEC, 0600);
+    int opened = PS_UNLESS_SANDBOXED(open(path, flags | O_RDWR | O_NOFOLLOW | O_CLOEXEC, 0600));
     int descriptor = ps_above_standard_streams(opened), error = errno;
     if (opened >= 0 && descriptor < 0 && flags & O_CREAT)
         unlink(path);
@@ -48,61 +52,81 @@ static int create(struct ps_file *file)
         warn(file, "create the log directory", file->folder);
         return -1;
     }
-    int descriptor = -1;
+    char path[PS_LOG_PATH_SIZE];
     for (unsigned serial = file->serial; serial < file->serial + NAME_ATTEMPTS; serial++) {
-        char suffix[16] = "";
-        if (serial > 1)
-            snprintf(suffix, sizeof(suffix), "-%u", serial);
-        snprintf(file->path, sizeof(file->path), "%s/%s%s.jsonl", file->folder, file->stem, suffix);
-        descriptor = open_path(file->path, O_CREAT | O_EXCL);
-        if (descriptor >= 0 || errno != EEXIST)
+        ps_log_path(path, sizeof(path), file->folder, file->stem, serial);
+        int descriptor = open_path(path, O_CREAT | O_EXCL);
+        if (descriptor >= 0) {
+            memcpy(file->path, path, sizeof(path));
+            return descriptor;
+        }
+        if (errno != EEXIST)
             break;
     }
-    if (descriptor < 0) {
-        warn(file, "create the log", file->path);
-        return -1;
-    }
-    ps_say(PS_INFO, "logging to %s", file->path);
-    ps_receipt_name(file->receipt, file->path);
-    return descriptor;
+    warn(file, "create the log", path);
+    return -1;
 }
 
-static bool use(struct ps_file *file, int descriptor)
+/* Appending leaves no hole if the file is truncated between our look at it and our write. */
+static void use(struct ps_file *file, int descriptor)
 {
-    if (descriptor < 0)
-        return false;
+    if (ps_is_still(file->descriptor, file->identity) && file->descriptor != descriptor)
+        close(file->descriptor);
     file->descriptor = descriptor;
     file->identity = ps_identify(descriptor);
+    fcntl(descriptor, F_SETFL, O_APPEND);
+    ps_claim_file(descriptor);
+    ps_receipt_name(file->receipt, file->path);
+    ps_say(PS_INFO, "logging to %s", file->path);
+}
+
+/* In the present file, which is empty. */
+static void begin_again(struct ps_file *file, struct ps_chunk *chunk)
+{
+    file->size = 0;
+    chunk->written = 0;
+    pthread_mutex_lock(&file->lock);
+    file->left_behind = chunk->left_behind;
+    pthread_mutex_unlock(&file->lock);
+}
+
+static bool begin_new_file(struct ps_file *file, struct ps_chunk *chunk)
+{
+    int descriptor = create(file);
+    if (descriptor < 0)
+        return false;
+    use(file, descriptor);
+    begin_again(file, chunk);
     return true;
 }
 
 /* For when the app has closed every descriptor, ours too. */
-static bool reopen(struct ps_file *file)
+static bool reopen(struct ps_file *file, struct ps_chunk *chunk)
 {
     int descriptor = open_path(file->path, O_NONBLOCK);
     if (descriptor >= 0 && ps_is_still(descriptor, file->identity)) {
-        lseek(descriptor, 0, SEEK_END);
-        return use(file, descriptor);
+        use(file, descriptor);
+        return true;
     }
     if (descriptor >= 0) {
         close(descriptor);
         errno = ESTALE;
     }
-    file->is_beyond_repair = errno == ESTALE || errno == ENOENT;
+    bool is_gone = errno == ESTALE || errno == ENOENT;
+    if (is_gone && chunk->can_begin_log)
+        return begin_new_file(file, chunk);
+    file->is_beyond_repair = is_gone;
     warn(file, "reopen the log", file->path);
     return false;
 }
 
 /* A file that has lost its name can still be read through our descriptor. */
-static bool restore_if_removed(struct ps_file *file)
+static bool restore(struct ps_file *file)
 {
-    struct stat status;
-    if (fstat(file->descriptor, &status) != 0 || status.st_nlink > 0)
-        return true;
     int copy = create(file);
     if (copy < 0)
         return false;
-    for (off_t done = 0; done < status.st_size;) {
+    for (off_t done = 0; done < file->size;) {
         if (sendfile(copy, file->descriptor, &done, (size_t)1 << 30) <= 0) {
             warn(file, "restore the log", file->path);
             unlink(file->path);
@@ -110,62 +134,99 @@ static bool restore_if_removed(struct ps_file *file)
             return false;
         }
     }
-    close(file->descriptor);
-    return use(file, copy);
+    use(file, copy);
+    return true;
 }
 
-static bool make_ready(struct ps_file *file)
+static bool was_moved(const struct ps_file *file)
 {
+    struct stat status;
+    if (PS_UNLESS_SANDBOXED(stat(file->path, &status)) != 0)
+        return errno == ENOENT;
+    return status.st_dev != file->identity.device || status.st_ino != file->identity.inode;
+}
+
+static bool make_ready(struct ps_file *file, struct ps_chunk *chunk)
+{
+    struct stat status;
     if (!file->identity.inode)
-        return use(file, create(file));
-    return ps_is_still(file->descriptor, file->identity) ? restore_if_removed(file) : reopen(file);
+        return begin_new_file(file, chunk);
+    if (!ps_is_still(file->descriptor, file->identity) && !reopen(file, chunk))
+        return false;
+    if (fstat(file->descriptor, &status) != 0)
+        return true;
+
+    bool is_truncated = status.st_size < file->size;
+    /* Someone who removes a large log may want the room. */
+    if (status.st_nlink == 0 && !is_truncated && file->size < ps_disk_of(file->descriptor).spare)
+        return restore(file);
+    if (!chunk->can_begin_log)
+        return true;
+    if (status.st_nlink == 0 || (is_truncated && status.st_size > 0))
+        return begin_new_file(file, chunk);
+    if (is_truncated)
+        begin_again(file, chunk);
+    /* After a chroot it only seems to have moved, and the old file is the one that can be had. */
+    if (was_moved(file))
+        begin_new_file(file, chunk);
+    return true;
 }
 
-/* The reserve is for the user, and for our own lines that are on their way. A tiny disk has less.
- */
-static bool is_disk_low(int descriptor)
+static int write_to_disk(struct ps_file *file, struct ps_chunk *chunk)
 {
-    struct statvfs disk;
-    return fstatvfs(descriptor, &disk) == 0 && disk.f_bavail < disk.f_blocks / 4 &&
-           (uint64_t)disk.f_bavail * disk.f_frsize < DISK_RESERVE;
+    if (!make_ready(file, chunk))
+        return errno ? errno : EIO;
+    int error = 0;
+    while (!error && chunk->written < chunk->used) {
+        ssize_t count =
+            write(file->descriptor, chunk->bytes + chunk->written, chunk->used - chunk->written);
+        if (count < 0) {
+            error = errno;
+            warn(file, "write the log", file->path);
+        } else {
+            chunk->written += (size_t)count;
+            file->size += count;
+        }
+    }
+    struct ps_disk disk = ps_disk_of(file->descriptor);
+    if (disk.spare < 0)
+        file->is_disk_low = true;
+    file->room = ps_max(disk.room_for_a_save, 1);
+    return error;
 }
 
-static size_t send_to_viewer(struct ps_file *file, const char *bytes, size_t length)
+static int send_to_viewer(struct ps_file *file, struct ps_chunk *chunk)
 {
     ssize_t sent = -1;
     errno = EBADF;
-    if (!file->is_beyond_repair && ps_is_still(file->descriptor, file->identity))
-        sent = send(file->descriptor, bytes, length, MSG_DONTWAIT | MSG_NOSIGNAL);
-    if (sent >= 0 || errno == EAGAIN)
-        return sent < 0 ? 0 : (size_t)sent;
-    file->is_beyond_repair = true;
-    return length;
+    if (ps_is_still(file->descriptor, file->identity))
+        sent = send(file->descriptor, chunk->bytes + chunk->written, chunk->used - chunk->written,
+                    MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (sent < 0 && errno != EAGAIN)
+        file->is_beyond_repair = true;
+    chunk->written += sent < 0 ? 0 : (size_t)sent;
+    return chunk->written < chunk->used ? EAGAIN : 0;
 }
 
-size_t ps_file_append(struct ps_file *file, const char *bytes, size_t length)
+int ps_file_append(struct ps_file *file, struct ps_chunk *chunk)
 {
-    if (file->is_socket)
-        return send_to_viewer(file, bytes, length);
-    size_t done = 0;
-    bool is_ready = file->is_beyond_repair ? false : make_ready(file);
-    while (is_ready && done < length) {
-        ssize_t written = write(file->descriptor, bytes + done, length - done);
-        if (written < 0) {
-            warn(file, "write the log", file->path);
-            break;
-        }
-        done += (size_t)written;
-    }
-    if (is_ready && is_disk_low(file->descriptor))
-        file->is_disk_low = true;
-    return file->is_beyond_repair ? length : done;
+    int error = 0;
+    if (file->is_beyond_repair)
+        return 0;
+    if (file->destination == PS_TO_DISK)
+        error = write_to_disk(file, chunk);
+    else if (file->destination == PS_TO_SOCKET)
+        error = send_to_viewer(file, chunk);
+    else if (file->destination == PS_TO_BOX)
+        ps_black_box_append(file->box, chunk->bytes, chunk->used, chunk->can_begin_log);
+    return file->is_beyond_repair ? 0 : error;
 }
 
 void ps_file_close(struct ps_file *file)
 {
     if (ps_is_still(file->descriptor, file->identity)) {
         /* The child of a fork may have it open too. */
-        if (file->is_socket)
+        if (file->destination == PS_TO_SOCKET)
             shutdown(file->descriptor, SHUT_RDWR);
         close(file->descriptor);
     }

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/say.h"
 #include "base/time.h"
+#include "core/user_notes.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,12 +15,19 @@
 /* Of a log with a limit, this much is left to the last `lost` lines, and half of it to the end. */
 #define LAST_LINES_SIZE 1024
 #define CALIBRATION_SPACING_NS (333 * PS_MS)
+/* Of a chunk, this much is left to one line, and as much to the recap. */
+#define HALF_A_CHUNK (PS_BOX_LONGEST_WRITE / 2)
+
+const char ps_disk_is_low[] = "the disk is nearly full";
+const char ps_nothing_was_presented[] = "nothing was presented, so there is no log";
 
 /* What the log has said about a swapchain that has not ended. */
 struct member {
     struct member *next;
     const struct ps_stream *stream;
     bool is_announced;
+    uint32_t replaces;
+    uint64_t presents; /* that have their lines */
     struct ps_refresh refresh;
     struct ps_pacing pacing;
     const char *no_effect[PS_SETTING_COUNT];
@@ -38,11 +46,13 @@ struct ps_log {
     bool is_incomplete;
     bool is_dormant; /* it needs presents and has had none, so nothing goes to the writer */
 
-    uint64_t bytes_left;
-    const char *cut_reason;
+    int64_t size, most_size; /* after the header */
+    const char *limit;       /* where the second comes from */
+    bool is_cut;
     int64_t newest_ns; /* when its latest present ended */
 
-    uint32_t announced[32]; /* the numbers of its latest swapchains */
+    uint32_t announced[32];  /* the numbers of its latest swapchains */
+    struct ps_header header; /* with the settings as they are now */
 };
 
 static void name_file(struct ps_file *file, const struct ps_header *header)
@@ -56,59 +66,118 @@ static void name_file(struct ps_file *file, const struct ps_header *header)
     strftime(date, sizeof(date), "%Y%m%d-%H%M%S", gmtime_r(&now, &local));
     snprintf(file->stem, sizeof(file->stem), "%.95s%s%.63s-%.15s-%d", app, label[0] ? "-" : "",
              label, date, getpid());
+}
 
-    /* Hundreds of logs in one second would otherwise each try all the names before its own. */
+/* Hundreds of logs in one second would otherwise each try all the names before its own. */
+static void number_file(struct ps_file *file)
+{
     static char last_stem[PS_STEM_SIZE];
     static unsigned last_serial;
     file->serial = last_serial = strcmp(file->stem, last_stem) == 0 ? last_serial + 1 : 1;
     memcpy(last_stem, file->stem, sizeof(last_stem));
 }
 
-static bool print(struct ps_log *log, cJSON *line)
-{
-    struct ps_chunk *chunk = log->chunk;
-    size_t length =
-        ps_json_print(line, chunk->bytes + chunk->used, sizeof(chunk->bytes) - chunk->used);
-    if (length > log->bytes_left) {
-        log->cut_reason = "the log reached PRESENTSCOPE_MAX_LOG";
-        return false;
-    }
-    log->bytes_left -= length;
-    chunk->used += length;
-    return length != 0;
-}
-
 const char *ps_log_cut_reason(const struct ps_log *log)
 {
-    return log->cut_reason || !log->file->is_disk_low ? log->cut_reason : "the disk is nearly full";
+    return log->is_cut                              ? log->limit
+           : log->capture && log->file->is_disk_low ? ps_disk_is_low
+                                                    : NULL;
 }
 
-bool ps_log_is_read(const struct ps_log *log)
+int64_t ps_log_settle_room(struct ps_log *log)
 {
-    return !log->file->is_beyond_repair;
+    int64_t room = log->file->room;
+    if (room && room - LAST_LINES_SIZE < log->most_size - log->size) {
+        log->most_size = log->size + ps_max(room - LAST_LINES_SIZE, 0);
+        log->limit = ps_disk_is_low;
+    }
+    return room ? log->most_size - log->size : -1;
+}
+
+int64_t ps_log_size(const struct ps_log *log)
+{
+    return log->size;
+}
+
+bool ps_log_is_beyond_repair(const struct ps_log *log)
+{
+    return log->file->is_beyond_repair;
 }
 
 bool ps_log_has_unflushed(const struct ps_log *log)
 {
-    return log->chunk->used != 0 && !log->is_dormant;
+    return log->chunk->used > log->chunk->recap_size && !log->is_dormant;
+}
+
+static bool add_to_recap(struct ps_chunk *chunk, cJSON *line)
+{
+    size_t length = ps_json_print(line, chunk->bytes + chunk->used, HALF_A_CHUNK - chunk->used);
+    chunk->used += length;
+    return length != 0;
+}
+
+static bool recap_member(struct ps_chunk *chunk, const struct member *member)
+{
+    const struct ps_swapchain_facts *facts = &member->stream->facts;
+    bool fits = add_to_recap(chunk, ps_swapchain_line(facts, member->replaces));
+    if (member->presents)
+        fits &= add_to_recap(chunk, ps_lost_line(facts->number, member->presents,
+                                                 "their file was moved, truncated or removed"));
+    if (member->refresh.duration_ns || member->refresh.mode)
+        fits &= add_to_recap(chunk, ps_refresh_line(facts->number, &member->refresh));
+    if (member->pacing.reason)
+        fits &= add_to_recap(chunk, ps_pacing_line(facts->number, &member->pacing));
+    for (int id = 0; id < PS_SETTING_COUNT; id++) {
+        if (member->no_effect[id])
+            fits &=
+                add_to_recap(chunk, ps_no_effect_line(facts->number, id, member->no_effect[id]));
+    }
+    chunk->left_behind.swapchains--;
+    chunk->left_behind.lost -= member->presents;
+    return fits;
+}
+
+/* Only the writer finds out that a log must begin again, and it cannot come back to ask. */
+static void write_recap(struct ps_log *log)
+{
+    struct ps_chunk *chunk = log->chunk;
+    bool fits = add_to_recap(chunk, ps_header_line(&log->header));
+    chunk->left_behind = log->totals;
+    for (const struct member *member = log->members; member && fits; member = member->next)
+        fits = !member->is_announced || recap_member(chunk, member);
+    chunk->can_begin_log = fits;
+    chunk->recap_size = chunk->written = chunk->used = fits ? chunk->used : 0;
 }
 
 /* The log always has a chunk, so that it can be closed without memory. */
 void ps_log_flush(struct ps_log *log)
 {
+    const struct ps_file *file = log->file;
     struct ps_chunk *fresh = ps_log_has_unflushed(log) ? ps_chunk_create(log->file) : NULL;
-    if (fresh) {
-        ps_writer_submit(log->writer, log->chunk);
-        log->chunk = fresh;
-    }
+    if (!fresh)
+        return;
+    ps_writer_submit(log->writer, log->chunk);
+    log->chunk = fresh;
+    if (file->box ? ps_black_box_wants_recap(file->box) : file->destination == PS_TO_DISK)
+        write_recap(log);
 }
 
 static bool append(struct ps_log *log, cJSON *line)
 {
-    if (print(log, line))
-        return true;
-    ps_log_flush(log);
-    return print(log, line);
+    static char text[HALF_A_CHUNK]; /* as a recap takes the line's memory */
+    size_t length = ps_json_print(line, text, sizeof(text));
+    if (log->size + (int64_t)length > log->most_size) {
+        log->is_cut = true;
+        return false;
+    }
+    if (log->chunk->used + length > sizeof(log->chunk->bytes))
+        ps_log_flush(log);
+    if (!length || log->chunk->used + length > sizeof(log->chunk->bytes))
+        return false;
+    memcpy(log->chunk->bytes + log->chunk->used, text, length);
+    log->chunk->used += length;
+    log->size += (int64_t)length;
+    return true;
 }
 
 static void describe(struct ps_header *header, const struct ps_log_plan *plan)
@@ -143,25 +212,29 @@ struct ps_log *ps_log_open(const struct ps_log_plan *plan)
                            .chunk = chunk,
                            .capture = plan->capture,
                            .is_dormant = plan->needs_presents,
-                           .bytes_left = UINT64_MAX / 2};
+                           .most_size = INT64_MAX / 2,
+                           .limit = "the log reached PRESENTSCOPE_MAX_LOG"};
+    describe(&log->header, plan);
+    chunk->can_begin_log = add_to_recap(chunk, ps_header_line(&log->header));
+    PS_ASSERT(chunk->can_begin_log);
 
-    struct ps_header header;
-    describe(&header, plan);
-    bool has_header = print(log, ps_header_line(&header));
-    PS_ASSERT(has_header);
+    pthread_mutex_init(&file->lock, NULL);
+    file->destination = plan->destination;
     file->receipt = ps_receipt_share(plan->receipt);
-    if (plan->socket >= 0) {
-        file->is_socket = true;
-        file->descriptor = plan->socket;
-        file->identity = ps_identify(plan->socket);
-        return log;
-    }
-
     file->folder = plan->settings->dir;
-    name_file(file, &header);
+    file->box = plan->box;
+    file->descriptor = plan->destination == PS_TO_SOCKET ? plan->socket : -1;
+    file->identity = ps_identify(file->descriptor);
+    name_file(file, &log->header);
+    if (file->box)
+        memcpy(file->box->mapped->stem, file->stem, sizeof(file->stem));
+    if (plan->destination != PS_TO_DISK)
+        return log;
+
+    number_file(file);
     int64_t most_bytes = (int64_t)(plan->settings->value[PS_SETTING_MAX_LOG] * (1 << 20));
     if (most_bytes)
-        log->bytes_left = (uint64_t)ps_max(most_bytes - (int64_t)chunk->used - LAST_LINES_SIZE, 0);
+        log->most_size = ps_max(most_bytes - (int64_t)chunk->used - LAST_LINES_SIZE, 0);
     return log;
 }
 
@@ -209,8 +282,8 @@ static bool catch_up(struct ps_log *log, struct member *member)
 {
     const struct ps_swapchain_facts *facts = &member->stream->facts;
     if (!member->is_announced) {
-        uint32_t replaces = has_predecessor(log, facts) ? facts->replaces : 0;
-        member->is_announced = append(log, ps_swapchain_line(facts, replaces));
+        member->replaces = has_predecessor(log, facts) ? facts->replaces : 0;
+        member->is_announced = append(log, ps_swapchain_line(facts, member->replaces));
         if (member->is_announced)
             log->announced[log->totals.swapchains++ % PS_COUNT(log->announced)] = facts->number;
     }
@@ -220,6 +293,7 @@ static bool catch_up(struct ps_log *log, struct member *member)
     if (!append(log, ps_lost_line(facts->number, member->unwritten, member->unwritten_reason)))
         return false;
     log->totals.lost += member->unwritten;
+    member->presents += member->unwritten;
     member->unwritten = 0;
     return true;
 }
@@ -270,8 +344,9 @@ void ps_log_frame(struct ps_log *log, const struct ps_stream *stream,
     }
     if (is_written) {
         log->totals.frames[resolved->outcome.status]++;
+        member->presents++;
         log->newest_ns = ps_max(log->newest_ns, resolved->frame.present.end_ns);
-    } else if (!log->cut_reason) {
+    } else if (!log->is_cut) {
         owe_loss(member, 1, "there was no memory to keep them");
     }
 }
@@ -291,7 +366,7 @@ void ps_log_calibration(struct ps_log *log, const struct ps_stream *stream,
 {
     const struct member *member = *find_member(log, stream);
     int64_t taken_ns = calibration->sample.monotonic_ns;
-    if (!member || !member->is_announced || !has_room(log, FULL_BACKLOG) || log->cut_reason ||
+    if (!member || !member->is_announced || !has_room(log, FULL_BACKLOG) || log->is_cut ||
         taken_ns - log->calibrated_ns < CALIBRATION_SPACING_NS)
         return;
     log->calibrated_ns = taken_ns;
@@ -305,6 +380,10 @@ void ps_log_note(struct ps_log *log, const struct ps_note *note)
     cJSON *line = has_room(log, most) && !ps_log_cut_reason(log) ? ps_note_line(note) : NULL;
     if (line)
         append(log, line);
+    if (note->kind == PS_NOTE_SETTING) {
+        const struct ps_setting_note *change = (const struct ps_setting_note *)note;
+        log->header.settings.value[change->id] = change->after->value[change->id];
+    }
 }
 
 void ps_log_stream_ended(struct ps_log *log, const struct ps_stream *stream)
@@ -320,10 +399,23 @@ void ps_log_stream_ended(struct ps_log *log, const struct ps_stream *stream)
 
 static void discard(struct ps_log *log)
 {
-    ps_receipt_settle(log->file->receipt, "nothing was presented, so there is no log");
+    ps_receipt_settle(log->file->receipt, ps_nothing_was_presented);
     free(log->file);
     free(log->chunk);
     free(log);
+}
+
+static struct ps_totals totals_in_file(const struct ps_log *log)
+{
+    struct ps_totals totals = log->totals;
+    const struct ps_totals *left = &log->file->left_behind;
+    pthread_mutex_lock(&log->file->lock);
+    totals.swapchains -= left->swapchains;
+    totals.lost -= left->lost;
+    for (int status = 0; status < PS_STATUS_COUNT; status++)
+        totals.frames[status] -= left->frames[status];
+    pthread_mutex_unlock(&log->file->lock);
+    return totals;
 }
 
 void ps_log_close(struct ps_log *log, struct ps_end end)
@@ -335,15 +427,17 @@ void ps_log_close(struct ps_log *log, struct ps_end end)
     const char *cut_reason = ps_log_cut_reason(log);
     if (cut_reason) {
         ps_say(PS_WARN, "a log was ended: %s", cut_reason);
+        log->file->receipt->shortfall = cut_reason;
         end =
             (struct ps_end){log->newest_ns ? log->newest_ns : end.time_ns, ENDED_LIMIT, cut_reason};
     }
-    log->bytes_left += LAST_LINES_SIZE / 2;
+    log->most_size += LAST_LINES_SIZE / 2;
     while (log->members)
         ps_log_stream_ended(log, log->members->stream);
-    log->bytes_left += LAST_LINES_SIZE / 2;
+    log->most_size += LAST_LINES_SIZE / 2;
+    struct ps_totals totals = totals_in_file(log);
     if (!log->is_incomplete)
-        append(log, ps_end_line(&log->totals, &end));
+        append(log, ps_end_line(&totals, &end));
     log->chunk->is_last = true;
     ps_writer_submit(log->writer, log->chunk);
     free(log);

@@ -10,14 +10,19 @@
 
 struct ps_log;
 
+/* A reason for a cut, and the fault of a log that needs presents and has had none. */
+extern const char ps_disk_is_low[], ps_nothing_was_presented[];
+
 struct ps_log_plan {
     struct ps_writer *writer;
     const struct ps_app_names *names;
     const struct ps_settings *settings; /* its folder must outlive the log's file */
     struct ps_receipt *receipt;         /* shared with the log */
     uint32_t capture;                   /* 0 for a log that is written from memory */
-    int socket;                         /* taken over in place of a file, or -1 */
-    bool needs_presents;                /* without any, there is to be no file */
+    enum ps_destination destination;
+    int socket;               /* taken over, if that is the destination */
+    struct ps_black_box *box; /* likewise borrowed */
+    bool needs_presents;      /* without any, there is to be no file */
 };
 
 /* Returns NULL when out of memory. The file is created when the first lines reach the writer. */
@@ -37,8 +42,17 @@ void ps_log_stream_ended(struct ps_log *log, const struct ps_stream *stream);
 /* Why the log takes no more lines and should be closed: its size, or the disk's. Else NULL. */
 const char *ps_log_cut_reason(const struct ps_log *log);
 
-/* False once a viewer has gone. */
-bool ps_log_is_read(const struct ps_log *log);
+/*
+ * For a save, which may use some of a low disk's reserve: limits it to the room that there is, and
+ * returns that in bytes. It is -1 until the first lines have been written.
+ */
+int64_t ps_log_settle_room(struct ps_log *log);
+
+/* The bytes of its lines since the header. */
+int64_t ps_log_size(const struct ps_log *log);
+
+/* True once a viewer has gone, or the file cannot be had. */
+bool ps_log_is_beyond_repair(const struct ps_log *log);
 
 bool ps_log_has_unflushed(const struct ps_log *log);
 void ps_log_flush(struct ps_log *log);

@@ -5,7 +5,10 @@
 
 struct ps_receipt *ps_receipt_create(void)
 {
-    return ps_receipt_share(calloc(1, sizeof(struct ps_receipt)));
+    struct ps_receipt *receipt = calloc(1, sizeof(*receipt));
+    if (receipt)
+        pthread_mutex_init(&receipt->lock, NULL);
+    return ps_receipt_share(receipt);
 }
 
 struct ps_receipt *ps_receipt_share(struct ps_receipt *receipt)
@@ -23,10 +26,19 @@ void ps_receipt_drop(struct ps_receipt *receipt)
 
 void ps_receipt_name(struct ps_receipt *receipt, const char *path)
 {
-    if (!receipt || atomic_load(&receipt->has_path))
+    if (!receipt)
         return;
+    pthread_mutex_lock(&receipt->lock);
     snprintf(receipt->path, sizeof(receipt->path), "%s", path);
-    atomic_store(&receipt->has_path, true);
+    pthread_mutex_unlock(&receipt->lock);
+}
+
+const char *ps_receipt_path(struct ps_receipt *receipt, char copy[PS_LOG_PATH_SIZE])
+{
+    pthread_mutex_lock(&receipt->lock);
+    snprintf(copy, PS_LOG_PATH_SIZE, "%s", receipt->path);
+    pthread_mutex_unlock(&receipt->lock);
+    return copy;
 }
 
 void ps_receipt_settle(struct ps_receipt *receipt, const char *fault)

@@ -4,8 +4,6 @@
 #include "base/thread.h"
 #include "base/time.h"
 
-#include <presentscope/claims.h>
-
 #include <stdlib.h>
 
 /* A chunk takes at least a page, however little it holds. */
@@ -17,7 +15,7 @@ void ps_writer_init(struct ps_writer *writer)
     sem_init(&writer->work, 0, 0);
 }
 
-void ps_writer_init_for_socket(struct ps_writer *writer)
+void ps_writer_init_without_thread(struct ps_writer *writer)
 {
     *writer = (struct ps_writer){.needs_no_thread = true};
 }
@@ -30,8 +28,9 @@ struct ps_chunk *ps_chunk_create(struct ps_file *file)
         return NULL;
     }
     chunk->file = file;
-    chunk->is_last = false;
-    chunk->used = chunk->written = 0;
+    chunk->is_last = chunk->can_begin_log = false;
+    chunk->left_behind = (struct ps_totals){0};
+    chunk->recap_size = chunk->used = chunk->written = 0;
     return chunk;
 }
 
@@ -51,17 +50,16 @@ static void collect(struct ps_writer *writer)
 static void write_backlog(struct ps_writer *writer)
 {
     unsigned asked = atomic_load(&writer->asked);
+    int error = 0;
     collect(writer);
     for (struct ps_chunk *chunk; (chunk = writer->queue);) {
-        bool is_new = !chunk->file->identity.inode;
-        chunk->written += ps_file_append(chunk->file, chunk->bytes + chunk->written,
-                                         chunk->used - chunk->written);
-        if (is_new && chunk->file->identity.inode)
-            ps_claim_file(chunk->file->descriptor);
+        error = ps_file_append(chunk->file, chunk);
         atomic_store(&writer->progress_ns, ps_now());
         atomic_store(&writer->is_disk_low, chunk->file->is_disk_low);
-        if (chunk->written < chunk->used)
+        if (error)
             break;
+        if (chunk->file->size)
+            atomic_store(&chunk->file->receipt->has_begun, true);
         if (chunk->is_last) {
             ps_file_close(chunk->file);
             free(chunk->file);
@@ -70,7 +68,7 @@ static void write_backlog(struct ps_writer *writer)
         writer->queue = chunk->next;
         free(chunk);
     }
-    atomic_store(&writer->is_failing, writer->queue != NULL);
+    atomic_store(&writer->error, error);
     atomic_store(&writer->answered, asked);
 }
 
@@ -114,7 +112,7 @@ void ps_writer_submit(struct ps_writer *writer, struct ps_chunk *chunk)
 
 void ps_writer_retry(struct ps_writer *writer, int64_t spacing_ns)
 {
-    if (!ps_writer_is_busy(writer) && atomic_load(&writer->is_failing) &&
+    if (!ps_writer_is_busy(writer) && ps_writer_is_failing(writer) &&
         ps_now() - writer->asked_ns >= spacing_ns)
         ask(writer);
 }

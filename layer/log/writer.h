@@ -13,21 +13,13 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-/* A run of one file's lines. The longest line fits. */
-struct ps_chunk {
-    struct ps_chunk *next;
-    struct ps_file *file;
-    bool is_last; /* the writer then closes and frees the file */
-    size_t used, written;
-    char bytes[64 * 1024];
-};
-
 struct ps_writer {
     _Atomic(struct ps_chunk *) handed_over; /* newest first */
     atomic_size_t backlog;                  /* in bytes */
     atomic_uint asked, answered;            /* it is busy while these differ */
     _Atomic int64_t progress_ns;
-    atomic_bool is_failing, stop_wanted;
+    atomic_int error; /* the errno that its backlog waits on, or 0 */
+    atomic_bool stop_wanted;
     atomic_bool is_disk_low; /* as the last write found it */
     sem_t work;
 
@@ -43,7 +35,7 @@ struct ps_writer {
 void ps_writer_init(struct ps_writer *writer);
 
 /* For a file that never blocks: the worker then does the writing itself. */
-void ps_writer_init_for_socket(struct ps_writer *writer);
+void ps_writer_init_without_thread(struct ps_writer *writer);
 
 /* Throws away what such a writer could not send, and closes its file. */
 void ps_writer_abandon(struct ps_writer *writer);
@@ -56,6 +48,12 @@ void ps_writer_submit(struct ps_writer *writer, struct ps_chunk *chunk);
 
 /* After a failure, has it try again, unless it last did so within `spacing_ns`. */
 void ps_writer_retry(struct ps_writer *writer, int64_t spacing_ns);
+
+/* Any thread. */
+static inline bool ps_writer_is_failing(const struct ps_writer *writer)
+{
+    return atomic_load(&writer->error) != 0;
+}
 
 bool ps_writer_is_busy(const struct ps_writer *writer);
 

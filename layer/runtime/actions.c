@@ -11,7 +11,7 @@
 static const char inherited[] = "this process is the child of a fork";
 static const char no_memory[] = "there was no memory for it";
 
-const char *ps_start_capture(struct ps_runtime *runtime, bool is_for_player)
+const char *ps_start_capture(struct ps_runtime *runtime, struct ps_receipt **receipt)
 {
     if (runtime->is_inherited)
         return inherited;
@@ -19,7 +19,7 @@ const char *ps_start_capture(struct ps_runtime *runtime, bool is_for_player)
      */
     pthread_mutex_lock(&runtime->change_lock);
     const char *fault =
-        ps_captures_start(&runtime->captures, ps_settings_of(runtime), is_for_player);
+        ps_captures_start(&runtime->captures, ps_settings_of(runtime), !receipt, receipt);
     pthread_mutex_unlock(&runtime->change_lock);
     ps_worker_wake(&runtime->worker);
     return fault;
@@ -38,8 +38,8 @@ struct ps_receipt *ps_stop_capture(struct ps_runtime *runtime, bool is_for_playe
 
 const char *ps_toggle_capture(struct ps_runtime *runtime)
 {
-    if (!ps_is_recording(runtime))
-        return ps_start_capture(runtime, true);
+    if (!ps_captures_are_on(&runtime->captures))
+        return ps_start_capture(runtime, NULL);
     ps_receipt_drop(ps_stop_capture(runtime, true));
     return NULL;
 }
@@ -71,7 +71,7 @@ const char *ps_mark(struct ps_runtime *runtime, const char *text)
     int64_t now_ns = ps_now();
     if (runtime->is_inherited)
         return inherited;
-    if (!ps_is_recording(runtime) && !ps_keeps_frames(runtime))
+    if (!ps_captures_are_on(&runtime->captures) && !ps_keeps_frames(runtime))
         return "no capture is running and no frames are kept, so it would be lost";
     if (atomic_load(&runtime->unread_notes) >= MOST_UNREAD_NOTES)
         return "too many marks are waiting to be logged";
@@ -113,4 +113,19 @@ const char *ps_set(struct ps_runtime *runtime, enum ps_setting_id id, const char
         free(change);
     pthread_mutex_unlock(&runtime->change_lock);
     return fault;
+}
+
+void ps_report_lost_device(struct ps_runtime *runtime)
+{
+    struct ps_outcome_note *loss = runtime->is_inherited ? NULL : malloc(sizeof(*loss));
+    if (!loss)
+        return;
+    *loss = (struct ps_outcome_note){
+        {.kind = PS_NOTE_OUTCOME, .time_ns = ps_now(), .size = sizeof(*loss)},
+        ENDED_CRASH,
+        "the device was lost",
+    };
+    post(runtime, &loss->note);
+    /* Many an app aborts at once. */
+    ps_worker_wake(&runtime->worker);
 }

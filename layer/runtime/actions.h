@@ -17,7 +17,7 @@ const char *ps_toggle_capture(struct ps_runtime *runtime);
 const char *ps_save(struct ps_runtime *runtime);
 
 /* For those who wait for a log. The caller drops the receipt; a stop has none without a capture. */
-const char *ps_start_capture(struct ps_runtime *runtime, bool is_for_player);
+const char *ps_start_capture(struct ps_runtime *runtime, struct ps_receipt **receipt);
 struct ps_receipt *ps_stop_capture(struct ps_runtime *runtime, bool is_for_player);
 const char *ps_save_with_receipt(struct ps_runtime *runtime, struct ps_receipt **receipt);
 
@@ -27,10 +27,13 @@ const char *ps_mark(struct ps_runtime *runtime, const char *text);
 /* Changes a live setting, given as it would be in the environment, and logs the change. */
 const char *ps_set(struct ps_runtime *runtime, enum ps_setting_id id, const char *text);
 
+/* Tells the logs that a call has returned VK_ERROR_DEVICE_LOST, once for each device. */
+void ps_report_lost_device(struct ps_runtime *runtime);
+
 /* Whether presents are going to a log just now. It takes no lock. */
 static inline bool ps_is_recording(const struct ps_runtime *runtime)
 {
-    return ps_captures_are_on(&runtime->captures);
+    return ps_captures_are_on(&runtime->captures) && !ps_writer_is_failing(&runtime->writer);
 }
 
 /* Whether a save would have frames to write. */

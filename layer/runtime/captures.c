@@ -10,11 +10,9 @@ static int64_t setting_ns(const struct ps_settings *settings, enum ps_setting_id
     return (int64_t)(settings->value[id] * (double)PS_SECOND);
 }
 
-void ps_captures_init(struct ps_captures *captures, const struct ps_settings *settings,
-                      ps_shared_sign *sign)
+void ps_captures_init(struct ps_captures *captures, const struct ps_settings *settings)
 {
-    *captures = (struct ps_captures){.duration_ns = setting_ns(settings, PS_SETTING_DURATION),
-                                     .sign = sign};
+    *captures = (struct ps_captures){.duration_ns = setting_ns(settings, PS_SETTING_DURATION)};
     pthread_mutex_init(&captures->lock, NULL);
     if (ps_choice(settings, PS_SETTING_CAPTURE) == PS_CAPTURE_MANUAL)
         return;
@@ -23,6 +21,7 @@ void ps_captures_init(struct ps_captures *captures, const struct ps_settings *se
     captures->running = captures->started = 1;
     captures->oldest = captures->newest = &captures->first;
     captures->first_receipt.holders = 2; /* one for good, as it cannot be freed */
+    pthread_mutex_init(&captures->first_receipt.lock, NULL);
     captures->first =
         (struct ps_capture){.number = 1, .end_ns = PS_NEVER, .receipt = &captures->first_receipt};
 }
@@ -72,7 +71,8 @@ static void stop_locked(struct ps_captures *captures, const char *reason, bool i
     int64_t now_ns = ps_now();
     capture->end_ns = ps_min(due_ns, now_ns);
     capture->reason = due_ns <= now_ns ? "its duration was over" : reason;
-    ps_sign_raise_for(captures->sign, PS_SIGN_STOPPED, is_for_player);
+    capture->is_for_player = is_for_player;
+    captures->last_reason = capture->reason;
     ps_say(PS_DEBUG, "capture %u ended: %s", capture->number, capture->reason);
 }
 
@@ -90,12 +90,11 @@ static void start_locked(struct ps_captures *captures, struct ps_capture *captur
     captures->newest = capture;
     atomic_store(&captures->begin_ns, capture->begin_ns);
     atomic_store(&captures->running, capture->number);
-    ps_sign_raise_for(captures->sign, PS_SIGN_STARTED, capture->is_for_player);
     ps_say(PS_DEBUG, "capture %u started", capture->number);
 }
 
 const char *ps_captures_start(struct ps_captures *captures, const struct ps_settings *settings,
-                              bool is_for_player)
+                              bool is_for_player, struct ps_receipt **held)
 {
     struct ps_capture *capture = malloc(sizeof(*capture));
     struct ps_receipt *receipt = capture ? ps_receipt_create() : NULL;
@@ -113,6 +112,8 @@ const char *ps_captures_start(struct ps_captures *captures, const struct ps_sett
     if (atomic_load(&captures->running) && is_delayed(captures, ps_now()))
         stop_locked(captures, "another was started", false);
     bool is_free = !atomic_load(&captures->running);
+    if (is_free && held)
+        *held = ps_receipt_share(receipt);
     if (is_free)
         start_locked(captures, capture);
     pthread_mutex_unlock(&captures->lock);
@@ -135,6 +136,14 @@ struct ps_receipt *ps_captures_receipt(struct ps_captures *captures)
     struct ps_receipt *receipt = receipt_locked(captures);
     pthread_mutex_unlock(&captures->lock);
     return receipt;
+}
+
+const char *ps_captures_last_reason(struct ps_captures *captures)
+{
+    pthread_mutex_lock(&captures->lock);
+    const char *reason = captures->last_reason;
+    pthread_mutex_unlock(&captures->lock);
+    return reason;
 }
 
 struct ps_receipt *ps_captures_stop(struct ps_captures *captures, const char *reason,

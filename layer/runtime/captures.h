@@ -7,7 +7,6 @@
 
 #include "base/time.h"
 #include "log/receipt.h"
-#include "runtime/sign.h"
 
 #include <presentscope/settings.h>
 
@@ -21,7 +20,7 @@ struct ps_capture {
     int64_t begin_ns;   /* 0 for the one that begins with the app */
     int64_t end_ns;     /* PS_NEVER while it runs */
     const char *reason; /* why it ended: a string constant */
-    bool is_for_player; /* as in struct ps_sign */
+    bool is_for_player; /* its start, or then its end, as in struct ps_sign */
     const struct ps_settings
         *settings;              /* at its start; NULL for the one that begins with the app */
     struct ps_receipt *receipt; /* held by the capture */
@@ -30,9 +29,9 @@ struct ps_capture {
 struct ps_captures {
     pthread_mutex_t lock;
     uint32_t started;
+    const char *last_reason;
     struct ps_capture *oldest, *newest, first;
     struct ps_receipt first_receipt;
-    ps_shared_sign *sign;
 
     /* What each present reads. `begin_ns` is 0 while it is to be counted from the next present. */
     _Atomic uint32_t running;
@@ -41,16 +40,17 @@ struct ps_captures {
 };
 
 /* Unless capture is manual, the first begins by itself, after the settings' delay. */
-void ps_captures_init(struct ps_captures *captures, const struct ps_settings *settings,
-                      ps_shared_sign *sign);
+void ps_captures_init(struct ps_captures *captures, const struct ps_settings *settings);
 
 /* The capture that a present belongs to, or 0. It takes no lock. */
 uint32_t ps_capture_at(struct ps_captures *captures, int64_t present_ns);
 
-/* Returns NULL, or why not. It takes the place of a first capture that still waits for its delay.
+/*
+ * Returns NULL, or why not. It takes the place of a first capture that still waits for its delay.
+ * The caller holds the receipt, if it wants one.
  */
 const char *ps_captures_start(struct ps_captures *captures, const struct ps_settings *settings,
-                              bool is_for_player);
+                              bool is_for_player, struct ps_receipt **held);
 
 /* Returns the receipt of the capture that it ended, for the caller to drop; or NULL. */
 struct ps_receipt *ps_captures_stop(struct ps_captures *captures, const char *reason,
@@ -62,6 +62,9 @@ void ps_captures_cut(struct ps_captures *captures, uint32_t number, const char *
 
 /* The running capture's receipt, for the caller to drop; or NULL. */
 struct ps_receipt *ps_captures_receipt(struct ps_captures *captures);
+
+/* Why the latest one ended, or NULL. */
+const char *ps_captures_last_reason(struct ps_captures *captures);
 
 /* Whether one runs, and has begun. It takes no lock. */
 bool ps_captures_are_on(const struct ps_captures *captures);

@@ -40,6 +40,7 @@ static struct ps_entry *link_entry(struct ps_past *past, struct ps_entry *entry)
 {
     *(past->oldest ? &past->newest->next : &past->oldest) = entry;
     past->newest = entry;
+    entry->played_ns = past->played_ns;
     past->bytes += entry->size;
     return entry;
 }
@@ -51,7 +52,7 @@ static void *add_entry(struct ps_past *past, enum ps_entry_kind kind, size_t siz
         ps_warn_out_of_memory();
         return NULL;
     }
-    *entry = (struct ps_entry){NULL, kind, size, time_ns};
+    *entry = (struct ps_entry){.kind = kind, .size = size, .time_ns = time_ns};
     return link_entry(past, entry);
 }
 
@@ -112,6 +113,10 @@ struct ps_entry *ps_past_add_frame(struct ps_past *past, const struct ps_stream 
                                    const struct ps_resolved_frame *resolved)
 {
     const struct ps_frame *frame = &resolved->frame;
+    past->played_ns +=
+        ps_clamp(frame->present.begin_ns - past->present_ns, 0, PS_LONGEST_PLAYED_FRAME_NS);
+    past->present_ns = ps_max(past->present_ns, frame->present.begin_ns);
+
     struct ps_kept_stream *stream = keep_stream(past, live, frame->number);
     struct frame_entry *kept =
         stream && follow_state(past, stream)
@@ -164,7 +169,8 @@ struct ps_entry *ps_past_end_stream(struct ps_past *past, const struct ps_stream
     *link = stream->next;
     stream->live = NULL;
     release_state(past, stream->state);
-    stream->end = (struct ps_entry){NULL, PS_ENTRY_STREAM_END, sizeof(*stream), stream->present_ns};
+    stream->end = (struct ps_entry){
+        .kind = PS_ENTRY_STREAM_END, .size = sizeof(*stream), .time_ns = stream->present_ns};
     return link_entry(past, &stream->end);
 }
 
@@ -186,14 +192,32 @@ void ps_past_clear(struct ps_past *past)
         ps_past_drop_oldest(past);
 }
 
+int64_t ps_past_start_of(const struct ps_past *past, struct ps_span span)
+{
+    /* An app that hangs or has paused is saved with the seconds before it did. */
+    int64_t silent_ns = span.end_ns - past->present_ns;
+    int64_t from_ns = past->played_ns + (silent_ns < PS_LONGEST_PLAYED_FRAME_NS ? silent_ns : 0) -
+                      (span.end_ns - span.begin_ns);
+    int64_t start_ns = 0;
+    for (const struct ps_entry *entry = past->oldest; entry && entry->played_ns <= from_ns;
+         entry = entry->next)
+        start_ns = entry->kind == PS_ENTRY_FRAME ? entry->time_ns : start_ns;
+    return start_ns;
+}
+
+static const struct ps_setting_note *as_change(const struct ps_entry *entry)
+{
+    if (entry->kind != PS_ENTRY_NOTE)
+        return NULL;
+    const struct ps_note *note = &((const struct note_entry *)entry)->note;
+    return note->kind == PS_NOTE_SETTING ? (const struct ps_setting_note *)note : NULL;
+}
+
 const struct ps_settings *ps_past_settings_at(const struct ps_past *past, int64_t instant_ns)
 {
     for (const struct ps_entry *entry = past->oldest; entry; entry = entry->next) {
-        if (entry->kind != PS_ENTRY_NOTE || entry->time_ns < instant_ns)
-            continue;
-        const struct ps_note *note = &((const struct note_entry *)entry)->note;
-        if (note->kind == PS_NOTE_SETTING)
-            return ((const struct ps_setting_note *)note)->before;
+        if (as_change(entry) && entry->time_ns >= instant_ns)
+            return as_change(entry)->before;
     }
     return NULL;
 }
@@ -213,7 +237,7 @@ void ps_entry_replay(const struct ps_entry *entry, struct ps_span span, struct p
 {
     if (entry->kind == PS_ENTRY_STREAM_END)
         ps_log_stream_ended(log, &((const struct ps_kept_stream *)entry)->copy);
-    if (entry->time_ns < span.begin_ns || entry->time_ns > span.end_ns)
+    if ((entry->time_ns < span.begin_ns && !as_change(entry)) || entry->time_ns > span.end_ns)
         return;
 
     if (entry->kind == PS_ENTRY_FRAME) {

@@ -20,6 +20,7 @@ struct ps_entry {
     enum ps_entry_kind kind;
     size_t size;
     int64_t time_ns;
+    int64_t played_ns; /* the past's, when it was added */
 };
 
 /* A copy of a swapchain's facts. Its own entry is the last to name it, and so frees it. */
@@ -41,6 +42,8 @@ struct ps_past {
     struct ps_entry *oldest, *newest;
     struct ps_kept_stream *streams;
     size_t bytes;
+    int64_t present_ns; /* its newest frame's */
+    int64_t played_ns;  /* a clock that goes by the frames; see PS_LONGEST_PLAYED_FRAME_NS */
 };
 
 /* NULL before the swapchain's first frame was added. */
@@ -57,10 +60,14 @@ struct ps_entry *ps_past_end_stream(struct ps_past *past, const struct ps_stream
 void ps_past_drop_oldest(struct ps_past *past);
 void ps_past_clear(struct ps_past *past);
 
+/* Where a log must begin to have as much play as the span is long, its first frame whole. */
+int64_t ps_past_start_of(const struct ps_past *past, struct ps_span span);
+
 /* The settings before the first change since then, or NULL if there was none. */
 const struct ps_settings *ps_past_settings_at(const struct ps_past *past, int64_t instant_ns);
 
-/* Gives the entry to the log, if it lies in the span. The log must get every later one too. */
+/* Gives the entry to the log, if it lies in the span or changes a setting before it. The log must
+ * get every later one too. */
 void ps_entry_replay(const struct ps_entry *entry, struct ps_span span, struct ps_log *log);
 
 #endif

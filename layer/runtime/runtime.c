@@ -1,9 +1,11 @@
 #include "runtime/runtime.h"
 
+#include "base/sandbox.h"
 #include "base/say.h"
 #include "base/thread.h"
 #include "runtime/narrator.h"
-#include "runtime/unpublished.h"
+
+#include <string.h>
 
 /* How long after a capture's end a present that began within it may still be on its way to us. */
 #define STRAGGLER_NS (100 * PS_MS)
@@ -38,8 +40,7 @@ static bool close_captures(struct ps_runtime *runtime, const struct ps_pass *pas
 {
     uint32_t limit = owed_capture <= pass->ended_capture ? owed_capture : pass->ended_capture + 1;
     for (struct ps_capture capture; ps_captures_take(&runtime->captures, limit, &capture);) {
-        ps_capture_logs_close(&runtime->logs, &capture,
-                              ps_ending_at(&runtime->silence, capture.end_ns));
+        ps_recorder_close_capture(&runtime->recorder, &capture, &runtime->silence);
         ps_receipt_drop(capture.receipt);
     }
     return ps_captures_ended_by(&runtime->captures, PS_NEVER) != 0;
@@ -49,7 +50,6 @@ static bool close_captures(struct ps_runtime *runtime, const struct ps_pass *pas
 static bool tend_writer(struct ps_runtime *runtime, bool is_last)
 {
     struct ps_writer *writer = &runtime->writer;
-    bool is_left = ps_capture_logs_flush(&runtime->logs, is_last);
     if (!is_last || !runtime->has_retried)
         ps_writer_retry(writer, is_last ? 0 : RETRY_SPACING_NS);
     runtime->has_retried = is_last;
@@ -57,9 +57,40 @@ static bool tend_writer(struct ps_runtime *runtime, bool is_last)
     atomic_store(&runtime->is_stalled, ps_writer_stall_ns(writer) > STALL_NS);
     if (atomic_load(&runtime->is_stalled))
         PS_WARN_ONCE("writing the log has stalled: frames are counted as lost once 4 MiB wait");
-    if (!is_last && atomic_load(&writer->is_failing))
+    if (!is_last && ps_writer_is_failing(writer))
         return false;
-    return ps_writer_is_busy(writer) || is_left;
+    return ps_writer_is_busy(writer);
+}
+
+static const char *no_effect_on(const struct ps_stream *stream, const struct ps_settings *settings,
+                                enum ps_setting_id id)
+{
+    const char *method = ps_pacing_method_name(stream->pacing.method);
+    int choice = id == PS_SETTING_PACING ? ps_choice(settings, id) : PS_PACING_AUTO;
+    if (choice == PS_PACING_AUTO)
+        return id == PS_SETTING_PACING ? NULL : stream->no_effect[id];
+    bool is_capped = settings->value[PS_SETTING_FPS] != 0 && stream->pacing.period_ns;
+    return is_capped && strcmp(method, ps_setting_table[id].choices[choice]) != 0
+               ? stream->pacing.reason
+               : NULL;
+}
+
+static void publish_no_effect(struct ps_runtime *runtime)
+{
+    for (int id = 0; id < PS_SETTING_COUNT; id++) {
+        const char *reason = NULL;
+        for (const struct ps_track *track = runtime->hub.tracks;
+             track && ps_setting_table[id].is_live; track = track->next) {
+            if (!track->last_ticket || atomic_load(&track->closed))
+                continue;
+            reason = no_effect_on(&track->stream, ps_settings_of(runtime), id);
+            if (!reason)
+                break;
+        }
+        if (reason != atomic_load(&runtime->no_effect[id]))
+            atomic_store(&runtime->no_effect[id], reason);
+    }
+    atomic_store(&runtime->no_effect_ns, runtime->recorder.newest_present_ns);
 }
 
 static struct ps_round work(void *owner, bool wind_up)
@@ -77,12 +108,13 @@ static struct ps_round work(void *owner, bool wind_up)
     int64_t sign_ns =
         ps_silence_follow(&runtime->silence, &runtime->hub, phase, is_measuring, now_ns);
     bool is_closing = close_captures(runtime, &pass, progress.owed_capture);
-    bool is_replaying =
+    bool is_recording =
         ps_recorder_work(&runtime->recorder, &runtime->hub, &runtime->silence, is_last);
-    bool is_writing = tend_writer(runtime, is_last) || is_replaying;
+    bool is_writing = tend_writer(runtime, is_last) || is_recording;
+    publish_no_effect(runtime);
 
     /* A capture's log ends sooner if a later frame shows that none of its own is still to come. */
-    bool wants_every_frame = runtime->recorder.keep_ns || runtime->recorder.replays ||
+    bool wants_every_frame = ps_recorder_is_keeping(&runtime->recorder) ||
                              (is_closing && atomic_load(&runtime->waiters));
     if (wants_every_frame != atomic_load(&runtime->wants_every_frame))
         atomic_store(&runtime->wants_every_frame, wants_every_frame);
@@ -96,8 +128,8 @@ static struct ps_round work(void *owner, bool wind_up)
 
     /* A capture with a duration gets its last line on time, even if the app has no device left. */
     int64_t due_ns = ps_captures_due_ns(&runtime->captures);
-    bool lingers = is_done && wind_up && due_ns != PS_NEVER;
-    if (atomic_load(&runtime->writer.is_failing))
+    bool lingers = is_done && wind_up && due_ns != PS_NEVER && atomic_load(&runtime->may_linger);
+    if (ps_writer_is_failing(&runtime->writer))
         due_ns = ps_min(due_ns, ps_now() + IDLE_RETRY_SPACING_NS);
     return (struct ps_round){
         .new_events = progress.new_events,
@@ -118,17 +150,14 @@ void ps_runtime_init(struct ps_runtime *runtime, const struct ps_settings *setti
     pthread_mutex_init(&runtime->change_lock, NULL);
     ps_snapshots_init(&runtime->snapshots, settings);
     settings = ps_settings_of(runtime);
-    ps_captures_init(&runtime->captures, settings, &runtime->sign);
+    ps_captures_init(&runtime->captures, settings);
     ps_writer_init(&runtime->writer);
-    ps_capture_logs_init(&runtime->logs, &runtime->writer, &runtime->names, &runtime->captures,
-                         settings);
-    ps_recorder_init(&runtime->recorder, &runtime->writer, &runtime->names, settings,
-                     &runtime->sign);
+    ps_recorder_init(&runtime->recorder, &runtime->writer, &runtime->names, &runtime->captures,
+                     settings, &runtime->sign);
     runtime->wants_every_frame = runtime->recorder.keep_ns != 0;
     ps_silence_init(&runtime->silence);
     ps_subscribe(&runtime->hub.subscribers, &runtime->silence.subscriber);
     ps_subscribe(&runtime->hub.subscribers, &runtime->recorder.subscriber);
-    ps_subscribe(&runtime->hub.subscribers, &runtime->logs.subscriber);
     ps_worker_init(&runtime->worker, work, runtime);
 }
 
@@ -136,11 +165,15 @@ void ps_runtime_adopt(struct ps_runtime *runtime, struct ps_track *track,
                       const struct ps_app_names *names)
 {
     pthread_mutex_lock(&runtime->names_lock);
-    if (!atomic_load(&runtime->has_presenter))
+    if (!atomic_load(&runtime->has_presenter)) {
         runtime->names = *names;
+        if (runtime->recorder.keep_ns && ps_settings_of(runtime)->dir[0] && !ps_is_sandboxed())
+            ps_black_box_create(&runtime->recorder.box, ps_settings_of(runtime));
+    }
     atomic_store(&runtime->has_presenter, true);
     pthread_mutex_unlock(&runtime->names_lock);
 
+    track->box = runtime->recorder.box.mapped;
     ps_narrate(track);
     ps_hub_adopt(&runtime->hub, track);
     ps_worker_retain(&runtime->worker);
@@ -152,10 +185,37 @@ void ps_runtime_close(struct ps_runtime *runtime, struct ps_track *track)
     ps_worker_release(&runtime->worker);
 }
 
+static pthread_key_t thread_end;
+static bool has_thread_end;
+
+static void stop_lingering(void *owner)
+{
+    struct ps_runtime *runtime = owner;
+    atomic_store(&runtime->may_linger, false);
+    if (!runtime->is_inherited)
+        ps_worker_wake(&runtime->worker);
+}
+
+static void create_thread_end(void)
+{
+    has_thread_end = pthread_key_create(&thread_end, stop_lingering) == 0;
+}
+
+/* A process that ends by pthread_exit lives while any thread does, so ours must not be the last. */
+static bool can_tell_thread_end(struct ps_runtime *runtime)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_thread_end);
+    return has_thread_end && pthread_setspecific(thread_end, runtime) == 0;
+}
+
 void ps_runtime_rest_if_unused(struct ps_runtime *runtime)
 {
-    if (atomic_load(&runtime->phase) == PS_RUNNING)
-        ps_worker_stop_if_unused(&runtime->worker);
+    if (atomic_load(&runtime->phase) != PS_RUNNING)
+        return;
+    atomic_store(&runtime->may_linger,
+                 atomic_load(&runtime->captures.duration_ns) && can_tell_thread_end(runtime));
+    ps_worker_stop_if_unused(&runtime->worker);
 }
 
 void ps_runtime_summon(struct ps_runtime *runtime)
@@ -163,8 +223,7 @@ void ps_runtime_summon(struct ps_runtime *runtime)
     /* Before the first swapchain there are no names for a header; the request waits for it. */
     if (!atomic_load(&runtime->has_presenter) || atomic_load(&runtime->phase) != PS_RUNNING)
         return;
-    ps_worker_retain(&runtime->worker);
-    ps_worker_release(&runtime->worker);
+    ps_worker_summon(&runtime->worker);
 }
 
 static bool has_reached(const struct ps_runtime *runtime, enum ps_phase phase)
@@ -196,4 +255,5 @@ void ps_runtime_finish(struct ps_runtime *runtime)
         if (!atomic_load(&runtime->worker.is_running))
             ps_worker_force_round(&runtime->worker);
     }
+    ps_black_box_remove(&runtime->recorder.box);
 }

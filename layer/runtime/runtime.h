@@ -7,7 +7,6 @@
 #define PS_RUNTIME_RUNTIME_H
 
 #include "core/hub.h"
-#include "runtime/capture_logs.h"
 #include "runtime/recorder.h"
 #include "runtime/snapshots.h"
 #include "runtime/worker.h"
@@ -24,7 +23,7 @@ struct ps_runtime {
     /* For runtime/actions.h. */
     atomic_uint unread_notes, unnamed_marks;
     pthread_mutex_t change_lock;
-    atomic_uint waiters; /* how many are waiting to be told that a log is closed */
+    atomic_uint waiters; /* how many clients are waiting for an answer */
 
     /* Set with the first swapchain, before the worker starts. */
     pthread_mutex_t names_lock;
@@ -34,12 +33,16 @@ struct ps_runtime {
     /* The exiting thread sets `phase`; the worker answers when it has done what that asks. */
     _Atomic enum ps_phase phase, reached_phase;
     atomic_bool is_stalled;
+    atomic_bool may_linger; /* the thread that destroyed the last device has not ended */
+
+    /* For `ctl`: why each live setting does nothing in any window, or NULL. The worker sets it. */
+    _Atomic(const char *) no_effect[PS_SETTING_COUNT];
+    _Atomic int64_t no_effect_ns; /* that holds for the presents up to this one */
 
     /* The worker's. */
     struct ps_hub hub;
     struct ps_silence silence;
     struct ps_writer writer;
-    struct ps_capture_logs logs;
     struct ps_recorder recorder;
     int64_t expected_ns, resumed_ns;
     bool has_retried;

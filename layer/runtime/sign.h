@@ -10,10 +10,11 @@
 enum ps_sign_kind {
     PS_SIGN_NONE,
     PS_SIGN_STARTED, /* by request: the capture that begins with the app has no sign */
-    PS_SIGN_STOPPED, /* for any reason */
+    PS_SIGN_STOPPED, /* and the log is on disk */
     PS_SIGN_SAVED,   /* the log is on disk */
     PS_SIGN_MARKED,
-    PS_SIGN_FAILED, /* a start or a save could not be done, and stderr says why */
+    PS_SIGN_FAILED, /* a log cannot be written, or a key did nothing; stderr says why */
+    PS_SIGN_DISK_LOW,
     PS_SIGN_KINDS,
 };
 

@@ -1,7 +1,5 @@
 #include "runtime/silence.h"
 
-#include "runtime/unpublished.h"
-
 #define FIRST_SIGN_NS (500 * PS_MS)
 #define LEAST_SPACING_NS (250 * PS_MS)
 /* The last sign falls short of the whole silence by 3% at most, and a day of it takes 300. */

@@ -41,7 +41,8 @@ static bool report(struct ps_worker *worker, const struct ps_round *round, bool 
         sem_post(&worker->wake);
         return false;
     }
-    bool ends = round->is_wound_up && worker->stop_wanted;
+    bool ends = round->is_wound_up && worker->stop_wanted && !worker->is_summoned;
+    worker->is_summoned = false;
     *wind_up = worker->stop_wanted;
     worker->stalled = round->is_stalled;
     atomic_store(&worker->is_running, !ends);
@@ -93,15 +94,29 @@ static void join_if_ended_locked(struct ps_worker *worker)
     }
 }
 
-static void retain_locked(struct ps_worker *worker)
+static void start_locked(struct ps_worker *worker)
 {
-    worker->users++;
-    worker->stop_wanted = false;
     join_if_ended_locked(worker);
     if (!worker->has_thread) {
         worker->has_thread = ps_thread_start(&worker->thread, "presentscope", run, worker);
         atomic_store(&worker->is_running, worker->has_thread);
     }
+}
+
+static void retain_locked(struct ps_worker *worker)
+{
+    worker->users++;
+    worker->stop_wanted = false;
+    start_locked(worker);
+}
+
+void ps_worker_summon(struct ps_worker *worker)
+{
+    pthread_mutex_lock(&worker->lock);
+    worker->is_summoned = true;
+    start_locked(worker);
+    pthread_mutex_unlock(&worker->lock);
+    ps_worker_wake(worker);
 }
 
 void ps_worker_retain(struct ps_worker *worker)

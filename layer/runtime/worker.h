@@ -44,7 +44,7 @@ struct ps_worker {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     pthread_t thread;
-    bool has_thread, stop_wanted, stalled;
+    bool has_thread, stop_wanted, is_summoned, stalled;
     unsigned users;
 };
 
@@ -54,6 +54,9 @@ void ps_worker_init(struct ps_worker *worker, ps_job *job, void *owner);
 void ps_worker_retain(struct ps_worker *worker);
 void ps_worker_release(struct ps_worker *worker);
 void ps_worker_stop_if_unused(struct ps_worker *worker);
+
+/* Has it do one more round, even if it has been stopped. */
+void ps_worker_summon(struct ps_worker *worker);
 
 /*
  * For the process's exit, perhaps from a signal handler that has interrupted one of the above. It

@@ -60,7 +60,8 @@ struct ps_sampler {
 
     int64_t recent_ns[RECENT_FRAMES], recent_count, usual_ns;
     int64_t present_ns, credit, slow_frames;
-    bool has_scanned; /* during this frame */
+    bool has_scanned;   /* during this frame */
+    int64_t interim_ns; /* how long this frame must last for its next close-up before its end */
     int presenter_tid;
     unsigned presenter_changes;
     int64_t compiled_ns[PS_MOST_COMPILERS]; /* before this frame */
@@ -158,6 +159,8 @@ static struct ps_task *next_heaviest(struct ps_sampler *sampler, struct ps_sampl
 
 /* Close-ups: what the threads did during one slow frame. */
 
+#define FIRST_INTERIM_NS PS_SECOND
+
 static void begin_task_frame(struct ps_task *task, struct ps_schedule from)
 {
     memset(&task->frame, 0, sizeof(task->frame));
@@ -171,6 +174,7 @@ static void begin_frame(struct ps_sampler *sampler)
 {
     sampler->frame_from = sampler->last_tick;
     sampler->has_scanned = false;
+    sampler->interim_ns = FIRST_INTERIM_NS;
     for (size_t i = 0; i < PS_MOST_COMPILERS; i++)
         sampler->compiled_ns[i] = atomic_load(&sampler->pulse->compilers[i].total_ns);
     EACH_TASK(task, sampler)
@@ -230,7 +234,6 @@ static void add_waits(struct ps_thread *thread, struct ps_task *task, int64_t fr
     if (!task->frame.asleep)
         storage_ns =
             ps_max(storage_ns, ps_min(waited_ns, (now.bytes - from.bytes) * PS_MOST_NS_PER_BYTE));
-    task->slow_storage_ns += storage_ns;
 
     double *values = thread->values;
     values[PS_THREAD_STORAGE] = unless_zero(storage_ns);
@@ -278,7 +281,9 @@ static void add_longest_compile(struct ps_sampler *sampler, struct ps_sample *sa
     thread->values[PS_THREAD_COMPILE_END] = (double)atomic_load(&longest->end_ns);
 }
 
-static void take_close_up(struct ps_sampler *sampler, int64_t frame_ns, int64_t presented_ns)
+/* Of a frame that is not over, it covers the time so far and leaves the tally alone. */
+static void take_close_up(struct ps_sampler *sampler, int64_t frame_ns, int64_t presented_ns,
+                          bool is_over)
 {
     struct ps_sample sample;
     set_totals(&sample, sampler->now, sampler->frame_from);
@@ -307,11 +312,15 @@ static void take_close_up(struct ps_sampler *sampler, int64_t frame_ns, int64_t 
         set_schedule(thread, task->now, task->frame.from);
         add_waits(thread, task, awake_ns);
         thread->values[PS_THREAD_USUAL] = task->usual_ns < 0 ? NAN : (double)task->usual_ns;
+        if (!is_over)
+            continue;
+        task->slow_storage_ns += (int64_t)ps_or_zero(thread->values[PS_THREAD_STORAGE]);
         task->slow_slices += task->now.slices - task->frame.from.slices;
         task->slow_running_ns += task->now.running_ns - task->frame.from.running_ns;
     }
     add_longest_compile(sampler, &sample);
-    sampler->slow_frames += 1 + (sampler->now.presents - sampler->last_tick.presents) / 2;
+    if (is_over)
+        sampler->slow_frames += 1 + (sampler->now.presents - sampler->last_tick.presents) / 2;
     if (!isnan(sample.values[PS_FROZEN]))
         sampler->sink(sampler->owner, &sample);
 }
@@ -547,14 +556,20 @@ static void look_at_presents(struct ps_sampler *sampler, int64_t presents, int64
     sampler->now.presents = presents;
     if (count == 0) {
         int64_t so_far_ns = sampler->now.time_ns - present_ns;
-        if (is_slow(sampler, so_far_ns) && can_afford(sampler, so_far_ns))
-            follow_overdue_frame(sampler, so_far_ns);
+        if (!is_slow(sampler, so_far_ns) || !can_afford(sampler, so_far_ns))
+            return;
+        follow_overdue_frame(sampler, so_far_ns);
+        /* The app may be killed before this frame ends. */
+        if (so_far_ns >= sampler->interim_ns) {
+            take_close_up(sampler, so_far_ns, sampler->now.time_ns, false);
+            sampler->interim_ns = 2 * so_far_ns;
+        }
         return;
     }
     int64_t longest_end_ns = atomic_load(&pulse->longest_end_ns);
     int64_t longest_ns = atomic_exchange(&pulse->longest_ns, 0);
     if (is_slow(sampler, longest_ns) && can_afford(sampler, longest_ns)) {
-        take_close_up(sampler, longest_ns, longest_end_ns);
+        take_close_up(sampler, longest_ns, longest_end_ns, true);
         sampler->credit -= FRAMES_PER_CLOSE_UP;
     }
     if (sampler->present_ns)

@@ -117,6 +117,7 @@ enum {
     X(bench, NULL)                                                                                 \
     X(pause, NULL)                                                                                 \
     X(linger, NULL)                                                                                \
+    X(thread_exit, NULL)                                                                           \
     X(layer_settings, NULL)                                                                        \
     X(api, "1.3 1.1 1.0")                                                                          \
     X(surface, "headless xcb x11 wayland presentation desktop")                                    \

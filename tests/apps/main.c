@@ -149,5 +149,7 @@ int main(int argc, char **argv)
     }
     if (script.linger)
         sleep_until(now_ns() + from_ms(script.linger));
+    if (script.thread_exit)
+        pthread_exit(NULL);
     return 0;
 }

@@ -3,6 +3,7 @@
  *
  *   FAULT_ALLOCATION=N   the Nth allocation or thread fails, and says so on stdout
  *   FAULT_FULL_AFTER=N   the disk is full after N bytes
+ *   FAULT_FREE_KIB=N     a disk of 100 GiB has so much free, less what the layer writes
  *   FAULT_STALL=MS       the second write takes this long
  *   FAULT_SLOW_FILES=MS  every open and every write to a file on a disk takes this long
  *   FAULT_READ_ONLY=1    no file can be created, even by root
@@ -23,6 +24,7 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #define FAULT(name) fault(name, __builtin_return_address(0))
@@ -134,6 +136,16 @@ int open64(const char *file, int oflag, ...)
     if (strncmp(file, "/proc/", 6) != 0)
         stall_for(FAULT("FAULT_SLOW_FILES"));
     return REAL(open64)(file, oflag, mode);
+}
+
+int fstatvfs64(int fildes, struct statvfs64 *buf)
+{
+    long free_kib = FAULT("FAULT_FREE_KIB");
+    if (!free_kib)
+        return REAL(fstatvfs64)(fildes, buf);
+    free_kib -= (long)(lseek(fildes, 0, SEEK_END) / 1024);
+    *buf = (struct statvfs64){.f_frsize = 1024, .f_blocks = 100 << 20, .f_bavail = free_kib};
+    return 0;
 }
 
 ssize_t write(int fd, const void *buf, size_t n)

@@ -5,7 +5,7 @@ random_log = static_library('random-log', 'random_log.c',
   dependencies: [common, cjson],
 )
 
-foreach name : ['analysis_frame', 'pack']
+foreach name : ['analysis_frame', 'endings', 'pack']
   test(name,
     executable(name, name + '.c', 'reading.c',
       include_directories: [cli_include, check_include],

@@ -44,6 +44,10 @@ def sockets() -> list[Path]:
     return list(Path(os.environ["XDG_STATE_HOME"]).glob("presentscope-control/*.sock"))
 
 
+def black_boxes(pid: int) -> list[Path]:
+    return list(Path("/dev/shm").glob(f"presentscope-box1-{pid}-*"))
+
+
 @dataclass
 class Controlled:
     pid: int
@@ -98,6 +102,8 @@ def started(folder: Path, app: Union[str, Sequence[object]], variables: Mapping[
             yield Controlled(process.pid, folder)
         finally:
             process.kill()
+            for path in black_boxes(process.pid):
+                path.unlink(missing_ok=True)
     said = (folder / "stderr").read_text()
     assert INTERNAL_ERROR not in said and "Sanitizer" not in said, said
 

@@ -1,6 +1,7 @@
 """`presentscope ctl` and `top` against a running app, and the socket against careless clients."""
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -281,6 +282,69 @@ def test_a_stop_says_when_the_log_cannot_be_written(tmp_path):
         assert "cannot be written" in app.ctl("stop", status=2)
 
 
+def test_a_capture_that_fails_says_so_until_it_works(tmp_path):
+    (tmp_path / "logs").touch()
+    with simulated(tmp_path, "fps=50", settings=MANUAL) as app:
+        assert "Not a directory" in app.ctl("start", status=2)
+        status = app.status()
+        assert status["capture"] == "failing" and "Not a directory" in status["reason"]
+        (tmp_path / "logs").unlink()
+        wait_for(lambda: app.status()["capture"] == "recording")
+        assert len(app.log_of("stop").frames) > 40
+
+
+@with_faults
+def test_a_low_disk_is_told_and_still_takes_a_save(tmp_path):
+    with simulated(tmp_path, settings={"keep": 30}, faults={"free_kib": 100}) as app:
+        status = wait_for(lambda: app.status()["capture"] == "stopped" and app.status())
+        assert status["reason"] == "the disk is nearly full"
+        assert "nearly full" in app.ctl("start", status=2)
+        done = wait_for(lambda: (done := command("ctl", "save")).stderr and done)
+        saved = read_log(Path(done.stdout.strip()))
+    assert "without the older frames" in done.stderr and 40_000 < saved.path.stat().st_size < 51_200
+    assert numbers(saved) == list(range(numbers(saved)[0], numbers(saved)[-1] + 1))
+    assert numbers(saved)[0] > 0 and saved.lines[-1]["ended"] == "stopped"
+
+
+def test_a_setting_without_effect_is_no_success(tmp_path):
+    with simulated(tmp_path, "", "gamescope hz=200") as app:
+        assert "until fps is set" in command("ctl", "set", "pacing", "relative").stderr
+        assert "vsync already holds" in app.ctl("set", "fps", "1000", status=2)
+        app.ctl("set", "fps", "50")
+        assert "has no effect" in app.ctl("set", "pacing", "absolute", status=2)
+        app.ctl("set", "pacing", "sleep")
+
+
+def test_a_freeze_longer_than_what_is_kept_is_in_a_later_save(tmp_path):
+    with simulated(tmp_path, "at=20:cpu:2200", settings={"keep": 2, **MANUAL}) as app:
+        wait_for(lambda: (tmp_path / "truth.jsonl").read_bytes().count(b'"present"') > 60)
+        assert {19, 20, 21} <= set(numbers(app.log_of("save")))
+
+
+@pytest.mark.parametrize("how", ["removed", "moved", "emptied", "shortened"])
+def test_a_log_that_is_disturbed_goes_on_in_a_whole_file(tmp_path, how):
+    with simulated(tmp_path, "at=2:recreate", settings={"fps": 100}) as app:
+        app.await_lines(10)
+        [path] = tmp_path.glob("logs/*")
+        if how == "removed":
+            path.unlink()
+        elif how == "moved":
+            path.rename(tmp_path / "moved")
+        else:
+            os.truncate(path, 0 if how == "emptied" else 3000)
+        now = time.monotonic_ns()
+        wait_for(lambda: any(
+            int(at) > now + 200_000_000 for other in tmp_path.glob("logs/*")
+            for at in re.findall(rb'"present_begin_ns":(\d+)', other.read_bytes())))
+        log = app.log_of("stop")
+        assert not app.messages()
+    assert (log.path == path) == (how != "shortened") and log.of("pacing") and log.of("refresh")
+    own = log.of("frame", swapchain=2)
+    assert len(own) + log.lost == own[-1]["frame"] + 1 and bool(log.lost) == (how != "removed")
+    if how == "moved":
+        assert read_log(tmp_path / "moved").frames[-1]["frame"] + 1 == own[0]["frame"]
+
+
 def whole_log(folder):
     return next((read_log(path) for path in folder.glob("logs/*")
                  if path.read_text().endswith("\n") and '"type":"end"' in path.read_text()), None)
@@ -290,6 +354,12 @@ def test_a_duration_ends_the_log_after_the_last_device_has_gone(tmp_path):
     variables = environment(tmp_path, "hz=500", {"duration": 1}, virtual=False)
     with started(tmp_path, [APP, "frames=5", "linger=100000"], variables, False):
         assert wait_for(lambda: whole_log(tmp_path)).lines[-1]["reason"] == "its duration was over"
+
+
+def test_a_duration_does_not_keep_alive_an_app_whose_threads_have_ended(run):
+    result = run("frames=5 thread_exit", "hz=500", {"duration": 1000}, virtual=False, timeout=20,
+                 env={"LSAN_OPTIONS": "detect_leaks=0"})
+    assert result.log.lines[-1]["ended"] == "exit"
 
 
 @with_faults

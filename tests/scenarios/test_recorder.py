@@ -34,6 +34,20 @@ def test_a_long_frame_is_saved_with_what_came_before_and_after(run, display):
 def test_a_freeze_longer_than_what_is_kept_still_has_its_beginning(run):
     [log] = saves(run, "frames=130 at=120:cpu:20000", keep=1)
     assert 55 <= log.frames[0]["frame"] <= 65 and log.frames[-1]["frame"] == 129
+    assert len(log.of("mark")) == 1
+
+
+def test_a_save_that_does_not_fit_drops_its_oldest_frames(run):
+    [log] = saves(run, "frames=1100 at=900:cpu:300", max_log=0.2)
+    assert 0.15 * 2**20 < log.path.stat().st_size <= 0.2 * 2**20
+    assert 0 < log.frames[0]["frame"] < 800 and log.frames[-1]["frame"] > 1015
+    assert log.lines[-1]["ended"] == "stopped" and "older frames" in log.lines[-1]["reason"]
+
+
+def test_a_log_ends_while_the_disk_has_real_room(run):
+    result = run("frames=600", faults={"free_kib": 2**20 + 50}, warnings=1, accounted=False)
+    assert 50 * 1024 < result.log.path.stat().st_size < 70 * 1024
+    assert result.log.lines[-1]["ended"] == "limit" and "nearly full" in result.messages[0]
 
 
 def test_a_frame_that_is_long_only_on_screen_is_saved(run):

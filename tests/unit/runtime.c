@@ -5,9 +5,10 @@
 
 #include "check.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
-#define CAPTURES 1000
+#define CAPTURES 1001
 
 static struct ps_runtime runtime;
 static atomic_bool is_over;
@@ -64,18 +65,18 @@ static uint64_t read_log(const char *path, unsigned *marks)
 static void toggle(void)
 {
     const struct ps_settings *before = ps_settings_of(&runtime);
-    for (uint32_t capture = 1; capture <= CAPTURES; capture++) {
+    for (uint32_t capture = 2; capture <= CAPTURES; capture++) {
         CHECK(!ps_toggle_capture(&runtime));
-        CHECK(ps_is_recording(&runtime) && ps_latest_sign(&runtime).kind == PS_SIGN_STARTED);
-        CHECK(ps_start_capture(&runtime, false) != NULL);
+        CHECK(ps_is_recording(&runtime));
+        CHECK(ps_start_capture(&runtime, NULL) != NULL);
         CHECK(!ps_mark(&runtime, "inside"));
-        CHECK(!ps_set(&runtime, PS_SETTING_FPS, capture % 2 ? "30" : "off"));
-        CHECK_EQUAL(ps_settings_of(&runtime)->value[PS_SETTING_FPS], capture % 2 * 30);
+        CHECK(!ps_set(&runtime, PS_SETTING_FPS, capture % 2 ? "off" : "30"));
+        CHECK_EQUAL(ps_settings_of(&runtime)->value[PS_SETTING_FPS], capture % 2 ? 0 : 30);
         while (presents[capture] < capture % 5)
             ps_sleep_until(ps_now() + 50 * PS_US);
         receipts[capture] = ps_stop_capture(&runtime, true);
         CHECK(receipts[capture] && !ps_stop_capture(&runtime, true));
-        CHECK(!ps_is_recording(&runtime) && ps_latest_sign(&runtime).kind == PS_SIGN_STOPPED);
+        CHECK(!ps_is_recording(&runtime));
         CHECK(!ps_mark(&runtime, "outside"));
         /* On a loaded machine the worker must not fall thousands of marks behind. */
         while (atomic_load(&runtime.unread_notes) > 1000)
@@ -84,6 +85,30 @@ static void toggle(void)
     CHECK(ps_settings_of(&runtime) == before);
     CHECK(ps_set(&runtime, PS_SETTING_FPS, "fast") != NULL);
     CHECK(ps_set(&runtime, PS_SETTING_GPU, "1") != NULL);
+}
+
+static void await_sign(enum ps_sign_kind kind)
+{
+    while (ps_latest_sign(&runtime).kind != kind)
+        ps_sleep_until(ps_now() + PS_MS);
+}
+
+/* The player is told nothing that is not yet true of the file. */
+static void toggle_with_signs(const char *folder)
+{
+    CHECK(rmdir(folder) == 0 && close(creat(folder, 0600)) == 0);
+    CHECK(!ps_toggle_capture(&runtime));
+    CHECK(ps_latest_sign(&runtime).kind != PS_SIGN_STARTED);
+    await_sign(PS_SIGN_FAILED);
+    CHECK(!ps_is_recording(&runtime));
+
+    CHECK_EQUAL(unlink(folder), 0);
+    await_sign(PS_SIGN_STARTED);
+    CHECK(ps_is_recording(&runtime));
+    CHECK(!ps_mark(&runtime, "inside"));
+    receipts[1] = ps_stop_capture(&runtime, true);
+    await_sign(PS_SIGN_STOPPED);
+    CHECK(receipts[1]->is_final && ps_latest_sign(&runtime).is_for_player);
 }
 
 static void keep_frames(struct ps_recorder *recorder, uint64_t count, int64_t spacing_ns)
@@ -100,12 +125,13 @@ static void keep_frames(struct ps_recorder *recorder, uint64_t count, int64_t sp
 static void bound_memory(const struct ps_settings *settings)
 {
     static struct ps_recorder recorder;
-    ps_recorder_init(&recorder, NULL, NULL, settings, NULL);
+    ps_recorder_init(&recorder, NULL, NULL, NULL, settings, NULL);
 
     keep_frames(&recorder, 1000, PS_SECOND / 10);
     CHECK_NEAR(recorder.past.newest->time_ns - recorder.past.oldest->time_ns, 31 * PS_SECOND, 0);
     CHECK_EQUAL(recorder.crowded_out_ns, 0);
     ps_past_clear(&recorder.past);
+    recorder.past.present_ns = 0;
 
     keep_frames(&recorder, PS_MOST_KEPT_BYTES / sizeof(struct ps_resolved_frame), PS_US);
     CHECK(recorder.crowded_out_ns > 0 && recorder.past.bytes > PS_MOST_KEPT_BYTES - 4096);
@@ -129,6 +155,7 @@ int main(void)
     pthread_t presenter;
     ps_runtime_adopt(&runtime, track, &(struct ps_app_names){0});
     CHECK(ps_thread_start(&presenter, "presenter", present_until_over, track));
+    toggle_with_signs(folder);
     toggle();
     is_over = true;
     pthread_join(presenter, NULL);
@@ -145,4 +172,5 @@ int main(void)
         ps_receipt_drop(receipts[capture]);
     }
     CHECK_EQUAL(rmdir(folder), 0);
+    ps_black_box_remove(&runtime.recorder.box);
 }

@@ -139,10 +139,12 @@ static void act(const struct app *app, enum verb verb, const char *request, bool
 {
     bool makes_log = verb == STOP || verb == SAVE;
     struct reply reply = ask_app(app, request, makes_log ? LOG_PATIENCE_MS : USUAL_PATIENCE_MS);
-    const struct fact *log = reply_find(&reply, "log");
+    const struct fact *log = reply_find(&reply, "log"), *warning = reply_find(&reply, "warning");
 
     if (reply.error)
         fail("%s failed in process %d: %s", verbs[verb], app->pid, reply.error);
+    if (warning)
+        warn("%s", warning->value);
     if (json) {
         json_print(json_of_reply(app, &reply));
     } else if (makes_log && log) {

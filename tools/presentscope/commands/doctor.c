@@ -3,16 +3,19 @@
 #include "doctor/installation.h"
 #include "doctor/rows.h"
 #include "doctor/sessions.h"
-#include "log/files.h"
+#include "log/recovery.h"
 
 #include <errno.h>
 #include <libgen.h>
 #include <presentscope/config.h>
+#include <presentscope/log_files.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define EXIT_PROBLEM EXIT_BREACH
+#define MIB (1 << 20)
 
 static void reject_setting(const struct ps_setting *setting, const char *text)
 {
@@ -29,19 +32,56 @@ static void name_settings_file(const char *path)
     row("Settings", "read from %s", path);
 }
 
+static void show_size(const char *folder)
+{
+    struct paths logs = {0};
+    double size = 0;
+
+    paths_add_matches(&logs, folder, LOG_PATTERN "?(.gz|.zst)");
+    for (size_t i = 0; i < logs.count; i++) {
+        struct stat status;
+        size += stat(logs.items[i], &status) == 0 ? (double)status.st_size : 0;
+    }
+    row("Logs", "%s: %zu log%s, %.1f MiB", folder, logs.count, plural((double)logs.count),
+        size / MIB);
+    paths_finish(&logs);
+}
+
+static void show_waiting_boxes(void)
+{
+    struct paths folders = {0};
+
+    list_folders_with_boxes(&folders);
+    for (size_t i = 0; i < folders.count; i++)
+        row("Recorder",
+            "a dead app's last seconds wait in memory; 'presentscope summary %s' saves them",
+            make_printable(folders.items[i]));
+    paths_finish(&folders);
+}
+
 static void check_log_folder(char *folder)
 {
     if (!folder[0]) {
         problem("there is no log directory: set PRESENTSCOPE_DIR or HOME");
         return;
     }
-    row("Logs", "%s", folder);
+    show_size(folder);
+    show_waiting_boxes();
 
     /* The layer creates what is missing. */
     while (access(folder, F_OK) != 0 && strcmp(folder, ".") != 0 && folder[strspn(folder, "/")])
         folder = dirname(folder);
     if (!is_folder(folder) || access(folder, W_OK | X_OK) != 0)
         problem("%s is not a directory that can be written to", folder);
+
+    int descriptor = open(folder, O_PATH | O_CLOEXEC);
+    int64_t spare = ps_disk_of(descriptor).spare;
+    if (spare < 0)
+        problem("its disk is nearly full, so a capture would end at once: free more than %.0f MiB, "
+                "or set PRESENTSCOPE_DIR",
+                ceil((double)-spare / MIB));
+    if (descriptor >= 0)
+        close(descriptor);
 }
 
 /* Returns the source that the files and the environment choose. */

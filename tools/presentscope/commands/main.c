@@ -1,6 +1,7 @@
 #include "arguments/options.h"
 #include "base/output.h"
 #include "base/support.h"
+#include "log/recovery.h"
 
 #include <locale.h>
 #include <string.h>
@@ -50,8 +51,12 @@ static int dispatch(int argc, char **argv)
         printf("presentscope %s\n", PRESENTSCOPE_VERSION);
         return EXIT_FINE;
     }
-    if (!asks_for_help(argv[0]))
-        return find_command(argv[0])->run(argc, argv);
+    if (!asks_for_help(argv[0])) {
+        const struct command *command = find_command(argv[0]);
+
+        recover_logs((const char *const *)argv + 1, argc - 1, NULL);
+        return command->run(argc, argv);
+    }
     if (argc > 1 && argv[1][0] != '-' && !asks_for_help(argv[1]))
         return find_command(argv[1])->run(2, (char *[]){argv[1], "--help", NULL});
     print_help(stdout);

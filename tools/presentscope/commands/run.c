@@ -1,5 +1,6 @@
 #include "arguments/options.h"
 #include "base/support.h"
+#include "log/recovery.h"
 #include "run/interrupt.h"
 #include "run/launch.h"
 #include "run/outcome.h"
@@ -131,6 +132,38 @@ static char *why_no_log(const struct ending *ending, struct operands app, const 
                        fate);
 }
 
+/* By name, since the folder may be spelt in another way. */
+static bool is_among(const struct paths *paths, const char *path)
+{
+    for (size_t i = 0; i < paths->count; i++) {
+        if (strcmp(strrchr(paths->items[i], '/'), strrchr(path, '/')) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* An app that the user stopped while it was presenting has left nothing to look into. */
+static void recover_last_seconds(struct harvest *harvest, const struct ending *ending)
+{
+    struct paths recovered = {0};
+
+    recover_logs(NULL, 0, &recovered);
+    harvest_update(harvest);
+    for (size_t i = 0; i < harvest->count && !isnan(ending->asked_to_stop); i++) {
+        const struct written_log *file = &harvest->logs[i];
+        struct log log = {0};
+
+        if (is_among(&recovered, file->path) && log_load(&log, file->path, 0, INFINITY)) {
+            record_outcome(&log, file, harvest, ending);
+            if (log.ended == ENDED_STOPPED)
+                unlink(file->path);
+        }
+        log_finish(&log);
+    }
+    harvest_update(harvest);
+    paths_finish(&recovered);
+}
+
 /* The note keeps a later command from taking an older log for this run's. */
 static void account_for_logs(const struct harvest *harvest, const struct ending *ending,
                              struct operands app)
@@ -192,6 +225,7 @@ static int run(int argc, char **argv)
 
     /* The exit status is the app's, even if nobody takes the summary. */
     signal(SIGPIPE, SIG_IGN);
+    recover_last_seconds(&harvest, &ending);
     account_for_logs(&harvest, &ending, app);
     show_logs(&harvest, &ending, !no_summary);
     if (fflush(stdout) != 0 && errno != EPIPE)

@@ -219,8 +219,6 @@ void log_arrange(struct log *log, double from, double to)
 {
     if (!log->frames)
         log->frames = allocate(1, sizeof(*log->frames));
-    if (log->last_sign_of_life == 0)
-        log->last_sign_of_life = NAN;
     doubt_backward_times(log);
     log->from = from;
     log->to = to < 0 ? log_second(log, log->last) + to : to;

@@ -81,17 +81,34 @@ static int compare_sizes(const void *a, const void *b)
     return strcmp(first->path, second->path);
 }
 
+/* The layer may go on under the name of a log that was moved or removed. Frees the path. */
+static void forget(struct harvest *harvest, char *path)
+{
+    char *name = *(char **)tfind(strrchr(path, '/') + 1, &harvest->known, compare_names);
+
+    tdelete(name, &harvest->known, compare_names);
+    free(name);
+    free(path);
+}
+
 void harvest_update(struct harvest *harvest)
 {
+    size_t kept = 0;
+
     scan(harvest, true);
     for (size_t i = 0; i < harvest->count; i++) {
-        struct written_log *log = &harvest->logs[i];
-        struct stat status = {0};
+        struct written_log log = harvest->logs[i];
+        struct stat status;
 
-        stat(log->path, &status);
-        log->size = status.st_size;
-        log->written = status.st_mtim.tv_sec * NS_PER_S + status.st_mtim.tv_nsec;
+        if (stat(log.path, &status) != 0) {
+            forget(harvest, log.path);
+            continue;
+        }
+        log.size = status.st_size;
+        log.written = status.st_mtim.tv_sec * NS_PER_S + status.st_mtim.tv_nsec;
+        harvest->logs[kept++] = log;
     }
+    harvest->count = kept;
     if (harvest->count)
         qsort(harvest->logs, harvest->count, sizeof(*harvest->logs), compare_sizes);
 }

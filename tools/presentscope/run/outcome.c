@@ -3,8 +3,8 @@
 #include "base/support.h"
 
 #include <errno.h>
-#include <presentscope/claims.h>
 #include <presentscope/log_fields.h>
+#include <presentscope/log_files.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
