@@ -193,14 +193,14 @@ def test_choosing_among_apps_and_what_a_killed_one_leaves(tmp_path):
         assert not one.messages()
 
 
-def test_the_socket_goes_with_the_app_and_is_off_unless_wanted(run):
+def test_the_socket_goes_with_the_app_and_can_be_turned_off(run):
     def has_socket(**settings):
         result = run("at=5:fork", "", {"log": "debug", **settings}, warnings=None, accounted=False,
                      env={"LSAN_OPTIONS": "detect_leaks=0"})
         assert not sockets()
         return any("the control socket is" in line for line in result.messages)
 
-    assert has_socket(**MANUAL) and not has_socket() and not has_socket(control=0, **MANUAL)
+    assert has_socket(**MANUAL) and not has_socket(control=0)
 
 
 def test_a_folder_that_others_can_enter_is_not_used(tmp_path, monkeypatch):
