@@ -94,8 +94,10 @@ def test_stalled_write_leaves_the_limit_on(run, display):
 @pytest.mark.parametrize("how", ["recreate", "recreate-apart", "new-surface"])
 def test_slow_files_do_not_hold_up_recreation(run, how):
     app = "frames=100 " + " ".join(f"at={frame}:{how}" for frame in range(20, 100, 7))
-    result = run(app, faults={"slow_files": 300}, warnings=None, accounted=False)
-    check_same_view(result, run(app, settings={"dir": "fast"}, accounted=False)
+    # The first swapchain waits up to 20 ms for the control socket.
+    result = run(app, settings={"control": 0}, faults={"slow_files": 300},
+                 warnings=None, accounted=False)
+    check_same_view(result, run(app, settings={"dir": "fast", "control": 0}, accounted=False)
                     if how != "recreate" else run(app, layer=False))
     assert result.log.frames
 
