@@ -69,11 +69,17 @@
     KEPT(swapchain, height, natural, height, facts->height, "") \
     KEPT(swapchain, image_count, positive, image_count, NONZERO(facts->image_count), "") \
     OTHER(swapchain, present_mode, present_mode, ps_present_mode_names[facts->present_mode], \
-          "The mode that it was created with") \
+          "The mode that it was created with, or `unknown` where another layer decides it") \
     KEPT(swapchain, app_present_mode, present_mode, app_present_mode, \
          WHEN(facts->app_present_mode != facts->present_mode, \
               ps_present_mode_names[facts->app_present_mode]), \
          "What the app asked for, when `PRESENTSCOPE_PRESENT_MODE` changed it") \
+    OTHER(swapchain, layers_above, text, facts->layers.above, \
+         "The [other layers](other-layers.md), by the names of their libraries, with commas, " \
+         "the one nearest the app first") \
+    OTHER(swapchain, layers_beneath, text, facts->layers.beneath, "") \
+    OTHER(swapchain, generates_unseen, only_true, NONZERO(facts->generates_unseen), \
+          "`true` if a layer beneath generates frames, which have no lines") \
     KEPT(swapchain, gpu_reason, text, gpu_reason, facts->gpu_reason, \
          "Why there are no GPU times although they were asked for")
 
@@ -90,6 +96,9 @@
           "`displayed`, `discarded` (known never to be shown) or `unknown`") \
     OTHER(frame, reason, text, f->outcome.reason, \
           "Why the status is `unknown`, or why a time is absent") \
+    OTHER(frame, generated, only_true, NONZERO(f->frame.is_generated), \
+          "`true` for a [generated frame](other-layers.md#generated-frames), which the game " \
+          "did not render") \
     INSTANT(frame, acquire_begin_ns, instant, ACQUIRE_BEGIN, NONZERO(f->frame.acquire.begin_ns), \
             "The acquire call that returned this image") \
     INSTANT(frame, acquire_end_ns, instant, ACQUIRE_END, NONZERO(f->frame.acquire.end_ns), "") \

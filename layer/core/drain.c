@@ -160,11 +160,26 @@ static int64_t due_instant(const struct ps_frame *frame, int64_t previous_shown_
     return frame->target_kind == PS_TARGET_NONE ? 0 : frame->target_ns;
 }
 
+/*
+ * Of the presents that share a Reflex id, the last is the game's own image, and the others are
+ * blended from it. Returns false while the next present is needed to tell.
+ */
+static bool tell_generated(const struct drain *drain, uint64_t position, struct ps_frame *frame)
+{
+    if (!frame->reflex_id)
+        return true;
+    const struct ps_frame *next = next_frame(drain, position);
+    frame->is_generated |= next && next->reflex_id == frame->reflex_id;
+    return next || drain->track->last_ticket < drain->overdue_ticket;
+}
+
 /* Returns what the track is waiting for, or PS_TRACK_FINISHED once the frame is published. */
 static enum ps_track_state drain_frame(struct drain *drain, uint64_t position)
 {
     struct ps_track *track = drain->track;
     struct ps_resolved_frame resolved = {.frame = ps_track_event(track, position)->frame};
+    if (!tell_generated(drain, position, &resolved.frame))
+        return track->reports_need_app ? PS_TRACK_AT_REST : PS_TRACK_PENDING;
     enum ps_resolution resolution = resolve(drain, position, &resolved.outcome);
     if (resolution == PS_AWAITS_REPORT && track->reports_need_app)
         return PS_TRACK_AT_REST;

@@ -16,6 +16,13 @@ struct ps_span {
     int64_t begin_ns, end_ns;
 };
 
+#define PS_LAYER_NAMES_SIZE 256
+
+/* Of the other layers' libraries, with commas, the one nearest the app first. */
+struct ps_layer_names {
+    char above[PS_LAYER_NAMES_SIZE], beneath[PS_LAYER_NAMES_SIZE];
+};
+
 struct ps_swapchain_facts {
     uint32_t number;
     /* The window's previous swapchain, and the capture that its last present belonged to. */
@@ -23,6 +30,8 @@ struct ps_swapchain_facts {
     const char *source, *window_system, *gpu_reason;
     char reason[1024];
     char gpu[PS_NAME_SIZE], driver[PS_NAME_SIZE];
+    struct ps_layer_names layers;
+    bool generates_unseen; /* a layer beneath adds frames */
     unsigned stages;
     bool times_replaced_frames; /* a time from its source is no proof of display */
     enum ps_estimate estimate;  /* what its display times are, unless a frame says otherwise */
@@ -90,12 +99,16 @@ enum ps_submission {
     PS_SUBMISSION_REFUSED, /* it is certainly not shown */
 };
 
+/* Frame generation puts up to this many presents between two of the app's own frames. */
+#define PS_MOST_GENERATED_FRAMES 5
+
 /* The app's side of a frame. */
 struct ps_frame {
     uint64_t number;
     struct ps_span present, acquire;
     uint64_t app_id;
-    int64_t target_ns; /* as `target_kind` says */
+    uint64_t reflex_id; /* of the game's frame, if it was announced out of band */
+    int64_t target_ns;  /* as `target_kind` says */
     int64_t held_ns, wait_held_ns;
     int64_t late_held_ns;       /* the part of `held_ns` that came just before this present */
     const char *untimed_reason; /* set when no report will come */
@@ -106,6 +119,7 @@ struct ps_frame {
     uint8_t mode;        /* enum ps_present_mode */
     uint8_t submission;  /* enum ps_submission */
     uint8_t target_kind; /* enum ps_target_kind */
+    bool is_generated;   /* the game did not render it */
 };
 
 /* The display's side of a frame. */

@@ -112,6 +112,10 @@ static inline void *ps_queue_state(const struct ps_device *device, struct ps_que
                  : NULL;
 }
 
+/* Before the device is created: fills in its names and its quirks. `has` is what the driver offers.
+ */
+void ps_identify_driver(struct ps_device *device, const struct ps_extensions *has);
+
 /* 0 for a queue that we know nothing about. */
 uint32_t ps_timestamp_bits(const struct ps_device *device, const struct ps_queue *queue);
 

@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "base/names.h"
 #include "driver/extensions.h"
+#include "driver/neighbours.h"
 
 enum ps_native_surface {
     PS_SURFACE_WAYLAND,
@@ -31,6 +32,7 @@ struct ps_instance {
     bool has_allocator;
     bool disabled; /* the layer only forwards calls */
     char app_title[PS_NAME_SIZE], engine[PS_NAME_SIZE];
+    struct ps_neighbours neighbours;
     struct ps_map surfaces;
 };
 

@@ -2,6 +2,8 @@
 
 #include <presentscope/samples.h>
 
+#include <presentscope/known_layers.h>
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,21 +34,60 @@ static bool is_mesa(VkDriverId driver)
     }
 }
 
-struct ps_quirks ps_quirks_of(VkDriverId driver, const char *engine)
+static bool is_nvidia(VkDriverId driver)
 {
-    static const struct ps_quirks mesa = {
-        .wait_timeout_is_device_lost = true,
-        .refused_present_uses_fence_and_id = true,
-        .targets_need_plain_fifo = true,
-        .queue_end_needs_32_bits = true,
-        .wayland_read_allocates = true,
-        .wayland_zero_is_discard = true,
-        .x11_times_replaced_frames = true,
-        .x11_counts_serials = true,
-        .x11_timing_needs_dot_clock = true,
-    };
-    const char *desktop = getenv("XDG_CURRENT_DESKTOP");
-    struct ps_quirks quirks = is_mesa(driver) ? mesa : (struct ps_quirks){0};
+    return driver == VK_DRIVER_ID_NVIDIA_PROPRIETARY;
+}
+
+/* NVIDIA packs 580.178.04 into 10, 8 and 8 bits. Mesa uses VK_MAKE_API_VERSION. */
+#define NVIDIA_VERSION(major) ((uint32_t)(major) << 22)
+#define NOT_MENDED UINT32_MAX
+#define QUIRK(name) offsetof(struct ps_quirks, name)
+
+static const struct {
+    size_t place;
+    bool (*is_of)(VkDriverId driver);
+    uint32_t first_version, mended_version;
+} of_drivers[] = {
+    {QUIRK(newer_present_extensions_hang), is_nvidia, 0, NVIDIA_VERSION(595)},
+    {QUIRK(wait_timeout_is_device_lost), is_mesa, 0, NOT_MENDED},
+    {QUIRK(refused_present_uses_fence_and_id), is_mesa, 0, NOT_MENDED},
+    {QUIRK(targets_need_plain_fifo), is_mesa, 0, NOT_MENDED},
+    {QUIRK(queue_end_needs_32_bits), is_mesa, 0, NOT_MENDED},
+    {QUIRK(wayland_read_allocates), is_mesa, 0, NOT_MENDED},
+    {QUIRK(wayland_zero_is_discard), is_mesa, 0, NOT_MENDED},
+    {QUIRK(x11_times_replaced_frames), is_mesa, 0, NOT_MENDED},
+    {QUIRK(x11_counts_serials), is_mesa, 0, NOT_MENDED},
+    {QUIRK(x11_timing_needs_dot_clock), is_mesa, 0, NOT_MENDED},
+};
+
+static void add_those_of_layers(struct ps_quirks *quirks, const struct ps_neighbours *neighbours)
+{
+    const struct ps_layer_names *names = &neighbours->names;
+    quirks->gamescope_hides_mode = ps_is_beneath_gamescope(neighbours);
+    quirks->generates_above = strstr(names->above, PS_LSFG_LAYER);
+    quirks->generator_waits_first = strstr(names->above, PS_LSFG_2_LAYER);
+    quirks->generates_beneath = neighbours->lsfg_presents_beneath;
+    quirks->resize_drops_records = strstr(names->beneath, PS_ARM_WSI_LAYER);
+}
+
+bool ps_is_beneath_gamescope(const struct ps_neighbours *neighbours)
+{
+    return strstr(neighbours->names.above, PS_GAMESCOPE_LAYER) && is_under_gamescope();
+}
+
+struct ps_quirks ps_quirks_of(VkDriverId driver, uint32_t version,
+                              const struct ps_instance *instance)
+{
+    struct ps_quirks quirks = {0};
+    for (size_t i = 0; i < PS_COUNT(of_drivers); i++) {
+        if (of_drivers[i].is_of(driver) && version >= of_drivers[i].first_version &&
+            version < of_drivers[i].mended_version)
+            *(bool *)((char *)&quirks + of_drivers[i].place) = true;
+    }
+    add_those_of_layers(&quirks, &instance->neighbours);
+
+    const char *desktop = getenv("XDG_CURRENT_DESKTOP"), *engine = instance->engine;
     quirks.is_under_gamescope = is_under_gamescope();
     quirks.may_omit_zero_copy = desktop && strstr(desktop, "KDE");
     quirks.engine_translates = ps_engine_translates(engine);

@@ -2,7 +2,7 @@
 #ifndef PS_DRIVER_QUIRKS_H
 #define PS_DRIVER_QUIRKS_H
 
-#include <vulkan/vulkan_core.h>
+#include "driver/instance.h"
 
 #include <stdbool.h>
 
@@ -21,6 +21,21 @@ struct ps_quirks {
     bool engine_signals_after_present;
     /* Without vsync, vkd3d-proton enables present ids and then gives none. */
     bool engine_gives_ids_only_in_fifo;
+
+    /* NVIDIA before 595: present id 2, present wait 2 and present timing can hang an app. */
+    bool newer_present_extensions_hang;
+
+    /* gamescope's layer, above ours, gives us MAILBOX and tells the compositor the app's mode. */
+    bool gamescope_hides_mode;
+    /* lsfg-vk, above ours, presents its generated images within the app's call, before the app's.
+     */
+    bool generates_above;
+    /* Its version 2 begins that call with a wait for the GPU. */
+    bool generator_waits_first;
+    /* Beneath ours, it chooses the mode, and gives our requests to the first generated image. */
+    bool generates_beneath;
+    /* Arm's WSI layer forgets the finished records when the queue of timing results is resized. */
+    bool resize_drops_records;
 
     /* Each of the rest is true of Mesa 26.2, by its source in src/vulkan/wsi. */
 
@@ -44,6 +59,10 @@ struct ps_quirks {
     bool x11_timing_needs_dot_clock;
 };
 
-struct ps_quirks ps_quirks_of(VkDriverId driver, const char *engine);
+struct ps_quirks ps_quirks_of(VkDriverId driver, uint32_t version,
+                              const struct ps_instance *instance);
+
+/* Whether gamescope's layer lies above ours, and is at work. */
+bool ps_is_beneath_gamescope(const struct ps_neighbours *neighbours);
 
 #endif

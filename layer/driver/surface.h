@@ -10,6 +10,7 @@ struct ps_surface {
     struct wl_display *wl_display;
     struct wl_surface *wl_surface;
     struct ps_x11_window x11;
+    struct ps_x11_window input_x11;  /* the app's window, behind a surface of gamescope's layer */
     _Atomic uint64_t last_presented; /* a PS_PAIR: its latest present's capture and swapchain */
 
     /* These belong to the thread that creates a swapchain for the surface. */

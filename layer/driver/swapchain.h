@@ -27,6 +27,7 @@ struct ps_swapchain_setup {
     VkImageUsageFlags usage;         /* likewise */
     VkPresentModeKHR mode;
     bool mode_is_ours;
+    bool mode_is_hidden;    /* another layer decides it, whatever `mode` says */
     const char *mode_fault; /* why not, if a mode was asked for */
     bool has_allocator;
     const char *fault; /* why the app's request went down unchanged */

@@ -9,18 +9,18 @@
 #include "sources/display_timing.h"
 #include "sources/present_timing.h"
 
-#include <stdio.h>
-
 extern const struct ps_feature ps_markers_feature, ps_input_feature, ps_gpu_feature,
-    ps_stalls_feature, ps_gate_feature, ps_image_feature, ps_pacing_feature, ps_monitor_feature;
+    ps_stalls_feature, ps_gate_feature, ps_image_feature, ps_pacing_feature, ps_monitor_feature,
+    ps_generation_feature;
 
 static const struct ps_feature *const features[] = {
-    &ps_markers_feature, &ps_input_feature, &ps_gpu_feature,
-    &ps_stalls_feature,  &ps_gate_feature, /* after the stalls, so that its holds do not count as
-                                              the app's waits */
-    &ps_image_feature,                     /* after input, whose presses the watcher reads */
-    &ps_pacing_feature,                    /* after the copies are submitted, since it may sleep */
-    &ps_monitor_feature,                   /* after pacing has settled when the present begins */
+    &ps_markers_feature,    &ps_input_feature, &ps_gpu_feature,
+    &ps_stalls_feature,     &ps_gate_feature, /* after the stalls, so that its holds do not count as
+                                                 the app's waits */
+    &ps_image_feature,                        /* after input, whose presses the watcher reads */
+    &ps_pacing_feature,     /* after the copies are submitted, since it may sleep */
+    &ps_monitor_feature,    /* after pacing has settled when the present begins */
+    &ps_generation_feature, /* last, since it restates the frame's times and stalls */
 };
 
 _Static_assert(PS_COUNT(features) < PS_MOST_FEATURES, "an empty addon follows the last");
@@ -35,33 +35,9 @@ static VkLayerDeviceCreateInfo *find_loader_info(const VkDeviceCreateInfo *info,
     return node;
 }
 
-static void describe_hardware(struct ps_device *device, const VkDeviceCreateInfo *info)
+static void describe_queues(struct ps_device *device, const VkDeviceCreateInfo *info)
 {
     const struct ps_instance_calls *vk = &device->instance->vk;
-    VkPhysicalDeviceDriverProperties driver = {
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
-    VkPhysicalDeviceProperties2 all = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
-                                       .pNext = &driver};
-    VkPhysicalDevicePCIBusInfoPropertiesEXT bus = {
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PCI_BUS_INFO_PROPERTIES_EXT};
-    driver.pNext = device->can.name_bus ? &bus : NULL;
-    if (device->can.name_driver)
-        vk->GetPhysicalDeviceProperties2KHR(device->physical, &all);
-    else
-        vk->GetPhysicalDeviceProperties(device->physical, &all.properties);
-
-    char name[sizeof(driver.driverName) + sizeof(driver.driverInfo)];
-    snprintf(name, sizeof(name), "%s%s%s", driver.driverName, driver.driverInfo[0] ? " " : "",
-             driver.driverInfo);
-    ps_copy_utf8(device->driver_name, PS_NAME_SIZE, name);
-    ps_copy_utf8(device->gpu_name, PS_NAME_SIZE, all.properties.deviceName);
-    if (device->can.name_driver && device->can.name_bus)
-        snprintf(device->pci, sizeof(device->pci), "%04hx:%02hhx:%02hhx.%hhx",
-                 (uint16_t)bus.pciDomain, (uint8_t)bus.pciBus, (uint8_t)bus.pciDevice,
-                 (uint8_t)bus.pciFunction);
-    device->quirks = ps_quirks_of(driver.driverID, device->instance->engine);
-    device->calibrator.ns_per_tick = all.properties.limits.timestampPeriod;
-
     device->family_count = PS_COUNT(device->families);
     vk->GetPhysicalDeviceQueueFamilyProperties(device->physical, &device->family_count,
                                                device->families);
@@ -127,7 +103,7 @@ static void prepare(struct ps_device *device, const VkDeviceCreateInfo *info)
 {
     const VkLayerDeviceCreateInfo *callback = find_loader_info(info, VK_LOADER_DATA_CALLBACK);
     device->set_loader_data = callback ? callback->u.pfnSetDeviceLoaderData : NULL;
-    describe_hardware(device, info);
+    describe_queues(device, info);
     prepare_calibrator(device);
     ps_say(PS_DEBUG, "new device: %s, with driver %s", device->gpu_name, device->driver_name);
     ps_hide_added_calls(device);
@@ -148,7 +124,7 @@ static bool create_with_additions(struct ps_device *device, PFN_vkCreateDevice c
     device->can = plan.can;
     device->added = plan.added;
     if (!created && !plan.added.fault) {
-        device->can = (struct ps_extensions){.name_driver = plan.can.name_driver};
+        device->can = (struct ps_extensions){0};
         device->added =
             (struct ps_additions){.fault = "creating the device with the layer's additions failed"};
     }

@@ -138,12 +138,17 @@ static bool wants(const struct ps_device_plan *plan, enum ps_source_kind source)
 }
 
 static void add_timing(struct ps_device_plan *plan, const struct support *support,
-                       const struct ps_extensions *app)
+                       const struct ps_device *device)
 {
+    const struct ps_extensions *app = &device->app;
     const struct extension *timing = EXTENSION(timing);
     struct ps_additions *added = &plan->added;
     if (!support->has.timing)
         added->timing_fault = "the driver lacks VK_EXT_present_timing";
+    else if (device->quirks.newer_present_extensions_hang)
+        added->timing_fault = "it can hang NVIDIA's drivers before 595";
+    else if (app->timing && device->quirks.resize_drops_records)
+        added->timing_fault = "Arm's layer would lose the app's own records if it were shared";
     else if (app->display_timing && !app->timing)
         added->timing_fault = "it conflicts with the app's VK_GOOGLE_display_timing";
     else if (!enable(plan, timing))
@@ -192,7 +197,7 @@ static bool can_query(const struct ps_instance *instance, VkPhysicalDevice physi
            properties.apiVersion >= VK_API_VERSION_1_1;
 }
 
-bool ps_device_plan_init(struct ps_device_plan *plan, const struct ps_device *device,
+bool ps_device_plan_init(struct ps_device_plan *plan, struct ps_device *device,
                          const VkDeviceCreateInfo *info)
 {
     struct support support = {0};
@@ -201,11 +206,14 @@ bool ps_device_plan_init(struct ps_device_plan *plan, const struct ps_device *de
     plan->added = (struct ps_additions){0};
     plan->settings = ps_settings_of(device->runtime);
     plan->extensions.names = NULL;
-    if (!can_query(device->instance, device->physical)) {
+    bool may_query = can_query(device->instance, device->physical);
+    bool is_listed = may_query && list_extensions(device->instance, device->physical, &support);
+    ps_identify_driver(device, &support.has);
+    if (!may_query) {
         plan->added.fault = "the instance extensions that it needs could not be enabled";
         return false;
     }
-    if (list_extensions(device->instance, device->physical, &support))
+    if (is_listed)
         ps_name_list_init(&plan->extensions, info->ppEnabledExtensionNames,
                           info->enabledExtensionCount);
     if (!plan->extensions.names) {
@@ -217,18 +225,19 @@ bool ps_device_plan_init(struct ps_device_plan *plan, const struct ps_device *de
     plan->info = *info;
     plan->chain = ps_chain_begin(&plan->info, plan->storage, sizeof(plan->storage));
 
+    if (device->quirks.newer_present_extensions_hang)
+        support.has.id2 = support.has.wait2 = false;
+
     const struct ps_extensions *has = &support.has;
     bool times_gpu = ps_choice(plan->settings, PS_SETTING_GPU);
     if (wants(plan, PS_SOURCE_PRESENT_TIMING))
-        add_timing(plan, &support, &device->app);
+        add_timing(plan, &support, device);
     add_display_timing(plan, has, &device->app);
     add_ids_and_waits(plan, has);
     if ((can->timing || times_gpu) && (has->calibrate_khr || has->calibrate_ext))
         enable(plan, has->calibrate_khr ? EXTENSION(calibrate_khr) : EXTENSION(calibrate_ext));
     if (times_gpu && has->reset_queries)
         enable(plan, EXTENSION(reset_queries));
-    can->name_driver = has->name_driver;
-    can->name_bus = has->name_bus;
 
     plan->info.enabledExtensionCount = plan->extensions.count;
     plan->info.ppEnabledExtensionNames = plan->extensions.names;

@@ -20,7 +20,7 @@ struct ps_device_plan {
 struct ps_extensions ps_app_extensions(const VkDeviceCreateInfo *info);
 
 /* Returns false, with `added.fault` set, if the app's own request is to be made. */
-bool ps_device_plan_init(struct ps_device_plan *plan, const struct ps_device *device,
+bool ps_device_plan_init(struct ps_device_plan *plan, struct ps_device *device,
                          const VkDeviceCreateInfo *info);
 void ps_device_plan_finish(struct ps_device_plan *plan);
 

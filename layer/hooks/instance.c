@@ -88,6 +88,8 @@ VkResult VKAPI_CALL ps_CreateInstance(const VkInstanceCreateInfo *info,
             !ps_names_contain(info->ppEnabledExtensionNames, info->enabledExtensionCount,
                               VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME);
         describe(instance, info->pApplicationInfo);
+        if (!instance->disabled)
+            ps_find_neighbours(&instance->neighbours, ours, *handle);
         instance->has_allocator = allocator != NULL;
         if (ps_map_add(&ps_instances, ps_dispatch_key(*handle), instance))
             return VK_SUCCESS;

@@ -41,6 +41,16 @@ static void fit_image_count(const struct ps_device *device, VkSwapchainCreateInf
         info->minImageCount = found.surfaceCapabilities.minImageCount;
 }
 
+const char *ps_mode_hider(const struct ps_device *device)
+{
+    if (device->quirks.gamescope_hides_mode)
+        return "gamescope's layer lies above presentscope's, and tells gamescope the app's own "
+               "mode";
+    if (device->quirks.generates_beneath)
+        return "lsfg-vk lies beneath presentscope's layer, and chooses the mode";
+    return NULL;
+}
+
 bool ps_mode_override_swapchain(const struct ps_device *device, struct ps_chain *chain,
                                 const char **why_not)
 {
@@ -54,7 +64,7 @@ bool ps_mode_override_swapchain(const struct ps_device *device, struct ps_chain 
     bool is_shared = info->presentMode == VK_PRESENT_MODE_SHARED_DEMAND_REFRESH_KHR ||
                      info->presentMode == VK_PRESENT_MODE_SHARED_CONTINUOUS_REFRESH_KHR;
     bool has_list = ps_chain_find(info, list_type);
-    const char *fault = is_shared ? "the app draws to a shared image" : NULL;
+    const char *fault = is_shared ? "the app draws to a shared image" : ps_mode_hider(device);
     if (!fault && !is_offered(device->physical, info->surface, forced_modes[choice]))
         fault = "the surface does not offer it";
     VkSwapchainPresentModesCreateInfoKHR *list =

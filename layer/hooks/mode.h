@@ -5,6 +5,9 @@
 #include "driver/chain.h"
 #include "driver/device.h"
 
+/* Why the mode that we pass down is not the one in force, or NULL if it is. */
+const char *ps_mode_hider(const struct ps_device *device);
+
 /*
  * Edits the VkSwapchainCreateInfoKHR at the chain's root. Returns whether the mode is now ours, and
  * sets `why_not` if it was asked for in vain.

@@ -137,7 +137,8 @@ static void end_call(struct ps_present_call *call, const struct party *party)
 static void prepare_frame(struct ps_present *present, const struct party *party)
 {
     struct ps_swapchain *swapchain = present->swapchain;
-    present->frame.mode = ps_present_mode_of(swapchain->mode);
+    present->frame.mode =
+        swapchain->setup.mode_is_hidden ? PS_MODE_UNKNOWN : ps_present_mode_of(swapchain->mode);
     for (unsigned i = 0; i < party->count; i++) {
         const struct ps_feature *feature = present->call->device->addons[party->indices[i]].feature;
         void *state = swapchain->states[party->indices[i]];

@@ -20,6 +20,27 @@ struct xlib_surface_info {
     unsigned long window;
 };
 
+/*
+ * For an X11 window, gamescope's layer makes a Wayland surface on a private connection, which gets
+ * the swapchain but no input. Its next call makes an XCB surface for the window itself.
+ */
+static void pair_for_gamescope(struct ps_instance *instance, VkSurfaceKHR handle,
+                               const struct ps_surface *surface)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static VkSurfaceKHR latest;
+    static pthread_t creator;
+
+    pthread_mutex_lock(&lock);
+    struct ps_surface *wayland = ps_map_find(&instance->surfaces, (uint64_t)latest);
+    if (surface->kind == PS_SURFACE_XCB && pthread_equal(creator, pthread_self()) &&
+        ps_is_wayland(wayland))
+        wayland->input_x11 = surface->x11;
+    latest = handle;
+    creator = pthread_self();
+    pthread_mutex_unlock(&lock);
+}
+
 static VkResult create(enum ps_native_surface kind, VkInstance handle, const void *info,
                        const VkAllocationCallbacks *allocator, VkSurfaceKHR *created)
 {
@@ -47,6 +68,8 @@ static VkResult create(enum ps_native_surface kind, VkInstance handle, const voi
         const struct xlib_surface_info *xlib = info;
         surface->x11 = ps_x11_window_of_xlib(xlib->dpy, xlib->window);
     }
+    if (ps_is_beneath_gamescope(&instance->neighbours))
+        pair_for_gamescope(instance, *created, surface);
     return result;
 }
 

@@ -89,8 +89,13 @@ static void describe(struct ps_swapchain *swapchain, const VkSwapchainCreateInfo
     memcpy(facts->driver, device->driver_name, PS_NAME_SIZE);
     facts->width = app_info->imageExtent.width;
     facts->height = app_info->imageExtent.height;
-    facts->present_mode = ps_present_mode_of(swapchain->setup.mode);
-    facts->app_present_mode = ps_present_mode_of(app_info->presentMode);
+    facts->layers = device->instance->neighbours.names;
+    facts->generates_unseen = device->quirks.generates_beneath;
+    facts->present_mode = facts->app_present_mode = PS_MODE_UNKNOWN;
+    if (!swapchain->setup.mode_is_hidden) {
+        facts->present_mode = ps_present_mode_of(swapchain->setup.mode);
+        facts->app_present_mode = ps_present_mode_of(app_info->presentMode);
+    }
     device->vk.GetSwapchainImagesKHR(device->handle, swapchain->handle, &facts->image_count, NULL);
 }
 
@@ -169,6 +174,7 @@ static bool plan(struct creation *creation, struct ps_device *device,
     struct ps_chain chain = ps_chain_begin(info, creation->storage, sizeof(creation->storage));
     setup->mode_is_ours = ps_mode_override_swapchain(device, &chain, &setup->mode_fault);
     setup->mode = info->presentMode;
+    setup->mode_is_hidden = ps_mode_hider(device) != NULL;
     setup->flags |= ps_source_flags(setup);
     setup->usage = info->imageUsage;
     for (unsigned i = 0; i < device->addon_count; i++) {

@@ -7,9 +7,6 @@
 
 #include <stdlib.h>
 
-/* Frame generation puts up to this many presents between two of the app's own frames. */
-#define MOST_GENERATED_FRAMES 5
-
 struct tier {
     struct ps_annotator annotator;
     struct ps_listener *listener;
@@ -26,7 +23,7 @@ static struct ps_input tie(struct tier *tier, struct ps_journal *journal,
     int64_t read_ns = markers[PS_MARKER_INPUT_SAMPLE] ? markers[PS_MARKER_INPUT_SAMPLE]
                                                       : markers[PS_MARKER_SIMULATION_BEGIN];
     if (read_ns)
-        tier->generated_until = frame->number + 1 + MOST_GENERATED_FRAMES;
+        tier->generated_until = frame->number + 1 + PS_MOST_GENERATED_FRAMES;
     else if (frame->number < tier->generated_until)
         return (struct ps_input){0};
 
@@ -88,8 +85,13 @@ static void *attach_swapchain(void *runtime, struct ps_swapchain *swapchain,
     (void)app_info;
     const char *reason = "there was no memory for it";
     struct tier *tier = malloc(sizeof(*tier));
-    struct ps_listener *listener =
-        tier ? ps_listener_join(runtime, swapchain->setup.surface, &reason) : NULL;
+    const struct ps_surface *surface = swapchain->setup.surface;
+    struct ps_surface behind = {.kind = PS_SURFACE_XCB};
+    if (surface && surface->input_x11.id) {
+        behind.x11 = surface->input_x11;
+        surface = &behind;
+    }
+    struct ps_listener *listener = tier ? ps_listener_join(runtime, surface, &reason) : NULL;
     if (!listener) {
         free(tier);
         explain(swapchain, reason);

@@ -60,7 +60,10 @@ static void VKAPI_CALL set_latency_marker(VkDevice handle, VkSwapchainKHR swapch
                                           const VkSetLatencyMarkerInfoNV *info)
 {
     struct ps_markers *markers = markers_of(handle);
-    struct ps_frame_key key = {PS_FROM_LOW_LATENCY, (uint64_t)swapchain, info->presentID};
+    /* dxvk-nvapi passes the device in its place, and its own layer puts the real one in. */
+    bool is_real = ps_swapchain_of(ps_device_of(handle), swapchain) != NULL;
+    struct ps_frame_key key = {PS_FROM_LOW_LATENCY, is_real ? (uint64_t)swapchain : 0,
+                               info->presentID};
     if (markers)
         note_low_latency(markers, key, info->marker);
     calls_of(handle)->next.SetLatencyMarkerNV(handle, swapchain, info);

@@ -21,6 +21,7 @@ struct table {
 struct ps_markers {
     pthread_mutex_t lock;
     bool is_out_of_band;
+    uint64_t latest_id, repeats; /* of the out-of-band announcements that presents have taken */
     struct table tables[PS_MARKER_ORIGINS];
 };
 
@@ -96,6 +97,20 @@ static struct marked_frame *take_announced(struct table *table, uint64_t swapcha
     return newest;
 }
 
+static struct marked_frame *find_by_present_id(struct table *table, uint64_t swapchain, uint64_t id)
+{
+    struct marked_frame *frame = find(table, swapchain, id);
+    return frame ? frame : find(table, 0, id);
+}
+
+/* An id that more presents share than any frame generation makes is merely stale. */
+static uint64_t credible_id(struct ps_markers *markers, uint64_t id)
+{
+    markers->repeats = id == markers->latest_id ? markers->repeats + 1 : 0;
+    markers->latest_id = id;
+    return markers->repeats <= PS_MOST_GENERATED_FRAMES ? id : 0;
+}
+
 void ps_markers_take(struct ps_markers *markers, uint64_t swapchain, struct ps_frame *frame)
 {
     bool is_filled = false;
@@ -104,9 +119,11 @@ void ps_markers_take(struct ps_markers *markers, uint64_t swapchain, struct ps_f
         struct table *table = &markers->tables[origin];
         struct marked_frame *marked = take_announced(table, swapchain);
         if (!marked && origin == PS_FROM_LOW_LATENCY && frame->app_id && !markers->is_out_of_band)
-            marked = find(table, swapchain, frame->app_id);
+            marked = find_by_present_id(table, swapchain, frame->app_id);
         if (!marked)
             continue;
+        if (origin == PS_FROM_LOW_LATENCY && markers->is_out_of_band)
+            frame->reflex_id = credible_id(markers, marked->id);
         marked->is_used = false;
         if (is_filled)
             continue;

@@ -39,7 +39,8 @@ void ps_markers_set(struct ps_markers *markers, struct ps_frame_key key, enum ps
 /* This thread's next present shows that frame. Once `is_out_of_band`, no id is a present id. */
 void ps_markers_announce(struct ps_markers *markers, struct ps_frame_key key, bool is_out_of_band);
 
-/* During its present, fills in the frame's `marker_ns`. No other present gets the same ones. */
+/* During its present, fills in the frame's `marker_ns`, which no other present gets, and
+ * `reflex_id`. */
 void ps_markers_take(struct ps_markers *markers, uint64_t swapchain, struct ps_frame *frame);
 
 #endif

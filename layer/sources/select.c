@@ -28,7 +28,8 @@ static struct candidate consider(const struct ps_source_ops *ops,
 {
     struct candidate candidate = {.ops = ops};
     int chosen = ps_choice(setup->settings, PS_SETTING_SOURCE);
-    if (chosen == PS_SOURCE_AUTO || chosen == (int)ops->kind)
+    if ((chosen == PS_SOURCE_AUTO || chosen == (int)ops->kind) &&
+        !setup->device->quirks.generates_beneath)
         candidate.fault = ops->offer(setup, &candidate.stages);
     if (candidate.fault)
         candidate.stages = 0;
@@ -147,6 +148,9 @@ void ps_source_select(struct ps_swapchain *swapchain)
     bool is_chosen = chosen != PS_SOURCE_AUTO;
     if (is_chosen)
         explain(facts, "chosen by PRESENTSCOPE_SOURCE", name_of(chosen));
+    if (facts->generates_unseen)
+        explain(facts, "lsfg-vk lies beneath presentscope's layer",
+                "any source would time a generated image in place of the app's");
     for (size_t i = 0; i < count && !reaches_display(candidates[i]); i++) {
         if (candidates[i].fault || candidates[i].stages)
             explain(facts, name_of(sources[i]->kind),

@@ -1,7 +1,8 @@
 /*
  * Calls the driver as gamescope's layer does: an X11 window gets a Wayland surface on a private
  * connection, then an XCB one to fall back on, and every swapchain is MAILBOX. The compositor in
- * GAMESCOPE_WAYLAND_DISPLAY may be any, and shows nothing of that surface. One window.
+ * GAMESCOPE_WAYLAND_DISPLAY may be any, and shows nothing of that surface. Where the real one reads
+ * the window's properties, this makes another round trip. One window.
  */
 #include "stand_in.h"
 
@@ -31,6 +32,7 @@ static VkResult VKAPI_CALL create_surface(VkInstance instance,
     static const struct wl_registry_listener listener = {on_global};
     static VkWaylandSurfaceCreateInfoKHR wayland = {
         VK_STRUCTURE_TYPE_WAYLAND_SURFACE_CREATE_INFO_KHR};
+    free(xcb_get_input_focus_reply(info->connection, xcb_get_input_focus(info->connection), NULL));
     wayland.display = wl_display_connect(getenv(stand_in.active_if));
     wl_registry_add_listener(wl_display_get_registry(wayland.display), &listener, NULL);
     wl_display_roundtrip(wayland.display);

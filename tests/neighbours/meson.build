@@ -6,4 +6,4 @@ shared_module('lsfg-vk-layer', 'frame_generator.c',
   gnu_symbol_visibility: 'hidden', dependencies: stand_in)
 shared_module('VkLayer_FROG_gamescope_wsi_stand_in', 'gamescope.c',
   gnu_symbol_visibility: 'hidden', link_args: '-Wl,-z,nodelete',
-  dependencies: [stand_in, dependency('wayland-client'), xcb_headers])
+  dependencies: [stand_in, dependency('wayland-client'), dependency('xcb')])

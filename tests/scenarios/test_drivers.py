@@ -1,7 +1,8 @@
 """Drivers that depart from the specification, and versions of them that are to be avoided."""
 import pytest
 
-from harness import REFRESH_NS, check_measured, check_nothing_false, check_same_view, intervals
+from harness import (REFRESH_NS, check_claims, check_measured, check_nothing_false, check_same_view,
+                     intervals)
 
 STAGE_LOCAL = 1000208000
 
@@ -51,3 +52,17 @@ def test_a_cap_uses_nvidias_targets_where_the_compositor_takes_them(run):
     result = run("frames=90 cpu=3", "nvidia-mutter", {"fps": 30})
     assert result.log.of("pacing")[-1]["method"] == "absolute"
     assert set(intervals(result, 20)) == {2 * REFRESH_NS}
+
+
+@pytest.mark.parametrize("settings", [{}, {"max_queued": 1, "fps": 30}])
+def test_nvidia_before_595_gets_only_the_first_ids_and_waits(run, settings):
+    result = run("pause=100", "nvidia driver_version=590", {**settings, "log": "debug"},
+                 warnings=None)
+    added = {line.split()[2] for line in result.messages if line.endswith(" to the device")}
+    assert added == {"VK_KHR_present_id", "VK_KHR_present_wait"}
+    assert "before 595" in result.log.swapchains[0]["reason"]
+    check_claims(result)
+
+
+def test_nvidia_595_is_timed(run):
+    check_measured(run("pause=100", "nvidia driver_version=595"), ["queue_end", "pixel_out"], 4500)
