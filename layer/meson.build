@@ -5,7 +5,7 @@ layer_sources = files(
   'clock/clock.c', 'clock/fit.c',
   'core/drain.c', 'core/hub.c', 'core/resolve.c', 'core/track.c',
   'system/amd_metrics.c', 'system/battery.c', 'system/cpu_sensors.c', 'system/drm_clients.c',
-  'system/files.c', 'system/gpu_sensors.c', 'system/live.c', 'system/monitor.c', 'system/nvml.c',
+  'system/files.c', 'system/gpu_sensors.c', 'system/monitor.c', 'system/nvml.c',
   'system/pulse.c', 'system/quota.c', 'system/sampler.c', 'system/sensors.c', 'system/tasks.c',
   'log/analysis_frame.c', 'log/black_box.c', 'log/file.c', 'log/json_line.c', 'log/lines.c', 'log/log.c',
   'log/receipt.c', 'log/system.c', 'log/writer.c',

@@ -1,5 +1,7 @@
 #include "analysis/bound.h"
 
+#include "analysis/summary.h"
+
 #define SATURATED 0.85 /* a step that takes this share of the frame time sets the rate */
 #define SAME_RATE 0.03
 #define FEW_DISCARDED_PERCENT 10
@@ -12,6 +14,23 @@
 
 #define BUSY_THREAD 0.8
 #define IDLE_PROCESS 0.6
+
+/* Frames over which a limiter's errors cancel and those of work add up, and how many it takes. */
+#define BLOCK_FRAMES 16
+#define FEWEST_BLOCKS 4
+
+/* Medians, unless noted. A width is an interquartile range. */
+struct timings {
+    double frame, frame_width, mean_frame;
+    double block, block_width; /* of the mean frame time in each block */
+    double cpu, blocked, held;
+    double gpu, gpu_at_least;
+    double refresh, pacing_period, queue_depth, discarded_percent;
+    struct ps_load load;
+    enum ps_present_mode mode;
+    bool is_shown; /* most frames are known to have reached the display */
+    bool is_imported, is_translated;
+};
 
 const char *const ps_bound_labels[PS_BOUND_COUNT] = {
     [PS_BOUND_CPU] = "CPU-bound",
@@ -57,16 +76,16 @@ static bool same_rate(double time, double period)
     return fabs(time - period) <= SAME_RATE * period;
 }
 
-static bool waits_for_refresh(const struct ps_pace *pace)
+static bool waits_for_refresh(const struct timings *times)
 {
-    return pace->mode == PS_MODE_FIFO || pace->mode == PS_MODE_FIFO_RELAXED;
+    return times->mode == PS_MODE_FIFO || times->mode == PS_MODE_FIFO_RELAXED;
 }
 
 /* A step that just misses a refresh waits for the next, so it need not fill the frame time. */
-static bool sets_rate(const struct ps_pace *pace, double step)
+static bool sets_rate(const struct timings *times, double step)
 {
-    return step >= SATURATED * pace->frame ||
-           (waits_for_refresh(pace) && step > pace->refresh && step > pace->frame - pace->refresh);
+    return step >= SATURATED * times->frame || (waits_for_refresh(times) && step > times->refresh &&
+                                                step > times->frame - times->refresh);
 }
 
 static bool is_common_cap(double period)
@@ -81,76 +100,78 @@ static bool is_common_cap(double period)
 }
 
 /* An app's sleep counts as app time, but work does not keep time as a clock does. */
-static bool keeps_own_time(const struct ps_pace *pace)
+static bool keeps_own_time(const struct timings *times)
 {
-    double period = pace->block;
+    double period = times->block;
 
-    if (!(pace->cpu > period / 2 && pace->block_width <= STEADY * period))
+    if (!(times->cpu > period / 2 && times->block_width <= STEADY * period))
         return false;
     /* Waiting for every second or third refresh keeps time as well. */
-    bool is_off_grid = !isnan(pace->refresh) && !ps_is_whole_refreshes(period / pace->refresh);
-    if (!is_off_grid && pace->mode != PS_MODE_MAILBOX && pace->mode != PS_MODE_IMMEDIATE &&
-        pace->blocked > BARELY_BLOCKED * period &&
-        !(pace->cpu > SATURATED * period && isnan(pace->refresh)))
+    bool is_off_grid = !isnan(times->refresh) && !ps_is_whole_refreshes(period / times->refresh);
+    if (!is_off_grid && times->mode != PS_MODE_MAILBOX && times->mode != PS_MODE_IMMEDIATE &&
+        times->blocked > BARELY_BLOCKED * period &&
+        !(times->cpu > SATURATED * period && isnan(times->refresh)))
         return false;
-    return is_common_cap(period) || (pace->cpu > (1 - BARELY_BLOCKED) * period &&
-                                     pace->frame_width > CANCELLING * pace->block_width);
+    return is_common_cap(period) || (times->cpu > (1 - BARELY_BLOCKED) * period &&
+                                     times->frame_width > CANCELLING * times->block_width);
 }
 
 /* Time outside Vulkan's calls is work only if some thread was working. Else it was a wait. */
-static enum ps_bound confirm_cpu(const struct ps_pace *pace)
+static enum ps_bound confirm_cpu(const struct timings *times)
 {
-    struct ps_load load = pace->load;
+    struct ps_load load = times->load;
 
     if (isnan(load.busiest))
-        return pace->is_translated || pace->is_imported ? PS_BOUND_UNKNOWN : PS_BOUND_CPU;
-    if (load.busiest * pace->mean_frame >= BUSY_THREAD * fmin(pace->cpu, pace->mean_frame) &&
-        (load.busiest >= BUSY_THREAD || (load.busiest == load.presenter && !pace->is_translated)))
+        return times->is_translated || times->is_imported ? PS_BOUND_UNKNOWN : PS_BOUND_CPU;
+    if (load.busiest * times->mean_frame >= BUSY_THREAD * fmin(times->cpu, times->mean_frame) &&
+        (load.busiest >= BUSY_THREAD || (load.busiest == load.presenter && !times->is_translated)))
         return PS_BOUND_CPU;
-    if (pace->gpu > fmax(load.busiest, 0.5) * pace->frame &&
-        pace->gpu + load.process * pace->frame >= SATURATED * pace->frame)
+    if (times->gpu > fmax(load.busiest, 0.5) * times->frame &&
+        times->gpu + load.process * times->frame >= SATURATED * times->frame)
         return PS_BOUND_GPU;
     /* Any thread may be waiting for the GPU, so that has to be ruled out, or be unlikely. */
-    bool is_at_cap = isnan(pace->gpu) && !pace->is_translated &&
-                     (is_common_cap(pace->mean_frame) || is_common_cap(pace->block));
-    return ps_mostly_sleeps(load) && (pace->gpu < pace->frame / 2 || is_at_cap) &&
-                   pace->cpu > pace->frame / 2 && pace->block_width <= ROUGHLY_STEADY * pace->block
+    bool is_at_cap = isnan(times->gpu) && !times->is_translated &&
+                     (is_common_cap(times->mean_frame) || is_common_cap(times->block));
+    return ps_mostly_sleeps(load) && (times->gpu < times->frame / 2 || is_at_cap) &&
+                   times->cpu > times->frame / 2 &&
+                   times->block_width <= ROUGHLY_STEADY * times->block
                ? PS_BOUND_APP_LIMIT
                : PS_BOUND_UNKNOWN;
 }
 
-enum ps_bound ps_find_bound(const struct ps_pace *pace)
+static enum ps_bound apply_rules(const struct timings *times)
 {
-    double period = pace->frame, cpu = pace->cpu, gpu = pace->gpu, refresh = pace->refresh;
-    enum ps_bound display = pace->is_shown ? PS_BOUND_DISPLAY : PS_BOUND_UNKNOWN;
-    bool fifo = waits_for_refresh(pace);
+    double period = times->frame, cpu = times->cpu, gpu = times->gpu, refresh = times->refresh;
+    enum ps_bound display = times->is_shown ? PS_BOUND_DISPLAY : PS_BOUND_UNKNOWN;
+    bool fifo = waits_for_refresh(times);
 
-    if (same_rate(pace->mean_frame, pace->pacing_period) || same_rate(period, pace->pacing_period))
+    if (same_rate(times->mean_frame, times->pacing_period) ||
+        same_rate(period, times->pacing_period))
         return PS_BOUND_LIMITER;
-    if (fifo && (same_rate(pace->mean_frame, refresh) ||
+    if (fifo && (same_rate(times->mean_frame, refresh) ||
                  (same_rate(period, refresh) && fmax(cpu, gpu) <= (1 + SAME_RATE) * refresh)))
         return display;
     /* Where most presents come in bursts, the median frame says nothing of the rate. */
-    if (period < pace->block / 2)
+    if (period < times->block / 2)
         return PS_BOUND_UNKNOWN;
     /* app time can include waiting for the GPU, so the GPU is asked first. */
-    if (sets_rate(pace, fmax(gpu, pace->gpu_at_least)))
+    if (sets_rate(times, fmax(gpu, times->gpu_at_least)))
         return PS_BOUND_GPU;
     /* Other tools do not time the app's waits for the display, which may be that clock. */
-    if (keeps_own_time(pace))
-        return pace->is_imported && pace->mode != PS_MODE_IMMEDIATE ? PS_BOUND_UNKNOWN
-                                                                    : PS_BOUND_APP_LIMIT;
+    if (keeps_own_time(times))
+        return times->is_imported && times->mode != PS_MODE_IMMEDIATE ? PS_BOUND_UNKNOWN
+                                                                      : PS_BOUND_APP_LIMIT;
     /* For the same reason a full queue speaks against the CPU. */
-    if (sets_rate(pace, cpu) && !(isnan(gpu) && fifo && pace->queue_depth > 2))
-        return confirm_cpu(pace);
+    if (sets_rate(times, cpu) && !(isnan(gpu) && fifo && times->queue_depth > 2))
+        return confirm_cpu(times);
     if (isnan(gpu) || isnan(cpu))
         return PS_BOUND_UNKNOWN;
-    if (!fifo && pace->held > period / 2)
+    if (!fifo && times->held > period / 2)
         return PS_BOUND_LIMITER;
     /* An app whose frames are being discarded is not waiting for the display. */
     if (cpu + gpu >= SATURATED * period ||
-        (!fifo && pace->discarded_percent > FEW_DISCARDED_PERCENT))
-        return gpu > cpu ? PS_BOUND_GPU : confirm_cpu(pace);
+        (!fifo && times->discarded_percent > FEW_DISCARDED_PERCENT))
+        return gpu > cpu ? PS_BOUND_GPU : confirm_cpu(times);
     return display;
 }
 /* The median and the interquartile range. */
@@ -167,16 +188,16 @@ static struct spread spread_of(double *values, size_t count)
 /* Of the mean frame time in each block. */
 static struct spread spread_of_blocks(struct span span, double *scratch)
 {
-    size_t blocks = collect(span, frame_time, scratch) / PS_BLOCK_FRAMES;
+    size_t blocks = collect(span, frame_time, scratch) / BLOCK_FRAMES;
 
     for (size_t i = 0; i < blocks; i++) {
         double sum = 0;
 
-        for (size_t k = 0; k < PS_BLOCK_FRAMES; k++)
-            sum += scratch[i * PS_BLOCK_FRAMES + k];
-        scratch[i] = sum / PS_BLOCK_FRAMES;
+        for (size_t k = 0; k < BLOCK_FRAMES; k++)
+            sum += scratch[i * BLOCK_FRAMES + k];
+        scratch[i] = sum / BLOCK_FRAMES;
     }
-    return spread_of(scratch, blocks < PS_FEWEST_BLOCKS ? 0 : blocks);
+    return spread_of(scratch, blocks < FEWEST_BLOCKS ? 0 : blocks);
 }
 
 static double median_of(struct span span, frame_metric *metric, double *scratch)
@@ -192,7 +213,7 @@ enum ps_bound find_bound(const struct summary *summary, double *scratch)
         return PS_BOUND_UNKNOWN;
 
     struct spread blocks = spread_of_blocks(span, scratch);
-    struct ps_pace pace = {
+    struct timings times = {
         .frame = summary->frame_time.p50,
         .mean_frame = NS_PER_S / summary->startup.fps_after,
         .block = blocks.middle,
@@ -212,9 +233,9 @@ enum ps_bound find_bound(const struct summary *summary, double *scratch)
         .is_imported = span.frames->imported,
         .is_translated = span.machine && span.machine->is_translated,
     };
-    pace.frame_width = spread_of(scratch, collect(span, frame_time, scratch)).width;
-    pace.blocked = median_of(span, blocked_time, scratch);
-    if (isnan(pace.gpu))
-        pace.gpu = median_of(span, gpu_tail, scratch);
-    return ps_find_bound(&pace);
+    times.frame_width = spread_of(scratch, collect(span, frame_time, scratch)).width;
+    times.blocked = median_of(span, blocked_time, scratch);
+    if (isnan(times.gpu))
+        times.gpu = median_of(span, gpu_tail, scratch);
+    return apply_rules(&times);
 }

@@ -267,7 +267,7 @@ struct hitches find_hitches(const struct hitch_search *search)
     take_until(&hitches, &series, INFINITY);
     if (hitches.searched && search->overdue > 0)
         take_overdue(&hitches, &series, search->overdue);
-    hitches.was_smooth = series.walk.pace.was_smooth;
+    hitches.is_early = series.walk.is_early;
     hitches.cadence = series.walk.cadence;
     free(series.slow);
     return hitches;

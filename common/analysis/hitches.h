@@ -60,7 +60,7 @@ struct hitches {
     double duration, lost;
     struct cadence cadence;
     size_t startup_frames; /* up to the last of the window's first presents that was slow */
-    bool was_smooth;       /* at some time; see pace.h */
+    bool is_early;         /* later frames may yet show that the run opened with a hitch */
     bool searched;         /* the series was long enough to tell */
 };
 

@@ -7,8 +7,6 @@
 
 #include "analysis/frame.h"
 
-#include <presentscope/bound.h>
-
 #define MOST_IN_FLIGHT 4 /* frames between present and screen */
 
 typedef double frame_metric(struct span span, size_t index);
@@ -18,6 +16,11 @@ ptrdiff_t previous_displayed(struct span span, size_t index);
 
 /* NAN unless the display has a fixed refresh. */
 double in_refreshes(const struct frame *frame, double time);
+
+static inline bool ps_is_whole_refreshes(double cycles)
+{
+    return cycles > 0.5 && fabs(cycles - round(cycles)) < 0.1;
+}
 
 /* Instants. */
 frame_metric cpu_start;    /* the previous present's end, plus what the layer then held */

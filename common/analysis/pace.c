@@ -2,6 +2,7 @@
 
 #include "analysis/statistics.h"
 
+#include <presentscope/causes.h>
 #include <string.h>
 
 #define SIMILAR 1.2    /* ordinary intervals within this factor are as long, */
@@ -100,6 +101,7 @@ static void learn_first_pace(struct pace_walk *walk, size_t first)
     }
     for (int i = 0; i < PACE_FRAMES; i++)
         walk->pace.ordinary[i] = count < BLOCK ? median_of(block, count) : fastest;
+    walk->is_early = left > 0;
     walk->pace.is_known = true;
     walk->pace.was_smooth = walk->pace.ordinary[0] <= SMOOTH;
     for (size_t i = end; i-- > first;) {

@@ -54,6 +54,7 @@ struct pace_walk {
     struct pace pace;
     struct cadence cadence;
     size_t next;       /* frame */
+    bool is_early;     /* the span is too short to be sure of the first pace */
     bool has_seen_end; /* in looking ahead */
 };
 

@@ -240,6 +240,16 @@ static double other_sync_time(struct span span, size_t index)
     return ps_or_zero(frame_get(&span.frames[index], OTHER_SYNC));
 }
 
+/* The sampler takes close-ups of an overdue frame while it lasts. The last has seen the most. */
+static const struct ps_sample *last_close_up(struct span span, const struct hitch *hitch)
+{
+    struct ps_samples all =
+        span.machine ? span.machine->samples[PS_CLOSE_UP] : (struct ps_samples){0};
+    const struct ps_sample *last = all.count ? &all.items[all.count - 1] : NULL;
+
+    return last && last->values[PS_PRESENTED] > hitch->begin + hitch->expected ? last : NULL;
+}
+
 void explain(const struct search *search, struct hitch *hitch)
 {
     struct span span = search->span;
@@ -259,11 +269,18 @@ void explain(const struct search *search, struct hitch *hitch)
     double other_sync = other_sync_time(span, hitch->culprit);
     suspicion.others_waited = other_sync > 0 && isnan(ready_time(span, hitch->culprit)) &&
                               other_sync - usual(search, other_sync_time) >= suspicion.excess / 2;
+    double presented = span.frames[hitch->culprit].present_begin;
+    const struct ps_sample *overdue =
+        hitch->evidence == EVIDENCE_NEVER_CAME ? last_close_up(span, hitch) : NULL;
+    if (overdue) {
+        suspicion.suspect = PS_CAUSE_CPU;
+        suspicion.excess = overdue->values[PS_FRAME] - hitch->expected;
+        presented = overdue->values[PS_PRESENTED];
+    }
     if (span.machine) {
         suspicion.is_translated = span.machine->is_translated;
         suspicion.has_software_gpu = span.machine->has_software_gpu;
-        ps_gather_samples(&suspicion, span.machine->samples,
-                          span.frames[hitch->culprit].present_begin);
+        ps_gather_samples(&suspicion, span.machine->samples, presented);
     }
     hitch->finding = ps_find_cause(&suspicion);
     hitch->cause = hitch->finding.cause;

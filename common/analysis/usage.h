@@ -2,9 +2,7 @@
 #ifndef PRESENTSCOPE_ANALYSIS_USAGE_H
 #define PRESENTSCOPE_ANALYSIS_USAGE_H
 
-#include "analysis/frame.h"
-
-#include <presentscope/bound.h>
+#include "analysis/bound.h"
 
 #define LISTED_THREADS 3
 

@@ -1,101 +1,175 @@
 #include "hud/history.h"
 
-#include <string.h>
+#include "log/analysis_frame.h"
 
-static struct ps_slice *open_slice(struct ps_history *history, int64_t number)
+#include <stdlib.h>
+
+#define FEWEST_FRAMES 128 /* that a bottleneck is judged by */
+#define MOST_FRAMES 8192
+#define CLEARANCE (2 * HITCH_NEIGHBOURS) /* frames between a hitch and those that are forgotten */
+
+_Static_assert(MOST_FRAMES / 2 > 2 * LASTING_FRAMES, "the frames kept must cover the look ahead");
+
+static struct ps_last_hitch copy_of(const struct hitch *hitch)
 {
-    struct ps_slice *slice = &history->slices[number % PS_HISTORY_SLICES];
-    if (slice->number != number)
-        *slice = (struct ps_slice){.number = number};
-    return slice;
+    struct ps_last_hitch copy = {end_of(hitch), hitch->duration, hitch->cause, ""};
+
+    if (hitch->finding.thread)
+        memcpy(copy.thread, hitch->finding.thread->name, sizeof(copy.thread));
+    return copy;
 }
 
-const struct ps_slice *ps_history_slice(const struct ps_history *history, int64_t number)
+/* How many frames were presented more than that long before the newest. */
+static size_t older_than(const struct ps_history *history, double age)
 {
-    static const struct ps_slice empty;
-    const struct ps_slice *slice = &history->slices[(uint64_t)number % PS_HISTORY_SLICES];
-    return slice->number == number ? slice : &empty;
+    size_t count = history->count;
+    double instant = history->frames[count - 1].present_begin - age;
+
+    while (count > 0 && history->frames[count - 1].present_begin >= instant)
+        count--;
+    return count;
 }
 
-/* Of a very long span, only what the graph can show. */
-static int64_t first_slice(struct ps_span span)
+/* A hitch is forgotten whole, with its neighbours. */
+static size_t forgettable(const struct ps_history *history)
 {
-    return ps_max(span.begin_ns / PS_SLICE_NS, span.end_ns / PS_SLICE_NS - PS_GRAPH_SLICES);
-}
+    const struct hitches *hitches = &history->all.hitches;
+    size_t count = older_than(history, PS_HISTORY_NS);
 
-static void add(struct ps_history *history, enum ps_series series, struct ps_span span)
-{
-    int64_t length_ns = span.end_ns - span.begin_ns, last = span.end_ns / PS_SLICE_NS;
-    if (span.begin_ns <= 0 || length_ns < 0)
-        return;
-    for (int64_t number = first_slice(span); number <= last; number++) {
-        struct ps_tally *tally = &open_slice(history, number)->tallies[series];
-        tally->longest_ns = ps_max(tally->longest_ns, length_ns);
-        tally->sum_ns += number == last ? length_ns : 0;
-        tally->count += number == last;
+    if (history->count == MOST_FRAMES)
+        return MOST_FRAMES / 2;
+    if (history->count < FEWEST_FRAMES || hitches->is_early)
+        return 0;
+    if (count > history->count - FEWEST_FRAMES)
+        count = history->count - FEWEST_FRAMES;
+    for (size_t i = hitches->count; i-- > 0;) {
+        size_t index = hitches->items[i].index, reach = hitches->items[i].frames + CLEARANCE;
+
+        if (count + reach > index && count < index + reach)
+            count = index > reach ? index - reach : 0;
     }
-    history->newest_ns[series] = span.end_ns;
+    return count;
 }
 
-static void add_input(struct ps_history *history, const struct ps_resolved_frame *resolved)
+static void forget(struct ps_history *history, size_t count)
 {
-    if (!history->input_ns)
-        history->input_ns = resolved->input.time_ns;
-    if (!history->response_to_ns)
-        history->response_to_ns = resolved->input.response_to_ns;
-    if (resolved->outcome.status == PS_DISCARDED)
-        return;
+    const struct hitches *hitches = &history->all.hitches;
 
-    int64_t shown_ns = resolved->shown_ns;
-    add(history, PS_INPUT_LATENCY, (struct ps_span){history->input_ns, shown_ns});
-    if (history->response_to_ns && shown_ns > history->response_to_ns) {
-        history->response_ns = shown_ns - history->response_to_ns;
-        history->response_end_ns = shown_ns;
-    }
-    history->input_ns = history->response_to_ns = 0;
+    for (size_t i = 0; i < hitches->count && hitches->items[i].index <= count; i++)
+        history->forgotten_hitch = copy_of(&hitches->items[i]);
+    forget_frames(&history->before, ps_history_span(history), count);
+    for (size_t i = 0; i < count; i++)
+        frame_finish(&history->frames[i]);
+    history->count -= count;
+    memmove(history->frames, history->frames + count, history->count * sizeof(*history->frames));
+    forget_samples(&history->machine, history->frames[0].present_begin);
 }
 
-void ps_history_add(struct ps_history *history, const struct ps_resolved_frame *resolved)
+static void analyse_all(struct ps_history *history)
+{
+    const struct hitches *hitches = &history->all.hitches;
+
+    summary_finish(&history->all);
+    summary_init_within(&history->all, ps_history_span(history), &history->before, 0,
+                        LOW_PERCENTILE);
+    history->last_hitch =
+        hitches->count ? copy_of(&hitches->items[hitches->count - 1]) : history->forgotten_hitch;
+    history->all_due = history->frames[history->count - 1].present_begin + NS_PER_S;
+
+    size_t count = forgettable(history);
+    if (count)
+        forget(history, count);
+}
+
+void ps_history_analyse(struct ps_history *history)
+{
+    if (!history->count)
+        return;
+    if (history->frames[history->count - 1].present_begin >= history->all_due)
+        analyse_all(history);
+
+    /* One frame earlier, so that even the longest frame is an interval. */
+    size_t older = older_than(history, NS_PER_S);
+    older -= older > 0;
+    summary_finish(&history->last_second);
+    summary_init(&history->last_second,
+                 (struct span){history->frames + older, history->count - older, NULL}, 0,
+                 LOW_PERCENTILE);
+}
+
+static bool make_room(struct ps_history *history)
+{
+    if (history->count == MOST_FRAMES)
+        analyse_all(history);
+    if (history->count < history->room)
+        return true;
+
+    size_t room = history->room ? 2 * history->room : FEWEST_FRAMES;
+    struct frame *frames = analysis_resize(history->frames, room, sizeof(*frames));
+    if (frames) {
+        history->frames = frames;
+        history->room = room;
+    }
+    return frames != NULL;
+}
+
+/* Whether the frame can change what `all` says, beyond the slow drift of its means. */
+static bool is_news(const struct summary *all, struct span span, size_t index)
+{
+    double interval = (all->follows_display ? display_interval : frame_time)(span, index);
+    double usual = all->follows_display ? all->display_interval.p1 : all->frame_time.p1;
+
+    return !all->hitches.searched || interval >= usual + PS_LEAST_HITCH_EXCESS ||
+           !isnan(input_time(span, index));
+}
+
+void ps_history_add(struct ps_history *history, const struct ps_stream *stream,
+                    const struct ps_resolved_frame *resolved)
 {
     if (resolved->frame.number != history->next_frame)
-        memset(history, 0, sizeof(*history));
+        ps_history_clear(history);
+    if (!make_room(history))
+        return;
     history->next_frame = resolved->frame.number + 1;
 
-    int64_t present_ns = resolved->frame.present.begin_ns;
-    add(history, PS_BETWEEN_PRESENTS,
-        (struct ps_span){history->newest_ns[PS_BETWEEN_PRESENTS], present_ns});
-    history->newest_ns[PS_BETWEEN_PRESENTS] = present_ns;
-    add_input(history, resolved);
-    if (resolved->outcome.status == PS_DISCARDED)
+    size_t index = history->count++;
+    struct frame *frame = &history->frames[index];
+    ps_analysis_frame(frame, stream, resolved);
+    frame->follows = index > 0;
+
+    struct span span = ps_history_span(history);
+    if (response_latency(span, index) > 0) {
+        history->response = response_latency(span, index);
+        history->response_end = frame->present_begin + frame->latency;
+    }
+    if (is_news(&history->all, span, index))
+        history->all_due = 0;
+}
+
+void ps_history_add_sample(struct ps_history *history, const struct ps_sample *sample)
+{
+    enum ps_sample_kind kind = ps_sample_kind(sample);
+    struct ps_samples *samples = &history->machine.samples[kind];
+    struct ps_sample *items = analysis_resize(samples->items, samples->count + 1, sizeof(*items));
+
+    if (!items)
         return;
-
-    if (resolved->shown_ns)
-        history->is_estimate =
-            resolved->outcome.estimate || resolved->outcome.status != PS_DISPLAYED;
-    add(history, PS_LATENCY, (struct ps_span){present_ns, resolved->shown_ns});
-    int64_t shown_ns = resolved->outcome.status == PS_DISPLAYED ? resolved->shown_ns : 0;
-    add(history, PS_ON_SCREEN, (struct ps_span){history->previous_shown_ns, shown_ns});
-    history->previous_shown_ns = shown_ns;
+    samples->items = items;
+    items[samples->count++] = *sample;
+    if (kind == PS_CLOSE_UP)
+        history->all_due = 0;
 }
 
-void ps_history_mark_hitch(struct ps_history *history, struct ps_span span)
+void ps_history_clear(struct ps_history *history)
 {
-    for (int64_t number = first_slice(span); number <= span.end_ns / PS_SLICE_NS; number++) {
-        struct ps_slice *slice = &history->slices[(uint64_t)number % PS_HISTORY_SLICES];
-        slice->has_hitch |= slice->number == number;
-    }
-}
-
-int64_t ps_history_mean(const struct ps_history *history, enum ps_series series, int64_t over_ns,
-                        int64_t since_ns)
-{
-    if (history->newest_ns[series] < since_ns)
-        return 0;
-    int64_t last = history->newest_ns[series] / PS_SLICE_NS, sum_ns = 0, count = 0;
-    for (int64_t number = last - over_ns / PS_SLICE_NS + 1; number <= last; number++) {
-        const struct ps_tally *tally = &ps_history_slice(history, number)->tallies[series];
-        sum_ns += tally->sum_ns;
-        count += tally->count;
-    }
-    return count ? sum_ns / count : 0;
+    for (size_t i = 0; i < history->count; i++)
+        frame_finish(&history->frames[i]);
+    free(history->frames);
+    for (int kind = 0; kind < PS_SAMPLE_KINDS; kind++)
+        free(history->machine.samples[kind].items);
+    summary_finish(&history->all);
+    summary_finish(&history->last_second);
+    *history =
+        (struct ps_history){.machine = {.is_translated = history->machine.is_translated,
+                                        .has_software_gpu = history->machine.has_software_gpu}};
 }

@@ -1,55 +1,52 @@
 /*
- * The last few seconds of one swapchain, in slices of time, so that any frame rate takes the same
- * room. Plain functions. A zeroed history is empty.
+ * The last seconds of one swapchain's frames, and what the command's analysis says of them. The
+ * worker only. A zeroed history is empty; its owner sets the machine's two facts.
  */
 #ifndef PS_HUD_HISTORY_H
 #define PS_HUD_HISTORY_H
 
-#include "base/time.h"
+#include "analysis/summary.h"
 #include "core/frame.h"
 
-#define PS_SLICE_NS (25 * PS_MS)
-#define PS_GRAPH_SLICES 160
-#define PS_HISTORY_SLICES 256
+#define PS_HISTORY_NS (4 * NS_PER_S)
 
-enum ps_series {
-    PS_ON_SCREEN,        /* from one displayed frame to the next */
-    PS_BETWEEN_PRESENTS, /* likewise for presents */
-    PS_LATENCY,
-    PS_INPUT_LATENCY,
-    PS_SERIES,
-};
-
-struct ps_tally {
-    int64_t sum_ns, count;
-    int64_t longest_ns; /* of the intervals that cover any part of the slice */
-};
-
-struct ps_slice {
-    int64_t number; /* its beginning, in units of PS_SLICE_NS */
-    struct ps_tally tallies[PS_SERIES];
-    bool has_hitch;
+/* Unlike a hitch, it points into nothing. */
+struct ps_last_hitch {
+    double end, duration; /* 0 until there has been one */
+    enum ps_cause cause;
+    char thread[PS_THREAD_NAME_SIZE]; /* the one to blame, or empty */
 };
 
 struct ps_history {
-    struct ps_slice slices[PS_HISTORY_SLICES];
+    struct frame *frames;
+    size_t count, room;
+    struct machine machine;
+    struct surroundings before;
+    struct ps_last_hitch forgotten_hitch;
     uint64_t next_frame;
-    bool is_estimate; /* the newest display time is */
-    int64_t newest_ns[PS_SERIES];
-    int64_t previous_shown_ns;            /* 0 if a frame since then has an unknown fate */
-    int64_t input_ns, response_to_ns;     /* that wait for a frame to reach the screen */
-    int64_t response_ns, response_end_ns; /* the newest answer's latency, and when it was shown */
+    double response, response_end; /* the newest answer's latency, and when it was shown */
+
+    /* Set by ps_history_analyse(). Only their figures and their hitches' times stay valid. */
+    struct summary all, last_second;
+    struct ps_last_hitch last_hitch;
+    double all_due; /* the present from which `all` is out of date */
 };
 
 /* Frames come in order. When some are left out, the history starts afresh. */
-void ps_history_add(struct ps_history *history, const struct ps_resolved_frame *resolved);
-void ps_history_mark_hitch(struct ps_history *history, struct ps_span span);
+void ps_history_add(struct ps_history *history, const struct ps_stream *stream,
+                    const struct ps_resolved_frame *resolved);
 
-/* Never NULL: where nothing happened, the slice is empty. */
-const struct ps_slice *ps_history_slice(const struct ps_history *history, int64_t number);
+/* Samples of a kind come in order. */
+void ps_history_add_sample(struct ps_history *history, const struct ps_sample *sample);
 
-/* The mean over so long a time up to the newest value, or 0 if that is older than `since_ns`. */
-int64_t ps_history_mean(const struct ps_history *history, enum ps_series series, int64_t over_ns,
-                        int64_t since_ns);
+void ps_history_analyse(struct ps_history *history);
+
+/* Leaves it empty, with the machine's facts. */
+void ps_history_clear(struct ps_history *history);
+
+static inline struct span ps_history_span(const struct ps_history *history)
+{
+    return (struct span){history->frames, history->count, &history->machine};
+}
 
 #endif

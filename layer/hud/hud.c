@@ -4,12 +4,10 @@
 #include "hud/panel.h"
 #include "runtime/actions.h"
 #include "stalls/monitoring.h"
-#include "system/live.h"
 
 #include <stdlib.h>
 
 #define PAINT_PERIOD_NS (200 * PS_MS)
-#define VERDICT_PERIOD_NS (500 * PS_MS)
 /* One is shown, one may still be copied for an older frame, and one is painted. */
 #define PICTURES 3
 
@@ -42,11 +40,9 @@ struct ps_hud {
 
     /* The worker's. */
     struct ps_history history;
-    struct ps_live live;
-    struct ps_live_verdict verdict;
     struct ps_view view;
     uint64_t view_frame;
-    int64_t next_paint_ns, next_verdict_ns;
+    int64_t next_paint_ns;
 };
 
 static void paint_locked(struct ps_hud *hud, const struct ps_hud_facts *facts, uint64_t frame)
@@ -68,47 +64,15 @@ static void paint_locked(struct ps_hud *hud, const struct ps_hud_facts *facts, u
     atomic_store(&hud->painted, picture);
 }
 
-static struct ps_span hitch_of(const struct ps_live_verdict *verdict)
+static void take_samples(struct ps_history *history, struct ps_monitor *monitor)
 {
-    return (struct ps_span){verdict->hitch_end_ns - verdict->hitch_ns, verdict->hitch_end_ns};
-}
+    for (int kind = 0; kind < PS_SAMPLE_KINDS; kind++) {
+        const struct ps_samples *known = &history->machine.samples[kind];
+        struct ps_sample sample = {.time = known->count ? known->items[known->count - 1].time : 0};
 
-static void remember(struct ps_hud *hud, const struct ps_stream *stream,
-                     const struct ps_resolved_frame *resolved)
-{
-    /* The time for which the HUD was off is no hitch. */
-    if (resolved->frame.number != hud->history.next_frame) {
-        hud->live = (struct ps_live){.is_translated = hud->live.is_translated};
-        hud->next_verdict_ns = 0;
+        while (ps_monitor_next_sample(monitor, kind, &sample))
+            ps_history_add_sample(history, &sample);
     }
-    int64_t known_ns = hud->live.verdict.hitch_end_ns;
-    ps_history_add(&hud->history, resolved);
-    ps_live_frame(&hud->live, stream, resolved);
-    if (hud->live.verdict.hitch_end_ns != known_ns) {
-        ps_history_mark_hitch(&hud->history, hitch_of(&hud->live.verdict));
-        hud->next_verdict_ns = 0;
-    }
-}
-
-static struct ps_hud_facts gather_locked(struct ps_hud *hud, const struct ps_stream *stream,
-                                         const struct ps_settings *settings, int64_t present_ns)
-{
-    const struct ps_live_verdict *verdict = &hud->verdict;
-    enum ps_hud_size size = ps_choice(settings, PS_SETTING_HUD);
-    if (size == PS_HUD_FULL && present_ns >= hud->next_verdict_ns) {
-        hud->verdict = ps_live_verdict(&hud->live, ps_monitor_of(hud->device));
-        hud->next_verdict_ns = present_ns + VERDICT_PERIOD_NS;
-    }
-    return (struct ps_hud_facts){
-        .size = size,
-        .is_recording = ps_is_recording(hud->runtime),
-        .sign = ps_sign_to_show(hud->runtime, settings, ps_now()),
-        .refresh = stream->refresh,
-        .bottleneck = ps_bound_labels[verdict->bound],
-        .hitch = hitch_of(verdict),
-        .cause = ps_cause_names[verdict->cause].label,
-        .thread = verdict->thread[0] ? verdict->thread : NULL,
-    };
 }
 
 static void take_frame(struct ps_subscriber *subscriber, const struct ps_stream *stream,
@@ -121,14 +85,20 @@ static void take_frame(struct ps_subscriber *subscriber, const struct ps_stream 
     if (!ps_hud_is_shown(hud->runtime, settings, present_ns) ||
         atomic_load(&hud->runtime->phase) != PS_RUNNING)
         return;
-    remember(hud, stream, resolved);
+    ps_history_add(&hud->history, stream, resolved);
 
     if (present_ns < hud->next_paint_ns || !atomic_load(&hud->blank) ||
         pthread_mutex_trylock(&hud->lock) != 0)
         return;
     hud->next_paint_ns = present_ns + PAINT_PERIOD_NS;
     if (hud->device) {
-        struct ps_hud_facts facts = gather_locked(hud, stream, settings, present_ns);
+        struct ps_hud_facts facts = {ps_choice(settings, PS_SETTING_HUD),
+                                     ps_is_recording(hud->runtime),
+                                     ps_sign_to_show(hud->runtime, settings, ps_now())};
+
+        hud->history.machine.has_software_gpu = ps_is_software_renderer(stream->facts.gpu);
+        take_samples(&hud->history, ps_monitor_of(hud->device));
+        ps_history_analyse(&hud->history);
         paint_locked(hud, &facts, resolved->frame.number);
     }
     pthread_mutex_unlock(&hud->lock);
@@ -139,6 +109,7 @@ static void end(struct ps_subscriber *subscriber, const struct ps_stream *stream
     (void)stream;
     struct ps_hud *hud = (struct ps_hud *)subscriber;
     pthread_mutex_destroy(&hud->lock);
+    ps_history_clear(&hud->history);
     free(hud->canvas.shades);
     free(hud);
 }
@@ -153,7 +124,7 @@ struct ps_hud *ps_hud_create(struct ps_track *track, const struct ps_device *dev
     hud->subscriber.ops = &ops;
     hud->runtime = device->runtime;
     hud->device = device;
-    hud->live.is_translated = device->quirks.engine_translates;
+    hud->history.machine.is_translated = device->quirks.engine_translates;
     hud->image = *image;
     hud->panel = ps_panel_for(image->extent);
     pthread_mutex_init(&hud->lock, NULL);

@@ -1,24 +1,22 @@
 #include "hud/view.h"
 
-#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 
-#define MEAN_NS PS_SECOND
-#define INPUT_MEAN_NS (4 * PS_SECOND)
-#define RESPONSE_SHOWN_NS (10 * PS_SECOND)
+#define SLICE_NS (PS_HISTORY_NS / PS_GRAPH_SLICES)
+#define RESPONSE_SHOWN_NS (10 * NS_PER_S)
 /* Below about this rate, a variable display shows each frame more than once. */
-#define LONGEST_VARIABLE_REFRESH_NS (PS_SECOND / 48)
+#define LONGEST_VARIABLE_REFRESH_NS (NS_PER_S / 48)
 
 struct number {
     char text[16];
 };
 
 /* With one decimal below 1,000. The app's locale may have another decimal point than ours. */
-static struct number ratio(int64_t dividend, int64_t divisor)
+static struct number number_of(double value)
 {
     struct number number;
-    unsigned tenths = (unsigned)ps_min((10 * dividend + divisor / 2) / divisor, 999990);
+    unsigned tenths = (unsigned)fmin(fmax(round(10 * value), 0), 999990);
     if (tenths < 10000)
         snprintf(number.text, sizeof(number.text), "%u.%u", tenths / 10, tenths % 10);
     else
@@ -26,14 +24,11 @@ static struct number ratio(int64_t dividend, int64_t divisor)
     return number;
 }
 
-static int64_t whole_rate(int64_t period_ns)
-{
-    return (PS_SECOND + period_ns / 2) / period_ns;
-}
-
 __attribute__((format(printf, 4, 5))) static void add_row(struct ps_view *view, const char *label,
                                                           enum ps_ink ink, const char *format, ...)
 {
+    if (view->row_count == PS_MOST_ROWS)
+        return;
     struct ps_row *row = &view->rows[view->row_count++];
     row->label = label;
     row->ink = ink;
@@ -43,70 +38,98 @@ __attribute__((format(printf, 4, 5))) static void add_row(struct ps_view *view, 
     va_end(values);
 }
 
-static void add_latencies(struct ps_view *view, const struct ps_history *history, int64_t now_ns)
+static void add_metrics(struct ps_view *view, const struct ps_history *history, double now)
 {
-    const char *about = history->is_estimate ? "~" : "";
-    int64_t latency_ns = ps_history_mean(history, PS_LATENCY, MEAN_NS, now_ns - MEAN_NS);
-    int64_t input_ns =
-        ps_history_mean(history, PS_INPUT_LATENCY, INPUT_MEAN_NS, now_ns - INPUT_MEAN_NS);
-    if (latency_ns)
-        add_row(view, "Present to screen", PS_INK_WHITE, "%s%s ms", about,
-                ratio(latency_ns, PS_MS).text);
-    if (input_ns)
-        add_row(view, "Input to screen", PS_INK_WHITE, "> %s%s ms", about,
-                ratio(input_ns, PS_MS).text);
-    if (history->response_ns && now_ns - history->response_end_ns < RESPONSE_SHOWN_NS)
-        add_row(view, "Last response", PS_INK_WHITE, "%s%s ms", about,
-                ratio(history->response_ns, PS_MS).text);
+    for (int id = 0; id < METRIC_COUNT; id++) {
+        /* What only some frames have is averaged for longer. */
+        const struct summary *summary = metrics[id].needs ? &history->all : &history->last_second;
+
+        if (metrics[id].in_hud && summary->of[id].count)
+            add_row(view, metrics[id].in_hud, PS_INK_WHITE, "%s%s%s ms",
+                    is_lower_bound(summary, id) ? "> " : "", is_estimate(summary, id) ? "~" : "",
+                    number_of(summary->of[id].mean / NS_PER_MS).text);
+    }
+    if (history->response > 0 && now - history->response_end < RESPONSE_SHOWN_NS)
+        add_row(view, "Last response", PS_INK_WHITE, "%s%s%s ms",
+                is_lower_bound(&history->all, METRIC_RESPONSE_LATENCY) ? "> " : "",
+                is_estimate(&history->all, METRIC_RESPONSE_LATENCY) ? "~" : "",
+                number_of(history->response / NS_PER_MS).text);
 }
 
-static void add_graph(struct ps_graph *graph, const struct ps_history *history,
-                      enum ps_series series, int64_t mean_ns)
+/* The slices that a stretch of time covers, where slice 0 has the number `origin`. */
+struct slices {
+    int first, last;
+};
+
+static struct slices slices_of(double origin, double begin, double end)
 {
-    int64_t first = history->newest_ns[series] / PS_SLICE_NS - PS_GRAPH_SLICES + 1, longest_ns = 0;
-    for (int i = 0; i < PS_GRAPH_SLICES; i++)
-        longest_ns =
-            ps_max(longest_ns, ps_history_slice(history, first + i)->tallies[series].longest_ns);
+    return (struct slices){
+        (int)fmin(fmax(floor(begin / SLICE_NS) - origin, 0), PS_GRAPH_SLICES),
+        (int)fmin(fmax(floor(end / SLICE_NS) - origin, -1), PS_GRAPH_SLICES - 1)};
+}
+
+static void add_graph(struct ps_graph *graph, const struct ps_history *history, bool displayed,
+                      double mean)
+{
+    struct span span = ps_history_span(history);
+    const struct hitches *hitches = &history->all.hitches;
+    double lengths[PS_GRAPH_SLICES] = {0}, longest = 0, origin = NAN;
+
+    for (size_t i = span.count; i-- > 0;) {
+        double length = (displayed ? display_interval : frame_time)(span, i);
+        double end = displayed ? display_time(span, i) : span.frames[i].present_begin;
+
+        if (isnan(length))
+            continue;
+        origin = isnan(origin) ? floor(end / SLICE_NS) - PS_GRAPH_SLICES + 1 : origin;
+        for (struct slices at = slices_of(origin, end - length, end); at.first <= at.last;
+             at.first++) {
+            lengths[at.first] = fmax(lengths[at.first], length);
+            longest = fmax(longest, length);
+        }
+    }
+    for (size_t i = 0; i < hitches->count; i++) {
+        const struct hitch *hitch = &hitches->items[i];
+
+        for (struct slices at = slices_of(origin, hitch->begin, end_of(hitch)); at.first <= at.last;
+             at.first++)
+            graph->is_hitch[at.first] = true;
+    }
 
     /* The scale moves in steps, and a freeze runs off the top instead of flattening the rest. */
-    int64_t top_ns = PS_SECOND / 960;
-    while (top_ns < ps_clamp(longest_ns, mean_ns * 7 / 4, mean_ns * 5 / 2))
-        top_ns *= 2;
-    for (int i = 0; i < PS_GRAPH_SLICES; i++) {
-        const struct ps_slice *slice = ps_history_slice(history, first + i);
-        int64_t length_ns = ps_min(slice->tallies[series].longest_ns, top_ns);
-        graph->heights[i] = (uint8_t)((255 * length_ns + top_ns - 1) / top_ns);
-        graph->is_hitch[i] = slice->has_hitch;
-    }
-    graph->title = series == PS_ON_SCREEN ? "Time on screen" : "Between presents";
-    snprintf(graph->longest, sizeof(graph->longest), "max %s ms", ratio(longest_ns, PS_MS).text);
+    double top = NS_PER_S / 960;
+    while (top < fmin(fmax(longest, 1.75 * mean), 2.5 * mean))
+        top *= 2;
+    for (int i = 0; i < PS_GRAPH_SLICES; i++)
+        graph->heights[i] = (uint8_t)ceil(255 * fmin(lengths[i] / top, 1));
+    graph->title = displayed ? "Time on screen" : "Between presents";
+    snprintf(graph->longest, sizeof(graph->longest), "max %s ms",
+             number_of(longest / NS_PER_MS).text);
 }
 
-static void add_hitch(struct ps_view *view, const struct ps_hud_facts *facts, int64_t now_ns)
+static void add_hitch(struct ps_view *view, const struct ps_last_hitch *hitch, double now)
 {
-    int64_t age = ps_max(now_ns - facts->hitch.end_ns, 0) / PS_SECOND;
-    add_row(view, "Last hitch", PS_INK_AMBER, "%" PRId64 " ms, %" PRId64 " %s ago",
-            (facts->hitch.end_ns - facts->hitch.begin_ns + PS_MS / 2) / PS_MS,
-            age < 100 ? age : age / 60, age < 100 ? "s" : "min");
-    if (facts->cause)
-        add_row(view, "Cause", PS_INK_AMBER, "%s", facts->cause);
-    if (facts->cause && facts->thread)
-        add_row(view, "Thread", PS_INK_AMBER, "%s", facts->thread);
+    double age = floor(fmax(now - hitch->end, 0) / NS_PER_S);
+
+    add_row(view, "Last hitch", PS_INK_AMBER, "%.0f ms, %.0f %s ago", hitch->duration / NS_PER_MS,
+            age < 100 ? age : floor(age / 60), age < 100 ? "s" : "min");
+    add_row(view, "Cause", PS_INK_AMBER, "%s", ps_cause_names[hitch->cause].label);
+    if (hitch->thread[0])
+        add_row(view, "Thread", PS_INK_AMBER, "%s", hitch->thread);
 }
 
-static void add_refresh(struct ps_view *view, struct ps_refresh refresh, int64_t on_screen_ns)
+static void add_refresh(struct ps_view *view, const struct summary *summary)
 {
-    if (refresh.mode != PS_REFRESH_VARIABLE)
-        add_row(view, "Refresh", PS_INK_WHITE, "%s Hz%s",
-                ratio(PS_SECOND, refresh.duration_ns).text,
-                refresh.mode == PS_REFRESH_FIXED ? ", fixed" : "");
-    else if (on_screen_ns && on_screen_ns <= LONGEST_VARIABLE_REFRESH_NS)
-        add_row(view, "Refresh", PS_INK_WHITE, "%" PRId64 " of %" PRId64 " Hz, variable",
-                whole_rate(ps_max(on_screen_ns, refresh.duration_ns)),
-                whole_rate(refresh.duration_ns));
+    double rate = NS_PER_S / summary->refresh;
+
+    if (summary->refresh_mode != PS_REFRESH_VARIABLE)
+        add_row(view, "Refresh", PS_INK_WHITE, "%s Hz%s", number_of(rate).text,
+                summary->refresh_mode == PS_REFRESH_FIXED ? ", fixed" : "");
+    else if (summary->display_interval.mean <= LONGEST_VARIABLE_REFRESH_NS)
+        add_row(view, "Refresh", PS_INK_WHITE, "%.0f of %.0f Hz, variable",
+                fmin(summary->displayed.mean, rate), rate);
     else
-        add_row(view, "Refresh", PS_INK_WHITE, "up to %" PRId64 " Hz, variable",
-                whole_rate(refresh.duration_ns));
+        add_row(view, "Refresh", PS_INK_WHITE, "up to %.0f Hz, variable", rate);
 }
 
 static void add_sign(struct ps_view *view, enum ps_sign_kind sign)
@@ -128,26 +151,26 @@ void ps_view_init(struct ps_view *view, const struct ps_history *history,
 {
     memset(view, 0, sizeof(*view));
     add_sign(view, facts->sign);
-    if (facts->size == PS_HUD_OFF)
+    if (facts->size == PS_HUD_OFF || !history->count)
         return;
 
-    int64_t now_ns = history->newest_ns[PS_BETWEEN_PRESENTS];
-    int64_t on_screen_ns = ps_history_mean(history, PS_ON_SCREEN, MEAN_NS, now_ns - MEAN_NS);
-    enum ps_series series = on_screen_ns ? PS_ON_SCREEN : PS_BETWEEN_PRESENTS;
-    int64_t mean_ns = on_screen_ns ? on_screen_ns : ps_history_mean(history, series, MEAN_NS, 0);
-    snprintf(view->rate, sizeof(view->rate), "%s", mean_ns ? ratio(PS_SECOND, mean_ns).text : "-");
-    view->rate_label = on_screen_ns ? "fps displayed" : "fps presented";
+    const struct summary *second = &history->last_second;
+    double now = history->frames[history->count - 1].present_begin;
+    bool displayed = !isnan(second->displayed.mean);
+    double rate = displayed ? second->displayed.mean : second->presented.mean;
+    snprintf(view->rate, sizeof(view->rate), "%s", isnan(rate) ? "-" : number_of(rate).text);
+    view->rate_label = displayed ? "fps displayed" : "fps presented";
     view->is_recording = facts->is_recording;
-    add_latencies(view, history, now_ns);
+    add_metrics(view, history, now);
     view->rows_above_graph = view->row_count;
     if (facts->size == PS_HUD_COMPACT)
         return;
 
-    add_graph(&view->graph, history, series, mean_ns);
-    if (facts->refresh.duration_ns > 0)
-        add_refresh(view, facts->refresh, on_screen_ns);
-    if (facts->bottleneck)
-        add_row(view, "Bottleneck", PS_INK_WHITE, "%s", facts->bottleneck);
-    if (facts->hitch.end_ns)
-        add_hitch(view, facts, now_ns);
+    add_graph(&view->graph, history, displayed, ps_or_zero(NS_PER_S / rate));
+    if (second->refresh > 0)
+        add_refresh(view, second);
+    if (history->all.bound != PS_BOUND_UNKNOWN)
+        add_row(view, "Bottleneck", PS_INK_WHITE, "%s", ps_bound_labels[history->all.bound]);
+    if (history->last_hitch.duration > 0)
+        add_hitch(view, &history->last_hitch, now);
 }

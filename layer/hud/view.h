@@ -8,17 +8,15 @@
 
 #include <presentscope/settings.h>
 
-#define PS_MOST_ROWS 8
+#define PS_GRAPH_SLICES 160
 
-/* What the HUD knows beside its history. A text that is not known is NULL. */
+#define PS_MOST_ROWS 8 /* any more are left out */
+
+/* What the HUD knows beside its history. */
 struct ps_hud_facts {
     enum ps_hud_size size;
     bool is_recording;
     enum ps_sign_kind sign;
-    struct ps_refresh refresh;
-    const char *bottleneck;
-    struct ps_span hitch;
-    const char *cause, *thread;
 };
 
 struct ps_row {
@@ -46,6 +44,7 @@ struct ps_view {
     enum ps_ink sign_ink;
 };
 
+/* The history has been analysed. */
 void ps_view_init(struct ps_view *view, const struct ps_history *history,
                   const struct ps_hud_facts *facts);
 

@@ -23,6 +23,8 @@
 /* A sensor's driver may never answer. */
 #define LONGEST_STOP_NS (500 * PS_MS)
 
+#define RECENT_SAMPLES 12 /* the close-ups of a storm, between two pictures of the HUD */
+
 struct task {
     pthread_t thread;
     bool has_thread, is_told_to_stop;
@@ -46,7 +48,7 @@ struct ps_monitor {
 
     pthread_mutex_t recent_lock;
     size_t counts[PS_SAMPLE_KINDS];
-    struct ps_sample recent[PS_SAMPLE_KINDS][PS_RECENT_SAMPLES];
+    struct ps_sample recent[PS_SAMPLE_KINDS][RECENT_SAMPLES];
 };
 
 static _Atomic(struct ps_monitor *) current;
@@ -69,7 +71,7 @@ static void publish(void *owner, const struct ps_sample *sample)
         return;
     }
     pthread_mutex_lock(&monitor->recent_lock);
-    monitor->recent[kind][monitor->counts[kind]++ % PS_RECENT_SAMPLES] = *sample;
+    monitor->recent[kind][monitor->counts[kind]++ % RECENT_SAMPLES] = *sample;
     pthread_mutex_unlock(&monitor->recent_lock);
 
     struct ps_sample_note *note = malloc(sizeof(*note));
@@ -254,16 +256,18 @@ struct ps_pulse *ps_monitor_pulse(struct ps_monitor *monitor)
     return &monitor->pulse;
 }
 
-size_t ps_monitor_recent(struct ps_monitor *monitor, enum ps_sample_kind kind,
-                         struct ps_sample samples[PS_RECENT_SAMPLES])
+bool ps_monitor_next_sample(struct ps_monitor *monitor, enum ps_sample_kind kind,
+                            struct ps_sample *sample)
 {
     if (!monitor)
-        return 0;
+        return false;
     pthread_mutex_lock(&monitor->recent_lock);
-    size_t total = monitor->counts[kind];
-    size_t count = total < PS_RECENT_SAMPLES ? total : PS_RECENT_SAMPLES;
-    for (size_t i = 0; i < count; i++)
-        samples[i] = monitor->recent[kind][(total - count + i) % PS_RECENT_SAMPLES];
+    size_t total = monitor->counts[kind], next = total;
+    while (next > 0 && total - next < RECENT_SAMPLES &&
+           monitor->recent[kind][(next - 1) % RECENT_SAMPLES].time > sample->time)
+        next--;
+    if (next < total)
+        *sample = monitor->recent[kind][next % RECENT_SAMPLES];
     pthread_mutex_unlock(&monitor->recent_lock);
-    return count;
+    return next < total;
 }

@@ -29,10 +29,8 @@ void ps_monitor_release(struct ps_monitor *monitor);
 
 struct ps_pulse *ps_monitor_pulse(struct ps_monitor *monitor);
 
-#define PS_RECENT_SAMPLES 4
-
-/* Copies the newest samples of a kind, oldest first, and counts them. It takes NULL. */
-size_t ps_monitor_recent(struct ps_monitor *monitor, enum ps_sample_kind kind,
-                         struct ps_sample samples[PS_RECENT_SAMPLES]);
+/* Replaces the sample with the first later one among the newest of that kind. It takes NULL. */
+bool ps_monitor_next_sample(struct ps_monitor *monitor, enum ps_sample_kind kind,
+                            struct ps_sample *sample);
 
 #endif

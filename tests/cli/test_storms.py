@@ -183,6 +183,13 @@ def test_a_freeze_at_the_end_is_a_frame_that_never_came(tmp_path):
     assert episodes(path, "--to", 4) == []
 
 
+def test_a_close_up_of_the_freeze_gives_its_cause(tmp_path):
+    look = close_up(START + 13_000 * MS, 8000 * MS, round(FRAME * MS), running_ns=7990 * MS)
+    hitch, = window(ending_in_silence(tmp_path, 13, look))["hitches"]["list"]
+    assert (hitch["cause"], hitch["evidence"]) == (
+        "cpu", "the next frame never came; thread 'game' ran for 7990.0 ms")
+
+
 def test_an_app_may_take_its_time_to_exit(tmp_path):
     path = ending_in_silence(tmp_path, 13, {"type": "end", "reason": "the app exited"})
     assert summary(path)["ended"] == "exit" and episodes(path) == []

@@ -1,7 +1,7 @@
 shared_module('disguise', 'disguise.c', 'dump.c', '../bench/shim.c',
   include_directories: include_directories('../bench'), kwargs: shim)
 
-foreach name : ['hud', 'pixels', 'watch']
+foreach name : ['agreement', 'hud', 'pixels', 'watch']
   test(name,
     executable('test_' + name, 'test_' + name + '.c',
       objects: layer_objects,

@@ -8,28 +8,35 @@
 static struct ps_history history;
 static struct ps_hud_facts facts;
 static struct ps_view view;
-static enum ps_stage display_stage;
+static struct ps_stream stream;
 static struct ps_resolved_frame next;
 
 static void begin(enum ps_stage stage)
 {
-    memset(&history, 0, sizeof(history));
+    ps_history_clear(&history);
     facts = (struct ps_hud_facts){.size = PS_HUD_FULL};
-    display_stage = stage;
+    stream = (struct ps_stream){.facts.stages = stage == PS_STAGE_NONE ? 0 : PS_STAGE_BIT(stage)};
     next = (struct ps_resolved_frame){.frame.present.begin_ns = 100 * PS_SECOND};
 }
 
+/* Each frame is shown 25 ms after its present. */
 static void play(int frames, int64_t interval_ns, enum ps_status status)
 {
+    enum ps_stage stage = ps_display_stage(stream.facts.stages);
+
     while (frames--) {
-        next.frame.present.begin_ns += interval_ns;
+        next.frame.present.end_ns = next.frame.present.begin_ns += interval_ns;
         next.outcome.status = status;
-        bool is_timed = status == PS_DISPLAYED || display_stage == PS_STAGE_WAIT_END;
-        next.shown_ns = is_timed ? next.frame.present.begin_ns + 25 * PS_MS : 0;
-        ps_history_add(&history, &next);
+        bool is_timed = status == PS_DISPLAYED || stage == PS_STAGE_WAIT_END;
+        if (stage != PS_STAGE_NONE)
+            next.outcome.stage_ns[stage] = is_timed ? next.frame.present.begin_ns + 25 * PS_MS : 0;
+        ps_history_add(&history, &stream, &next);
         next.frame.number++;
         next.input = (struct ps_input){0};
+        next.stalls = (struct ps_stalls){0};
     }
+    history.all_due = 0;
+    ps_history_analyse(&history);
     ps_view_init(&view, &history, &facts);
 }
 
@@ -56,7 +63,7 @@ static void check_displayed_rate(void)
     CHECK_TEXT(row("Present to screen"), "25.0 ms");
     CHECK_TEXT(view.graph.title, "Time on screen");
     CHECK_TEXT(view.graph.longest, "max 16.7 ms");
-    CHECK_EQUAL(view.row_count, 1);
+    CHECK_EQUAL(view.rows_above_graph, 1);
 
     /* A frame of unknown fate may have been shown, so the gap is no long frame. */
     play(5, REFRESH_NS, PS_UNKNOWN);
@@ -78,7 +85,7 @@ static void check_what_is_not_measured(void)
     CHECK_TEXT(view.rate, "100.0");
     CHECK_TEXT(view.rate_label, "fps presented");
     CHECK_TEXT(view.graph.title, "Between presents");
-    CHECK_EQUAL(view.row_count, 0);
+    CHECK_EQUAL(view.rows_above_graph, 0);
 
     begin(PS_STAGE_WAIT_END);
     play(100, 10 * PS_MS, PS_UNKNOWN);
@@ -97,7 +104,7 @@ static void check_what_is_not_measured(void)
     play(100, 10 * PS_MS, PS_DISPLAYED);
     play(110, 10 * PS_MS, PS_UNKNOWN);
     CHECK_TEXT(view.rate_label, "fps presented");
-    CHECK_EQUAL(view.row_count, 0);
+    CHECK_EQUAL(view.rows_above_graph, 0);
 }
 
 static void check_break_is_no_long_frame(void)
@@ -122,19 +129,20 @@ static void check_input(void)
     CHECK_TEXT(row("Input to screen"), "> 42.0 ms");
     CHECK_TEXT(row("Last response"), "65.0 ms");
     play(1100, 10 * PS_MS, PS_DISPLAYED);
+    play(1, 10 * PS_MS, PS_DISPLAYED);
     CHECK(!row("Input to screen") && !row("Last response"));
 }
 
 static void check_refresh(void)
 {
     begin(PS_STAGE_PIXEL_OUT);
-    facts.refresh = (struct ps_refresh){16683350, PS_REFRESH_FIXED};
+    stream.refresh = (struct ps_refresh){16683350, PS_REFRESH_FIXED};
     play(10, 10 * PS_MS, PS_DISPLAYED);
     CHECK_TEXT(row("Refresh"), "59.9 Hz, fixed");
-    facts.refresh = (struct ps_refresh){PS_SECOND / 144, PS_REFRESH_UNKNOWN};
+    stream.refresh = (struct ps_refresh){PS_SECOND / 144, PS_REFRESH_UNKNOWN};
     play(10, 10 * PS_MS, PS_DISPLAYED);
     CHECK_TEXT(row("Refresh"), "144.0 Hz");
-    facts.refresh.mode = PS_REFRESH_VARIABLE;
+    stream.refresh.mode = PS_REFRESH_VARIABLE;
     play(10, 10 * PS_MS, PS_DISPLAYED);
     CHECK_TEXT(row("Refresh"), "100 of 144 Hz, variable");
     play(50, 30 * PS_MS, PS_DISPLAYED);
@@ -144,10 +152,8 @@ static void check_refresh(void)
 static void play_hitch(void)
 {
     play(300, REFRESH_NS, PS_DISPLAYED);
+    next.stalls.own[PS_STALL_COMPILE] = (struct ps_stall){33 * PS_MS, 1};
     play(1, 50 * PS_MS, PS_DISPLAYED);
-    facts.hitch = (struct ps_span){next.shown_ns - 50 * PS_MS, next.shown_ns};
-    facts.cause = "waiting for storage";
-    ps_history_mark_hitch(&history, facts.hitch);
     play(125, REFRESH_NS, PS_DISPLAYED);
 }
 
@@ -156,7 +162,7 @@ static void check_hitch(void)
     begin(PS_STAGE_PIXEL_OUT);
     play_hitch();
     CHECK_TEXT(row("Last hitch"), "50 ms, 2 s ago");
-    CHECK_TEXT(row("Cause"), "waiting for storage");
+    CHECK_TEXT(row("Cause"), "pipeline compile");
     CHECK_TEXT(view.graph.longest, "max 50.0 ms");
     int marked = 0;
     for (int i = 0; i < PS_GRAPH_SLICES; i++) {
@@ -168,6 +174,37 @@ static void check_hitch(void)
     facts.size = PS_HUD_COMPACT;
     play(1, REFRESH_NS, PS_DISPLAYED);
     CHECK(!view.graph.title && view.row_count == 1);
+}
+
+/* The app waits in its present for the GPU. */
+static void play_work(int frames, int64_t app_ms, int64_t gpu_ms)
+{
+    stream.facts.stages = 0;
+    while (frames--) {
+        int64_t jitter_ns = (int64_t)(next.frame.number * next.frame.number % 97) * 10 * PS_US;
+        int64_t begin_ns = next.frame.present.end_ns + app_ms * PS_MS + jitter_ns;
+
+        next.frame.present = (struct ps_span){begin_ns, begin_ns + gpu_ms * PS_MS};
+        next.frame.mode = PS_MODE_IMMEDIATE;
+        next.gpu = (struct ps_gpu_work){.span = next.frame.present, .busy_ns = gpu_ms * PS_MS};
+        ps_history_add(&history, &stream, &next);
+        ps_history_analyse(&history);
+        next.frame.number++;
+    }
+    ps_view_init(&view, &history, &facts);
+}
+
+static void check_bottleneck(void)
+{
+    begin(PS_STAGE_NONE);
+    play_work(200, 1, 12);
+    CHECK_TEXT(row("Bottleneck"), "GPU-bound");
+    play_work(500, 12, 1);
+    CHECK_TEXT(row("Bottleneck"), "CPU-bound");
+    history.machine.is_translated = true;
+    play_work(100, 12, 1);
+    CHECK(!row("Bottleneck"));
+    history.machine.is_translated = false;
 }
 
 static void check_text_stays_text(void)
@@ -187,12 +224,13 @@ static void fill_every_row(void)
     begin(PS_STAGE_PIXEL_OUT);
     facts.is_recording = true;
     facts.sign = PS_SIGN_SAVED;
-    facts.refresh = (struct ps_refresh){PS_SECOND / 360, PS_REFRESH_VARIABLE};
-    facts.bottleneck = "Held by presentscope's limiter";
-    facts.thread = "WWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWW";
+    stream.refresh = (struct ps_refresh){PS_SECOND / 360, PS_REFRESH_VARIABLE};
     play_hitch();
     next.input.time_ns = next.input.response_to_ns = next.frame.present.begin_ns;
     play(1, REFRESH_NS, PS_DISPLAYED);
+    history.all.bound = PS_BOUND_LIMITER;
+    memset(history.last_hitch.thread, 'W', PS_THREAD_NAME_SIZE - 1);
+    ps_view_init(&view, &history, &facts);
     CHECK_EQUAL(view.row_count, PS_MOST_ROWS);
 }
 
@@ -267,6 +305,7 @@ int main(void)
     check_input();
     check_refresh();
     check_hitch();
+    check_bottleneck();
     check_text_stays_text();
     check_layout();
     check_export(VK_FORMAT_R5G6B5_UNORM_PACK16);

@@ -5,11 +5,3 @@ executable('sensor-probe', 'sensor_probe.c',
 )
 shared_library('nvidia-ml', 'nvml_stand_in.c', soversion: '1', c_args: '-Wno-missing-prototypes')
 shared_module('mischief', 'mischief.c', c_args: ['-U_FILE_OFFSET_BITS', '-U_FORTIFY_SOURCE'])
-test('live',
-  executable('live', 'live.c',
-    objects: layer_objects,
-    include_directories: [layer_include, check_include],
-    dependencies: layer_dependencies,
-  ),
-  suite: 'layer',
-)

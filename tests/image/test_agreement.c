@@ -1,0 +1,128 @@
+/*
+ * The HUD keeps a few seconds of frames, and the command has them all. On seeded runs with storms,
+ * cadences and changes of rate, the two must say the same at every moment.
+ */
+#include "base/time.h"
+#include "check.h"
+#include "hud/history.h"
+#include "log/analysis_frame.h"
+
+#define RUNS 24
+#define FIRST_SEED 40
+#define FRAMES 3000
+#define FRAMES_BETWEEN_CHECKS 97
+
+static uint64_t state;
+
+static int64_t random_below(int64_t limit)
+{
+    state = state * 6364136223846793005u + 1442695040888963407u;
+    return (int64_t)((state >> 33) % (uint64_t)limit);
+}
+
+/* For so many frames, one in `period` takes `slow_ns` longer. */
+struct scene {
+    int64_t frames, usual_ns, slow_ns, period;
+};
+
+static struct scene next_scene(struct scene last)
+{
+    static const int64_t rates[] = {30, 60, 144, 500};
+    static const int64_t delays_ms[] = {20, 45, 70, 200, 1000};
+    struct scene scene = {1 + random_below(500), last.usual_ns, 0, 1};
+
+    if (!last.usual_ns || random_below(6) == 0)
+        scene.usual_ns = PS_SECOND / rates[random_below(4)];
+    if (last.usual_ns && !last.slow_ns) {
+        scene.frames = 1 + random_below(random_below(3) ? 10 : 400);
+        scene.slow_ns = delays_ms[random_below(5)] * PS_MS;
+        scene.period = 1 + random_below(2) * random_below(9);
+    }
+    return scene;
+}
+
+static void check_same(const struct ps_history *history, struct span all, size_t *hitches_seen)
+{
+    struct summary whole, second;
+    size_t older = all.count - 1;
+
+    summary_init(&whole, all, 0, LOW_PERCENTILE);
+    const struct hitch *wanted = whole.hitches.items + whole.hitches.count;
+    for (size_t i = history->all.hitches.count; i-- > 0; ++*hitches_seen) {
+        const struct hitch *got = &history->all.hitches.items[i];
+
+        CHECK(wanted-- > whole.hitches.items);
+        CHECK_EQUAL(got->begin, wanted->begin);
+        CHECK_EQUAL(got->frames, wanted->frames);
+        CHECK_EQUAL(got->lost, wanted->lost);
+        CHECK_EQUAL(got->cause, wanted->cause);
+    }
+    CHECK(wanted == whole.hitches.items || end_of(wanted - 1) < history->frames[0].present_begin);
+    CHECK_EQUAL(history->last_hitch.duration,
+                whole.hitches.count ? whole.hitches.items[whole.hitches.count - 1].duration : 0);
+
+    while (older > 0 &&
+           all.frames[older].present_begin >= all.frames[all.count - 1].present_begin - NS_PER_S)
+        older--;
+    summary_init(&second, (struct span){all.frames + older, all.count - older, NULL}, 0,
+                 LOW_PERCENTILE);
+    CHECK_EQUAL(history->last_second.presented.mean, second.presented.mean);
+    CHECK_EQUAL(ps_or_zero(history->last_second.latency.mean), ps_or_zero(second.latency.mean));
+    summary_finish(&second);
+    summary_finish(&whole);
+}
+
+static size_t play_run(bool is_timed)
+{
+    static struct frame frames[FRAMES];
+    struct ps_stream stream = {.facts.stages = is_timed ? PS_STAGE_BIT(PS_STAGE_PIXEL_OUT) : 0};
+    struct ps_history history = {0};
+    struct scene scene = {0};
+    int64_t now_ns = PS_SECOND, paint_ns = 0;
+    size_t hitches_seen = 0;
+
+    for (size_t i = 0; i < FRAMES; i++) {
+        scene = scene.frames ? scene : next_scene(scene);
+        int64_t delay_ns = --scene.frames % scene.period ? 0 : scene.slow_ns;
+        now_ns += scene.usual_ns + random_below(scene.usual_ns / 20) + delay_ns;
+
+        struct ps_resolved_frame resolved = {
+            .frame = {.number = i, .present = {now_ns, now_ns + PS_US}},
+            .outcome.status = is_timed ? PS_DISPLAYED : PS_UNKNOWN,
+        };
+        resolved.outcome.stage_ns[PS_STAGE_PIXEL_OUT] = is_timed ? now_ns + 5 * PS_MS : 0;
+        if (delay_ns && scene.period % 2)
+            resolved.stalls.own[PS_STALL_COMPILE] = (struct ps_stall){delay_ns, 1};
+        ps_history_add(&history, &stream, &resolved);
+        ps_analysis_frame(&frames[i], &stream, &resolved);
+        frames[i].follows = i > 0;
+
+        bool is_checked = i % FRAMES_BETWEEN_CHECKS == FRAMES_BETWEEN_CHECKS - 1;
+        if (is_checked)
+            history.all_due = 0;
+        if (is_checked || now_ns >= paint_ns) {
+            ps_history_analyse(&history);
+            paint_ns = now_ns + 200 * PS_MS;
+        }
+        if (is_checked)
+            check_same(&history, (struct span){frames, i + 1, NULL}, &hitches_seen);
+    }
+    ps_history_clear(&history);
+    for (size_t i = 0; i < FRAMES; i++)
+        frame_finish(&frames[i]);
+    return hitches_seen;
+}
+
+int main(int argc, char **argv)
+{
+    long runs = argc > 1 ? strtol(argv[1], NULL, 10) : RUNS;
+    size_t hitches_seen = 0;
+
+    for (long seed = FIRST_SEED; seed < FIRST_SEED + runs; seed++) {
+        fprintf(stderr, "seed %ld\n", seed);
+        state = (uint64_t)seed;
+        hitches_seen += play_run(seed % 3);
+    }
+    CHECK(hitches_seen > 20 * (size_t)runs);
+    return 0;
+}
