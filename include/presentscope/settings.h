@@ -91,7 +91,6 @@ enum ps_verbosity {
 
 /* The value of a number that is `auto`. It lies below the setting's minimum. */
 #define PS_AUTO 0.5
-#define PS_FPS_AUTO PS_AUTO
 
 enum ps_setting_type {
     PS_TYPE_PATH,

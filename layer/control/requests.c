@@ -54,7 +54,7 @@ static void add_setting(struct ps_answer *answer, const struct ps_settings *sett
     double value = settings->value[id];
     if (setting->choices)
         add_text(answer, setting->key, setting->choices[(int)value]);
-    else if (id == PS_SETTING_FPS && value == PS_FPS_AUTO)
+    else if (ps_is_auto(settings, id))
         add_text(answer, setting->key, "auto");
     else if (value == 0)
         add_text(answer, setting->key, "off");
