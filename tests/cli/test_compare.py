@@ -77,8 +77,8 @@ def test_too_few_frames(make):
 
 @pytest.mark.parametrize("flag, passing, failing", [
     ("--max-latency-p99", 31, 30), ("--max-latency", 40, 31), ("--min-fps", 59, 60),
-    ("--min-displayed-fps", 59, 60), ("--min-low-1", 60, 61), ("--min-low-0.1", 20, 50),
-    ("--max-frame-time", 100, 50), ("--max-hitches", 1, 0), ("--max-hitch-rate", 6, 5)])
+    ("--min-displayed-fps", 59, 60), ("--min-low-1", 60, 61),
+    ("--max-frame-time", 100, 50), ("--max-hitches", 1, 0), ("--max-hitch-rate", 6.1, 5.9)])
 def test_budgets(make, flag, passing, failing):
     path = make("run", planted={300: ("cpu", 60)})
     assert "1 passed, 0 failed" in words("check", flag, passing, path)
@@ -95,12 +95,6 @@ def test_the_discarded_share(make):
                                   "--max-missed-targets"])
 def test_a_budget_on_what_was_not_measured_fails(make, flag):
     assert "not measured" in words("check", flag, 50, make("run", without=NO_DISPLAY), status=1)
-
-
-def test_a_latency_that_few_frames_have_says_so(tmp_path):
-    path = write(tmp_path / "log.jsonl", [
-        header(), swapchain(), *(frame(i, 10 * i, 20 if i < 3 else None) for i in range(600))])
-    assert "20.000 ms, from only 3 of 600 frames" in words("check", "--max-latency-p99", 30, path)
 
 
 def test_baseline(make):

@@ -206,7 +206,7 @@ def test_logs_joined_with_cat(tmp_path, name):
     joined.write_bytes(b"".join(ENDINGS[name](path.read_bytes()) for path in (fast, slow)))
     done = presentscope("check", "--min-fps", 50, joined, status=1)
     assert "(2 of 2)" in done.stdout
-    presentscope("check", "--min-fps", 20, joined)
+    presentscope("check", "--min-fps", 20, joined, status=3 if name == "cut short" else 0)
     done = presentscope("export", "-f", "mangohud", joined)
     assert done.stdout == presentscope("export", "-f", "mangohud", fast).stdout
     assert "holds 2 logs" in done.stderr

@@ -122,7 +122,7 @@ def test_a_missing_figure_has_a_reason(tmp_path, settings, fields, note):
 
 def test_check(tmp_path):
     path = played(tmp_path / "a.jsonl")
-    text = words("check", "--max-response-latency-p99", 44, "--max-input-latency-mean", 24, path)
+    text = words("check", "--max-response-latency-mean", 44, "--max-input-latency-mean", 24, path)
     assert "from 30 responses" in text and "a lower bound" in text
     presentscope("check", "--max-response-latency-mean", 43.9, path, status=1)
     slower = played(tmp_path / "b.jsonl", lag=5)

@@ -41,7 +41,7 @@ def test_an_estimate_is_called_one_everywhere(tmp_path):
     assert "an estimated 20.0 ms" in said and "Latency (estimate)" in said
     assert "Latency is an estimate: for 10 of 40 frames, the time is that of the X server" in said
     assert window(path)["latency_is_estimate"]
-    assert "from estimated display times" in words("check", "--max-latency-p99", 30, path)
+    assert "from estimated display times" in words("check", "--max-latency-p95", 30, path)
     assert "display times are estimates" in presentscope("export", "-f", "presentmon", path).stderr
 
 

@@ -110,6 +110,7 @@ static void add_run(struct group *group, const struct process *process, double s
 struct shares {
     double different, worse; /* in any figure, by `compare` */
     double rate_passed;      /* by `check`, at its usual tolerance */
+    double passed, failed;   /* in every figure, and in any */
 };
 
 static struct shares simulate(const struct process *process, double drop, int trials)
@@ -124,19 +125,21 @@ static struct shares simulate(const struct process *process, double drop, int tr
             add_run(&a, process, 1);
         for (size_t i = 0; i < process->runs[1]; i++)
             add_run(&b, process, 1 - drop);
-        /* No outcome depends on the tolerance, and a huge one saves counting further runs. */
-        compare_groups(&a, &b, (struct rules){1e9, 1, false}, differences);
-        shares.different += overall_verdict(differences) >= VERDICT_BETTER;
-        shares.worse += overall_verdict(differences) == VERDICT_WORSE;
-        if (drop > 0) {
-            compare_groups(&a, &b, (struct rules){USUAL_TOLERANCE_PERCENT, 1, true}, differences);
-            shares.rate_passed += differences[FIGURE_FPS].verdict == VERDICT_SAME;
-        }
+        compare_groups(&a, &b, (struct rules){USUAL_TOLERANCE_PERCENT, 1}, differences);
+        shares.different += overall_finding(differences) >= FINDING_BETTER;
+        shares.worse += overall_finding(differences) == FINDING_WORSE;
+        shares.rate_passed += differences[FIGURE_FPS].result == RESULT_PASSED;
+        enum result result = RESULT_PASSED;
+        for (int id = 0; id < FIGURE_COUNT; id++)
+            result = differences[id].result > result ? differences[id].result : result;
+        shares.passed += result == RESULT_PASSED;
+        shares.failed += result == RESULT_FAILED;
         group_finish(&a);
         group_finish(&b);
     }
     return (struct shares){shares.different / trials, shares.worse / trials,
-                           shares.rate_passed / trials};
+                           shares.rate_passed / trials, shares.passed / trials,
+                           shares.failed / trials};
 }
 
 /* Two standard errors of a share that was counted in so many trials. */
@@ -182,6 +185,28 @@ static void comparisons_are_rarely_wrong(int trials)
     }
 }
 
+static void gates_pass_what_did_not_change(int trials)
+{
+    static const struct process ordinary[] = {
+        {2000, {1, 1}, 0.9, 0.01, 0.001}, {2000, {3, 1}, 0.9, 0.01, 0.001},
+        {2000, {1, 3}, 0.9, 0.01, 0.001}, {600, {3, 3}, 0.9, 0.01, 0},
+        {2000, {3, 3}, 0.9, 0.02, 0.001}, {1000, {5, 5}, 0.9, 0.03, 0.002},
+    };
+    int fewer = trials / 10;
+
+    for (const struct process *p = ordinary; p < ordinary + LENGTH(ordinary); p++) {
+        struct shares equal = simulate(p, 0, trials), slower = simulate(p, 0.1, fewer);
+
+        printf("gate, %zu against %zu of %zu frames, launches %g, spikes %g: %.1f%% pass, %.1f%% "
+               "fail; -10%%: %.0f%% pass, %.0f%% fail\n",
+               p->runs[0], p->runs[1], p->frames, p->between_runs, p->spike_chance,
+               100 * equal.passed, 100 * equal.failed, 100 * slower.passed, 100 * slower.failed);
+        fflush(stdout);
+        CHECK(equal.passed >= 0.95 - slack(0.95, trials));
+        CHECK(slower.passed <= 0.05 + slack(0.05, fewer));
+    }
+}
+
 /* usage: test-statistics [TRIALS] */
 int main(int argc, char **argv)
 {
@@ -189,6 +214,9 @@ int main(int argc, char **argv)
     selection_agrees_with_sorting();
     student_t_agrees_with_tables();
     fields_are_exact();
-    comparisons_are_rarely_wrong(argc > 1 ? (int)strtol(argv[1], NULL, 10) : 150);
+
+    int trials = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 150;
+    gates_pass_what_did_not_change(trials);
+    comparisons_are_rarely_wrong(trials);
     return 0;
 }

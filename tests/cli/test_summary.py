@@ -124,7 +124,7 @@ def test_short_logs_give_no_nan(log, count, latency):
                     *(["export", "-f", name]
                       for name in ("presentmon", "capframex", "mangohud", "perfetto"))):
         done = presentscope(*command, path, status=None)
-        assert done.returncode in (0, 1) or (command[0] == "compare" and not count)
+        assert done.returncode in (0, 1, 3) or (command[0] == "compare" and not count)
         # CapFrameX takes NaN, as it spells it, for a latency that was not measured.
         said = done.stdout.replace(",NaN," if "capframex" in command else str(path), ",")
         assert not re.search(r"\b(nan|inf|null)\b", said, re.I)
@@ -145,7 +145,7 @@ def test_present_wait_is_an_estimate(log):
     assert (found["latency_ms"]["p50"], found["latency_is_estimate"]) == (25, True)
     assert "displayed" not in found["fps"]
     assert "an estimated 25.0 ms" in words("summary", path)
-    assert "estimate" in words("check", "--max-latency-p99", 30, path)
+    assert "estimate" in words("check", "--max-latency-p99", 30, path, status=3)
     assert "25.0000" not in presentscope("export", "-f", "presentmon", path).stdout
 
 

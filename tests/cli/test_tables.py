@@ -53,8 +53,8 @@ def test_each_group_stands_against_the_first(three_groups):
 
 @pytest.mark.parametrize("count", [2, 3])
 def test_the_interval_is_students_on_logarithms(three_groups, count):
-    """Of the weights 8 + 4 + 6, the rate has 8; a third group halves its share of the 5%."""
-    tail = 0.05 * 8 / 18 / (count - 1) / 2
+    """Of the weights 8 + 4 + 8, the rate has 8; a third group halves its share of the 5%."""
+    tail = 0.05 * 8 / 20 / (count - 1) / 2
     root = math.sqrt(4 * tail * (1 - tail))
     t = 2 * math.sqrt(math.cos(math.acos(root) / 3) / root - 1)  # exact for 4 degrees of freedom
     a, b = groups(*three_groups[:count])[:2]

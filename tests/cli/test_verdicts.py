@@ -126,7 +126,7 @@ def test_a_low_from_few_frames_says_so(log, frames, caution):
     path = log(from_frame_times([10] * frames))
     text = words("summary", path)
     assert f"too few frames to trust {caution}" in text if caution else "too few" not in text
-    assert ("from only" in words("check", "--min-low-0.1", 1, path)) == bool(caution)
+    presentscope("check", "--min-low-0.1", 1, path, status=3 if caution else 0)
 
 
 def test_frames_out_of_step_with_the_refresh_are_not_counted_in_refreshes(log):

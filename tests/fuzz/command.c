@@ -95,7 +95,7 @@ static void check_figures(const struct summary *summary)
     CHECK(!(summary->latency.min > summary->latency.p50 ||
             summary->latency.p50 > summary->latency.p99));
     group_add(&side, summary);
-    compare_groups(&side, &side, (struct rules){5, 1, false}, differences);
+    compare_groups(&side, &side, (struct rules){5, 1}, differences);
     for (int id = 0; id < FIGURE_COUNT; id++)
         CHECK(differences[id].outcome <= OUTCOME_UNCLEAR);
     free(side.runs);

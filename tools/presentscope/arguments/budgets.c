@@ -4,7 +4,11 @@
 
 #include <string.h>
 
-#define ENOUGH_SHARE 0.9 /* of the frames, for a latency to speak for them all */
+void refuse_contrary_status_flags(const struct checks *checks)
+{
+    if (checks->strict && checks->lenient)
+        fail("give only one of --strict and --allow-inconclusive");
+}
 
 void budgets_init(struct budgets *budgets, struct flag flags[BUDGET_COUNT])
 {
@@ -56,22 +60,26 @@ static struct sentence describe(enum figure_id id, double value, enum ps_stage s
     return line;
 }
 
+static void say_basis(struct sentence *line, struct basis basis)
+{
+    if (covers_few_frames(basis))
+        SAY(*line, ", from only %zu of %zu frames", basis.count, basis.due);
+    else if (basis.count < basis.fewest)
+        SAY(*line, ", from only %zu sample%s, where it takes %zu", basis.count, plural(basis.count),
+            basis.fewest);
+    else if (basis.is_lower_bound)
+        SAY(*line, ", which is a lower bound");
+}
+
 static void say_caution(struct sentence *line, enum figure_id id, const struct log *log,
                         const struct summary *summary)
 {
-    size_t due = summary->span.count - summary->statuses[PS_DISCARDED];
-    size_t intervals = low_intervals(summary);
-
+    say_basis(line, basis_of(summary, id));
     if (summary->sampled)
         SAY(*line, ", from samples and not a list of frames");
     if (depends_on_stage(id) && summary->latency_is_estimate && is_display_stage(summary->stage))
         SAY(*line, ", from estimated display times");
-    if (depends_on_stage(id) && summary->latency.count < ENOUGH_SHARE * due)
-        SAY(*line, ", from only %zu of %zu frames", summary->latency.count, due);
-    if ((id == FIGURE_LOW_1 && intervals < FRAMES_FOR_LOW_1) ||
-        (id == FIGURE_LOW_0_1 && intervals < FRAMES_FOR_LOW_0_1))
-        SAY(*line, ", from only %zu intervals", intervals);
-    if (id == FIGURE_RESPONSE_LATENCY_MEAN || id == FIGURE_RESPONSE_LATENCY_P99)
+    if (id == FIGURE_RESPONSE_LATENCY_MEAN)
         SAY(*line, ", from %zu responses", summary->response_latency.count);
     if ((id == FIGURE_INPUT_LATENCY_MEAN || id == FIGURE_INPUT_LATENCY_P99) &&
         !summary->input.is_marked)
@@ -126,8 +134,13 @@ static void check_figures(struct checks *checks, const char *subject, const stru
         else if (seems_to && !is_sure)
             SAY(line, ", but it may be %.3f where frames are unknown, lost or missing", worst[id]);
         SAY(line, "; the budget is at %s %g", higher_is_better(id) ? "least" : "most", limit);
-        add_budget(checks, subject, budgets, id, value,
-                   seems_to && is_sure ? RESULT_PASSED : RESULT_FAILED, &line);
+
+        enum result result = !seems_to || !is_sure             ? RESULT_FAILED
+                             : is_sound(basis_of(summary, id)) ? RESULT_PASSED
+                                                               : RESULT_INCONCLUSIVE;
+        if (result == RESULT_INCONCLUSIVE)
+            SAY(line, ": inconclusive");
+        add_budget(checks, subject, budgets, id, value, result, &line);
     }
 }
 
@@ -208,82 +221,133 @@ void check_budgets(struct checks *checks, const char *subject, const struct budg
     check_causes(checks, subject, budgets, log, summary);
 }
 
-static enum result result_of(enum figure_id id, const struct difference *difference)
+void check_ending(struct checks *checks, const char *subject, enum run_end ended)
 {
-    /* Untimed batches come from the app and its driver, and no new baseline would mend them. */
-    if (difference->verdict == VERDICT_INCONCLUSIVE ||
-        (id == FIGURE_GPU_TIME && difference->outcome == OUTCOME_NOT_COMPARABLE))
-        return RESULT_INCONCLUSIVE;
-    return difference->verdict == VERDICT_SAME ? RESULT_PASSED : RESULT_FAILED;
+    static const char *const texts[RUN_END_COUNT] = {
+        [ENDED_CRASH] = "The app crashed",
+        [ENDED_HANG] = "The app hung",
+        [ENDED_KILLED] = "The app was killed: inconclusive, as the rest of the run is missing",
+        [ENDED_LIMIT] = "The log was cut by --max-log or a low disk: inconclusive, as the rest of "
+                        "the run is missing",
+        [ENDED_UNKNOWN] = "The log has no end: inconclusive, as the app may have crashed",
+    };
+
+    if (texts[ended])
+        checks_add(checks, subject, "ended",
+                   ended == ENDED_CRASH || ended == ENDED_HANG ? RESULT_FAILED
+                                                               : RESULT_INCONCLUSIVE,
+                   texts[ended]);
 }
 
-static void add_difference(struct checks *checks, const char *subject, const struct run *run,
-                           enum figure_id id, const struct difference *difference, double tolerance)
+/* The first run of either group whose figure is not sound, or NULL. */
+static const struct run *unsound_run(const struct group *const groups[2], enum figure_id id)
 {
-    struct sentence line = describe(id, difference->b, run->stage, run->sampled);
-    struct sentence need = describe_more_runs(difference);
+    for (int side = 1; side >= 0; side--) {
+        for (size_t i = 0; i < groups[side]->count; i++) {
+            const struct run *run = &groups[side]->runs[i];
+
+            if (!isnan(run->values[id]) && !is_sound(run->bases[id]))
+                return run;
+        }
+    }
+    return NULL;
+}
+
+static void say_difference(struct sentence *line, const struct difference *difference,
+                           double tolerance)
+{
     double percent = percent_of(difference, difference->b - difference->a);
-    enum result result = result_of(id, difference);
-    const char *outcome = outcome_names[difference->outcome].label;
+    struct sentence need = describe_more_runs(difference);
 
-    SAY(line, "; the baseline has %.3f", difference->a);
-    if (difference->verdict != VERDICT_NONE && !isnan(percent))
-        SAY(line, " (%+.1f%%)", percent);
-    if (difference->verdict == VERDICT_INCONCLUSIVE)
-        SAY(line, ": inconclusive, needs %s", need.text);
-    else if (result == RESULT_INCONCLUSIVE)
-        SAY(line, ": inconclusive, as batches went untimed");
-    else if (difference->verdict == VERDICT_WORSE || difference->outcome == OUTCOME_WORSE)
-        SAY(line, ": %s, %s the tolerance of %g%%", outcome,
-            result == RESULT_PASSED ? "within" : "beyond", tolerance);
-    else if (difference->outcome != OUTCOME_NOT_MEASURED)
-        SAY(line, ": %s", outcome);
+    if (!isnan(percent))
+        SAY(*line, " (%+.1f%%)", percent);
+    if (difference->result == RESULT_INCONCLUSIVE)
+        SAY(*line, ": inconclusive, needs %s", need.text);
+    else if (difference->result == RESULT_FAILED)
+        SAY(*line, ": %s, beyond the tolerance of %g%%", outcome_names[difference->outcome].label,
+            tolerance);
+    else if (difference->outcome == OUTCOME_WORSE)
+        SAY(*line, ": worse, within the tolerance");
+    else
+        SAY(*line, ": %s", outcome_names[difference->outcome].label);
+}
 
-    struct check *check = checks_add(checks, subject, figures[id].key, result, line.text);
-    check->value = difference->b;
+static void check_difference(struct checks *checks, const char *subject,
+                             const struct comparison *comparison, size_t index, enum figure_id id,
+                             enum result if_missing)
+{
+    const struct group *const groups[] = {comparison->groups, &comparison->groups[index]};
+    const struct difference *difference = &comparison->differences[index][id];
+    const struct run *outlier = difference->outlier, *unsound = unsound_run(groups, id);
+    double value = outlier ? outlier->values[id] : difference->b;
+    struct sentence line = describe(id, value, groups[1]->runs->stage, groups[1]->runs->sampled);
+    enum result result = difference->result;
+
+    /* A game may well gain a GPU time or markers, but latency is what a gate is trusted with. */
+    if (isnan(difference->a) && !is_partly_measured(groups[0], id) &&
+        (id != FIGURE_LATENCY_MEAN || isnan(value)))
+        return;
+    if (isnan(difference->a)) {
+        result = RESULT_INCONCLUSIVE;
+        SAY(line, ": inconclusive, as not every run of the baseline measured it");
+    } else {
+        SAY(line, "; the baseline has %.3f", difference->a);
+        if (unsound && !isnan(value) && result != RESULT_FAILED &&
+            (difference->finding != FINDING_NONE || unsound->bases[id].is_lower_bound)) {
+            result = RESULT_INCONCLUSIVE;
+            SAY(line, ": inconclusive, as %s has %.3f", unsound->path, unsound->values[id]);
+            say_basis(&line, unsound->bases[id]);
+        } else if (difference->finding == FINDING_NONE) {
+            result = if_missing;
+            SAY(line, "%s", isnan(value) ? "" : ": not comparable");
+        } else if (outlier) {
+            SAY(line, ": %s worse in this run alone",
+                result == RESULT_FAILED ? "clearly" : "inconclusive, but far");
+        } else {
+            say_difference(&line, difference, comparison->tolerance);
+        }
+    }
+
+    struct check *check =
+        checks_add(checks, outlier ? outlier->path : subject, figures[id].key, result, line.text);
+    check->value = value;
     check->is_comparison = true;
     check->difference = *difference;
 }
 
-void check_baseline(struct checks *checks, const struct group *baseline, const struct group *runs,
-                    double tolerance)
+static void check_runs(struct checks *checks, const struct group *group, bool is_baseline)
 {
-    struct difference together[FIGURE_COUNT], alone[FIGURE_COUNT];
-    struct sentence stages = describe_stages((struct group[]){*baseline, *runs}, 2), subject = {""};
+    for (size_t i = 0; i < group->count + (is_baseline ? 0 : group->left_out); i++) {
+        const struct run *run = &group->runs[i];
+
+        if (is_baseline && !ended_well(run->ended))
+            checks_add(checks, run->path, "ended", RESULT_INCONCLUSIVE,
+                       "Baseline: inconclusive, as this run did not reach its end");
+        else
+            check_ending(checks, run->path, run->ended);
+        if (i >= group->count && ended_well(run->ended))
+            checks_add(checks, run->path, "length", RESULT_INCONCLUSIVE,
+                       "Length: inconclusive, as this run is far shorter than the others");
+        if (run->has_long_gap && !is_baseline)
+            checks_add(
+                checks, run->path, "gaps", RESULT_INCONCLUSIVE,
+                "Gaps: inconclusive, as a freeze may lie among the frames that were not measured");
+    }
+}
+
+void check_against_first(struct checks *checks, const char *subject,
+                         const struct comparison *comparison, size_t index, enum result if_missing)
+{
+    if (index == 1)
+        check_runs(checks, comparison->groups, true);
+    check_runs(checks, &comparison->groups[index], false);
+
     size_t before = checks->count;
-
-    if (stages.text[0])
-        warn("warning: %s", stages.text);
-    if (runs->count > 1)
-        SAY(subject, "%zu runs against the baseline", runs->count);
-    else
-        SAY(subject, "%s", runs->runs->path);
-
-    compare_groups(baseline, runs, (struct rules){tolerance, 1, true}, together);
     for (int id = 0; id < FIGURE_COUNT; id++) {
-        if (is_compared(id) && !isnan(together[id].a))
-            add_difference(checks, subject.text, runs->runs, id, &together[id], tolerance);
+        if (is_compared(id))
+            check_difference(checks, subject, comparison, index, id, if_missing);
     }
     if (checks->count == before)
-        checks_add(checks, subject.text, "baseline", RESULT_FAILED,
+        checks_add(checks, subject, "baseline", if_missing,
                    "The baseline measured nothing to compare with");
-    for (int id = 0; id < FIGURE_COUNT; id++) {
-        struct sentence line = {""};
-
-        if (!is_compared(id) || !is_partly_measured(baseline, id))
-            continue;
-        SAY(line, "%s: inconclusive, as only some of the baseline's runs measured it",
-            figures[id].label);
-        checks_add(checks, subject.text, figures[id].key, RESULT_INCONCLUSIVE, line.text);
-    }
-
-    /* Only losses count, so each of the two ways uses half of the chance of a false alarm. */
-    for (struct run *run = runs->runs; runs->count > 1 && run < runs->runs + runs->count; run++) {
-        compare_groups(baseline, &(struct group){.runs = run, .count = 1},
-                       (struct rules){tolerance, runs->count, true}, alone);
-        for (int id = 0; id < FIGURE_COUNT; id++) {
-            if (alone[id].verdict == VERDICT_WORSE && together[id].verdict != VERDICT_WORSE)
-                add_difference(checks, run->path, run, id, &alone[id], tolerance);
-        }
-    }
 }

@@ -2,6 +2,7 @@
 
 #include "base/support.h"
 #include "log/launches.h"
+#include "writers/comparison.h"
 
 #include <fnmatch.h>
 #include <presentscope/settings.h>
@@ -135,6 +136,26 @@ static size_t group_with_label(const struct loader *loader, const char *label)
     return index;
 }
 
+struct run *add_log_to_group(struct group *group, const struct log *log,
+                             const struct summary *summary, struct selection selection)
+{
+    struct run *run = group_add(group, summary);
+
+    run->path = copy(log->name);
+    run->ended = selection_end(log, selection);
+    return run;
+}
+
+void close_group(struct group *group)
+{
+    leave_out_short_runs(group);
+    for (const struct run *run = group->runs + group->count;
+         run < group->runs + group->count + group->left_out; run++)
+        warn(
+            "left out %s: with %zu frame%s in %.1f s, it is far shorter than the rest of its group",
+            run->path, run->frames, plural(run->frames), fmax(run->duration, 0) / NS_PER_S);
+}
+
 /* An `index` past the last group starts one. */
 static void add_run(struct loader *loader, size_t index, const struct log *log, const char *path)
 {
@@ -154,9 +175,8 @@ static void add_run(struct loader *loader, size_t index, const struct log *log, 
         keep_common(&loader->traits[index], traits);
     }
     summarise_log(&summary, log, window, comparison->method);
-    struct run *run = group_add(&comparison->groups[index], &summary);
-    run->path = copy(log->name);
-    run->log_index = loader->loaded++;
+    add_log_to_group(&comparison->groups[index], log, &summary, loader->selection)->log_index =
+        loader->loaded++;
     comparison->simulated |= log->simulated;
     summary_finish(&summary);
 }
@@ -311,6 +331,12 @@ struct comparison load_comparison(struct operands operands, struct grouping *gro
     };
 
     load_operands(&loader, operands, &grouping->splits);
+    for (struct group *group = loader.comparison.groups;
+         group < loader.comparison.groups + loader.comparison.count; group++) {
+        close_group(group);
+        for (size_t i = 0; kept && i < group->left_out; i++)
+            log_finish(&kept->items[group->runs[group->count + i].log_index]);
+    }
     give_names(&loader, &grouping->labels);
     comparison_judge(&loader.comparison);
 
@@ -329,8 +355,24 @@ void refuse_empty_runs(const struct group *group)
     for (size_t i = 0; i < group->count; i++) {
         if (group->runs[i].frames == 0 && !group->runs[i].sampled)
             fail("%s has no frames to compare", group->runs[i].path);
-        /* It would leave the whole group without a frame rate. */
-        if (group->runs[i].frames == 1 && group->count > 1)
-            fail("%s has only one frame; leave it out of its group", group->runs[i].path);
     }
+}
+
+static void warn_of_partly_measured(const struct group *group)
+{
+    for (int id = 0; id < FIGURE_COUNT; id++) {
+        if (is_compared(id) && is_partly_measured(group, id))
+            warn("warning: %s is not compared, as only some runs of %s measured it",
+                 figures[id].label, group->name);
+    }
+}
+
+void warn_of_incomparable(const struct comparison *comparison)
+{
+    struct sentence stages = describe_stages(comparison->groups, comparison->count);
+
+    for (size_t i = 0; i < comparison->count; i++)
+        warn_of_partly_measured(&comparison->groups[i]);
+    if (stages.text[0])
+        warn("warning: %s", stages.text);
 }

@@ -30,7 +30,16 @@ struct comparison load_comparison(struct operands operands, struct grouping *gro
                                   struct selection selection, enum low_method method,
                                   struct logs *kept);
 
+/* Adds a run with what only its log tells. The result is valid until the next is added. */
+struct run *add_log_to_group(struct group *group, const struct log *log,
+                             const struct summary *summary, struct selection selection);
+
+/* Once it has all its runs: leaves out, and names, those that are far shorter than the rest. */
+void close_group(struct group *group);
+
 /* Fails if a run has nothing to compare. */
 void refuse_empty_runs(const struct group *group);
+
+void warn_of_incomparable(const struct comparison *comparison);
 
 #endif

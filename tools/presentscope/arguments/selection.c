@@ -146,6 +146,17 @@ const struct window *load_selection(struct log *log, const char *path, struct se
     return chosen_window(log, selection);
 }
 
+enum run_end selection_end(const struct log *log, struct selection selection)
+{
+    if ((selection.to >= 0 || selection.to_mark) && log->to < log_second(log, log->last))
+        return ENDED_STOPPED;
+    /* Only the layer, which gives its version, says why a whole capture ended. */
+    if (log->ended == ENDED_UNKNOWN && log->complete &&
+        (log->kind != CAPTURE_PRESENTSCOPE || !log->version))
+        return ENDED_STOPPED;
+    return log->ended;
+}
+
 void warn_if_incomplete(const struct log *log)
 {
     if (!log->complete)

@@ -46,6 +46,9 @@ const struct window *chosen_window(const struct log *log, struct selection selec
 /* Loads the log or fails. Returns the chosen window, or NULL if the log has none. */
 const struct window *load_selection(struct log *log, const char *path, struct selection selection);
 
+/* How the selected part ended: ENDED_STOPPED if the log goes on after it. */
+enum run_end selection_end(const struct log *log, struct selection selection);
+
 /* For outputs that have no place for notes. */
 void warn_if_incomplete(const struct log *log);
 

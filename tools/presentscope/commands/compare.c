@@ -1,40 +1,21 @@
+#include "arguments/budgets.h"
 #include "arguments/grouping.h"
 #include "base/support.h"
 #include "writers/comparison.h"
 #include "writers/comparison_tables.h"
 
-static bool has_verdict(const struct comparison *comparison, enum verdict verdict)
-{
-    for (size_t i = 1; i < comparison->count; i++) {
-        for (int id = 0; id < FIGURE_COUNT; id++) {
-            if (comparison->differences[i][id].verdict == verdict)
-                return true;
-        }
-    }
-    return false;
-}
-
-static void check_group(const struct group *group)
-{
-    refuse_empty_runs(group);
-    for (int id = 0; id < FIGURE_COUNT; id++) {
-        if (is_compared(id) && is_partly_measured(group, id))
-            warn("warning: %s is not compared, as only some runs of %s measured it",
-                 figures[id].label, group->name);
-    }
-}
-
 static int compare(int argc, char **argv)
 {
     struct selection selection = EVERYTHING;
     struct grouping grouping = USUAL_GROUPING;
+    struct checks checks = {0};
     int method = LOW_PERCENTILE;
     bool json = false, csv = false, markdown = false, fail_if_worse = false;
     const struct flag flags[] = {
         GROUPING_FLAGS(grouping),
-        {"fail-if-worse", NULL,
-         "Exit with 1 if a group is clearly worse than the first in any figure",
+        {"fail-if-worse", NULL, "Hold each group to the first, as check holds runs to a baseline",
          .is_set = &fail_if_worse},
+        STATUS_FLAGS(checks),
         {"json", NULL, "Print JSON", .is_set = &json},
         {"csv", NULL, "Print a table for a spreadsheet", .is_set = &csv},
         {"markdown", NULL, "Print tables in Markdown", .is_set = &markdown},
@@ -47,6 +28,9 @@ static int compare(int argc, char **argv)
 
     if (json + csv + markdown > 1)
         fail("give only one of --json, --csv and --markdown");
+    refuse_contrary_status_flags(&checks);
+    if ((checks.strict || checks.lenient) && !fail_if_worse)
+        fail("--strict and --allow-inconclusive need --fail-if-worse");
     if (logs.count == 0)
         fail("%s", advice);
 
@@ -54,19 +38,23 @@ static int compare(int argc, char **argv)
     if (comparison.count < 2)
         fail("%s", advice);
     for (size_t i = 0; i < comparison.count; i++)
-        check_group(&comparison.groups[i]);
-
-    struct sentence stages = describe_stages(comparison.groups, comparison.count);
-    if (stages.text[0])
-        warn("warning: %s", stages.text);
+        refuse_empty_runs(&comparison.groups[i]);
+    warn_of_incomparable(&comparison);
     if (json)
         json_print(json_of_comparison(&comparison));
     else
         print_comparison(&comparison, csv ? TABLE_CSV : markdown ? TABLE_MARKDOWN : TABLE_TEXT);
 
-    bool failed = fail_if_worse && has_verdict(&comparison, VERDICT_WORSE);
+    for (size_t i = 1; fail_if_worse && i < comparison.count; i++)
+        check_against_first(&checks, comparison.groups[i].name, &comparison, i,
+                            RESULT_INCONCLUSIVE);
+    fflush(stdout);
+    warn_of_checks(&checks);
+
+    int status = exit_status_of(&checks);
+    checks_finish(&checks);
     comparison_finish(&comparison);
-    return failed ? EXIT_BREACH : EXIT_FINE;
+    return status;
 }
 
 const struct command compare_command = {

@@ -14,12 +14,19 @@
 #define FOUR_IN_FIVE 0.84       /* the normal deviate for that chance of a decision */
 #define FEWEST_RUNS 3           /* a side, to see what varies between launches */
 
+/* For gates. They are set so that runs which did not change pass at least 95 times in 100. */
+#define TOLERANCES_RULED_OUT 3
+#define TOLERANCES_FOR_ONE_RUN 2
+#define NOISE_DEVIATIONS 3.5
+#define MOST_NOISE 1.5 /* as a factor */
+
 /* One figure of two groups. Variances are of one run, and relative where `in_proportion`. */
 struct contrast {
     enum figure_id id;
     double a, b;
     double runs[2];
     struct doubt doubts[2];
+    double own_noise; /* A's, from nothing but A */
     bool in_proportion;
 };
 
@@ -67,6 +74,24 @@ static struct doubt doubt_of_one_run(const struct group *group, const struct con
     return (struct doubt){fmax(spread, least.better), fmax(spread, least.worse)};
 }
 
+/*
+ * A few runs can agree by luck, so it is never less than what varies within them. They can also
+ * have had no hitch by luck, so they are taken to have had one more.
+ */
+static double own_noise(const struct group *group, const struct contrast *contrast)
+{
+    double between = sum_of_squares(group, contrast) / (group->count - 1), within = 0;
+
+    for (const struct run *run = group->runs; run < group->runs + group->count; run++) {
+        double step = run->steps[contrast->id], by_chance = run->by_chance[contrast->id].worse;
+
+        within += step > 0 ? by_chance + step * step / group->count
+                           : fmax(run->doubts[contrast->id].worse, by_chance);
+    }
+    return fmax(between * (contrast->in_proportion ? pow(contrast->a, 2) : 1),
+                within / group->count);
+}
+
 static struct contrast contrast_of(const struct group *a, const struct group *b, enum figure_id id)
 {
     double freedom = a->count + b->count - 2;
@@ -75,13 +100,14 @@ static struct contrast contrast_of(const struct group *a, const struct group *b,
         .a = group_mean(a, id),
         .b = group_mean(b, id),
         .runs = {a->count, b->count},
-        .in_proportion = freedom > 0 && figures[id].negligible == 0 && all_positive(a, id) &&
-                         all_positive(b, id),
+        .in_proportion =
+            freedom > 0 && !figures[id].is_count && all_positive(a, id) && all_positive(b, id),
     };
     double spread = (sum_of_squares(a, &contrast) + sum_of_squares(b, &contrast)) / freedom;
 
     contrast.doubts[0] = freedom ? doubt_of_one_run(a, &contrast, spread) : a->runs->doubts[id];
     contrast.doubts[1] = freedom ? doubt_of_one_run(b, &contrast, spread) : b->runs->doubts[id];
+    contrast.own_noise = own_noise(a, &contrast);
     return contrast;
 }
 
@@ -119,26 +145,58 @@ static struct losses losses_of(const struct contrast *contrast, double confidenc
 
     if (isnan(losses.least + losses.most))
         return (struct losses){NAN, NAN};
-    return (struct losses){fmin(losses.least, loss - least), fmax(losses.most, loss + least)};
+    losses = (struct losses){fmin(losses.least, loss - least), fmax(losses.most, loss + least)};
+    /* No figure is less than nothing. */
+    if (higher_is_better(contrast->id))
+        return (struct losses){losses.least, fmin(losses.most, contrast->a)};
+    return (struct losses){fmax(losses.least, -contrast->a), losses.most};
 }
 
-static enum verdict decide(const struct contrast *contrast, struct rules rules,
+static double allowed_loss(const struct contrast *contrast, double tolerance)
+{
+    return fmax(tolerance / 100 * fabs(contrast->a), figures[contrast->id].negligible);
+}
+
+static enum finding decide(const struct contrast *contrast, struct rules rules,
                            struct losses interval, double extra)
 {
-    double allowed = rules.tolerance / 100 * fabs(contrast->a);
-    bool beyond = loss_of(contrast, contrast->b) > allowed;
-
-    /* For runs too short for an interval, a gate goes by the tolerance alone. */
-    if (rules.only_losses ? beyond && !(interval.least <= 0) : interval.least > 0)
-        return VERDICT_WORSE;
+    if (interval.least > 0)
+        return FINDING_WORSE;
     if (interval.most < 0)
-        return rules.only_losses ? VERDICT_SAME : VERDICT_BETTER;
+        return FINDING_BETTER;
 
     struct losses likely = losses_of(contrast, BOUND_CONFIDENCE, extra);
-    allowed = fmax(allowed, figures[contrast->id].negligible);
-    return likely.most <= allowed && (rules.only_losses || likely.least >= -allowed)
-               ? VERDICT_SAME
-               : VERDICT_INCONCLUSIVE;
+    double allowed = allowed_loss(contrast, rules.tolerance);
+    return likely.most <= allowed && likely.least >= -allowed ? FINDING_SAME : FINDING_INCONCLUSIVE;
+}
+
+/* The loss that runs like A's show by chance. It leaves B out, so B gains nothing by varying. */
+static double loss_by_chance(const struct contrast *contrast)
+{
+    double runs = 1 / contrast->runs[0] + 1 / contrast->runs[1];
+    double most = fmax(loss_of(contrast, contrast->a * MOST_NOISE),
+                       loss_of(contrast, contrast->a / MOST_NOISE));
+    double loss = NOISE_DEVIATIONS * sqrt(fmax(contrast->own_noise, 0) * runs);
+
+    return figures[contrast->id].is_count ? loss : fmin(loss, most);
+}
+
+/*
+ * A loss beyond a limit that only A sets never passes, so worse frames cannot mend a failure. Of a
+ * mean, a large loss must also be ruled out. Tails and counts vary too much for that.
+ */
+static enum result gate(const struct contrast *contrast, double tolerance, struct losses interval,
+                        bool allows_for_chance)
+{
+    double allowed = allowed_loss(contrast, tolerance);
+
+    if (loss_of(contrast, contrast->b) >
+        (allows_for_chance ? fmax(allowed, loss_by_chance(contrast)) : allowed))
+        return interval.least <= 0 ? RESULT_INCONCLUSIVE : RESULT_FAILED;
+    if (allows_for_chance ||
+        losses_of(contrast, BOUND_CONFIDENCE, 0).most <= TOLERANCES_RULED_OUT * allowed)
+        return RESULT_PASSED;
+    return RESULT_INCONCLUSIVE;
 }
 
 /* With at least so many runs a side, and the difference and the spread as they were seen. */
@@ -149,7 +207,7 @@ static bool would_decide(struct contrast contrast, struct rules rules, double co
 
     struct losses interval = losses_of(&contrast, confidence, FOUR_IN_FIVE);
     return isnan(interval.least) ||
-           decide(&contrast, rules, interval, FOUR_IN_FIVE) != VERDICT_INCONCLUSIVE;
+           decide(&contrast, rules, interval, FOUR_IN_FIVE) != FINDING_INCONCLUSIVE;
 }
 
 static void count_more_runs(const struct contrast *contrast, struct rules rules, double confidence,
@@ -185,12 +243,30 @@ static struct difference judge(const struct contrast *contrast, struct rules rul
                    : interval.least > 0  ? OUTCOME_WORSE
                    : interval.most < 0   ? OUTCOME_BETTER
                                          : OUTCOME_UNCLEAR,
-        .verdict = decide(contrast, rules, interval, 0),
+        .finding = decide(contrast, rules, interval, 0),
+        .result = gate(contrast, rules.tolerance, interval,
+                       is_tail(contrast->id) || figures[contrast->id].is_count),
     };
 
-    if (difference.verdict == VERDICT_INCONCLUSIVE)
+    if (difference.finding == FINDING_INCONCLUSIVE)
         count_more_runs(contrast, rules, confidence, difference.more_runs);
     return difference;
+}
+
+/* One bad run must not hide among good ones. */
+static void judge_each_alone(const struct group *a, const struct group *b, enum figure_id id,
+                             double tolerance, double doubt, struct difference *difference)
+{
+    for (struct run *run = b->runs; b->count > 1 && run < b->runs + b->count; run++) {
+        struct contrast contrast = contrast_of(a, &(struct group){.runs = run, .count = 1}, id);
+        enum result result = gate(&contrast, TOLERANCES_FOR_ONE_RUN * tolerance,
+                                  losses_of(&contrast, 1 - doubt / b->count, 0), true);
+
+        if (result > difference->result) {
+            difference->result = result;
+            difference->outlier = run;
+        }
+    }
 }
 
 static const struct run *run_at(const struct group *a, const struct group *b, size_t index)
@@ -209,7 +285,8 @@ bool stages_differ(const struct group *a, const struct group *b)
 
 static bool comparable(const struct group *a, const struct group *b, enum figure_id id)
 {
-    bool depends_on_series = id == FIGURE_LOW_1 || id == FIGURE_HITCH_RATE;
+    bool depends_on_series =
+        id == FIGURE_LOW_1 || id == FIGURE_HITCH_RATE || id == FIGURE_HITCH_TIME_RATE;
 
     for (size_t i = 0; i < a->count + b->count; i++) {
         const struct run *run = run_at(a, b, i);
@@ -217,7 +294,7 @@ static bool comparable(const struct group *a, const struct group *b, enum figure
         if ((depends_on_series && run->follows_display != a->runs[0].follows_display) ||
             (id == FIGURE_INPUT_LATENCY_MEAN &&
              run->input_is_marked != a->runs[0].input_is_marked) ||
-            (id == FIGURE_GPU_TIME && run->gpu_is_partial))
+            run->bases[id].is_lower_bound)
             return false;
     }
     return !depends_on_stage(id) || !stages_differ(a, b);
@@ -255,10 +332,11 @@ void compare_groups(const struct group *a, const struct group *b, struct rules r
     for (int id = 0; id < FIGURE_COUNT; id++) {
         if (differences[id].outcome != OUTCOME_UNCLEAR)
             continue;
-        double share = weight_of(a, b, id) / weights / rules.comparisons;
+        double doubt = (1 - CONFIDENCE) * weight_of(a, b, id) / weights / rules.comparisons;
         struct contrast contrast = contrast_of(a, b, id);
 
-        differences[id] = judge(&contrast, rules, 1 - (1 - CONFIDENCE) * share);
+        differences[id] = judge(&contrast, rules, 1 - doubt);
+        judge_each_alone(a, b, id, rules.tolerance, doubt, &differences[id]);
     }
 }
 
@@ -270,7 +348,7 @@ double percent_of(const struct difference *difference, double change)
 void comparison_judge(struct comparison *comparison)
 {
     const struct group *groups = comparison->groups;
-    struct rules rules = {comparison->tolerance, comparison->count - 1, false};
+    struct rules rules = {comparison->tolerance, comparison->count - 1};
 
     comparison->differences = allocate(comparison->count, sizeof(*comparison->differences));
     fill_in_means(groups, groups, comparison->differences[0]);
@@ -278,13 +356,13 @@ void comparison_judge(struct comparison *comparison)
         compare_groups(groups, &groups[i], rules, comparison->differences[i]);
 }
 
-enum verdict overall_verdict(const struct difference differences[FIGURE_COUNT])
+enum finding overall_finding(const struct difference differences[FIGURE_COUNT])
 {
-    enum verdict verdict = VERDICT_NONE;
+    enum finding finding = FINDING_NONE;
 
     for (int id = 0; id < FIGURE_COUNT; id++)
-        verdict = differences[id].verdict > verdict ? differences[id].verdict : verdict;
-    return verdict;
+        finding = differences[id].finding > finding ? differences[id].finding : finding;
+    return finding;
 }
 
 void comparison_finish(struct comparison *comparison)

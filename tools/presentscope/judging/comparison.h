@@ -20,28 +20,39 @@ enum outcome {
 };
 
 /* What may be concluded, given the tolerance. Of two, the later one speaks for both. */
-enum verdict {
-    VERDICT_NONE, /* not measured, or not comparable */
-    VERDICT_SAME, /* a change beyond the tolerance is ruled out */
-    VERDICT_INCONCLUSIVE,
-    VERDICT_BETTER,
-    VERDICT_WORSE,
-    VERDICT_COUNT,
+enum finding {
+    FINDING_NONE, /* not measured, or not comparable */
+    FINDING_SAME, /* a change beyond the tolerance is ruled out */
+    FINDING_INCONCLUSIVE,
+    FINDING_BETTER,
+    FINDING_WORSE,
+    FINDING_COUNT,
+};
+
+/* What a gate makes of a figure. Of two, the later one speaks for both. */
+enum result {
+    RESULT_PASSED,
+    RESULT_INCONCLUSIVE,
+    RESULT_FAILED,
+    RESULT_COUNT,
 };
 
 struct rules {
     double tolerance;   /* in percent of A */
     size_t comparisons; /* how many share the chance of a false alarm */
-    bool only_losses;   /* a gate: any gain, and any loss within the tolerance, is VERDICT_SAME */
 };
 
 struct difference {
     double a, b;      /* the groups' means, which every figure has */
     double low, high; /* bounds of b - a, which hold for all compared figures at once */
     enum outcome outcome;
-    enum verdict verdict;
+    enum finding finding;
     /* If inconclusive, about how many runs A and B each lack; INFINITY past MOST_MORE_RUNS. */
     double more_runs[2];
+
+    /* Where the figures can be compared. */
+    enum result result;
+    const struct run *outlier; /* the run of B that alone gave that result, or NULL */
 };
 
 /* Figures that are not compared are OUTCOME_NOT_MEASURED. */
@@ -66,8 +77,8 @@ struct comparison {
 /* Works out `differences` from the rest. */
 void comparison_judge(struct comparison *comparison);
 
-/* The verdict that speaks for all of a group's figures. */
-enum verdict overall_verdict(const struct difference differences[FIGURE_COUNT]);
+/* The finding that speaks for all of a group's figures. */
+enum finding overall_finding(const struct difference differences[FIGURE_COUNT]);
 
 void comparison_finish(struct comparison *comparison);
 

@@ -2,6 +2,10 @@
 
 #include "base/support.h"
 
+#define FEWEST_FRAMES 10 /* for any figure */
+#define FEWEST_FOR_P95 20
+#define ENOUGH_SHARE 0.9 /* of the frames, to speak for them all */
+
 static double presented_rate(const struct summary *summary)
 {
     return summary->presented.mean;
@@ -102,6 +106,50 @@ bool is_compared(enum figure_id id)
 bool depends_on_stage(enum figure_id id)
 {
     return !figures[id].value && metrics[figures[id].metric].ends_at_display;
+}
+
+#define IS_STATISTIC(id, member)                                                                   \
+    (!figures[id].value && figures[id].statistic == offsetof(struct distribution, member))
+
+bool is_tail(enum figure_id id)
+{
+    return IS_STATISTIC(id, p99) || id == FIGURE_LOW_1;
+}
+
+/* A percentile needs one sample beyond it. */
+struct basis basis_of(const struct summary *summary, enum figure_id id)
+{
+    enum metric_id metric = figures[id].metric;
+    size_t frames = summary->span.count;
+    struct basis basis = {frames, .fewest = summary->sampled ? 0 : FEWEST_FRAMES};
+
+    if (id == FIGURE_LOW_1 || id == FIGURE_LOW_0_1)
+        return (struct basis){low_intervals(summary),
+                              .fewest = id == FIGURE_LOW_1 ? FRAMES_FOR_LOW_1 : FRAMES_FOR_LOW_0_1};
+    if (figures[id].value)
+        return basis;
+    if (is_tail(id) || IS_STATISTIC(id, p95)) {
+        basis.count = summary->of[metric].count;
+        basis.fewest = is_tail(id) ? FRAMES_FOR_LOW_1 : FEWEST_FOR_P95;
+    }
+    if (metric == METRIC_LATENCY || metric == METRIC_GPU_TIME) {
+        basis.count = summary->of[metric].count;
+        basis.due = frames - (metric == METRIC_LATENCY ? summary->statuses[PS_DISCARDED] : 0);
+    }
+    /* An inferred input latency is a bound by its definition, and is judged as what it is. */
+    basis.is_lower_bound =
+        is_lower_bound(summary, metric == METRIC_INPUT_LATENCY ? METRIC_LATENCY : metric);
+    return basis;
+}
+
+bool covers_few_frames(struct basis basis)
+{
+    return basis.count < ENOUGH_SHARE * basis.due;
+}
+
+bool is_sound(struct basis basis)
+{
+    return basis.count >= basis.fewest && !covers_few_frames(basis) && !basis.is_lower_bound;
 }
 
 void figure_values(const struct summary *summary, double values[FIGURE_COUNT])

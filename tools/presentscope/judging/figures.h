@@ -27,7 +27,8 @@ struct figure {
      * compared: they grow with a run's length.
      */
     double weight;
-    double negligible; /* for a figure that is often 0, a change that matters to nobody */
+    double negligible; /* for a figure that is often near 0, a change that matters to nobody */
+    bool is_count;     /* of rare events, so it is often 0 and varies widely by chance */
 };
 
 extern const struct figure figures[FIGURE_COUNT];
@@ -35,6 +36,20 @@ extern const struct figure figures[FIGURE_COUNT];
 bool higher_is_better(enum figure_id id);
 bool is_compared(enum figure_id id);
 bool depends_on_stage(enum figure_id id);
+bool is_tail(enum figure_id id); /* it rests on the slowest 1% of the frames */
+
+/* What a figure of one run rests on. */
+struct basis {
+    size_t count, fewest; /* its samples, and how many it takes to speak of that figure at all */
+    size_t due;           /* how many frames should have given one, or 0 */
+    bool is_lower_bound;
+};
+
+struct basis basis_of(const struct summary *summary, enum figure_id id);
+bool covers_few_frames(struct basis basis);
+
+/* A figure that is not sound can show a failure, but not that all is well. */
+bool is_sound(struct basis basis);
 
 /* In each figure's unit; NAN where it was not measured. */
 void figure_values(const struct summary *summary, double values[FIGURE_COUNT]);

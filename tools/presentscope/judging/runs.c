@@ -10,6 +10,8 @@
 
 #define FEWEST_SECTION_FRAMES 12
 #define MOST_CORRELATION 0.7
+#define FAR_SHORTER 0.25
+#define SMALL_HITCH_MS 35 /* as much as a hitch loses that may come or go by chance */
 
 /*
  * The spread is taken around the whole run's value, which widens it where short sections are
@@ -36,8 +38,7 @@ static struct doubt doubt_between(double sections[SECTIONS][FIGURE_COUNT], int i
     correlation = fmin(fmax(correlation, 0), MOST_CORRELATION);
 
     double scale = (1 + correlation) / (1 - correlation) / (SECTIONS - 1) / SECTIONS;
-    bool is_tail = id == FIGURE_LATENCY_P99 || id == FIGURE_FRAME_TIME_P99 || id == FIGURE_LOW_1;
-    return (struct doubt){scale * (is_tail && better_spread < spread ? better_spread : spread),
+    return (struct doubt){scale * (is_tail(id) && better_spread < spread ? better_spread : spread),
                           scale * spread};
 }
 
@@ -65,6 +66,16 @@ static void allow_for_tail(struct run *run, enum figure_id id, struct span span,
     free(values);
 }
 
+static void allow_for_hitches(struct run *run, enum figure_id id, size_t count, double step)
+{
+    double variance = pow(run->values[id], 2) / fmax(count, 1);
+
+    run->steps[id] = step * 60 * NS_PER_S / run->duration;
+    if (id == FIGURE_HITCH_TIME_RATE)
+        variance = fmin(variance, count * pow(run->steps[id], 2));
+    run->by_chance[id] = (struct doubt){variance, variance};
+}
+
 struct run *group_add(struct group *group, const struct summary *summary)
 {
     struct span span = summary->span;
@@ -74,11 +85,12 @@ struct run *group_add(struct group *group, const struct summary *summary)
     struct run *run = &group->runs[group->count++];
     *run = (struct run){
         .frames = span.count,
+        .duration = summary->duration,
         .stage = summary->stage,
         .mixed_stages = summary->mixed_stages,
         .latency_is_estimate = summary->latency_is_estimate,
         .follows_display = summary->follows_display,
-        .gpu_is_partial = summary->gpu_is_partial,
+        .has_long_gap = followed_gaps(summary)->long_count > 0,
         .input_is_marked = summary->input.is_marked,
         .sampled = summary->sampled,
     };
@@ -95,18 +107,49 @@ struct run *group_add(struct group *group, const struct summary *summary)
         figure_values(&section, sections[i]);
         summary_finish(&section);
     }
-    for (int id = 0; id < FIGURE_COUNT; id++)
+    for (int id = 0; id < FIGURE_COUNT; id++) {
+        run->bases[id] = basis_of(summary, id);
         run->doubts[id] = span.count < SECTIONS * FEWEST_SECTION_FRAMES
                               ? (struct doubt){NAN, NAN}
                               : doubt_between(sections, id, run->values[id]);
+    }
     allow_for_tail(run, FIGURE_LATENCY_P99, span, latency);
     allow_for_tail(run, FIGURE_FRAME_TIME_P99, span, frame_time);
     allow_for_tail(run, FIGURE_LOW_1, span, run->follows_display ? display_interval : frame_time);
 
-    double of_hitches = pow(run->values[FIGURE_HITCH_RATE], 2) / fmax(summary->hitches.count, 1);
-    run->by_chance[FIGURE_HITCH_RATE] = (struct doubt){of_hitches, of_hitches};
+    allow_for_hitches(run, FIGURE_HITCH_RATE, summary->hitches.count, 1);
+    allow_for_hitches(run, FIGURE_HITCH_TIME_RATE, summary->hitches.count, SMALL_HITCH_MS);
+    /* A section can be too short for the kernel's counters. The work is part of the app's time. */
+    if (isnan(run->doubts[FIGURE_CPU_TIME].worse))
+        run->doubts[FIGURE_CPU_TIME] = run->doubts[FIGURE_APP_TIME];
     run->by_chance[FIGURE_DISCARDED] = run->doubts[FIGURE_DISCARDED];
     return run;
+}
+
+/* A slow run has few frames, and a fast one may soon be over, but neither is short in both. */
+static bool is_far_shorter(const struct run *run, const struct group *group)
+{
+    size_t longer = 0;
+
+    for (const struct run *other = group->runs; other < group->runs + group->count; other++)
+        longer += run->frames < FAR_SHORTER * other->frames &&
+                  !(run->duration >= FAR_SHORTER * other->duration);
+    return 2 * longer >= group->count;
+}
+
+void leave_out_short_runs(struct group *group)
+{
+    struct run *sorted = allocate(group->count, sizeof(*sorted));
+    size_t kept = 0;
+
+    for (size_t i = 0; i < group->count; i++) {
+        bool is_short = is_far_shorter(&group->runs[i], group);
+
+        sorted[is_short ? group->count - ++group->left_out : kept++] = group->runs[i];
+    }
+    free(group->runs);
+    group->runs = sorted;
+    group->count = kept;
 }
 
 double group_mean(const struct group *group, enum figure_id id)
@@ -129,7 +172,7 @@ bool is_partly_measured(const struct group *group, enum figure_id id)
 
 void group_finish(struct group *group)
 {
-    for (size_t i = 0; i < group->count; i++) {
+    for (size_t i = 0; i < group->count + group->left_out; i++) {
         free(group->runs[i].name);
         free(group->runs[i].path);
     }

@@ -15,23 +15,29 @@ struct run {
     char *name, *path; /* printable; NULL until whoever loads the run sets them */
     size_t log_index;  /* in the order of loading */
     size_t frames;
+    double duration;
+    enum run_end ended; /* set by whoever loads the run */
     double values[FIGURE_COUNT];
     struct doubt doubts[FIGURE_COUNT];
     struct doubt by_chance[FIGURE_COUNT]; /* the part that comes from counting a few rare frames */
+    double steps[FIGURE_COUNT];           /* what one small hitch more would add */
+    struct basis bases[FIGURE_COUNT];
     enum ps_stage stage;
-    bool mixed_stages, latency_is_estimate, follows_display, gpu_is_partial, input_is_marked,
-        sampled;
+    bool mixed_stages, latency_is_estimate, follows_display, has_long_gap, input_is_marked, sampled;
 };
 
 /* Starts zeroed, and owns its runs and names. */
 struct group {
     char *name;
     struct run *runs;
-    size_t count;
+    size_t count, left_out; /* those that are left out follow the others in `runs` */
 };
 
 /* The result is valid until the next run is added. */
 struct run *group_add(struct group *group, const struct summary *summary);
+
+/* Those that have far fewer frames and seconds than most. No run can be added afterwards. */
+void leave_out_short_runs(struct group *group);
 
 /* NAN unless every run measured the figure. */
 double group_mean(const struct group *group, enum figure_id id);

@@ -30,7 +30,7 @@ function pair({ confidence, groups: judged }, i) {
     html("p", { class: "answer" }, judged[i].answer),
     html("div", { class: "scroll" }, table(
       [["Figure"], [heading(0), "number"], [heading(i), "number"], ["Difference", "number wide-only"], ["Percent", "number"],
-        [`${100 * confidence}% interval`, "number wide-only"], ["Verdict"]],
+        [`${100 * confidence}% interval`, "number wide-only"], ["Finding"]],
       all.filter((entry) => !lacks(entry)).map(differenceRow))),
     lacking.length && html("p", { class: "quiet" }, `Only one side measured these: ${lacking.join(", ")}.`));
 }

@@ -152,7 +152,7 @@ static void add_run(cJSON *object, const struct report_run *run)
     add_middle_pipeline(object, summary);
 }
 
-static void add_verdict_words(cJSON *group, const struct difference *differences)
+static void add_finding_words(cJSON *group, const struct difference *differences)
 {
     for (int id = 0; id < FIGURE_COUNT; id++) {
         cJSON *figure = cJSON_GetObjectItem(cJSON_GetObjectItem(group, "figures"), figures[id].key);
@@ -160,7 +160,7 @@ static void add_verdict_words(cJSON *group, const struct difference *differences
         if (!figure)
             continue;
         json_add_text(figure, "label", difference_label(&differences[id]));
-        if (differences[id].verdict == VERDICT_INCONCLUSIVE) {
+        if (differences[id].finding == FINDING_INCONCLUSIVE) {
             struct sentence need = describe_more_runs(&differences[id]);
             json_add_text(figure, "need", need.text);
         }
@@ -185,7 +185,7 @@ static void add_comparison(cJSON *view, const struct report *report)
 
     cJSON *json = json_of_comparison(&comparison);
     for (size_t i = 1; i < comparison.count; i++)
-        add_verdict_words(cJSON_GetArrayItem(cJSON_GetObjectItem(json, "groups"), (int)i),
+        add_finding_words(cJSON_GetArrayItem(cJSON_GetObjectItem(json, "groups"), (int)i),
                           comparison.differences[i]);
     cJSON_AddItemToObject(view, "comparison", json);
     comparison_finish(&comparison);

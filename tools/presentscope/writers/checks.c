@@ -39,9 +39,26 @@ void checks_finish(struct checks *checks)
     free(checks->items);
 }
 
+int exit_status_of(const struct checks *checks)
+{
+    if (checks->results[RESULT_FAILED])
+        return EXIT_BREACH;
+    return checks->results[RESULT_INCONCLUSIVE] && !checks->lenient ? EXIT_UNDECIDED : EXIT_FINE;
+}
+
+void warn_of_checks(const struct checks *checks)
+{
+    for (size_t i = 0; i < checks->count; i++) {
+        const struct check *check = &checks->items[i];
+
+        if (check->result != RESULT_PASSED)
+            warn("%s: %s: %s", result_names[check->result].key, check->subject, check->text);
+    }
+}
+
 void print_checks(const struct checks *checks)
 {
-    static const enum style styles[] = {GOOD, BAD, BOLD};
+    static const enum style styles[] = {GOOD, BOLD, BAD};
     const size_t *results = checks->results;
 
     if (checks->simulated)

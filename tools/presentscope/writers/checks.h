@@ -6,13 +6,6 @@
 
 #include <stdio.h>
 
-enum result {
-    RESULT_PASSED,
-    RESULT_FAILED,
-    RESULT_INCONCLUSIVE,
-    RESULT_COUNT,
-};
-
 struct check {
     const char *name; /* the budget's flag, or the compared figure's key */
     char *subject;    /* the log, or the logs that were compared as a group */
@@ -28,13 +21,19 @@ struct checks {
     struct check *items;
     size_t count, results[RESULT_COUNT];
     bool simulated;
-    bool strict; /* what is inconclusive counts as failed */
+    bool strict;  /* what is inconclusive counts as failed */
+    bool lenient; /* it leaves the exit status at 0 */
 };
 
 /* Copies the subject and the text. The result is valid until the next is added. */
 struct check *checks_add(struct checks *checks, const char *subject, const char *name,
                          enum result result, const char *text);
 void checks_finish(struct checks *checks);
+
+int exit_status_of(const struct checks *checks);
+
+/* Those that did not pass, on stderr. */
+void warn_of_checks(const struct checks *checks);
 
 void print_checks(const struct checks *checks);
 void print_checks_json(const struct checks *checks);

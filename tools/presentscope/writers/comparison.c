@@ -5,8 +5,8 @@
 
 const char *difference_label(const struct difference *difference)
 {
-    return difference->verdict == VERDICT_NONE ? outcome_names[difference->outcome].label
-                                               : verdict_names[difference->verdict].label;
+    return difference->finding == FINDING_NONE ? outcome_names[difference->outcome].label
+                                               : finding_names[difference->finding].label;
 }
 
 struct sentence describe_more_runs(const struct difference *difference)
@@ -27,14 +27,14 @@ struct sentence describe_more_runs(const struct difference *difference)
     return need;
 }
 
-/* The figure of most weight that has this verdict, or -1; `count` is how many have it. */
-static int leading_figure(const struct difference *differences, enum verdict verdict, size_t *count)
+/* The figure of most weight that has this finding, or -1; `count` is how many have it. */
+static int leading_figure(const struct difference *differences, enum finding finding, size_t *count)
 {
     int leading = -1;
 
     *count = 0;
     for (int id = 0; id < FIGURE_COUNT; id++) {
-        if (differences[id].verdict != verdict)
+        if (differences[id].finding != finding)
             continue;
         ++*count;
         if (leading < 0 || figures[id].weight > figures[leading].weight)
@@ -49,16 +49,16 @@ static void say_figure(struct sentence *answer, enum figure_id id)
 }
 
 static void say_clear_changes(struct sentence *answer, const struct difference *differences,
-                              enum verdict verdict)
+                              enum finding finding)
 {
     size_t count;
-    int id = leading_figure(differences, verdict, &count);
+    int id = leading_figure(differences, finding, &count);
 
     if (id < 0)
         return;
     double percent = percent_of(&differences[id], differences[id].b - differences[id].a);
     SAY(*answer, "%s%s in ", answer->text[0] ? " " : "",
-        verdict == VERDICT_WORSE ? "Worse" : "Better");
+        finding == FINDING_WORSE ? "Worse" : "Better");
     say_figure(answer, id);
     if (!isnan(percent))
         SAY(*answer, " (%+.1f%%)", percent);
@@ -70,8 +70,8 @@ static void say_clear_changes(struct sentence *answer, const struct difference *
 static void say_open_figures(struct sentence *answer, const struct difference *differences)
 {
     size_t count, same;
-    int id = leading_figure(differences, VERDICT_INCONCLUSIVE, &count);
-    int settled = leading_figure(differences, VERDICT_SAME, &same);
+    int id = leading_figure(differences, FINDING_INCONCLUSIVE, &count);
+    int settled = leading_figure(differences, FINDING_SAME, &same);
 
     if (id < 0)
         return;
@@ -95,13 +95,13 @@ struct sentence describe_answer(const struct comparison *comparison, size_t inde
     struct sentence answer = {""};
     bool left_out = false;
 
-    say_clear_changes(&answer, differences, VERDICT_WORSE);
-    say_clear_changes(&answer, differences, VERDICT_BETTER);
+    say_clear_changes(&answer, differences, FINDING_WORSE);
+    say_clear_changes(&answer, differences, FINDING_BETTER);
     say_open_figures(&answer, differences);
     for (int id = 0; id < FIGURE_COUNT; id++)
-        left_out |= is_compared(id) && differences[id].verdict == VERDICT_NONE &&
+        left_out |= is_compared(id) && differences[id].finding == FINDING_NONE &&
                     !(isnan(differences[id].a) && isnan(differences[id].b));
-    if (overall_verdict(differences) == VERDICT_NONE)
+    if (overall_finding(differences) == FINDING_NONE)
         SAY(answer, "Nothing was measured that can be compared.");
     else if (!answer.text[0])
         SAY(answer, "There is no clear difference%s.", left_out ? " in what can be compared" : "");
@@ -145,18 +145,21 @@ struct sentence describe_stages(const struct group *groups, size_t count)
 void gather_comparison_notes(struct notes *notes, const struct comparison *comparison)
 {
     const struct group *groups = comparison->groups;
-    bool single = false, sampled = false, partial = false, brief = false;
+    bool single = false, sampled = false, partial = false, brief = false, thin = false;
     bool inferred = false, marked = false, of_display = false, of_presents = false, differ;
     unsigned stages = stages_of(groups, comparison->count, &differ);
-    size_t runs = 0, estimates = 0;
+    size_t runs = 0, estimates = 0, left_out = 0;
 
     for (const struct group *group = groups; group < groups + comparison->count; group++) {
         single |= group->count == 1;
+        left_out += group->left_out;
         for (const struct run *run = group->runs; run < group->runs + group->count; run++) {
             runs++;
             estimates += run->latency_is_estimate;
             sampled |= run->sampled;
-            partial |= run->gpu_is_partial;
+            partial |= run->bases[FIGURE_GPU_TIME].is_lower_bound;
+            thin |= !isnan(run->values[FIGURE_LATENCY_MEAN]) &&
+                    covers_few_frames(run->bases[FIGURE_LATENCY_MEAN]);
             marked |= run->input_is_marked;
             inferred |= !run->input_is_marked && !isnan(run->values[FIGURE_INPUT_LATENCY_MEAN]);
             brief |= !run->sampled && run->frames < FRAMES_FOR_LOW_0_1;
@@ -176,6 +179,11 @@ void gather_comparison_notes(struct notes *notes, const struct comparison *compa
     else if (estimates)
         add_note(notes, "Latency is an estimate in %zu of the %zu runs; 'summary' says why",
                  estimates, runs);
+    if (thin)
+        add_note(notes, "In some runs, over a tenth of the frames have no latency");
+    if (left_out)
+        add_note(notes, "Left out as far shorter than the rest: %zu run%s", left_out,
+                 plural(left_out));
     if (inferred)
         add_note(notes, "Input latency that is inferred is a lower bound%s",
                  marked ? ", and is not compared with that from latency markers" : "");
@@ -198,7 +206,7 @@ void gather_comparison_notes(struct notes *notes, const struct comparison *compa
 
 void json_add_difference(cJSON *object, const struct difference *difference)
 {
-    double change = difference->verdict == VERDICT_NONE ? NAN : difference->b - difference->a;
+    double change = difference->finding == FINDING_NONE ? NAN : difference->b - difference->a;
 
     json_add_number(object, "a", difference->a);
     json_add_number(object, "b", difference->b);
@@ -209,8 +217,8 @@ void json_add_difference(cJSON *object, const struct difference *difference)
     json_add_number(object, "low_percent", percent_of(difference, difference->low));
     json_add_number(object, "high_percent", percent_of(difference, difference->high));
     json_add_text(object, "outcome", outcome_names[difference->outcome].key);
-    json_add_text(object, "verdict", verdict_names[difference->verdict].key);
-    if (difference->verdict == VERDICT_INCONCLUSIVE) {
+    json_add_text(object, "verdict", finding_names[difference->finding].key);
+    if (difference->finding == FINDING_INCONCLUSIVE) {
         json_add_number(object, "more_runs_a", difference->more_runs[0]);
         json_add_number(object, "more_runs_b", difference->more_runs[1]);
     }
@@ -253,7 +261,7 @@ static void add_group(cJSON *object, const struct comparison *comparison, size_t
         return;
 
     struct sentence answer = describe_answer(comparison, index);
-    json_add_text(object, "verdict", verdict_names[overall_verdict(differences)].key);
+    json_add_text(object, "verdict", finding_names[overall_finding(differences)].key);
     json_add_text(object, "answer", answer.text);
     add_differences(object, differences);
 }

@@ -20,7 +20,7 @@ struct sentence describe_stages(const struct group *groups, size_t count);
 /* What a reader must know to judge the comparison. Users' text is not in them. */
 void gather_comparison_notes(struct notes *notes, const struct comparison *comparison);
 
-/* Adds the means, the difference, its interval and its verdict. */
+/* Adds the means, the difference, its interval and its finding. */
 void json_add_difference(cJSON *object, const struct difference *difference);
 
 /* What `compare --json` prints. The caller deletes it. */

@@ -39,12 +39,12 @@ static void add_means(struct table *table, const struct sheet *sheet, size_t gro
         table_add_number(table, sheet->comparison->differences[group][sheet->columns[i]].b);
 }
 
-/* The 0.1% low gets no verdict, but it does get a difference, where the 1% low can have one. */
+/* The 0.1% low gets no finding, but it does get a difference, where the 1% low can have one. */
 static double change_of(const struct difference *differences, enum figure_id id)
 {
     enum figure_id judged = id == FIGURE_LOW_0_1 ? FIGURE_LOW_1 : id;
 
-    return differences[judged].verdict == VERDICT_NONE ? NAN
+    return differences[judged].finding == FINDING_NONE ? NAN
                                                        : differences[id].b - differences[id].a;
 }
 
@@ -92,7 +92,7 @@ static void add_interval(struct table *table, const struct difference *differenc
         table_add_text(table, "%+.1f%% to %+.1f%%", low, high);
 }
 
-static void add_verdict(struct table *table, const struct difference *difference)
+static void add_finding(struct table *table, const struct difference *difference)
 {
     double more = fmax(difference->more_runs[0], difference->more_runs[1]);
     struct sentence label = {""};
@@ -102,8 +102,8 @@ static void add_verdict(struct table *table, const struct difference *difference
         SAY(label, " (over %d more runs)", MOST_MORE_RUNS);
     else if (more > 0)
         SAY(label, " (%.0f more run%s)", more, plural(more));
-    table_add_text(table, "%s", label.text)->style = difference->verdict == VERDICT_BETTER  ? GOOD
-                                                     : difference->verdict == VERDICT_WORSE ? BAD
+    table_add_text(table, "%s", label.text)->style = difference->finding == FINDING_BETTER  ? GOOD
+                                                     : difference->finding == FINDING_WORSE ? BAD
                                                                                             : PLAIN;
 }
 
@@ -128,7 +128,7 @@ static void print_answer(const struct sheet *sheet, size_t index)
 static void print_differences(const struct sheet *sheet, size_t index)
 {
     static const char *const headings[] = {"Figure", "Difference", "Percent", "95% interval",
-                                           "Verdict"};
+                                           "Finding"};
     const struct difference *differences = sheet->comparison->differences[index];
     struct table table = {.format = sheet->format};
 
@@ -145,7 +145,7 @@ static void print_differences(const struct sheet *sheet, size_t index)
         table_add_change(&table, percent_of(&differences[id], change), "%");
         add_interval(&table, &differences[id]);
         if (is_compared(id))
-            add_verdict(&table, &differences[id]);
+            add_finding(&table, &differences[id]);
         else
             table_add_text(&table, "not judged");
     }

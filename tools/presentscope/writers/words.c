@@ -27,12 +27,12 @@ const struct name outcome_names[] = {
     [OUTCOME_WORSE] = {"worse", "worse"},
 };
 
-const struct name verdict_names[] = {
-    [VERDICT_NONE] = {NULL, NULL},
-    [VERDICT_INCONCLUSIVE] = {"inconclusive", "inconclusive"},
-    [VERDICT_SAME] = {"same", "no clear difference"},
-    [VERDICT_BETTER] = {"better", "better"},
-    [VERDICT_WORSE] = {"worse", "worse"},
+const struct name finding_names[] = {
+    [FINDING_NONE] = {NULL, NULL},
+    [FINDING_INCONCLUSIVE] = {"inconclusive", "inconclusive"},
+    [FINDING_SAME] = {"same", "no clear difference"},
+    [FINDING_BETTER] = {"better", "better"},
+    [FINDING_WORSE] = {"worse", "worse"},
 };
 
 const char *const bound_keys[] = {"unknown", "cpu", "gpu", "display", "limiter", "app_limit"};

@@ -13,7 +13,7 @@ struct name {
 extern const struct name budget_names[BUDGET_PART_COUNT];
 extern const struct name refresh_bin_names[REFRESH_BINS];
 extern const struct name outcome_names[OUTCOME_COUNT];
-extern const struct name verdict_names[VERDICT_COUNT];
+extern const struct name finding_names[FINDING_COUNT];
 extern const char *const bound_keys[PS_BOUND_COUNT];
 extern const char *const stage_labels[PS_STAGE_COUNT + 1];
 extern const char *const run_end_labels[RUN_END_COUNT];
