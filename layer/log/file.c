@@ -48,6 +48,12 @@ static int create(struct ps_file *file)
         file->is_beyond_repair = true;
         return -1;
     }
+    if (ps_is_sandboxed()) {
+        PS_WARN_ONCE("cannot create a log: " PS_SANDBOXED);
+        file->is_beyond_repair = !file->identity.inode;
+        errno = EPERM;
+        return -1;
+    }
     if (!ps_make_folders(file->folder)) {
         warn(file, "create the log directory", file->folder);
         return -1;
@@ -138,6 +144,12 @@ static bool restore(struct ps_file *file)
     return true;
 }
 
+static struct ps_disk disk_of(const struct ps_file *file)
+{
+    return ps_is_sandboxed() ? (struct ps_disk){INT64_MAX, INT64_MAX}
+                             : ps_disk_of(file->descriptor);
+}
+
 static bool was_moved(const struct ps_file *file)
 {
     struct stat status;
@@ -158,7 +170,7 @@ static bool make_ready(struct ps_file *file, struct ps_chunk *chunk)
 
     bool is_truncated = status.st_size < file->size;
     /* Someone who removes a large log may want the room. */
-    if (status.st_nlink == 0 && !is_truncated && file->size < ps_disk_of(file->descriptor).spare)
+    if (status.st_nlink == 0 && !is_truncated && file->size < disk_of(file).spare)
         return restore(file);
     if (!chunk->can_begin_log)
         return true;
@@ -188,7 +200,7 @@ static int write_to_disk(struct ps_file *file, struct ps_chunk *chunk)
             file->size += count;
         }
     }
-    struct ps_disk disk = ps_disk_of(file->descriptor);
+    struct ps_disk disk = disk_of(file);
     if (disk.spare < 0)
         file->is_disk_low = true;
     file->room = ps_max(disk.room_for_a_save, 1);

@@ -23,7 +23,7 @@
 // clang-format off
 static const int drawing[] = {
     SYS_read, SYS_pread64, SYS_write, SYS_writev, SYS_lseek, SYS_close, SYS_fcntl, SYS_ioctl,
-    SYS_fstat, SYS_fstatfs, SYS_ppoll, SYS_sendto, SYS_sendmsg, SYS_recvfrom, SYS_recvmsg, SYS_shutdown,
+    SYS_fstat, SYS_ppoll, SYS_sendto, SYS_sendmsg, SYS_recvfrom, SYS_recvmsg, SYS_shutdown,
     SYS_memfd_create, SYS_ftruncate, SYS_mmap, SYS_munmap, SYS_mremap, SYS_mprotect, SYS_madvise,
     SYS_brk, SYS_futex, SYS_clock_gettime, SYS_clock_nanosleep, SYS_sched_yield, SYS_getpid,
     SYS_gettid, SYS_rt_sigprocmask, SYS_rt_sigaction, SYS_rt_sigreturn, SYS_restart_syscall,

@@ -37,7 +37,15 @@ def test_filter_on_every_thread_in_the_middle_of_a_run(whimsical, whim):
 def test_filter_on_every_thread_as_soon_as_there_is_a_swapchain(whimsical, whim):
     result = whimsical(whim, '"type":"swapchain"', "frames=70", accounted=False)
     assert len(result.app.of("present", result="VK_SUCCESS")) == 70
-    assert any("cannot create the log" in line for line in result.messages) or result.log.complete
+    assert any("cannot create a log" in line and SANDBOXED in line
+               for line in result.messages) or result.log.complete
+
+
+@pytest.mark.parametrize("cue", ['"type":"swapchain"', at_frame(80)])
+def test_filter_while_the_flight_recorder_saves(whimsical, cue):
+    result = whimsical("only-drawing", cue, "frames=130 at=100:cpu:200",
+                       EVERYTHING | {"capture": "manual", "save_over": 100}, accounted=False)
+    assert len(result.app.of("present", result="VK_SUCCESS")) == 130
 
 
 @pytest.mark.parametrize("whim", ["no-openat thread", "only-drawing thread"])
