@@ -14,9 +14,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Of one core. Where only the HUD wants the sampler, it misses more short hitches to cost less. */
-#define CPU_SHARE 0.006
-#define CPU_SHARE_FOR_HUD 0.0015
+#define CPU_SHARE 0.006 /* of one core */
 
 #define READING_PERIOD_NS PS_SECOND
 #define FRAMES_PER_READING 20 /* which keeps readings a small part of the log */
@@ -38,7 +36,6 @@ struct ps_monitor {
     void *owner;
     int pid;
     bool wants_system, wants_sensors;
-    double cpu_share;
     atomic_bool is_sandboxed;
 
     pthread_mutex_t lock;
@@ -91,8 +88,7 @@ static bool is_posted_by(sem_t *semaphore, int64_t deadline_ns)
 static void set_up_sampler(void *argument)
 {
     struct ps_monitor *monitor = argument;
-    monitor->sampler.state =
-        ps_sampler_create(&monitor->pulse, monitor->cpu_share, publish, monitor);
+    monitor->sampler.state = ps_sampler_create(&monitor->pulse, CPU_SHARE, publish, monitor);
     if (!monitor->sampler.state)
         ps_warn_out_of_memory();
 }
@@ -210,7 +206,6 @@ static struct ps_monitor *create(const struct ps_settings *settings, ps_note_sin
     monitor->pid = getpid();
     monitor->wants_system = ps_choice(settings, PS_SETTING_SYSTEM);
     monitor->wants_sensors = ps_choice(settings, PS_SETTING_SENSORS);
-    monitor->cpu_share = settings->is_given[PS_SETTING_SYSTEM] ? CPU_SHARE : CPU_SHARE_FOR_HUD;
     monitor->choice.root = "";
     monitor->choice.with_slow = ps_choice(settings, PS_SETTING_SLOW_SENSORS);
     pthread_mutex_init(&monitor->lock, NULL);
