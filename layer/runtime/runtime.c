@@ -6,6 +6,7 @@
 #include "runtime/narrator.h"
 
 #include <string.h>
+#include <unistd.h>
 
 /* How long after a capture's end a present that began within it may still be on its way to us. */
 #define STRAGGLER_NS (100 * PS_MS)
@@ -145,7 +146,7 @@ static struct ps_round work(void *owner, bool wind_up)
 
 void ps_runtime_init(struct ps_runtime *runtime, const struct ps_settings *settings)
 {
-    *runtime = (struct ps_runtime){.expected_ns = PS_NEVER};
+    *runtime = (struct ps_runtime){.pid = getpid(), .expected_ns = PS_NEVER};
     pthread_mutex_init(&runtime->names_lock, NULL);
     pthread_mutex_init(&runtime->change_lock, NULL);
     ps_snapshots_init(&runtime->snapshots, settings);
@@ -243,7 +244,8 @@ void ps_runtime_leave_driver(struct ps_runtime *runtime)
 
 void ps_runtime_finish(struct ps_runtime *runtime)
 {
-    if (!atomic_load(&runtime->has_presenter))
+    /* A child of _Fork or clone has run no fork handler, and lacks the black box. */
+    if (!atomic_load(&runtime->has_presenter) || runtime->pid != getpid())
         return;
     bool is_stuck =
         atomic_load(&runtime->worker.is_running) && !has_reached(runtime, PS_LEAVING_DRIVER);

@@ -20,6 +20,8 @@ struct ps_runtime {
     struct ps_worker worker;
     struct ps_snapshots snapshots;
 
+    pid_t pid;
+
     /* For runtime/actions.h. */
     atomic_uint unread_notes, unnamed_marks;
     pthread_mutex_t change_lock;

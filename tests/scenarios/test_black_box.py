@@ -12,7 +12,8 @@ from pathlib import Path
 import pytest
 
 from harness import APP, MS, environment, read_log
-from harness.controlling import (COMMAND, black_boxes, command, needs_command, simulated, wait_for)
+from harness.controlling import (COMMAND, black_boxes, command, needs_command, simulated, started,
+                                 wait_for)
 
 pytestmark = needs_command
 SECOND = 1000 * MS
@@ -112,6 +113,16 @@ def test_a_clean_exit_leaves_nothing(run, app, status):
     result = run(app, "", MANUAL | {"log": "debug"}, status=status, warnings=None, accounted=False,
                  env={"LSAN_OPTIONS": "detect_leaks=0"})
     assert not box_named_in(result).exists() and not (result.folder / "logs").exists()
+
+
+def test_an_app_that_is_killed_after_its_last_device_leaves_no_log(tmp_path):
+    variables = environment(tmp_path, "hz=500", MANUAL | {"log": "debug"}, virtual=False)
+    with started(tmp_path, "frames=5 linger=100000", variables, False) as app:
+        wait_for(lambda: "the worker has ended" in app.stderr())
+        os.kill(app.pid, signal.SIGKILL)
+        os.waitid(os.P_PID, app.pid, os.WEXITED | os.WNOWAIT)
+        command("summary", tmp_path / "logs", status=2)
+        assert not black_boxes(app.pid) and not (tmp_path / "logs").exists()
 
 
 def test_the_box_of_an_app_that_runs_is_left_alone(tmp_path):

@@ -1,4 +1,5 @@
 """How a log says that its run ended: signs of life, the `end` line, and what `run` adds."""
+import json
 import os
 import signal
 import subprocess
@@ -7,7 +8,7 @@ from contextlib import contextmanager
 import pytest
 
 from harness import APP, MS, environment, read_log
-from harness.controlling import COMMAND, needs_command, wait_for
+from harness.controlling import COMMAND, command, needs_command, wait_for
 
 SECOND = 1000 * MS
 
@@ -78,10 +79,24 @@ def test_run_records_the_signal(tmp_path, number, shell, ended):
     assert not log.complete
 
 
+def ended_of(path):
+    return json.loads(command("summary", "--json", path).stdout)["ended"]
+
+
 @needs_command
-def test_run_records_a_hang(tmp_path):
+def test_a_hang_is_told_without_run_and_through_a_pipe(run):
+    path = run("pause=13000 end=kill", status=-signal.SIGKILL, accounted=False).log.path
+    piped = subprocess.run([COMMAND, "summary", "--json", "-"], input=path.read_bytes(),
+                           capture_output=True, timeout=60, check=True).stdout
+    assert ended_of(path) == json.loads(piped)["ended"] == "hang"
+    command("check", "--max-frame-time", 1000, path, status=1)
+
+
+@needs_command
+def test_run_records_a_hang_once_the_app_has_ended(tmp_path):
     with under_run(tmp_path, "frames=30 pause=100000") as (process, path):
         wait_for(lambda: path.read_bytes().count(b'"alive"') > 7)
+        assert ended_of(path) == "unknown"
         process.terminate()
     assert read_log(path).lines[-1]["ended"] == "hang"
 

@@ -184,8 +184,9 @@ static void show_logs(const struct harvest *harvest, const struct ending *ending
     for (size_t i = 0; i < harvest->count; i++) {
         char *path = harvest->logs[i].path;
         bool is_helpers = is_helpers_log(harvest, &harvest->logs[i]);
-        struct log log;
-        bool is_read = log_load(&log, path, 0, INFINITY);
+        struct log log = {0};
+        bool is_read = ((with_summary && !is_helpers) || may_lack_outcome(path)) &&
+                       log_load(&log, path, 0, INFINITY);
 
         if (is_read)
             record_outcome(&log, &harvest->logs[i], harvest, ending);

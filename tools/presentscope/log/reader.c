@@ -4,6 +4,7 @@
 #include "log/lines.h"
 #include "log/stream.h"
 
+#include <presentscope/log_files.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -68,6 +69,15 @@ enum read_result reader_advance(struct reader *reader)
     return take(reader, text, count) ? READ_MORE : READ_FAILED;
 }
 
+/* An app that is still there has not ended, however long it has presented nothing. */
+static void doubt_hang(struct reader *reader)
+{
+    struct log *log = reader->intake.log;
+
+    if (log->ended == ENDED_HANG && !log->complete && ps_is_file_claimed(reader->descriptor))
+        log->ended = ENDED_UNKNOWN;
+}
+
 enum read_result reader_step(struct reader *reader)
 {
     enum read_result result = reader_advance(reader);
@@ -77,6 +87,7 @@ enum read_result reader_step(struct reader *reader)
         fine = reader->format->catch_up(reader->state);
     else if (result == READ_NOTHING && (reader->format || find_format(&reader->head)))
         fine = reader_end(reader);
+    doubt_hang(reader);
     return fine ? result : READ_FAILED;
 }
 
@@ -94,7 +105,9 @@ bool reader_end(struct reader *reader)
         intake_warn(intake, 0, "the compressed data is cut short");
     if (!reader->format && !start_format(reader, find_format(&reader->head)))
         return false;
-    return reader->format->end(reader->state);
+    bool fine = reader->format->end(reader->state);
+    doubt_hang(reader);
+    return fine;
 }
 
 enum content reader_peek(struct reader *reader)

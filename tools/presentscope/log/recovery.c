@@ -209,6 +209,15 @@ static void recover(const char *path, int descriptor, const struct ps_box *head,
     free(box);
 }
 
+/* Its app had finished with it, but never got to remove it. */
+static bool is_done_with(int descriptor)
+{
+    uint32_t state;
+
+    return pread(descriptor, &state, sizeof(state), offsetof(struct ps_box, state)) > 0 &&
+           state == PS_BOX_DONE;
+}
+
 static void visit_boxes(const char *const *words, size_t count, struct paths *new_logs,
                         struct paths *folders)
 {
@@ -223,6 +232,8 @@ static void visit_boxes(const char *const *words, size_t count, struct paths *ne
             paths_add(folders, head->folder);
         else if (head && !folders && is_named(head->folder, words, count))
             recover(boxes.items[i], descriptor, head, new_logs);
+        else if (descriptor >= 0 && is_done_with(descriptor))
+            unlink(boxes.items[i]);
         free(head);
         if (descriptor >= 0)
             close(descriptor);

@@ -59,22 +59,45 @@ static int status_of(const struct written_log *file, const struct harvest *harve
     return own >= others && signal > 0 && signal < NSIG ? W_EXITCODE(0, signal) : -1;
 }
 
+/* Fills `tail` with the end of the file, and a zero. Returns where that starts, or -1. */
+static off_t read_tail(int descriptor, char tail[TAIL_SIZE + 1], struct stat *status)
+{
+    if (fstat(descriptor, status) != 0)
+        return -1;
+    off_t start = status->st_size > TAIL_SIZE ? status->st_size - TAIL_SIZE : 0;
+    ssize_t size = pread(descriptor, tail, TAIL_SIZE, start);
+
+    tail[size < 0 ? 0 : size] = '\0';
+    return size > 0 ? start : -1;
+}
+
+bool may_lack_outcome(const char *path)
+{
+    static char tail[TAIL_SIZE + 1];
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    bool is_settled = read_tail(descriptor, tail, &(struct stat){0}) >= 0 &&
+                      strstr(tail, "{\"type\":\"end\"") && !strstr(tail, "{\"type\":\"alive\"") &&
+                      !strstr(tail, "\"ended\":\"unknown\"");
+
+    if (descriptor >= 0)
+        close(descriptor);
+    return !is_settled;
+}
+
 /* The line goes before the `end`, and takes the place of one that was cut short. */
 static bool insert_line(int descriptor, const char *line, bool has_end)
 {
-    static char tail[TAIL_SIZE];
+    static char tail[TAIL_SIZE + 1];
     struct stat status;
+    off_t start = read_tail(descriptor, tail, &status);
+    size_t size = start < 0 ? 0 : strlen(tail);
+    const char *newline = size ? memrchr(tail, '\n', size - has_end) : NULL;
 
-    if (fstat(descriptor, &status) != 0)
-        return false;
-    off_t start = status.st_size > TAIL_SIZE ? status.st_size - TAIL_SIZE : 0;
-    ssize_t size = pread(descriptor, tail, sizeof(tail), start);
-    const char *newline = size > 0 ? memrchr(tail, '\n', size - has_end) : NULL;
     if (!newline)
         return false;
 
     int kept = (int)(newline + 1 - tail);
-    char *text = format_text("%s%.*s", line, has_end ? (int)size - kept : 0, tail + kept);
+    char *text = format_text("%s%s", line, has_end ? tail + kept : "");
     ssize_t length = (ssize_t)strlen(text);
     /* A full disk must not cost the log its end. */
     errno = posix_fallocate(descriptor, start + kept, length);
