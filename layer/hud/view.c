@@ -137,13 +137,13 @@ static void add_sign(struct ps_view *view, enum ps_sign_kind sign)
     static const char *const texts[PS_SIGN_KINDS] = {
         [PS_SIGN_STARTED] = "Capture started", [PS_SIGN_STOPPED] = "Capture stopped",
         [PS_SIGN_SAVED] = "Capture saved",     [PS_SIGN_MARKED] = "Mark added",
-        [PS_SIGN_FAILED] = "Capture failed",
+        [PS_SIGN_FAILED] = "Capture failed",   [PS_SIGN_DISK_LOW] = "Disk nearly full",
     };
     view->sign = texts[sign];
-    view->sign_ink = sign == PS_SIGN_FAILED    ? PS_INK_AMBER
-                     : sign == PS_SIGN_STARTED ? PS_INK_RED
-                     : sign == PS_SIGN_STOPPED ? PS_INK_WHITE
-                                               : PS_INK_GREEN;
+    view->sign_ink = sign == PS_SIGN_FAILED || sign == PS_SIGN_DISK_LOW ? PS_INK_AMBER
+                     : sign == PS_SIGN_STARTED                          ? PS_INK_RED
+                     : sign == PS_SIGN_STOPPED                          ? PS_INK_WHITE
+                                                                        : PS_INK_GREEN;
 }
 
 void ps_view_init(struct ps_view *view, const struct ps_history *history,

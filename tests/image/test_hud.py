@@ -249,3 +249,18 @@ def test_hotkeys_give_signs_and_bring_the_hud(tmp_path):
         player.injector.tap("shift", "f10")
         see(lambda seen: says(seen, "fps displayed", GREY))
         see(lambda seen: player.injector.tap("a") and says(seen, "Input to screen", GREY))
+
+
+@pytest.mark.parametrize("settings, env, sign", [
+    ({"dir": "/dev/null/logs"}, {}, "Capture failed"),
+    ({}, {"LD_PRELOAD": str(BUILD / "tests/display/libfaults.so"), "FAULT_FREE_KIB": "1000"},
+     "Disk nearly full")], ids=["no directory", "low disk"])
+def test_a_capture_that_cannot_be_had_never_looks_started(tmp_path, settings, env, sign):
+    def tells(seen):
+        assert not says(seen, "Capture started")
+        return says(seen, sign)
+
+    with desktop("x11", 256) as inside, inside.play(
+            tmp_path, "fps=30", {"capture": "manual", **settings}, env) as player:
+        player.injector.tap("shift", "f6")
+        await_picture(lambda: grab_x11(inside.x_display), tells, tmp_path, player.messages)

@@ -32,8 +32,8 @@ static char *choose_newest(const char *folder, const char *advice)
     struct paths all = {0};
 
     if (!path)
-        fail("there is no log in %s; make one with 'presentscope run -- APP'. An OpenGL game "
-             "leaves none unless it runs through Zink, for which 'run' prints the command",
+        fail("there is no log in %s; make one with 'presentscope run -- APP'. Only Vulkan frames "
+             "are logged",
              folder);
     paths_add_logs(&all, folder);
     if (all.count > 1)
