@@ -1,4 +1,3 @@
-layer_sources += files('generation.c', 'neighbours.c')
 layer_sources += custom_target(
   input: ['struct_sizes.py', vulkan_registry],
   output: 'struct_sizes.inc',

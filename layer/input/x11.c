@@ -1,5 +1,7 @@
 #include "input/x11.h"
 
+#include "x11/shown_window.h"
+
 #include <X11/extensions/XI2proto.h>
 
 #include <stdlib.h>
@@ -8,6 +10,9 @@
 #define KEYCODE_OFFSET 8
 #define ENTER_HAS_FOCUS 1
 #define COVER_CHECK_NS (100 * PS_MS)
+#define WINDOW_EVENTS                                                                              \
+    (XCB_EVENT_MASK_FOCUS_CHANGE | XCB_EVENT_MASK_ENTER_WINDOW | XCB_EVENT_MASK_LEAVE_WINDOW |     \
+     XCB_EVENT_MASK_STRUCTURE_NOTIFY)
 
 static xcb_extension_t xinput = {.name = "XInputExtension"};
 
@@ -33,27 +38,40 @@ static xcb_window_t top_of(struct ps_x11_input *input, xcb_window_t window)
 }
 
 /* Any number of clients can select these, and none of them passes on to a parent window. */
-static void select_events(const struct ps_x11_input *input, xcb_window_t window, bool is_wanted)
+static void select_events(const struct ps_x11_input *input, xcb_window_t window, uint32_t mask)
 {
     struct {
         xcb_change_window_attributes_request_t header;
         uint32_t mask;
-    } request = {{.window = window, .value_mask = XCB_CW_EVENT_MASK}, 0};
-    if (is_wanted)
-        request.mask = XCB_EVENT_MASK_FOCUS_CHANGE | XCB_EVENT_MASK_ENTER_WINDOW |
-                       XCB_EVENT_MASK_LEAVE_WINDOW | XCB_EVENT_MASK_STRUCTURE_NOTIFY;
+    } request = {{.window = window, .value_mask = XCB_CW_EVENT_MASK}, mask};
     if (window)
         ps_x11_tell(&input->connection, NULL, XCB_CHANGE_WINDOW_ATTRIBUTES, &request,
                     sizeof(request));
 }
 
+static xcb_window_t top_on_screen(struct ps_x11_input *input)
+{
+    xcb_window_t top = top_of(input, input->window);
+    input->is_hidden = top && ps_x11_is_hiding_place(&input->connection, top);
+    if (!input->is_hidden)
+        return top;
+    /* For as long as there is none, any window that appears may be the one. */
+    select_events(input, input->root, XCB_EVENT_MASK_SUBSTRUCTURE_NOTIFY);
+    xcb_window_t shown = ps_x11_find_shown_window(&input->connection, input->root, input->window);
+    if (!shown)
+        return top;
+    select_events(input, input->root, 0);
+    select_events(input, shown, WINDOW_EVENTS);
+    return top_of(input, shown);
+}
+
 static void survey(struct ps_x11_input *input)
 {
     /* A window manager may adopt the window between the question and the selection. */
-    for (xcb_window_t top; (top = top_of(input, input->window)) != input->top; input->top = top) {
-        select_events(input, input->top, false);
-        select_events(input, input->window, true);
-        select_events(input, top, true);
+    for (xcb_window_t top; (top = top_on_screen(input)) != input->top; input->top = top) {
+        select_events(input, input->top, 0);
+        select_events(input, input->window, WINDOW_EVENTS);
+        select_events(input, top, WINDOW_EVENTS);
     }
     xcb_get_input_focus_reply_t *focus =
         ASK(input, NULL, XCB_GET_INPUT_FOCUS, (xcb_get_input_focus_request_t){0});
@@ -203,7 +221,8 @@ static void on_event(struct ps_x11_input *input, const xcb_generic_event_t *even
         on_focus(input, (const xcb_focus_in_event_t *)event, type == XCB_FOCUS_IN);
     else if (type == XCB_ENTER_NOTIFY || type == XCB_LEAVE_NOTIFY)
         on_crossing(input, (const xcb_enter_notify_event_t *)event, type == XCB_ENTER_NOTIFY);
-    else if (type == XCB_REPARENT_NOTIFY || type == XCB_DESTROY_NOTIFY)
+    else if (type == XCB_REPARENT_NOTIFY || type == XCB_DESTROY_NOTIFY ||
+             (input->is_hidden && (type == XCB_MAP_NOTIFY || type == XCB_UNMAP_NOTIFY)))
         survey(input);
     update_focus(input, false);
 }

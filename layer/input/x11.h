@@ -26,9 +26,10 @@ struct ps_x11_input {
     xcb_window_t window, root, unmapped;
     xcb_window_t top; /* the root's child that holds the window: often a window manager's frame */
 
-    bool has_focus;                  /* in `top` or within it */
-    bool follows_pointer;            /* the focus is on the root, so keys go where the pointer is */
-    bool is_keyboard_taken;          /* another window has grabbed it, as a screen locker does */
+    bool is_hidden;         /* `top` is then that of the window which shows a copy of ours */
+    bool has_focus;         /* in `top` or within it */
+    bool follows_pointer;   /* the focus is on the root, so keys go where the pointer is */
+    bool is_keyboard_taken; /* another window has grabbed it, as a screen locker does */
     _Atomic enum ps_grab first_grab; /* of the keyboard, from before we listened, while it lasts */
     bool has_pointer, is_selected;
     bool is_on_cover; /* the pointer was on an invisible window at `cover_checked_ns` */

@@ -8,7 +8,7 @@ from harness import MS
 from input.injector import Injector
 
 
-@pytest.mark.parametrize("chosen_wine", ["wine", "new_wine"], indirect=True)
+@pytest.mark.parametrize("chosen_wine", ["wine", "new_wine", "scaled_wine"], indirect=True)
 def test_presses_and_a_hotkey(chosen_wine, display, tmp_path):
     with closing(Injector(display)) as injector, chosen_wine.start(
             tmp_path, "frames=100000 rest=10 answer=2", {"input": 1, "hotkeys": 1}) as playing:

@@ -9,7 +9,8 @@
 
 #define MOST_DELAY 16
 
-struct switches switches = {.size = 128, .fps = 100, .mode = VK_PRESENT_MODE_FIFO_KHR};
+struct switches switches = {
+    .size = 128, .fps = 100, .presents = 1, .mode = VK_PRESENT_MODE_FIFO_KHR};
 
 #define SWITCH(name, choices)                                                                      \
     {                                                                                              \
@@ -25,7 +26,10 @@ static const struct option options[] = {
     SWITCH(scene, "still noisy moving"),
     SWITCH(deaf, NULL),
     SWITCH(markers, "none header low_latency vkd3d anti_lag anti_lag_unnumbered"),
+    SWITCH(stand_in_swapchain, NULL),
+    SWITCH(presents, NULL),
     SWITCH(child, NULL),
+    SWITCH(hidden, NULL),
     SWITCH(grab, NULL),
     SWITCH(usage, "plain imageless alias flags2"),
     {0},
@@ -106,7 +110,8 @@ int main(int argc, char **argv)
         flips[frame % MOST_DELAY] = false;
         if (switches.fps)
             sleep_until(begin_ns + (int64_t)(NS_PER_S / switches.fps));
-        picture_show(frame, is_lit);
+        for (int i = 0; i < switches.presents; i++)
+            picture_show(frame, is_lit);
         if (frame == awaited_frame)
             printf("{\"type\":\"reached\",\"frame\":%" PRIu64 "}\n", frame);
     }

@@ -31,7 +31,7 @@ void markers_connect(VkDevice device)
 
 static void mark_low_latency(VkLatencyMarkerNV kind, uint64_t frame)
 {
-    set_marker(scope.device, swapchain,
+    set_marker(scope.device, switches.stand_in_swapchain ? (VkSwapchainKHR)scope.device : swapchain,
                &(VkSetLatencyMarkerInfoNV){VK_STRUCTURE_TYPE_SET_LATENCY_MARKER_INFO_NV, NULL,
                                            frame + 1, kind});
 }
@@ -85,7 +85,7 @@ void markers_announce(uint64_t frame, VkPresentInfoKHR *info)
 {
     static uint64_t id;
     static VkPresentIdKHR ids = {VK_STRUCTURE_TYPE_PRESENT_ID_KHR, NULL, 1, &id};
-    id = frame + 1 + (switches.markers == VKD3D ? VKD3D_ID_OFFSET : 0);
+    id += 1 + (switches.markers == VKD3D && !id ? VKD3D_ID_OFFSET : 0);
     if (set_marker)
         info->pNext = &ids;
     presentscope_marker(&scope, PRESENTSCOPE_PRESENT, frame);

@@ -114,7 +114,7 @@ def test_a_key_that_waits_unread_is_not_dated_by_its_reading(tmp_path, is_stampe
     assert all(frame["press_ns"] - frame["input_error_ns"] < latest_ns for frame in waited)
 
 
-@pytest.mark.parametrize("switches", ["child", "grab", "child grab"])
+@pytest.mark.parametrize("switches", ["child", "grab", "child grab", "hidden"])
 def test_a_child_window_and_the_apps_own_grabs(x11, tmp_path, switches):
     with x11.play(tmp_path, switches, INPUT) as player:
         player.press(2, rest_frames=2)

@@ -17,7 +17,8 @@ EXAMPLE = harness.BUILD / "examples/markers"
 
 
 @pytest.mark.parametrize("way, delay", [
-    ("header", 4), ("low_latency", 2), ("vkd3d", 3), ("anti_lag", 1), ("anti_lag_unnumbered", 0)])
+    ("header", 4), ("low_latency", 2), ("vkd3d", 3), ("anti_lag", 1), ("anti_lag_unnumbered", 0),
+    ("low_latency stand_in_swapchain", 1)])
 def test_markers_and_presses_reach_the_frame_that_shows_them(weston, tmp_path, way, delay):
     with weston.play(tmp_path, f"markers={way} delay={delay} mode=mailbox", {"input": 1},
                      PROVIDER if way != "header" else {}) as player:
@@ -42,6 +43,16 @@ def test_markers_and_presses_reach_the_frame_that_shows_them(weston, tmp_path, w
         assert injection.before_ns - SLACK_NS <= frame["press_ns"] <= frame["input_sample_ns"]
         offsets.append(frame["frame"] - seen["answer"])
     assert 0 in offsets and max(offsets) <= 1
+
+
+@pytest.mark.parametrize("presents, expected", [
+    (1, [False]), (2, [True, False]), (4, [True, True, True, False])])
+def test_the_last_present_of_a_reflex_id_is_the_rendered_one(weston, tmp_path, presents, expected):
+    with weston.play(tmp_path, f"markers=vkd3d presents={presents} mode=mailbox", {},
+                     PROVIDER) as player:
+        player.pass_frames(10)
+    generated = ["generated" in frame for frame in player.log.frames]
+    assert generated == expected * (len(generated) // presents)
 
 
 def test_the_example(tmp_path):

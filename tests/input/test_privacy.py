@@ -125,8 +125,9 @@ def window_manager(player):
 
 @pytest.mark.parametrize("away", [focus_elsewhere, screen_locker, password_menu, pointer_elsewhere,
                                   window_manager])
-def test_nothing_is_heard_without_focus_on_x11(x11, tmp_path, away):
-    with x11.play(tmp_path, "child", INPUT | {"hotkeys": 1}) as player:
+@pytest.mark.parametrize("window", ["child", "hidden"])
+def test_nothing_is_heard_without_focus_on_x11(x11, tmp_path, away, window):
+    with x11.play(tmp_path, window, INPUT | {"hotkeys": 1}) as player:
         with away(player):
             player.await_listening(False)
             player.pass_frames(2)

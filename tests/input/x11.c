@@ -21,6 +21,18 @@ static xcb_window_t create_window(xcb_window_t parent, uint32_t events)
     return window;
 }
 
+/* The parent that Wine 10 gives a Vulkan window whose frames it copies to the real one. */
+static xcb_window_t create_hiding_place(void)
+{
+    xcb_window_t window = xcb_generate_id(connection);
+    xcb_create_window(connection, XCB_COPY_FROM_PARENT, window,
+                      xcb_setup_roots_iterator(xcb_get_setup(connection)).data->root, -1, -1, 1, 1,
+                      0, XCB_WINDOW_CLASS_INPUT_OUTPUT, XCB_COPY_FROM_PARENT,
+                      XCB_CW_OVERRIDE_REDIRECT, &(uint32_t){1});
+    xcb_map_window(connection, window);
+    return window;
+}
+
 static VkSurfaceKHR open_window(VkInstance instance)
 {
     const uint16_t pointer_events =
@@ -39,6 +51,8 @@ static VkSurfaceKHR open_window(VkInstance instance)
                           XCB_GRAB_MODE_ASYNC);
     }
 
+    if (switches.hidden)
+        window = create_window(create_hiding_place(), 0);
     VkSurfaceKHR surface;
     VkXcbSurfaceCreateInfoKHR info = {VK_STRUCTURE_TYPE_XCB_SURFACE_CREATE_INFO_KHR,
                                       .connection = connection,
