@@ -50,6 +50,13 @@ def test_a_bare_command_takes_the_game_whenever_its_launcher_starts(log, tmp_pat
     assert taken_from(tmp_path) == game
 
 
+@pytest.mark.parametrize("run_id", [None, "a"])
+def test_gamescope_around_a_game_is_not_the_game(log, tmp_path, run_id):
+    game = log("game", 0, 10, size=(1280, 720), run_id=run_id)
+    log("gamescope", -3, 15, app="gamescope", pid=7, run_id=run_id)
+    assert taken_from(tmp_path) == game
+
+
 def test_and_the_last_log_of_the_game(log, tmp_path):
     log("first", 0, 10, run_id="a")
     last = log("second", 12, 3, since=0, run_id="a")

@@ -116,6 +116,12 @@ static bool ran_together(const struct entry *a, const struct entry *b)
     return a->header.run_id || (a->begin <= b->end && b->begin <= a->end);
 }
 
+/* It presents the game's frames again, for longer and often in a larger window. */
+static bool is_compositor(const struct entry *entry)
+{
+    return same_text(entry->header.app, "gamescope");
+}
+
 /* One program that is started again, and draws about as much, is another launch of the game. */
 static bool is_launcher_of(struct entry *entry, struct entry *game)
 {
@@ -124,6 +130,8 @@ static bool is_launcher_of(struct entry *entry, struct entry *game)
 
     bool is_minor = entry->pixels < MINOR_SHARE * game->pixels;
     bool is_other_program = !same_text(entry->header.app, game->header.app);
+    if (is_compositor(entry) != is_compositor(game))
+        return is_compositor(entry) && ran_together(entry, game);
     if (ran_together(entry, game))
         return is_minor || (is_other_program && entry->pixels < game->pixels);
     return is_minor && is_other_program && entry->end < game->begin &&
