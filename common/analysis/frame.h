@@ -97,6 +97,26 @@ static inline bool is_display_stage(enum ps_stage stage)
     return stage == PS_STAGE_PIXEL_OUT || stage == PS_STAGE_PIXEL_VISIBLE;
 }
 
+/* It has a latency, but can have reached the screen any amount later than that says. */
+static inline bool has_lower_bound(const struct frame *frame)
+{
+    /* A wait also ends when its frame is replaced. */
+    bool ends_early = frame->stage == PS_STAGE_DEQUEUED ||
+                      (frame->stage == PS_STAGE_WAIT_END && frame->present_mode == PS_MODE_MAILBOX);
+
+    return !isnan(frame->latency) &&
+           (ends_early || ps_is_lower_bound(frame->estimate, frame->scanout));
+}
+
+static inline bool any_lower_bound(struct span span)
+{
+    for (size_t i = 0; i < span.count; i++) {
+        if (has_lower_bound(&span.frames[i]))
+            return true;
+    }
+    return false;
+}
+
 /* Those of a kind that cover any of this time. `machine` may be NULL. */
 struct ps_samples samples_between(const struct machine *machine, enum ps_sample_kind kind,
                                   double from, double to);

@@ -61,7 +61,8 @@ double display_time(struct span span, size_t index)
 {
     const struct frame *frame = &span.frames[index];
 
-    if (frame->status != PS_DISPLAYED || frame->stage == PS_STAGE_WAIT_END)
+    if (frame->status != PS_DISPLAYED || frame->stage == PS_STAGE_WAIT_END ||
+        has_lower_bound(frame))
         return NAN;
     return frame->present_begin + frame->latency;
 }
@@ -344,7 +345,8 @@ size_t collect_queue_depths(struct span span, double *values)
                 break;
             waiting -= !isnan(old->latency);
         }
-        values[count++] = ++waiting;
+        values[count] = ++waiting;
+        count += !has_lower_bound(frame);
     }
     return count;
 }

@@ -120,6 +120,7 @@ static void count_frames(struct summary *summary)
         if (!isnan(frame->latency))
             stages |= 1u << frame->stage;
         summary->latency_is_estimate |= frame->estimate && !isnan(frame->latency);
+        summary->latency_is_lower_bound |= has_lower_bound(frame);
         summary->scanouts[frame->scanout] += frame->status != PS_DISCARDED;
         summary->tearing[frame->tearing] += frame->status != PS_DISCARDED;
         if (!isnan(error))
@@ -256,12 +257,14 @@ void summary_finish(struct summary *summary)
 
 bool is_estimate(const struct summary *summary, enum metric_id id)
 {
-    return metrics[id].ends_at_display && summary->latency_is_estimate;
+    return metrics[id].ends_at_display && summary->latency_is_estimate &&
+           !summary->latency_is_lower_bound;
 }
 
 bool is_lower_bound(const struct summary *summary, enum metric_id id)
 {
-    return (id == METRIC_GPU_TIME && summary->gpu_is_partial) ||
+    return (metrics[id].ends_at_display && summary->latency_is_lower_bound) ||
+           (id == METRIC_GPU_TIME && summary->gpu_is_partial) ||
            (id == METRIC_INPUT_LATENCY && !summary->input.is_marked);
 }
 

@@ -56,7 +56,7 @@ struct summary {
 
     enum ps_stage stage; /* where latency ends; the worst, if swapchains differ */
     bool mixed_stages;
-    bool latency_is_estimate;                                     /* for any frame */
+    bool latency_is_estimate, latency_is_lower_bound;             /* for any frame */
     size_t scanouts[PS_SCANOUT_COUNT], tearing[PS_TEARING_COUNT]; /* of frames not discarded */
     double clock_error;
     union {

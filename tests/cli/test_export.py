@@ -183,8 +183,8 @@ def test_perfetto_does_not_draw_dequeues_as_the_screen(tmp_path):
     path = write(tmp_path / "log.jsonl",
                  [header(), swapchain(display_stage="dequeued"), frame(0, 0), frame(1, 10)])
     tracks = {e["args"]["name"] for e in trace(path)["traceEvents"] if e["name"] == "thread_name"}
-    assert "Dequeued (before display)" in tracks and not {"On screen", "Refresh"} & tracks
-    assert "leaving the present queue" in presentscope("export", "-f", "perfetto", path).stderr
+    assert "In flight" in tracks and not {"On screen", "Refresh"} & tracks
+    assert "lower bounds are left out" in presentscope("export", "-f", "perfetto", path).stderr
 
 
 def test_perfetto_grows_with_the_frames_and_not_with_the_time(tmp_path):

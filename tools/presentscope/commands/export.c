@@ -67,12 +67,11 @@ static int export(int argc, char **argv)
     if (!all && isnan(selection.window) && log.window_count > 1)
         warn("this format holds one window; writing window %td of %zu", window - log.windows + 1,
              log.window_count);
-    if (window && formats[format].has_display_times &&
-        log.swapchains[window->last].stage == PS_STAGE_DEQUEUED)
-        warn("the display times end at %s", stage_labels[PS_STAGE_DEQUEUED]);
     if (window && formats[format].has_display_times) {
         struct sentence estimates = describe_estimates(window->span);
 
+        if (any_lower_bound(window->span))
+            warn("display times that are only lower bounds are left out");
         if (estimates.text[0])
             warn("display times are estimates: %s", estimates.text);
     }

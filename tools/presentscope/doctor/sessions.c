@@ -39,6 +39,8 @@ static const char *advice(const struct window_system *system, const struct swapc
 
     for (size_t i = 0; i < swapchain->span.count; i++)
         is_copied |= swapchain->span.frames[i].estimate == PS_ESTIMATE_COPY;
+    if (system == &x11_system && !is_copied && any_lower_bound(swapchain->span))
+        return "on Xwayland, run full-screen with vsync, or run the app as a Wayland client";
     if (is_display_stage(swapchain->stage) && is_copied)
         return "a full-screen window that the X server flips gets exact display times";
     if (is_display_stage(swapchain->stage))
@@ -46,8 +48,6 @@ static const char *advice(const struct window_system *system, const struct swapc
                              : "add --gpu to split latency between the GPU and the present queue";
     if (getenv(ps_setting_table[PS_SETTING_SOURCE].variable))
         return "set the source to auto, which takes the best that there is";
-    if (system == &x11_system && swapchain->stage == PS_STAGE_DEQUEUED)
-        return "Xwayland gives no display time; run the app as a Wayland client";
     if (system == &x11_system)
         return "run the app as a Wayland client, or use Mesa on a real GPU, or another driver "
                "that has VK_EXT_present_timing on X11";
@@ -90,7 +90,8 @@ static void show_swapchain(const char *label, const struct window_system *system
     if (swapchain->stages)
         row("", "Stages: %s", swapchain->stages);
     if (estimates.text[0])
-        row("", "These are estimates: %s", estimates.text);
+        row("", "These are %s: %s", any_lower_bound(swapchain->span) ? "lower bounds" : "estimates",
+            estimates.text);
     if (swapchain->reason)
         row("", "Why: %s", swapchain->reason);
     if (better)

@@ -16,6 +16,8 @@ const char *const capture_kind_names[CAPTURE_KIND_COUNT] = {
 #define BEFORE_PRESENT (50 * NS_PER_MS)
 #define BEFORE_LAST_DISPLAY NS_PER_S
 
+#define STRAY_SHARE 0.1
+
 /* A log that was cut off can lack the frames of up to this long before its end. */
 #define UNWRITTEN_TIME NS_PER_S
 
@@ -60,6 +62,31 @@ static void doubt_backward_times(struct log *log)
     }
     free(shown_before);
     free(last_shown);
+}
+
+/*
+ * A few lower bounds, such as those of a window that fades in, would make one of the whole run's
+ * latency. And older logs dated a frame that tore with the vblank before its present.
+ */
+static void drop_stray_latencies(struct log *log)
+{
+    struct tally {
+        size_t timed, bounds;
+    } *tallies = allocate(log->swapchain_count, sizeof(*tallies));
+    struct frame *end = log->frames + log->frame_count;
+
+    for (const struct frame *frame = log->frames; frame < end; frame++) {
+        tallies[frame->swapchain].timed += !isnan(frame->latency);
+        tallies[frame->swapchain].bounds += has_lower_bound(frame);
+    }
+    for (struct frame *frame = log->frames; frame < end; frame++) {
+        struct tally tally = tallies[frame->swapchain];
+
+        if (frame->latency < 0 ||
+            (has_lower_bound(frame) && tally.bounds <= STRAY_SHARE * tally.timed))
+            frame->latency = NAN;
+    }
+    free(tallies);
 }
 
 /* Drops the frames outside the range and counts what each swapchain has left. */
@@ -220,6 +247,7 @@ void log_arrange(struct log *log, double from, double to)
     if (!log->frames)
         log->frames = allocate(1, sizeof(*log->frames));
     doubt_backward_times(log);
+    drop_stray_latencies(log);
     log->from = from;
     log->to = to < 0 ? log_second(log, log->last) + to : to;
     if (log->mark_count)

@@ -94,6 +94,7 @@ function caption(figure) {
   return [byId("title").textContent, ownName, byId("system-line").textContent,
     range ? `${range[0]} s to ${range[1]} s` : data.part,
     usesDisplayTimes && state.view.runs.some((run) => run.window.latency_is_estimate) && "display times are estimates",
+    usesDisplayTimes && state.view.runs.some((run) => run.window.latency_is_lower_bound) && "latency is at least this",
     !byId("simulated").hidden && "simulated display"].filter(Boolean).join(" · ");
 }
 

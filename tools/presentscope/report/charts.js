@@ -52,6 +52,7 @@ function describeBudget(run) {
   const { cpu, ...rest } = budgetOf(run), { latency_ms: latency, ...w } = run.window;
   const parts = sum(Object.values(rest));
 
+  if (w.latency_is_lower_bound) return `At least ${fixed(parts, 2)} ms to the screen`;
   if (w.response_latency_ms) return `${fixed(parts, 2)} ms from a press to its response`;
   if (w.input_budget_ms) return `${w.input_latency_is_lower_bound ? "At least " : ""}${fixed(parts, 2)} ms from input`;
   return `${cpu === undefined ? "" : `${fixed(cpu, 2)} ms of app time, then `}` + (Math.abs(parts - latency.mean) < 0.001

@@ -45,7 +45,7 @@ export function showMarks() {
     segments.map((part) => [
       partButton(part), several && coloured(part.run), part.settings, whole(part.frames),
       fixed(part.fps?.presented, 1), fixed(part.fps?.displayed, 1), fixed(part.frame_time_ms?.p99, 2),
-      fixed(part.latency_ms?.p50, 2),
+      part.latency_is_lower_bound ? `at least ${fixed(part.latency_ms.p50, 2)}` : fixed(part.latency_ms?.p50, 2),
     ])));
   const all = marks.filter(({ kind, run }) => kind === "mark" || !run.segments), listed = all.slice(0, MOST_ROWS);
   show("mark-count", all.length > MOST_ROWS &&

@@ -76,7 +76,7 @@ function lowUnit(run) {
 // [label, text, unit], with no text for what was not measured.
 function headlines(run) {
   const { window: w, discarded_percent: discarded } = run;
-  const ms = w.latency_is_estimate ? "ms (estimate)" : "ms";
+  const ms = w.latency_is_lower_bound ? "ms, at least" : w.latency_is_estimate ? "ms (estimate)" : "ms";
   return [
     ["Presented rate", fixed(w.fps?.presented, 1), "fps"],
     ["Displayed rate", fixed(w.fps?.displayed, 1), "fps"],
@@ -84,7 +84,7 @@ function headlines(run) {
     ["Median latency", fixed(w.latency_ms?.p50, 1), ms],
     ["p99 latency", fixed(w.latency_ms?.p99, 1), ms],
     ...(state.view.runs.some((other) => other.window.input_latency_ms) ? [
-      ["Input latency", fixed(w.input_latency_ms?.p50, 1), w.input_latency_is_lower_bound ? `${ms}, min.` : ms]] : []),
+      ["Input latency", fixed(w.input_latency_ms?.p50, 1), w.input_latency_is_lower_bound && !w.latency_is_lower_bound ? `${ms}, min.` : ms]] : []),
     ...(state.view.runs.some((other) => other.window.response_latency_ms) ? [
       ["Response latency", fixed(w.response_latency_ms?.p50, 1), ms]] : []),
     ["Hitches", whole(w.hitches?.count), ""],

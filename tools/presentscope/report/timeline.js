@@ -12,7 +12,8 @@ const PLOT_HEIGHT = 190, MARKER_SPACING = 6, LEAST_DRAG = 6;
 // need the colours for themselves, so each metric then has a plot of its own.
 const plotted = data.metrics.filter(({ plot }) => plot);
 const titleOf = ({ plot, label: own }) => (several ? own : plot);
-const metricLegend = ({ key, legend }) => (key === "latency_ms" ? `${legend} to ${wholeView.runs[0].stage}` : legend);
+const atLeast = () => (wholeView.runs.some((run) => run.window.latency_is_lower_bound) ? ", at least" : "");
+const metricLegend = ({ key, legend }) => (key === "latency_ms" ? `${legend} to ${wholeView.runs[0].stage}${atLeast()}` : legend);
 const PLOTS = [
   ...distinct(plotted.map(titleOf)).map((title) => ({
     id: `${title.toLowerCase().replaceAll(" ", "-")}-plot`, title: `${title}, ms`,

@@ -23,8 +23,9 @@ static void say_latency(struct sentence *line, const struct subject *subject)
 
     if (summary->latency.count == 0)
         return;
-    SAY(*line, "from present to %s", stage_labels[summary->stage]);
-    if (!isnan(summary->clock_error))
+    SAY(*line, "%sfrom present to %s", summary->latency_is_lower_bound ? "a lower bound, " : "",
+        stage_labels[summary->stage]);
+    if (!isnan(summary->clock_error) && !summary->latency_is_lower_bound)
         SAY(*line, "; clock error at most %.3f ms", ceil(summary->clock_error / 1000) / 1000);
 }
 
@@ -41,7 +42,7 @@ static void say_budget(struct sentence *line, const struct subject *subject)
             SAY(*line, "%s%s %.2f", line->text[0] ? " + " : "", budget_names[part].label,
                 budget[part] / NS_PER_MS);
     }
-    SAY(*line, " ms");
+    SAY(*line, " ms%s", summary->latency_is_lower_bound ? ", at least" : "");
 }
 
 static void say_rate(struct sentence *line, const struct subject *subject)

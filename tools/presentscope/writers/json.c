@@ -159,6 +159,8 @@ static void add_latency(cJSON *object, const struct summary *summary)
 {
     if (summary->latency.count)
         cJSON_AddBoolToObject(object, "latency_is_estimate", summary->latency_is_estimate);
+    if (summary->latency_is_lower_bound)
+        cJSON_AddTrueToObject(object, "latency_is_lower_bound");
     add_ms(object, "clock_error_ms", summary->clock_error);
     add_budget(object, "budget_ms", summary->budget);
 }

@@ -30,6 +30,14 @@ void print_marks(const struct log *log, int label_width)
         print_labelled("Marks", label_width, line.text);
 }
 
+static void add_latency(struct table *table, const struct summary *summary, double value)
+{
+    if (summary->latency_is_lower_bound)
+        table_add_text(table, "at least %.2f", value / NS_PER_MS)->is_number = true;
+    else
+        table_add_number(table, value / NS_PER_MS);
+}
+
 static void add_row(struct table *table, const struct log *log, const struct segment *segment,
                     enum low_method method, bool displayed)
 {
@@ -42,8 +50,8 @@ static void add_row(struct table *table, const struct log *log, const struct seg
     table_add_text(table, "%zu", segment->span.count)->is_number = true;
     table_add_number(table, rates->mean);
     table_add_number(table, low_intervals(&summary) < FRAMES_FOR_LOW_1 ? NAN : rates->low_1);
-    table_add_number(table, summary.latency.p50 / NS_PER_MS);
-    table_add_number(table, summary.latency.p99 / NS_PER_MS);
+    add_latency(table, &summary, summary.latency.p50);
+    add_latency(table, &summary, summary.latency.p99);
     summary_finish(&summary);
 }
 

@@ -165,7 +165,10 @@ void gather_notes(struct notes *notes, const struct log *log, const struct windo
              "a present wait can return late, and also for a frame that was never shown");
     struct sentence estimates = describe_estimates(summary->span);
     if (estimates.text[0])
-        note(notes, "Latency is an estimate", estimates.text);
+        note(notes,
+             summary->latency_is_lower_bound ? "Latency is only a lower bound"
+                                             : "Latency is an estimate",
+             estimates.text);
     if (summary->mixed_stages)
         note(notes, "This window's swapchains measure to different stages",
              "'summary --json' has each swapchain's figures");

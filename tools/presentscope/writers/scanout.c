@@ -36,8 +36,9 @@ struct sentence describe_estimates(struct span span)
     static const char *const meanings[PS_ESTIMATE_COUNT + 1] = {
         [PS_ESTIMATE_COPY] = "the time is that of the X server's copy, after which the GPU or a "
                              "compositor may still have had work to do",
-        [PS_ESTIMATE_XWAYLAND] = "the time is when Xwayland heard from the compositor, which is "
-                                 "before the display",
+        [PS_ESTIMATE_XWAYLAND] = "Xwayland tells only when the compositor took a frame, which "
+                                 "can be refreshes before the display; a full-screen game with "
+                                 "vsync is usually measured, and a Wayland client always",
         [PS_ESTIMATE_ARRIVAL] = "without vsync the X server gives no time, so it is when its event "
                                 "arrived",
         [PS_ESTIMATE_PREDICTION] = "gamescope gives the vblank that it aims for, so one that it "

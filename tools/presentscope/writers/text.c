@@ -175,7 +175,9 @@ static void print_histogram(const struct summary *summary)
     printf("%-*s%.1f |", LABEL_WIDTH, "Histogram", values->min / NS_PER_MS);
     print_bars(heights, HISTOGRAM_BINS, top);
     printf("| %.1f%s ms %s\n", high / NS_PER_MS, has_outliers ? "+" : "",
-           has_latency ? "latency" : "frame time");
+           !has_latency                      ? "frame time"
+           : summary->latency_is_lower_bound ? "latency, at least"
+                                             : "latency");
 }
 
 static void print_other_windows(const struct log *log, const struct window *shown)

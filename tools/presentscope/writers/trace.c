@@ -22,15 +22,13 @@ enum track {
     TRACK_IN_FLIGHT,
     TRACK_ON_SCREEN,
     TRACK_REFRESH,
-    TRACK_DEQUEUED,
     TRACK_INPUT,
     TRACK_MARKERS,
     TRACK_COUNT,
 };
 
-static const char *const track_names[] = {
-    "Hitches", "App",    "GPU", "In flight", "On screen", "Refresh", "Dequeued (before display)",
-    "Input",   "Markers"};
+static const char *const track_names[] = {"Hitches",   "App",     "GPU",   "In flight",
+                                          "On screen", "Refresh", "Input", "Markers"};
 
 struct trace {
     FILE *out;
@@ -104,11 +102,7 @@ static void write_display(struct trace *trace, struct span span, size_t index)
         return;
     snprintf(name, sizeof(name), "frame %.0f",
              frame_get(&span.frames[previous_displayed(span, index)], FRAME_NUMBER));
-    bool is_on_screen = span.frames[index].stage != PS_STAGE_DEQUEUED;
-    slice(trace, is_on_screen ? TRACK_ON_SCREEN : TRACK_DEQUEUED, name, shown - interval,
-          just_before(shown), NULL);
-    if (!is_on_screen)
-        return;
+    slice(trace, TRACK_ON_SCREEN, name, shown - interval, just_before(shown), NULL);
 
     int drawn = cycles <= MOST_REFRESHES_DRAWN ? (int)cycles : 1;
     for (int i = 0; i < drawn; i++) {
@@ -158,6 +152,8 @@ static void write_frame(struct trace *trace, const struct log *log, struct span 
     json_add_number(facts, "swapchain", log->swapchains[frame->swapchain].id);
     json_add_text(facts, "status", ps_status_names[frame->status]);
     json_add_text(facts, "ends_at", isnan(frame->latency) ? NULL : ps_stage_names[frame->stage]);
+    if (has_lower_bound(frame))
+        cJSON_AddTrueToObject(facts, "latency_is_lower_bound");
     for (const struct metric *metric = metrics; metric < metrics + METRIC_COUNT; metric++) {
         if (metric->in_trace)
             json_add_number(facts, metric->in_trace, metric->of(span, index) / NS_PER_MS);
