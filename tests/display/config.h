@@ -83,6 +83,7 @@ enum {
     X(no_mailbox, NULL)                                                                            \
     X(hz, NULL)                                                                                    \
     X(vrr, NULL)                                                                                   \
+    X(composited, NULL)                                                                            \
     X(latch, NULL)                                                                                 \
     X(panel, NULL)                                                                                 \
     X(interval, "known unknown late")                                                              \

@@ -140,7 +140,8 @@ static void show(struct surface *surface, struct present *present, int64_t out)
         return;
     }
     if (surface->showing)
-        surface->showing->images[surface->showing_image].free_at = out;
+        surface->showing->images[surface->showing_image].free_at =
+            out - (config.composited ? from_ms(config.latch) : 0);
     surface->showing = present->swapchain;
     surface->showing_image = present->image;
     present->shown = true;

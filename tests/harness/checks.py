@@ -12,6 +12,11 @@ MS = 1_000_000
 SAME_COURSE_NS = 50_000
 
 
+def is_lower_bound(frame: Line) -> bool:
+    return frame.get("estimate") in ("xwayland", "ready") or (
+        frame.get("estimate") in ("copy", "arrival") and frame.get("scanout") == "composited")
+
+
 def check_nothing_false(run: Run, tolerance: float = 1000) -> None:
     """Whatever the log says is true, and its own error bound holds. It may say nothing."""
     for frame, truth in run.pairs():
@@ -21,6 +26,10 @@ def check_nothing_false(run: Run, tolerance: float = 1000) -> None:
             assert frame.get("result", "VK_SUCCESS") == truth["result"], (frame, truth)
         for name in frame.keys() & {stage + "_ns" for stage in STAGES}:
             error = abs(frame[name] - truth[name])
+            if name == "pixel_out_ns" and is_lower_bound(frame):
+                error = frame[name] - (truth[name] or math.inf)
+            elif name == "pixel_out_ns" and frame.get("estimate") == "release":
+                error -= SAME_COURSE_NS
             assert error <= min(tolerance, frame["error_ns"]), (name, error, frame, truth)
         if frame.get("wait_end_ns", math.inf) < truth["wait_end_ns"]:
             # A later present ends the wait too.

@@ -51,7 +51,7 @@ open_weston() {
 }
 
 open_sway() {
-    printf '%s\n' 'xwayland force' 'default_border none' 'for_window [all] floating enable' \
+    printf '%s\n' 'xwayland force' 'default_floating_border pixel 2' 'for_window [all] floating enable' \
         'output * allow_tearing yes' >/tmp/sway.conf
     start WLR_LIBINPUT_NO_DEVICES=1 WLR_RENDERER_ALLOW_SOFTWARE=1 sway -c /tmp/sway.conf
     await_compositor

@@ -1,0 +1,107 @@
+"""Each desktop, kind of window and present mode against the kernel. README.md has the method."""
+import re
+
+import pytest
+from pytest import approx
+
+from .judging import (NEAR_MS, check_labels, check_statuses_are_known, check_summary, check_times)
+
+COMPOSITORS = ["weston", "sway", "kwin", "mutter"]
+FAST = "cpu=4 jitter=4 frames=130"
+SHAPES = {
+    "fifo": "full",
+    "windowed": "",
+    "slow": "full cpu=14 jitter=16 frames=45",
+    "mailbox": f"full mode=mailbox {FAST}",
+    "immediate": f"full mode=immediate {FAST}",
+}
+BENEATH_GAMESCOPE = "XDG_DATA_DIRS=/usr/share:/opt/build/share"
+
+
+def cells(names, window, wanted, paths=("", "timing"), variables="", label=None):
+    """`wanted` says for each shape how good its times must be."""
+    return [pytest.param(name, f"window={window} {SHAPES[shape]}", path, variables, quality,
+                         id="-".join(filter(None, [name, label or window, shape, path])))
+            for name in names for shape, quality in wanted.items() for path in paths]
+
+
+@pytest.mark.parametrize("name, switches, paths, variables, wanted", [
+    *cells(COMPOSITORS, "wayland",
+           {"fifo": "exact", "windowed": "exact", "mailbox": "exact", "immediate": "bound"}),
+    *cells(COMPOSITORS, "x11",
+           {"fifo": "near", "windowed": "bound", "mailbox": "bound", "immediate": "bound"}),
+    *cells(COMPOSITORS, "x11", {"slow": "near"}, paths=[""]),
+    *cells(["xorg"], "x11",
+           {"fifo": "exact", "windowed": "bound", "mailbox": "exact", "immediate": "near"}),
+    *cells(["picom"], "x11", {"windowed": "bound"}),
+    *cells(["gamescope"], "x11", {"fifo": "near", "mailbox": "near", "immediate": "near"},
+           label="above"),
+    *cells(["gamescope"], "x11", {"fifo": "near", "mailbox": "near"},
+           variables=BENEATH_GAMESCOPE, label="beneath"),
+    *cells(["gamescope"], "x11", {"fifo": "bound"}, variables="ENABLE_GAMESCOPE_WSI=0",
+           label="xwayland"),
+    *cells(["bare"], "display", {"fifo": "near"}, paths=["wait"]),
+    *cells(["bare"], "display", {"fifo": "exact"}, paths=["timing"]),
+])
+def test_cell(desktop, switches, paths, variables, wanted):
+    trial = desktop.paint(switches, paths, variables=variables)
+    check_labels(trial)
+    check_times(trial, wanted)
+    is_unproven = paths == "wait" or (
+        "window=x11" in switches and "mode=" in switches and desktop.name in COMPOSITORS)
+    if not is_unproven:
+        check_statuses_are_known(trial)
+    check_summary(trial, wanted)
+
+
+WINDOWS = [*[(name, window) for name in COMPOSITORS for window in ("wayland", "x11")],
+           ("xorg", "x11"), ("gamescope", "x11"), ("bare", "display")]
+
+
+@pytest.mark.parametrize("name, window", WINDOWS)
+def test_measuring_changes_neither_rate_nor_latency(desktop, window):
+    measured = desktop.paint(f"window={window} full", "timing")
+    alone = desktop.paint(f"window={window} full", "timing", flags=None)
+    assert measured.fps == approx(alone.fps, rel=0.01)
+    assert measured.latency_ms == approx(alone.latency_ms, abs=NEAR_MS)
+
+
+@pytest.mark.parametrize("name, window, paths", [
+    *[(name, "x11", paths) for name in COMPOSITORS for paths in ("", "timing")],
+    ("xorg", "x11", "timing")])
+def test_one_queued_frame_saves_a_refresh(desktop, window, paths):
+    free = desktop.paint(f"window={window} full", paths)
+    limited = desktop.paint(f"window={window} full frames=100", paths, "--max-queued 1")
+    assert limited.latency_ms < free.latency_ms - 15
+    assert "max_queued" not in limited.summary.get("no_effect", {})
+    check_labels(limited)
+    check_summary(limited, "near")
+
+
+@pytest.mark.parametrize("name", COMPOSITORS)
+def test_a_queue_limit_cuts_latency_in_a_window_or_says_that_it_may_not(desktop):
+    free = desktop.paint("window=x11 ")
+    limited = desktop.paint("window=x11", flags="--max-queued 1")
+    assert limited.latency_ms < free.latency_ms - 15 or "max_queued" in limited.summary["no_effect"]
+    check_times(limited, "bound")
+
+
+@pytest.mark.parametrize("name, window", [
+    ("mutter", "wayland"), ("xorg", "x11"), ("gamescope", "x11"), ("bare", "display")])
+def test_half_the_refresh_rate_shows_each_frame_twice(desktop, window):
+    trial = desktop.paint(f"window={window} full cpu=5 jitter=20 frames=45", "timing", "--fps 30")
+    assert trial.intervals_ms == approx([1000 / 30] * len(trial.intervals_ms), abs=NEAR_MS)
+
+
+@pytest.mark.parametrize("name", ["virtual_mutter"])
+def test_a_monitor_that_does_not_exist_does_not_tear(desktop):
+    frames = desktop.paint(f"window=wayland mode=mailbox {FAST}").log.frames
+    assert any(frame["status"] == "displayed" for frame in frames)
+    assert not any(frame.get("torn") for frame in frames)
+
+
+@pytest.mark.parametrize("name", ["sway"])
+def test_doctor_times_nearly_every_frame(desktop):
+    said = (desktop.guest.run("presentscope doctor", "doctor") / "said").read_text()
+    counts = [int(count) for count in re.findall(r"for (\d+) of 30 frames", said)]
+    assert len(counts) == 2 and min(counts) >= 27, said
