@@ -3,6 +3,7 @@
  * displaced them from the processor's caches, so they cost what they touch: pages, cache lines and
  * taken branches. Optimised builds inline across files, so each hook is one straight run of code,
  * and it asks early for what it will touch, so that the misses overlap.
+ * docs/performance.md has what each kind of hint saves. Add none that tools/bench cannot see.
  */
 #ifndef PS_BASE_HOT_H
 #define PS_BASE_HOT_H
@@ -23,9 +24,6 @@
 /* What only a costly feature or a rare event needs goes elsewhere, with the paths that call it. */
 #define PS_ASIDE __attribute__((noinline, cold))
 #define PS_RARELY(condition) __builtin_expect(!!(condition), 0)
-
-/* A variable that every frame reads and few write. These lie together. */
-#define PS_HOT_DATA __attribute__((section(".data.hot")))
 
 /* Starts to load this many cache lines. It is only a hint: any address will do. */
 #define PS_PREFETCH(start, lines) ps_prefetch((uintptr_t)(start), lines)

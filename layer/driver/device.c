@@ -1,12 +1,12 @@
 #include "driver/device.h"
 
-#include "base/hot.h"
+#include "base/memory.h"
 #include "base/say.h"
 
 #include <stdio.h>
 
 struct ps_map ps_instances;
-PS_HOT_DATA struct ps_map ps_devices;
+struct ps_map ps_devices;
 
 void *ps_new_state(size_t size)
 {

@@ -1,4 +1,5 @@
-/* The layer's record of a VkDevice. Constant after creation, except for its maps; any thread. */
+/* The layer's record of a VkDevice. Constant after creation, except for its maps and `awake`; any
+ * thread. */
 #ifndef PS_DRIVER_DEVICE_H
 #define PS_DRIVER_DEVICE_H
 
@@ -27,10 +28,12 @@ struct ps_queue {
 
 struct ps_device {
     struct ps_runtime *runtime; /* NULL unless the device can present and the layer is on */
-    unsigned addon_count;
+    const struct ps_settings *first_settings;
+    atomic_uint awake;      /* a bit for each addon that presents are to call */
     bool has_coarse_family; /* the app has queues with fewer than 32 timestamp bits */
-    struct ps_addon addons[PS_MOST_FEATURES];
     struct ps_map swapchains;
+    struct ps_addon addons[PS_MOST_FEATURES];
+    unsigned addon_count;
     struct ps_device_calls vk;     /* beneath the layer */
     struct ps_device_calls hooked; /* as the app gets them */
 
@@ -102,6 +105,12 @@ static inline void *ps_device_state(const struct ps_device *device,
                                     const struct ps_feature *feature)
 {
     return device->addons[ps_addon_index(device, feature)].state;
+}
+
+/* For a feature that is attached and that `starts_asleep`: presents call it from now on. */
+static inline void ps_wake(struct ps_device *device, const struct ps_feature *feature)
+{
+    atomic_fetch_or(&device->awake, 1u << ps_addon_index(device, feature));
 }
 
 /* For a feature that is attached. NULL for a queue without a record. */

@@ -39,6 +39,8 @@ struct ps_feature {
     /* Before the driver destroys the device. A forked child only frees. */
     void (*detach)(void *state);
     void (*free_device)(void *state);
+    /* Presents leave it out, and so cost nothing, until it calls ps_wake or a setting changes. */
+    bool starts_asleep;
     /* So many zeroed bytes come with each queue; see ps_queue_state. */
     size_t queue_size;
 

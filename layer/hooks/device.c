@@ -89,12 +89,15 @@ static void hook_presenting(struct ps_device *device)
 
 static void attach_features(struct ps_device *device)
 {
+    device->first_settings = ps_settings_of(device->runtime);
     for (size_t i = 0; i < PS_COUNT(features); i++) {
         void *state = features[i]->attach(device);
         if (!state)
             continue;
         device->addons[device->addon_count++] =
             (struct ps_addon){features[i], state, device->queue_words};
+        if (!features[i]->starts_asleep)
+            ps_wake(device, features[i]);
         device->queue_words += (features[i]->queue_size + sizeof(uint64_t) - 1) / sizeof(uint64_t);
     }
 }

@@ -11,14 +11,22 @@
 
 /* About how many cache lines of each a frame touches, from its start. See base/hot.h. */
 #define RUNTIME_LINES 8
+#define STATE_LINES 4
 #define SOURCE_LINES 10
 #define SWAPCHAIN_LINES PS_LINES(offsetof(struct ps_swapchain, acquires[4]))
 #define TRACK_LINES PS_LINES(offsetof(struct ps_track, tail))
 
-static PS_INLINE void fetch_ahead(const struct ps_swapchain *swapchain)
+/* A set of addons has a bit for each index. */
+#define EACH_ADDON(i, set)                                                                         \
+    for (unsigned rest = (set), i; rest && (i = (unsigned)__builtin_ctz(rest), true);              \
+         rest &= rest - 1)
+
+static PS_INLINE void fetch_ahead(const struct ps_swapchain *swapchain, unsigned awake)
 {
     PS_PREFETCH(swapchain, SWAPCHAIN_LINES);
     PS_PREFETCH(swapchain->track, TRACK_LINES);
+    EACH_ADDON (i, awake)
+        PS_PREFETCH(swapchain->states[i], STATE_LINES);
     if (swapchain->source) {
         PS_PREFETCH(swapchain->source, SOURCE_LINES);
         PS_PREFETCH(swapchain->source->ops, 1);
@@ -33,6 +41,16 @@ static PS_INLINE int64_t begin_acquire(struct ps_device *device, VkSwapchainKHR 
     return begin_ns;
 }
 
+PS_ASIDE static void note_first_acquire(struct ps_swapchain *swapchain)
+{
+    const struct ps_device *device = swapchain->setup.device;
+    for (unsigned i = 0; i < device->addon_count; i++) {
+        if (swapchain->states[i] && device->addons[i].feature->first_acquire)
+            device->addons[i].feature->first_acquire(swapchain->states[i]);
+    }
+    swapchain->has_acquired = true;
+}
+
 static void note_acquire(struct ps_device *device, VkSwapchainKHR handle, VkResult result,
                          const uint32_t *image, int64_t begin_ns)
 {
@@ -44,11 +62,8 @@ static void note_acquire(struct ps_device *device, VkSwapchainKHR handle, VkResu
         *image >= PS_MOST_IMAGES)
         return;
     swapchain->acquires[*image] = (struct ps_span){begin_ns, end_ns};
-    for (unsigned i = 0; !swapchain->has_acquired && i < device->addon_count; i++) {
-        if (swapchain->states[i] && device->addons[i].feature->first_acquire)
-            device->addons[i].feature->first_acquire(swapchain->states[i]);
-    }
-    swapchain->has_acquired = true;
+    if (PS_RARELY(!swapchain->has_acquired))
+        note_first_acquire(swapchain);
 }
 
 PS_HOT VkResult VKAPI_CALL ps_AcquireNextImageKHR(VkDevice device, VkSwapchainKHR swapchain,
@@ -93,7 +108,6 @@ static void open_frame(struct ps_present *present, uint32_t capture)
 {
     uint32_t image = present->image;
     struct ps_swapchain *swapchain = present->swapchain;
-    fetch_ahead(swapchain);
     if (PS_RARELY(swapchain->presents == 0 || swapchain->capture != capture))
         enter_capture(swapchain, capture);
     present->frame.number = swapchain->presents++;
@@ -108,40 +122,42 @@ static void open_frame(struct ps_present *present, uint32_t capture)
         present->ticket = ps_track_take_ticket(swapchain->track, capture);
 }
 
-/* The addons that take part in a call, by their indices. */
-struct party {
-    unsigned count;
-    uint8_t indices[PS_MOST_FEATURES];
-};
-
-static struct party begin_call(struct ps_present_call *call)
+PS_ASIDE static void wake_all(struct ps_device *device)
 {
-    struct party party = {0};
-    for (unsigned i = 0; i < call->device->addon_count; i++) {
+    unsigned all = (1u << device->addon_count) - 1;
+    if (atomic_load(&device->awake) != all)
+        atomic_store(&device->awake, all);
+}
+
+/* Returns the set of addons that take part in the call. */
+static unsigned begin_call(struct ps_present_call *call, unsigned awake)
+{
+    unsigned party = awake;
+    EACH_ADDON (i, awake) {
         const struct ps_addon *addon = &call->device->addons[i];
-        if (!addon->feature->begin_call || addon->feature->begin_call(addon->state, call))
-            party.indices[party.count++] = (uint8_t)i;
+        if (addon->feature->begin_call && !addon->feature->begin_call(addon->state, call))
+            party &= ~(1u << i);
     }
     return party;
 }
 
-static void end_call(struct ps_present_call *call, const struct party *party)
+static void end_call(struct ps_present_call *call, unsigned party)
 {
-    for (unsigned i = 0; i < party->count; i++) {
-        const struct ps_addon *addon = &call->device->addons[party->indices[i]];
+    EACH_ADDON (i, party) {
+        const struct ps_addon *addon = &call->device->addons[i];
         if (addon->feature->end_call)
             addon->feature->end_call(addon->state, call);
     }
 }
 
-static void prepare_frame(struct ps_present *present, const struct party *party)
+static void prepare_frame(struct ps_present *present, unsigned party)
 {
     struct ps_swapchain *swapchain = present->swapchain;
     present->frame.mode =
         swapchain->setup.mode_is_hidden ? PS_MODE_UNKNOWN : ps_present_mode_of(swapchain->mode);
-    for (unsigned i = 0; i < party->count; i++) {
-        const struct ps_feature *feature = present->call->device->addons[party->indices[i]].feature;
-        void *state = swapchain->states[party->indices[i]];
+    EACH_ADDON (i, party) {
+        const struct ps_feature *feature = present->call->device->addons[i].feature;
+        void *state = swapchain->states[i];
         if (state && feature->before_present)
             feature->before_present(state, present);
     }
@@ -157,15 +173,15 @@ PS_ASIDE static void note_result(struct ps_frame *frame, VkResult result)
                                                                          : PS_SUBMITTED;
 }
 
-static void close_frame(struct ps_present *present, const struct party *party)
+static void close_frame(struct ps_present *present, unsigned party)
 {
     struct ps_swapchain *swapchain = present->swapchain;
     struct ps_device *device = swapchain->setup.device;
     if (PS_RARELY(present->result != VK_SUCCESS))
         note_result(&present->frame, present->result);
-    for (unsigned i = 0; i < party->count; i++) {
-        const struct ps_feature *feature = device->addons[party->indices[i]].feature;
-        void *state = swapchain->states[party->indices[i]];
+    EACH_ADDON (i, party) {
+        const struct ps_feature *feature = device->addons[i].feature;
+        void *state = swapchain->states[i];
         if (state && feature->after_present)
             feature->after_present(state, present);
     }
@@ -243,13 +259,21 @@ static PS_INLINE VkResult present_all(VkQueue queue, const VkPresentInfoKHR *app
     struct ps_runtime *runtime = device->runtime;
     PS_PREFETCH(&device->vk.QueuePresentKHR, 1);
     PS_PREFETCH(&runtime->captures.running, RUNTIME_LINES);
+    const struct ps_settings *settings = ps_settings_of(runtime);
+    if (PS_RARELY(settings != device->first_settings))
+        wake_all(device);
+    unsigned awake = atomic_load(&device->awake);
+    EACH_ADDON (i, awake) {
+        PS_PREFETCH(device->addons[i].feature, 1);
+        PS_PREFETCH(device->addons[i].state, STATE_LINES);
+    }
     if (PS_RARELY(count == 0 || runtime->is_inherited))
         return device->vk.QueuePresentKHR(queue, app_info);
 
     /* It is large, so each member is set by its user. */
     struct ps_present_call call;
     call.device = device;
-    call.settings = ps_settings_of(runtime);
+    call.settings = settings;
     call.queue = queue;
     call.app_info = app_info;
     call.begin_ns = begin_ns;
@@ -270,8 +294,10 @@ static PS_INLINE VkResult present_all(VkQueue queue, const VkPresentInfoKHR *app
                                 .call = &call,
                                 .queue = queue,
                                 .image = app_info->pImageIndices[i]};
+        if (presents[i].swapchain)
+            fetch_ahead(presents[i].swapchain, awake);
     }
-    const struct party party = begin_call(&call);
+    unsigned party = begin_call(&call, awake);
     uint32_t capture = ps_capture_at(&runtime->captures, call.begin_ns);
     for (uint32_t i = 0; i < count; i++) {
         if (presents[i].swapchain)
@@ -280,16 +306,16 @@ static PS_INLINE VkResult present_all(VkQueue queue, const VkPresentInfoKHR *app
     ps_present_call_read(&call, count, app_info);
     for (uint32_t i = 0; i < count; i++) {
         if (presents[i].swapchain)
-            prepare_frame(&presents[i], &party);
+            prepare_frame(&presents[i], party);
     }
     ps_present_call_link(&call, count);
 
     call.result = settle(&call, count, device->vk.QueuePresentKHR(queue, &call.info));
     for (uint32_t i = 0; i < count; i++) {
         if (presents[i].swapchain)
-            close_frame(&presents[i], &party);
+            close_frame(&presents[i], party);
     }
-    end_call(&call, &party);
+    end_call(&call, party);
     return call.result;
 }
 

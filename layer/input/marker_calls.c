@@ -15,7 +15,6 @@
 #define UNNUMBERED UINT64_MAX
 
 struct marker_calls {
-    atomic_bool is_used; /* until then, presents need not look for markers */
     struct ps_markers *markers;
     struct ps_device_calls next;
 };
@@ -30,7 +29,7 @@ static struct marker_calls *calls_of(VkDevice device)
 /* NULL in a fork's child, where the lock may be held for ever. */
 static struct ps_markers *markers_of(VkDevice device)
 {
-    atomic_store(&calls_of(device)->is_used, true);
+    ps_wake(ps_device_of(device), &ps_markers_feature);
     return ps_device_of(device)->runtime->is_inherited ? NULL : calls_of(device)->markers;
 }
 
@@ -137,12 +136,6 @@ static void *attach_swapchain(void *state, struct ps_swapchain *swapchain,
     return ((struct marker_calls *)state)->markers;
 }
 
-static bool begin_call(void *state, struct ps_present_call *call)
-{
-    (void)call;
-    return atomic_load(&((struct marker_calls *)state)->is_used);
-}
-
 static void before_present(void *markers, struct ps_present *present)
 {
     ps_markers_take(markers, (uint64_t)present->swapchain->handle, &present->frame);
@@ -150,8 +143,8 @@ static void before_present(void *markers, struct ps_present *present)
 
 const struct ps_feature ps_markers_feature = {
     .attach = attach,
+    .starts_asleep = true,
     .free_device = free_device,
     .attach_swapchain = attach_swapchain,
-    .begin_call = begin_call,
     .before_present = before_present,
 };

@@ -81,6 +81,7 @@ static void *attach(struct ps_device *device)
 
 const struct ps_feature ps_gate_feature = {
     .attach = attach,
+    .starts_asleep = true,
     .free_device = free,
     .queue_size = sizeof(struct queue),
 };

@@ -14,13 +14,7 @@
 /* How many periods an app that is held in its waits may lead before its presents are held. */
 #define WAITING_APP_LEAD 4
 
-/* A device's state. */
-struct pacing {
-    atomic_bool has_paced;
-    struct ps_device_calls next;
-};
-
-/* A swapchain's. */
+/* A swapchain's state. A device's is the calls beneath our hooks. */
 struct pacer {
     struct ps_swapchain *swapchain;
     struct ps_gate *gate; /* NULL unless a translation layer may be capped */
@@ -65,13 +59,9 @@ static void admit(struct ps_present_call *call)
 
 static bool begin_call(void *state, struct ps_present_call *call)
 {
-    struct pacing *pacing = state;
-    if (!paces(call->settings))
-        return atomic_load(&pacing->has_paced);
-    if (!atomic_load(&pacing->has_paced))
-        atomic_store(&pacing->has_paced, true);
+    (void)state;
     /* Pacing steers by what the display reports. */
-    call->wants_tickets = true;
+    call->wants_tickets |= paces(call->settings);
     if (ps_limits_queue(call->settings))
         admit(call);
     return true;
@@ -209,9 +199,9 @@ static VkResult VKAPI_CALL paced_WaitForPresentKHR(VkDevice handle, VkSwapchainK
                                                    uint64_t id, uint64_t timeout)
 {
     struct ps_device *device = ps_device_of(handle);
-    const struct pacing *pacing = ps_device_state(device, &ps_pacing_feature);
+    const struct ps_device_calls *next = ps_device_state(device, &ps_pacing_feature);
     int64_t begin_ns = ps_now();
-    VkResult result = pacing->next.WaitForPresentKHR(handle, swapchain, id, timeout);
+    VkResult result = next->WaitForPresentKHR(handle, swapchain, id, timeout);
     if (result == VK_SUCCESS)
         after_wait(device, swapchain, id, begin_ns, timeout);
     return result;
@@ -221,9 +211,9 @@ static VkResult VKAPI_CALL paced_WaitForPresent2KHR(VkDevice handle, VkSwapchain
                                                     const VkPresentWait2InfoKHR *info)
 {
     struct ps_device *device = ps_device_of(handle);
-    const struct pacing *pacing = ps_device_state(device, &ps_pacing_feature);
+    const struct ps_device_calls *next = ps_device_state(device, &ps_pacing_feature);
     int64_t begin_ns = ps_now();
-    VkResult result = pacing->next.WaitForPresent2KHR(handle, swapchain, info);
+    VkResult result = next->WaitForPresent2KHR(handle, swapchain, info);
     if (result == VK_SUCCESS)
         after_wait(device, swapchain, info->presentId, begin_ns, info->timeout);
     return result;
@@ -234,13 +224,13 @@ static void *attach(struct ps_device *device)
     const struct ps_settings *settings = ps_settings_of(device->runtime);
     bool is_needed =
         ps_may_cap(settings) || ps_may_limit(settings) || ps_choice(settings, PS_SETTING_PACING);
-    struct pacing *pacing = is_needed ? ps_new_state(sizeof(*pacing)) : NULL;
-    if (pacing && ps_may_cap(settings)) {
-        pacing->next = device->hooked;
+    struct ps_device_calls *next = is_needed ? ps_new_state(sizeof(*next)) : NULL;
+    if (next && ps_may_cap(settings)) {
+        *next = device->hooked;
         PS_HOOK(device, WaitForPresentKHR, paced_WaitForPresentKHR);
         PS_HOOK(device, WaitForPresent2KHR, paced_WaitForPresent2KHR);
     }
-    return pacing;
+    return next;
 }
 
 static void *attach_swapchain(void *state, struct ps_swapchain *swapchain,
@@ -253,6 +243,8 @@ static void *attach_swapchain(void *state, struct ps_swapchain *swapchain,
     struct pacer *pacer = ps_new_state(sizeof(*pacer));
     if (!pacer)
         return NULL;
+    if (paces(settings))
+        ps_wake(swapchain->setup.device, &ps_pacing_feature);
     pacer->swapchain = swapchain;
     pacer->gate = ps_device_state(swapchain->setup.device, &ps_gate_feature);
     if (ps_may_cap(settings))
@@ -264,6 +256,7 @@ static void *attach_swapchain(void *state, struct ps_swapchain *swapchain,
 
 const struct ps_feature ps_pacing_feature = {
     .attach = attach,
+    .starts_asleep = true,
     .free_device = free,
     .attach_swapchain = attach_swapchain,
     .free_swapchain = free,

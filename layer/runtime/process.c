@@ -1,6 +1,5 @@
 #include "runtime/process.h"
 
-#include "base/hot.h"
 #include "base/sandbox.h"
 #include "base/say.h"
 
@@ -10,7 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-PS_HOT_DATA static struct ps_runtime first;
+static struct ps_runtime first;
 static _Atomic(struct ps_runtime *) current;
 static atomic_bool handles_exit;
 

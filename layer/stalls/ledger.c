@@ -2,6 +2,7 @@
  * PRESENTSCOPE_STALLS: adds up the time that a device's threads spend in waits and in creating
  * pipelines and shaders. Any thread may use a device's ledger, without a lock.
  */
+#include "base/hot.h"
 #include "driver/present.h"
 #include "stalls/monitoring.h"
 
@@ -180,7 +181,7 @@ static void *attach_swapchain(void *ledger, struct ps_swapchain *swapchain,
     return cursor;
 }
 
-static void after_present(void *state, struct ps_present *present)
+PS_HOT static void after_present(void *state, struct ps_present *present)
 {
     struct cursor *cursor = state;
     collect(cursor);

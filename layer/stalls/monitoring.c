@@ -1,5 +1,6 @@
 #include "stalls/monitoring.h"
 
+#include "base/hot.h"
 #include "driver/present.h"
 
 /* Presents outside a capture do not wake the worker, so the notes would pile up. */
@@ -28,7 +29,7 @@ static void *attach_swapchain(void *monitor, struct ps_swapchain *swapchain,
     return NULL;
 }
 
-static bool begin_call(void *monitor, struct ps_present_call *call)
+PS_HOT static bool begin_call(void *monitor, struct ps_present_call *call)
 {
     ps_pulse_present(ps_monitor_pulse(monitor), call->begin_ns);
     return false;

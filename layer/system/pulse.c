@@ -1,10 +1,8 @@
 #include "system/pulse.h"
 
-#include "base/hot.h"
-
 #include <unistd.h>
 
-PS_ASIDE void ps_pulse_present(struct ps_pulse *pulse, int64_t begin_ns)
+void ps_pulse_present(struct ps_pulse *pulse, int64_t begin_ns)
 {
     pthread_t self = pthread_self();
     if (!pthread_equal(atomic_load(&pulse->presenter), self)) {
