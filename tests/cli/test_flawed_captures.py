@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from cli import captures
-from cli.command import presentscope, summary, window
+from cli.command import presentscope, summary, window, words
 
 FLAWED = Path(__file__).with_name("flawed")
 WRAPPED = "1844674407370954.000"
@@ -106,6 +106,7 @@ def test_input_latency(save, column, value, expected):
         f"{captures.GAME},{captures.old_cells(p)},{captures.cell(p.latency and value(p))}"))
     found = window(save(text))
     assert found.get("input_latency_ms", {}).get("p50") == expected
+    assert ("the capture's own figure" in words("summary", save(text))) == bool(expected)
 
 
 def test_capframex_has_input_latency_too(save):

@@ -41,6 +41,8 @@ void note_input(struct notes *notes, const struct log *log, const struct window 
                         "motion");
     if (summary->input_to_present.count && input->is_marked)
         add_note(notes, "Input is tied to frames by the app's latency markers");
+    else if (summary->input_to_present.count && log->kind != CAPTURE_PRESENTSCOPE)
+        add_note(notes, "Input latency is the capture's own figure, and counts as a lower bound");
     else if (summary->input_to_present.count)
         add_note(notes,
                  "Input latency is inferred, and a lower bound: an engine's own pipeline can show "
