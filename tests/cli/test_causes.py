@@ -96,7 +96,7 @@ def test_without_the_evidence_there_is_only_a_suspect(log):
     lines, (cpu, display, gpu) = hitches_without_samples(log)
     assert [(hitch["cause"], hitch.get("suspect")) for hitch in (cpu, display, gpu)] == [
         ("unknown", "cpu"), ("unknown", "display"), ("gpu", None)]
-    assert "--system would tell whether it worked or waited" in cpu["evidence"]
+    assert "PRESENTSCOPE_SYSTEM=1 would tell whether it worked or waited" in cpu["evidence"]
 
     lines[1] |= {"gpu": "llvmpipe (LLVM 15)", "driver": "llvmpipe"}  # it stops with the process
     assert window(log(lines))["hitches"]["list"][2]["cause"] == "unknown"

@@ -72,7 +72,7 @@ def test_without_ready_times_gpu_and_display_are_not_guessed(analyse):
     found = analyse(without=NO_READY,
                     planted={60: ("gpu", 80), 120: ("display", 80), 180: ("cpu", 80)})
     assert causes(found) == ["unknown", "unknown", "cpu"]
-    assert "--gpu" in found["hitches"]["list"][0]["evidence"]
+    assert "PRESENTSCOPE_GPU=1" in found["hitches"]["list"][0]["evidence"]
 
 
 @pytest.mark.parametrize("fenced", [False, True])

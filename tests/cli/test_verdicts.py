@@ -147,7 +147,7 @@ def test_a_gpu_time_with_untimed_batches_names_neither_bound_nor_cause(log):
     found = window(log(map(partly_timed, model.lines())))
     assert (found["bound"], found["gpu_time_is_lower_bound"]) == ("unknown", True)
     assert [hitch["cause"] for hitch in found["hitches"]["list"]] == ["unknown"]
-    assert "lower bounds" in str(found["notes"]) and "--gpu" not in str(found)
+    assert "lower bounds" in str(found["notes"]) and "_GPU=1" not in str(found)
 
 
 def test_a_present_wait_is_not_cpu_time(log):
@@ -180,7 +180,7 @@ def test_what_a_capture_does_not_hold_is_absent(tmp_path):
     assert (found["fps"], found["bound"]) == ({"presented": 100}, "unknown")
     assert not {"latency_ms", "cpu_time_ms", "startup"} & set(found)
     text = words("summary", path)
-    assert "captured by MangoHud" in text and "--gpu" not in text and "doctor" not in text
+    assert "captured by MangoHud" in text and "_GPU=1" not in text and "doctor" not in text
 
 
 def test_rows_that_a_capture_lacks_are_not_the_layers(tmp_path):
@@ -210,13 +210,13 @@ def test_gpu_times_are_advised_only_if_they_were_not_tried(log, facts):
     lines = [line | facts if line["type"] == "swapchain" else line
              for line in Model(planted={100: ("gpu", 80)}, without=NO_READY).lines()]
     [hitch] = window(log(lines))["hitches"]["list"]
-    assert hitch["cause"] == "unknown" and ("--gpu would" in hitch["evidence"]) == (not facts)
+    assert hitch["cause"] == "unknown" and ("_GPU=1 would" in hitch["evidence"]) == (not facts)
 
 
 def test_a_long_name_of_a_setting_is_not_cut_inside_a_character(log):
     lines = from_frame_times([10] * 20)
     lines.insert(2, {"type": "no_effect", "swapchain": 1, "setting": "é" * 40, "reason": "none"})
-    assert f"--{'é' * 40} has no effect: none." in window(log(lines))["notes"]
+    assert f"PRESENTSCOPE_{'é' * 40} has no effect: none." in window(log(lines))["notes"]
 
 
 def test_a_comparison_does_not_speak_for_what_one_side_lacks(tmp_path):

@@ -57,9 +57,11 @@ static void say_doubt(struct sentence *evidence, const struct log *log, struct s
 {
     const struct frame *frame = &span.frames[hitch->culprit];
     bool tried_gpu = log->swapchains[frame->swapchain].gpu_reason != NULL;
+    struct sentence advice = name_setting(log, "system", "1");
     double elsewhere = frame_get(frame, OTHER_COMPILE);
     bool has_samples = span.machine && span.machine->samples[PS_TALLY].count > 0;
 
+    SAY(advice, " would tell");
     if (hitch->suspect == PS_CAUSE_CPU && elsewhere > hitch->measured / 2)
         SAY(*evidence, "; other threads compiled for %.1f ms meanwhile", elsewhere / NS_PER_MS);
     if (hitch->finding.proof == PS_PROOF_UNCLEAR)
@@ -68,11 +70,11 @@ static void say_doubt(struct sentence *evidence, const struct log *log, struct s
         SAY(*evidence, "; %s whether %s",
             frame->imported ? "the capture does not say"
             : has_samples   ? "there is no close-up of this frame to tell"
-                            : "--system would tell",
+                            : advice.text,
             hitch->suspect == PS_CAUSE_CPU ? "it worked or waited" : "the app was running");
     if (hitch->finding.proof != PS_PROOF_LACKING && isnan(ready_time(span, hitch->culprit)) &&
         isnan(gpu_busy(span, hitch->culprit)) && !frame->imported && !tried_gpu)
-        SAY(*evidence, "; --gpu would tell the GPU from %s",
+        SAY(*evidence, "; %s would tell the GPU from %s", name_setting(log, "gpu", "1").text,
             hitch->suspect == PS_CAUSE_CPU ? "the rest" : "the display");
 }
 

@@ -29,6 +29,22 @@ void add_note(struct notes *notes, const char *format, ...)
         SAY(*sentence, ".");
 }
 
+struct sentence name_setting(const struct log *log, const char *key, const char *value)
+{
+    struct sentence name = {""};
+
+    SAY(name, "%s%s", log->run_id ? "--" : "PRESENTSCOPE_", key);
+    for (char *at = name.text; *at; at++) {
+        if (log->run_id && *at == '_')
+            *at = '-';
+        else if (!log->run_id && *at >= 'a' && *at <= 'z')
+            *at = (char)(*at - 'a' + 'A');
+    }
+    if (value && (!log->run_id || strcmp(value, "1") != 0))
+        SAY(name, "%s%s", log->run_id ? " " : "=", value);
+    return name;
+}
+
 static void note(struct notes *notes, const char *opening, const char *reason)
 {
     add_note(notes, "%s%s%s", opening, reason ? ": " : "", reason ? reason : "");
@@ -108,7 +124,8 @@ static void note_gpu(struct notes *notes, const struct log *log, const struct su
     else if (summary->bound == PS_BOUND_UNKNOWN && summary->hitches.searched &&
              isnan(summary->budget[BUDGET_GPU]) && summary->gpu_time.count == 0 &&
              log->kind == CAPTURE_PRESENTSCOPE)
-        note(notes, "What sets the rate is not known", "--gpu would tell whether it is the GPU");
+        add_note(notes, "What sets the rate is not known: %s would tell whether it is the GPU",
+                 name_setting(log, "gpu", "1").text);
 }
 
 static bool believes_in_vsync(const struct log *log, const struct swapchain *swapchain)
@@ -123,24 +140,23 @@ static void note_settings(struct notes *notes, const struct log *log,
                           const struct swapchain *swapchain, const struct summary *summary)
 {
     for (size_t i = 0; i < LENGTH(swapchain->futile); i++) {
-        if (!swapchain->futile[i].reason)
-            continue;
-        char *flag = format_text("%s", swapchain->futile[i].name);
-        for (char *at = flag; (at = strchr(at, '_'));)
-            *at = '-';
-        add_note(notes, "--%s has no effect: %s", flag, swapchain->futile[i].reason);
-        free(flag);
+        if (swapchain->futile[i].reason)
+            add_note(notes, "%s has no effect: %s",
+                     name_setting(log, swapchain->futile[i].name, NULL).text,
+                     swapchain->futile[i].reason);
     }
     if (believes_in_vsync(log, swapchain))
         add_note(notes,
-                 "--present-mode may not unlock the rate: %s takes vsync to be on, and waits for "
+                 "%s may not unlock the rate: %s takes vsync to be on, and waits for "
                  "each present where it can. Turn vsync off in the game instead",
-                 log->engine);
+                 name_setting(log, "present_mode", NULL).text, log->engine);
     if (swapchain->pacing_method && strcmp(swapchain->pacing_method, "sleep") == 0 &&
         summary->missed_targets < 0.05 * summary->span.count &&
         summary->frame_time.p95 > 1.25 * summary->pacing_period)
-        note(notes, "The cap holds, but presents are uneven, because the app's work varies",
-             "'--pacing late_sleep' evens them out, at the price of more latency");
+        add_note(notes,
+                 "The cap holds, but presents are uneven, because the app's work varies: '%s' "
+                 "evens them out, at the price of more latency",
+                 name_setting(log, "pacing", "late_sleep").text);
 }
 
 void gather_notes(struct notes *notes, const struct log *log, const struct window *window,
@@ -187,5 +203,5 @@ void gather_notes(struct notes *notes, const struct log *log, const struct windo
     note_input(notes, log, window, summary);
     note_gpu(notes, log, summary, reasons.no_gpu);
     note_settings(notes, log, &log->swapchains[window->last], summary);
-    note_usage(notes, summary);
+    note_usage(notes, log, summary);
 }

@@ -186,16 +186,17 @@ void json_add_usage(cJSON *object, const struct summary *summary)
     }
 }
 
-void note_usage(struct notes *notes, const struct summary *summary)
+void note_usage(struct notes *notes, const struct log *log, const struct summary *summary)
 {
     const struct usage *usage = &summary->usage;
 
     if (summary->span.count && summary->span.machine && summary->span.machine->is_translated)
         add_note(notes,
                  "App time is not the game's: DXVK and vkd3d-proton present from a thread of their "
-                 "own, whose wait for the game counts as app time. %s",
+                 "own, whose wait for the game counts as app time. %s%s",
+                 usage->thread_count ? "" : name_setting(log, "system", "1").text,
                  usage->thread_count ? "The busiest thread shows the real work"
-                                     : "--system finds the threads that do the work");
+                                     : " finds the threads that do the work");
     if (summary->bound == PS_BOUND_UNKNOWN && summary->hitches.searched &&
         ps_mostly_sleeps(usage->load))
         add_note(notes, "The app is not CPU-bound: its threads sleep for much of each frame");

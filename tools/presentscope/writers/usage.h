@@ -24,6 +24,6 @@ extern const char *const sensor_labels[PS_VALUE_COUNT];
 struct sentence describe_usage(const struct summary *summary, enum usage_row row);
 
 void json_add_usage(cJSON *object, const struct summary *summary);
-void note_usage(struct notes *notes, const struct summary *summary);
+void note_usage(struct notes *notes, const struct log *log, const struct summary *summary);
 
 #endif

@@ -26,6 +26,12 @@ struct sentence {
 
 #define SAY(sentence, ...) append((sentence).text, sizeof((sentence).text), __VA_ARGS__)
 
+/*
+ * A setting as this log's user would give it: as a flag after `run`, and else as a variable. The
+ * value may be NULL, and "1" turns a switch on.
+ */
+struct sentence name_setting(const struct log *log, const char *key, const char *value);
+
 struct sentence describe_verdict(const struct summary *summary);
 
 struct notes {
