@@ -23,7 +23,7 @@
 struct timings {
     double frame, frame_width, mean_frame;
     double block, block_width; /* of the mean frame time in each block */
-    double cpu, blocked, held;
+    double app, blocked, held;
     double gpu, gpu_at_least;
     double refresh, pacing_period, queue_depth, discarded_percent;
     struct ps_load load;
@@ -104,15 +104,15 @@ static bool keeps_own_time(const struct timings *times)
 {
     double period = times->block;
 
-    if (!(times->cpu > period / 2 && times->block_width <= STEADY * period))
+    if (!(times->app > period / 2 && times->block_width <= STEADY * period))
         return false;
     /* Waiting for every second or third refresh keeps time as well. */
     bool is_off_grid = !isnan(times->refresh) && !ps_is_whole_refreshes(period / times->refresh);
     if (!is_off_grid && times->mode != PS_MODE_MAILBOX && times->mode != PS_MODE_IMMEDIATE &&
         times->blocked > BARELY_BLOCKED * period &&
-        !(times->cpu > SATURATED * period && isnan(times->refresh)))
+        !(times->app > SATURATED * period && isnan(times->refresh)))
         return false;
-    return is_common_cap(period) || (times->cpu > (1 - BARELY_BLOCKED) * period &&
+    return is_common_cap(period) || (times->app > (1 - BARELY_BLOCKED) * period &&
                                      times->frame_width > CANCELLING * times->block_width);
 }
 
@@ -123,7 +123,7 @@ static enum ps_bound confirm_cpu(const struct timings *times)
 
     if (isnan(load.busiest))
         return times->is_translated || times->is_imported ? PS_BOUND_UNKNOWN : PS_BOUND_CPU;
-    if (load.busiest * times->mean_frame >= BUSY_THREAD * fmin(times->cpu, times->mean_frame) &&
+    if (load.busiest * times->mean_frame >= BUSY_THREAD * fmin(times->app, times->mean_frame) &&
         (load.busiest >= BUSY_THREAD || (load.busiest == load.presenter && !times->is_translated)))
         return PS_BOUND_CPU;
     if (times->gpu > fmax(load.busiest, 0.5) * times->frame &&
@@ -133,7 +133,7 @@ static enum ps_bound confirm_cpu(const struct timings *times)
     bool is_at_cap = isnan(times->gpu) && !times->is_translated &&
                      (is_common_cap(times->mean_frame) || is_common_cap(times->block));
     return ps_mostly_sleeps(load) && (times->gpu < times->frame / 2 || is_at_cap) &&
-                   times->cpu > times->frame / 2 &&
+                   times->app > times->frame / 2 &&
                    times->block_width <= ROUGHLY_STEADY * times->block
                ? PS_BOUND_APP_LIMIT
                : PS_BOUND_UNKNOWN;
@@ -141,7 +141,7 @@ static enum ps_bound confirm_cpu(const struct timings *times)
 
 static enum ps_bound apply_rules(const struct timings *times)
 {
-    double period = times->frame, cpu = times->cpu, gpu = times->gpu, refresh = times->refresh;
+    double period = times->frame, app = times->app, gpu = times->gpu, refresh = times->refresh;
     enum ps_bound display = times->is_shown ? PS_BOUND_DISPLAY : PS_BOUND_UNKNOWN;
     bool fifo = waits_for_refresh(times);
 
@@ -149,12 +149,12 @@ static enum ps_bound apply_rules(const struct timings *times)
         same_rate(period, times->pacing_period))
         return PS_BOUND_LIMITER;
     if (fifo && (same_rate(times->mean_frame, refresh) ||
-                 (same_rate(period, refresh) && fmax(cpu, gpu) <= (1 + SAME_RATE) * refresh)))
+                 (same_rate(period, refresh) && fmax(app, gpu) <= (1 + SAME_RATE) * refresh)))
         return display;
     /* Where most presents come in bursts, the median frame says nothing of the rate. */
     if (period < times->block / 2)
         return PS_BOUND_UNKNOWN;
-    /* app time can include waiting for the GPU, so the GPU is asked first. */
+    /* App time can include waiting for the GPU, so the GPU is asked first. */
     if (sets_rate(times, fmax(gpu, times->gpu_at_least)))
         return PS_BOUND_GPU;
     /* Other tools do not time the app's waits for the display, which may be that clock. */
@@ -162,16 +162,16 @@ static enum ps_bound apply_rules(const struct timings *times)
         return times->is_imported && times->mode != PS_MODE_IMMEDIATE ? PS_BOUND_UNKNOWN
                                                                       : PS_BOUND_APP_LIMIT;
     /* For the same reason a full queue speaks against the CPU. */
-    if (sets_rate(times, cpu) && !(isnan(gpu) && fifo && times->queue_depth > 2))
+    if (sets_rate(times, app) && !(isnan(gpu) && fifo && times->queue_depth > 2))
         return confirm_cpu(times);
-    if (isnan(gpu) || isnan(cpu))
+    if (isnan(gpu) || isnan(app))
         return PS_BOUND_UNKNOWN;
     if (!fifo && times->held > period / 2)
         return PS_BOUND_LIMITER;
     /* An app whose frames are being discarded is not waiting for the display. */
-    if (cpu + gpu >= SATURATED * period ||
+    if (app + gpu >= SATURATED * period ||
         (!fifo && times->discarded_percent > FEW_DISCARDED_PERCENT))
-        return gpu > cpu ? PS_BOUND_GPU : confirm_cpu(times);
+        return gpu > app ? PS_BOUND_GPU : confirm_cpu(times);
     return display;
 }
 /* The median and the interquartile range. */
@@ -218,7 +218,7 @@ enum ps_bound find_bound(const struct summary *summary, double *scratch)
         .mean_frame = NS_PER_S / summary->startup.fps_after,
         .block = blocks.middle,
         .block_width = blocks.width,
-        .cpu = summary->app_time.p50,
+        .app = summary->app_time.p50,
         .held = summary->held_time.p50,
         .gpu = summary->gpu_is_partial ? NAN : summary->gpu_time.p50,
         .gpu_at_least = summary->gpu_time.p50,

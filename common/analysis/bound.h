@@ -1,5 +1,4 @@
-/* What sets the frame rate. docs/metrics.md lists the rules in the order in which they are tried.
- */
+/* What sets the frame rate. docs/metrics.md lists the rules, in order. */
 #ifndef PRESENTSCOPE_ANALYSIS_BOUND_H
 #define PRESENTSCOPE_ANALYSIS_BOUND_H
 
