@@ -275,7 +275,7 @@ void explain(const struct search *search, struct hitch *hitch)
     if (overdue) {
         suspicion.suspect = PS_CAUSE_CPU;
         suspicion.excess = overdue->values[PS_FRAME] - hitch->expected;
-        presented = overdue->values[PS_PRESENTED];
+        presented = overdue->values[PS_PRESENTED] - 1; /* the search begins after that instant */
     }
     if (span.machine) {
         suspicion.is_translated = span.machine->is_translated;
@@ -283,5 +283,8 @@ void explain(const struct search *search, struct hitch *hitch)
         ps_gather_samples(&suspicion, span.machine->samples, presented);
     }
     hitch->finding = ps_find_cause(&suspicion);
+    /* It may have slept inside a call that never returned, on the GPU or the compositor. */
+    if (overdue && hitch->finding.cause == PS_CAUSE_BLOCKED)
+        hitch->finding.cause = PS_CAUSE_UNKNOWN;
     hitch->cause = hitch->finding.cause;
 }

@@ -20,6 +20,7 @@
 #define PS_BOX_LONGEST_WRITE (64 << 10)
 /* Of the seconds to keep, no frame takes more. A freeze would push out what led to it. */
 #define PS_LONGEST_PLAYED_FRAME_NS INT64_C(1000000000)
+#define PS_DEVICE_LOST_REASON "the device was lost"
 
 enum ps_box_state {
     PS_BOX_NEW,
@@ -47,7 +48,7 @@ struct ps_box {
     char stem[256], folder[4096]; /* for the log */
 
     _Atomic uint64_t present_count;
-    int64_t spare;
+    _Atomic int64_t is_device_lost;                  /* and no swapchain has been made since */
     struct ps_box_present presents[PS_BOX_PRESENTS]; /* a ring */
 
     /*

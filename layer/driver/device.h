@@ -7,7 +7,7 @@
 #include "driver/feature.h"
 #include "driver/instance.h"
 #include "driver/quirks.h"
-#include "runtime/runtime.h"
+#include "runtime/actions.h"
 
 #include <vulkan/vk_layer.h>
 
@@ -48,7 +48,8 @@ struct ps_device {
 
     struct ps_calibrator calibrator;
     struct ps_quirks quirks;
-    bool has_allocator; /* the app gave it or its instance allocation callbacks */
+    atomic_bool is_lost; /* any thread sets it */
+    bool has_allocator;  /* the app gave it or its instance allocation callbacks */
     char gpu_name[PS_NAME_SIZE], driver_name[PS_NAME_SIZE];
     char pci[16]; /* its address, as /sys spells it, or empty */
     VkQueueFamilyProperties families[PS_MOST_FAMILIES];
@@ -124,6 +125,14 @@ static inline void *ps_queue_state(const struct ps_device *device, struct ps_que
 /* Before the device is created: fills in its names and its quirks. `has` is what the driver offers.
  */
 void ps_identify_driver(struct ps_device *device, const struct ps_extensions *has);
+
+/* Passes on the result of one of the app's calls, and tells the logs if the device is lost. */
+static inline VkResult ps_check_for_loss(struct ps_device *device, VkResult result)
+{
+    if (result == VK_ERROR_DEVICE_LOST && !atomic_exchange(&device->is_lost, true))
+        ps_report_lost_device(device->runtime);
+    return result;
+}
 
 /* 0 for a queue that we know nothing about. */
 uint32_t ps_timestamp_bits(const struct ps_device *device, const struct ps_queue *queue);

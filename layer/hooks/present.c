@@ -56,8 +56,10 @@ static void note_acquire(struct ps_device *device, VkSwapchainKHR handle, VkResu
 {
     int64_t end_ns = ps_now();
     struct ps_swapchain *swapchain = ps_swapchain_of(device, handle);
-    if (PS_RARELY(swapchain && (result < 0 || result == VK_SUBOPTIMAL_KHR)))
+    if (PS_RARELY(swapchain && (result < 0 || result == VK_SUBOPTIMAL_KHR))) {
         swapchain->is_outdated = true;
+        ps_check_for_loss(device, result);
+    }
     if (!swapchain || (result != VK_SUCCESS && result != VK_SUBOPTIMAL_KHR) ||
         *image >= PS_MOST_IMAGES)
         return;
@@ -178,7 +180,7 @@ static void close_frame(struct ps_present *present, unsigned party)
     struct ps_swapchain *swapchain = present->swapchain;
     struct ps_device *device = swapchain->setup.device;
     if (PS_RARELY(present->result != VK_SUCCESS))
-        note_result(&present->frame, present->result);
+        note_result(&present->frame, ps_check_for_loss(device, present->result));
     EACH_ADDON (i, party) {
         const struct ps_feature *feature = device->addons[i].feature;
         void *state = swapchain->states[i];

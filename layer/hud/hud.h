@@ -14,6 +14,7 @@
 #include "image/copier.h"
 
 #define PS_SIGN_SHOWN_NS (2 * PS_SECOND)
+#define PS_UNEXPECTED_SIGN_SHOWN_NS (10 * PS_SECOND)
 
 /* Any thread. With the HUD off, a script's request leaves the picture alone. */
 static inline enum ps_sign_kind ps_sign_to_show(const struct ps_runtime *runtime,
@@ -21,7 +22,9 @@ static inline enum ps_sign_kind ps_sign_to_show(const struct ps_runtime *runtime
 {
     struct ps_sign sign = ps_sign_read(&runtime->sign);
     bool is_wanted = sign.is_for_player || settings->value[PS_SETTING_HUD] > 0;
-    return is_wanted && now_ns - sign.time_ns < PS_SIGN_SHOWN_NS ? sign.kind : PS_SIGN_NONE;
+    int64_t shown_ns =
+        sign.kind == PS_SIGN_DISK_LOW ? PS_UNEXPECTED_SIGN_SHOWN_NS : PS_SIGN_SHOWN_NS;
+    return is_wanted && now_ns - sign.time_ns < shown_ns ? sign.kind : PS_SIGN_NONE;
 }
 
 /* Any thread. */

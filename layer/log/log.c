@@ -51,8 +51,9 @@ struct ps_log {
     bool is_cut;
     int64_t newest_ns; /* when its latest present ended */
 
-    uint32_t announced[32];  /* the numbers of its latest swapchains */
-    struct ps_header header; /* with the settings as they are now */
+    uint32_t announced[32];         /* the numbers of its latest swapchains */
+    struct ps_outcome_note outcome; /* the latest, or zeros */
+    struct ps_header header;        /* with the settings as they are now */
 };
 
 static void name_file(struct ps_file *file, const struct ps_header *header)
@@ -286,6 +287,9 @@ static bool catch_up(struct ps_log *log, struct member *member)
         member->is_announced = append(log, ps_swapchain_line(facts, member->replaces));
         if (member->is_announced)
             log->announced[log->totals.swapchains++ % PS_COUNT(log->announced)] = facts->number;
+        /* Only a swapchain that was made after an outcome may revoke it. */
+        if (member->is_announced && facts->create_end_ns < log->outcome.note.time_ns)
+            append(log, ps_note_line(&log->outcome.note));
     }
     if (!member->is_announced || !member->unwritten)
         return member->is_announced;
@@ -380,6 +384,8 @@ void ps_log_note(struct ps_log *log, const struct ps_note *note)
     cJSON *line = has_room(log, most) && !ps_log_cut_reason(log) ? ps_note_line(note) : NULL;
     if (line)
         append(log, line);
+    if (note->kind == PS_NOTE_OUTCOME)
+        log->outcome = *(const struct ps_outcome_note *)note;
     if (note->kind == PS_NOTE_SETTING) {
         const struct ps_setting_note *change = (const struct ps_setting_note *)note;
         log->header.settings.value[change->id] = change->after->value[change->id];

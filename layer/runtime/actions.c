@@ -117,15 +117,20 @@ const char *ps_set(struct ps_runtime *runtime, enum ps_setting_id id, const char
 
 void ps_report_lost_device(struct ps_runtime *runtime)
 {
-    struct ps_outcome_note *loss = runtime->is_inherited ? NULL : malloc(sizeof(*loss));
+    if (runtime->is_inherited || !atomic_load(&runtime->has_presenter))
+        return;
+    struct ps_box *box = runtime->recorder.box.mapped;
+    /* Many an app aborts before the worker has had a turn. */
+    if (box)
+        atomic_store(&box->is_device_lost, true);
+    struct ps_outcome_note *loss = malloc(sizeof(*loss));
     if (!loss)
         return;
     *loss = (struct ps_outcome_note){
         {.kind = PS_NOTE_OUTCOME, .time_ns = ps_now(), .size = sizeof(*loss)},
         ENDED_CRASH,
-        "the device was lost",
+        PS_DEVICE_LOST_REASON,
     };
     post(runtime, &loss->note);
-    /* Many an app aborts at once. */
     ps_worker_wake(&runtime->worker);
 }

@@ -136,7 +136,9 @@ static struct ps_round work(void *owner, bool wind_up)
         .new_events = progress.new_events,
         .due_ns = ps_min(due_ns, sign_ns),
         .is_followed = progress.is_followed || is_closing,
-        .is_busy = progress.pending || is_closing || is_writing,
+        /* During a silence, the next sign of life is soon enough to see how a write went. */
+        .is_busy =
+            progress.pending || is_closing || is_recording || (is_writing && sign_ns == PS_NEVER),
         .is_urgent = (is_closing || is_writing) && atomic_load(&runtime->waiters),
         .is_awaited = phase == PS_FINISHING && !is_done,
         .is_wound_up = is_done && wind_up && !lingers,
@@ -175,6 +177,8 @@ void ps_runtime_adopt(struct ps_runtime *runtime, struct ps_track *track,
     pthread_mutex_unlock(&runtime->names_lock);
 
     track->box = runtime->recorder.box.mapped;
+    if (track->box)
+        atomic_store(&track->box->is_device_lost, false);
     ps_narrate(track);
     ps_hub_adopt(&runtime->hub, track);
     ps_worker_retain(&runtime->worker);

@@ -141,14 +141,15 @@ static void collect(struct cursor *cursor)
 #define DEFINE_EXPANDED_HOOK(kind, name, parameters, arguments)                                    \
     static VkResult VKAPI_CALL timed_##name parameters                                             \
     {                                                                                              \
-        const struct ps_device *device = ps_device_of(a);                                          \
+        struct ps_device *device = ps_device_of(a);                                                \
         struct ledger *ledger = ps_device_state(device, &ps_stalls_feature);                       \
         int64_t begin_ns = ps_now();                                                               \
         VkResult result = ledger->next.name arguments;                                             \
         record(ledger, PS_STALL_##kind, begin_ns);                                                 \
         if (PS_STALL_##kind == PS_STALL_COMPILE && ps_monitor_of(device))                          \
             ps_pulse_compile(ps_monitor_pulse(ps_monitor_of(device)), begin_ns, ps_now());         \
-        return result;                                                                             \
+        /* Some drivers say of a present wait that timed out that the device is lost. */           \
+        return PS_STALL_##kind == PS_STALL_SYNC ? ps_check_for_loss(device, result) : result;      \
     }
 STALLING_CALLS(DEFINE_HOOK)
 

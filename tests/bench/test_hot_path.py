@@ -105,9 +105,9 @@ def test_only_signs_of_life_wake_a_thread_while_nothing_is_presented(tmp_path, s
                 assert len(counts) < 80, f"never 1.5 s without a wake-up: {counts}"
                 counts.append(wake_ups(app.pid))
                 time.sleep(0.25)
-            # A sign takes a few rounds of the worker, and one write.
+            # A sign takes one round of the worker, and one write.
             signs = (counts[-1][2] - counts[-7][2]) / 0.25 + 1
-            assert counts[-1][0] - counts[-7][0] <= 8 * signs
+            assert counts[-1][0] - counts[-7][0] <= 3 * signs
             [log] = tmp_path.glob("*.jsonl")
             assert f'"source":"{source}"' in log.read_text()
         finally:

@@ -85,6 +85,21 @@ def test_the_save_that_a_crash_interrupts_is_made_whole(die, frames):
     assert numbers(log) == list(range(frames)) and log.complete
 
 
+@pytest.mark.parametrize("end", ["clean", "exit"])
+def test_a_lost_device_is_saved_at_once(run, end):
+    log = run(f"frames=100 end={end}", "at=50:device-lost", MANUAL, status=None,
+              accounted=False).log
+    assert numbers(log) == list(range(51)) and log.complete
+    assert log.of("outcome")[-1]["ended"] == "crash" and not black_boxes(log.header["pid"])
+
+
+@pytest.mark.parametrize("app", ["", "pause=5000"], ids=["at once", "later"])
+def test_a_crash_after_a_lost_device_gives_one_log(die, app):
+    [log] = recovered(die(f"frames=100 {app}", "at=50:device-lost", "crash"))
+    assert numbers(log) == list(range(51)) and log.lines[-1]["ended"] == "crash"
+    assert [line["reason"] for line in log.of("outcome")] == ["the device was lost"]
+
+
 def test_a_hang_is_on_disk_while_it_lasts_and_whole_afterwards(die):
     result = die("frames=120 pause=13000", save_over=100, keep=1, system=1)
     assert len(result.log.frames) >= 58 and len(result.log.of("mark")) == 1

@@ -163,6 +163,18 @@ static void add_presents(struct lines *lines, const struct ps_box *box)
     }
 }
 
+static void add_loss_of_device(struct lines *lines)
+{
+    size_t end = lines->count;
+
+    while (end && lines->items[end - 1].kind != OUTCOME && lines->items[end - 1].kind != SWAPCHAIN)
+        end--;
+    if (end && lines->items[end - 1].kind != OUTCOME)
+        add_line(lines, format_text(LINE("outcome") ",\"%s\":\"%s\",\"%s\":\"%s\"}",
+                                    PS_KEY(outcome, ended), run_end_names[ENDED_CRASH],
+                                    PS_KEY(outcome, reason), PS_DEVICE_LOST_REASON));
+}
+
 /* The first frame of so many seconds of play, or of the automatic save if that is earlier. */
 static size_t first_frame(const struct lines *lines, const struct ps_box *box)
 {
@@ -320,6 +332,8 @@ struct box_log log_of_box(const struct ps_box *box, int64_t most_bytes)
     bool has_all = add_text(&lines, box);
 
     add_presents(&lines, box);
+    if (box->is_device_lost)
+        add_loss_of_device(&lines);
     size_t first = first_frame(&lines, box), oldest = frame_after(&lines, 0, 0);
     if (first < lines.count) {
         log.text = write_from(&lines, first);
