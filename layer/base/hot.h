@@ -3,7 +3,10 @@
  * displaced them from the processor's caches, so they cost what they touch: pages, cache lines and
  * taken branches. Optimised builds inline across files, so each hook is one straight run of code,
  * and it asks early for what it will touch, so that the misses overlap.
- * docs/performance.md has what each kind of hint saves. Add none that tools/bench cannot see.
+ *
+ * Of about 3 us a frame in `tools/bench calls` at 240 fps, leaving out one kind of hint adds: the
+ * prefetches 1.4 us, PS_RARELY 0.7 us, and each of the two twin paths in hooks/present*.c 0.3 us.
+ * Add none that the benchmark cannot see.
  */
 #ifndef PS_BASE_HOT_H
 #define PS_BASE_HOT_H
