@@ -137,6 +137,16 @@ static bool wants(const struct ps_device_plan *plan, enum ps_source_kind source)
     return chosen == PS_SOURCE_AUTO || chosen == (int)source;
 }
 
+/* Under gamescope, only its own layer's kind of timing takes the targets that keep a cap even. */
+static bool paces_by_display_timing(const struct ps_device_plan *plan,
+                                    const struct support *support, const struct ps_device *device)
+{
+    double rate = plan->settings->value[PS_SETTING_FPS];
+    return device->quirks.is_under_gamescope && support->has.display_timing &&
+           !device->app.timing && !device->quirks.engine_translates && rate > 0 &&
+           rate != PS_AUTO && wants(plan, PS_SOURCE_DISPLAY_TIMING);
+}
+
 static void add_timing(struct ps_device_plan *plan, const struct support *support,
                        const struct ps_device *device)
 {
@@ -151,6 +161,8 @@ static void add_timing(struct ps_device_plan *plan, const struct support *suppor
         added->timing_fault = "Arm's layer would lose the app's own records if it were shared";
     else if (app->display_timing && !app->timing)
         added->timing_fault = "it conflicts with the app's VK_GOOGLE_display_timing";
+    else if (paces_by_display_timing(plan, support, device))
+        added->timing_fault = "under gamescope it takes no target times, which the frame cap needs";
     else if (!enable(plan, timing))
         added->timing_fault = "the app's features follow a structure newer than this layer";
     if (added->timing_fault)
