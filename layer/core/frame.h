@@ -31,10 +31,10 @@ struct ps_swapchain_facts {
     char reason[1024];
     char gpu[PS_NAME_SIZE], driver[PS_NAME_SIZE];
     struct ps_layer_names layers;
-    bool generates_unseen; /* a layer beneath adds frames */
-    unsigned stages;
-    bool times_replaced_frames; /* a time from its source is no proof of display */
-    enum ps_estimate estimate;  /* what its display times are, unless a frame says otherwise */
+    bool generates_unseen;            /* a layer beneath adds frames */
+    unsigned stages, inferred_stages; /* all, and those of them that an annotator adds */
+    bool times_replaced_frames;       /* a time from its source is no proof of display */
+    enum ps_estimate estimate; /* what its display times are, unless a frame says otherwise */
     uint32_t width, height, image_count;
     enum ps_present_mode present_mode, app_present_mode;
     int64_t create_begin_ns, create_end_ns;

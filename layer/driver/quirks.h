@@ -14,6 +14,8 @@ struct ps_quirks {
     bool is_under_gamescope;
     /* Many versions of KWin never call a frame zero-copy. */
     bool may_omit_zero_copy;
+    /* KWin and Mutter send a frame's callback before they show it. Sway can send it just after. */
+    bool calls_back_before_display;
 
     /* DXVK and vkd3d-proton present another API's frames, from a thread that is not the game's. */
     bool engine_translates;

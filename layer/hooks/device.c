@@ -9,11 +9,12 @@
 #include "sources/display_timing.h"
 #include "sources/present_timing.h"
 
-extern const struct ps_feature ps_markers_feature, ps_input_feature, ps_gpu_feature,
-    ps_stalls_feature, ps_gate_feature, ps_image_feature, ps_pacing_feature, ps_monitor_feature,
-    ps_generation_feature;
+extern const struct ps_feature ps_xwayland_feature, ps_markers_feature, ps_input_feature,
+    ps_gpu_feature, ps_stalls_feature, ps_gate_feature, ps_image_feature, ps_pacing_feature,
+    ps_monitor_feature, ps_generation_feature;
 
 static const struct ps_feature *const features[] = {
+    &ps_xwayland_feature, /* first, since the other annotators go by its times */
     &ps_markers_feature,    &ps_input_feature, &ps_gpu_feature,
     &ps_stalls_feature,     &ps_gate_feature, /* after the stalls, so that its holds do not count as
                                                  the app's waits */

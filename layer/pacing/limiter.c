@@ -1,9 +1,14 @@
 #include "pacing/limiter.h"
 
 #include "base/say.h"
+#include "base/thread.h"
+#include "driver/words.h"
 #include "sources/source.h"
+#include "sources/xwayland.h"
 
 #define FUTILE "these presents can be neither waited for nor timed"
+/* Enough for the clues to show whether they date the frames. */
+#define SETTLING_PRESENTS 30
 #define LEAST_USUAL_NS (25 * PS_MS)
 #define MOST_THREADS 16
 /* A swapchain that has not presented for so long has left its thread's round. */
@@ -34,6 +39,25 @@ static bool wait_until_done(struct ps_swapchain *swapchain, const struct ps_in_f
     return true;
 }
 
+/* On Xwayland, a present is done when the compositor has taken it, a refresh or two too soon. */
+static void wait_until_shown(const struct ps_swapchain *swapchain,
+                             const struct ps_in_flight *present, int64_t deadline_ns)
+{
+    struct ps_xwayland_clues *clues = ps_xwayland_clues_of(swapchain);
+    enum ps_present_mode mode = ps_present_mode_of(swapchain->mode);
+    for (int64_t now_ns; clues && (now_ns = ps_now()) < deadline_ns &&
+                         ps_clues_is_pending(clues, present->serial, mode, now_ns);)
+        ps_sleep_until(now_ns + PS_AWAIT_NAP_NS);
+}
+
+static const char *why_still_queued(const struct ps_limiter *limiter,
+                                    const struct ps_swapchain *swapchain)
+{
+    struct ps_xwayland_clues *clues = ps_xwayland_clues_of(swapchain);
+    bool is_on_xwayland = clues || swapchain->track->stream.facts.estimate == PS_ESTIMATE_XWAYLAND;
+    return is_on_xwayland && limiter->count > SETTLING_PRESENTS ? ps_clues_why_queued(clues) : NULL;
+}
+
 /* A hidden window's frames are discarded as newer ones come, which says nothing of the next. */
 static bool is_shown_again(const struct ps_limiter *limiter, struct ps_swapchain *swapchain)
 {
@@ -50,13 +74,15 @@ void ps_limiter_count(struct ps_limiter *limiter, const struct ps_present *prese
         return;
     bool can_wait = ps_can_wait(&swapchain->setup, present->id_version);
     bool is_futile = !can_wait && !has_feedback(swapchain) && !ps_ran_out_of_memory();
-    ps_swapchain_no_effect(swapchain, PS_SETTING_MAX_QUEUED, is_futile ? FUTILE : NULL);
+    ps_swapchain_no_effect(swapchain, PS_SETTING_MAX_QUEUED,
+                           is_futile ? FUTILE : why_still_queued(limiter, swapchain));
     if (is_futile)
         PS_WARN_ONCE("PRESENTSCOPE_MAX_QUEUED has no effect: " FUTILE);
     if (!is_reported && !can_wait)
         return;
     limiter->presents[limiter->count++ % PS_MAX_QUEUED_LIMIT] =
-        (struct ps_in_flight){is_reported ? present->ticket : 0, present->id, present->id_version};
+        (struct ps_in_flight){is_reported ? present->ticket : 0, present->id, present->id_version,
+                              (uint32_t)present->frame.number + 1};
     limiter->owes_wait = true;
 }
 
@@ -80,6 +106,8 @@ void ps_limiter_wait(struct ps_limiter *limiter, struct ps_swapchain *swapchain,
         longest_ns = ps_min(longest_ns, 2 * ps_max(limiter->usual_ns, LEAST_USUAL_NS));
     int64_t begin_ns = ps_now();
     limiter->is_stuck = !wait_until_done(swapchain, &limiter->stuck, longest_ns);
+    if (!limiter->is_stuck)
+        wait_until_shown(swapchain, &limiter->stuck, begin_ns + longest_ns);
     limiter->usual_ns = ps_max(ps_now() - begin_ns, limiter->usual_ns - limiter->usual_ns / 4);
 }
 

@@ -8,6 +8,7 @@ struct ps_limiter {
     struct ps_in_flight {
         uint64_t ticket, id; /* the ticket is 0 unless a report will answer it */
         enum ps_id_version id_version;
+        uint32_t serial; /* its frame's number, plus 1 */
     } presents[PS_MAX_QUEUED_LIMIT];
     uint64_t count;
     bool owes_wait;

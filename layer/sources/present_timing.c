@@ -19,6 +19,7 @@ struct timing {
     /* What each present reads comes first. */
     struct ps_source base;
     struct ps_x11_feed *witness; /* NULL where there is none */
+    bool is_on_xwayland; /* whose made-up mode is all that the driver knows of the refresh */
     uint64_t best_domain_id;
     uint64_t properties_counter, domains_counter;
     int64_t queried_ns;
@@ -124,9 +125,13 @@ static void follow_changes(struct timing *timing, int64_t now_ns)
     uint64_t domains = atomic_load(&timing->queue.domains_counter);
     if (domains != timing->domains_counter)
         query_domains(timing);
-    /* NVIDIA's counter stands still in some modes. */
-    if (properties != timing->properties_counter ||
-        now_ns - timing->queried_ns > ps_requery_ns(timing->base.swapchain)) {
+    if (timing->is_on_xwayland) {
+        int64_t refresh_ns = timing->witness ? atomic_load(&timing->witness->series.refresh_ns) : 0;
+        ps_swapchain_set_refresh(timing->base.swapchain,
+                                 (struct ps_refresh){refresh_ns, PS_REFRESH_UNKNOWN});
+    } else if (properties != timing->properties_counter ||
+               now_ns - timing->queried_ns > ps_requery_ns(timing->base.swapchain)) {
+        /* NVIDIA's counter stands still in some modes. */
         query_refresh(timing->base.swapchain);
         timing->queried_ns = now_ns;
     }
@@ -172,6 +177,8 @@ static const char *create(struct ps_swapchain *swapchain, struct ps_source **sou
                                     setup->device->quirks.wayland_read_allocates;
     timing->base.any_thread_may_await = !timing->base.reports_need_app;
     timing->witness = ps_x11_witness_begin(swapchain);
+    timing->is_on_xwayland = ps_is_x11(setup->surface) && setup->surface->x11_survey.is_xwayland &&
+                             ps_display_stage(setup->offer.stages) == PS_STAGE_DEQUEUED;
     /* Xwayland has no time for a pixel, so one that is offered comes from gamescope itself. */
     bool bypasses_x11 = setup->device->quirks.is_under_gamescope &&
                         setup->offer.stages & PS_STAGE_BIT(PS_STAGE_PIXEL_OUT);

@@ -59,12 +59,8 @@ static void add_time(struct ps_resolved_frame *resolved, const struct testimony 
 {
     struct ps_outcome *outcome = &resolved->outcome;
     enum ps_stage stage = heard->is_xwayland ? PS_STAGE_DEQUEUED : PS_STAGE_PIXEL_OUT;
-    /* Mesa keeps its times in order, so that of a skipped frame can push back the next one's. */
-    if (stage != shown || heard->estimate == PS_ESTIMATE_ARRIVAL ||
-        ps_mode_replaces(resolved->frame.mode))
-        outcome->stage_ns[stage] = ps_max(heard->time_ns, outcome->stage_ns[PS_STAGE_QUEUE_END]);
-    if (!outcome->stage_ns[stage])
-        return;
+    /* Mesa raises its own times to keep them in order, and to the targets that it sleeps for. */
+    outcome->stage_ns[stage] = ps_max(heard->time_ns, outcome->stage_ns[PS_STAGE_QUEUE_END]);
     outcome->estimate = stage == shown ? heard->estimate : PS_NO_ESTIMATE;
     outcome->scanout = heard->scanout;
     outcome->tearing = heard->tearing;

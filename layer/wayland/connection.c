@@ -1,14 +1,20 @@
 #include "wayland/connection.h"
 
+#include "base/sandbox.h"
 #include "base/say.h"
 #include "base/time.h"
 
 #include <presentation-time-client.h>
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
 
 /* Version 2 has the messages of version 1, and gives a refresh on variable displays too. */
 #define NEWEST_PRESENTATION 2
@@ -124,6 +130,50 @@ const struct ps_wayland_connection *ps_wayland_connection_of(struct wl_display *
     while (!atomic_compare_exchange_weak(&connections, &connection->next, connection))
         continue;
     return connection;
+}
+
+/* wl_display_connect would take the app's WAYLAND_SOCKET, or a standard stream that it has closed.
+ */
+static int open_socket(void)
+{
+    const char *name = getenv("WAYLAND_DISPLAY"), *folder = getenv("XDG_RUNTIME_DIR");
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    if (!name || !*name || (*name != '/' && !folder))
+        return -1;
+    int length = snprintf(address.sun_path, sizeof(address.sun_path), "%s/%s",
+                          *name == '/' ? "" : folder, name);
+    int first = PS_UNLESS_SANDBOXED(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+    if (first < 0)
+        return -1;
+    int kept = length < (int)sizeof(address.sun_path) &&
+                       connect(first, (struct sockaddr *)&address, sizeof(address)) == 0
+                   ? fcntl(first, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)
+                   : -1;
+    close(first);
+    return kept;
+}
+
+void ps_wayland_connect(struct ps_wayland_connection *connection)
+{
+    const struct ps_wayland_library *wl = &connection->wl;
+    *connection = (struct ps_wayland_connection){0};
+    if (!load_library(&connection->wl) || (connection->socket = open_socket()) < 0)
+        return;
+    connection->identity = ps_identify(connection->socket);
+    connection->display = wl->display_connect_to_fd(connection->socket);
+    connection->queue = connection->display ? wl->display_create_queue(connection->display) : NULL;
+    if (!connection->queue)
+        ps_wayland_disconnect(connection);
+}
+
+void ps_wayland_disconnect(struct ps_wayland_connection *connection)
+{
+    if (connection->queue)
+        connection->wl.event_queue_destroy(connection->queue);
+    /* If the descriptor has become one of the app's files, the memory is the lesser loss. */
+    if (connection->display && ps_wayland_is_open(connection))
+        connection->wl.display_disconnect(connection->display);
+    *connection = (struct ps_wayland_connection){0};
 }
 
 bool ps_wayland_read(const struct ps_wayland_connection *connection, struct wl_event_queue *queue,

@@ -19,7 +19,8 @@
     X(display_prepare_read_queue) X(display_read_events) X(display_cancel_read) X(display_flush) \
     X(display_get_fd) X(display_get_error) X(event_queue_destroy) X(proxy_create_wrapper) \
     X(proxy_wrapper_destroy) X(proxy_set_queue) X(proxy_marshal_constructor_versioned) \
-    X(proxy_marshal) X(proxy_add_listener) X(proxy_add_dispatcher) X(proxy_destroy) X(proxy_get_id)
+    X(proxy_marshal) X(proxy_add_listener) X(proxy_add_dispatcher) X(proxy_destroy) \
+    X(proxy_get_id) X(display_connect_to_fd) X(display_disconnect)
 // clang-format on
 
 #define PS_DECLARE_WAYLAND_FUNCTION(name) __typeof__(wl_##name) *name;
@@ -43,6 +44,14 @@ struct ps_wayland_connection {
 /* Returns NULL, with the reason in a string constant, if the connection cannot be used. */
 const struct ps_wayland_connection *ps_wayland_connection_of(struct wl_display *display,
                                                              const char **reason);
+
+/*
+ * Opens a connection of our own, which its caller owns, to the compositor in WAYLAND_DISPLAY. It
+ * binds nothing and does not wait. On the app's thread, because it reads the environment. After a
+ * failure `display` is NULL.
+ */
+void ps_wayland_connect(struct ps_wayland_connection *connection);
+void ps_wayland_disconnect(struct ps_wayland_connection *connection);
 
 /* False once the app has disconnected: then no object of the connection may be touched. */
 static inline bool ps_wayland_is_open(const struct ps_wayland_connection *connection)

@@ -1,5 +1,6 @@
 # The library itself is the app's, found at run time.
-wayland_headers = dependency('wayland-client').partial_dependency(compile_args: true)
+wayland_headers = [dependency('wayland-client').partial_dependency(compile_args: true),
+  dependency('libdrm').partial_dependency(compile_args: true)] # for the kernel's ioctls
 
 wayland_scanner = dependency('wayland-scanner', native: true)
 scan = find_program(wayland_scanner.get_variable('wayland_scanner'))
@@ -7,6 +8,7 @@ protocols = dependency('wayland-protocols', native: true).get_variable('pkgdatad
 foreach name, protocol : {
   'wayland-core': wayland_scanner.get_variable('pkgdatadir') / 'wayland.xml',
   'presentation-time': protocols / 'stable/presentation-time/presentation-time.xml',
+  'drm-lease': protocols / 'staging/drm-lease/drm-lease-v1.xml',
   'input-timestamps': protocols / 'unstable/input-timestamps/input-timestamps-unstable-v1.xml',
   'relative-pointer': protocols / 'unstable/relative-pointer/relative-pointer-unstable-v1.xml',
 }
@@ -16,3 +18,4 @@ foreach name, protocol : {
   endforeach
 endforeach
 layer_sources += files('../base/sandbox.c')
+layer_sources += files('output.c', 'vblanks.c', '../x11/xwayland.c', '../sources/xwayland.c')

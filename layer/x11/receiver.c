@@ -3,11 +3,13 @@
 #include "base/say.h"
 #include "base/thread.h"
 #include "core/track.h"
+#include "wayland/output.h"
 
 #include <xcb/present.h>
 
 #include <poll.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #define LONGEST_START_NS PS_SECOND
@@ -15,6 +17,8 @@
 #define MODE_SURVEY_NS (2 * PS_SECOND)
 /* The server completes a hidden window's presents once a second. */
 #define LONGEST_UNHEARD_NS (1100 * PS_MS)
+/* Vblanks are followed for this long after a frame, so that an idle app wakes nothing. */
+#define VBLANK_WATCH_NS (200 * PS_MS)
 #define BROKEN_REASON "the connection to the X server was lost"
 
 struct ps_x11_receiver {
@@ -26,6 +30,13 @@ struct ps_x11_receiver {
     struct ps_x11_connection connection;
     struct ps_x11_survey survey;
     int64_t compositor_surveyed_ns, modes_surveyed_ns;
+    struct ps_x11_monitor asked_monitor; /* the one that the compositor was last asked about */
+    struct ps_vblanks vblanks;
+    int64_t completed_ns;
+
+    /* Opened once by ps_x11_gather, which then sets the flag. From then on it is the thread's. */
+    struct ps_wayland_connection compositor;
+    atomic_bool is_gathering;
 
     pthread_mutex_t lock;
     pthread_cond_t started;
@@ -35,6 +46,7 @@ struct ps_x11_receiver {
     struct ps_x11_survey first_survey;
     struct ps_x11_matcher matcher;
     struct ps_x11_ghost last_ghost;
+    struct ps_xwayland_clues *clues;
 };
 
 static struct unheard {
@@ -75,7 +87,8 @@ static const char *start(struct ps_x11_receiver *receiver)
     xcb_present_select_input_request_t request = {
         .eid = connection->xcb.generate_id(connection->handle),
         .window = receiver->window.id,
-        .event_mask = XCB_PRESENT_EVENT_MASK_COMPLETE_NOTIFY};
+        .event_mask = XCB_PRESENT_EVENT_MASK_COMPLETE_NOTIFY |
+                      (receiver->survey.is_xwayland ? XCB_PRESENT_EVENT_MASK_IDLE_NOTIFY : 0)};
     if (!ps_x11_tell(connection, &ps_x11_present, XCB_PRESENT_SELECT_INPUT, &request,
                      sizeof(request)))
         receiver->survey.present_opcode = 0;
@@ -94,6 +107,59 @@ static void keep_survey_fresh(struct ps_x11_receiver *receiver, int64_t now_ns)
     }
 }
 
+static void note_vblank(struct ps_x11_receiver *receiver, struct ps_vblank vblank)
+{
+    pthread_mutex_lock(&receiver->lock);
+    if (receiver->clues)
+        ps_clues_vblank(receiver->clues, vblank);
+    pthread_mutex_unlock(&receiver->lock);
+}
+
+/* Finds the real display behind Xwayland's monitor, and has its next vblank signalled. */
+static void follow_display(struct ps_x11_receiver *receiver)
+{
+    struct ps_x11_survey *survey = &receiver->survey;
+    struct ps_vblanks *vblanks = &receiver->vblanks;
+    if (!survey->is_xwayland || !atomic_load(&receiver->is_gathering))
+        return;
+    if (memcmp(&survey->monitor, &receiver->asked_monitor, sizeof(survey->monitor)) != 0) {
+        receiver->asked_monitor = survey->monitor;
+        ps_vblanks_close(vblanks);
+        survey->refresh_ns =
+            ps_wayland_find_output(&receiver->compositor, survey->monitor.name, vblanks);
+    }
+    if (vblanks->crtc && !vblanks->is_awaited &&
+        ps_now() - receiver->completed_ns < VBLANK_WATCH_NS)
+        note_vblank(receiver, ps_vblanks_await(vblanks));
+}
+
+static void handle_completion(struct ps_x11_receiver *receiver,
+                              const xcb_present_complete_notify_event_t *event)
+{
+    struct ps_x11_completion completion = {event->serial, event->mode,
+                                           (int64_t)(event->ust * PS_US), ps_now()};
+    receiver->completed_ns = completion.heard_ns;
+    keep_survey_fresh(receiver, completion.heard_ns);
+    follow_display(receiver);
+    if (receiver->connection.xcb.connection_has_error(receiver->connection.handle))
+        return;
+    pthread_mutex_lock(&receiver->lock);
+    if (receiver->clues)
+        ps_clues_take(receiver->clues, completion.serial, completion.heard_ns);
+    ps_x11_match(&receiver->matcher, &completion, &receiver->survey);
+    pthread_mutex_unlock(&receiver->lock);
+}
+
+static void handle_release(struct ps_x11_receiver *receiver,
+                           const xcb_present_idle_notify_event_t *event)
+{
+    int64_t heard_ns = ps_now();
+    pthread_mutex_lock(&receiver->lock);
+    if (receiver->clues)
+        ps_clues_release(receiver->clues, event->serial, heard_ns);
+    pthread_mutex_unlock(&receiver->lock);
+}
+
 static void handle(struct ps_x11_receiver *receiver, const xcb_generic_event_t *any)
 {
     const xcb_present_complete_notify_event_t *event = (const void *)any;
@@ -102,33 +168,44 @@ static void handle(struct ps_x11_receiver *receiver, const xcb_generic_event_t *
     if (any->response_type == XCB_MAP_NOTIFY || any->response_type == XCB_REPARENT_NOTIFY)
         ps_x11_survey_window(&receiver->connection, &receiver->survey);
     if (event->response_type != XCB_GE_GENERIC ||
-        event->extension != receiver->survey.present_opcode ||
-        event->event_type != XCB_PRESENT_COMPLETE_NOTIFY ||
-        event->kind != XCB_PRESENT_COMPLETE_KIND_PIXMAP)
+        event->extension != receiver->survey.present_opcode)
         return;
-    struct ps_x11_completion completion = {event->serial, event->mode,
-                                           (int64_t)(event->ust * PS_US), ps_now()};
-    keep_survey_fresh(receiver, completion.heard_ns);
-    if (receiver->connection.xcb.connection_has_error(receiver->connection.handle))
-        return;
-    pthread_mutex_lock(&receiver->lock);
-    ps_x11_match(&receiver->matcher, &completion, &receiver->survey);
-    pthread_mutex_unlock(&receiver->lock);
+    if (event->event_type == XCB_PRESENT_IDLE_NOTIFY)
+        handle_release(receiver, (const void *)any);
+    else if (event->event_type == XCB_PRESENT_COMPLETE_NOTIFY &&
+             event->kind == XCB_PRESENT_COMPLETE_KIND_PIXMAP)
+        handle_completion(receiver, event);
+}
+
+/* A vblank is taken before the events that it caused. Returns false once there can be no more. */
+static bool await_events(struct ps_x11_receiver *receiver)
+{
+    const struct ps_x11_connection *connection = &receiver->connection;
+    struct ps_vblanks *vblanks = &receiver->vblanks;
+    struct pollfd files[] = {{.fd = connection->socket, .events = POLLIN},
+                             {.fd = vblanks->is_awaited ? vblanks->card : -1, .events = POLLIN}};
+    if (connection->xcb.connection_has_error(connection->handle))
+        return false;
+    poll(files, PS_COUNT(files), -1);
+    if (files[1].revents) {
+        note_vblank(receiver, ps_vblanks_take(vblanks));
+        follow_display(receiver);
+    }
+    return ps_x11_is_open(connection);
 }
 
 /* Only the first call after each wake reads the socket. */
 static void receive_until_closed(struct ps_x11_receiver *receiver)
 {
     const struct ps_x11_connection *connection = &receiver->connection;
-    struct pollfd socket = {.fd = connection->socket, .events = POLLIN};
     do {
         for (xcb_generic_event_t *event = ps_x11_next_event(connection); event;
              event = connection->xcb.poll_for_queued_event(connection->handle)) {
             handle(receiver, event);
             free(event);
         }
-    } while (!connection->xcb.connection_has_error(connection->handle) &&
-             poll(&socket, 1, -1) != 0 && ps_x11_is_open(connection));
+    } while (await_events(receiver));
+    ps_vblanks_close(&receiver->vblanks);
 }
 
 static void unlock_and_free_if_unused(struct ps_x11_receiver *receiver)
@@ -137,6 +214,7 @@ static void unlock_and_free_if_unused(struct ps_x11_receiver *receiver)
     pthread_mutex_unlock(&receiver->lock);
     if (!is_unused)
         return;
+    ps_wayland_disconnect(&receiver->compositor);
     pthread_cond_destroy(&receiver->started);
     pthread_mutex_destroy(&receiver->lock);
     free(receiver);
@@ -249,4 +327,25 @@ void ps_x11_give_up(struct ps_x11_receiver *receiver, struct ps_x11_series *seri
     pthread_mutex_lock(&receiver->lock);
     ps_x11_abandon(series, reason);
     pthread_mutex_unlock(&receiver->lock);
+}
+
+void ps_x11_gather(struct ps_x11_receiver *receiver, struct ps_xwayland_clues *clues)
+{
+    if (!atomic_load(&receiver->is_gathering))
+        ps_wayland_connect(&receiver->compositor);
+    atomic_store(&receiver->is_gathering, true);
+    pthread_mutex_lock(&receiver->lock);
+    receiver->references++;
+    receiver->clues = clues;
+    pthread_mutex_unlock(&receiver->lock);
+}
+
+void ps_x11_stop_gathering(struct ps_x11_receiver *receiver, const struct ps_xwayland_clues *clues)
+{
+    if (!receiver || receiver->process != getpid())
+        return;
+    pthread_mutex_lock(&receiver->lock);
+    if (receiver->clues == clues)
+        receiver->clues = NULL;
+    drop_and_unlock(receiver);
 }

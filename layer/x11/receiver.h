@@ -8,6 +8,7 @@
 #define PS_X11_RECEIVER_H
 
 #include "x11/matcher.h"
+#include "x11/xwayland.h"
 
 struct ps_x11_receiver;
 
@@ -28,6 +29,13 @@ void ps_x11_detach(struct ps_x11_receiver *receiver, struct ps_x11_series *serie
 /* ps_x11_abandon, for an attached series. */
 void ps_x11_give_up(struct ps_x11_receiver *receiver, struct ps_x11_series *series,
                     const char *reason);
+
+/*
+ * Gathers the window's clues into these, in place of any others, and holds a reference. It begins
+ * on the app's thread. Stopping takes a NULL receiver, and is harmless in a forked child.
+ */
+void ps_x11_gather(struct ps_x11_receiver *receiver, struct ps_xwayland_clues *clues);
+void ps_x11_stop_gathering(struct ps_x11_receiver *receiver, const struct ps_xwayland_clues *clues);
 
 /* Warns the window's next receiver that events up to this serial may still come. */
 void ps_x11_leave_unheard(uint32_t window, uint32_t newest_serial);

@@ -76,6 +76,19 @@ static int64_t refresh_of_mode(const resources_t *resources, xcb_randr_mode_t id
     return 0;
 }
 
+static void name_output(const struct ps_x11_connection *connection, const resources_t *resources,
+                        xcb_randr_output_t id, struct ps_x11_monitor *monitor)
+{
+    xcb_randr_get_output_info_request_t request = {.output = id,
+                                                   .config_timestamp = resources->config_timestamp};
+    xcb_randr_get_output_info_reply_t *output = ASK(&randr, XCB_RANDR_GET_OUTPUT_INFO, request);
+    if (output)
+        snprintf(monitor->name, sizeof(monitor->name), "%.*s", output->name_len,
+                 (const char *)((const uint32_t *)(output + 1) + output->num_crtcs +
+                                output->num_modes + output->num_clones));
+    free(output);
+}
+
 void ps_x11_survey_modes(const struct ps_x11_connection *connection, struct ps_x11_survey *survey)
 {
     xcb_rectangle_t place;
@@ -83,7 +96,7 @@ void ps_x11_survey_modes(const struct ps_x11_connection *connection, struct ps_x
         locate(connection, survey, &place) ? list_resources(connection, survey->root) : NULL;
     int64_t largest = 0;
     survey->lacks_dot_clock = false;
-    survey->refresh_ns = 0;
+    survey->monitor = (struct ps_x11_monitor){0};
 
     for (int i = 0; resources && i < resources->num_crtcs; i++) {
         xcb_randr_get_crtc_info_request_t request = {
@@ -95,12 +108,17 @@ void ps_x11_survey_modes(const struct ps_x11_connection *connection, struct ps_x
             survey->lacks_dot_clock |= refresh_ns == 0;
             if (overlap(&place, crtc) > largest) {
                 largest = overlap(&place, crtc);
-                survey->refresh_ns = refresh_ns;
+                survey->monitor.mode_refresh_ns = refresh_ns;
+                if (survey->is_xwayland && crtc->num_outputs)
+                    name_output(connection, resources, *(const xcb_randr_output_t *)(crtc + 1),
+                                &survey->monitor);
             }
         }
         free(crtc);
     }
     free(resources);
+    if (!survey->is_xwayland)
+        survey->refresh_ns = survey->monitor.mode_refresh_ns;
 }
 
 void ps_x11_survey_window(const struct ps_x11_connection *connection, struct ps_x11_survey *survey)
@@ -159,21 +177,12 @@ static xcb_atom_t compositor_selection(const struct ps_x11_connection *connectio
 static bool has_xwayland_output(const struct ps_x11_connection *connection, xcb_window_t root)
 {
     resources_t *resources = list_resources(connection, root);
-    xcb_randr_get_output_info_reply_t *output = NULL;
-    if (resources && resources->num_outputs) {
-        xcb_randr_get_output_info_request_t request = {
-            .output = ((const uint32_t *)(resources + 1))[resources->num_crtcs],
-            .config_timestamp = resources->config_timestamp};
-        output = ASK(&randr, XCB_RANDR_GET_OUTPUT_INFO, request);
-    }
-    size_t length = strlen(xwayland.name);
-    bool is_named = output && output->name_len >= length &&
-                    memcmp((const uint32_t *)(output + 1) + output->num_crtcs + output->num_modes +
-                               output->num_clones,
-                           xwayland.name, length) == 0;
-    free(output);
+    struct ps_x11_monitor first = {0};
+    if (resources && resources->num_outputs)
+        name_output(connection, resources,
+                    ((const xcb_randr_output_t *)(resources + 1))[resources->num_crtcs], &first);
     free(resources);
-    return is_named;
+    return strncmp(first.name, xwayland.name, strlen(xwayland.name)) == 0;
 }
 
 bool ps_x11_survey(const struct ps_x11_connection *connection, xcb_window_t window,

@@ -14,7 +14,13 @@ struct ps_x11_survey {
     bool has_compositor, is_viewable;
 
     bool lacks_dot_clock; /* a mode that is in use has none */
-    int64_t refresh_ns;   /* of the monitor that has most of the window, or 0 */
+    /* The monitor that has most of the window. */
+    struct ps_x11_monitor {
+        char name[32];
+        int64_t mode_refresh_ns;
+    } monitor;
+    /* The mode's, or 0. Xwayland makes its modes up, so there it is left to the receiver. */
+    int64_t refresh_ns;
 };
 
 extern xcb_extension_t ps_x11_present;

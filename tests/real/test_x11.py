@@ -144,15 +144,15 @@ def test_under_a_compositing_manager(tmp_path):
     assert all(frame["latency_ns"] > 0 and "torn" not in frame for frame in synced + unsynced)
 
 
-@pytest.mark.parametrize("mode, status, estimate", [("fifo", "displayed", "xwayland"),
-                                                    ("immediate", "unknown", "arrival")])
-def test_xwayland_gives_no_display_time(tmp_path, xwayland, mode, status, estimate):
+@pytest.mark.parametrize("mode, status", [("fifo", "displayed"), ("immediate", "unknown")])
+def test_xwayland_that_copies_gives_only_a_lower_bound(tmp_path, xwayland, mode, status):
     log, frames = kept(tmp_path, xwayland, f"mode={mode} frames=15 cpu=20")
-    assert (log.swapchains[0]["source"], log.swapchains[0]["stages"]) == ("x11", ["dequeued"])
+    assert (log.swapchains[0]["source"], log.swapchains[0]["display_stage"]) == ("x11", "pixel_out")
+    assert not log.of("refresh"), "that of Xwayland's mode is made up"
     for frame in frames:
-        assert (frame["status"], frame["estimate"]) == (status, estimate)
-        assert frame["dequeued_ns"] > frame["present_begin_ns"]
-        assert not frame.keys() & {"pixel_out_ns", "scanout", "torn"}
+        assert (frame["status"], frame["estimate"]) == (status, "xwayland")
+        assert frame["present_begin_ns"] <= frame["pixel_out_ns"] <= frame["dequeued_ns"]
+        assert not frame.keys() & {"scanout", "torn"}
 
 
 @pytest.mark.parametrize("how", ["recreate", "recreate-apart", "new-surface"])
@@ -260,8 +260,8 @@ def test_the_server_knows_better_than_mesas_times_what_was_replaced(tmp_path, ti
 def test_vkd3d_proton_is_timed_without_vsync(tmp_path, xwayland, profile, source):
     log = simulate(tmp_path, xwayland, f"vkd3d mode=immediate cpu=1 {SETTLE}", profile).log
     assert log.swapchains[0]["source"] == source
-    assert all(frame["latency_ns"] > 0 for frame in answered(log))
-    assert values(answered(log), "estimate") == {"arrival"}
+    assert all(frame["dequeued_ns"] > frame["present_begin_ns"] for frame in answered(log))
+    assert values(answered(log), "estimate") == {"xwayland"}
 
 
 @pytest.mark.parametrize("app, profile", [
@@ -269,6 +269,7 @@ def test_vkd3d_proton_is_timed_without_vsync(tmp_path, xwayland, profile, source
 def test_a_present_wait_is_kept_where_it_tells_more(tmp_path, xwayland, app, profile):
     log = simulate(tmp_path, xwayland, f"{app} frames=5", profile).log
     assert log.swapchains[0]["source"] == "present_wait"
+    assert all(frame["estimate"] == "xwayland" for frame in log.frames if "latency_ns" in frame)
 
 
 @pytest.mark.parametrize("first", [0, 2])

@@ -4,14 +4,14 @@ import signal
 import pytest
 
 from harness import (ALLOW_WAIT2, BUILD, MS, REFRESH_NS, STAGES, VKCUBE, VKCUBE_FAULTS,
-                     check_claims, check_measured, check_nothing_false, check_same_view, reported,
-                     sweep)
+                     check_claims, check_measured, check_nothing_false, check_same_view,
+                     intervals, reported, sweep)
 
 # The profile's stages, and the error that its calibration allows.
 PROFILES = {
     "spec": (STAGES, 1000),
     "mesa-wayland": (("queue_end", "pixel_out"), 1000),
-    "mesa-xwayland": (("queue_end", "dequeued"), 1000),
+    "mesa-xwayland": (("queue_end", "dequeued", "pixel_out"), 1000),
     "mesa-x11": (("queue_end", "pixel_out"), 1000),
     "nvidia": (("queue_end", "pixel_out"), 4500),
     "gamescope": (("pixel_out",), 0),
@@ -192,6 +192,26 @@ def test_old_time_of_an_xwayland_flip_is_left_out(run, app):
         assert "before the present" not in frame["reason"]
 
 
+@pytest.mark.parametrize("app", ["cpu=3", "cpu=3 images=4", "dxvk cpu=3 latency=3"])
+def test_image_that_comes_back_from_xwayland_dates_the_next(run, app):
+    result = run(f"{app} frames=60 pause=100", "mesa-xwayland latch=7")
+    check_claims(result)
+    assert {frame["estimate"] for frame in result.log.frames[10:-5]} == {"release"}
+
+
+@pytest.mark.parametrize("app, display", [("cpu=3", "composited"), ("cpu=25", "")],
+                         ids=["composited", "never-waits"])
+def test_xwayland_gives_a_lower_bound_otherwise(run, app, display):
+    result = run(f"{app} frames=60 pause=100", f"mesa-xwayland latch=7 {display}")
+    check_claims(result)
+    assert {frame["estimate"] for frame in result.log.frames} == {"xwayland"}
+
+
+def test_queue_limit_says_when_it_cannot_see_past_xwayland(run):
+    result = run("cpu=3 frames=60", "mesa-xwayland latch=7 composited", {"max_queued": 1})
+    assert "Xwayland" in result.log.of("no_effect", setting="max_queued")[-1]["reason"]
+
+
 def test_records_that_gamescope_forgot_are_unknown(run):
     result = run("mode=immediate frames=40 pause=1000", "gamescope late=500")
     check_claims(result)
@@ -340,6 +360,15 @@ def test_frames_that_bypass_xwayland_are_not_doubted_like_its_own(run):
     result = run("mode=mailbox cpu=5 frames=100 pause=100 surface=xcb", "mesa-wayland latch=7",
                  env=GAMESCOPE)
     check_measured(result, ["queue_end", "pixel_out"])
+
+
+@pytest.mark.parametrize("settings, source", [({}, "present_timing"),
+                                              ({"fps": 30}, "display_timing")])
+def test_frame_cap_under_gamescope_gets_the_timing_that_takes_targets(run, settings, source):
+    result = run("cpu=5 jitter=20 frames=60 surface=xcb", "mesa-wayland absolute=0 google",
+                 settings, env=GAMESCOPE)
+    assert result.log.swapchains[0]["source"] == source
+    assert not settings or {round(time / REFRESH_NS) for time in intervals(result, 10)} == {2}
 
 
 def test_gamescope_that_cannot_bypass_xwayland_times_nothing(run):

@@ -71,9 +71,12 @@ open_mutter() {
     start python3 /opt/guest/logind.py
     await /run/user/logind
     start XDG_SESSION_ID=only DBUS_SYSTEM_BUS_ADDRESS="$DBUS_SESSION_BUS_ADDRESS" \
-        GSETTINGS_BACKEND=memory mutter --wayland --wayland-display wayland-1 "$@"
+        GSETTINGS_BACKEND=memory GSK_RENDERER=cairo GDK_DISABLE=gl,vulkan GTK_A11Y=none \
+        mutter --wayland --wayland-display wayland-1 "$@"
     await_compositor
     set_session XAUTHORITY="$(echo /run/user/.mutter-Xwaylandauth.*)"
+    # Its first client starts Xwayland, and the program that draws the windows' frames.
+    (($#)) || { xdpyinfo >/dev/null && sleep 10; }
 }
 
 open_virtual_mutter() {

@@ -105,10 +105,12 @@ static void say_latency(struct sentence *verdict, const struct summary *summary)
 {
     double median = summary->latency.p50 / NS_PER_MS;
 
+    if (summary->latency_is_lower_bound) {
+        SAY(*verdict, "Latency is not known: there is only a lower bound.");
+        return;
+    }
     if (summary->latency.count == 0)
         SAY(*verdict, "Latency was not measured.");
-    else if (summary->stage == PS_STAGE_DEQUEUED)
-        SAY(*verdict, "A typical frame leaves the queue %.1f ms after present.", median);
     else if (summary->latency_is_estimate)
         SAY(*verdict, "A typical frame takes an estimated %.1f ms from present to screen.", median);
     else
