@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from cli.command import presentscope
+from cli.command import presentscope, words
 from cli.synthetic import MS, START, frame, header, swapchain, write
 
 EPOCH_S = 1_700_000_000
@@ -99,3 +99,9 @@ def test_captures_of_one_launch_can_be_set_against_each_other(log, tmp_path):
 def test_a_game_that_one_script_starts_again_and_again_has_as_many_runs(log, tmp_path):
     runs = [log(f"run{i}", 10 * i, 5 + i, run_id="a", pid=50 + i) for i in range(3)]
     assert len(groups("--label", "a", "--label", "b", *runs, "--vs", runs[0])["a"]) == 3
+
+
+@pytest.mark.parametrize("seconds", [4.2, 11.9])
+def test_a_capture_that_falls_short_of_its_duration_says_so(log, seconds):
+    said = words("summary", log("game", 0, seconds, settings={"duration": 12}))
+    assert ("--duration asked for 12 s, but the frames span only 4.2 s" in said) == (seconds < 5)

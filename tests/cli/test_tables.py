@@ -100,6 +100,10 @@ def test_logs_with_one_label_are_a_group(make, tmp_path):
     ([{"label": "mine", "settings": {"fps": 30}}, {"label": "yours"}], ["mine", "yours"]),
     ([{"app": "one", "kernel": "6.1"}, {"app": "two", "kernel": "6.2"}], ["one", "two"]),
     ([{"kernel": "6.1"}, {"kernel": "6.2"}], ["6.1", "6.2"]),
+    ([{"cpu": "Zen", "settings": {"gpu": True}}, {"cpu": "Core"}], ["Zen", "Core"]),
+    ([{"settings": {"gpu": True}}, {}], ["gpu", "default"]),
+    ([{"settings": {"fps": "auto"}}, {"settings": {"present_mode": "mailbox"}}],
+     ["fps=auto", "present_mode=mailbox"]),
     ([{}, {}], ["A", "B"]),
     ([{"label": "same"}, {"label": "same"}], ["same A", "same B"]),
 ])
@@ -109,7 +113,43 @@ def test_runs_are_named_by_what_differs(make, facts, expected):
 
 
 def test_failing_that_by_their_files(make):
-    assert names(make("before"), make("after")) == ["before", "after"]
+    assert names(make("before", cpu="Zen"), make("after", cpu="Core")) == ["before", "after"]
+
+
+@pytest.mark.parametrize("ours, theirs, expected", [
+    ("linux", "windows", ["linux", "windows"]),
+    ("game-20260101-120000-42", "CapFrameX-game.exe-2026-01-01T120000",
+     ["presentscope", "CapFrameX"])])
+def test_another_tools_capture_is_not_named_by_our_settings(make, tmp_path, ours, theirs, expected):
+    log = make(ours, cpu="AMD EPYC", settings={"gpu": True, "max_queued": 1})
+    capture = tmp_path / f"{theirs}.json"
+    capture.write_text(json.dumps({
+        "Info": {"Comment": "Test", "Processor": "Core", "ProcessName": "game.exe"},
+        "Runs": [{"CaptureData": {"TimeInSeconds": [i / 50 for i in range(300)],
+                                  "MsBetweenPresents": [20] * 300}}]}))
+    found = groups(log, capture)
+    assert [group["name"] for group in found] == expected
+    low = found[1]["figures"]["low_1_fps"]
+    assert (low["verdict"], low["a"], low["b"]) == ("worse", approx(99, abs=0.2), approx(50))
+
+
+def test_two_games_are_never_averaged(make, tmp_path):
+    for i, app in enumerate(["one", "two"] * 2):
+        make(f"all/{i}", label="high", app=app)
+    assert names(tmp_path / "all") == ["high, one", "high, two"]
+    for command in ("compare",), ("check", "--baseline"):
+        assert "a mean of two games" in presentscope(*command, tmp_path / "all", make("other"),
+                                                     status=2).stderr
+
+
+def test_a_run_that_is_far_shorter_than_its_group_is_left_out(make, three_groups):
+    old, new, _ = three_groups
+    write(new / "cut.jsonl", [*steady(30, "cut")[:7], {"type": "end"}])
+    make("new/slow", 8)
+    done = presentscope("compare", "--json", old, new)
+    assert "cut.jsonl: with 5 frames in 0.1 s, it is far shorter" in done.stderr
+    assert len(json.loads(done.stdout)["groups"][1]["runs"]) == 4
+    presentscope("report", "-o", "-", old, new)
 
 
 def test_names_stay_text(make):

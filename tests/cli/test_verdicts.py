@@ -227,8 +227,8 @@ def test_a_comparison_does_not_speak_for_what_one_side_lacks(tmp_path):
     assert "no clear difference in what can be compared." in words("compare", with_gpu, plain)
 
     sampled = mangohud(tmp_path / "sampled.csv", 10)
-    assert "presents in others" not in words("compare", sampled, plain)
-    assert "presents in others" in words("compare", sampled, "--vs", plain, "--vs", untimed)
+    assert "are of presents in all" not in words("compare", sampled, plain)
+    assert "are of presents in all" in words("compare", sampled, "--vs", plain, "--vs", untimed)
 
 
 def test_a_comparison_calls_an_estimate_one(tmp_path):

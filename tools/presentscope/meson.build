@@ -16,7 +16,7 @@ answer_sources = files(
 cli_library = static_library('presentscope-cli',
   answer_sources, log_sources, 'base/output.c',
   'writers/csv.c', 'writers/sensor_exports.c', 'writers/paragraph.c', 'writers/text.c', 'writers/trace.c',
-  'writers/marks_text.c',
+  'writers/marks_text.c', 'writers/settings.c',
   'writers/checks.c', 'writers/comparison_tables.c', 'writers/table.c',
   include_directories: cli_include,
   dependencies: cli_dependencies,

@@ -150,7 +150,7 @@ static bool timed_compiles(const struct log *log, const struct summary *summary)
         if (!isnan(frame_get(&summary->span.frames[i], COMPILE)))
             return true;
     }
-    return log->settings && strstr(log->settings, "stalls");
+    return log->settings[PS_SETTING_STALLS] != 0;
 }
 
 /* Whether a hitch that is filed under another cause may have this one. */
@@ -227,8 +227,7 @@ void check_ending(struct checks *checks, const char *subject, enum run_end ended
         [ENDED_CRASH] = "The app crashed",
         [ENDED_HANG] = "The app hung",
         [ENDED_KILLED] = "The app was killed: inconclusive, as the rest of the run is missing",
-        [ENDED_LIMIT] = "The log was cut by --max-log or a low disk: inconclusive, as the rest of "
-                        "the run is missing",
+        [ENDED_LIMIT] = "The log was cut by --max-log or a low disk: inconclusive",
         [ENDED_UNKNOWN] = "The log has no end: inconclusive, as the app may have crashed",
     };
 

@@ -3,6 +3,7 @@
 #include "base/support.h"
 #include "log/launches.h"
 #include "writers/comparison.h"
+#include "writers/settings.h"
 
 #include <fnmatch.h>
 #include <presentscope/settings.h>
@@ -10,24 +11,28 @@
 #include <string.h>
 
 #define MOST_GROUPS 1000
-#define TIMESTAMP_PATTERN "*-[0-9][0-9][0-9][0-9][0-9][0-9][0-9][0-9]-[0-9]*-[0-9]*"
+
+/* In the names that tools give their files. */
+#define DATE_PATTERN "*[-_]20[0-9][0-9]?([-_])[01][0-9]?([-_])[0-3][0-9][-_T][0-9]*"
 
 /* What can tell groups apart, the most telling first. */
 enum trait {
     TRAIT_LABEL,
     TRAIT_APP,
-    TRAIT_FIRST_SETTING,
+    TRAIT_FIRST_SETTING, /* those that change how the app runs */
     TRAIT_PRESENT_MODE = TRAIT_FIRST_SETTING + PS_SETTING_COUNT,
     TRAIT_SIZE,
     TRAIT_GPU,
-    TRAIT_CPU,
+    TRAIT_OPERAND, /* the directory that was named as the group */
+    TRAIT_FILE,
+    TRAIT_TOOL,
     TRAIT_OS,
     TRAIT_DRIVER,
-    TRAIT_KERNEL,
     TRAIT_WINDOW_SYSTEM,
-    TRAIT_TOOL,
+    TRAIT_CPU,
+    TRAIT_KERNEL,
     TRAIT_FOLDER,
-    TRAIT_FILE,
+    TRAIT_ALL_SETTINGS,
     TRAIT_COUNT,
 };
 
@@ -49,25 +54,12 @@ static char *copy(const char *text)
     return text ? make_printable(format_text("%s", text)) : NULL;
 }
 
-/* "max_queued=1" out of "gpu, max_queued=1". */
-static char *find_setting(const char *settings, const char *key)
-{
-    for (const char *at = settings; at && *at; at += strspn(at, ", ")) {
-        size_t length = strcspn(at, ",");
-
-        if (strcspn(at, "=,") == strlen(key) && strncmp(at, key, strlen(key)) == 0)
-            return format_text("%.*s", (int)length, at);
-        at += length;
-    }
-    return NULL;
-}
-
 /* Without its ending; NULL if the user did not choose it. */
 static char *file_name(const char *path)
 {
     const char *name = basename(path), *dot = strrchr(name, '.');
 
-    if (strcmp(name, "-") == 0 || fnmatch(TIMESTAMP_PATTERN, name, 0) == 0)
+    if (strcmp(name, "-") == 0 || fnmatch(DATE_PATTERN, name, FNM_EXTMATCH) == 0)
         return NULL;
     return make_printable(format_text("%.*s", dot && dot != name ? (int)(dot - name) : -1, name));
 }
@@ -96,10 +88,15 @@ static struct traits traits_of(const struct log *log, const struct window *windo
         [TRAIT_FOLDER] = folder_name(path),
         [TRAIT_FILE] = file_name(path),
     }};
+    struct sentence settings = describe_settings(log);
 
-    for (int id = 0; id < PS_SETTING_COUNT; id++)
-        traits.texts[TRAIT_FIRST_SETTING + id] =
-            find_setting(log->settings, ps_setting_table[id].key);
+    traits.texts[TRAIT_ALL_SETTINGS] = copy(settings.text[0] ? settings.text : "default");
+    for (int id = 0; id < PS_SETTING_COUNT; id++) {
+        struct sentence setting = describe_setting(log, id);
+
+        if (setting.text[0] && (ps_setting_table[id].is_live || id == PS_SETTING_PRESENT_MODE))
+            traits.texts[TRAIT_FIRST_SETTING + id] = copy(setting.text);
+    }
     if (!window)
         return traits;
 
@@ -126,12 +123,18 @@ static void keep_common(struct traits *group, struct traits run)
     }
 }
 
-static size_t group_with_label(const struct loader *loader, const char *label)
+static bool are_other_games(const char *a, const char *b)
+{
+    return a && b && strcasecmp(a, b) != 0;
+}
+
+static size_t group_with_label(const struct loader *loader, const struct log *log)
 {
     size_t index = 0;
 
     while (index < loader->comparison.count &&
-           !(label && same_text(loader->traits[index].texts[TRAIT_LABEL], label)))
+           !(log->label && same_text(loader->traits[index].texts[TRAIT_LABEL], log->label) &&
+             !are_other_games(loader->comparison.groups[index].runs->app, log->app)))
         index++;
     return index;
 }
@@ -142,6 +145,7 @@ struct run *add_log_to_group(struct group *group, const struct log *log,
     struct run *run = group_add(group, summary);
 
     run->path = copy(log->name);
+    run->app = copy(log->app);
     run->ended = selection_end(log, selection);
     return run;
 }
@@ -154,6 +158,12 @@ void close_group(struct group *group)
         warn(
             "left out %s: with %zu frame%s in %.1f s, it is far shorter than the rest of its group",
             run->path, run->frames, plural(run->frames), fmax(run->duration, 0) / NS_PER_S);
+    for (const struct run *run = group->runs; run < group->runs + group->count; run++) {
+        if (are_other_games(group->runs->app, run->app))
+            fail("%s is of %s and %s is of %s, and a mean of two games would say nothing; put "
+                 "each game's logs in a group of their own",
+                 group->runs->path, group->runs->app, run->path, run->app);
+    }
 }
 
 /* An `index` past the last group starts one. */
@@ -198,8 +208,7 @@ static void load_paths(struct loader *loader, struct paths *paths, bool by_label
         for (const struct log *log = logs->items + first; log < logs->items + logs->count; log++) {
             if (!loader->kept)
                 warn_if_incomplete(log);
-            add_run(loader, by_label ? group_with_label(loader, log->label) : index, log,
-                    paths->items[i]);
+            add_run(loader, by_label ? group_with_label(loader, log) : index, log, paths->items[i]);
         }
         logs_finish(&passing);
     }
@@ -230,6 +239,11 @@ static void load_operands(struct loader *loader, struct operands operands,
         paths_add_logs(&paths, operand);
         if (is_own_group)
             load_paths(loader, &paths, false);
+        if (is_own_group && is_folder(operand)) {
+            char **texts = loader->traits[loader->comparison.count - 1].texts;
+
+            texts[TRAIT_OPERAND] = copy(texts[TRAIT_FOLDER]);
+        }
     }
     if (operands.count == 1)
         sort_by_age(&paths);
@@ -239,7 +253,8 @@ static void load_operands(struct loader *loader, struct operands operands,
 /* That a setting is not there says something; that a log does not name its GPU does not. */
 static bool tells_apart(const struct traits *a, const struct traits *b, int trait)
 {
-    bool absence_tells = trait == TRAIT_LABEL || trait >= TRAIT_FOLDER ||
+    bool absence_tells = trait == TRAIT_LABEL || trait == TRAIT_OPERAND || trait == TRAIT_FILE ||
+                         trait == TRAIT_FOLDER ||
                          (trait >= TRAIT_FIRST_SETTING && trait < TRAIT_PRESENT_MODE);
 
     return !same_text(a->texts[trait], b->texts[trait]) &&
@@ -276,6 +291,34 @@ static char *name_by_traits(const struct traits *all, size_t count, size_t index
     return name[0] ? copy(name) : lacks_setting ? copy("default") : NULL;
 }
 
+/*
+ * Tools spell the same facts differently, and only ours has settings. Another tool's label is a
+ * comment, which says little beside a run that has none.
+ */
+static void keep_what_all_tools_know(struct traits *all, size_t count)
+{
+    bool are_mixed = false, all_have_labels = true;
+
+    for (size_t i = 0; i < count; i++) {
+        are_mixed |= !same_text(all[i].texts[TRAIT_TOOL], all->texts[TRAIT_TOOL]);
+        all_have_labels &= all[i].texts[TRAIT_LABEL] != NULL;
+    }
+    for (size_t i = 0; i < count; i++) {
+        char **texts = all[i].texts;
+        bool is_ours = same_text(texts[TRAIT_TOOL], capture_kind_names[CAPTURE_PRESENTSCOPE]);
+
+        for (int trait = 0; trait < TRAIT_COUNT; trait++) {
+            bool is_chosen = trait == TRAIT_OPERAND || trait == TRAIT_FILE || trait == TRAIT_FOLDER;
+
+            if (trait == TRAIT_LABEL ? !is_ours && !all_have_labels
+                                     : are_mixed && !is_chosen && trait != TRAIT_TOOL) {
+                free(texts[trait]);
+                texts[trait] = NULL;
+            }
+        }
+    }
+}
+
 /* Groups that nothing tells apart are told by their places: A, B, and after Z by number. */
 static void add_places(struct comparison *comparison)
 {
@@ -308,6 +351,7 @@ static void give_names(struct loader *loader, const struct repeats *labels)
         fail("--label was given %zu time%s for %zu group%s; give one for each, and --vs between "
              "the groups",
              labels->count, plural(labels->count), count, plural(count));
+    keep_what_all_tools_know(loader->traits, count);
     for (size_t i = 0; i < count; i++)
         comparison->groups[i].name =
             labels->count ? copy(labels->items[i].text) : name_by_traits(loader->traits, count, i);

@@ -285,8 +285,7 @@ bool stages_differ(const struct group *a, const struct group *b)
 
 static bool comparable(const struct group *a, const struct group *b, enum figure_id id)
 {
-    bool depends_on_series =
-        id == FIGURE_LOW_1 || id == FIGURE_HITCH_RATE || id == FIGURE_HITCH_TIME_RATE;
+    bool depends_on_series = id == FIGURE_HITCH_RATE || id == FIGURE_HITCH_TIME_RATE;
 
     for (size_t i = 0; i < a->count + b->count; i++) {
         const struct run *run = run_at(a, b, i);
@@ -345,11 +344,30 @@ double percent_of(const struct difference *difference, double change)
     return difference->a == 0 ? NAN : 100 * change / fabs(difference->a);
 }
 
+/* Every list of frames has the lows of its presents, with or without display times. */
+static void level_lows(struct comparison *comparison)
+{
+    struct group *end = comparison->groups + comparison->count;
+    bool has_only_presents = false;
+
+    for (const struct group *group = comparison->groups; group < end; group++) {
+        for (const struct run *run = group->runs; run < group->runs + group->count; run++)
+            has_only_presents |= !run->follows_display && !isnan(run->values[FIGURE_LOW_1]);
+    }
+    for (struct group *group = comparison->groups; has_only_presents && group < end; group++) {
+        for (struct run *run = group->runs; run < group->runs + group->count; run++) {
+            if (run->follows_display)
+                use_presented_lows(run);
+        }
+    }
+}
+
 void comparison_judge(struct comparison *comparison)
 {
     const struct group *groups = comparison->groups;
     struct rules rules = {comparison->tolerance, comparison->count - 1};
 
+    level_lows(comparison);
     comparison->differences = allocate(comparison->count, sizeof(*comparison->differences));
     fill_in_means(groups, groups, comparison->differences[0]);
     for (size_t i = 1; i < comparison->count; i++)

@@ -76,10 +76,34 @@ static void allow_for_hitches(struct run *run, enum figure_id id, size_t count, 
     run->by_chance[id] = (struct doubt){variance, variance};
 }
 
+static void keep_presented_lows(struct run *run, const struct summary *summary,
+                                double sections[SECTIONS][FIGURE_COUNT])
+{
+    struct run other = {.values[FIGURE_LOW_1] = summary->presented.low_1};
+
+    other.doubts[FIGURE_LOW_1] =
+        isnan(run->doubts[FIGURE_FPS].worse)
+            ? run->doubts[FIGURE_FPS]
+            : doubt_between(sections, FIGURE_LOW_1, summary->presented.low_1);
+    allow_for_tail(&other, FIGURE_LOW_1, summary->span, frame_time);
+    run->presented.low_1 = summary->presented.low_1;
+    run->presented.low_0_1 = summary->presented.low_0_1;
+    run->presented.doubt = other.doubts[FIGURE_LOW_1];
+    run->presented.by_chance = other.by_chance[FIGURE_LOW_1];
+}
+
+void use_presented_lows(struct run *run)
+{
+    run->values[FIGURE_LOW_1] = run->presented.low_1;
+    run->values[FIGURE_LOW_0_1] = run->presented.low_0_1;
+    run->doubts[FIGURE_LOW_1] = run->presented.doubt;
+    run->by_chance[FIGURE_LOW_1] = run->presented.by_chance;
+}
+
 struct run *group_add(struct group *group, const struct summary *summary)
 {
     struct span span = summary->span;
-    double sections[SECTIONS][FIGURE_COUNT];
+    double sections[SECTIONS][FIGURE_COUNT], of_presents[SECTIONS][FIGURE_COUNT];
 
     group->runs = grow(group->runs, group->count, sizeof(*group->runs));
     struct run *run = &group->runs[group->count++];
@@ -105,6 +129,7 @@ struct run *group_add(struct group *group, const struct summary *summary)
         summary_init(&section, (struct span){span.frames + from, to - from, span.machine}, 0,
                      summary->low_method);
         figure_values(&section, sections[i]);
+        of_presents[i][FIGURE_LOW_1] = section.presented.low_1;
         summary_finish(&section);
     }
     for (int id = 0; id < FIGURE_COUNT; id++) {
@@ -113,6 +138,7 @@ struct run *group_add(struct group *group, const struct summary *summary)
                               ? (struct doubt){NAN, NAN}
                               : doubt_between(sections, id, run->values[id]);
     }
+    keep_presented_lows(run, summary, of_presents);
     allow_for_tail(run, FIGURE_LATENCY_P99, span, latency);
     allow_for_tail(run, FIGURE_FRAME_TIME_P99, span, frame_time);
     allow_for_tail(run, FIGURE_LOW_1, span, run->follows_display ? display_interval : frame_time);
@@ -175,6 +201,7 @@ void group_finish(struct group *group)
     for (size_t i = 0; i < group->count + group->left_out; i++) {
         free(group->runs[i].name);
         free(group->runs[i].path);
+        free(group->runs[i].app);
     }
     free(group->runs);
     free(group->name);

@@ -12,8 +12,8 @@ struct doubt {
 };
 
 struct run {
-    char *name, *path; /* printable; NULL until whoever loads the run sets them */
-    size_t log_index;  /* in the order of loading */
+    char *name, *path, *app; /* printable; NULL until whoever loads the run sets them */
+    size_t log_index;        /* in the order of loading */
     size_t frames;
     double duration;
     enum run_end ended; /* set by whoever loads the run */
@@ -22,6 +22,10 @@ struct run {
     struct doubt by_chance[FIGURE_COUNT]; /* the part that comes from counting a few rare frames */
     double steps[FIGURE_COUNT];           /* what one small hitch more would add */
     struct basis bases[FIGURE_COUNT];
+    struct {
+        double low_1, low_0_1;
+        struct doubt doubt, by_chance; /* of the 1% low */
+    } presented;                       /* for when another run has no display times */
     enum ps_stage stage;
     bool mixed_stages, latency_is_estimate, follows_display, has_long_gap, input_is_marked, sampled;
 };
@@ -35,6 +39,9 @@ struct group {
 
 /* The result is valid until the next run is added. */
 struct run *group_add(struct group *group, const struct summary *summary);
+
+/* Makes its lows those of its presents. */
+void use_presented_lows(struct run *run);
 
 /* Those that have far fewer frames and seconds than most. No run can be added afterwards. */
 void leave_out_short_runs(struct group *group);

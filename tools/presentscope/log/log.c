@@ -347,9 +347,8 @@ void log_finish(struct log *log)
         for (size_t k = 0; k < LENGTH(s->futile); k++)
             free_all((char *[]){s->futile[k].name, s->futile[k].reason}, 2);
     }
-    char *texts[] = {log->name,    log->app,      log->app_title, log->engine,
-                     log->version, log->run_id,   log->os,        log->kernel,
-                     log->cpu,     log->settings, log->label};
+    char *texts[] = {log->name,   log->app, log->app_title, log->engine, log->version,
+                     log->run_id, log->os,  log->kernel,    log->cpu,    log->label};
     free_all(texts, LENGTH(texts));
     for (size_t i = 0; i < log->frame_count; i++)
         frame_finish(&log->frames[i]);

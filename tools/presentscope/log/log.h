@@ -95,7 +95,11 @@ struct log {
     char *label; /* the name that its maker gave the run */
     char *name;  /* its path, for messages */
     char *app, *app_title, *engine, *version, *run_id, *os, *kernel, *cpu;
-    char *settings; /* those that were changed, in words */
+
+    /* The header's settings that are no texts, with the values that struct ps_settings has. */
+    double settings[PS_SETTING_COUNT];
+    bool has_setting[PS_SETTING_COUNT];
+
     double pid, ram_kib, monotonic, boottime, realtime;
     double origin;   /* the first present: second 0 of the log */
     double last;     /* the last present, whatever range was kept */

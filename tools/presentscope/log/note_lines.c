@@ -31,7 +31,7 @@ void take_mark(struct log *log, yyjson_val *line, struct problem *problem)
              text ? text : format_text("mark"));
 }
 
-static char *describe_setting(const char *name, yyjson_val *value)
+static char *describe_change(const char *name, yyjson_val *value)
 {
     char words[LONGEST_TEXT] = "";
 
@@ -56,8 +56,25 @@ void take_setting(struct log *log, yyjson_val *line, struct problem *problem)
     /* One that a later version adds is no more than a mark. */
     int id = ps_setting_named(name);
     add_mark(log, time_of(line, PS_KEY(setting, time_ns), problem), id < 0 ? NO_SETTING : id,
-             describe_setting(id < 0 ? name : ps_setting_table[id].key,
-                              yyjson_obj_get(line, PS_KEY(setting, value))));
+             describe_change(id < 0 ? name : ps_setting_table[id].key,
+                             yyjson_obj_get(line, PS_KEY(setting, value))));
+}
+
+/* NAN for a text, and for a choice that a later version adds. */
+static double value_of(const struct ps_setting *setting, yyjson_val *value)
+{
+    if (setting->choices) {
+        for (int i = 0; setting->choices[i]; i++) {
+            if (yyjson_equals_str(value, setting->choices[i]))
+                return i;
+        }
+        return NAN;
+    }
+    if (setting->takes_auto && yyjson_equals_str(value, "auto"))
+        return PS_AUTO;
+    if (yyjson_is_bool(value))
+        return yyjson_get_bool(value);
+    return yyjson_is_num(value) ? yyjson_get_num(value) : NAN;
 }
 
 void take_first_settings(struct log *log, yyjson_val *settings)
@@ -66,7 +83,9 @@ void take_first_settings(struct log *log, yyjson_val *settings)
         const struct ps_setting *setting = &ps_setting_table[id];
         yyjson_val *value = yyjson_obj_get(settings, setting->key);
 
+        log->has_setting[id] = !setting->text_size && !isnan(value_of(setting, value));
+        log->settings[id] = log->has_setting[id] ? value_of(setting, value) : 0;
         if (setting->is_live && value)
-            log->first_settings[id] = describe_setting(setting->key, value);
+            log->first_settings[id] = describe_change(setting->key, value);
     }
 }

@@ -51,28 +51,6 @@ static void keep_first(char **kept, yyjson_val *line, const char *name)
         *kept = text(line, name);
 }
 
-static char *describe_settings(yyjson_val *settings)
-{
-    char words[LONGEST_TEXT] = "";
-
-    for (int id = 0; id < PS_SETTING_COUNT; id++) {
-        const struct ps_setting *setting = &ps_setting_table[id];
-        yyjson_val *item = yyjson_obj_get(settings, setting->key);
-        const char *value = yyjson_get_str(item), *comma = words[0] ? ", " : "";
-
-        if (setting->is_incidental)
-            continue;
-        if (yyjson_is_true(item))
-            append(words, sizeof(words), "%s%s", comma, setting->key);
-        else if (yyjson_is_num(item) && yyjson_get_num(item) != setting->preset)
-            append(words, sizeof(words), "%s%s=%g", comma, setting->key, yyjson_get_num(item));
-        else if (value && !setting->text_size &&
-                 (!setting->choices || strcmp(value, setting->choices[(int)setting->preset]) != 0))
-            append(words, sizeof(words), "%s%s=%s", comma, setting->key, value);
-    }
-    return keep_text(words);
-}
-
 static void take_header(struct records *records, yyjson_val *line)
 {
     double format = required_number(records, line, PS_KEY(header, format));
@@ -97,7 +75,6 @@ static void take_header(struct records *records, yyjson_val *line)
     yyjson_val *realtime = yyjson_obj_get(line, PS_KEY(header, realtime_ns));
     PS_HEADER_FIELDS(READ_OF_LOG, PS_FIELD_SKIP)
     machine_of(&log->machine)->is_translated = ps_engine_translates(log->engine);
-    log->settings = describe_settings(settings);
     take_first_settings(log, settings);
     log->label = text(settings, "label");
     log->timed_input = yyjson_is_true(yyjson_obj_get(settings, "input"));

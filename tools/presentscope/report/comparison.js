@@ -5,10 +5,11 @@ import { data, groups, several, state } from "./state.js";
 const signed = (value, digits) => value !== undefined &&
   (Number(fixed(value, digits)) === 0 ? fixed(0, digits) : (value > 0 ? "+" : "") + fixed(value, digits));
 
-// The lows are of displayed frames where a run has their times, and the bars show both kinds.
+// The lows are of displayed frames where all runs have their times, and the bars show both kinds.
 function unitOf(key) {
   const series = distinct(state.view.runs.map((run) => run.low_series));
-  return key.startsWith("low_") && series.length === 1 && series[0] ? `${series[0]} fps` : data.figures[key].unit;
+  if (!key.startsWith("low_") || !series.every(Boolean)) return data.figures[key].unit;
+  return `${series.length === 1 ? series[0] : "presented"} fps`;
 }
 
 function differenceRow([key, { a, b, difference, percent, low, high, verdict, label, need }]) {

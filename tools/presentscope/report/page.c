@@ -3,6 +3,7 @@
 #include "base/support.h"
 #include "writers/facts.h"
 #include "writers/marks_json.h"
+#include "writers/settings.h"
 #include "writers/words.h"
 
 #include <stdlib.h>
@@ -79,8 +80,12 @@ static cJSON *json_of_run(const struct report_run *run, const char *name)
     json_add_number(object, "group", run->group);
     /* Reports get published, so the folder stays out. */
     json_add_text(object, "file", basename(log->name));
-    json_add_facts(cJSON_AddArrayToObject(object, "log_facts"), FACTS_OF_LOG,
-                   &(struct subject){.log = log});
+    cJSON *facts = cJSON_AddArrayToObject(object, "log_facts");
+    struct sentence settings = describe_settings(log);
+    if (settings.text[0])
+        cJSON_AddItemToArray(
+            facts, cJSON_CreateStringArray((const char *[]){"Settings", settings.text}, 2));
+    json_add_facts(facts, FACTS_OF_LOG, &(struct subject){.log = log});
     json_add_marks(object, log);
     add_segments(object, run);
     return object;

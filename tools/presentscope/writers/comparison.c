@@ -190,8 +190,8 @@ void gather_comparison_notes(struct notes *notes, const struct comparison *compa
     add_note(notes, "The lows are by the %s method%s", low_method_names[comparison->method],
              brief ? "; a 0.1% low of under 1,000 frames rests on the slowest one or two" : "");
     if (of_display && of_presents)
-        add_note(notes, "Lows and hitches are of displayed frames in some runs and of presents in "
-                        "others, which cannot be compared");
+        add_note(notes, "Some runs have no display times, so the lows that are compared are of "
+                        "presents in all, and hitches cannot be compared");
     if (sampled)
         add_note(notes, "A MangoHud log gives only its mean rate. %s", sampled_notice);
     if (partial)

@@ -201,11 +201,6 @@ static void say_engine(struct sentence *line, const struct subject *subject)
     say_item(line, subject->log->engine);
 }
 
-static void say_settings(struct sentence *line, const struct subject *subject)
-{
-    say_item(line, subject->log->settings);
-}
-
 static void say_captured(struct sentence *line, const struct subject *subject)
 {
     double seconds = subject->log->realtime / NS_PER_S;
@@ -247,7 +242,6 @@ const struct fact_row fact_rows[] = {
     {FACTS_OF_LOG, "Machine", say_machine},
     {FACTS_OF_LOG, "System", say_system},
     {FACTS_OF_LOG, "Engine", say_engine},
-    {FACTS_OF_LOG, "Settings", say_settings},
     {FACTS_OF_LOG, "Captured", say_captured},
     {FACTS_OF_LOG, "Ended", say_ended},
     {FACTS_OF_LOG, "Log", say_file},

@@ -113,6 +113,20 @@ static void note_file(struct notes *notes, const struct log *log)
         note(notes, "To get those", "have MangoHud log every frame, with log_interval=0");
 }
 
+/* The clock of a capture runs on while the app loads, and stops when the app does. */
+static void note_duration(struct notes *notes, const struct log *log)
+{
+    double wanted = log->settings[PS_SETTING_DURATION], seconds = log_second(log, log->last);
+
+    if (log->complete && wanted > 0 && seconds < 0.9 * wanted - 0.25)
+        add_note(notes, "--duration asked for %g s, but the frames span only %.1f s: %s", wanted,
+                 seconds,
+                 log->ended == ENDED_EXIT
+                     ? "the app ended first"
+                     : "the capture was ended early, or the app presented nothing for a while, as "
+                       "when it loads");
+}
+
 static void note_gpu(struct notes *notes, const struct log *log, const struct summary *summary,
                      const char *reason)
 {
@@ -164,6 +178,7 @@ void gather_notes(struct notes *notes, const struct log *log, const struct windo
 {
     notes->count = 0;
     note_file(notes, log);
+    note_duration(notes, log);
     if (!window)
         return;
 
