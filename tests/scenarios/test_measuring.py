@@ -317,7 +317,7 @@ def test_timed_capture_ends_though_the_app_stops_presenting(run, profile):
 @pytest.mark.parametrize("version", [1, 2])
 @pytest.mark.parametrize("settings", [{}, {"stalls": 1}], ids=["plain", "stalls"])
 def test_time_in_a_present_wait_is_recorded(run, version, settings):
-    result = run(f"ids={version} wait wait_inline cpu=3", settings=settings)
+    result = run(f"ids={version} wait wait_inline cpu=3", settings={"stalls": 0} | settings)
     assert settings or not any("sync_ns" in frame for frame in result.log.frames)
     assert not result.log.frames[0].get("present_wait_count")
     for wait, frame in zip(result.app.of("wait")[:29], result.log.frames[1:], strict=True):
