@@ -319,6 +319,8 @@ PS_HOT static void after_present(struct ps_source *source, struct ps_present *pr
         ps_x11_after_present(timing->witness, present);
     if (timing->choked)
         ps_timing_queue_unchoke(&timing->queue);
+    if (result == VK_ERROR_SURFACE_LOST_KHR)
+        atomic_store(&timing->queue.is_surface_lost, true);
     if (!timing->requested || result >= 0)
         return;
 
