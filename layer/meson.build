@@ -1,7 +1,8 @@
 layer_include = [project_include, include_directories('.')]
 
 layer_sources = files(
-  'base/folders.c', 'base/map.c', 'base/memory.c', 'base/names.c', 'base/say.c', 'base/thread.c',
+  'base/folders.c', 'base/map.c', 'base/memory.c', 'base/names.c', 'base/sandbox.c', 'base/say.c',
+  'base/thread.c',
   'clock/clock.c', 'clock/fit.c',
   'core/drain.c', 'core/hub.c', 'core/resolve.c', 'core/track.c',
   'system/amd_metrics.c', 'system/battery.c', 'system/cpu_sensors.c', 'system/drm_clients.c',
@@ -33,6 +34,7 @@ layer_sources = files(
   'image/colour.c', 'image/copier.c', 'image/format.c',
   'watch/detector.c', 'watch/signature.c', 'watch/watcher.c',
   'hud/canvas.c', 'hud/history.c', 'hud/hud.c', 'hud/panel.c', 'hud/view.c',
+  'hooks/added_usage.c',
   'hooks/device.c', 'hooks/device_plan.c', 'hooks/entry.c', 'hooks/image.c', 'hooks/instance.c',
   'hooks/layer_settings.c', 'hooks/mode.c', 'hooks/present.c', 'hooks/present_chain.c', 'hooks/surface.c',
   'hooks/swapchain.c',

@@ -49,7 +49,8 @@ struct ps_device {
     struct ps_calibrator calibrator;
     struct ps_quirks quirks;
     atomic_bool is_lost; /* any thread sets it */
-    bool has_allocator;  /* the app gave it or its instance allocation callbacks */
+    bool has_imageless_framebuffers;
+    bool has_allocator; /* the app gave it or its instance allocation callbacks */
     char gpu_name[PS_NAME_SIZE], driver_name[PS_NAME_SIZE];
     char pci[16]; /* its address, as /sys spells it, or empty */
     VkQueueFamilyProperties families[PS_MOST_FAMILIES];

@@ -51,6 +51,7 @@
     X(CmdCopyImageToBuffer) X(CmdCopyBufferToImage) \
     X(CreateQueryPool) X(DestroyQueryPool) X(GetQueryPoolResults) \
     X(CreateBuffer) X(DestroyBuffer) X(GetBufferMemoryRequirements) X(BindBufferMemory) \
+    X(CreateImage) X(DestroyImage) X(CreateImageView) \
     X(AllocateMemory) X(FreeMemory) X(MapMemory) \
     X(CreateSemaphore) X(DestroySemaphore) X(WaitSemaphores) X(WaitSemaphoresKHR) \
     X(CreateFence) X(DestroyFence) X(ResetFences) X(GetFenceStatus) X(WaitForFences) \

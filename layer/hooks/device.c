@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/say.h"
+#include "driver/chain.h"
 #include "hooks/device_plan.h"
 #include "hooks/present.h"
 #include "hooks/swapchain.h"
@@ -10,15 +11,16 @@
 #include "sources/present_timing.h"
 
 extern const struct ps_feature ps_xwayland_feature, ps_markers_feature, ps_input_feature,
-    ps_gpu_feature, ps_stalls_feature, ps_gate_feature, ps_image_feature, ps_pacing_feature,
-    ps_monitor_feature, ps_generation_feature;
+    ps_gpu_feature, ps_stalls_feature, ps_gate_feature, ps_image_feature, ps_added_usage_feature,
+    ps_pacing_feature, ps_monitor_feature, ps_generation_feature;
 
 static const struct ps_feature *const features[] = {
     &ps_xwayland_feature, /* first, since the other annotators go by its times */
-    &ps_markers_feature,    &ps_input_feature, &ps_gpu_feature,
-    &ps_stalls_feature,     &ps_gate_feature, /* after the stalls, so that its holds do not count as
-                                                 the app's waits */
-    &ps_image_feature,                        /* after input, whose presses the watcher reads */
+    &ps_markers_feature,     &ps_input_feature, &ps_gpu_feature,
+    &ps_stalls_feature,      &ps_gate_feature, /* after the stalls, so that its holds do not count
+                                                  as the app's waits */
+    &ps_image_feature,                         /* after input, whose presses the watcher reads */
+    &ps_added_usage_feature,                   /* after the feature that adds it */
     &ps_pacing_feature,     /* after the copies are submitted, since it may sleep */
     &ps_monitor_feature,    /* after pacing has settled when the present begins */
     &ps_generation_feature, /* last, since it restates the frame's times and stalls */
@@ -103,10 +105,20 @@ static void attach_features(struct ps_device *device)
     }
 }
 
+static bool has_imageless_framebuffers(const VkDeviceCreateInfo *info)
+{
+    const VkPhysicalDeviceVulkan12Features *core =
+        ps_chain_find(info, PS_FEATURES(VULKAN_1_2_FEATURES));
+    const VkPhysicalDeviceImagelessFramebufferFeatures *alone =
+        ps_chain_find(info, PS_FEATURES(IMAGELESS_FRAMEBUFFER_FEATURES));
+    return (core && core->imagelessFramebuffer) || (alone && alone->imagelessFramebuffer);
+}
+
 static void prepare(struct ps_device *device, const VkDeviceCreateInfo *info)
 {
     const VkLayerDeviceCreateInfo *callback = find_loader_info(info, VK_LOADER_DATA_CALLBACK);
     device->set_loader_data = callback ? callback->u.pfnSetDeviceLoaderData : NULL;
+    device->has_imageless_framebuffers = has_imageless_framebuffers(info);
     describe_queues(device, info);
     prepare_calibrator(device);
     ps_say(PS_DEBUG, "new device: %s, with driver %s", device->gpu_name, device->driver_name);

@@ -17,5 +17,4 @@ foreach name, protocol : {
       command: [scan, kind, '@INPUT@', '@OUTPUT@'])
   endforeach
 endforeach
-layer_sources += files('../base/sandbox.c')
 layer_sources += files('output.c', 'vblanks.c', '../x11/xwayland.c', '../sources/xwayland.c')

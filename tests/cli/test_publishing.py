@@ -47,6 +47,12 @@ def test_no_output_names_the_user(as_user, tmp_path, place, command):
     assert USER not in output and ARGUMENT not in output and str(tmp_path) not in output
 
 
+def test_a_group_is_not_named_after_the_home_directory(as_user, home):
+    logs = old_log(home, 1), old_log(home / "new", 2)
+    assert [group["name"] for group in json.loads(as_user("compare", "--json", *logs))["groups"]] \
+        == ["~", "new"]
+
+
 @pytest.mark.parametrize("place, cwd, shown", [
     (f"home/{USER}/work/runs", f"home/{USER}/work", "runs"),
     (f"home/{USER}/work/runs", "home", "~/work/runs"),

@@ -31,6 +31,14 @@ def play(tmp_path_factory):
         yield with_usage
 
 
+@pytest.mark.parametrize("settings", [
+    {"PRESENTSCOPE_CONTROL": "1"}, {"PRESENTSCOPE_HUD": "full", "PRESENTSCOPE_WATCH": "center"}],
+    ids=["control", "hud"])
+@pytest.mark.parametrize("usage", ["imageless", "alias"])
+def test_an_app_that_names_the_usage_again(play, usage, settings):
+    assert not play(usage, settings)
+
+
 def test_nothing_is_copied_to_images_whose_real_usage_forbids_it(play):
     """Neither this driver nor this validation layer knows the structure."""
     [said] = play("flags2", {"PRESENTSCOPE_HUD": "full"}, validate=False)

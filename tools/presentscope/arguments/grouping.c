@@ -85,7 +85,7 @@ static struct traits traits_of(const struct log *log, const struct window *windo
         [TRAIT_OS] = copy(log->os),
         [TRAIT_KERNEL] = copy(log->kernel),
         [TRAIT_TOOL] = copy(capture_kind_names[log->kind]),
-        [TRAIT_FOLDER] = folder_name(path),
+        [TRAIT_FOLDER] = folder_name(log->name),
         [TRAIT_FILE] = file_name(path),
     }};
     struct sentence settings = describe_settings(log);

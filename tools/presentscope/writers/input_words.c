@@ -39,6 +39,9 @@ void note_input(struct notes *notes, const struct log *log, const struct window 
     else if (log->watched && input->presses)
         add_note(notes, "No response to a press could be told from the watched region's ordinary "
                         "motion");
+    struct sentence advice = {""};
+    if (!log->watched)
+        SAY(advice, "; %s measures that too", name_setting(log, "watch", "center").text);
     if (summary->input_to_present.count && input->is_marked)
         add_note(notes, "Input is tied to frames by the app's latency markers");
     else if (summary->input_to_present.count && log->kind != CAPTURE_PRESENTSCOPE)
@@ -47,7 +50,7 @@ void note_input(struct notes *notes, const struct log *log, const struct window 
         add_note(notes,
                  "Input latency is inferred, and a lower bound: an engine's own pipeline can show "
                  "an event some frames later%s",
-                 log->watched ? "" : "; --watch center measures that too");
+                 advice.text);
     else if (summary->span.count && log->timed_input &&
              could_listen(&log->swapchains[window->last]))
         add_note(notes, "There are no input times: none came while the app had focus");
