@@ -79,11 +79,11 @@ const struct ps_setting ps_setting_table[PS_SETTING_COUNT] = {
     [PS_SETTING_STALLS] = {
         "PRESENTSCOPE_STALLS", "stalls", "Stalls",
         "Time the app's waits and its pipeline and shader creation",
-        "0 or 1", .type = PS_TYPE_SWITCH},
+        "0 or 1", .type = PS_TYPE_SWITCH, .preset = 1},
     [PS_SETTING_SYSTEM] = {
         "PRESENTSCOPE_SYSTEM", "system", "Kernel's view",
         "Record the kernel's view of the app's threads, to tell the causes of hitches",
-        "0 or 1", .type = PS_TYPE_SWITCH},
+        "0 or 1", .type = PS_TYPE_SWITCH, .preset = 1},
     [PS_SETTING_SENSORS] = {
         "PRESENTSCOPE_SENSORS", "sensors", "Sensors",
         "Record load, clocks, temperature, power and memory",
@@ -124,8 +124,8 @@ const struct ps_setting ps_setting_table[PS_SETTING_COUNT] = {
         CHOICES("app", "immediate", "mailbox", "fifo", "fifo_relaxed")},
     [PS_SETTING_CONTROL] = {
         "PRESENTSCOPE_CONTROL", "control", "Control socket",
-        "Let 'presentscope ctl' reach the app (default: on under run, with manual capture or a HUD)",
-        "0 or 1", .type = PS_TYPE_SWITCH, .is_incidental = true},
+        "Let 'presentscope ctl' reach the app",
+        "0 or 1", .type = PS_TYPE_SWITCH, .preset = 1, .is_incidental = true},
     [PS_SETTING_HUD] = {
         "PRESENTSCOPE_HUD", "hud", "HUD",
         "Draw live figures over the app's picture",
@@ -292,13 +292,6 @@ void ps_settings_imply(struct ps_settings *settings)
             is_manual || ps_choice(settings, PS_SETTING_HUD) || ps_hotkeys_were_asked_for(settings);
     if (!settings->is_given[PS_SETTING_SENSORS])
         settings->value[PS_SETTING_SENSORS] = settings->value[PS_SETTING_SLOW_SENSORS];
-    /* The HUD names the causes of hitches. */
-    if (!settings->is_given[PS_SETTING_SYSTEM])
-        settings->value[PS_SETTING_SYSTEM] = ps_choice(settings, PS_SETTING_HUD) != PS_HUD_OFF;
-    if (!settings->is_given[PS_SETTING_STALLS])
-        settings->value[PS_SETTING_STALLS] = ps_choice(settings, PS_SETTING_HUD) != PS_HUD_OFF;
-    if (!settings->is_given[PS_SETTING_CONTROL])
-        settings->value[PS_SETTING_CONTROL] = is_manual || ps_choice(settings, PS_SETTING_HUD);
 }
 
 void ps_settings_apply_environment(struct ps_settings *settings, ps_rejection *reject)

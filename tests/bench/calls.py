@@ -21,13 +21,15 @@ class Sample:
     lost: int
 
 
-def ours(name: str = "presentscope", **settings: str) -> Setup:
+def ours(name: str = "presentscope, frames only", **settings: str) -> Setup:
+    """With these settings, and otherwise nothing but the log of frames."""
+    settings = {"STALLS": "0", "SYSTEM": "0", "CONTROL": "0"} | settings
     variables = {f"PRESENTSCOPE_{key}": value for key, value in settings.items()}
     return Setup(name, [stack.presentscope()], variables)
 
 
-def as_run_does() -> Setup:
-    return ours("presentscope, with `run`'s defaults", STALLS="1", SYSTEM="1", CONTROL="1")
+def by_default(name: str = "presentscope, by default", **settings: str) -> Setup:
+    return ours(name, **{"STALLS": "", "SYSTEM": "", "CONTROL": ""} | settings)
 
 
 def rivals() -> list[Setup]:
@@ -88,7 +90,7 @@ def added_time(title: str, results: dict[str, list[Sample]]) -> str:
 
 def beside_other_layers() -> Iterator[str]:
     yield added_time("Simulated display, 240 fps", together(
-        [*rivals(), as_run_does(), floor()], 16,
+        [*rivals(), by_default(), floor()], 16,
         on_simulated_display("bench fps=240 frames=300", "bench")))
     yield added_time("Simulated display, 10,000 fps", interleave(
         [*rivals(), floor()], 10, on_simulated_display("bench fps=10000 frames=2000", "bench")))

@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import median
 
 from bench import stack
-from bench.calls import ours
+from bench.calls import by_default, ours
 from bench.measure import Setup, scratch, table
 from harness import APP
 from harness.launch import LAVAPIPE
@@ -59,8 +59,8 @@ def added_us(setups: list[Setup], stage: Stage) -> list[list[float]]:
 
 def added_cost(title: str, stage: Stage) -> str:
     setups = [Setup("No layer", []), Setup("MangoHud, shown", [stack.mangohud()]),
-              ours("`HUD=full`", HUD="full"),
-              ours("The HUD alone", HUD="full", CAPTURE="manual", KEEP="0", SYSTEM="0"),
+              by_default("`HUD=full`", HUD="full"),
+              by_default("The HUD alone", HUD="full", CAPTURE="manual", KEEP="0", SYSTEM="0"),
               ours("`WATCH=center`", WATCH="center"), ours("Only the log")]
     rounds = [added_us(setups, stage) for _ in range(ROUNDS)]
     added = [[median(column) for column in zip(*runs)] for runs in zip(*rounds)]

@@ -7,7 +7,7 @@ from operator import sub
 from statistics import median
 
 from bench import process, stack
-from bench.calls import as_run_does, rivals
+from bench.calls import by_default, rivals
 from bench.measure import Setup, interleave, scratch, table, together
 from harness import APP
 
@@ -73,7 +73,7 @@ def row(name: str, runs: list[Usage], base_kib: float) -> list[str]:
 
 def tables() -> Iterator[str]:
     setups = rivals()
-    results = together([*setups, as_run_does()], 2, lambda setup: usage(setup, 240))
+    results = together([*setups, by_default()], 2, lambda setup: usage(setup, 240))
     results[setups[1].name + ", at 10,000 fps"] = [usage(setups[1], 10000)]
     base_kib = median(run.resident_kib for run in results[setups[0].name])
     yield table(["Simulated display, 240 fps", "Background CPU, of a core", "Wake-ups a second",

@@ -12,7 +12,6 @@ CASES = {
     "60 fps": ("", "", {"SYSTEM": "1", "SENSORS": "1"}),
     "240 fps": ("", "hz=240", {"SYSTEM": "1", "SENSORS": "1"}),
     "About 30 fps, uneven": ("cpu=10 jitter=45", "", {"SYSTEM": "1", "SENSORS": "1"}),
-    "60 fps, for the HUD alone": ("", "", {"HUD": "compact"}),
 }
 
 

@@ -15,6 +15,8 @@ from real.programs import only_log
 FRAMES, WARM_UP = 300, 30
 # A worker that has been left idle sleeps, and the next present must wake it.
 IDLE_SECONDS = 0.05
+# The sampler looks out for a hang, and the socket's thread for a socket that was removed.
+UNWATCHED = {"PRESENTSCOPE_SYSTEM": "0", "PRESENTSCOPE_CONTROL": "0"}
 
 
 @dataclass
@@ -97,7 +99,7 @@ def wake_ups(pid):
 def test_only_signs_of_life_wake_a_thread_while_nothing_is_presented(tmp_path, source):
     variables = stack.simulated(tmp_path, [stack.presentscope()], "google gpu=simulated")
     with subprocess.Popen([APP, "frames=10", "pause=600000"], stdout=subprocess.PIPE,
-                          env=variables | {"PRESENTSCOPE_SOURCE": source}) as app:
+                          env=variables | {"PRESENTSCOPE_SOURCE": source, **UNWATCHED}) as app:
         try:
             assert any(b'"total"' in line for line in app.stdout)
             counts = []

@@ -90,6 +90,8 @@ def environment(folder: Path, display: str = "", settings: Mapping[str, object] 
     }
     if layer:
         variables["PRESENTSCOPE"] = "1"
+    if virtual:
+        variables["PRESENTSCOPE_SYSTEM"] = "0"  # The kernel's counters keep real time.
     variables |= {f"PRESENTSCOPE_{key.upper()}": str(value) for key, value in settings.items()}
     if virtual:
         libraries.append(tools / "libvirtual_time.so")

@@ -70,7 +70,7 @@ def test_driver_without_calibration(run):
 
 
 def test_off_by_default(run):
-    result = run("gpu=4 at=5:compile:3 inspect")
+    result = run("gpu=4 at=5:compile:3 inspect", settings={"stalls": 0})
     hooked = {line["name"] for line in result.app.of("function")
               if "presentscope" in line["library"]}
     assert "vkQueuePresentKHR" in hooked

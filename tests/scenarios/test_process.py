@@ -21,7 +21,8 @@ def test_process_that_never_presents_has_no_log(run):
 @pytest.mark.parametrize("overlap", [0, 1], ids=["apart", "overlapping"])
 def test_hundreds_of_instances(run, overlap):
     count = 20 if sanitizer() else 200
-    result = run(f"instances={count} overlap={overlap} frames=2")
+    # The socket's thread ends up to a second after the last device.
+    result = run(f"instances={count} overlap={overlap} frames=2", settings={"control": 0})
     assert len(result.log.swapchains) == count
     left = {(line["threads"], line["descriptors"]) for line in result.app.of("resources")}
     alone = run("instances=2 frames=2", layer=False).app.of("resources")[0]

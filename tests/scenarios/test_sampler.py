@@ -16,8 +16,10 @@ def with_mischief(tmp_path, **variables):
     return {"LD_PRELOAD": f"{preload}:{BUILD}/tests/system/libmischief.so", **variables}
 
 
-def test_nothing_is_sampled_unasked(tmp_path):
-    assert not run(tmp_path, "frames=100").log.of("system")
+def test_the_kernel_is_sampled_by_default_and_the_sensors_are_not(tmp_path):
+    log = run(tmp_path, "frames=100", settings={"system": ""}).log
+    assert tallies(log) and not any("cpu_read_ns" in line for line in log.of("system"))
+    assert not run(tmp_path, "frames=100", settings={"system": 0}).log.of("system")
 
 
 def test_a_slow_frame_gets_a_close_up_with_its_compile(tmp_path):

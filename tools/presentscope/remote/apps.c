@@ -116,7 +116,7 @@ const struct app *choose_app(const struct apps *apps, double pid)
         return by_own_pid;
     if (apps->count == 0)
         fail("no running app has a control socket; start one with 'presentscope run -- APP', or "
-             "with PRESENTSCOPE=1 PRESENTSCOPE_CONTROL=1");
+             "with PRESENTSCOPE=1");
     if (isnan(pid))
         fail("%zu apps are running; choose one with --pid: %s", apps->count, pids);
     fail("process %.0f has no control socket; these have: %s", pid, pids);
