@@ -5,13 +5,16 @@ import pytest
 from .trials import Desktop
 from .virtual_machine import booted
 
+ORDER = ["weston", "mutter", "kwin", "xorg", "picom", "bare", "sway", "virtual_mutter", "gamescope"]
 
-def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+
+def pytest_collection_modifyitems(items: list[pytest.Function]) -> None:
     """Each desktop takes a while to start, so its tests run together."""
-    def desktop_of(item: pytest.Item) -> str:
-        return str(item.callspec.params.get("name", "")) if hasattr(item, "callspec") else ""
+    def place(item: pytest.Function) -> int:
+        is_ours = "open_desktop" in item.fixturenames
+        return ORDER.index(str(item.callspec.params["name"])) if is_ours else -1
 
-    items.sort(key=desktop_of)
+    items.sort(key=place)
 
 
 @pytest.fixture(scope="session")

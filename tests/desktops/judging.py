@@ -47,7 +47,7 @@ def check_times(trial: Trial, wanted: str) -> None:
     errors = errors_ms(trial)
     assert all(abs(error) <= EXACT_MS for error in errors["exact"]), errors
     assert all(abs(error) <= WORST_NEAR_MS for error in errors["near"]), errors
-    assert statistics.median(map(abs, errors["near"] or [0])) <= NEAR_MS, errors
+    assert statistics.median(abs(error) for error in errors["near"] or [0]) <= NEAR_MS, errors
     assert all(error <= EXACT_MS for error in errors["bound"]), errors
     good_enough = list(errors)[:list(errors).index(wanted) + 1]
     assert sum(len(errors[claim]) for claim in good_enough) >= 0.9 * len(trial.shown), errors

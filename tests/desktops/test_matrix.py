@@ -4,7 +4,10 @@ import re
 import pytest
 from pytest import approx
 
-from .judging import (NEAR_MS, check_labels, check_statuses_are_known, check_summary, check_times)
+from .judging import NEAR_MS, check_labels, check_statuses_are_known, check_summary, check_times
+
+# A test may have to boot the machine and start its desktop first.
+pytestmark = pytest.mark.timeout(1800)
 
 COMPOSITORS = ["weston", "sway", "kwin", "mutter"]
 FAST = "cpu=4 jitter=4 frames=130"

@@ -14,7 +14,7 @@ MACHINE = ROOT / ".deps/desktops"
 COMMAND = BUILD / "tools/presentscope/presentscope"
 BUILT = ("layer/libVkLayer_presentscope.so", "tools/presentscope/presentscope",
          "tests/desktops/painter", "tests/desktops/libhardware_paths.so")
-LONGEST_JOB_S = 400
+LONGEST_JOB_S = 600
 
 # The guest's time is a count of its instructions, so the host's load does not show in it.
 QEMU = """qemu-system-x86_64 -accel tcg -icount shift=0,sleep=off -cpu Nehalem -m 2G,maxmem=8G
