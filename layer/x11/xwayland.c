@@ -15,58 +15,62 @@
 /* Xwayland stops waiting for the compositor after a second. */
 #define HIDDEN_NS (900 * PS_MS)
 
-static struct ps_clue *clue_of(struct ps_xwayland_clues *clues, uint32_t serial)
+struct clue {
+    bool is_released;
+    int64_t taken_ns, released_ns;
+};
+
+static struct ps_clue_slot *slot_of(struct ps_xwayland_clues *clues, uint32_t serial)
 {
-    struct ps_clue *clue = &clues->frames[serial % PS_TRACK_EVENTS];
-    return serial && clue->serial == serial ? clue : NULL;
+    struct ps_clue_slot *slot = &clues->frames[serial % PS_TRACK_EVENTS];
+    return serial && atomic_load(&slot->serial) == serial ? slot : NULL;
 }
 
-static struct ps_clue read_clue(struct ps_xwayland_clues *clues, uint32_t serial)
+static struct clue read_clue(struct ps_xwayland_clues *clues, uint32_t serial)
 {
-    const struct ps_clue *clue = clue_of(clues, serial);
-    return clue ? *clue : (struct ps_clue){.is_released = true};
+    struct ps_clue_slot *slot = slot_of(clues, serial);
+    if (!slot)
+        return (struct clue){.is_released = true};
+    bool is_released = atomic_load(&slot->is_released); /* which is written after its time */
+    return (struct clue){is_released, atomic_load(&slot->taken_ns),
+                         atomic_load(&slot->released_ns)};
 }
 
 void ps_clues_present(struct ps_xwayland_clues *clues, uint32_t serial)
 {
-    pthread_mutex_lock(&clues->lock);
-    clues->frames[serial % PS_TRACK_EVENTS] = (struct ps_clue){.serial = serial};
-    pthread_mutex_unlock(&clues->lock);
+    struct ps_clue_slot *slot = &clues->frames[serial % PS_TRACK_EVENTS];
+    atomic_store_explicit(&slot->is_released, false, memory_order_relaxed);
+    atomic_store_explicit(&slot->taken_ns, 0, memory_order_relaxed);
+    atomic_store_explicit(&slot->released_ns, 0, memory_order_relaxed);
+    atomic_store_explicit(&slot->serial, serial, memory_order_release);
 }
 
 void ps_clues_take(struct ps_xwayland_clues *clues, uint32_t serial, int64_t heard_ns)
 {
-    pthread_mutex_lock(&clues->lock);
-    struct ps_clue *clue = clue_of(clues, serial);
-    if (clue)
-        clue->taken_ns = heard_ns;
-    pthread_mutex_unlock(&clues->lock);
+    struct ps_clue_slot *slot = slot_of(clues, serial);
+    if (slot)
+        atomic_store(&slot->taken_ns, heard_ns);
 }
 
-static void note_release(struct ps_clue *clue, int64_t time_ns)
+static void note_release(struct ps_clue_slot *slot, int64_t time_ns)
 {
-    if (!clue)
+    if (!slot)
         return;
-    clue->is_released = true;
-    if (!clue->released_ns)
-        clue->released_ns = time_ns;
+    atomic_compare_exchange_strong(&slot->released_ns, &(int64_t){0}, time_ns);
+    atomic_store(&slot->is_released, true);
 }
 
 void ps_clues_release(struct ps_xwayland_clues *clues, uint32_t serial, int64_t heard_ns)
 {
-    pthread_mutex_lock(&clues->lock);
-    clues->hears_releases = true;
-    note_release(clue_of(clues, serial), heard_ns);
-    pthread_mutex_unlock(&clues->lock);
+    atomic_store(&clues->hears_releases, true);
+    note_release(slot_of(clues, serial), heard_ns);
 }
 
 void ps_clues_acquire(struct ps_xwayland_clues *clues, uint32_t serial, struct ps_span call)
 {
-    pthread_mutex_lock(&clues->lock);
-    if (!clues->hears_releases)
-        note_release(clue_of(clues, serial),
+    if (!atomic_load(&clues->hears_releases))
+        note_release(slot_of(clues, serial),
                      call.end_ns - call.begin_ns > LEAST_BLOCK_NS ? call.end_ns : 0);
-    pthread_mutex_unlock(&clues->lock);
 }
 
 void ps_clues_vblank(struct ps_xwayland_clues *clues, struct ps_vblank vblank)
@@ -113,7 +117,7 @@ static struct around vblanks_around_taking(const struct ps_xwayland_clues *clues
 /* One frame's placing. */
 struct question {
     struct ps_xwayland_clues *clues;
-    struct ps_clue own, previous;
+    struct clue own, previous;
     int64_t ready_ns, taken_ns, refresh_ns;
     bool was_held; /* the previous image, well past the taking of this one */
     bool may_wait;
@@ -237,7 +241,7 @@ bool ps_clues_is_pending(struct ps_xwayland_clues *clues, uint32_t serial,
 {
     pthread_mutex_lock(&clues->lock);
     serial -= clues->placed.is_deep;
-    struct ps_clue own = read_clue(clues, serial);
+    struct clue own = read_clue(clues, serial);
     /* The driver can hear that it was taken before our thread does. */
     int64_t taken_ns = own.taken_ns ? own.taken_ns : now_ns;
     bool awaits_release = clues->hears_releases && !read_clue(clues, serial - 1).is_released;

@@ -11,7 +11,8 @@
  * So a release that comes well after dates the display. Anything else gives only a lower bound.
  *
  * Plain functions on the clues of one swapchain. The receiver, the presenting thread and the worker
- * share them, and each function takes their lock. Frames go by their serials, which count from 1.
+ * share them. Those that every present calls take no lock. Frames go by their serials, which count
+ * from 1.
  */
 #ifndef PS_X11_XWAYLAND_H
 #define PS_X11_XWAYLAND_H
@@ -21,18 +22,19 @@
 
 #define PS_KEPT_VBLANKS 1024
 
-/* Zeroed, but for the lock and the two flags after it. */
+/* Zeroed, but for the lock and the first two flags. */
 struct ps_xwayland_clues {
-    pthread_mutex_t lock;
     bool is_taken_before_display; /* the compositor never calls back just after the vblank */
     bool may_be_nested;           /* so it may hold an image for no display's sake */
 
-    bool hears_releases; /* with explicit sync, the X server does not tell of them */
-    struct ps_clue {
-        uint32_t serial;
-        bool is_released;
-        int64_t taken_ns, released_ns; /* as we heard of them, or 0 */
+    atomic_bool hears_releases; /* with explicit sync, the X server does not tell of them */
+    struct ps_clue_slot {
+        _Atomic uint32_t serial;
+        atomic_bool is_released;
+        _Atomic int64_t taken_ns, released_ns; /* as we heard of them, or 0 */
     } frames[PS_TRACK_EVENTS];
+
+    pthread_mutex_t lock;                      /* for the rest */
     struct ps_vblank vblanks[PS_KEPT_VBLANKS]; /* by their count */
     uint64_t newest_vblank;
 
