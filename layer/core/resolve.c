@@ -111,7 +111,8 @@ static bool is_vblank_before_tear(const struct ps_evidence *evidence,
 {
     int64_t early_ns = ready_time(evidence->frame, outcome) - out.time_ns;
     bool may_tear = evidence->frame->mode == PS_MODE_IMMEDIATE && !evidence->times_replaced_frames;
-    bool has_torn = outcome->has_presentation_flags && outcome->tearing == PS_TORN;
+    bool has_torn =
+        outcome->has_presentation_flags && outcome->tearing == PS_TORN && !outcome->estimate;
     return early_ns < LONGEST_REFRESH_NS &&
            (has_torn || (may_tear && early_ns > out.error_ns + outcome->error_ns));
 }

@@ -28,12 +28,15 @@ static inline void ps_read_wayland_flags(uint32_t flags, const struct ps_quirks 
         outcome->scanout = is_zero_copy ? PS_SCANOUT_DIRECT : PS_SCANOUT_COMPOSITED;
     /*
      * A compositor that runs on a timer claims no vsync either, but does not tear. Mutter then
-     * still says that the hardware signalled the frame, though not that it gave the time.
+     * still says that the hardware signalled the frame, though not that it dated or read it.
      */
     if (flags & PS_WAYLAND_VSYNC)
         outcome->tearing = PS_WHOLE;
-    else if (flags & PS_WAYLAND_HW_COMPLETION && flags & PS_WAYLAND_HW_CLOCK)
+    else if (flags & PS_WAYLAND_HW_COMPLETION && (is_zero_copy || flags & PS_WAYLAND_HW_CLOCK))
         outcome->tearing = PS_TORN;
+    /* Weston reads its own clock when it hears of such a flip. */
+    if (outcome->tearing == PS_TORN && !(flags & PS_WAYLAND_HW_CLOCK))
+        outcome->estimate = PS_ESTIMATE_ARRIVAL;
 }
 
 #endif

@@ -19,12 +19,22 @@ SHAPES = {
     "immediate": f"full mode=immediate {FAST}",
 }
 BENEATH_GAMESCOPE = "XDG_DATA_DIRS=/usr/share:/opt/build/share"
+STILL_WRONG = {
+    "weston-wayland-immediate-timing":
+        "Weston dates a flip that tears up to 0.05 ms late, and Mesa does not say that it tore",
+}
+
+
+def cell(words, *values):
+    name = "-".join(filter(None, words))
+    marks = [pytest.mark.xfail(reason=STILL_WRONG[name])] if name in STILL_WRONG else []
+    return pytest.param(*values, id=name, marks=marks)
 
 
 def cells(names, window, wanted, paths=("", "timing"), variables="", label=None):
     """`wanted` says for each shape how good its times must be."""
-    return [pytest.param(name, f"window={window} {SHAPES[shape]}", path, variables, quality,
-                         id="-".join(filter(None, [name, label or window, shape, path])))
+    return [cell([name, label or window, shape, path],
+                 name, f"window={window} {SHAPES[shape]}", path, variables, quality)
             for name in names for shape, quality in wanted.items() for path in paths]
 
 

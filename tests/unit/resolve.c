@@ -101,6 +101,11 @@ int main(void)
     CHECK_EQUAL(resolved().stage_ns[PS_STAGE_PIXEL_OUT], BEGIN_NS);
     CHECK_EQUAL(resolved().estimate, PS_ESTIMATE_READY);
 
+    /* Weston dates it itself. */
+    prepare(PS_MODE_IMMEDIATE, PS_STAGE_PIXEL_OUT, SHOWN_NS, 0);
+    ps_read_wayland_flags(12, &(struct ps_quirks){0}, &(bool){false}, &report.outcome);
+    CHECK(resolved().tearing == PS_TORN && resolved().estimate == PS_ESTIMATE_ARRIVAL);
+
     /* The app changes its present mode with the next frame. */
     prepare(PS_MODE_MAILBOX, PS_STAGE_PIXEL_OUT, SHOWN_NS, 200);
     evidence.times_replaced_frames = true;

@@ -39,8 +39,8 @@ struct sentence describe_estimates(struct span span)
         [PS_ESTIMATE_XWAYLAND] = "Xwayland tells only when the compositor took a frame, which "
                                  "can be refreshes before the display; a full-screen game with "
                                  "vsync is usually measured, and a Wayland client always",
-        [PS_ESTIMATE_ARRIVAL] = "without vsync the X server gives no time, so it is when its event "
-                                "arrived",
+        [PS_ESTIMATE_ARRIVAL] = "a frame that waits for no vblank gets no time, so it is when "
+                                "the news of it arrived",
         [PS_ESTIMATE_PREDICTION] = "gamescope gives the vblank that it aims for, so one that it "
                                    "misses does not show",
         [PS_ESTIMATE_READY] = "a frame that tears gets no time, so it is when its image was ready",
