@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #define MOST_COMPLAINTS 10
+#define VARIABLE_PREFIX "PRESENTSCOPE_"
 #define VULKAN_FILE "vk_layer_settings.txt"
 /* Vulkan's tools name a layer without VK_LAYER_, and in lower case. */
 #define VULKAN_PREFIX "presentscope_timing."
@@ -18,7 +19,7 @@
 struct reading {
     struct ps_settings *settings;
     const struct ps_config_query *query;
-    bool is_ignored;
+    bool is_ignored, keeps_paths_as_typed;
 
     const char *source;
     struct ps_text_file file;
@@ -48,7 +49,9 @@ static int take(struct reading *reading, struct ps_settings *settings, const cha
                 const char *value)
 {
     int id = ps_setting_named(name);
-    if (id < 0)
+    if (id == PS_SETTING_DIR && reading->keeps_paths_as_typed)
+        snprintf(settings->dir, sizeof(settings->dir), "%s", value);
+    else if (id < 0)
         complain(reading, "ignoring %.80s, which is not a setting", name);
     else if (value && ps_settings_parse(settings, id, value))
         return id;
@@ -58,20 +61,55 @@ static int take(struct reading *reading, struct ps_settings *settings, const cha
     return -1;
 }
 
-/* A list is split at commas. Windows programs' names come in any case. */
+static char *without_quotes(char *value)
+{
+    size_t length = strlen(value);
+    if (length < 2 || value[0] != '"' || value[length - 1] != '"')
+        return value;
+    value[length - 1] = '\0';
+    return value + 1;
+}
+
+static bool fits(const char *pattern, const char *name)
+{
+    return strcasecmp(pattern, name) == 0 || fnmatch(pattern, name, FNM_CASEFOLD) == 0;
+}
+
+/* Windows programs' names come in any case, and people leave out their ending. */
+static bool names_program(const char *text, size_t length, const char *program)
+{
+    char item[NAME_MAX + 1], stem[NAME_MAX + 1];
+    snprintf(item, sizeof(item), "%.*s", (int)(length < NAME_MAX ? length : NAME_MAX), text);
+    const char *pattern = without_quotes(ps_trim(item)), *dot = strrchr(program, '.');
+    if (!pattern[0] || fits(pattern, program))
+        return pattern[0];
+    if (!dot || strcasecmp(dot, ".exe") != 0)
+        return false;
+    snprintf(stem, sizeof(stem), "%.*s", (int)(dot - program), program);
+    return fits(pattern, stem);
+}
+
+/* A list is split at commas, but an item may span as many of them as the program's name has. */
+static bool starts_with_program(const char *list, const char *program)
+{
+    const char *end = strchrnul(list, ','), *comma = strchr(program, ',');
+    while (!names_program(list, (size_t)(end - list), program)) {
+        if (!comma || !*end || end - list > NAME_MAX)
+            return false;
+        end = strchrnul(end + 1, ',');
+        comma = strchr(comma + 1, ',');
+    }
+    return true;
+}
+
 static bool is_listed(const char *list, const char *program)
 {
     for (const char *slash; (slash = strpbrk(program, "/\\"));)
         program = slash + 1;
-    while (*list) {
-        char item[NAME_MAX + 1];
-        int length = (int)strcspn(list, ",");
-        snprintf(item, sizeof(item), "%.*s", length, list);
-        const char *pattern = ps_trim(item);
-        if (pattern[0] &&
-            (strcmp(pattern, program) == 0 || fnmatch(pattern, program, FNM_CASEFOLD) == 0))
+    for (; *list; list += strspn(list, ",")) {
+        if (starts_with_program(list, program))
             return true;
-        list += length + (list[length] == ',');
+        list = strchrnul(list, ',');
     }
     return false;
 }
@@ -94,15 +132,6 @@ static char *without_comment(char *line)
         }
     }
     return ps_trim(line);
-}
-
-static char *without_quotes(char *value)
-{
-    size_t length = strlen(value);
-    if (length < 2 || value[0] != '"' || value[length - 1] != '"')
-        return value;
-    value[length - 1] = '\0';
-    return value + 1;
 }
 
 /* What follows a broken heading was meant for some app, so it must not apply to another. */
@@ -160,11 +189,12 @@ static void take_vulkan_line(struct reading *reading, char *line)
 
 static void start_source(struct reading *reading, const char *source)
 {
-    *reading = (struct reading){reading->settings, reading->query, reading->is_ignored, source,
-                                .complaints = 0};
+    reading->source = source;
+    reading->complaints = 0;
 }
 
-static void read_file(struct reading *reading, const char *path,
+/* Returns whether it could be read. */
+static bool read_file(struct reading *reading, const char *path,
                       void (*take_line)(struct reading *, char *))
 {
     char text[128];
@@ -174,12 +204,14 @@ static void read_file(struct reading *reading, const char *path,
     if (file->fault || file->error)
         complain(reading, "ignoring this file: %s",
                  file->fault ? file->fault : strerror_r(file->error, text, sizeof(text)));
-    if (file->rest && reading->query->found)
+    bool is_read = file->rest != NULL;
+    if (is_read && reading->query->found)
         reading->query->found(path);
     for (char *line; (line = ps_text_file_line(file));)
         take_line(reading, line);
     free(file->bytes);
     *file = (struct ps_text_file){0};
+    return is_read;
 }
 
 /* A file under one of the XDG base folders. The path is empty without a home folder. */
@@ -214,7 +246,7 @@ static bool reads_files(void)
     return !named || strcmp(named, PS_NO_CONFIG) != 0;
 }
 
-static void config_path(char path[PATH_MAX])
+void ps_config_path(char path[PATH_MAX])
 {
     const char *named = getenv(PS_CONFIG_VARIABLE);
     if (named && named[0])
@@ -226,28 +258,77 @@ static void config_path(char path[PATH_MAX])
 bool ps_config_names_programs(void)
 {
     char path[PATH_MAX];
-    config_path(path);
+    ps_config_path(path);
     return getenv(PS_IGNORE_VARIABLE) || access(path, F_OK) == 0;
+}
+
+bool ps_config_read_alone(struct ps_settings *settings, const char *path,
+                          const struct ps_config_query *query)
+{
+    /* The first [ that fnmatch meets has it look at the environment. */
+    (void)fnmatch("[a]", "a", 0);
+    *settings = (struct ps_settings){0};
+    for (int id = 0; id < PS_SETTING_COUNT; id++)
+        settings->value[id] = ps_setting_table[id].preset;
+    return read_file(&(struct reading){settings, query, .keeps_paths_as_typed = true}, path,
+                     take_config_line);
+}
+
+void ps_config_apply_stronger(struct ps_settings *settings, const struct ps_config_query *query)
+{
+    struct reading reading = {settings, query, .source = "VK_EXT_layer_settings"};
+    for (size_t i = 0; i < query->app_setting_count; i++)
+        take(&reading, settings, query->app_settings[i].name, query->app_settings[i].value);
+
+    if (reads_files()) {
+        char path[PATH_MAX];
+        find_vulkan_file(path);
+        read_file(&reading, path, take_vulkan_line);
+    }
+}
+
+static bool is_variable(const char *entry, const char *name)
+{
+    return strncmp(entry, name, strlen(name)) == 0 && entry[strlen(name)] == '=';
+}
+
+static bool is_known_variable(const char *entry)
+{
+    static const char *const others[] = {PS_CONFIG_VARIABLE, PS_IGNORE_VARIABLE,
+                                         "PRESENTSCOPE_DISABLE", "PRESENTSCOPE_RUN_ID",
+                                         /* Those of docs/testing.md. */
+                                         "PRESENTSCOPE_DEVICE_ROOT", "PRESENTSCOPE_BUILD",
+                                         "PRESENTSCOPE_VALIDATION", "PRESENTSCOPE_CAPTURES"};
+    bool is_known = false;
+    for (size_t i = 0; i < sizeof(others) / sizeof(*others); i++)
+        is_known |= is_variable(entry, others[i]);
+    for (int id = 0; id < PS_SETTING_COUNT; id++)
+        is_known |= is_variable(entry, ps_setting_table[id].variable);
+    return is_known;
+}
+
+static void name_unknown_variables(struct reading *reading)
+{
+    start_source(reading, "the environment");
+    for (char **entry = environ; entry && *entry; entry++) {
+        if (strncasecmp(*entry, VARIABLE_PREFIX, strlen(VARIABLE_PREFIX)) == 0 &&
+            !is_known_variable(*entry))
+            complain(reading, "ignoring %.*s, which is not a setting", (int)strcspn(*entry, "=\n"),
+                     *entry);
+    }
 }
 
 bool ps_config_apply(struct ps_settings *settings, const struct ps_config_query *query)
 {
     struct reading reading = {settings, query, .is_ignored = false};
     char path[PATH_MAX];
-    config_path(path);
+    ps_config_path(path);
     read_file(&reading, path, take_config_line);
     const char *named = getenv(PS_CONFIG_VARIABLE);
     if (named && named[0] && path[0] && !reading.complaints && access(path, F_OK) != 0)
         complain(&reading, "there is no such file");
-
-    start_source(&reading, "VK_EXT_layer_settings");
-    for (size_t i = 0; i < query->app_setting_count; i++)
-        take(&reading, settings, query->app_settings[i].name, query->app_settings[i].value);
-
-    if (reads_files()) {
-        find_vulkan_file(path);
-        read_file(&reading, path, take_vulkan_line);
-    }
+    ps_config_apply_stronger(settings, query);
+    name_unknown_variables(&reading);
 
     const char *list = getenv(PS_IGNORE_VARIABLE);
     if (list) {

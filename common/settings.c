@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define DEFAULT_KEEP_SECONDS 30
 
@@ -35,7 +36,7 @@ const struct ps_setting ps_setting_table[PS_SETTING_COUNT] = {
     [PS_SETTING_DIR] = {
         "PRESENTSCOPE_DIR", "dir", "Log directory",
         "Directory for logs, created if missing (default: $XDG_STATE_HOME/presentscope)",
-        "a directory's path", .type = PS_TYPE_PATH, KEPT_IN(dir)},
+        "a directory's path, in which each $VARIABLE is set", .type = PS_TYPE_PATH, KEPT_IN(dir)},
     [PS_SETTING_LABEL] = {
         "PRESENTSCOPE_LABEL", "label", "Label",
         "A name for this run, used in its file name, tables and charts",
@@ -215,19 +216,55 @@ static double parse_value(const struct ps_setting *setting, const char *text)
     return in_range && !*end ? number : -1;
 }
 
+/* Returns the length of the $NAME or ${NAME} that `text` begins with, or 0. */
+static size_t variable_at(const char *text, char name[NAME_MAX])
+{
+    static const char letters[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_0123456789";
+    if (text[0] != '$')
+        return 0;
+    size_t braces = text[1] == '{', length = strspn(text + 1 + braces, letters);
+    if (!length || length >= NAME_MAX || (braces && text[2 + length] != '}'))
+        return 0;
+    snprintf(name, NAME_MAX, "%.*s", (int)length, text + 1 + braces);
+    return 1 + length + 2 * braces;
+}
+
+/* A launcher or a file passes ~/logs and $HOME/logs on as they were typed, with no shell. */
+static bool expand(char path[PATH_MAX], const char *text)
+{
+    size_t used = 0;
+    for (const char *at = text; *at;) {
+        char name[NAME_MAX] = "HOME";
+        bool is_tilde = at == text && at[0] == '~' && strchr("/", at[1]);
+        size_t taken = is_tilde ? 1 : variable_at(at, name);
+        const char *value = taken ? getenv(name) : NULL;
+        bool is_set = value && value[0];
+        size_t length = is_set ? strlen(value) : taken ? strcspn(at, "/") : 1;
+        if (used + length >= PATH_MAX)
+            return false;
+        memcpy(path + used, is_set ? value : at, length);
+        path[used += length] = '\0';
+        /* A directory that really has such a name stays usable. */
+        if (taken && !is_set && access(path, F_OK) != 0)
+            return false;
+        at += is_set ? taken : length;
+    }
+    return true;
+}
+
 static bool keep_text(struct ps_settings *settings, const struct ps_setting *setting,
                       const char *text)
 {
+    char path[PATH_MAX] = "";
     if (setting->takes_off && parse_switch(text) == 0)
         text = "";
-    /* A launcher passes ~/logs on as it was typed, with no shell to expand it. */
-    bool is_at_home = setting->type == PS_TYPE_PATH && text[0] == '~' && strchr("/", text[1]);
-    const char *home = is_at_home ? getenv("HOME") : "";
-    text += is_at_home;
-    if (!home || strlen(home) + strlen(text) >= setting->text_size ||
+    if (setting->type == PS_TYPE_PATH && !expand(path, text))
+        return false;
+    text = setting->type == PS_TYPE_PATH ? path : text;
+    if (strlen(text) >= setting->text_size ||
         (setting->accepts && text[0] && !setting->accepts(text)))
         return false;
-    snprintf((char *)settings + setting->text_offset, setting->text_size, "%s%s", home, text);
+    memcpy((char *)settings + setting->text_offset, text, strlen(text) + 1);
     return true;
 }
 

@@ -44,7 +44,7 @@ struct ps_text_file ps_text_file_read(const char *path)
 
 char *ps_trim(char *text)
 {
-    static const char spaces[] = " \t\r";
+    static const char spaces[] = " \t";
     text += strspn(text, spaces);
     for (size_t length = strlen(text); length && strchr(spaces, text[length - 1]);)
         text[--length] = '\0';
@@ -53,7 +53,10 @@ char *ps_trim(char *text)
 
 char *ps_text_file_line(struct ps_text_file *file)
 {
-    char *line = strsep(&file->rest, "\n");
+    char *line = file->rest, *end = line ? strpbrk(line, "\r\n") : NULL;
+    file->rest = end ? end + 1 + (end[0] == '\r' && end[1] == '\n') : NULL;
+    if (end)
+        *end = '\0';
     file->line++;
     return line ? ps_trim(line) : NULL;
 }

@@ -13,7 +13,7 @@ layer_sources = files(
   'runtime/actions.c', 'runtime/captures.c', 'runtime/narrator.c', 'runtime/past.c', 'runtime/process.c',
   'runtime/recorder.c', 'runtime/recording.c', 'runtime/runtime.c', 'runtime/silence.c', 'runtime/snapshots.c',
   'runtime/worker.c',
-  'control/endpoint.c', 'control/requests.c', 'control/server.c',
+  'control/config_watch.c', 'control/endpoint.c', 'control/requests.c', 'control/server.c',
   'wayland/connection.c',
   'x11/completion.c', 'x11/connection.c', 'x11/matcher.c', 'x11/receiver.c', 'x11/shown_window.c',
   'x11/survey.c', 'x11/window.c',

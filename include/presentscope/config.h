@@ -34,4 +34,17 @@ bool ps_config_names_programs(void);
 /* Overlays `settings`. Returns whether the first program is one to be left alone. */
 bool ps_config_apply(struct ps_settings *settings, const struct ps_config_query *query);
 
+/* Only the sources that are stronger than the config file. */
+void ps_config_apply_stronger(struct ps_settings *settings, const struct ps_config_query *query);
+
+/* Empty if no config file is to be read. */
+void ps_config_path(char path[PATH_MAX]);
+
+/*
+ * What that file alone says, over the presets and with paths as they were typed. Only the first
+ * call reads the environment. Returns false if the file cannot be read.
+ */
+bool ps_config_read_alone(struct ps_settings *settings, const char *path,
+                          const struct ps_config_query *query);
+
 #endif

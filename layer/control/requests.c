@@ -52,7 +52,9 @@ static void add_setting(struct ps_answer *answer, const struct ps_settings *sett
 {
     const struct ps_setting *setting = &ps_setting_table[id];
     double value = settings->value[id];
-    if (setting->choices)
+    if (setting->text_size)
+        add_text(answer, setting->key, ps_text(settings, id));
+    else if (setting->choices)
         add_text(answer, setting->key, setting->choices[(int)value]);
     else if (ps_is_auto(settings, id))
         add_text(answer, setting->key, "auto");
@@ -215,6 +217,14 @@ static void change(const struct request *request, enum ps_setting_id id, const c
     }
 }
 
+/* It comes back in the size that it last had. */
+static const char *toggled_hud(const struct ps_runtime *runtime)
+{
+    enum ps_hud_size last = atomic_load(&runtime->last_hud), shown = last ? last : PS_HUD_COMPACT;
+    bool is_shown = ps_choice(ps_settings_of(runtime), PS_SETTING_HUD);
+    return ps_setting_table[PS_SETTING_HUD].choices[is_shown ? PS_HUD_OFF : shown];
+}
+
 static void set(const struct request *request)
 {
     char *value = request->argument;
@@ -224,6 +234,8 @@ static void set(const struct request *request)
         begin(request->answer, "there is no such setting");
     else if (!ps_setting_table[id].is_live)
         begin(request->answer, "it cannot change while the app runs");
+    else if (id == PS_SETTING_HUD && value && strcasecmp(value, "toggle") == 0)
+        change(request, id, toggled_hud(request->runtime));
     else if (!value || !ps_settings_parse(&trial, id, value) || !trial.is_given[id])
         add(request->answer, "error it takes %s\n", ps_setting_table[id].allowed);
     else

@@ -3,6 +3,7 @@
 #include "base/sandbox.h"
 #include "base/say.h"
 #include "base/thread.h"
+#include "control/config_watch.h"
 #include "control/endpoint.h"
 #include "control/requests.h"
 
@@ -31,6 +32,7 @@ struct client {
 struct server {
     struct ps_runtime *runtime;
     struct ps_endpoint endpoint;
+    struct ps_config_watch config;
     struct client clients[MOST_CLIENTS];
     struct ps_answer answer;
 };
@@ -132,7 +134,7 @@ static void tend(struct server *server, struct client *client, short events)
 
 static void serve_once(struct server *server)
 {
-    struct pollfd waits[MOST_CLIENTS + 1];
+    struct pollfd waits[MOST_CLIENTS + 2];
     int timeout_ms = UPKEEP_MS;
     for (int i = 0; i < MOST_CLIENTS; i++) {
         const struct client *client = &server->clients[i];
@@ -142,6 +144,7 @@ static void serve_once(struct server *server)
         timeout_ms = client->wait.answer ? WAIT_POLL_MS : timeout_ms;
     }
     waits[MOST_CLIENTS] = (struct pollfd){server->endpoint.descriptor, POLLIN, 0};
+    waits[MOST_CLIENTS + 1] = (struct pollfd){server->config.descriptor, POLLIN, 0};
     if (poll(waits, PS_COUNT(waits), timeout_ms) < 0)
         ps_sleep_until(ps_now() + timeout_ms * PS_MS);
 
@@ -149,6 +152,8 @@ static void serve_once(struct server *server)
         if (server->clients[i].identity.inode)
             tend(server, &server->clients[i], waits[i].revents);
     }
+    if (waits[MOST_CLIENTS + 1].revents)
+        ps_config_watch_serve(&server->config, server->runtime);
     int socket = waits[MOST_CLIENTS].revents ? ps_endpoint_accept(&server->endpoint) : -1;
     if (socket >= 0)
         admit(server, socket);
@@ -169,7 +174,9 @@ static bool is_needed(struct server *server)
 
 static void set_up(void *argument)
 {
-    ps_endpoint_maintain(&((struct server *)argument)->endpoint);
+    struct server *server = argument;
+    ps_config_watch_open(&server->config, server->runtime);
+    ps_endpoint_maintain(&server->endpoint);
 }
 
 static void *run(void *argument)
@@ -181,6 +188,7 @@ static void *run(void *argument)
     for (struct client *each = server->clients; each < server->clients + MOST_CLIENTS; each++)
         dismiss(server, each, "error the app no longer presents\n");
     ps_endpoint_close(&server->endpoint);
+    ps_config_watch_close(&server->config);
     free(server);
     return NULL;
 }

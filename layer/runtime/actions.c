@@ -107,6 +107,8 @@ const char *ps_set(struct ps_runtime *runtime, enum ps_setting_id id, const char
     };
     const char *fault = ps_snapshots_change(&runtime->snapshots, id, text);
     change->after = ps_settings_of(runtime);
+    if (ps_choice(change->before, PS_SETTING_HUD))
+        atomic_store(&runtime->last_hud, ps_choice(change->before, PS_SETTING_HUD));
     if (change->after != change->before)
         post(runtime, &change->note);
     else

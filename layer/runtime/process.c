@@ -2,6 +2,7 @@
 
 #include "base/sandbox.h"
 #include "base/say.h"
+#include "runtime/actions.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,6 +17,13 @@ static atomic_bool handles_exit;
 static pthread_mutex_t configuring = PTHREAD_MUTEX_INITIALIZER;
 static struct ps_settings configured;
 static bool is_configured, is_left_alone;
+
+/* What it takes to read the config file again, without a look at the environment. */
+static struct {
+    char path[PATH_MAX], program[PS_NAME_SIZE];
+    struct ps_settings said; /* by the file alone, when it was last read */
+    bool is_overridden[PS_SETTING_COUNT];
+} config;
 
 static void reject(const struct ps_setting *setting, const char *text)
 {
@@ -52,14 +60,72 @@ static void make_folder_absolute(struct ps_settings *settings)
         memcpy(settings->dir, whole, sizeof(whole));
 }
 
+static bool differs(const struct ps_settings *a, const struct ps_settings *b, enum ps_setting_id id)
+{
+    return ps_setting_table[id].text_size ? strcmp(ps_text(a, id), ps_text(b, id)) != 0
+                                          : a->value[id] != b->value[id];
+}
+
 static bool are_alike(const struct ps_settings *a, const struct ps_settings *b)
 {
     for (int id = 0; id < PS_SETTING_COUNT; id++) {
-        if (ps_setting_table[id].text_size ? strcmp(ps_text(a, id), ps_text(b, id)) != 0
-                                           : a->value[id] != b->value[id])
+        if (differs(a, b, id))
             return false;
     }
     return true;
+}
+
+static void remember_config(const struct ps_config_query *query)
+{
+    struct ps_settings stronger = {0};
+    ps_config_apply_stronger(&stronger, query);
+    ps_settings_apply_environment(&stronger, NULL);
+    memcpy(config.is_overridden, stronger.is_given, sizeof(config.is_overridden));
+    snprintf(config.program, sizeof(config.program), "%s", query->programs[0]);
+    ps_config_path(config.path);
+    ps_config_read_alone(&config.said, config.path, query);
+}
+
+void ps_process_config_path(char path[PATH_MAX])
+{
+    memcpy(path, config.path, PATH_MAX);
+}
+
+/* Returns NULL, or why the setting stays as it is. */
+static const char *adopt(struct ps_runtime *runtime, const struct ps_settings *said,
+                         enum ps_setting_id id)
+{
+    const struct ps_setting *setting = &ps_setting_table[id];
+    if (setting->is_live && config.is_overridden[id])
+        return "a flag, a variable or a layer setting overrides it";
+    char number[32];
+    snprintf(number, sizeof(number), "%.17g", said->value[id]);
+    return ps_set(runtime, id,
+                  setting->text_size     ? ps_text(said, id)
+                  : setting->choices     ? setting->choices[ps_choice(said, id)]
+                  : ps_is_auto(said, id) ? "auto"
+                                         : number);
+}
+
+void ps_process_follow_config(struct ps_runtime *runtime, bool names_bad_lines)
+{
+    struct ps_settings said;
+    struct ps_config_query query = {&(const char *){config.program}, 1,
+                                    .complain = names_bad_lines ? complain : NULL};
+    if (ps_is_sandboxed())
+        return;
+    /* A file that was missing at the start did not make the name worth finding out. */
+    if (!config.program[0])
+        ps_own_name(config.program);
+    if (!ps_config_read_alone(&said, config.path, &query))
+        return;
+    for (int id = 0; id < PS_SETTING_COUNT; id++) {
+        const char *fault = differs(&said, &config.said, id) ? adopt(runtime, &said, id) : NULL;
+        if (fault)
+            ps_say(PS_WARN, "%s: the new %s is not in force: %s", config.path,
+                   ps_setting_table[id].key, fault);
+    }
+    config.said = said;
 }
 
 static void configure_locked(const struct ps_app_setting *app_settings, size_t count)
@@ -88,6 +154,7 @@ static void configure_locked(const struct ps_app_setting *app_settings, size_t c
         return;
     }
     read_settings(&settings, query, true);
+    remember_config(&query);
     ps_say(PS_DEBUG, "version %s in process %d; logs go to %s", PRESENTSCOPE_VERSION, getpid(),
            configured.dir);
 }

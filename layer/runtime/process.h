@@ -17,6 +17,12 @@ bool ps_process_configure(const struct ps_app_setting *app_settings, size_t coun
  */
 struct ps_runtime *ps_process_runtime(void);
 
+/* Empty if no config file is read. Once there is a runtime. */
+void ps_process_config_path(char path[PATH_MAX]);
+
+/* Reads that file again, and makes the changes that were made in it. One thread at a time. */
+void ps_process_follow_config(struct ps_runtime *runtime, bool names_bad_lines);
+
 /* Call it once the driver is loaded and in use, so that our exit handler runs before its own. */
 void ps_process_handle_exit(void);
 

@@ -25,7 +25,8 @@ struct ps_runtime {
     /* For runtime/actions.h. */
     atomic_uint unread_notes, unnamed_marks;
     pthread_mutex_t change_lock;
-    atomic_uint waiters; /* how many clients are waiting for an answer */
+    _Atomic enum ps_hud_size last_hud; /* before it was last changed while it was shown */
+    atomic_uint waiters;               /* how many clients are waiting for an answer */
 
     /* Set with the first swapchain, before the worker starts. */
     pthread_mutex_t names_lock;

@@ -1,6 +1,7 @@
 #include "runtime/snapshots.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* None is ever freed, and these take about 20 MiB. */
 #define MOST_SNAPSHOTS 4096
@@ -12,11 +13,11 @@ void ps_snapshots_init(struct ps_snapshots *snapshots, const struct ps_settings 
     pthread_mutex_init(&snapshots->lock, NULL);
 }
 
-/* No text can change while the app runs. */
 static bool are_equal(const struct ps_settings *a, const struct ps_settings *b)
 {
     for (int id = 0; id < PS_SETTING_COUNT; id++) {
-        if (a->value[id] != b->value[id])
+        if (a->value[id] != b->value[id] ||
+            (ps_setting_table[id].text_size && strcmp(ps_text(a, id), ps_text(b, id)) != 0))
             return false;
     }
     return true;
@@ -26,6 +27,8 @@ static const char *change_locked(struct ps_snapshots *snapshots, enum ps_setting
                                  const char *text)
 {
     struct ps_settings wanted = *ps_snapshots_current(snapshots);
+    if (ps_setting_table[id].text_size && !text[0])
+        ((char *)&wanted)[ps_setting_table[id].text_offset] = '\0';
     if (!ps_settings_parse(&wanted, id, text))
         return "that value is not allowed";
 

@@ -95,7 +95,7 @@ static void write_setting(FILE *file, struct random *random, const char *between
 static void write_config(FILE *file, struct random *random)
 {
     static const char *const others[] = {
-        "[game.exe, Other*]",    "[[a-z]*]", "[nobody]", "# = \"", "; a remark",
+        "[game.exe, Other*]",    "[[a-z]*]", "[\"a, b\", GAME]", "# = \"", "; a remark",
         "label = \"a # b\" # c", "\r"};
 
     fputs(one_in(random, 4) ? "\xef\xbb\xbfignore = ste?m, \"x\"\n" : "", file);
@@ -178,7 +178,8 @@ static bool take_vulkan_settings(char *bytes, size_t size, struct random *random
 static void write_request(FILE *file, struct random *random)
 {
     static const char *const requests[] = {
-        "status", "start", "stop", "save", "mark", "mark a\\nb \\\\ \xc3\xa9", "follow 100"};
+        "status",    "start", "stop", "save", "mark", "set hud toggle", "mark a\\nb \\\\ \xc3\xa9",
+        "follow 100"};
 
     if (one_in(random, 3)) {
         fputs("set ", file);

@@ -1,11 +1,13 @@
 """The config file, vk_layer_settings.txt and VK_EXT_layer_settings."""
 import json
 import os
+import subprocess
+import time
 from pathlib import Path
 
 import pytest
 
-from harness.controlling import command, needs_command
+from harness.controlling import command, needs_command, simulated, wait_for
 from harness.launch import APP, BUILD, environment
 
 CONFIG = """\
@@ -33,8 +35,9 @@ def chosen(result, *keys):
     return [result.log.header["settings"].get(key) for key in keys]
 
 
-@pytest.mark.parametrize("text", [CONFIG + "\n", "\ufeff" + CONFIG.replace("\n", "\r\n")],
-                         ids=["plain", "from-windows"])
+@pytest.mark.parametrize("text", [CONFIG + "\n", "\ufeff" + CONFIG.replace("\n", "\r\n"),
+                                  CONFIG.replace("\n", "\r")],
+                         ids=["plain", "from-windows", "cr"])
 def test_a_section_overrides_the_top_and_the_environment_wins(run, text):
     configure(text)
     result = run("frames=3", "", {"duration": 200})
@@ -42,9 +45,10 @@ def test_a_section_overrides_the_top_and_the_environment_wins(run, text):
         "run #1", 2, 30, 200, False]
 
 
-def test_bad_lines_are_named_and_the_rest_applies(run):
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_bad_lines_are_named_and_the_rest_applies(run, end):
     path = configure("fps = fast\nspeed = 1\nmax_queued = 2\nwords\n[other]\ngpu = 7\nignore = a\n"
-                     "[scripted-app\nmax_queued = 5\n")
+                     "[scripted-app\nmax_queued = 5\n".replace("\n", end))
     result = run("frames=3", warnings=6)
     assert [line.split(": ")[1] for line in result.messages] == [
         f"{path}:{number}" for number in (1, 2, 4, 6, 7, 8)]
@@ -61,6 +65,97 @@ def test_a_file_that_is_no_config_does_no_harm(run, text, warnings, words):
         path.unlink()
         os.mkfifo(path)
     assert words in run("frames=3", warnings=warnings).messages[-1]
+
+
+@pytest.mark.parametrize("section, program, applies", [
+    ("Witcher3", "witcher3.exe", True), ("Witcher?", "WITCHER3.EXE", True),
+    ("Witcher", "witcher3.exe", False), ("witcher3", "witcher3.sh", False),
+    ("Papers, Please", "Papers, Please.exe", True), ("Papers, Please", "Please", True),
+    ("vkcube, Warhammer 40,000*, other", "Warhammer 40,000 Gladius, Relics.exe", True),
+    ('vkcube, "Papers, Please"', "Papers, Please.exe", True),
+    ('"Papers, Please"', "Papers", False),
+    ("Game [Demo]", "game [demo].exe", True),
+])
+def test_a_section_names_a_program_as_people_write_it(run, section, program, applies):
+    configure(f"[{section}]\nlabel = mine")
+    assert chosen(run("frames=3", argv0=f"/games/{program}"), "label") == [
+        "mine" if applies else None]
+
+
+def test_variables_in_the_folders_name_are_expanded_or_named(tmp_path):
+    (tmp_path / "$RECYCLE.BIN").mkdir()
+    configure("dir = $HOME/$RECYCLE.BIN/logs\ndir = $HOEM/logs")
+    variables = environment(tmp_path, "") | {"HOME": str(tmp_path)}
+    del variables["PRESENTSCOPE_DIR"]
+    said = subprocess.run([APP, "frames=3"], env=os.environ | variables, cwd=tmp_path, check=True,
+                          capture_output=True, text=True, timeout=60).stderr
+    [log] = tmp_path.glob("**/logs/*.jsonl")
+    assert log.parent == tmp_path / "$RECYCLE.BIN/logs"
+    assert ":2: ignoring dir=$HOEM/logs: it takes a directory's path, in which each $VAR" in said
+
+
+def test_a_misspelt_variable_is_named(run):
+    assert run("frames=3", "", {"max_qeued": 1, "ignore": "other"}, warnings=1).messages == [
+        "presentscope: the environment: ignoring PRESENTSCOPE_MAX_QEUED, which is not a setting"]
+
+
+def replace(path, text):
+    """As editors do that never leave half a file."""
+    path.with_suffix(".new").write_text(text)
+    path.with_suffix(".new").replace(path)
+
+
+@needs_command
+@pytest.mark.parametrize("is_link", [False, True], ids=["file", "link"])
+def test_a_saved_file_takes_effect_in_the_running_app(tmp_path, is_link):
+    def await_status(**wanted):
+        wait_for(lambda: wanted.items() <= app.status().items())
+
+    path = configure("fps = 100\n")
+    if is_link:
+        path.replace(tmp_path / "dotfile")
+        path.symlink_to(tmp_path / "dotfile")
+    path = path.resolve()
+    with simulated(tmp_path / "run") as app:
+        path.write_text("fps = 100\n[scripted-app]\nfps = 50\n[other]\nfps = 20\n")
+        await_status(fps=50)
+        app.await_lines(3)
+        app.ctl("set", "fps", "40")
+        replace(path, "fps = 50\nmax_queued = 2\n")
+        await_status(fps=40, max_queued=2)
+        path.unlink()
+        replace(path, "hud = full\n")
+        await_status(fps=0, max_queued=0, hud="full")
+        log = app.log_of("stop")
+        assert not app.messages()
+    assert [line["value"] for line in log.of("setting", name="fps")] == [50, 40, 0]
+    assert 20_000_000 in [line.get("period_ns") for line in log.of("pacing")]
+
+
+@needs_command
+def test_a_saved_change_that_cannot_take_effect_is_named(tmp_path):
+    path = configure("")
+    path.unlink()
+    with simulated(tmp_path, settings={"fps": 100}) as app:
+        configure("dir = ~/logs\nfps = 50\nspeed = 1\n[scripted-app]\nmax_queued = 3")
+        wait_for(lambda: app.status()["max_queued"] == 3)
+        assert app.status()["fps"] == 100
+        assert [line.split(str(path))[1] for line in app.messages()] == [
+            ":3: ignoring speed, which is not a setting",
+            ": the new dir is not in force: it cannot change while the app runs",
+            ": the new fps is not in force: a flag, a variable or a layer setting overrides it"]
+
+
+@needs_command
+def test_the_file_is_read_only_when_it_is_saved(tmp_path):
+    path = configure("fps = 100")
+    with simulated(tmp_path) as app:
+        app.status()
+        # Even with relatime, a read renews a time of access that is this old.
+        os.utime(path, ns=(0, time.time_ns()))
+        path.with_name("notes.txt").write_text("another file")
+        app.await_lines(120)
+        assert path.stat().st_atime_ns == 0
 
 
 def test_another_file_or_none(run, tmp_path):

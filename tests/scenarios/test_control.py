@@ -368,3 +368,14 @@ def test_a_failed_write_is_tried_again_while_the_app_is_idle(tmp_path):
                             faults={"no_descriptor": 5})
     with started(tmp_path, "frames=10 pause=100000", variables, False):
         assert wait_for(lambda: whole_log(tmp_path)).frames
+
+
+def test_the_hud_toggles_back_to_the_size_that_it_had(tmp_path):
+    with simulated(tmp_path) as app:
+        sizes = []
+        for value in "toggle", "Toggle", "full", "toggle", "toggle":
+            app.ctl("set", "hud", value)
+            sizes.append(app.status()["hud"])
+        assert "toggle, off, compact or full" in app.ctl("set", "hud", "flip", status=2)
+        assert "a rate" in app.ctl("set", "fps", "toggle", status=2)
+    assert sizes == ["compact", "off", "full", "off", "full"]

@@ -23,6 +23,13 @@ static void check_folder(const char *state, const char *wanted)
     CHECK_TEXT(settings.dir, wanted);
 }
 
+static void check_path(const char *typed, const char *wanted)
+{
+    struct ps_settings settings = {.dir = "refused"};
+    ps_settings_parse(&settings, PS_SETTING_DIR, typed);
+    CHECK_TEXT(settings.dir, wanted);
+}
+
 int main(void)
 {
     CHECK_EQUAL(parsed(PS_SETTING_SOURCE, "  WayLand\t"), PS_SOURCE_WAYLAND);
@@ -43,4 +50,13 @@ int main(void)
 
     check_folder("/state", "/state/presentscope");
     check_folder("relative", "/home/someone/.local/state/presentscope");
+
+    setenv("WHO", "me", true);
+    setenv("EMPTY", "", true);
+    check_path("~/logs/~", "/home/someone/logs/~");
+    check_path("$HOME/logs", "/home/someone/logs");
+    check_path("/mnt/${WHO}_logs/$WHO", "/mnt/me_logs/me");
+    check_path("~me/5$/${/$", "~me/5$/${/$");
+    check_path("$HOEM/logs", "refused");
+    check_path("$EMPTY/logs", "refused");
 }

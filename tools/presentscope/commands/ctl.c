@@ -105,8 +105,11 @@ static void add_change(char *request, size_t size, const char *name, const char 
     const struct ps_setting *setting = &ps_setting_table[id];
     if (setting->choices && strcasecmp(value, "off") == 0)
         value = setting->choices[(int)setting->preset];
-    if (!ps_settings_parse(&trial, id, value) || !trial.is_given[id] || strlen(value) > 64)
-        fail("%s takes %s; not '%s'", name, setting->allowed, value);
+    bool can_toggle = id == PS_SETTING_HUD;
+    if (!(can_toggle && strcasecmp(value, "toggle") == 0) &&
+        (!ps_settings_parse(&trial, id, value) || !trial.is_given[id] || strlen(value) > 64))
+        fail("%s takes %s%s; not '%s'", name, can_toggle ? "toggle, " : "", setting->allowed,
+             value);
     append(request, size, " %s %s", setting->key, value + strspn(value, "\r\n"));
 }
 
@@ -196,6 +199,7 @@ const struct command ctl_command = {
     "presentscope ctl status\n"
     "presentscope ctl mark \"boss fight\"\n"
     "presentscope ctl set fps 60\n"
+    "presentscope ctl set hud toggle\n"
     "presentscope summary \"$(presentscope ctl save)\"",
     ctl,
 };
