@@ -205,6 +205,8 @@ static void start_layer(void)
     CHECK(ps_settings_parse(&settings, PS_SETTING_CAPTURE, "manual"));
     ps_settings_imply(&settings);
     ps_runtime_init(&runtime, &settings);
+    /* Or each `set` would wait a second for a frame that shows its effect. */
+    runtime.recorder.newest_present_ns = ps_now() + 86400 * PS_SECOND;
     track = ps_track_create();
     ps_runtime_adopt(&runtime, track, &(struct ps_app_names){0});
     ps_control_serve(&runtime);
