@@ -93,12 +93,18 @@ static void check_what_is_not_measured(void)
     CHECK_TEXT(row("Present to screen"), "~25.0 ms");
 
     begin(PS_STAGE_PIXEL_OUT);
-    next.outcome.estimate = PS_ESTIMATE_XWAYLAND;
+    next.outcome.estimate = PS_ESTIMATE_RELEASE;
     next.input.time_ns = next.frame.present.begin_ns;
     play(100, 10 * PS_MS, PS_DISPLAYED);
     CHECK_TEXT(view.rate_label, "fps displayed");
     CHECK_TEXT(row("Present to screen"), "~25.0 ms");
     CHECK_TEXT(row("Input to screen"), "> ~35.0 ms");
+
+    begin(PS_STAGE_PIXEL_OUT);
+    next.outcome.estimate = PS_ESTIMATE_XWAYLAND;
+    play(100, 10 * PS_MS, PS_DISPLAYED);
+    CHECK_TEXT(view.rate_label, "fps presented");
+    CHECK_TEXT(row("Present to screen"), "> 25.0 ms");
 
     begin(PS_STAGE_PIXEL_OUT);
     play(100, 10 * PS_MS, PS_DISPLAYED);
