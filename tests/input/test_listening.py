@@ -166,7 +166,7 @@ def test_input_before_a_delayed_capture_is_given_to_no_frame(x11, tmp_path):
     with x11.play(tmp_path, "", INPUT | {"capture": "manual", "keep": 0}) as player:
         player.press(2, rest_frames=2)
         started = player.injector.tap("shift", "f6")
-        player.wait_until(lambda: list(player.folder.glob("logs/*.jsonl")))
+        player.wait_until(lambda: player.logged('"type":"frame"'))
         player.press(rest_frames=2)
     assert min(frame["input_ns"] for frame in player.log.frames if "input_ns" in frame) \
         >= started.before_ns - MS
