@@ -33,5 +33,6 @@ def test_it_names_a_hitchs_cause_and_ctl_reaches_it(tmp_path, monkeypatch):
     alone = only_log(logs)
     assert alone.header["settings"] == only_log(tmp_path / "run").header["settings"]
     found = window(alone.path)
-    assert max(found["hitches"]["list"], key=lambda hitch: hitch["duration_ms"])["cause"] == "frozen"
+    longest = max(found["hitches"]["list"], key=lambda hitch: hitch["duration_ms"])
+    assert longest["cause"] == "frozen"
     assert found["system"]["threads"] and any("sync_ns" in frame for frame in alone.frames)
