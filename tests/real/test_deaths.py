@@ -19,7 +19,7 @@ def play(folder, script):
     """As Steam starts a game: with the variables alone."""
     run([*WESTON, "bash", "-c", f"ulimit -c 0; {CUBE} & cube=$!; {AWAIT_FRAMES}; {script}"],
         {"PRESENTSCOPE": "1", "PRESENTSCOPE_CAPTURE": "manual", "PRESENTSCOPE_DIR": str(folder),
-         "XDG_DATA_DIRS": str(BUILD / "share")})
+         "PRESENTSCOPE_SYSTEM": "1", "XDG_DATA_DIRS": str(BUILD / "share")})
     summary = json.loads(command("summary", "--json", folder).stdout)
     [path] = folder.iterdir()
     return summary, read_log(path)
@@ -41,3 +41,4 @@ def test_a_game_whose_compositor_stands_still_has_hung(tmp_path):
         'do sleep 0.1; done; kill -KILL $cube; wait $cube; kill -CONT $weston'))
     assert summary["ended"] == "hang" and log.lines[-1]["ended"] == "hang"
     assert summary["windows"][0]["hitches"]["lost_ms"] > 1900
+    assert "slept for" in " ".join(command("summary", log.path).stdout.split())

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from harness import APP, MS, environment, read_log
+from harness import APP, MS, environment, read_log, sanitizer
 from harness.controlling import COMMAND, command, needs_command, wait_for
 
 SECOND = 1000 * MS
@@ -102,6 +102,7 @@ def test_run_records_a_hang_once_the_app_has_ended(tmp_path):
 
 
 @needs_command
+@pytest.mark.skipif(sanitizer() == "tsan", reason="it holds a signal back until the sleep is over")
 def test_run_records_a_hang_whose_handler_calls_exit(tmp_path):
     with under_run(tmp_path, "frames=30 pause=100000 exit_on_alarm") as (process, path):
         wait_for(lambda: path.read_bytes().count(b'"alive"') > 7)

@@ -91,7 +91,10 @@ static void say_activity(struct sentence *evidence, const struct ps_finding *fin
 
     SAY(*evidence, "thread ");
     say_thread(evidence, finding->thread);
-    SAY(*evidence, " %s for %.1f ms", verbs[finding->proof], finding->measured / NS_PER_MS);
+    /* In a frame that never came, it may as well have slept inside a call. */
+    SAY(*evidence, " %s for %.1f ms",
+        finding->cause == PS_CAUSE_UNKNOWN ? "slept" : verbs[finding->proof],
+        finding->measured / NS_PER_MS);
     if (finding->proof == PS_PROOF_RUNNING && !isnan(values[PS_THREAD_USUAL]))
         SAY(*evidence, ", usually %.1f a frame", values[PS_THREAD_USUAL] / NS_PER_MS);
     if (finding->proof == PS_PROOF_RUNNING && values[PS_THREAD_RUNNABLE] > finding->measured / 4)
