@@ -15,7 +15,7 @@ import pytest
 from harness import read_log
 from harness.controlling import (COMMAND, command, needs_command, simulated, sockets, started,
                                  wait_for)
-from harness.launch import APP, environment
+from harness.launch import APP, environment, sanitizer
 from harness.running import STALLED_WRITE
 
 pytestmark = needs_command
@@ -356,6 +356,7 @@ def test_a_duration_ends_the_log_after_the_last_device_has_gone(tmp_path):
         assert wait_for(lambda: whole_log(tmp_path)).lines[-1]["reason"] == "its duration was over"
 
 
+@pytest.mark.skipif(sanitizer() == "tsan", reason="a thread of its own keeps the process alive")
 def test_a_duration_does_not_keep_alive_an_app_whose_threads_have_ended(run):
     result = run("frames=5 thread_exit", "hz=500", {"duration": 1000}, virtual=False, timeout=20,
                  env={"LSAN_OPTIONS": "detect_leaks=0"})

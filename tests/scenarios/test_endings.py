@@ -122,7 +122,8 @@ def test_run_leaves_alone_a_log_that_is_still_written(tmp_path):
 
 @needs_command
 @pytest.mark.parametrize("app, display, ended", [
-    ("", "at=20:device-lost", "crash"), ("at=20:recreate", "at=20:device-lost", "crash"),
+    ("", "at=20:device-lost", "crash"),
+    ("at=20:recreate pause=500", "at=21:device-lost", "crash"),
     ("ids=1 wait", "wait1 timeout_is_lost=1", "exit")], ids=["lost", "just resized", "timeouts"])
 def test_a_lost_device_is_a_crash_although_the_app_exits(run, app, display, ended):
     assert ended_of(run(app, display, {"stalls": 1}).log.path) == ended
