@@ -80,6 +80,7 @@ int main(void)
     CHECK_EQUAL(status(PS_MODE_MAILBOX, PS_STAGE_PIXEL_OUT, 1500 * PS_US), PS_DISCARDED);
     CHECK_EQUAL(status(PS_MODE_IMMEDIATE, PS_STAGE_PIXEL_OUT, 40 * PS_US), PS_DISPLAYED);
     CHECK_EQUAL(status(PS_MODE_IMMEDIATE, PS_STAGE_PIXEL_OUT, 1), PS_DISPLAYED);
+    CHECK_EQUAL(resolved().estimate, PS_ESTIMATE_READY);
     evidence.times_replaced_frames = true;
     CHECK_EQUAL(resolved().status, PS_DISCARDED);
     CHECK_EQUAL(status(PS_MODE_FIFO, PS_STAGE_DEQUEUED, 16 * PS_MS), PS_DISPLAYED);
@@ -102,7 +103,7 @@ int main(void)
     CHECK_EQUAL(resolved().estimate, PS_ESTIMATE_READY);
 
     /* Weston dates it itself. */
-    prepare(PS_MODE_IMMEDIATE, PS_STAGE_PIXEL_OUT, SHOWN_NS, 0);
+    prepare(PS_MODE_IMMEDIATE, PS_STAGE_PIXEL_OUT, SHOWN_NS, PS_MS);
     ps_read_wayland_flags(12, &(struct ps_quirks){0}, &(bool){false}, &report.outcome);
     CHECK(resolved().tearing == PS_TORN && resolved().estimate == PS_ESTIMATE_ARRIVAL);
 
