@@ -43,11 +43,18 @@ await_compositor() {
     sleep 10
 }
 
+# A compositor compiles its shaders for the first window, and then paces frames warily for a while.
+warm_up() {
+    timeout 60 painter window=x11 full frames=60 >/dev/null
+    sleep 1
+}
+
 open_weston() {
     printf '%s\n' '[core]' require-input=false idle-time=0 \
         '[shell]' panel-position=none startup-animation=none >/tmp/weston.ini
     start weston -B drm --renderer=gl -c /tmp/weston.ini -S wayland-1 --xwayland
     await_compositor
+    warm_up
 }
 
 open_sway() {
@@ -55,6 +62,7 @@ open_sway() {
         'output * allow_tearing yes' >/tmp/sway.conf
     start WLR_LIBINPUT_NO_DEVICES=1 WLR_RENDERER_ALLOW_SOFTWARE=1 sway -c /tmp/sway.conf
     await_compositor
+    warm_up
 }
 
 open_kwin() {
@@ -63,9 +71,10 @@ open_kwin() {
     start kwin_wayland --drm --xwayland --socket wayland-1 --no-lockscreen --no-global-shortcuts \
         --no-kactivities
     await_compositor
+    warm_up
 }
 
-open_mutter() {
+start_mutter() {
     start_bus
     set_session XDG_CURRENT_DESKTOP=GNOME
     start python3 /opt/guest/logind.py
@@ -75,12 +84,18 @@ open_mutter() {
         mutter --wayland --wayland-display wayland-1 "$@"
     await_compositor
     set_session XAUTHORITY="$(echo /run/user/.mutter-Xwaylandauth.*)"
+}
+
+open_mutter() {
+    start_mutter
     # Its first client starts Xwayland, and the program that draws the windows' frames.
-    (($#)) || { xdpyinfo >/dev/null && sleep 10; }
+    xdpyinfo >/dev/null
+    sleep 10
+    warm_up
 }
 
 open_virtual_mutter() {
-    open_mutter --headless --virtual-monitor 320x240
+    start_mutter --headless --virtual-monitor 320x240
 }
 
 open_gamescope() {
