@@ -12,9 +12,16 @@ function unitOf(key) {
   return `${series.length === 1 ? series[0] : "presented"} fps`;
 }
 
-function differenceRow([key, { a, b, difference, percent, low, high, verdict, label, need }]) {
+function meanOf(group, key, value) {
+  const isBound = key.includes("latency") && value !== undefined &&
+    state.view.runs.some((run) => run.group === group && run.window.latency_is_lower_bound);
+  return isBound ? `at least ${fixed(value, 2)}` : fixed(value, 2);
+}
+
+function differenceRow([key, { a, b, difference, percent, low, high, verdict, label, need }], group) {
   return [
-    [data.figures[key].label, html("span", { class: "quiet" }, ` ${unitOf(key)}`)], fixed(a, 2), fixed(b, 2),
+    [data.figures[key].label, html("span", { class: "quiet" }, ` ${unitOf(key)}`)],
+    meanOf(0, key, a), meanOf(group, key, b),
     signed(difference, 2), percent !== undefined && `${signed(percent, 1)}%`,
     low !== undefined && `${signed(low, 2)} to ${signed(high, 2)}`,
     [html("span", { class: verdict ?? "" }, label), need && html("p", { class: "quiet wide-only" }, `needs ${need}`)],
@@ -32,7 +39,7 @@ function pair({ confidence, groups: judged }, i) {
     html("div", { class: "scroll" }, table(
       [["Figure"], [heading(0), "number"], [heading(i), "number"], ["Difference", "number wide-only"], ["Percent", "number"],
         [`${100 * confidence}% interval`, "number wide-only"], ["Finding"]],
-      all.filter((entry) => !lacks(entry)).map(differenceRow))),
+      all.filter((entry) => !lacks(entry)).map((entry) => differenceRow(entry, i)))),
     lacking.length && html("p", { class: "quiet" }, `Only one side measured these: ${lacking.join(", ")}.`));
 }
 

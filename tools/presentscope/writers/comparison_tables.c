@@ -27,16 +27,36 @@ static void add_figure_name(struct table *table, enum figure_id id)
     table_add_text(table, "%s, %s", figures[id].label, figures[id].unit);
 }
 
-static void add_values(struct table *table, const struct sheet *sheet, const double *values)
+/* Of one run, or the mean of several. */
+static void add_value(struct table *table, enum figure_id id, double value, const struct run *runs,
+                      size_t count)
 {
-    for (size_t i = 0; i < sheet->count; i++)
-        table_add_number(table, values[sheet->columns[i]]);
+    bool is_bound = false;
+
+    for (size_t i = 0; i < count; i++)
+        is_bound |= runs[i].bases[id].is_lower_bound;
+    if (is_bound && !isnan(value) && table->format != TABLE_CSV)
+        table_add_text(table, "at least %.2f", value)->is_number = true;
+    else
+        table_add_number(table, value);
 }
 
-static void add_means(struct table *table, const struct sheet *sheet, size_t group)
+static void add_values(struct table *table, const struct sheet *sheet, const struct run *run)
 {
     for (size_t i = 0; i < sheet->count; i++)
-        table_add_number(table, sheet->comparison->differences[group][sheet->columns[i]].b);
+        add_value(table, sheet->columns[i], run->values[sheet->columns[i]], run, 1);
+}
+
+static void add_means(struct table *table, const struct sheet *sheet, size_t index)
+{
+    const struct group *group = &sheet->comparison->groups[index];
+
+    for (size_t i = 0; i < sheet->count; i++) {
+        enum figure_id id = sheet->columns[i];
+
+        add_value(table, id, sheet->comparison->differences[index][id].b, group->runs,
+                  group->count);
+    }
 }
 
 /* The 0.1% low gets no finding, but it does get a difference, where the 1% low can have one. */
@@ -66,7 +86,7 @@ static void print_runs(const struct sheet *sheet)
 
         for (size_t k = 0; k < group->count; k++) {
             table_add_text(&table, "%s", group->runs[k].name);
-            add_values(&table, sheet, group->runs[k].values);
+            add_values(&table, sheet, &group->runs[k]);
         }
         if (group->count > 1) {
             table_add_text(&table, "%s, mean", group->name)->style = BOLD;
@@ -202,7 +222,7 @@ static void print_spreadsheet(const struct sheet *sheet)
 
         for (size_t k = 0; k < group->count; k++) {
             start_row(&table, group, "run", group->runs[k].path);
-            add_values(&table, sheet, group->runs[k].values);
+            add_values(&table, sheet, &group->runs[k]);
         }
         start_row(&table, group, "mean", "");
         add_means(&table, sheet, i);
