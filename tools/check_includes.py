@@ -11,7 +11,7 @@ ORDERS = {
               "driver", "gpu", "stalls", "sources", "pacing", "input", "image", "watch", "hud",
               "hooks"],
     "tools/presentscope": ["base", "log", "judging", "writers", "arguments",
-                           "report", "run", "remote", "doctor", "commands"],
+                           "report", "run", "bench", "remote", "doctor", "commands"],
 }
 FIRST_WITH_VULKAN = {"layer": "driver", "tools/presentscope": "doctor"}
 

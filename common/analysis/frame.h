@@ -60,6 +60,7 @@ struct frame {
     unsigned estimate : 3; /* enum ps_estimate, or PS_ESTIMATE_COUNT for a newer one */
     unsigned scanout : 2;
     unsigned tearing : 2;
+    bool is_focus_lost : 1;
     bool paced_by_sleep : 1; /* TARGET is then when its present was due, not its display */
     bool
         imported : 1; /* from another tool's capture, which knows nothing of start-up or of waits */

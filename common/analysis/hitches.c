@@ -1,5 +1,6 @@
 #include "analysis/hitches.h"
 
+#include "analysis/startup.h"
 #include "analysis/suspects.h"
 
 #include <stdlib.h>
@@ -13,6 +14,7 @@ struct series {
     struct slow_frame *slow;
     size_t count, next;
     struct pace_walk walk;
+    double loading_end;
 };
 
 /* The room is always a power of two, so it need not be stored. Frees the array if it cannot grow.
@@ -35,6 +37,28 @@ static struct pace_walk walk_of(const struct surroundings *surroundings, struct 
                                   displayed ? surroundings->displayed : surroundings->presented};
 }
 
+static bool opens_window(struct span span)
+{
+    return span.count && !span.frames->imported && frame_get(span.frames, FRAME_NUMBER) == 0;
+}
+
+/* A window that began smoothly, or went on to spend most of its time playing, was not loading. */
+static double end_of_loading(const struct surroundings *surroundings, struct span span)
+{
+    bool opens_with_stall = false;
+
+    if (!opens_window(span))
+        return surroundings->loading_end;
+    for (size_t i = 1; i < STARTUP_FRAMES && i < span.count; i++)
+        opens_with_stall |= is_stall(span, i, 0);
+    if (!opens_with_stall)
+        return 0;
+
+    struct loading loading = find_loading(span, 0);
+    double end = span.frames[loading.frames].present_begin;
+    return loading.is_over && 2 * loading.stalled >= end - span.frames->present_begin ? end : 0;
+}
+
 void forget_frames(struct surroundings *surroundings, struct span span, size_t count)
 {
     struct pace_walk presented = walk_of(surroundings, span, false);
@@ -49,6 +73,7 @@ void forget_frames(struct surroundings *surroundings, struct span span, size_t c
         continue;
     while (next_slow_frame(&displayed, end, &slow))
         continue;
+    surroundings->loading_end = end_of_loading(surroundings, span);
     surroundings->presented = presented.pace;
     surroundings->displayed = displayed.pace;
 }
@@ -57,6 +82,7 @@ static bool find_slow_frames(struct series *series, const struct hitch_search *s
                              bool displayed)
 {
     series->search = (struct search){.span = search->span, .displayed = displayed};
+    series->loading_end = end_of_loading(search->surroundings, search->span);
     series->walk = walk_of(search->surroundings, search->span, displayed);
     for (struct slow_frame slow; next_slow_frame(&series->walk, search->span.count, &slow);) {
         series->slow = with_room(series->slow, series->count, sizeof(slow));
@@ -150,10 +176,13 @@ static void add(struct hitches *hitches, const struct search *search, struct hit
 
 static void take_next(struct hitches *hitches, struct series *series, struct hitch frame)
 {
-    const struct frame *first = series->search.span.frames;
-
-    if (frame.index < STARTUP_FRAMES && !first->imported && frame_get(first, FRAME_NUMBER) == 0) {
+    if (frame.index < STARTUP_FRAMES && opens_window(series->search.span)) {
         hitches->startup_frames = frame.index + 1;
+    } else if (frame.begin < series->loading_end) {
+        hitches->startup_frames = frame.index + 1;
+        hitches->in_loading.frames++;
+        hitches->in_loading.duration += frame.duration;
+        hitches->in_loading.lost += frame.duration - frame.expected;
     } else {
         /* A hitch can be very long, and its frames all have the same neighbours. */
         if (!continues(hitches, &frame) || !series->search.neighbour_count) {

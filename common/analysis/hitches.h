@@ -59,9 +59,13 @@ struct hitches {
     size_t frames; /* this and the next two are sums over the items */
     double duration, lost;
     struct cadence cadence;
-    size_t startup_frames; /* up to the last of the window's first presents that was slow */
-    bool is_early;         /* later frames may yet show that the run opened with a hitch */
-    bool searched;         /* the series was long enough to tell */
+    size_t startup_frames; /* up to the last slow one of the first presents, or of the loading */
+    struct {
+        size_t frames;
+        double duration, lost;
+    } in_loading;  /* the slow frames that would be hitches but for that */
+    bool is_early; /* later frames may yet show that the run opened with a hitch */
+    bool searched; /* the series was long enough to tell */
 };
 
 /*
@@ -70,7 +74,8 @@ struct hitches {
  */
 struct surroundings {
     struct pace presented, displayed; /* as the frames before the span left them */
-    double silence;                   /* from the last present to the app's last sign of life */
+    double loading_end; /* an instant, if the frames before the span showed one; or 0 */
+    double silence;     /* from the last present to the app's last sign of life */
 };
 
 /* Takes in the span's first `count` frames. */

@@ -1,5 +1,34 @@
 #include "analysis/startup.h"
 
+#define LEAST_STALL (250 * NS_PER_MS)
+#define STALL_FACTOR 4
+
+static double time_before(struct span span, size_t index)
+{
+    return span.frames[index].present_begin - span.frames[index - 1].present_begin;
+}
+
+bool is_stall(struct span span, size_t index, double usual_frame_time)
+{
+    return time_before(span, index) > fmax(LEAST_STALL, STALL_FACTOR * usual_frame_time) &&
+           !(frame_get(&span.frames[index], LOST_BEFORE) > 0);
+}
+
+struct loading find_loading(struct span span, double usual_frame_time)
+{
+    struct loading loading = {0};
+
+    for (size_t i = 1; i < span.count && !loading.is_over; i++) {
+        if (is_stall(span, i, usual_frame_time)) {
+            loading.frames = i;
+            loading.stalled += time_before(span, i);
+        }
+        loading.is_over =
+            span.frames[i].present_begin - span.frames[loading.frames].present_begin >= STEADY_TIME;
+    }
+    return loading;
+}
+
 /* Against the 95th percentile, so that no cadence is taken for start-up. */
 static bool stands_out(double value, const struct distribution *usual)
 {

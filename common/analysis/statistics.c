@@ -137,7 +137,7 @@ double low_fps(double *times, size_t count, double share, enum low_method method
 /* With t = sqrt(freedom) tan(a), the density is cos(a)^(freedom - 1) up to a right angle. */
 double student_t(double confidence, double freedom)
 {
-    const double step = M_PI_2 / 4000;
+    const double step = M_PI_2 / 1000;
     double whole = sqrt(M_PI) / 2 * exp(lgamma(freedom / 2) - lgamma((freedom + 1) / 2));
     double left = confidence * whole, angle = 0;
 

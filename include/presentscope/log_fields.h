@@ -162,6 +162,9 @@
             "The earliest key or button that went down") \
     INSTANT(frame, click_ns, instant, CLICK, NONZERO(f->input.click_ns), \
             "The latest mouse button that went down") \
+    OTHER(frame, focus_lost, boolean, WHEN(f->input.is_focus_lost, (bool)true), \
+          "`true` if the window had lost the focus. That is known only with `PRESENTSCOPE_INPUT=1` " \
+          "or the hotkeys") \
     INSTANT(frame, response_to_ns, instant, RESPONSE_TO, NONZERO(f->input.response_to_ns), \
             "With `PRESENTSCOPE_WATCH`: this is the first frame whose pixels answered the press " \
             "at that time") \

@@ -164,6 +164,7 @@ struct ps_input {
     int64_t click_ns;         /* the latest mouse button that did */
     int64_t error_ns;
     int64_t response_to_ns; /* this frame's pixels are the first to answer the press at that time */
+    bool is_focus_lost;     /* the window had the focus once, and not at this present */
 };
 
 /* A frame about which no more will be learned. All of its instants are CLOCK_MONOTONIC. */

@@ -1,6 +1,7 @@
 #include "input/hearing.h"
 
 #include "base/say.h"
+#include "base/time.h"
 
 /* An event without a usable stamp, after a long silence, tells nothing about latency. */
 #define LARGEST_ERROR_NS (50 * PS_MS)
@@ -24,6 +25,7 @@ void ps_hear_focus(struct ps_hearing *hearing, bool has_focus)
     /* Keys that are let go elsewhere are never heard of. */
     if (atomic_exchange(&hearing->has_focus, has_focus) == has_focus)
         return;
+    atomic_store(&hearing->focus_lost_ns, has_focus ? 0 : ps_now());
     ps_hotkeys_release_all(&hearing->hotkeys);
     if (has_focus)
         atomic_store(&actor, hearing);

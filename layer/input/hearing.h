@@ -19,6 +19,7 @@ struct ps_hearing {
     void (*on_hotkey)(struct ps_hearing *hearing, enum ps_hotkey hotkey); /* it must not wait */
     struct ps_hotkeys hotkeys;
     atomic_bool has_focus;
+    _Atomic int64_t focus_lost_ns; /* 0 while it has the focus, or never had it */
 };
 
 struct ps_heard {

@@ -49,7 +49,9 @@ static bool annotate(struct ps_annotator *annotator, struct ps_resolved_frame *r
         tier->tied = tie(tier, journal, frame);
         tier->next_number = frame->number + 1;
     }
+    int64_t lost_ns = ps_listener_focus_lost(tier->listener);
     resolved->input = tier->tied;
+    resolved->input.is_focus_lost = lost_ns && frame->present.begin_ns >= lost_ns;
     return true;
 }
 

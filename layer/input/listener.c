@@ -278,6 +278,11 @@ struct ps_journal *ps_listener_journal(const struct ps_listener *listener)
     return listener->hearing.journal;
 }
 
+int64_t ps_listener_focus_lost(const struct ps_listener *listener)
+{
+    return atomic_load(&listener->hearing.focus_lost_ns);
+}
+
 bool ps_listener_has_caught_up(const struct ps_listener *listener)
 {
     /* In this order: the thread says that it is busy before it reads anything. */

@@ -26,6 +26,9 @@ const char *ps_listener_collect(struct ps_listener *listener);
 /* NULL if only hotkeys are wanted. */
 struct ps_journal *ps_listener_journal(const struct ps_listener *listener);
 
+/* When the window lost the focus that it has not got back, or 0. */
+int64_t ps_listener_focus_lost(const struct ps_listener *listener);
+
 /* Whether every event that has reached us by now is in the journal. */
 bool ps_listener_has_caught_up(const struct ps_listener *listener);
 

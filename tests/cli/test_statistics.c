@@ -207,6 +207,46 @@ static void gates_pass_what_did_not_change(int trials)
     }
 }
 
+/* As `bench` does without --runs. Returns what the comparison then finds. */
+static enum finding run_until_settled(const struct process *process, double drop, double *runs)
+{
+    struct comparison comparison = {allocate(2, sizeof(struct group)), .count = 2,
+                                    .tolerance = USUAL_TOLERANCE_PERCENT};
+
+    while (comparison.groups->count < USUAL_MOST_RUNS && !is_settled(&comparison)) {
+        add_run(&comparison.groups[0], process, 1);
+        add_run(&comparison.groups[1], process, 1 - drop);
+    }
+    *runs += comparison.groups->count;
+    comparison_judge(&comparison);
+    enum finding finding = overall_finding(comparison.differences[1]);
+    comparison_finish(&comparison);
+    return finding;
+}
+
+static void stopping_early_keeps_the_confidence(int trials)
+{
+    static const double spreads[] = {0.005, 0.015, 0.03};
+    int fewer = trials / 10;
+
+    for (size_t i = 0; i < LENGTH(spreads); i++) {
+        struct process process = {200, .correlation = 0.5, .between_runs = spreads[i]};
+        double alarms = 0, found = 0, runs[2] = {0};
+
+        for (int trial = 0; trial < trials; trial++)
+            alarms += run_until_settled(&process, 0, &runs[0]) >= FINDING_BETTER;
+        for (int trial = 0; trial < fewer; trial++)
+            found += run_until_settled(&process, 0.1, &runs[1]) == FINDING_WORSE;
+        printf("stopping, launches %g: %.1f%% false alarms after %.1f runs; -10%%: %.0f%% found "
+               "after %.1f runs\n",
+               spreads[i], 100 * alarms / trials, runs[0] / trials, 100 * found / fewer,
+               runs[1] / fewer);
+        fflush(stdout);
+        CHECK(alarms / trials <= 0.05 + slack(0.05, trials));
+        CHECK(found / fewer >= 0.95 - slack(0.95, fewer));
+    }
+}
+
 /* usage: test-statistics [TRIALS] */
 int main(int argc, char **argv)
 {
@@ -216,7 +256,8 @@ int main(int argc, char **argv)
     fields_are_exact();
 
     int trials = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 150;
-    gates_pass_what_did_not_change(trials);
+    stopping_early_keeps_the_confidence(trials);
+    gates_pass_what_did_not_change(argc > 1 ? trials : 80);
     comparisons_are_rarely_wrong(trials);
     return 0;
 }

@@ -12,7 +12,8 @@ import pytest
 from cli.command import COMMAND, ROOT, presentscope, words
 from cli.synthetic import frame, from_frame_times, header, swapchain, write
 
-COMMANDS = ["run", "summary", "report", "compare", "check", "export", "top", "ctl", "doctor"]
+COMMANDS = ["run", "bench", "summary", "report", "compare", "check", "export", "top", "ctl",
+            "doctor"]
 
 
 def flags_of(command):

@@ -1,6 +1,7 @@
 """Only the time and the kind of an event are kept, only with focus, and only when asked."""
 import json
 from contextlib import contextmanager
+from itertools import groupby
 
 import pytest
 
@@ -184,6 +185,17 @@ def test_a_click_on_an_invisible_window_over_the_app_is_its_input(x11, tmp_path)
         injector.call("XDestroyWindow", clip)
     assert any(click.before_ns - 2 * MS <= frame.get("press_ns", 0) <= click.after_ns + MS
                and "click_ns" in frame for frame in player.log.frames)
+
+
+def test_the_log_says_which_frames_had_lost_the_focus(x11, tmp_path):
+    with x11.play(tmp_path, "", {"hotkeys": 1}) as player:
+        player.await_listening(True)
+        with focus_elsewhere(player):
+            player.wait_until(lambda: player.logged("focus_lost"))
+        player.await_listening(True)
+        player.pass_frames(3)
+    lost = [frame.get("focus_lost", False) for frame in player.log.frames]
+    assert [state for state, _ in groupby(lost)][-3:] == [False, True, False]
 
 
 def test_nothing_is_heard_without_focus_on_wayland(weston, tmp_path):

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#define LONGER_LOADING 1.5 /* and a second */
+
 void refuse_contrary_status_flags(const struct checks *checks)
 {
     if (checks->strict && checks->lenient)
@@ -42,7 +44,8 @@ bool has_budget(const struct budgets *budgets)
 }
 
 /* "p99 latency: 41.2 ms", and the stage if that is not the display. */
-static struct sentence describe(enum figure_id id, double value, enum ps_stage stage, bool sampled)
+static struct sentence describe(enum figure_id id, double value, enum ps_stage stage, bool sampled,
+                                bool is_lower_bound)
 {
     const struct figure *figure = &figures[id];
     struct sentence line = {""};
@@ -52,7 +55,7 @@ static struct sentence describe(enum figure_id id, double value, enum ps_stage s
         SAY(line, "not measured in this log%s",
             sampled ? ", which was sampled at intervals and is not a list of frames" : "");
     else if (figure->unit)
-        SAY(line, "%.3f %s", value, figure->unit);
+        SAY(line, "%s%.3f %s", is_lower_bound ? "at least " : "", value, figure->unit);
     else
         SAY(line, "%.0f", value);
     if (!isnan(value) && depends_on_stage(id) && !is_display_stage(stage))
@@ -111,18 +114,20 @@ static void add_budget(struct checks *checks, const char *subject, const struct 
 static void check_figures(struct checks *checks, const char *subject, const struct budgets *budgets,
                           const struct log *log, const struct summary *summary)
 {
-    double values[FIGURE_COUNT], worst[FIGURE_COUNT];
+    double values[FIGURE_COUNT], worst[FIGURE_COUNT], with_loading[FIGURE_COUNT];
 
     figure_values(summary, values);
     values[FIGURE_LOST] += log->missing;
     memcpy(worst, values, sizeof(worst));
     assume_the_worst(summary, worst);
+    values_with_loading(summary, with_loading);
     for (int id = 0; id < FIGURE_COUNT; id++) {
         double value = as_printed(values[id]), limit = budgets->limits[id];
 
         if (isnan(limit))
             continue;
-        struct sentence line = describe(id, value, summary->stage, summary->sampled);
+        struct sentence line = describe(id, value, summary->stage, summary->sampled,
+                                        basis_of(summary, id).is_lower_bound);
         bool seems_to = holds(id, value, limit), is_sure = holds(id, as_printed(worst[id]), limit);
 
         if (!isnan(value))
@@ -140,6 +145,15 @@ static void check_figures(struct checks *checks, const char *subject, const stru
                                                                : RESULT_INCONCLUSIVE;
         if (result == RESULT_INCONCLUSIVE)
             SAY(line, ": inconclusive");
+        if (result == RESULT_PASSED && !holds(id, as_printed(with_loading[id]), limit)) {
+            result = RESULT_INCONCLUSIVE;
+            SAY(line,
+                ": inconclusive, as that leaves out what looks like loading; if it was, give "
+                "--from %.1f",
+                ceil(10 * log_second(log, summary->span.frames[summary->hitches.startup_frames - 1]
+                                              .present_begin)) /
+                    10);
+        }
         add_budget(checks, subject, budgets, id, value, result, &line);
     }
 }
@@ -179,12 +193,12 @@ static bool may_have_cause(const struct hitch *hitch, enum ps_cause cause, bool 
     }
 }
 
-/* Those hitches, and any that are hidden in a gap. */
+/* Those hitches, and any that are hidden in a gap or were taken for loading. */
 static size_t doubtful_hitches(enum ps_cause cause, const struct log *log,
                                const struct summary *summary)
 {
     bool knows_compiles = timed_compiles(log, summary);
-    size_t count = followed_gaps(summary)->long_count;
+    size_t count = followed_gaps(summary)->long_count + summary->hitches.in_loading.frames;
 
     for (size_t i = 0; i < summary->hitches.count; i++)
         count += may_have_cause(&summary->hitches.items[i], cause, knows_compiles,
@@ -202,7 +216,8 @@ static void check_causes(struct checks *checks, const char *subject, const struc
         if (isnan(limit))
             continue;
         size_t doubtful = doubtful_hitches(cause, log, summary);
-        struct sentence line = describe(FIGURE_HITCHES, count, summary->stage, summary->sampled);
+        struct sentence line =
+            describe(FIGURE_HITCHES, count, summary->stage, summary->sampled, false);
         enum result result = !(count <= limit)          ? RESULT_FAILED
                              : count + doubtful > limit ? RESULT_INCONCLUSIVE
                                                         : RESULT_PASSED;
@@ -278,8 +293,10 @@ static void check_difference(struct checks *checks, const char *subject,
     const struct group *const groups[] = {comparison->groups, &comparison->groups[index]};
     const struct difference *difference = &comparison->differences[index][id];
     const struct run *outlier = difference->outlier, *unsound = unsound_run(groups, id);
+    const struct run *run = groups[1]->runs;
     double value = outlier ? outlier->values[id] : difference->b;
-    struct sentence line = describe(id, value, groups[1]->runs->stage, groups[1]->runs->sampled);
+    struct sentence line =
+        describe(id, value, run->stage, run->sampled, run->bases[id].is_lower_bound);
     enum result result = difference->result;
 
     /* A game may well gain a GPU time or markers, but latency is what a gate is trusted with. */
@@ -334,12 +351,32 @@ static void check_runs(struct checks *checks, const struct group *group, bool is
     }
 }
 
+/* It is not compared, so a run must not gain by seeming to load for longer. */
+static void check_loading(struct checks *checks, const struct group *baseline,
+                          const struct group *group)
+{
+    double longest = 0;
+
+    for (size_t i = 0; i < baseline->count; i++)
+        longest = fmax(longest, baseline->runs[i].loading);
+    for (const struct run *run = group->runs; run < group->runs + group->count; run++) {
+        struct sentence line = {""};
+
+        SAY(line,
+            "Loading: %.1f s; the baseline has up to %.1f: inconclusive, as it may be stutter",
+            run->loading / NS_PER_S, longest / NS_PER_S);
+        if (run->loading > LONGER_LOADING * longest + NS_PER_S)
+            checks_add(checks, run->path, "loading", RESULT_INCONCLUSIVE, line.text);
+    }
+}
+
 void check_against_first(struct checks *checks, const char *subject,
                          const struct comparison *comparison, size_t index, enum result if_missing)
 {
     if (index == 1)
         check_runs(checks, comparison->groups, true);
     check_runs(checks, &comparison->groups[index], false);
+    check_loading(checks, comparison->groups, &comparison->groups[index]);
 
     size_t before = checks->count;
     for (int id = 0; id < FIGURE_COUNT; id++) {

@@ -216,7 +216,7 @@ static void load_paths(struct loader *loader, struct paths *paths, bool by_label
 }
 
 static void load_operands(struct loader *loader, struct operands operands,
-                          const struct repeats *splits)
+                          const struct repeats *splits, bool are_groups_given)
 {
     struct paths paths = {0};
     size_t passed = 0;
@@ -230,8 +230,8 @@ static void load_operands(struct loader *loader, struct operands operands,
     for (int i = 0; i < operands.count; i++) {
         const char *operand = operands.items[i];
         bool is_split = passed < splits->count && splits->items[passed].position == i;
-        bool is_own_group =
-            !splits->count && (operands.count == 2 || (operands.count > 2 && is_folder(operand)));
+        bool is_own_group = !are_groups_given &&
+                            (operands.count == 2 || (operands.count > 2 && is_folder(operand)));
 
         passed += is_split;
         if (is_split || is_own_group)
@@ -239,7 +239,7 @@ static void load_operands(struct loader *loader, struct operands operands,
         paths_add_logs(&paths, operand);
         if (is_own_group)
             load_paths(loader, &paths, false);
-        if (is_own_group && is_folder(operand)) {
+        if (is_own_group && is_folder(operand) && loader->traits) {
             char **texts = loader->traits[loader->comparison.count - 1].texts;
 
             texts[TRAIT_OPERAND] = copy(texts[TRAIT_FOLDER]);
@@ -247,7 +247,7 @@ static void load_operands(struct loader *loader, struct operands operands,
     }
     if (operands.count == 1)
         sort_by_age(&paths);
-    load_paths(loader, &paths, !splits->count);
+    load_paths(loader, &paths, !are_groups_given);
 }
 
 /* That a setting is not there says something; that a log does not name its GPU does not. */
@@ -374,7 +374,8 @@ struct comparison load_comparison(struct operands operands, struct grouping *gro
         .kept = kept,
     };
 
-    load_operands(&loader, operands, &grouping->splits);
+    load_operands(&loader, operands, &grouping->splits,
+                  grouping->splits.count || grouping->is_one_group);
     for (struct group *group = loader.comparison.groups;
          group < loader.comparison.groups + loader.comparison.count; group++) {
         close_group(group);

@@ -8,17 +8,21 @@
 struct grouping {
     struct repeats splits, labels;
     double tolerance;
+    bool is_one_group; /* whatever the number of operands */
 };
 
 #define USUAL_GROUPING ((struct grouping){.tolerance = USUAL_TOLERANCE_PERCENT})
 
 // clang-format off
+#define TOLERANCE_FLAG(percent)                                                                    \
+    {"tolerance", "PERCENT", "The largest change that does not matter (default: 5)",               \
+     .number = &(percent)}
+
 #define GROUPING_FLAGS(grouping)                                                                   \
     {"vs", NULL, "Separates one group of runs from the next", .repeats = &(grouping).splits},      \
     {"label", "NAME", "Names a group; give it once for each, in order",                            \
      .repeats = &(grouping).labels},                                                               \
-    {"tolerance", "PERCENT", "The largest change that does not matter (default: 5)",               \
-     .number = &(grouping).tolerance}
+    TOLERANCE_FLAG((grouping).tolerance)
 // clang-format on
 
 /*

@@ -76,7 +76,7 @@ static int parse_choice(const struct flag *flag, const char *text)
     fail("--%s takes %s; not '%s'", flag->name, allowed, text);
 }
 
-static void add_repeat(struct repeats *repeats, const char *text, int position)
+void add_repeat(struct repeats *repeats, const char *text, int position)
 {
     repeats->items = grow(repeats->items, repeats->count, sizeof(*repeats->items));
     repeats->items[repeats->count++] = (struct repeat){text, position};

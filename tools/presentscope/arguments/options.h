@@ -14,8 +14,8 @@ struct command {
     int (*run)(int argc, char **argv);
 };
 
-extern const struct command run_command, summary_command, report_command, compare_command,
-    check_command, export_command, top_command, ctl_command, doctor_command;
+extern const struct command run_command, bench_command, summary_command, report_command,
+    compare_command, check_command, export_command, top_command, ctl_command, doctor_command;
 
 /* Each time that a flag was given. The caller frees `items`. */
 struct repeats {
@@ -25,6 +25,8 @@ struct repeats {
     } * items;
     size_t count;
 };
+
+void add_repeat(struct repeats *repeats, const char *text, int position);
 
 /* A flag has one of the destinations, which keeps its value when the flag is not given. */
 struct flag {

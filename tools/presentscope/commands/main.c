@@ -7,8 +7,8 @@
 #include <string.h>
 
 static const struct command *const commands[] = {
-    &run_command,    &summary_command, &report_command, &compare_command, &check_command,
-    &export_command, &top_command,     &ctl_command,    &doctor_command,
+    &run_command,   &bench_command,  &summary_command, &report_command, &compare_command,
+    &check_command, &export_command, &top_command,     &ctl_command,    &doctor_command,
 };
 
 static void print_help(FILE *out)

@@ -2,8 +2,8 @@
 #include "base/support.h"
 #include "log/recovery.h"
 #include "run/interrupt.h"
-#include "run/launch.h"
 #include "run/outcome.h"
+#include "run/setting_flags.h"
 #include "writers/text.h"
 
 #include <errno.h>
@@ -13,73 +13,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-static void describe_settings(struct flag *flags, const char **values)
-{
-    static const char *const arguments[] = {
-        [PS_TYPE_PATH] = "DIRECTORY", [PS_TYPE_TEXT] = "TEXT", [PS_TYPE_SWITCH] = "0|1",
-        [PS_TYPE_CHOICE] = "NAME",    [PS_TYPE_INTEGER] = "N", [PS_TYPE_DECIMAL] = "NUMBER",
-    };
-    static char names[PS_SETTING_COUNT][32], helps[PS_SETTING_COUNT][256];
-
-    for (int id = 0; id < PS_SETTING_COUNT; id++) {
-        const struct ps_setting *setting = &ps_setting_table[id];
-
-        snprintf(names[id], sizeof(names[id]), "%s", setting->key);
-        for (char *at = names[id]; (at = strchr(at, '_'));)
-            *at = '-';
-        snprintf(helps[id], sizeof(helps[id]), "%s%s%s%s [%s]", setting->help,
-                 setting->choices ? ": " : "", setting->choices ? setting->allowed : "",
-                 id == PS_SETTING_STALLS || id == PS_SETTING_SYSTEM ? " (default: 1)" : "",
-                 setting->variable);
-        flags[id] = (struct flag){names[id], arguments[setting->type], helps[id],
-                                  .optional = setting->type == PS_TYPE_SWITCH, .text = &values[id]};
-    }
-}
-
-/* What is on under `run`, unless the user's files say otherwise about a word of the command. */
-static void export_defaults(struct operands app)
-{
-    static const enum ps_setting_id turned_on[] = {PS_SETTING_STALLS, PS_SETTING_SYSTEM,
-                                                   PS_SETTING_CONTROL};
-    struct ps_settings kept;
-
-    ps_settings_init(&kept);
-    ps_config_apply(&kept, &(struct ps_config_query){(const char *const *)app.items, app.count,
-                                                     .complain = NULL});
-    for (size_t i = 0; i < LENGTH(turned_on); i++) {
-        if (!kept.is_given[turned_on[i]])
-            setenv(ps_setting_table[turned_on[i]].variable, "1", 0);
-    }
-    /* Every process of the launch must log where we look. */
-    if (kept.is_given[PS_SETTING_DIR])
-        setenv(ps_setting_table[PS_SETTING_DIR].variable, kept.dir, 0);
-}
-
-static void export_settings(const struct flag *flags, const char *const *values)
-{
-    struct ps_settings settings;
-
-    ps_settings_init(&settings);
-    for (int id = 0; id < PS_SETTING_COUNT; id++) {
-        if (!values[id])
-            continue;
-        if (!values[id][0] || !ps_settings_parse(&settings, id, values[id]))
-            fail("--%s takes %s; not '%s'", flags[id].name, ps_setting_table[id].allowed,
-                 values[id]);
-        setenv(ps_setting_table[id].variable, values[id], 1);
-    }
-
-    /* The app may change its working folder. */
-    const char *folder = default_log_folder();
-    char *here = folder[0] == '/' ? NULL : get_current_dir_name();
-    if (here) {
-        char *absolute = format_text("%s/%s", here, folder);
-        setenv(ps_setting_table[PS_SETTING_DIR].variable, absolute, 1);
-        free(absolute);
-        free(here);
-    }
-}
 
 /* An errno if no file can be created in the folder, even once it has been made; else 0. */
 static int folder_error(const char *folder)
@@ -210,14 +143,11 @@ static int run(int argc, char **argv)
                               .is_set = &no_summary},
     };
 
-    describe_settings(flags, values);
+    describe_setting_flags(flags, values);
     struct operands app = parse_flags(&run_command, flags, LENGTH(flags), argc, argv, true);
     if (app.count == 0)
         fail("name the app to run, as in 'presentscope run -- vkcube'");
-    export_defaults(app);
-    export_settings(flags, values);
-    if (!enable_layer())
-        warn("the layer's manifest was not found; see 'presentscope doctor'");
+    prepare_launch(flags, values, app);
 
     struct harvest harvest;
     harvest_init(&harvest, default_log_folder());

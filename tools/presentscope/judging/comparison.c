@@ -15,10 +15,15 @@
 #define FEWEST_RUNS 3           /* a side, to see what varies between launches */
 
 /* For gates. They are set so that runs which did not change pass at least 95 times in 100. */
-#define TOLERANCES_RULED_OUT 3
+#define TOLERANCES_RULED_OUT 2
 #define TOLERANCES_FOR_ONE_RUN 2
 #define NOISE_DEVIATIONS 3.5
-#define MOST_NOISE 1.5 /* as a factor */
+#define NOISE_DEVIATIONS_FOR_ONE_RUN 4.5 /* as there are several */
+#define MOST_NOISE 1.5                   /* as a factor */
+
+/* For stopping: looking after every round must add little to the chance of a false alarm. */
+#define SETTLED_CONFIDENCE 0.999
+#define MAIN_WEIGHT 4
 
 /* One figure of two groups. Variances are of one run, and relative where `in_proportion`. */
 struct contrast {
@@ -171,12 +176,12 @@ static enum finding decide(const struct contrast *contrast, struct rules rules,
 }
 
 /* The loss that runs like A's show by chance. It leaves B out, so B gains nothing by varying. */
-static double loss_by_chance(const struct contrast *contrast)
+static double loss_by_chance(const struct contrast *contrast, double deviations)
 {
     double runs = 1 / contrast->runs[0] + 1 / contrast->runs[1];
     double most = fmax(loss_of(contrast, contrast->a * MOST_NOISE),
                        loss_of(contrast, contrast->a / MOST_NOISE));
-    double loss = NOISE_DEVIATIONS * sqrt(fmax(contrast->own_noise, 0) * runs);
+    double loss = deviations * sqrt(fmax(contrast->own_noise, 0) * runs);
 
     return figures[contrast->id].is_count ? loss : fmin(loss, most);
 }
@@ -186,14 +191,13 @@ static double loss_by_chance(const struct contrast *contrast)
  * mean, a large loss must also be ruled out. Tails and counts vary too much for that.
  */
 static enum result gate(const struct contrast *contrast, double tolerance, struct losses interval,
-                        bool allows_for_chance)
+                        double deviations)
 {
     double allowed = allowed_loss(contrast, tolerance);
 
-    if (loss_of(contrast, contrast->b) >
-        (allows_for_chance ? fmax(allowed, loss_by_chance(contrast)) : allowed))
+    if (loss_of(contrast, contrast->b) > fmax(allowed, loss_by_chance(contrast, deviations)))
         return interval.least <= 0 ? RESULT_INCONCLUSIVE : RESULT_FAILED;
-    if (allows_for_chance ||
+    if (deviations > 0 ||
         losses_of(contrast, BOUND_CONFIDENCE, 0).most <= TOLERANCES_RULED_OUT * allowed)
         return RESULT_PASSED;
     return RESULT_INCONCLUSIVE;
@@ -244,8 +248,9 @@ static struct difference judge(const struct contrast *contrast, struct rules rul
                    : interval.most < 0   ? OUTCOME_BETTER
                                          : OUTCOME_UNCLEAR,
         .finding = decide(contrast, rules, interval, 0),
-        .result = gate(contrast, rules.tolerance, interval,
-                       is_tail(contrast->id) || figures[contrast->id].is_count),
+        .result =
+            gate(contrast, rules.tolerance, interval,
+                 is_tail(contrast->id) || figures[contrast->id].is_count ? NOISE_DEVIATIONS : 0),
     };
 
     if (difference.finding == FINDING_INCONCLUSIVE)
@@ -259,8 +264,9 @@ static void judge_each_alone(const struct group *a, const struct group *b, enum 
 {
     for (struct run *run = b->runs; b->count > 1 && run < b->runs + b->count; run++) {
         struct contrast contrast = contrast_of(a, &(struct group){.runs = run, .count = 1}, id);
-        enum result result = gate(&contrast, TOLERANCES_FOR_ONE_RUN * tolerance,
-                                  losses_of(&contrast, 1 - doubt / b->count, 0), true);
+        enum result result =
+            gate(&contrast, TOLERANCES_FOR_ONE_RUN * tolerance,
+                 losses_of(&contrast, 1 - doubt / b->count, 0), NOISE_DEVIATIONS_FOR_ONE_RUN);
 
         if (result > difference->result) {
             difference->result = result;
@@ -372,6 +378,32 @@ void comparison_judge(struct comparison *comparison)
     fill_in_means(groups, groups, comparison->differences[0]);
     for (size_t i = 1; i < comparison->count; i++)
         compare_groups(groups, &groups[i], rules, comparison->differences[i]);
+}
+
+static bool is_figure_settled(const struct group *a, const struct group *b, enum figure_id id,
+                              double tolerance)
+{
+    struct contrast contrast = contrast_of(a, b, id);
+    struct losses sure = losses_of(&contrast, SETTLED_CONFIDENCE, 0);
+
+    return !(sure.least <= 0 && sure.most >= 0) ||
+           fmax(sure.most, -sure.least) <= allowed_loss(&contrast, tolerance);
+}
+
+bool is_settled(const struct comparison *comparison)
+{
+    const struct group *first = comparison->groups;
+
+    for (const struct group *group = first; group < first + comparison->count; group++) {
+        if (group->count < FEWEST_RUNS)
+            return false;
+        for (int id = 0; group != first && id < FIGURE_COUNT; id++) {
+            if (figures[id].weight >= MAIN_WEIGHT && comparable(first, group, id) &&
+                !is_figure_settled(first, group, id, comparison->tolerance))
+                return false;
+        }
+    }
+    return true;
 }
 
 enum finding overall_finding(const struct difference differences[FIGURE_COUNT])

@@ -7,6 +7,7 @@
 #define CONFIDENCE 0.95
 #define USUAL_TOLERANCE_PERCENT 5
 #define MOST_MORE_RUNS 100
+#define USUAL_MOST_RUNS 12 /* of a benchmark that is_settled() does not stop */
 
 /* What the interval says. */
 enum outcome {
@@ -76,6 +77,12 @@ struct comparison {
 
 /* Works out `differences` from the rest. */
 void comparison_judge(struct comparison *comparison);
+
+/*
+ * Whether a benchmark may stop adding runs. It can be asked after each round, and the intervals
+ * that comparison_judge() then gives still hold as often as they claim.
+ */
+bool is_settled(const struct comparison *comparison);
 
 /* The finding that speaks for all of a group's figures. */
 enum finding overall_finding(const struct difference differences[FIGURE_COUNT]);

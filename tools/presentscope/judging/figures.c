@@ -163,6 +163,16 @@ void figure_values(const struct summary *summary, double values[FIGURE_COUNT])
     }
 }
 
+void values_with_loading(const struct summary *summary, double values[FIGURE_COUNT])
+{
+    struct summary whole = *summary;
+
+    whole.hitches.frames += whole.hitches.in_loading.frames;
+    whole.hitches.duration += whole.hitches.in_loading.duration;
+    whole.hitches.lost += whole.hitches.in_loading.lost;
+    figure_values(&whole, values);
+}
+
 /* No frame line follows them, so they lie in no gap. */
 static double lost_at_the_end(const struct summary *summary)
 {

@@ -54,6 +54,9 @@ bool is_sound(struct basis basis);
 /* In each figure's unit; NAN where it was not measured. */
 void figure_values(const struct summary *summary, double values[FIGURE_COUNT]);
 
+/* Likewise if what was taken for loading was play. More stalls can make it seem so. */
+void values_with_loading(const struct summary *summary, double values[FIGURE_COUNT]);
+
 /* Changes `values` to the worst that the gaps in the log's knowledge allow. */
 void assume_the_worst(const struct summary *summary, double values[FIGURE_COUNT]);
 

@@ -4,6 +4,7 @@
  */
 #include "judging/runs.h"
 
+#include "analysis/startup.h"
 #include "base/support.h"
 
 #include <stdlib.h>
@@ -100,7 +101,7 @@ void use_presented_lows(struct run *run)
     run->by_chance[FIGURE_LOW_1] = run->presented.by_chance;
 }
 
-struct run *group_add(struct group *group, const struct summary *summary)
+static struct run *add_all_frames(struct group *group, const struct summary *summary)
 {
     struct span span = summary->span;
     double sections[SECTIONS][FIGURE_COUNT], of_presents[SECTIONS][FIGURE_COUNT];
@@ -149,6 +150,25 @@ struct run *group_add(struct group *group, const struct summary *summary)
     if (isnan(run->doubts[FIGURE_CPU_TIME].worse))
         run->doubts[FIGURE_CPU_TIME] = run->doubts[FIGURE_APP_TIME];
     run->by_chance[FIGURE_DISCARDED] = run->doubts[FIGURE_DISCARDED];
+    return run;
+}
+
+/* How long a game loads says nothing of how it plays. */
+struct run *group_add(struct group *group, const struct summary *summary)
+{
+    struct span span = summary->span;
+    size_t first = 0;
+    struct summary play;
+
+    for (size_t i = 1; i < summary->hitches.startup_frames; i++)
+        first = is_stall(span, i, summary->frame_time.p50) ? i : first;
+    if (!first)
+        return add_all_frames(group, summary);
+    summary_init(&play, (struct span){span.frames + first, span.count - first, span.machine},
+                 summary->lost, summary->low_method);
+    struct run *run = add_all_frames(group, &play);
+    run->loading = span.frames[first].present_begin - span.frames->present_begin;
+    summary_finish(&play);
     return run;
 }
 

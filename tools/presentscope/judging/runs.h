@@ -15,8 +15,8 @@ struct run {
     char *name, *path, *app; /* printable; NULL until whoever loads the run sets them */
     size_t log_index;        /* in the order of loading */
     size_t frames;
-    double duration;
-    enum run_end ended; /* set by whoever loads the run */
+    double duration, loading; /* the latter is left out of all the rest */
+    enum run_end ended;       /* set by whoever loads the run */
     double values[FIGURE_COUNT];
     struct doubt doubts[FIGURE_COUNT];
     struct doubt by_chance[FIGURE_COUNT]; /* the part that comes from counting a few rare frames */

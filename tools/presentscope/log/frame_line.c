@@ -100,6 +100,7 @@ bool read_frame_line(struct frame_line *line, yyjson_val *object, struct member_
         choice(members[MEMBER_scanout], ps_scanout_names, PS_SCANOUT_COUNT, PS_SCANOUT_UNKNOWN);
     if (yyjson_is_bool(members[MEMBER_torn]))
         frame->tearing = yyjson_is_true(members[MEMBER_torn]) ? PS_TORN : PS_WHOLE;
+    frame->is_focus_lost = yyjson_is_true(members[MEMBER_focus_lost]);
     line->has_present_mode = mode >= 0;
     line->has_reason = members[MEMBER_reason];
     line->has_gpu_reason = members[MEMBER_gpu_reason];

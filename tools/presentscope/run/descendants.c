@@ -5,13 +5,14 @@
 #include <dirent.h>
 #include <glob.h>
 #include <math.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 struct process {
     int pid, parent;
-    double start; /* in clock ticks */
+    double start, used; /* in clock ticks; the latter with the children that it has waited for */
 };
 
 static bool read_process(struct process *process, int pid)
@@ -29,11 +30,13 @@ static bool read_process(struct process *process, int pid)
     if (!rest)
         return false;
     process->pid = pid;
-    /* The parent is the 4th field, and the start the 22nd. */
-    return sscanf(
-               rest,
-               ") %*c %d %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %lf",
-               &process->parent, &process->start) == 2;
+    /* The parent is the 4th field, the CPU times are the 14th to 17th, and the start the 22nd. */
+    double used[4] = {0};
+    int count = sscanf(
+        rest, ") %*c %d %*s %*s %*s %*s %*s %*s %*s %*s %*s %lf %lf %lf %lf %*s %*s %*s %*s %lf",
+        &process->parent, used, used + 1, used + 2, used + 3, &process->start);
+    process->used = used[0] + used[1] + used[2] + used[3];
+    return count == 6;
 }
 
 /* The caller frees the list. */
@@ -112,4 +115,41 @@ int measured_descendant(void)
         found = is_measured(processes[i].pid) ? processes[i].pid : 0;
     free(processes);
     return found;
+}
+
+void signal_descendants(int signal)
+{
+    size_t count;
+    struct process *processes = list_descendants(&count);
+
+    for (size_t i = 0; i < count; i++)
+        kill(processes[i].pid, signal);
+    free(processes);
+}
+
+struct cpu_seconds cpu_seconds_so_far(void)
+{
+    double ticks[8], all = 0, ours = 0, per_second = (double)sysconf(_SC_CLK_TCK);
+    FILE *file = fopen("/proc/stat", "re");
+    struct process self;
+    size_t count;
+
+    /* The 4th and the 5th are idle, and the 8th is what a hypervisor gave to others. */
+    bool is_known = file &&
+                    fscanf(file, "cpu %lf %lf %lf %lf %lf %lf %lf %lf", ticks, ticks + 1, ticks + 2,
+                           ticks + 3, ticks + 4, ticks + 5, ticks + 6, ticks + 7) == 8 &&
+                    read_process(&self, getpid());
+    if (file)
+        fclose(file);
+    if (!is_known)
+        return (struct cpu_seconds){NAN, NAN};
+
+    struct process *processes = list_descendants(&count);
+    for (size_t i = 0; i < count; i++)
+        ours += processes[i].used;
+    free(processes);
+    for (size_t i = 0; i < LENGTH(ticks); i++)
+        all += ticks[i];
+    return (struct cpu_seconds){all / per_second,
+                                (all - ticks[3] - ticks[4] - ours - self.used) / per_second};
 }

@@ -13,4 +13,14 @@ bool is_measured(int pid);
 /* One of which that is true, or 0. */
 int measured_descendant(void);
 
+void signal_descendants(int signal);
+
+/* Since the machine started, over all its cores. Only differences mean anything. */
+struct cpu_seconds {
+    double available;
+    double by_others; /* than this process and its descendants; NAN if /proc does not tell */
+};
+
+struct cpu_seconds cpu_seconds_so_far(void);
+
 #endif

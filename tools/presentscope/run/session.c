@@ -20,6 +20,8 @@
 #define LAUNCHER_PATIENCE_S 15
 #define POLL_S 0.1
 #define LONGEST_WAIT_S 3600
+#define LOOK_EVERY_S 0.25
+#define GRACE_S 5 /* between SIGTERM and SIGKILL */
 
 struct session {
     struct harvest *harvest;
@@ -28,6 +30,9 @@ struct session {
     sigset_t signals, original_mask;
     double begin;
     bool was_sent_interrupt;
+    const struct supervisor *supervisor; /* or NULL */
+    double next_look;
+    bool is_called_off;
 };
 
 /* Blocks the signals that are passed on. Returns the app's process id, or 0. */
@@ -104,12 +109,25 @@ static bool reap(struct ending *ending, pid_t app)
     return child.pid == 0;
 }
 
+static bool is_called_off(struct session *session)
+{
+    const struct supervisor *supervisor = session->supervisor;
+
+    if (supervisor && !session->is_called_off && monotonic_seconds() >= session->next_look) {
+        session->is_called_off = supervisor->has_seen_enough(supervisor->state);
+        session->next_look = monotonic_seconds() + LOOK_EVERY_S;
+    }
+    return session->is_called_off || (supervisor && !isnan(session->ending.asked_to_stop));
+}
+
 static void wait_for_app(struct session *session, pid_t app)
 {
     struct ending *ending = &session->ending;
 
     while (!ending->app.pid) {
-        pass_on(receive(session, LONGEST_WAIT_S), app);
+        if (is_called_off(session))
+            return;
+        pass_on(receive(session, session->supervisor ? LOOK_EVERY_S : LONGEST_WAIT_S), app);
         reap(ending, app);
     }
     int status = ending->app.status;
@@ -162,7 +180,7 @@ static void wait_for_descendants(struct session *session)
     bool told = false;
     int unlogged = 0; /* a game that has no log yet, through a delay or manual capture */
 
-    while (reap(&session->ending, 0)) {
+    while (reap(&session->ending, 0) && !is_called_off(session)) {
         harvest_update(session->harvest);
         double now = monotonic_seconds();
         bool has_writer = has_living_writer(session->harvest);
@@ -174,7 +192,7 @@ static void wait_for_descendants(struct session *session)
             last_writer = now;
         else if (now - last_writer > LAUNCHER_PATIENCE_S || !game_may_be_to_come(session->harvest))
             return;
-        if (!told && now - begin > 1) {
+        if (!told && !session->supervisor && now - begin > 1) {
             warn("waiting for the processes that the app left running; Ctrl-C stops waiting");
             told = true;
         }
@@ -190,9 +208,33 @@ static void wait_for_descendants(struct session *session)
     }
 }
 
+/* One that not even SIGKILL ends is stuck in the kernel, and is left there. */
+static void end_descendants(struct session *session)
+{
+    double begin = monotonic_seconds();
+    sigset_t ended;
+
+    sigemptyset(&ended);
+    sigaddset(&ended, SIGCHLD);
+    signal_descendants(SIGTERM);
+    signal_descendants(SIGCONT);
+    while (reap(&session->ending, 0) && monotonic_seconds() < begin + 2 * GRACE_S) {
+        if (monotonic_seconds() > begin + GRACE_S)
+            signal_descendants(SIGKILL);
+        sigtimedwait(&ended, NULL, &(struct timespec){0, POLL_S * NS_PER_S});
+    }
+}
+
 struct ending run_session(char **app, struct harvest *harvest)
 {
-    struct session session = {harvest, .ending.asked_to_stop = NAN, .begin = monotonic_seconds()};
+    return supervise_session(app, harvest, NULL);
+}
+
+struct ending supervise_session(char **app, struct harvest *harvest,
+                                const struct supervisor *supervisor)
+{
+    struct session session = {harvest, .supervisor = supervisor, .ending.asked_to_stop = NAN,
+                              .begin = monotonic_seconds()};
     pid_t pid = start(&session, app);
 
     if (pid)
@@ -203,6 +245,8 @@ struct ending run_session(char **app, struct harvest *harvest)
     for (sigset_t pending; sigpending(&pending) == 0 && sigismember(&pending, SIGINT);)
         receive(&session, 0);
     sentinel_stop(session.sentinel);
+    if (supervisor)
+        end_descendants(&session);
     sigprocmask(SIG_SETMASK, &session.original_mask, NULL);
     session.ending.seconds = monotonic_seconds() - session.begin;
     harvest_update(harvest);

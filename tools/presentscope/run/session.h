@@ -34,4 +34,14 @@ static inline bool asks_to_stop(int signal)
 /* Returns when the app has ended, with the harvest up to date. */
 struct ending run_session(char **app, struct harvest *harvest);
 
+/* Looks at the app a few times a second, and returns true to have it ended. */
+struct supervisor {
+    bool (*has_seen_enough)(void *state);
+    void *state;
+};
+
+/* Likewise; but then, or at a signal that asks us to stop, it ends all that the app started. */
+struct ending supervise_session(char **app, struct harvest *harvest,
+                                const struct supervisor *supervisor);
+
 #endif

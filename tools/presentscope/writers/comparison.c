@@ -149,12 +149,14 @@ void gather_comparison_notes(struct notes *notes, const struct comparison *compa
     bool inferred = false, marked = false, of_display = false, of_presents = false, differ;
     unsigned stages = stages_of(groups, comparison->count, &differ);
     size_t runs = 0, estimates = 0, left_out = 0;
+    double loading = 0;
 
     for (const struct group *group = groups; group < groups + comparison->count; group++) {
         single |= group->count == 1;
         left_out += group->left_out;
         for (const struct run *run = group->runs; run < group->runs + group->count; run++) {
             runs++;
+            loading = fmax(loading, run->loading);
             estimates += run->latency_is_estimate;
             sampled |= run->sampled;
             partial |= run->bases[FIGURE_GPU_TIME].is_lower_bound;
@@ -179,6 +181,9 @@ void gather_comparison_notes(struct notes *notes, const struct comparison *compa
     else if (estimates)
         add_note(notes, "Latency is an estimate in %zu of the %zu runs; 'summary' says why",
                  estimates, runs);
+    if (loading > 0)
+        add_note(notes, "Up to %.1f s of loading, with which runs began, is left out",
+                 loading / NS_PER_S);
     if (thin)
         add_note(notes, "In some runs, over a tenth of the frames have no latency");
     if (left_out)

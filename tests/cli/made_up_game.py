@@ -1,0 +1,60 @@
+"""Writes a log as the layer would, without taking the time, and then waits to be ended.
+
+usage: made_up_game.py COUNTER ACT...
+
+Each launch plays the next ACT, and the last is repeated. An act is words with commas: 300x10 is
+300 frames of 10 ms, `mark` is a mark, `wait` lets the reader see the log so far, and `exit`, `fail`
+and `crash` end the process. The frames of 300x10! have lost the focus.
+"""
+import json
+import os
+import signal
+import sys
+import time
+from pathlib import Path
+
+
+def play(act: str) -> None:
+    now, number = time.monotonic_ns(), 0
+    settings = {"label": os.environ["PRESENTSCOPE_LABEL"]}
+    path = Path(os.environ["PRESENTSCOPE_DIR"], f"game-{os.getpid()}.jsonl")
+    lines = [{"type": "header", "format": 1, "app": "game", "pid": os.getpid(),
+              "run_id": os.environ["PRESENTSCOPE_RUN_ID"], "settings": settings,
+              "realtime_ns": time.time_ns()},
+             {"type": "swapchain", "swapchain": 1, "source": "none"}]
+
+    def flush() -> None:
+        with path.open("a", encoding="utf-8") as file:
+            file.write("".join(json.dumps(line) + "\n" for line in lines))
+        lines.clear()
+
+    words = act.split(",")
+    for word in words:
+        count, _, length = word.rstrip("!").partition("x")
+        for _ in range(int(count) if count.isdigit() else 0):
+            now += round(float(length) * 1e6)
+            lines.append({"type": "frame", "swapchain": 1, "frame": number, "status": "unknown",
+                          "present_begin_ns": now, "present_end_ns": now + 1000,
+                          **({"focus_lost": True} if word.endswith("!") else {})})
+            number += 1
+        if word == "wait":
+            flush()
+            time.sleep(0.7)
+        if word == "mark":
+            lines.append({"type": "mark", "time_ns": now + 1, "text": "go"})
+    if words[-1] in ("exit", "fail"):
+        lines.append({"type": "end", "ended": "exit"})
+    flush()
+    if words[-1] == "crash":
+        os.kill(os.getpid(), signal.SIGSEGV)
+    if words[-1] in ("exit", "fail"):
+        sys.exit(words[-1] == "fail")
+    time.sleep(100)
+
+
+if __name__ == "__main__":
+    counter, acts = Path(sys.argv[1]), sys.argv[2:]
+    with counter.open("a", encoding="ascii") as launches:
+        index = launches.tell()
+        launches.write(".")
+    play(acts[min(index, len(acts) - 1)])
