@@ -31,8 +31,9 @@ def causes(found):
 
 @pytest.mark.parametrize("app", APPS)
 def test_each_cause_is_named(analyse, app):
-    planted = {60 * (i + 1): (CAUSES[i % 6], (70, 120, 400)[i // 6]) for i in range(18)}
-    found = analyse(frames=1200, planted=planted, **APPS[app])
+    # Further apart than the longest of them, or two that touch would be one hitch.
+    planted = {100 * (i + 1): (CAUSES[i % 6], (70, 120, 400)[i // 6]) for i in range(18)}
+    found = analyse(frames=1900, planted=planted, **APPS[app])
     assert causes(found) == [cause for cause, _ in planted.values()]
 
 
@@ -50,6 +51,13 @@ def test_a_clean_run_has_none(analyse, app):
 ])
 def test_what_is_not_stutter(analyse, model):
     assert analyse(**model)["hitches"]["list"] == []
+
+
+def test_a_hitch_of_several_frames_names_each_of_their_causes(analyse):
+    planted = {100: ("compile", 300), 101: ("cpu", 200), 102: ("compile", 100)}
+    hitch, = analyse(images=2, planted=planted)["hitches"]["list"]
+    assert hitch["cause"] == "compile"
+    assert hitch["evidence"].startswith("3 slow frames (1 app CPU, 2 pipeline compile); in the")
 
 
 def test_one_missed_refresh(analyse):

@@ -137,6 +137,23 @@ static void say_finding(struct sentence *evidence, const struct ps_finding *find
             finding->measured);
 }
 
+static void say_slow_frames(struct sentence *evidence, const struct hitch *hitch)
+{
+    bool is_mixed = hitch->frames_by_cause[hitch->cause] < hitch->frames;
+    const char *separator = " (";
+
+    SAY(*evidence, "%zu slow frames", hitch->frames);
+    for (int cause = 0; is_mixed && cause < PS_CAUSE_COUNT; cause++) {
+        if (!hitch->frames_by_cause[cause])
+            continue;
+        SAY(*evidence, "%s%u %s", separator, hitch->frames_by_cause[cause],
+            ps_cause_names[cause].label);
+        separator = ", ";
+    }
+    SAY(*evidence, "%s; in the longest, of %.1f ms, ", is_mixed ? ")" : "",
+        hitch->longest / NS_PER_MS);
+}
+
 struct sentence describe_evidence(const struct log *log, struct span span,
                                   const struct hitch *hitch)
 {
@@ -144,8 +161,7 @@ struct sentence describe_evidence(const struct log *log, struct span span,
     struct sentence evidence = {""};
 
     if (hitch->frames > 1)
-        SAY(evidence, "%zu slow frames; in the longest, of %.1f ms, ", hitch->frames,
-            hitch->longest / NS_PER_MS);
+        say_slow_frames(&evidence, hitch);
     if (hitch->evidence == EVIDENCE_NEVER_CAME)
         SAY(evidence, "the next frame never came%s", isnan(hitch->finding.measured) ? "" : "; ");
     if (!isnan(hitch->finding.measured)) {
