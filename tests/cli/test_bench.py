@@ -148,21 +148,19 @@ def test_so_is_one_that_will_not_go(bench, game, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_run_on_a_busy_machine_is_repeated(out, tmp_path):
-    """It needs an idle machine, for the first run to be the quiet one."""
-    app = shlex.join(map(str, [*on_simulated_display(tmp_path, virtual=False), "frames=100000"]))
-    with subprocess.Popen([COMMAND, "bench", "--dir", out, "--runs=1", "--duration=3", app],
-                          stderr=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True) as running:
-        assert "warm-up" in running.stderr.readline()
-        hogs = [subprocess.Popen(["nice", "sh", "-c", "while :; do :; done"])
-                for _ in range(os.cpu_count())]
-        try:
-            assert "the machine was busy" in running.stderr.readline()
-        finally:
-            for hog in hogs:
-                hog.kill()
-                hog.wait()
-    assert running.returncode == 0 and len(list(out.glob("*.jsonl"))) == 1
+def test_a_run_on_a_busy_machine_is_rejected(bench, game, tmp_path):
+    """So that it holds at any load, the first run is made quiet by crowding the others out."""
+    spin, cores = "while :; do :; done", os.cpu_count()
+    crowd = f"[ -e {tmp_path}/a ] || for _ in $(seq {4 * cores}); do ({spin}) & done"
+    others = [subprocess.Popen(["sh", "-c", spin]) for _ in range(cores)]
+    try:
+        said = bench("--warmup=1", "--max-load=15", f"{crowd}; {game('a', '9x10,wait,' + PLAY)}",
+                     status=2).stderr
+    finally:
+        for other in others:
+            other.kill()
+            other.wait()
+    assert said.count("the machine was busy") == 3
 
 
 @pytest.mark.parametrize("whole_group", [True, False])

@@ -40,7 +40,9 @@ def test_the_log_has_only_times_and_kinds(either, tmp_path):
         pass
     usual = {key for frame in plain.log.frames for key in frame} | {"reason"}
     assert {key for frame in player.log.frames for key in frame} - usual == KEPT
-    assert {line["type"] for line in player.log.lines} <= {line["type"] for line in plain.log.lines}
+    # The plain run can be too short for a sample of the kernel's counters.
+    assert {line["type"] for line in player.log.lines} <= {
+        "system", *(line["type"] for line in plain.log.lines)}
     assert {frame.get("input_kind") for frame in player.log.frames} <= {
         None, "key", "button", "motion"}
     assert [line for line in player.messages().splitlines() if "input" in line.split(": ", 1)[1]

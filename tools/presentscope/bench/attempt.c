@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #define FEWEST_FRAMES 10
+#define FRAMES_FOR_USUAL 100
 #define LOAD_EVERY_S 1
 #define OTHER_SCENE 2 /* a factor between the rates before and after a stall */
 #define REDIRECTED "exec </dev/null >\"$0\" 2>&1 && exec /bin/sh -c \"$1\""
@@ -143,12 +144,15 @@ static size_t find_next_scene(struct span span, double usual, double duration)
 
 /*
  * NAN while the game is loading. Of one that has ended, what followed its last stall must do. A
- * loading screen has a frame time too, so a stall is held to the usual one only as a last resort.
+ * loading screen has a frame time too, so a stall is held to the usual one only once there are
+ * many.
  */
 static double find_steady_play(struct span span, double duration, bool has_ended,
                                bool is_last_chance)
 {
-    double usual = is_last_chance ? median_frame_time(span.frames, span.count) : 0;
+    double usual = is_last_chance || span.count >= FRAMES_FOR_USUAL
+                       ? median_frame_time(span.frames, span.count)
+                       : 0;
 
     while (span.count) {
         struct loading loading = find_loading(span, usual);

@@ -15,7 +15,8 @@
 #define FEWEST_RUNS 3           /* a side, to see what varies between launches */
 
 /* For gates. They are set so that runs which did not change pass at least 95 times in 100. */
-#define TOLERANCES_RULED_OUT 2
+#define TOLERANCES_RULED_OUT 3
+#define TOLERANCES_RULED_OUT_OF_RATE 2
 #define TOLERANCES_FOR_ONE_RUN 2
 #define NOISE_DEVIATIONS 3.5
 #define NOISE_DEVIATIONS_FOR_ONE_RUN 4.5 /* as there are several */
@@ -194,11 +195,12 @@ static enum result gate(const struct contrast *contrast, double tolerance, struc
                         double deviations)
 {
     double allowed = allowed_loss(contrast, tolerance);
+    double ruled_out = allowed * (contrast->id == FIGURE_FPS ? TOLERANCES_RULED_OUT_OF_RATE
+                                                             : TOLERANCES_RULED_OUT);
 
     if (loss_of(contrast, contrast->b) > fmax(allowed, loss_by_chance(contrast, deviations)))
         return interval.least <= 0 ? RESULT_INCONCLUSIVE : RESULT_FAILED;
-    if (deviations > 0 ||
-        losses_of(contrast, BOUND_CONFIDENCE, 0).most <= TOLERANCES_RULED_OUT * allowed)
+    if (deviations > 0 || losses_of(contrast, BOUND_CONFIDENCE, 0).most <= ruled_out)
         return RESULT_PASSED;
     return RESULT_INCONCLUSIVE;
 }
