@@ -32,10 +32,14 @@ def test_flags_become_settings(tmp_path):
     found = variables("--gpu", "--fps", "59.94", "--max-queued=1", "--delay", 2, "--duration", 3,
                       "--present-mode", "mailbox", "--dir", "my logs", cwd=tmp_path)
     wanted = {"": "1", "_GPU": "1", "_FPS": "59.94", "_MAX_QUEUED": "1", "_DELAY": "2",
-              "_DURATION": "3", "_PRESENT_MODE": "mailbox", "_DIR": str(tmp_path / "my logs"),
-              "_STALLS": "1"}
+              "_DURATION": "3", "_PRESENT_MODE": "mailbox", "_DIR": str(tmp_path / "my logs")}
     assert {key: found["PRESENTSCOPE" + key] for key in wanted} == wanted
     assert found["XDG_DATA_DIRS"].startswith(f"{(BUILD / 'share').resolve()}:/")
+
+
+def test_run_has_no_defaults_of_its_own():
+    assert {name for name in variables() if name.startswith("PRESENTSCOPE_")} - os.environ.keys() \
+        == {"PRESENTSCOPE_RUN_ID"}
 
 
 def test_stalls_can_be_turned_off(monkeypatch):

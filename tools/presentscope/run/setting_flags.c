@@ -24,28 +24,21 @@ void describe_setting_flags(struct flag *flags, const char **values)
             *at = '-';
         snprintf(helps[id], sizeof(helps[id]), "%s%s%s%s [%s]", setting->help,
                  setting->choices ? ": " : "", setting->choices ? setting->allowed : "",
-                 id == PS_SETTING_STALLS || id == PS_SETTING_SYSTEM ? " (default: 1)" : "",
+                 setting->type == PS_TYPE_SWITCH && setting->preset ? " (default: 1)" : "",
                  setting->variable);
         flags[id] = (struct flag){names[id], arguments[setting->type], helps[id],
                                   .optional = setting->type == PS_TYPE_SWITCH, .text = &values[id]};
     }
 }
 
-/* What is on under `run`, unless the user's files say otherwise about a word of the command. */
-static void export_defaults(struct operands app)
+/* Every process of the launch must log where we look. */
+static void export_folder(struct operands app)
 {
-    static const enum ps_setting_id turned_on[] = {PS_SETTING_STALLS, PS_SETTING_SYSTEM,
-                                                   PS_SETTING_CONTROL};
     struct ps_settings kept;
 
     ps_settings_init(&kept);
     ps_config_apply(&kept, &(struct ps_config_query){(const char *const *)app.items, app.count,
                                                      .complain = NULL});
-    for (size_t i = 0; i < LENGTH(turned_on); i++) {
-        if (!kept.is_given[turned_on[i]])
-            setenv(ps_setting_table[turned_on[i]].variable, "1", 0);
-    }
-    /* Every process of the launch must log where we look. */
     if (kept.is_given[PS_SETTING_DIR])
         setenv(ps_setting_table[PS_SETTING_DIR].variable, kept.dir, 0);
 }
@@ -77,7 +70,7 @@ static void export_settings(const struct flag *flags, const char *const *values)
 
 void prepare_launch(const struct flag *flags, const char *const *values, struct operands app)
 {
-    export_defaults(app);
+    export_folder(app);
     export_settings(flags, values);
     if (!enable_layer())
         warn("the layer's manifest was not found; see 'presentscope doctor'");
