@@ -138,8 +138,9 @@ static bool place_in_order(const struct question *question, struct ps_placing *p
     if (question->was_held && is_dated) {
         outcome->stage_ns[PS_STAGE_PIXEL_OUT] = vblank_ns ? vblank_ns : released_ns;
         outcome->estimate = PS_ESTIMATE_RELEASE;
+        int64_t lead_ns = outcome->stage_ns[PS_STAGE_PIXEL_OUT] - question->taken_ns;
         placing->is_deep =
-            question->refresh_ns && released_ns - question->taken_ns > question->refresh_ns * 3 / 2;
+            question->refresh_ns && lead_ns > question->refresh_ns + LONGEST_BLANK_NS;
         return true;
     }
     placing->is_deep = false;
@@ -263,6 +264,6 @@ const char *ps_clues_why_queued(struct ps_xwayland_clues *clues)
     bool is_deep = clues->placed.is_deep;
     pthread_mutex_unlock(&clues->lock);
     if (is_deep)
-        return "the compositor takes each frame two refreshes ahead, which no limit can shorten";
+        return "the compositor takes each frame over a refresh ahead, which no limit can shorten";
     return sees_display ? NULL : blind;
 }

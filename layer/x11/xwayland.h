@@ -43,7 +43,7 @@ struct ps_xwayland_clues {
         uint32_t serial;
         uint32_t holder;     /* the latest frame that may have reached the screen */
         unsigned held_count; /* of releases in a row that came late enough to date a frame */
-        bool is_deep;        /* the compositor takes frames two refreshes ahead */
+        bool is_deep;        /* the compositor takes frames over a refresh ahead */
         int64_t taken_ns;
         struct ps_outcome outcome;
     } placed;

@@ -50,11 +50,18 @@ static void direct_scanout(void)
     begin(true);
     ps_clues_release(&clues, 1, AT(48.25));
     CHECK_PLACED(placed(2, PS_MODE_FIFO, 16.5), PS_ESTIMATE_RELEASE, 48);
-    CHECK(strstr(ps_clues_why_queued(&clues), "two refreshes ahead"));
+    CHECK(strstr(ps_clues_why_queued(&clues), "over a refresh ahead"));
     CHECK(!ps_clues_is_pending(&clues, 3, PS_MODE_FIFO, AT(49)));
     CHECK(ps_clues_is_pending(&clues, 4, PS_MODE_FIFO, AT(49)));
     ps_clues_release(&clues, 2, AT(70));
     CHECK_PLACED(placed(3, PS_MODE_FIFO, 40), PS_ESTIMATE_XWAYLAND, 48);
+
+    for (int lead_ms = 15; lead_ms <= 18; lead_ms += 3) {
+        begin(true);
+        ps_clues_release(&clues, 1, AT(48.25));
+        placed(2, PS_MODE_FIFO, 48 - lead_ms);
+        CHECK_EQUAL(clues.placed.is_deep, lead_ms > REFRESH_MS);
+    }
 
     /* Weston offers no vblanks. */
     for (int is_nested = 0; is_nested < 2; is_nested++) {
