@@ -148,9 +148,10 @@ def test_a_saved_change_that_cannot_take_effect_is_named(tmp_path):
 
 @needs_command
 def test_the_file_is_read_only_when_it_is_saved(tmp_path):
-    path = configure("fps = 100")
-    with simulated(tmp_path) as app:
-        app.status()
+    path = tmp_path / "config"  # Not the usual one, which `ctl` reads too.
+    path.write_text("fps = 100")
+    with simulated(tmp_path, settings={"config": path}) as app:
+        assert app.status()["fps"] == 100
         # Even with relatime, a read renews a time of access that is this old.
         os.utime(path, ns=(0, time.time_ns()))
         path.with_name("notes.txt").write_text("another file")
