@@ -157,7 +157,9 @@ void ps_wayland_connect(struct ps_wayland_connection *connection)
 {
     const struct ps_wayland_library *wl = &connection->wl;
     *connection = (struct ps_wayland_connection){0};
-    if (!load_library(&connection->wl) || (connection->socket = open_socket()) < 0)
+    /* An X11 app may not have loaded the library, and then dlopen looks for its file. */
+    if (ps_is_sandboxed() || !load_library(&connection->wl) ||
+        (connection->socket = open_socket()) < 0)
         return;
     connection->identity = ps_identify(connection->socket);
     connection->display = wl->display_connect_to_fd(connection->socket);
