@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from cli.command import BUILD, COMMAND, ROOT, words
-from harness import environment
+from harness import APP, environment
 from harness.launch import LAVAPIPE, validation_prefix
 from real.programs import only_log, vkcube
 
@@ -42,8 +42,9 @@ def doctor(*wrapper, program=COMMAND, status=0, timeout=60, **variables):
     return " ".join(done.stdout.split())
 
 
-def simulated(folder, switches):
-    return environment(folder, switches, layer=False, virtual=False) | {"DISPLAY": ""}
+def simulated(folder, switches, **faults):
+    variables = environment(folder, switches, layer=False, virtual=False, faults=faults)
+    return variables | {"DISPLAY": ""}
 
 
 def wait_for(find):
@@ -169,6 +170,32 @@ def test_a_dead_compositor_beside_a_working_x_server(tmp_path, xvfb):
 
 def test_a_display_that_names_no_x_server():
     assert "DISPLAY names does not answer" in doctor(status=1, DISPLAY="no display")
+
+
+def test_the_size_of_the_logs_and_a_low_disk(tmp_path):
+    """Of a disk of 100 GiB, the last one is left alone."""
+    logs = tmp_path / "logs"
+    logs.mkdir()
+    for name, kib in {"a.jsonl": 1024, "b.jsonl.gz": 512, "notes.txt": 2048}.items():
+        (logs / name).write_bytes(bytes(kib * 1024))
+    output = doctor(status=1, **simulated(tmp_path, "", command_free_kib=(1024 - 300) * 1024))
+    assert f"Logs {logs}: 2 logs, 1.5 MiB" in output
+    assert "nearly full, so a capture would end at once: free more than 300 MiB" in output
+    assert "nearly full" not in doctor(**simulated(tmp_path, "", command_free_kib=1025 * 1024))
+
+
+def test_a_black_box_that_waits_for_another_directory(tmp_path):
+    game, logs = tmp_path / "game", tmp_path / "game/logs"
+    game.mkdir()
+    variables = environment(game, settings={"capture": "manual", "control": 0, "hotkeys": 0})
+    subprocess.run([APP, "frames=30", "end=kill"], env=os.environ | variables, timeout=60,
+                   capture_output=True, check=False)
+    output = doctor(**simulated(tmp_path, ""))
+    assert not list(logs.glob("*"))
+    subprocess.run([COMMAND, "summary", logs], capture_output=True, timeout=60, check=True)
+    assert f"wait in memory; 'presentscope summary {logs}' saves them" in output
+    assert len(list(logs.glob("*.jsonl"))) == 1
+    assert str(logs) not in doctor(**simulated(tmp_path, ""))
 
 
 def test_a_test_app_that_hangs(tmp_path):

@@ -4,6 +4,7 @@
  *   FAULT_ALLOCATION=N   the Nth allocation or thread fails, and says so on stdout
  *   FAULT_FULL_AFTER=N   the disk is full after N bytes
  *   FAULT_FREE_KIB=N     a disk of 100 GiB has so much free, less what the layer writes
+ *   FAULT_COMMAND_FREE_KIB=N  the same, but only the program itself is told so
  *   FAULT_STALL=MS       the second write takes this long
  *   FAULT_SLOW_FILES=MS  every open and every write to a file on a disk takes this long
  *   FAULT_READ_ONLY=1    no file can be created, even by root
@@ -140,7 +141,10 @@ int open64(const char *file, int oflag, ...)
 
 int fstatvfs64(int fildes, struct statvfs64 *buf)
 {
-    long free_kib = FAULT("FAULT_FREE_KIB");
+    const char *for_command = getenv("FAULT_COMMAND_FREE_KIB");
+    long free_kib = for_command && !library_at(__builtin_return_address(0))[0]
+                        ? strtol(for_command, NULL, 10)
+                        : FAULT("FAULT_FREE_KIB");
     if (!free_kib)
         return REAL(fstatvfs64)(fildes, buf);
     free_kib -= (long)(lseek(fildes, 0, SEEK_END) / 1024);
