@@ -90,6 +90,26 @@ static void hook_presenting(struct ps_device *device)
         PS_HOOK(device, GetPastPresentationTimingGOOGLE, ps_GetPastPresentationTimingGOOGLE);
 }
 
+/* Beneath every feature's hook, so these go straight to the driver. */
+#define DEFINE_WATCHED_SUBMIT(name, Batch)                                                         \
+    static VkResult VKAPI_CALL watched_##name(VkQueue queue, uint32_t count, const Batch *batches, \
+                                              VkFence fence)                                       \
+    {                                                                                              \
+        struct ps_device *device = ps_device_of(queue);                                            \
+        return ps_check_for_loss(device, device->vk.name(queue, count, batches, fence));           \
+    }
+DEFINE_WATCHED_SUBMIT(QueueSubmit, VkSubmitInfo)
+DEFINE_WATCHED_SUBMIT(QueueSubmit2, VkSubmitInfo2)
+DEFINE_WATCHED_SUBMIT(QueueSubmit2KHR, VkSubmitInfo2)
+
+/* An app that hears from a submit that its device is lost may exit with no further call. */
+static void watch_submits(struct ps_device *device)
+{
+    PS_HOOK(device, QueueSubmit, watched_QueueSubmit);
+    PS_HOOK(device, QueueSubmit2, watched_QueueSubmit2);
+    PS_HOOK(device, QueueSubmit2KHR, watched_QueueSubmit2KHR);
+}
+
 static void attach_features(struct ps_device *device)
 {
     device->first_settings = ps_settings_of(device->runtime);
@@ -124,6 +144,8 @@ static void prepare(struct ps_device *device, const VkDeviceCreateInfo *info)
     ps_say(PS_DEBUG, "new device: %s, with driver %s", device->gpu_name, device->driver_name);
     ps_hide_added_calls(device);
     hook_presenting(device);
+    if (device->runtime->recorder.keep_ns)
+        watch_submits(device);
     attach_features(device);
 }
 

@@ -67,6 +67,8 @@ void report(const char *format, ...)
 
 void check_result(VkResult result, const char *call)
 {
+    if (result == VK_ERROR_DEVICE_LOST && script.end == END_EXIT)
+        exit(3);
     if (result < 0) {
         fprintf(stderr, "scripted-app: %s from %s\n", vulkan_result_name(result), call);
         _Exit(3);

@@ -51,7 +51,7 @@ enum {
 
 #define EVENT_KINDS                                                                                \
     "delay hide hz move out-of-date suboptimal surface-lost device-lost slow-create "              \
-    "block alarm queue-full"
+    "block alarm queue-full submit-lost"
 enum {
     EVENT_DELAY,
     EVENT_HIDE,
@@ -65,6 +65,7 @@ enum {
     EVENT_BLOCK,
     EVENT_ALARM,
     EVENT_QUEUE_FULL,
+    EVENT_SUBMIT_LOST,
 };
 
 #define SWITCHES(X)                                                                                \

@@ -72,7 +72,7 @@ struct device {
     bool enabled[EXTENSION_COUNT];
     struct features features;
     int64_t created, raw_offset;
-    atomic_bool lost;
+    atomic_bool lost, submits_say_lost;
     atomic_uint_fast64_t calibrations;
     _Atomic(struct swapchain *) swapchains; /* destroyed ones too, so that late uses are caught */
 

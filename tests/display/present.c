@@ -154,6 +154,9 @@ static void play_event_locked(struct present *present, const struct event *event
     case EVENT_DEVICE_LOST:
         swapchain->device->lost = true;
         break;
+    case EVENT_SUBMIT_LOST:
+        swapchain->device->submits_say_lost = true;
+        break;
     case EVENT_BLOCK:
         present->block = from_ms(event->value);
         break;

@@ -110,6 +110,8 @@ int64_t queue_consume(struct device *device, const struct queue *queue, uint32_t
 static VkResult submit(VkQueue handle, uint32_t count, const VkSubmitInfo *batches, VkFence fence)
 {
     struct device *device = object_of(handle);
+    if (device->submits_say_lost)
+        return VK_ERROR_DEVICE_LOST;
     struct queue *queue = queue_claim(device, handle);
     VkResult result = run(device, queue, count, batches, fence);
     queue_release(queue);
@@ -119,6 +121,8 @@ static VkResult submit(VkQueue handle, uint32_t count, const VkSubmitInfo *batch
 static VkResult submit2(VkQueue handle, uint32_t count, const VkSubmitInfo2 *batches, VkFence fence)
 {
     struct device *device = object_of(handle);
+    if (device->submits_say_lost)
+        return VK_ERROR_DEVICE_LOST;
     struct queue *queue = queue_claim(device, handle);
     PFN_vkQueueSubmit2 next =
         device->next.QueueSubmit2 ? device->next.QueueSubmit2 : device->next.QueueSubmit2KHR;

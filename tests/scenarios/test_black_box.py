@@ -93,6 +93,14 @@ def test_a_lost_device_is_saved_at_once(run, end):
     assert log.of("outcome")[-1]["ended"] == "crash" and not black_boxes(log.header["pid"])
 
 
+@pytest.mark.parametrize("app, gpu", [("", 0), ("submit2", 0), ("", 1), ("dxvk", 1)])
+def test_a_loss_that_only_a_submit_reports_is_saved(run, app, gpu):
+    log = run(f"frames=100 end=exit {app}", "at=50:submit-lost", MANUAL | {"gpu": gpu}, status=3,
+              accounted=False).log
+    assert numbers(log) == list(range(51)) and log.complete
+    assert [line["reason"] for line in log.of("outcome")] == ["the device was lost"]
+
+
 @pytest.mark.parametrize("app", ["", "pause=5000"], ids=["at once", "later"])
 def test_a_crash_after_a_lost_device_gives_one_log(die, app):
     [log] = recovered(die(f"frames=100 {app}", "at=50:device-lost", "crash"))
