@@ -99,7 +99,7 @@ def test_a_mark_or_a_delay_sets_the_start(bench, game):
 
 
 @pytest.mark.parametrize("act, reason", [
-    ("200x10,crash", "crashed with signal 11|exited with status 139"),
+    ("200x10,crash", "crashed with signal 11"),
     ("200x10,fail", "exited with status 1"),
     ("3x10,1x2000,3x10,exit", "still loading"),
     ("100x10,exit", "ended after 1.0 s, where an earlier run lasted 5.0 s"),

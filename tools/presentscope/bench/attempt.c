@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define FEWEST_FRAMES 10
@@ -266,7 +267,9 @@ static const struct written_log *file_of(const struct follower *follower,
 static void judge_ending(struct follower *follower, const struct ending *ending)
 {
     struct sentence *fault = &follower->attempt->fault;
-    char *by_signal = describe_signal(ending->app.status);
+    /* The shell gives a signal as a status. */
+    int signal = ending->status - EXIT_BY_SIGNAL;
+    char *by_signal = signal > 0 && signal < NSIG ? describe_signal(W_EXITCODE(0, signal)) : NULL;
 
     read_logs(follower, true);
     sample_load(follower, true);
