@@ -1,5 +1,7 @@
 #include "x11/window.h"
 
+#include "base/sandbox.h"
+
 #include <dlfcn.h>
 #include <string.h>
 #include <sys/un.h>
@@ -62,6 +64,9 @@ struct ps_x11_window ps_x11_window_of_xlib(void *display, unsigned long id)
 {
     struct ps_x11_window window =
         window_of("libX11.so.6", "XConnectionNumber", display, (uint32_t)id);
+    /* Xlib works without the next library, and dlopen looks for the file of one not yet loaded. */
+    if (ps_is_sandboxed())
+        return window;
     void *(*get_connection)(void *) =
         (void *(*)(void *))find_function("libX11-xcb.so.1", "XGetXCBConnection");
     if (get_connection && display)
