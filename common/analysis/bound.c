@@ -213,6 +213,7 @@ enum ps_bound find_bound(const struct summary *summary, double *scratch)
         return PS_BOUND_UNKNOWN;
 
     struct spread blocks = spread_of_blocks(span, scratch);
+    double images = fmax(summary->multipliers.presented, 1);
     struct timings times = {
         .frame = summary->frame_time.p50,
         .mean_frame = NS_PER_S / summary->startup.fps_after,
@@ -222,8 +223,8 @@ enum ps_bound find_bound(const struct summary *summary, double *scratch)
         .held = summary->held_time.p50,
         .gpu = summary->gpu_is_partial ? NAN : summary->gpu_time.p50,
         .gpu_at_least = summary->gpu_time.p50,
-        .refresh = summary->refresh,
-        .pacing_period = summary->pacing_period,
+        .refresh = summary->refresh * images,
+        .pacing_period = summary->pacing_period * images,
         .queue_depth = summary->queue_depth.p50,
         .discarded_percent = summary->discarded_percent,
         .load = summary->usage.load,
@@ -237,5 +238,9 @@ enum ps_bound find_bound(const struct summary *summary, double *scratch)
     times.blocked = median_of(span, blocked_time, scratch);
     if (isnan(times.gpu))
         times.gpu = median_of(span, gpu_tail, scratch);
+    /* Beneath gamescope's layer the mode is unknown, but only vsync holds every frame back so. */
+    if (times.mode == PS_MODE_UNKNOWN && !times.is_imported && times.discarded_percent == 0 &&
+        same_rate(times.frame, times.refresh) && times.blocked > BARELY_BLOCKED * times.frame)
+        times.mode = PS_MODE_FIFO;
     return apply_rules(&times);
 }

@@ -42,6 +42,9 @@ enum field {
     REFRESH,
     PACING_PERIOD,
     LOST_BEFORE,
+    /* The generated frames that were joined with it. GENERATED is 0 where they cannot be seen. */
+    GENERATED,
+    GENERATED_SHOWN,
     FIELD_COUNT,
 };
 // clang-format on

@@ -1,5 +1,7 @@
 #include "analysis/gaps.h"
 
+#include "analysis/generated.h"
+
 #define SLOWER 1.2 /* than the mean: less is jitter, of which only the slow half would be added */
 
 /* From one frame with a display time to the next, or to an end of the span. */
@@ -25,8 +27,7 @@ static double absent_before(const struct gap_search *search, size_t index)
     if (frame->imported)
         return fmax(round(time / fmax(search->mean_frame_time, 1)) - 1, 1);
 
-    double next =
-        frame->swapchain == frame[-1].swapchain ? frame_get(frame - 1, FRAME_NUMBER) + 1 : 0;
+    double next = frame->swapchain == frame[-1].swapchain ? number_after(frame - 1) : 0;
     return fmax(fmax(frame_get(frame, FRAME_NUMBER) - next, frame_get(frame, LOST_BEFORE)), 1);
 }
 

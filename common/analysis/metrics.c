@@ -120,6 +120,10 @@ static double slot_overrun(struct span span, size_t index)
     const struct frame *frame = &span.frames[index];
     double period = frame_get(frame, PACING_PERIOD);
 
+    /* The slots are those of single presents. */
+    if (frame_get(frame, GENERATED) > 0)
+        return NAN;
+
     if (index == 0 || !frame->follows || isnan(frame_get(frame, TARGET)) ||
         isnan(frame_get(frame - 1, TARGET)) || frame_get(frame - 1, PACING_PERIOD) != period)
         return NAN;

@@ -83,6 +83,10 @@ struct rates rates_at_worst(const struct summary *summary, bool displayed, struc
     collect_metric(summary, displayed ? METRIC_DISPLAY_INTERVAL : METRIC_FRAME_TIME, times);
     struct rates rates = rates_of(summary, displayed, true, times, gaps);
     free(times);
+    if (displayed && rates.mean > summary->rendered)
+        rates.mean = summary->rendered;
+    rates.mean *=
+        fmax(displayed ? summary->multipliers.displayed : summary->multipliers.presented, 1);
     return rates;
 }
 
@@ -211,6 +215,14 @@ static void seek_hitches(struct summary *summary, const struct surroundings *sur
     summary->rhythm = find_rhythm(&summary->hitches);
 }
 
+/* Last, since all that comes before goes by the game's own frames. */
+static void count_generated(struct summary *summary)
+{
+    summary->rendered = isnan(summary->multipliers.presented) ? NAN : summary->presented.mean;
+    summary->presented.mean *= fmax(summary->multipliers.presented, 1);
+    summary->displayed.mean *= fmax(summary->multipliers.displayed, 1);
+}
+
 void summary_init_within(struct summary *summary, struct span span,
                          const struct surroundings *surroundings, double lost,
                          enum low_method method)
@@ -239,7 +251,9 @@ void summary_init_within(struct summary *summary, struct span span,
     seek_hitches(summary, surroundings);
     tell_startup_apart(summary);
     summary->usage = measure_usage(span);
+    summary->multipliers = multipliers_of(span);
     summary->bound = find_bound(summary, scratch);
+    count_generated(summary);
     free(room);
 }
 

@@ -4,6 +4,7 @@
 
 #include "analysis/budget.h"
 #include "analysis/gaps.h"
+#include "analysis/generated.h"
 #include "analysis/hitches.h"
 #include "analysis/rhythm.h"
 #include "analysis/statistics.h"
@@ -69,7 +70,9 @@ struct summary {
     bool gpu_is_partial; /* GPU times leave out batches, and so are lower bounds */
 
     enum low_method low_method;
-    struct rates presented, displayed;
+    struct rates presented, displayed; /* only their means count generated frames */
+    double rendered;                   /* the game's own rate, where frames are generated */
+    struct multipliers multipliers;
     struct gaps present_gaps, display_gaps;
     struct startup startup;
 

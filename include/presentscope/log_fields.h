@@ -74,10 +74,10 @@
          WHEN(facts->app_present_mode != facts->present_mode, \
               ps_present_mode_names[facts->app_present_mode]), \
          "What the app asked for, when `PRESENTSCOPE_PRESENT_MODE` changed it") \
-    OTHER(swapchain, layers_above, text, facts->layers.above, \
+    KEPT(swapchain, layers_above, text, layers_above, facts->layers.above, \
          "The [other layers](other-layers.md), by the names of their libraries, with commas, " \
          "the one nearest the app first") \
-    OTHER(swapchain, layers_beneath, text, facts->layers.beneath, "") \
+    KEPT(swapchain, layers_beneath, text, layers_beneath, facts->layers.beneath, "") \
     OTHER(swapchain, generates_unseen, only_true, NONZERO(facts->generates_unseen), \
           "`true` if a layer beneath generates frames, which have no lines") \
     KEPT(swapchain, gpu_reason, text, gpu_reason, facts->gpu_reason, \

@@ -132,9 +132,12 @@ void ps_history_add(struct ps_history *history, const struct ps_stream *stream,
         return;
     history->next_frame = resolved->frame.number + 1;
 
-    size_t index = history->count++;
+    size_t index = history->count;
     struct frame *frame = &history->frames[index];
     ps_analysis_frame(frame, stream, resolved);
+    if (!join_generated(&history->generated, frame, resolved->frame.is_generated))
+        return;
+    history->count++;
     frame->follows = index > 0;
 
     struct span span = ps_history_span(history);
@@ -162,6 +165,7 @@ void ps_history_add_sample(struct ps_history *history, const struct ps_sample *s
 
 void ps_history_clear(struct ps_history *history)
 {
+    generated_run_finish(&history->generated);
     for (size_t i = 0; i < history->count; i++)
         frame_finish(&history->frames[i]);
     free(history->frames);

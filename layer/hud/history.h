@@ -24,6 +24,7 @@ struct ps_history {
     struct surroundings before;
     struct ps_last_hitch forgotten_hitch;
     uint64_t next_frame;
+    struct generated_run generated;
     double response, response_end; /* the newest answer's latency, and when it was shown */
 
     /* Set by ps_history_analyse(). Only their figures and their hitches' times stay valid. */

@@ -166,7 +166,8 @@ void ps_view_init(struct ps_view *view, const struct ps_history *history,
     if (facts->size == PS_HUD_COMPACT)
         return;
 
-    add_graph(&view->graph, history, displayed, ps_or_zero(NS_PER_S / rate));
+    add_graph(&view->graph, history, displayed,
+              ps_or_zero(NS_PER_S / fmin(rate, second->rendered)));
     if (second->refresh > 0)
         add_refresh(view, second);
     if (history->all.bound != PS_BOUND_UNKNOWN)

@@ -16,6 +16,7 @@ import pytest
 from cli.command import BUILD, COMMAND, ROOT, words
 from harness import APP, environment
 from harness.launch import LAVAPIPE, validation_prefix
+from harness.neighbours import FRAME_GENERATOR, place
 from real.programs import only_log, vkcube
 
 LIBRARY = "layer/libVkLayer_presentscope.so"
@@ -145,6 +146,19 @@ def test_summary_gives_the_logs_own_reason_on_headless_sway(tmp_path):
 def test_the_answer_is_the_layers_own(tmp_path, profile, answer):
     output = doctor(**simulated(tmp_path, profile))
     assert answer in output and "Simulated display" in output
+
+
+def test_frames_that_were_displayed_at_an_unknown_time_are_not_blamed_on_the_screen(tmp_path):
+    output = doctor(**simulated(tmp_path, "omits=both domain=swapchain"))
+    assert "the clock of a stage could not be calibrated" in output
+    assert "discarded" not in output and "unlocked" not in output
+
+
+def test_the_other_layers_are_named_with_what_follows(tmp_path):
+    variables = simulated(tmp_path, "spec") | place(tmp_path, beneath=FRAME_GENERATOR)
+    output = doctor(**variables, STAND_IN_MULTIPLIER="2")
+    assert "Layers beneath presentscope's: lsfg-vk-layer, simulated_display" in output
+    assert "lsfg-vk's frames are not seen" in output
 
 
 def test_a_compositor_that_has_died():

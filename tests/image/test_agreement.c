@@ -113,11 +113,35 @@ static size_t play_run(bool is_timed)
     return hitches_seen;
 }
 
+/* Two of every three presents are generated, and the third is shown 20 ms after the first. */
+static void check_generated_frames(void)
+{
+    struct ps_history history = {0};
+    struct ps_stream stream = {.facts.stages = PS_STAGE_BIT(PS_STAGE_PIXEL_OUT)};
+
+    for (int64_t i = 0; i < 900; i++) {
+        int64_t begin_ns = PS_SECOND + i * 5 * PS_MS;
+        struct ps_resolved_frame resolved = {
+            .frame = {.number = (uint64_t)i,
+                      .present = {begin_ns, begin_ns},
+                      .is_generated = i % 3 < 2},
+            .outcome = {.status = PS_DISPLAYED,
+                        .stage_ns[PS_STAGE_PIXEL_OUT] = begin_ns + 10 * PS_MS}};
+        ps_history_add(&history, &stream, &resolved);
+    }
+    ps_history_analyse(&history);
+    CHECK_NEAR(history.last_second.displayed.mean, 200, 0.001);
+    CHECK_NEAR(history.last_second.rendered, 200 / 3.0, 0.001);
+    CHECK_EQUAL(history.last_second.latency.max, 20 * PS_MS);
+    ps_history_clear(&history);
+}
+
 int main(int argc, char **argv)
 {
     long runs = argc > 1 ? strtol(argv[1], NULL, 10) : RUNS;
     size_t hitches_seen = 0;
 
+    check_generated_frames();
     for (long seed = FIRST_SEED; seed < FIRST_SEED + runs; seed++) {
         fprintf(stderr, "seed %ld\n", seed);
         state = (uint64_t)seed;

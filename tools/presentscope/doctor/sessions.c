@@ -3,6 +3,7 @@
 #include "doctor/probe.h"
 #include "doctor/rows.h"
 #include "log/files.h"
+#include "writers/other_layers.h"
 #include "writers/scanout.h"
 #include "writers/words.h"
 
@@ -62,10 +63,12 @@ static void show_swapchain(const char *label, const struct window_system *system
 {
     const struct swapchain *swapchain = &log->swapchains[0];
     const char *source = swapchain->source ? swapchain->source : "unnamed";
-    size_t frames = swapchain->span.count, timed = 0;
+    size_t frames = swapchain->span.count, timed = 0, displayed = 0;
 
-    for (size_t i = 0; i < frames; i++)
+    for (size_t i = 0; i < frames; i++) {
         timed += !isnan(swapchain->span.frames[i].latency);
+        displayed += swapchain->span.frames[i].status == PS_DISPLAYED;
+    }
     if (timed)
         row(label, "source %s: latency to %s, for %zu of %zu frames", source,
             stage_labels[swapchain->stage], timed, frames);
@@ -75,11 +78,16 @@ static void show_swapchain(const char *label, const struct window_system *system
         row("", "%s", simulated_notice);
     if (swapchain->driver)
         row("", "Driver: %s", swapchain->driver);
+    if (describe_layers(swapchain).text[0])
+        row("", "Layers %s", describe_layers(swapchain).text);
+    if (what_layers_hide(swapchain))
+        row("", "%s", what_layers_hide(swapchain));
 
     if (!timed && swapchain->stage != PS_STAGE_NONE) {
         row("", "Why: they are offered, but none of %zu frames got one: %s", frames,
             swapchain->unknown_reason ? swapchain->unknown_reason : "they were discarded");
-        row("", "For more: use a session with a display that is on and unlocked");
+        if (!displayed)
+            row("", "For more: use a session with a display that is on and unlocked");
         return;
     }
     if (timed && timed < frames)

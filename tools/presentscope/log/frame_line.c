@@ -102,6 +102,7 @@ bool read_frame_line(struct frame_line *line, yyjson_val *object, struct member_
         frame->tearing = yyjson_is_true(members[MEMBER_torn]) ? PS_TORN : PS_WHOLE;
     frame->is_focus_lost = yyjson_is_true(members[MEMBER_focus_lost]);
     line->has_present_mode = mode >= 0;
+    line->is_generated = yyjson_is_true(members[MEMBER_generated]);
     line->has_reason = members[MEMBER_reason];
     line->has_gpu_reason = members[MEMBER_gpu_reason];
     return true;

@@ -8,7 +8,7 @@
 struct frame_line {
     struct frame frame; /* its holder finishes it, or hands it to a log */
     double swapchain;
-    bool has_present_mode, has_reason, has_gpu_reason;
+    bool has_present_mode, has_reason, has_gpu_reason, is_generated;
 };
 
 /* Lines nearly always repeat their order of members, so each thread remembers the last line's. */

@@ -131,7 +131,7 @@ void add_frame(struct log *log, struct swapchain *swapchain, const struct frame 
     frame_set(added, LOST_BEFORE, swapchain->lost_pending);
 
     swapchain->lost_pending = 0;
-    swapchain->next_number = frame_get(frame, FRAME_NUMBER) + 1;
+    swapchain->next_number = number_after(frame);
     swapchain->last_present = frame->present_begin;
     log->origin = fmin(log->origin, frame->present_begin);
     log->last = fmax(log->last, frame->present_begin);

@@ -189,7 +189,7 @@ static bool follows(const struct log *log, const struct frame *before, const str
     if (frame_get(frame, LOST_BEFORE) > 0 || frame->present_begin < before->present_begin)
         return false;
     if (frame->swapchain == before->swapchain)
-        return number == frame_get(before, FRAME_NUMBER) + 1;
+        return number == number_after(before);
     return earlier->window == log->swapchains[frame->swapchain].window && number == 0 &&
            earlier->lost_pending == 0;
 }
@@ -342,6 +342,8 @@ void log_finish(struct log *log)
                          s->unknown_reason,
                          s->lost_reason,
                          s->gpu_reason,
+                         s->layers_above,
+                         s->layers_beneath,
                          s->app};
         free_all(texts, LENGTH(texts));
         for (size_t k = 0; k < LENGTH(s->futile); k++)

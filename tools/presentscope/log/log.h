@@ -45,6 +45,8 @@ struct swapchain {
     char *app;     /* with `pid`, its process, in a capture that can hold several; else NULL */
     double pid;
     char *source, *reason, *stages, *gpu, *driver, *window_system, *app_present_mode;
+    char *layers_above, *layers_beneath;
+    bool generates_unseen;
     char *pacing_method, *pacing_reason;
     struct futile_setting futile[MOST_FUTILE_SETTINGS];
     char *unknown_reason, *lost_reason, *gpu_reason; /* the first that the log gives */

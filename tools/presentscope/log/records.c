@@ -88,6 +88,7 @@ struct known_swapchain {
     size_t index;        /* among the log's */
     bool follows_frames; /* it replaces one that is in the log, so capture was on when it began */
     double unexplained;  /* skipped frame numbers, less those reported lost */
+    struct generated_run generated;
 };
 
 static int compare_ids(const void *a, const void *b)
@@ -134,6 +135,12 @@ static char *describe_stages(yyjson_val *stages)
     return keep_text(words);
 }
 
+static void forget_swapchain(void *known)
+{
+    generated_run_finish(&((struct known_swapchain *)known)->generated);
+    free(known);
+}
+
 static void take_swapchain(struct records *records, yyjson_val *line)
 {
     struct log *log = records->intake->log;
@@ -159,6 +166,8 @@ static void take_swapchain(struct records *records, yyjson_val *line)
     struct swapchain *swapchain =
         add_swapchain(log, id, replaced ? &log->swapchains[replaced->index] : NULL);
     PS_SWAPCHAIN_FIELDS(READ_OF_SWAPCHAIN, PS_FIELD_SKIP)
+    swapchain->generates_unseen =
+        yyjson_is_true(yyjson_obj_get(line, PS_KEY(swapchain, generates_unseen)));
     swapchain->stages = describe_stages(yyjson_obj_get(line, PS_KEY(swapchain, stages)));
     swapchain->present_mode = choice(yyjson_obj_get(line, PS_KEY(swapchain, present_mode)),
                                      ps_present_mode_names, PS_MODE_COUNT, PS_MODE_UNKNOWN);
@@ -235,6 +244,12 @@ static void count_missing(struct records *records, const struct swapchain *swapc
     known->unexplained += change;
 }
 
+/* A frame that was displayed lacks its time if that time's clock could not be calibrated. */
+static bool needs_explaining(const struct frame *frame)
+{
+    return frame->status == PS_UNKNOWN || (frame->status == PS_DISPLAYED && isnan(frame->latency));
+}
+
 bool records_need_reasons(struct records *records, const struct frame_line *line)
 {
     const struct known_swapchain *known = find_swapchain(records, line->swapchain);
@@ -242,7 +257,7 @@ bool records_need_reasons(struct records *records, const struct frame_line *line
         known ? &records->intake->log->swapchains[known->index] : NULL;
 
     return !swapchain || (line->has_gpu_reason && !swapchain->gpu_reason) ||
-           (line->has_reason && line->frame.status == PS_UNKNOWN && !swapchain->unknown_reason);
+           (line->has_reason && needs_explaining(&line->frame) && !swapchain->unknown_reason);
 }
 
 /* Frames from before a silence may follow its signs of life, but a later one ends it. */
@@ -276,7 +291,13 @@ bool records_take_frame(struct records *records, struct frame_line *line)
     frame->paced_by_sleep = swapchain->pacing_method && strstr(swapchain->pacing_method, "sleep");
     count_missing(records, swapchain, frame_get(frame, FRAME_NUMBER) - swapchain->next_number);
     take_present(records, frame);
-    add_frame(records->intake->log, swapchain, frame);
+    double number = frame_get(frame, FRAME_NUMBER), presented = frame->present_begin;
+    if (swapchain->generates_unseen)
+        frame_set(frame, GENERATED, 0);
+    if (join_generated(&records->recent->generated, frame, line->is_generated))
+        add_frame(records->intake->log, swapchain, frame);
+    swapchain->next_number = number + 1;
+    swapchain->last_present = presented;
     records->frames++;
     return true;
 }
@@ -291,7 +312,7 @@ static void take_frame(struct records *records, yyjson_val *object)
         return;
 
     struct swapchain *swapchain = owner(records, line.swapchain);
-    if (line.frame.status == PS_UNKNOWN)
+    if (needs_explaining(&line.frame))
         keep_first(&swapchain->unknown_reason, object, PS_KEY(frame, reason));
     keep_first(&swapchain->gpu_reason, object, PS_KEY(frame, gpu_reason));
 }
@@ -467,6 +488,6 @@ bool records_take(struct records *records, yyjson_val *line)
 
 void records_finish(struct records *records)
 {
-    tdestroy(records->swapchains, free);
+    tdestroy(records->swapchains, forget_swapchain);
     *records = (struct records){.intake = records->intake};
 }

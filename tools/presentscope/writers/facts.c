@@ -1,5 +1,6 @@
 #include "writers/facts.h"
 
+#include "writers/other_layers.h"
 #include "writers/scanout.h"
 
 #include <string.h>
@@ -53,6 +54,8 @@ static void say_rate(struct sentence *line, const struct subject *subject)
         SAY(*line, "%.2f fps presented", summary->presented.mean);
     if (!isnan(summary->displayed.mean))
         SAY(*line, "%s%.2f displayed", line->text[0] ? ", " : "", summary->displayed.mean);
+    if (!isnan(summary->rendered))
+        SAY(*line, ", %.2f rendered by the game", summary->rendered);
 }
 
 static void say_lows(struct sentence *line, const struct subject *subject)
@@ -181,6 +184,11 @@ static void say_driver(struct sentence *line, const struct subject *subject)
     say_item(line, swapchain_of(subject)->driver);
 }
 
+static void say_layers(struct sentence *line, const struct subject *subject)
+{
+    *line = describe_layers(swapchain_of(subject));
+}
+
 static void say_machine(struct sentence *line, const struct subject *subject)
 {
     const struct log *log = subject->log;
@@ -239,6 +247,7 @@ const struct fact_row fact_rows[] = {
     {FACTS_OF_SWAPCHAIN, "Swapchain", say_swapchain},
     {FACTS_OF_SWAPCHAIN, "GPU", say_gpu},
     {FACTS_OF_SWAPCHAIN, "Driver", say_driver},
+    {FACTS_OF_SWAPCHAIN, "Layers", say_layers},
     {FACTS_OF_LOG, "Machine", say_machine},
     {FACTS_OF_LOG, "System", say_system},
     {FACTS_OF_LOG, "Engine", say_engine},

@@ -79,6 +79,7 @@ static void add_rates(cJSON *object, const struct summary *summary)
 
     json_add_number(fps, "presented", summary->presented.mean);
     json_add_number(fps, "displayed", summary->displayed.mean);
+    json_add_number(fps, "rendered", summary->rendered);
     add_unless_empty(object, "fps", fps);
 
     add_lows(lows, "presented", &summary->presented);
@@ -242,6 +243,8 @@ void json_add_figures(cJSON *object, const struct swapchain *swapchain,
                   ps_stage_names[summary->latency.count ? summary->stage : swapchain->stage]);
     json_add_text(object, "gpu", swapchain->gpu);
     json_add_text(object, "driver", swapchain->driver);
+    json_add_text(object, "layers_above", swapchain->layers_above);
+    json_add_text(object, "layers_beneath", swapchain->layers_beneath);
     json_add_text(object, "window_system", swapchain->window_system);
     json_add_number(object, "width", swapchain->width);
     json_add_number(object, "height", swapchain->height);

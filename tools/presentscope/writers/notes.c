@@ -1,4 +1,5 @@
 /* The notes of words.h: what a reader must know to judge a summary. */
+#include "writers/other_layers.h"
 #include "writers/scanout.h"
 #include "writers/words.h"
 
@@ -215,6 +216,12 @@ void gather_notes(struct notes *notes, const struct log *log, const struct windo
              ps_mostly_sleeps(summary->usage.load)
                  ? "its rate is steady, and its threads sleep. That sleep counts as app time"
                  : "its rate is as steady as a clock. Its own sleeping counts as app time");
+    if (summary->multipliers.presented > 1)
+        note(notes, "Frames are generated",
+             "the presented and displayed rates count them, and all else is of the game's own "
+             "frames");
+    if (what_layers_hide(&log->swapchains[window->last]))
+        note(notes, what_layers_hide(&log->swapchains[window->last]), NULL);
     note_input(notes, log, window, summary);
     note_gpu(notes, log, summary, reasons.no_gpu);
     note_settings(notes, log, &log->swapchains[window->last], summary);

@@ -84,7 +84,8 @@ static void say_bound(struct sentence *verdict, const struct summary *summary)
 {
     const char *opening = ps_bound_labels[summary->bound];
     double depth = round(summary->queue_depth.p50);
-    double overall = summary->presented.mean, started = summary->startup.fps_after;
+    double overall = fmin(summary->presented.mean, summary->rendered),
+           started = summary->startup.fps_after;
     double steady = rate_between_hitches(summary);
 
     SAY(*verdict, "%s at ", opening ? opening : "Runs");
@@ -94,7 +95,11 @@ static void say_bound(struct sentence *verdict, const struct summary *summary)
         SAY(*verdict, "%.1f fps after start-up, %.1f in all", started, overall);
     else
         SAY(*verdict, "%.1f fps", overall);
-    if (summary->displayed.mean < 0.98 * overall)
+    if (summary->multipliers.displayed > 1 && !isnan(summary->displayed.mean))
+        SAY(*verdict, " (%.1f displayed with generated frames)", summary->displayed.mean);
+    else if (!isnan(summary->rendered))
+        SAY(*verdict, " (without generated frames)");
+    else if (summary->displayed.mean < 0.98 * overall)
         SAY(*verdict, " (%.1f displayed)", summary->displayed.mean);
     if (!isnan(depth))
         SAY(*verdict, ", with the queue %.0f frame%s deep", depth, plural(depth));
