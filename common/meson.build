@@ -6,7 +6,8 @@ analysis_sources = files(
   'analysis/budget.c', 'analysis/metrics.c', 'analysis/pace.c', 'analysis/rhythm.c', 'analysis/startup.c',
   'analysis/statistics.c', 'analysis/summary.c', 'analysis/suspects.c', 'analysis/usage.c',
   'causes.c', 'samples.c', 'vocabulary.c')
-common_sources = files('config.c', 'control.c', 'keys.c', 'region.c', 'settings.c', 'text_file.c')
+common_sources = files('config.c', 'control.c', 'hud_rows.c', 'keys.c', 'region.c', 'settings.c',
+  'text_file.c')
 common_include = [project_include, include_directories('.')]
 common = declare_dependency(
   include_directories: common_include,

@@ -1,6 +1,8 @@
 #include <presentscope/config.h>
 #include <presentscope/settings.h>
 
+#include "hud_rows.h"
+
 #include <presentscope/keys.h>
 #include <presentscope/region.h>
 
@@ -131,6 +133,24 @@ const struct ps_setting ps_setting_table[PS_SETTING_COUNT] = {
         "PRESENTSCOPE_HUD", "hud", "HUD",
         "Draw live figures over the app's picture",
         "off, compact or full", CHOICES("off", "compact", "full"), .is_live = true},
+    [PS_SETTING_HUD_POSITION] = {
+        "PRESENTSCOPE_HUD_POSITION", "hud_position", "HUD position",
+        "Where the HUD stands",
+        "top-left, top-right, bottom-left, bottom-right, top or bottom",
+        CHOICES("top-left", "top-right", "bottom-left", "bottom-right", "top", "bottom"),
+        .is_incidental = true, .is_live = true},
+    [PS_SETTING_HUD_SCALE] = {
+        "PRESENTSCOPE_HUD_SCALE", "hud_scale", "HUD scale",
+        "A factor on the HUD's size, which follows that of the picture",
+        "a factor from 0.5 to 3",
+        .type = PS_TYPE_DECIMAL, .minimum = 0.5, .maximum = 3, .preset = 1, .is_incidental = true,
+        .is_live = true},
+    [PS_SETTING_HUD_ROWS] = {
+        "PRESENTSCOPE_HUD_ROWS", "hud_rows", "HUD rows",
+        "The HUD's rows in order, such as displayed_fps,low_1_fps,graph,gpu_percent,gpu_celsius",
+        "names of rows with commas, in at most 511 bytes, or off",
+        .type = PS_TYPE_TEXT, KEPT_IN(hud_rows), .takes_off = true, .is_incidental = true,
+        .is_live = true},
     [PS_SETTING_HOTKEYS] = {
         "PRESENTSCOPE_HOTKEYS", "hotkeys", "Hotkeys",
         "Listen for the hotkeys (default: on with manual capture, a HUD or a key of your own)",
@@ -161,13 +181,17 @@ static int fold(char letter)
     return letter == '-' ? '_' : letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
 }
 
+bool ps_names_match(const char *name, const char *text, size_t length)
+{
+    size_t same = 0;
+    while (same < length && name[same] && fold(name[same]) == fold(text[same]))
+        same++;
+    return same == length && !name[same];
+}
+
 static bool are_alike(const char *a, const char *b)
 {
-    for (; fold(*a) == fold(*b); a++, b++) {
-        if (!*a)
-            return true;
-    }
-    return false;
+    return ps_names_match(a, b, strlen(b));
 }
 
 int ps_setting_named(const char *name)
@@ -316,6 +340,22 @@ bool ps_settings_parse(struct ps_settings *settings, enum ps_setting_id id, cons
     return value >= 0;
 }
 
+static void measure_for_rows(struct ps_settings *settings)
+{
+    struct ps_row_choice rows = ps_choose_rows(settings->hud_rows, NULL);
+    bool refuses_sensors =
+        settings->is_given[PS_SETTING_SENSORS] && !ps_choice(settings, PS_SETTING_SENSORS);
+
+    for (int i = 0; i < rows.count; i++) {
+        enum ps_setting_id needed = ps_row_needs(rows.ids[i]);
+        if (needed != PS_SETTING_COUNT && !settings->is_given[needed] &&
+            !(needed == PS_SETTING_SLOW_SENSORS && refuses_sensors))
+            settings->value[needed] = 1;
+        if (needed == PS_SETTING_SLOW_SENSORS && !refuses_sensors)
+            settings->value[PS_SETTING_SENSORS] = 1;
+    }
+}
+
 void ps_settings_imply(struct ps_settings *settings)
 {
     bool is_manual = ps_choice(settings, PS_SETTING_CAPTURE) == PS_CAPTURE_MANUAL;
@@ -329,6 +369,8 @@ void ps_settings_imply(struct ps_settings *settings)
             is_manual || ps_choice(settings, PS_SETTING_HUD) || ps_hotkeys_were_asked_for(settings);
     if (!settings->is_given[PS_SETTING_SENSORS])
         settings->value[PS_SETTING_SENSORS] = settings->value[PS_SETTING_SLOW_SENSORS];
+    if (ps_choice(settings, PS_SETTING_HUD) || ps_choice(settings, PS_SETTING_HOTKEYS))
+        measure_for_rows(settings);
 }
 
 void ps_settings_apply_environment(struct ps_settings *settings, ps_rejection *reject)

@@ -31,9 +31,10 @@ layer_sources = files(
   'input/gamepads.c', 'input/hearing.c', 'input/hotkeys.c', 'input/input.c', 'input/journal.c',
   'input/listener.c', 'input/marker_calls.c', 'input/markers.c', 'input/stamps.c', 'input/wayland.c',
   'input/x11.c',
-  'image/colour.c', 'image/copier.c', 'image/format.c',
+  'image/blender.c', 'image/colour.c', 'image/copier.c', 'image/format.c', 'image/turn.c',
   'watch/detector.c', 'watch/signature.c', 'watch/watcher.c',
-  'hud/canvas.c', 'hud/history.c', 'hud/hud.c', 'hud/panel.c', 'hud/view.c',
+  'hud/canvas.c', 'hud/election.c', 'hud/history.c', 'hud/hud.c', 'hud/panel.c', 'hud/rows.c',
+  'hud/view.c',
   'hooks/added_usage.c',
   'hooks/device.c', 'hooks/device_plan.c', 'hooks/entry.c', 'hooks/image.c', 'hooks/instance.c',
   'hooks/layer_settings.c', 'hooks/mode.c', 'hooks/present.c', 'hooks/present_chain.c', 'hooks/surface.c',
@@ -43,6 +44,7 @@ layer_sources = files(
 # These generate sources.
 subdir('wayland')
 subdir('driver')
+subdir('image')
 subdir('hud')
 
 # The libraries themselves are the app's, found at run time.

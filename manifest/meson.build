@@ -12,7 +12,10 @@ manifest_template = configure_file(
 )
 
 native_cjson = cjson
+native_common = common
 if meson.is_cross_build()
+  native_common = declare_dependency(sources: [common_sources, analysis_sources],
+    include_directories: common_include, link_args: '-lm')
   native_cjson = declare_dependency(
     compile_args: cjson_args,
     link_with: static_library('native-cjson', cjson_source, native: true,
@@ -20,9 +23,8 @@ if meson.is_cross_build()
   )
 endif
 
-write_manifest = executable('write-manifest', 'write_manifest.c', common_sources,
-  include_directories: project_include,
-  dependencies: native_cjson,
+write_manifest = executable('write-manifest', 'write_manifest.c',
+  dependencies: [native_cjson, native_common],
   c_args: '-D_GNU_SOURCE',
   native: meson.is_cross_build(),
 )

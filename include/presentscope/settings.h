@@ -33,6 +33,9 @@ enum ps_setting_id {
     PS_SETTING_PRESENT_MODE,
     PS_SETTING_CONTROL,
     PS_SETTING_HUD,
+    PS_SETTING_HUD_POSITION,
+    PS_SETTING_HUD_SCALE,
+    PS_SETTING_HUD_ROWS,
     PS_SETTING_HOTKEYS,
     PS_SETTING_KEY_CAPTURE,
     PS_SETTING_KEY_SAVE,
@@ -78,6 +81,15 @@ enum ps_hud_size {
     PS_HUD_OFF,
     PS_HUD_COMPACT,
     PS_HUD_FULL,
+};
+
+enum ps_hud_position {
+    PS_HUD_TOP_LEFT,
+    PS_HUD_TOP_RIGHT,
+    PS_HUD_BOTTOM_LEFT,
+    PS_HUD_BOTTOM_RIGHT,
+    PS_HUD_TOP,
+    PS_HUD_BOTTOM,
 };
 
 enum ps_verbosity {
@@ -126,6 +138,7 @@ struct ps_settings {
     bool is_given[PS_SETTING_COUNT];
     char label[121];
     char watch[48];
+    char hud_rows[512];
     char keys[4][48];
     char dir[PATH_MAX]; /* empty when neither the setting nor a home folder exists */
 };
@@ -145,6 +158,9 @@ static inline const char *ps_text(const struct ps_settings *settings, enum ps_se
 {
     return (const char *)settings + ps_setting_table[id].text_offset;
 }
+
+/* Whether so many bytes of `text` spell the name, in any case, and with - and _ alike. */
+bool ps_names_match(const char *name, const char *text, size_t length);
 
 /* The setting with this key, flag or variable (max_queued, max-queued...) in any case, or -1. */
 int ps_setting_named(const char *name);

@@ -57,6 +57,10 @@
     X(CreateFence) X(DestroyFence) X(ResetFences) X(GetFenceStatus) X(WaitForFences) \
     X(CreateGraphicsPipelines) X(CreateComputePipelines) X(CreateRayTracingPipelinesNV) \
     X(CreateRayTracingPipelinesKHR) X(CreateShaderModule) X(CreateShadersEXT) \
+    X(DestroyShaderModule) X(DestroyPipeline) X(CreatePipelineLayout) X(DestroyPipelineLayout) \
+    X(CreateDescriptorSetLayout) X(DestroyDescriptorSetLayout) X(CreateDescriptorPool) \
+    X(DestroyDescriptorPool) X(AllocateDescriptorSets) X(UpdateDescriptorSets) \
+    X(CmdBindPipeline) X(CmdBindDescriptorSets) X(CmdPushConstants) X(CmdDispatch) \
     X(SetLatencyMarkerNV) X(AntiLagUpdateAMD) X(SetMarkerPRESENTSCOPE) X(MarkPRESENTSCOPE)
 
 #define PS_INSTANCE_CALLS(X) \

@@ -2,23 +2,36 @@
 #include "base/say.h"
 #include "driver/chain.h"
 #include "driver/present.h"
+#include "hud/election.h"
 #include "hud/hud.h"
 #include "watch/watcher.h"
 
 #include <stdlib.h>
 
-/* A swapchain's state. */
+/* A swapchain's state. A device's is its blender. */
 struct images {
     const struct ps_runtime *runtime;
     struct ps_copier *copier;
     struct ps_watcher *watcher; /* NULL unless pixels are watched */
     struct ps_hud *hud;
     const char *hud_fault; /* why there is none */
+    uint64_t window, pixels;
 };
+
+/* Among the windows of all devices. */
+static struct ps_election election;
 
 static bool may_show_hud(const struct ps_settings *settings)
 {
     return ps_choice(settings, PS_SETTING_HUD) || ps_choice(settings, PS_SETTING_CONTROL) ||
+           ps_choice(settings, PS_SETTING_HOTKEYS);
+}
+
+/* A see-through background reads the images too. An app that only `ctl` can reach is spared that.
+ */
+static bool may_read(const struct ps_settings *settings)
+{
+    return settings->watch[0] || ps_choice(settings, PS_SETTING_HUD) ||
            ps_choice(settings, PS_SETTING_HOTKEYS);
 }
 
@@ -40,7 +53,7 @@ static void plan_swapchain(struct ps_swapchain_setup *setup, const VkSwapchainCr
     const struct ps_device *device = setup->device;
     VkImageUsageFlags wanted =
         (may_show_hud(setup->settings) ? VK_IMAGE_USAGE_TRANSFER_DST_BIT : 0) |
-        (setup->settings->watch[0] ? VK_IMAGE_USAGE_TRANSFER_SRC_BIT : 0);
+        (may_read(setup->settings) ? VK_IMAGE_USAGE_TRANSFER_SRC_BIT : 0);
     VkSurfaceCapabilitiesKHR offer;
     if (!(wanted & ~info->imageUsage) || obstacle(device, info) ||
         ps_chain_find(info, PS_IMAGE_USAGE_2) ||
@@ -93,18 +106,29 @@ static void cannot_show_hud(struct ps_swapchain *swapchain, const char *reason)
 static void *attach(struct ps_device *device)
 {
     const struct ps_settings *settings = ps_settings_of(device->runtime);
-    return settings->watch[0] || may_show_hud(settings) ? device->runtime : NULL;
+    struct ps_blender *blender =
+        settings->watch[0] || may_show_hud(settings) ? ps_new_state(sizeof(*blender)) : NULL;
+    if (blender)
+        ps_blender_init(blender, device);
+    return blender;
 }
 
-static void *attach_swapchain(void *runtime, struct ps_swapchain *swapchain,
+static void detach(void *blender)
+{
+    ps_blender_finish(blender);
+}
+
+static void *attach_swapchain(void *blender, struct ps_swapchain *swapchain,
                               const VkSwapchainCreateInfoKHR *app_info)
 {
     const struct ps_swapchain_setup *setup = &swapchain->setup;
     struct images *images = ps_new_state(sizeof(*images));
     if (!images)
         return NULL;
-    images->runtime = runtime;
-    images->copier = ps_copier_create(setup->device, swapchain->handle);
+    images->runtime = setup->device->runtime;
+    images->window = (uint64_t)app_info->surface;
+    images->pixels = (uint64_t)app_info->imageExtent.width * app_info->imageExtent.height;
+    images->copier = ps_copier_create(setup->device, swapchain->handle, blender);
     if (!images->copier) {
         ps_warn_out_of_memory();
         free(images);
@@ -114,7 +138,8 @@ static void *attach_swapchain(void *runtime, struct ps_swapchain *swapchain,
     struct ps_region region;
     bool watches = ps_region_parse(&region, setup->settings->watch);
     const struct ps_image_facts image = {ps_pixel_format_of(app_info->imageFormat),
-                                         app_info->imageColorSpace, app_info->imageExtent};
+                                         app_info->imageColorSpace, app_info->imageExtent,
+                                         app_info->preTransform};
     const char *reason =
         watches ? start_watcher(images, swapchain, app_info, &image, region) : NULL;
     if (reason)
@@ -122,8 +147,13 @@ static void *attach_swapchain(void *runtime, struct ps_swapchain *swapchain,
     if (!may_show_hud(setup->settings))
         return images;
     images->hud_fault = obstacle_to(setup, app_info, VK_IMAGE_USAGE_TRANSFER_DST_BIT);
+    /* The app's allocator may be called only on the app's threads, and the worker builds a blender.
+     */
+    bool can_blend = !setup->device->has_allocator &&
+                     !obstacle_to(setup, app_info, VK_IMAGE_USAGE_TRANSFER_SRC_BIT);
     if (!images->hud_fault)
-        images->hud = ps_hud_create(swapchain->track, setup->device, &image);
+        images->hud =
+            ps_hud_create(swapchain->track, setup->device, &image, can_blend ? blender : NULL);
     if (!images->hud_fault && !images->hud)
         ps_warn_out_of_memory();
     return images;
@@ -133,6 +163,7 @@ static void detach_swapchain(void *state)
 {
     struct images *images = state;
     struct ps_copier *copier = images->copier;
+    ps_window_may_close(&election, images->window);
     ps_copier_wait(copier);
     if (images->hud)
         ps_hud_stop(images->hud);
@@ -161,9 +192,10 @@ static void damage_everything(struct ps_present_call *call)
         ours->pRegions = NULL;
 }
 
-static bool begin_call(void *runtime, struct ps_present_call *call)
+static bool begin_call(void *state, struct ps_present_call *call)
 {
-    bool shows_hud = ps_hud_is_shown(runtime, call->settings, call->begin_ns);
+    (void)state;
+    bool shows_hud = ps_hud_is_shown(call->device->runtime, call->settings, call->begin_ns);
     call->wants_tickets |= shows_hud;
     return shows_hud || call->settings->watch[0];
 }
@@ -184,9 +216,12 @@ static void before_present(void *state, struct ps_present *present)
         ps_watcher_collect(images->watcher, copier);
     if (images->watcher && present->ticket)
         *read = ps_watcher_plan(images->watcher, copier);
-    if (images->hud && ps_hud_is_shown(images->runtime, present->settings, frame->present.begin_ns))
+    bool shows_hud =
+        ps_hud_is_shown(images->runtime, present->settings, frame->present.begin_ns) &&
+        ps_is_main_window(&election, images->window, images->pixels, frame->present.begin_ns);
+    if (shows_hud && images->hud)
         *write = ps_hud_plan(images->hud, copier, frame->number, present->settings);
-    if (images->hud_fault && ps_choice(present->settings, PS_SETTING_HUD))
+    if (shows_hud && images->hud_fault && ps_choice(present->settings, PS_SETTING_HUD))
         cannot_show_hud(swapchain, images->hud_fault);
     if (!read->buffer && !write->buffer)
         return;
@@ -214,6 +249,8 @@ static void end_call(void *state, struct ps_present_call *call)
 
 const struct ps_feature ps_image_feature = {
     .attach = attach,
+    .detach = detach,
+    .free_device = free,
     .plan_swapchain = plan_swapchain,
     .attach_swapchain = attach_swapchain,
     .detach_swapchain = detach_swapchain,

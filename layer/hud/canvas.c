@@ -2,8 +2,12 @@
 
 #include "base/time.h"
 #include "image/colour.h"
+#include "image/turn.h"
 
 #include <math.h>
+
+/* Over white, grey letters still have a contrast of 3.5 to 1. */
+#define SCENE_SHARE 0.3
 
 static const uint8_t background[3] = {16, 18, 24};
 static const uint8_t inks[PS_INKS][3] = {
@@ -40,9 +44,12 @@ void ps_draw_disc(const struct ps_canvas *canvas, int x, int y, int diameter, en
 
 static const struct ps_glyph *next_glyph(const struct ps_font *font, const char **text)
 {
+    bool is_degree = strncmp(*text, "°", strlen("°")) == 0;
     unsigned char first = (unsigned char)*(*text)++;
     while (first >= 0x80 && (**text & 0xc0) == 0x80)
         ++*text;
+    if (is_degree)
+        return &font->glyphs[PS_DEGREE_GLYPH];
     return &font->glyphs[(first >= ' ' && first <= '~' ? first : '?') - ' '];
 }
 
@@ -70,6 +77,23 @@ int ps_text_width(const struct ps_font *font, const char *text)
     return width;
 }
 
+struct ps_canvas ps_canvas_turn(const struct ps_canvas *canvas, VkExtent2D extent,
+                                VkSurfaceTransformFlagBitsKHR transform, uint8_t *shades)
+{
+    VkExtent2D size = ps_turn_extent(transform, extent);
+    struct ps_canvas turned = {shades, (int)size.width, (int)size.height};
+
+    for (int y = 0; y < (int)extent.height; y++) {
+        VkOffset2D first = ps_turn_pixel(transform, extent, (VkOffset2D){0, y});
+        VkOffset2D second = ps_turn_pixel(transform, extent, (VkOffset2D){1, y});
+        int at = first.y * turned.width + first.x, step = second.y * turned.width + second.x - at;
+
+        for (int x = 0; x < (int)extent.width; x++)
+            shades[at + x * step] = canvas->shades[y * canvas->width + x];
+    }
+    return turned;
+}
+
 void ps_palette_init(struct ps_palette *palette, const struct ps_pixel_format *format,
                      VkColorSpaceKHR space)
 {
@@ -82,6 +106,13 @@ void ps_palette_init(struct ps_palette *palette, const struct ps_pixel_format *f
         ps_convert_colour(space, colour);
         palette->pixels[shade] = ps_pack_pixel(format, colour);
     }
+}
+
+void ps_background_veil_init(struct ps_veil *veil, const struct ps_pixel_format *format,
+                             VkColorSpaceKHR space)
+{
+    const double colour[3] = {background[0] / 255.0, background[1] / 255.0, background[2] / 255.0};
+    ps_veil_init(veil, format, space, colour, SCENE_SHARE);
 }
 
 /* Inlined, so that `bytes` is a constant. Most of a panel is background, which goes in runs. */

@@ -7,7 +7,7 @@
 #define PS_HUD_CANVAS_H
 
 #include "hud/font.h"
-#include "image/format.h"
+#include "image/blender.h"
 
 enum ps_ink {
     PS_INK_WHITE,
@@ -37,13 +37,21 @@ void ps_fill_rectangle(const struct ps_canvas *canvas, int x, int y, int width, 
                        uint8_t shade);
 void ps_draw_disc(const struct ps_canvas *canvas, int x, int y, int diameter, enum ps_ink ink);
 
-/* Text is UTF-8, in which all but printable ASCII shows as "?". Returns where the pen ends. */
+/* Text is UTF-8, in which all but printable ASCII and "°" shows as "?". Returns the pen's end. */
 int ps_draw_text(const struct ps_canvas *canvas, int x, int baseline, const struct ps_font *font,
                  enum ps_ink ink, const char *text);
 int ps_text_width(const struct ps_font *font, const char *text);
 
+/* Copies the canvas's top left corner to `shades` as an image holds it, and returns that canvas. */
+struct ps_canvas ps_canvas_turn(const struct ps_canvas *canvas, VkExtent2D extent,
+                                VkSurfaceTransformFlagBitsKHR transform, uint8_t *shades);
+
 void ps_palette_init(struct ps_palette *palette, const struct ps_pixel_format *format,
                      VkColorSpaceKHR space);
+
+/* What makes that palette's background see-through. */
+void ps_background_veil_init(struct ps_veil *veil, const struct ps_pixel_format *format,
+                             VkColorSpaceKHR space);
 
 /* Writes the top left corner of the canvas, in rows without gaps. It never reads `pixels`. */
 void ps_canvas_export(const struct ps_canvas *canvas, VkExtent2D extent,

@@ -11,9 +11,11 @@ struct ps_glyph {
     uint8_t width, height, advance;
 };
 
+#define PS_DEGREE_GLYPH ('~' - ' ' + 1) /* it follows printable ASCII */
+
 struct ps_font {
     int em;
-    struct ps_glyph glyphs['~' - ' ' + 1];
+    struct ps_glyph glyphs[PS_DEGREE_GLYPH + 1];
 };
 
 /* `numerals` is larger and bold, and has only digits, the point and the hyphen. */

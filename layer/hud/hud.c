@@ -2,6 +2,7 @@
 
 #include "base/say.h"
 #include "hud/panel.h"
+#include "image/turn.h"
 #include "runtime/actions.h"
 #include "stalls/monitoring.h"
 
@@ -22,17 +23,16 @@ struct ps_hud {
     struct ps_subscriber subscriber;
     const struct ps_runtime *runtime;
     struct ps_image_facts image;
-    struct ps_panel panel;
+    struct ps_blender *blender; /* the device's, or NULL */
 
-    /* The presenting thread's. It sets the canvas and the palette up before it lends a picture. */
-    struct picture pictures[PICTURES], *shown;
-    uint64_t next_frame;
-    bool has_lent, is_refused;
-    struct ps_canvas canvas;
-    struct ps_palette palette;
+    /* The presenting thread's. */
+    struct picture pictures[PICTURES], *shown, *lent;
+    bool is_refused;
 
     _Atomic(struct picture *) blank, painted;
+    _Atomic size_t picture_size;  /* in bytes: what the worker needs */
     _Atomic uint64_t first_frame; /* since which the HUD has been shown without a break */
+    _Atomic uint64_t next_frame;  /* the one after the last in which it was */
 
     /* The worker holds it while it paints. No present takes it. */
     pthread_mutex_t lock;
@@ -40,28 +40,105 @@ struct ps_hud {
 
     /* The worker's. */
     struct ps_history history;
+    const struct ps_settings *settings; /* that the rows and the view come from */
+    struct ps_hud_facts facts;
     struct ps_view view;
-    uint64_t view_frame;
+    uint64_t view_frame; /* one more than the newest that the view knows of, or 0 */
     int64_t next_paint_ns;
+    struct ps_palette palette;
+    struct ps_veil veil; /* constant from the first picture on */
+    uint8_t *shades;     /* for the canvas, and behind it for its turned copy */
+    size_t shade_count;
 };
 
-static void paint_locked(struct ps_hud *hud, const struct ps_hud_facts *facts, uint64_t frame)
+static struct ps_panel panel_for(const struct ps_hud *hud, const struct ps_settings *settings,
+                                 int row_count)
+{
+    return ps_panel_for(ps_turn_extent(hud->image.transform, hud->image.extent), settings,
+                        row_count);
+}
+
+static size_t pixels_in(const struct ps_panel *panel)
+{
+    return (size_t)panel->largest.width * panel->largest.height;
+}
+
+static bool provide_shades(struct ps_hud *hud, size_t count)
+{
+    if (!hud->palette.pixel_bytes) {
+        ps_palette_init(&hud->palette, hud->image.format, hud->image.colour_space);
+        ps_background_veil_init(&hud->veil, hud->image.format, hud->image.colour_space);
+    }
+    if (count > hud->shade_count) {
+        free(hud->shades);
+        hud->shades = malloc(count);
+        hud->shade_count = hud->shades ? count : 0;
+    }
+    if (!hud->shades)
+        ps_warn_out_of_memory();
+    return hud->shades != NULL;
+}
+
+static VkRect2D draw(const struct ps_hud *hud, const struct ps_panel *panel, void *pixels)
+{
+    VkSurfaceTransformFlagBitsKHR transform = hud->image.transform;
+    struct ps_canvas canvas = {hud->shades, (int)panel->largest.width, (int)panel->largest.height};
+    VkRect2D area = ps_panel_draw(panel, &hud->view, &canvas);
+
+    if (area.extent.width && transform != VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR) {
+        canvas = ps_canvas_turn(&canvas, area.extent, transform, hud->shades + pixels_in(panel));
+        area = ps_turn_area(transform, panel->image, area);
+    }
+    ps_canvas_export(&canvas, area.extent, &hud->palette, pixels);
+    return area;
+}
+
+static void paint_locked(struct ps_hud *hud, uint64_t frame)
 {
     struct ps_view view;
-    ps_view_init(&view, &hud->history, facts);
+    ps_view_init(&view, &hud->history, &hud->facts);
     /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a view has its padding cleared. */
     bool is_same = memcmp(&view, &hud->view, sizeof(view)) == 0;
-    if (is_same && hud->view_frame >= atomic_load(&hud->first_frame))
+    if (is_same && hud->view_frame > atomic_load(&hud->first_frame))
         return;
-    memcpy(&hud->view, &view, sizeof(view));
-    hud->view_frame = frame;
 
+    struct ps_panel panel = panel_for(hud, hud->settings, view.row_count);
+    size_t size = pixels_in(&panel) * hud->image.format->bytes;
+    atomic_store(&hud->picture_size, size);
     struct picture *picture = atomic_exchange(&hud->blank, NULL);
-    picture->area = ps_panel_draw(&hud->panel, &view, &hud->canvas);
+    if (!picture)
+        return;
+    if (picture->buffer->size < size || !provide_shades(hud, 2 * pixels_in(&panel))) {
+        atomic_store(&hud->blank, picture);
+        return;
+    }
+    memcpy(&hud->view, &view, sizeof(view));
+    hud->view_frame = frame + 1;
+    picture->area = draw(hud, &panel, picture->buffer->pixels);
     picture->frame = frame;
-    picture->size = facts->size;
-    ps_canvas_export(&hud->canvas, picture->area.extent, &hud->palette, picture->buffer->pixels);
+    picture->size = hud->facts.size;
     atomic_store(&hud->painted, picture);
+}
+
+static void reject_row(const char *name, int length)
+{
+    ps_say(PS_WARN, "ignoring '%.*s' in %s: the HUD has no such row; docs/hud.md lists them",
+           (int)ps_min(length, 80), name, ps_setting_table[PS_SETTING_HUD_ROWS].variable);
+}
+
+static void follow_settings(struct ps_hud *hud, const struct ps_settings *settings)
+{
+    /* Settings are never freed. Neither a resize nor a second window repeats a complaint. */
+    static const char *checked = "";
+
+    if (settings == hud->settings)
+        return;
+    hud->settings = settings;
+    hud->view_frame = 0;
+    hud->facts.size = ps_choice(settings, PS_SETTING_HUD);
+    hud->facts.rows =
+        ps_choose_rows(settings->hud_rows, strcmp(settings->hud_rows, checked) ? reject_row : NULL);
+    checked = settings->hud_rows;
 }
 
 static void take_samples(struct ps_history *history, struct ps_monitor *monitor)
@@ -82,7 +159,8 @@ static void take_frame(struct ps_subscriber *subscriber, const struct ps_stream 
     const struct ps_settings *settings = ps_settings_of(hud->runtime);
     int64_t present_ns = resolved->frame.present.begin_ns;
     /* At exit the driver may already have taken the buffers away. */
-    if (!ps_hud_is_shown(hud->runtime, settings, present_ns) ||
+    if (resolved->frame.number >= atomic_load(&hud->next_frame) ||
+        !ps_hud_is_shown(hud->runtime, settings, present_ns) ||
         atomic_load(&hud->runtime->phase) != PS_RUNNING)
         return;
     ps_history_add(&hud->history, stream, resolved);
@@ -90,16 +168,21 @@ static void take_frame(struct ps_subscriber *subscriber, const struct ps_stream 
     if (present_ns < hud->next_paint_ns || !atomic_load(&hud->blank) ||
         pthread_mutex_trylock(&hud->lock) != 0)
         return;
+    /* Without the lock, so that the app can destroy the swapchain meanwhile. */
+    if (hud->device && hud->blender && ps_blender_claim(hud->blender)) {
+        pthread_mutex_unlock(&hud->lock);
+        ps_blender_build(hud->blender);
+        return;
+    }
     hud->next_paint_ns = present_ns + PAINT_PERIOD_NS;
     if (hud->device) {
-        struct ps_hud_facts facts = {ps_choice(settings, PS_SETTING_HUD),
-                                     ps_is_recording(hud->runtime),
-                                     ps_sign_to_show(hud->runtime, settings, ps_now())};
-
+        follow_settings(hud, settings);
+        hud->facts.is_recording = ps_is_recording(hud->runtime);
+        hud->facts.sign = ps_sign_to_show(hud->runtime, settings, ps_now());
         hud->history.machine.has_software_gpu = ps_is_software_renderer(stream->facts.gpu);
         take_samples(&hud->history, ps_monitor_of(hud->device));
         ps_history_analyse(&hud->history);
-        paint_locked(hud, &facts, resolved->frame.number);
+        paint_locked(hud, resolved->frame.number);
     }
     pthread_mutex_unlock(&hud->lock);
 }
@@ -110,12 +193,12 @@ static void end(struct ps_subscriber *subscriber, const struct ps_stream *stream
     struct ps_hud *hud = (struct ps_hud *)subscriber;
     pthread_mutex_destroy(&hud->lock);
     ps_history_clear(&hud->history);
-    free(hud->canvas.shades);
+    free(hud->shades);
     free(hud);
 }
 
 struct ps_hud *ps_hud_create(struct ps_track *track, const struct ps_device *device,
-                             const struct ps_image_facts *image)
+                             const struct ps_image_facts *image, struct ps_blender *blender)
 {
     static const struct ps_subscriber_ops ops = {.frame = take_frame, .stream_ended = end};
     struct ps_hud *hud = calloc(1, sizeof(*hud));
@@ -126,7 +209,11 @@ struct ps_hud *ps_hud_create(struct ps_track *track, const struct ps_device *dev
     hud->device = device;
     hud->history.machine.is_translated = device->quirks.engine_translates;
     hud->image = *image;
-    hud->panel = ps_panel_for(image->extent);
+    hud->blender = blender;
+    const struct ps_settings *settings = ps_settings_of(device->runtime);
+    struct ps_panel panel =
+        panel_for(hud, settings, ps_choose_rows(settings->hud_rows, NULL).count);
+    atomic_init(&hud->picture_size, pixels_in(&panel) * image->format->bytes);
     pthread_mutex_init(&hud->lock, NULL);
     ps_subscribe(&track->subscribers, &hud->subscriber);
     return hud;
@@ -134,15 +221,12 @@ struct ps_hud *ps_hud_create(struct ps_track *track, const struct ps_device *dev
 
 static bool provide(struct ps_hud *hud, struct ps_copier *copier, struct picture *picture)
 {
-    VkExtent2D largest = hud->panel.largest;
-    size_t pixels = (size_t)largest.width * largest.height;
-    if (!hud->canvas.shades) {
-        hud->canvas = (struct ps_canvas){malloc(pixels), (int)largest.width, (int)largest.height};
-        ps_palette_init(&hud->palette, hud->image.format, hud->image.colour_space);
-    }
-    if (hud->canvas.shades && !picture->buffer)
-        picture->buffer =
-            ps_copier_add_buffer(copier, pixels * hud->image.format->bytes, PS_TO_IMAGE);
+    size_t size = atomic_load(&hud->picture_size);
+    if (picture->buffer && picture->buffer->size >= size)
+        return true;
+    if (picture->buffer)
+        ps_copier_remove_buffer(copier, picture->buffer);
+    picture->buffer = ps_copier_add_buffer(copier, size, PS_TO_IMAGE);
     return picture->buffer != NULL;
 }
 
@@ -152,12 +236,11 @@ static void lend(struct ps_hud *hud, struct ps_copier *copier)
         if (picture == hud->shown ||
             (picture->buffer && ps_copier_is_using(copier, picture->buffer)))
             continue;
-        hud->has_lent = provide(hud, copier, picture);
-        hud->is_refused = !hud->has_lent;
+        hud->is_refused = !provide(hud, copier, picture);
         if (hud->is_refused)
             ps_warn_out_of_memory();
         else
-            atomic_store(&hud->blank, picture);
+            atomic_store(&hud->blank, hud->lent = picture);
         return;
     }
 }
@@ -165,14 +248,16 @@ static void lend(struct ps_hud *hud, struct ps_copier *copier)
 struct ps_copy ps_hud_plan(struct ps_hud *hud, struct ps_copier *copier, uint64_t frame,
                            const struct ps_settings *settings)
 {
-    if (frame != hud->next_frame)
+    if (frame != atomic_exchange(&hud->next_frame, frame + 1))
         atomic_store(&hud->first_frame, frame);
-    hud->next_frame = frame + 1;
     if (atomic_load(&hud->painted)) {
         hud->shown = atomic_exchange(&hud->painted, NULL);
-        hud->has_lent = false;
+        hud->lent = NULL;
     }
-    if (!hud->has_lent && !hud->is_refused)
+    if (hud->lent && hud->lent->buffer->size < atomic_load(&hud->picture_size) &&
+        atomic_exchange(&hud->blank, NULL))
+        hud->lent = NULL;
+    if (!hud->lent && !hud->is_refused)
         lend(hud, copier);
 
     /* Figures that no longer move, or that were switched off, must not stay up. */
@@ -180,7 +265,7 @@ struct ps_copy ps_hud_plan(struct ps_hud *hud, struct ps_copier *copier, uint64_
     if (!shown || hud->is_refused || shown->frame < atomic_load(&hud->first_frame) ||
         (shown->size && !ps_choice(settings, PS_SETTING_HUD)) || !shown->area.extent.width)
         return (struct ps_copy){0};
-    return (struct ps_copy){shown->buffer, shown->area};
+    return (struct ps_copy){shown->buffer, shown->area, hud->blender ? &hud->veil : NULL};
 }
 
 void ps_hud_stop(struct ps_hud *hud)

@@ -1,6 +1,6 @@
 /*
  * One swapchain's HUD. The worker paints it, five times a second at most, straight into a buffer in
- * the swapchain's format. A present only has the GPU copy the newest picture into its image.
+ * the swapchain's format. A present only has the GPU lay the newest picture over its image.
  *
  *     presenting thread --- a buffer that no copy uses ---> worker
  *                       <------------- painted ------------
@@ -36,9 +36,9 @@ static inline bool ps_hud_is_shown(const struct ps_runtime *runtime,
 
 struct ps_hud;
 
-/* Before the track is adopted. Returns NULL when out of memory. */
+/* Before the track is adopted. Without a blender it is opaque. NULL when out of memory. */
 struct ps_hud *ps_hud_create(struct ps_track *track, const struct ps_device *device,
-                             const struct ps_image_facts *image);
+                             const struct ps_image_facts *image, struct ps_blender *blender);
 
 /* For each frame in which the HUD is shown, after ps_copier_poll. There may be nothing to copy. */
 struct ps_copy ps_hud_plan(struct ps_hud *hud, struct ps_copier *copier, uint64_t frame,

@@ -1,9 +1,12 @@
 #include "hud/panel.h"
 
+#include "base/memory.h"
+
 #include <stdio.h>
 
 #define EMS_IN_IMAGE 60 /* along its shorter side */
 #define EMS_IN_WIDTH 18
+#define ROWS_IN_STEP 8
 
 struct pen {
     const struct ps_canvas *canvas;
@@ -31,18 +34,34 @@ static int graph_height(int em)
     return em * 3;
 }
 
-struct ps_panel ps_panel_for(VkExtent2D image)
+static const struct ps_typeface *face_for(VkExtent2D image, double scale)
 {
-    int64_t wanted = ps_min(image.width, image.height) / EMS_IN_IMAGE;
+    static const int unscaled_ems[] = {13, 15, 18, 21, 24, 30, 36};
+    double wanted = unscaled_ems[0];
+    for (size_t i = 0; i < PS_COUNT(unscaled_ems); i++) {
+        if (unscaled_ems[i] <= ps_min(image.width, image.height) / EMS_IN_IMAGE)
+            wanted = unscaled_ems[i];
+    }
+    wanted *= scale > 0 ? scale : 1;
+
     const struct ps_typeface *face = ps_typefaces;
-    while (face + 1 < ps_typefaces + ps_typeface_count && face[1].text.em <= wanted)
+    while (face + 1 < ps_typefaces + ps_typeface_count &&
+           face[1].text.em - wanted < wanted - face->text.em)
         face++;
-    int em = face->text.em;
+    return face;
+}
+
+struct ps_panel ps_panel_for(VkExtent2D image, const struct ps_settings *settings, int row_count)
+{
+    const struct ps_typeface *face = face_for(image, settings->value[PS_SETTING_HUD_SCALE]);
+    int em = face->text.em, rows = (row_count / ROWS_IN_STEP + 1) * ROWS_IN_STEP;
     /* Beside the rows, there are the graph's title, the space around the graph and the sign. */
-    int height = 2 * margin(em) + heading_height(em) + graph_height(em) +
-                 (PS_MOST_ROWS + 3) * line_height(em);
-    return (struct ps_panel){
-        face, image, {em, em}, {(uint32_t)(EMS_IN_WIDTH * em), (uint32_t)height}};
+    int height =
+        2 * margin(em) + heading_height(em) + graph_height(em) + (rows + 3) * line_height(em);
+    return (struct ps_panel){face,
+                             image,
+                             ps_choice(settings, PS_SETTING_HUD_POSITION),
+                             {(uint32_t)(EMS_IN_WIDTH * em), (uint32_t)height}};
 }
 
 /* Returns the top of the new strip. */
@@ -126,10 +145,19 @@ static void draw_graph(struct pen *pen, const struct ps_graph *graph)
     }
 }
 
-static void draw_rows(struct pen *pen, const struct ps_row *row, const struct ps_row *end)
+static void draw_figures(struct pen *pen, const struct ps_view *view)
 {
-    for (; row < end; row++)
-        draw_row(pen, row->label, row->value, row->ink);
+    for (int i = 0; i <= view->row_count; i++) {
+        bool has_graph = view->graph.title && i == view->rows_above_graph;
+        if (has_graph && view->is_graph_above_heading)
+            draw_graph(pen, &view->graph);
+        if (view->rate_label && i == view->rows_above_heading)
+            draw_heading(pen, view);
+        if (has_graph && !view->is_graph_above_heading)
+            draw_graph(pen, &view->graph);
+        if (i < view->row_count)
+            draw_row(pen, view->rows[i].label, view->rows[i].value, view->rows[i].ink);
+    }
 }
 
 /* Returns where its text ends. */
@@ -140,30 +168,37 @@ static int draw_sign(struct pen *pen, const struct ps_view *view)
                         &pen->face->text, PS_INK_WHITE, view->sign);
 }
 
+/* An em from the edges. A small image cuts off the panel's right and bottom, wherever it stands. */
+static VkRect2D place(const struct ps_panel *panel, int width, int height)
+{
+    /* In halves of the room that is left over. */
+    static const VkOffset2D shares[] = {
+        [PS_HUD_TOP_LEFT] = {0, 0},    [PS_HUD_TOP] = {1, 0},    [PS_HUD_TOP_RIGHT] = {2, 0},
+        [PS_HUD_BOTTOM_LEFT] = {0, 2}, [PS_HUD_BOTTOM] = {1, 2}, [PS_HUD_BOTTOM_RIGHT] = {2, 2},
+    };
+    int em = panel->face->text.em;
+    int64_t across = (int64_t)panel->image.width - em, down = (int64_t)panel->image.height - em;
+    if (across <= 0 || down <= 0)
+        return (VkRect2D){0};
+
+    VkOffset2D share = shares[panel->position];
+    return (VkRect2D){{em + (int32_t)(ps_max(across - em - width, 0) * share.x / 2),
+                       em + (int32_t)(ps_max(down - em - height, 0) * share.y / 2)},
+                      {(uint32_t)ps_min(width, across), (uint32_t)ps_min(height, down)}};
+}
+
 VkRect2D ps_panel_draw(const struct ps_panel *panel, const struct ps_view *view,
                        const struct ps_canvas *canvas)
 {
-    if (!view->rate_label && !view->sign)
+    bool has_figures = view->rate_label || view->row_count || view->graph.title;
+    if (!has_figures && !view->sign)
         return (VkRect2D){0};
     int em = panel->face->text.em, width = (int)panel->largest.width;
     struct pen pen = {canvas, panel->face, em, margin(em), width - margin(em), 0};
 
     clear_strip(&pen, view->rate_label ? margin(em) : em / 2);
-    if (view->rate_label)
-        draw_heading(&pen, view);
-    draw_rows(&pen, view->rows, view->rows + view->rows_above_graph);
-    if (view->graph.title)
-        draw_graph(&pen, &view->graph);
-    draw_rows(&pen, view->rows + view->rows_above_graph, view->rows + view->row_count);
+    draw_figures(&pen, view);
     int sign_end = view->sign ? draw_sign(&pen, view) : 0;
-    if (!view->rate_label)
-        width = sign_end + margin(em);
     clear_strip(&pen, em / 2);
-
-    int64_t right = (int64_t)panel->image.width - panel->corner.x;
-    int64_t below = (int64_t)panel->image.height - panel->corner.y;
-    if (right <= 0 || below <= 0)
-        return (VkRect2D){0};
-    return (VkRect2D){panel->corner,
-                      {(uint32_t)ps_min(width, right), (uint32_t)ps_min(pen.y, below)}};
+    return place(panel, has_figures ? width : sign_end + margin(em), pen.y);
 }

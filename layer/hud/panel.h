@@ -6,12 +6,12 @@
 
 struct ps_panel {
     const struct ps_typeface *face;
-    VkExtent2D image;
-    VkOffset2D corner;
-    VkExtent2D largest; /* that a canvas must hold */
+    VkExtent2D image; /* as the viewer sees it */
+    enum ps_hud_position position;
+    VkExtent2D largest; /* that a canvas must hold; it grows in steps with the rows */
 };
 
-struct ps_panel ps_panel_for(VkExtent2D image);
+struct ps_panel ps_panel_for(VkExtent2D image, const struct ps_settings *settings, int row_count);
 
 /* Returns the part of the image that the canvas's top left corner is to cover. It may be empty. */
 VkRect2D ps_panel_draw(const struct ps_panel *panel, const struct ps_view *view,

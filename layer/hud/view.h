@@ -1,28 +1,23 @@
-/* Decides what the HUD says. What was not measured gets no row. Plain functions. */
+/* Decides what the HUD says. Plain functions. */
 #ifndef PS_HUD_VIEW_H
 #define PS_HUD_VIEW_H
 
-#include "hud/canvas.h"
-#include "hud/history.h"
+#include "hud/rows.h"
 #include "runtime/sign.h"
 
 #include <presentscope/settings.h>
 
 #define PS_GRAPH_SLICES 160
 
-#define PS_MOST_ROWS 8 /* any more are left out */
+#define PS_MOST_ROWS (PS_ROW_COUNT + PS_HITCH_ROWS)
 
 /* What the HUD knows beside its history. */
 struct ps_hud_facts {
     enum ps_hud_size size;
     bool is_recording;
     enum ps_sign_kind sign;
-};
-
-struct ps_row {
-    const char *label;
-    char value[40];
-    enum ps_ink ink;
+    /* These stay when they were not measured, and say so. Without any, the size chooses. */
+    struct ps_row_choice rows;
 };
 
 struct ps_graph {
@@ -35,10 +30,11 @@ struct ps_graph {
 /* Two views that look alike have the same bytes. */
 struct ps_view {
     char rate[16];
-    const char *rate_label; /* NULL when there is only the sign */
+    const char *rate_label; /* NULL without the heading */
     bool is_recording;
     struct ps_row rows[PS_MOST_ROWS];
-    int row_count, rows_above_graph;
+    int row_count, rows_above_heading, rows_above_graph;
+    bool is_graph_above_heading;
     struct ps_graph graph;
     const char *sign;
     enum ps_ink sign_ink;

@@ -9,8 +9,8 @@ from pathlib import Path
 from PIL import Image, ImageDraw, ImageFont
 
 # Pixels to the em. Each is hinted for its size, so even the smallest is sharp.
-SIZES = [13, 15, 18, 21, 24, 30, 36]
-PRINTABLE = [chr(code) for code in range(ord(" "), ord("~") + 1)]
+SIZES = [9, 11, 13, 15, 18, 21, 24, 27, 30, 36, 45, 54, 72]
+PRINTABLE = [chr(code) for code in range(ord(" "), ord("~") + 1)] + ["°"]
 NUMERALS = "0123456789.-"
 TOP_LEVEL = 15
 

@@ -17,11 +17,14 @@ struct batch {
     uint32_t family, image;
     struct ps_copy copies[PS_COPY_DIRECTIONS];
     bool is_recorded, is_pending;
+    struct ps_image_buffer *scene; /* what lies behind a veiled write; the host cannot reach it */
+    struct ps_blend_set blend_set;
 };
 
 struct ps_copier {
     struct ps_device *device;
     VkSwapchainKHR swapchain;
+    const struct ps_blender *blender;
     struct ps_image_buffer *buffers;
 
     uint32_t image_count, batch_count;
@@ -31,12 +34,14 @@ struct ps_copier {
     struct batch batches[MOST_BATCHES];
 };
 
-struct ps_copier *ps_copier_create(struct ps_device *device, VkSwapchainKHR swapchain)
+struct ps_copier *ps_copier_create(struct ps_device *device, VkSwapchainKHR swapchain,
+                                   const struct ps_blender *blender)
 {
     struct ps_copier *copier = calloc(1, sizeof(*copier));
     if (copier) {
         copier->device = device;
         copier->swapchain = swapchain;
+        copier->blender = blender;
     }
     return copier;
 }
@@ -56,7 +61,6 @@ static VkDeviceMemory allocate(const struct ps_copier *copier, const VkMemoryReq
     const struct ps_device *device = copier->device;
     VkPhysicalDeviceMemoryProperties offer;
     device->instance->vk.GetPhysicalDeviceMemoryProperties(device->physical, &offer);
-    wanted |= VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
 
     for (uint32_t type = 0; type < offer.memoryTypeCount; type++) {
         if (!(needs->memoryTypeBits >> type & 1) ||
@@ -74,45 +78,76 @@ static VkDeviceMemory allocate(const struct ps_copier *copier, const VkMemoryReq
 
 static void destroy_buffer(const struct ps_copier *copier, struct ps_image_buffer *buffer)
 {
+    if (!buffer)
+        return;
     copier->device->vk.DestroyBuffer(copier->device->handle, buffer->handle, NULL);
     copier->device->vk.FreeMemory(copier->device->handle, buffer->memory, NULL);
     free(buffer);
 }
 
-const struct ps_image_buffer *ps_copier_add_buffer(struct ps_copier *copier, size_t size,
-                                                   enum ps_copy_direction direction)
+static struct ps_image_buffer *create_buffer(const struct ps_copier *copier, size_t size,
+                                             VkBufferUsageFlags usage, VkMemoryPropertyFlags needed,
+                                             VkMemoryPropertyFlags preferred)
 {
     VkDevice device = copier->device->handle;
     const struct ps_device_calls *vk = &copier->device->vk;
-    bool is_read = direction == PS_FROM_IMAGE;
     const VkBufferCreateInfo info = {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
-                                     .size = size,
-                                     .usage = is_read ? VK_BUFFER_USAGE_TRANSFER_DST_BIT
-                                                      : VK_BUFFER_USAGE_TRANSFER_SRC_BIT};
-    if (!copier->image_count)
-        find_images(copier);
+                                     .size = (size + PS_BLEND_BYTES - 1) & -(size_t)PS_BLEND_BYTES,
+                                     .usage = usage};
     struct ps_image_buffer *buffer = calloc(1, sizeof(*buffer));
     if (!buffer || vk->CreateBuffer(device, &info, NULL, &buffer->handle) != VK_SUCCESS) {
         free(buffer);
         return NULL;
     }
 
-    /* Each kind is best kept near its reader. */
     VkMemoryRequirements needs;
     vk->GetBufferMemoryRequirements(device, buffer->handle, &needs);
-    buffer->memory = allocate(copier, &needs,
-                              is_read ? VK_MEMORY_PROPERTY_HOST_CACHED_BIT
-                                      : VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
+    buffer->size = size;
+    buffer->memory = allocate(copier, &needs, needed | preferred);
     if (!buffer->memory)
-        buffer->memory = allocate(copier, &needs, 0);
-    if (!buffer->memory ||
-        vk->BindBufferMemory(device, buffer->handle, buffer->memory, 0) != VK_SUCCESS ||
-        vk->MapMemory(device, buffer->memory, 0, VK_WHOLE_SIZE, 0, &buffer->pixels) != VK_SUCCESS) {
+        buffer->memory = allocate(copier, &needs, needed);
+    if (buffer->memory &&
+        vk->BindBufferMemory(device, buffer->handle, buffer->memory, 0) == VK_SUCCESS)
+        return buffer;
+    destroy_buffer(copier, buffer);
+    return NULL;
+}
+
+const struct ps_image_buffer *ps_copier_add_buffer(struct ps_copier *copier, size_t size,
+                                                   enum ps_copy_direction direction)
+{
+    const struct ps_device *device = copier->device;
+    bool is_read = direction == PS_FROM_IMAGE;
+    if (!copier->image_count)
+        find_images(copier);
+
+    /* Each kind is best kept near its reader. */
+    struct ps_image_buffer *buffer = create_buffer(
+        copier, size,
+        is_read ? VK_BUFFER_USAGE_TRANSFER_DST_BIT
+                : VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_STORAGE_BUFFER_BIT,
+        VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
+        is_read ? VK_MEMORY_PROPERTY_HOST_CACHED_BIT : VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
+    if (!buffer || device->vk.MapMemory(device->handle, buffer->memory, 0, VK_WHOLE_SIZE, 0,
+                                        &buffer->pixels) != VK_SUCCESS) {
         destroy_buffer(copier, buffer);
         return NULL;
     }
     buffer->next = copier->buffers;
     return copier->buffers = buffer;
+}
+
+void ps_copier_remove_buffer(struct ps_copier *copier, const struct ps_image_buffer *buffer)
+{
+    struct ps_image_buffer **link = &copier->buffers;
+    while (*link != buffer)
+        link = &(*link)->next;
+    struct ps_image_buffer *removed = *link;
+    *link = removed->next;
+    destroy_buffer(copier, removed);
+    /* Another buffer may come to have its address. */
+    for (uint32_t i = 0; i < copier->batch_count; i++)
+        copier->batches[i].is_recorded = false;
 }
 
 void ps_copier_poll(struct ps_copier *copier)
@@ -141,6 +176,10 @@ static void finish_batch(const struct ps_copier *copier, struct batch *batch)
 {
     copier->device->vk.DestroyCommandPool(copier->device->handle, batch->pool, NULL);
     copier->device->vk.DestroyFence(copier->device->handle, batch->fence, NULL);
+    if (batch->blend_set.pool)
+        copier->device->vk.DestroyDescriptorPool(copier->device->handle, batch->blend_set.pool,
+                                                 NULL);
+    destroy_buffer(copier, batch->scene);
     *batch = (struct batch){0};
 }
 
@@ -213,7 +252,33 @@ static VkBufferImageCopy region_of(const VkRect2D *area)
                                .imageExtent = {area->extent.width, area->extent.height, 1}};
 }
 
-static bool record(const struct ps_copier *copier, const struct batch *batch)
+static bool provide_scene(const struct ps_copier *copier, struct batch *batch,
+                          const struct ps_image_buffer *picture)
+{
+    if (!batch->scene || batch->scene->size < picture->size) {
+        destroy_buffer(copier, batch->scene);
+        batch->scene =
+            create_buffer(copier, picture->size,
+                          VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
+                              VK_BUFFER_USAGE_STORAGE_BUFFER_BIT,
+                          0, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
+    }
+    return batch->scene && ps_blender_bind(copier->blender, &batch->blend_set, picture->handle,
+                                           batch->scene->handle);
+}
+
+static void copy_out(const struct ps_copier *copier, VkCommandBuffer commands,
+                     VkImageMemoryBarrier *barrier, const VkRect2D *area, VkBuffer buffer)
+{
+    const VkBufferImageCopy region = region_of(area);
+    if (barrier->newLayout != VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL)
+        change_layout(copier, commands, barrier, VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL,
+                      VK_ACCESS_TRANSFER_READ_BIT);
+    copier->device->vk.CmdCopyImageToBuffer(commands, barrier->image, barrier->newLayout, buffer, 1,
+                                            &region);
+}
+
+static bool record(const struct ps_copier *copier, struct batch *batch)
 {
     const struct ps_device *device = copier->device;
     const struct ps_copy *read = &batch->copies[PS_FROM_IMAGE],
@@ -233,23 +298,26 @@ static bool record(const struct ps_copier *copier, const struct batch *batch)
         return false;
 
     if (read->buffer) {
-        const VkBufferImageCopy region = region_of(&read->area);
         const VkMemoryBarrier to_host = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL,
                                          VK_ACCESS_TRANSFER_WRITE_BIT, VK_ACCESS_HOST_READ_BIT};
-        change_layout(copier, commands, &barrier, VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL,
-                      VK_ACCESS_TRANSFER_READ_BIT);
-        copier->device->vk.CmdCopyImageToBuffer(commands, barrier.image, barrier.newLayout,
-                                                read->buffer->handle, 1, &region);
+        copy_out(copier, commands, &barrier, &read->area, read->buffer->handle);
         copier->device->vk.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_TRANSFER_BIT,
                                               VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &to_host, 0, NULL,
                                               0, NULL);
     }
     if (write->buffer) {
         const VkBufferImageCopy region = region_of(&write->area);
+        VkBuffer source = write->buffer->handle;
+        if (write->veil && provide_scene(copier, batch, write->buffer)) {
+            source = batch->scene->handle;
+            copy_out(copier, commands, &barrier, &write->area, source);
+            ps_blender_record(copier->blender, commands, &batch->blend_set, write->veil,
+                              write->area.extent);
+        }
         change_layout(copier, commands, &barrier, VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL,
                       VK_ACCESS_TRANSFER_WRITE_BIT);
-        copier->device->vk.CmdCopyBufferToImage(commands, write->buffer->handle, barrier.image,
-                                                barrier.newLayout, 1, &region);
+        copier->device->vk.CmdCopyBufferToImage(commands, source, barrier.image, barrier.newLayout,
+                                                1, &region);
     }
     change_layout(copier, commands, &barrier, VK_IMAGE_LAYOUT_PRESENT_SRC_KHR, 0);
     return device->vk.EndCommandBuffer(commands) == VK_SUCCESS;
@@ -313,8 +381,15 @@ const char *ps_copier_submit(struct ps_copier *copier, VkQueue queue, uint32_t i
     if (image >= copier->image_count)
         return "the swapchain has too many images";
 
+    struct ps_copy possible[PS_COPY_DIRECTIONS], *write = &possible[PS_TO_IMAGE];
+    memcpy(possible, copies, sizeof(possible));
+    if (write->veil &&
+        !(device->families[record->family].queueFlags & VK_QUEUE_COMPUTE_BIT &&
+          atomic_load(&copier->blender->is_ready) && ps_can_blend(write->buffer->size)))
+        write->veil = NULL;
+
     struct batch *batch = take_batch(copier, record->family, image);
-    if (!batch || !provide_semaphore(copier, image) || !load_batch(copier, batch, image, copies))
+    if (!batch || !provide_semaphore(copier, image) || !load_batch(copier, batch, image, possible))
         return refused;
     const VkSubmitInfo work = {.commandBufferCount = 1,
                                .pCommandBuffers = &batch->commands,

@@ -120,7 +120,7 @@ struct ps_copy ps_watcher_plan(struct ps_watcher *watcher, struct ps_copier *cop
         if (watcher->is_refused)
             ps_warn_out_of_memory();
     }
-    return (struct ps_copy){next->buffer, watcher->area};
+    return (struct ps_copy){next->buffer, watcher->area, NULL};
 }
 
 void ps_watcher_expect(struct ps_watcher *watcher, const struct ps_frame *frame)

@@ -1,4 +1,4 @@
-"""The CPU time that a visible HUD costs, beside MangoHud's, and that of watching pixels."""
+"""The CPU time of a visible HUD, beside MangoHud's with the same rows, and of WATCH."""
 import os
 import subprocess
 import time
@@ -19,6 +19,11 @@ ROUNDS = 3
 WARM_UP_SECONDS, SECONDS = 4, 3
 # The app draws nothing, so that its own cost does not drown the layers'.
 SWITCHES = ["grow=1080", "frames=1000000"]
+# Each of our rows, and the parameter that gives MangoHud the same.
+ROWS = {"displayed_fps": "fps", "frame_time_ms": "frametime", "graph": "frame_timing",
+        "cpu_percent": "cpu_stats", "cpu_mhz": "cpu_mhz", "cpu_celsius": "cpu_temp",
+        "gpu_percent": "gpu_stats", "gpu_mhz": "gpu_core_clock", "gpu_celsius": "gpu_temp",
+        "gpu_watts": "gpu_power", "vram_mib": "vram", "ram_mib": "ram"}
 
 Reader = Callable[[], tuple[int, int, int]]
 Stage = Callable[[Setup, Path, ExitStack], tuple[list[str], dict[str, str]]]
@@ -58,9 +63,11 @@ def added_us(setups: list[Setup], stage: Stage) -> list[list[float]]:
 
 
 def added_cost(title: str, stage: Stage) -> str:
-    setups = [Setup("No layer", []), Setup("MangoHud, shown", [stack.mangohud()]),
-              by_default("`HUD=full`", HUD="full"),
-              by_default("The HUD alone", HUD="full", CAPTURE="manual", KEEP="0", SYSTEM="0"),
+    hud = {"HUD": "full", "HUD_ROWS": ",".join(ROWS)}
+    setups = [Setup("No layer", []),
+              Setup("MangoHud", [stack.mangohud()], {"MANGOHUD_CONFIG": ",".join(ROWS.values())}),
+              by_default("The HUD and the log", **hud),
+              by_default("The HUD alone", **hud, CAPTURE="manual", KEEP="0", SYSTEM="0"),
               ours("`WATCH=center`", WATCH="center"), ours("Only the log")]
     rounds = [added_us(setups, stage) for _ in range(ROUNDS)]
     added = [[median(column) for column in zip(*runs)] for runs in zip(*rounds)]

@@ -4,11 +4,13 @@
  *
  *   DISGUISE_FORMAT="F S"  surfaces offer only this VkFormat, in this VkColorSpaceKHR
  *   DISGUISE_USAGE=MASK    surfaces allow only these usages
+ *   DISGUISE_TRANSFORM=BIT surfaces allow only this preTransform, and are shown without it
  *   DISGUISE_FAMILY=MASK   only a second queue family, with these flags, can present
  *   DISGUISE_REFUSE=N      the Nth creation of an object after the first acquire fails
  *   DISGUISE_DUMP=FILE     see dump.h
  *
- * It prints a JSON line for each refusal, each swapchain's usage and each incremental present.
+ * It prints a JSON line for each refusal, each swapchain's usage, each incremental present and each
+ * copy into an image.
  */
 #include "dump.h"
 #include "shim.h"
@@ -53,6 +55,8 @@ static VkResult get_capabilities(VkPhysicalDevice gpu, VkSurfaceKHR surface,
         shim_next_instance.GetPhysicalDeviceSurfaceCapabilitiesKHR(gpu, surface, offer);
     if (setting("DISGUISE_USAGE"))
         offer->supportedUsageFlags = setting("DISGUISE_USAGE");
+    if (setting("DISGUISE_TRANSFORM"))
+        offer->supportedTransforms = offer->currentTransform = setting("DISGUISE_TRANSFORM");
     return result;
 }
 
@@ -130,6 +134,7 @@ REFUSABLE(CreateBuffer, VkBufferCreateInfo, VkBuffer)
 REFUSABLE(AllocateMemory, VkMemoryAllocateInfo, VkDeviceMemory)
 REFUSABLE(CreateFence, VkFenceCreateInfo, VkFence)
 REFUSABLE(CreateSemaphore, VkSemaphoreCreateInfo, VkSemaphore)
+REFUSABLE(CreateDescriptorPool, VkDescriptorPoolCreateInfo, VkDescriptorPool)
 REFUSABLE(CreateCommandPool, VkCommandPoolCreateInfo, VkCommandPool)
 
 static VkResult create_pool(VkDevice device, const VkCommandPoolCreateInfo *info,
@@ -146,6 +151,7 @@ static VkResult create_swapchain(VkDevice device, const VkSwapchainCreateInfoKHR
     printf("{\"type\":\"usage\",\"mask\":%u}\n", info->imageUsage);
     fflush(stdout);
     VkSwapchainCreateInfoKHR ours = *info;
+    ours.preTransform = VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR;
     dump_prepare(device, &ours);
     return shim_next.CreateSwapchainKHR(device, &ours, allocator, swapchain);
 }
@@ -160,6 +166,14 @@ static VkResult acquire(VkDevice device, VkSwapchainKHR swapchain, uint64_t time
 static VkResult submit(VkQueue queue, uint32_t count, const VkSubmitInfo *batches, VkFence fence)
 {
     return shim_next.QueueSubmit(real(queue), count, batches, fence);
+}
+
+static void copy_to_image(VkCommandBuffer commands, VkBuffer buffer, VkImage image,
+                          VkImageLayout layout, uint32_t count, const VkBufferImageCopy *regions)
+{
+    printf("{\"type\":\"copy\",\"image\":%llu}\n", (unsigned long long)image);
+    fflush(stdout);
+    shim_next.CmdCopyBufferToImage(commands, buffer, image, layout, count, regions);
 }
 
 static VkResult wait_idle(VkQueue queue)
@@ -191,10 +205,12 @@ const struct shim_hook shim_hooks[] = {
     SHIM_HOOK(AllocateMemory, AllocateMemory),
     SHIM_HOOK(CreateFence, CreateFence),
     SHIM_HOOK(CreateSemaphore, CreateSemaphore),
+    SHIM_HOOK(CreateDescriptorPool, CreateDescriptorPool),
     SHIM_HOOK(CreateCommandPool, create_pool),
     SHIM_HOOK(CreateSwapchainKHR, create_swapchain),
     SHIM_HOOK(AcquireNextImageKHR, acquire),
     SHIM_HOOK(QueueSubmit, submit),
+    SHIM_HOOK(CmdCopyBufferToImage, copy_to_image),
     SHIM_HOOK(QueueWaitIdle, wait_idle),
     SHIM_HOOK(QueuePresentKHR, present),
     {0},

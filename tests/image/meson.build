@@ -11,3 +11,9 @@ foreach name : ['agreement', 'hud', 'pixels', 'watch']
     suite: 'layer',
   )
 endforeach
+
+executable('overlay-probe', 'overlay_probe.c',
+  objects: layer_objects,
+  include_directories: [layer_include, check_include],
+  dependencies: layer_dependencies,
+)

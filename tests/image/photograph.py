@@ -13,13 +13,15 @@ from input.rig import desktop
 from .screens import Screen, cube, grab_x11
 
 SIDE = 1080
+ROWS = ("displayed_fps,low_1_fps,latency_ms,input_latency_ms,graph,cpu_percent,gpu_time_ms,"
+        "app_ram_mib,refresh,bottleneck,last_hitch")
 
 
 def main(path: str) -> None:
     with desktop("wayland", SIDE) as on, tempfile.TemporaryDirectory() as folder:
         screen = Screen(on.variables, lambda: grab_x11(on.x_display))
-        variables = {"PRESENTSCOPE_HUD": "full", "PRESENTSCOPE_INPUT": 1, "PRESENTSCOPE_FPS": 0,
-                     "PRESENTSCOPE_GPU": 1, "XDG_STATE_HOME": folder, "LP_NUM_THREADS": 2}
+        variables = {"PRESENTSCOPE_HUD": "full", "PRESENTSCOPE_HUD_ROWS": ROWS,
+                     "PRESENTSCOPE_FPS": 0, "XDG_STATE_HOME": folder, "LP_NUM_THREADS": 2}
         with cube(screen, Path(folder), (SIDE, SIDE), variables) as app:
             on.injector.move(SIDE - 1, SIDE - 1)
             for step in range(30):

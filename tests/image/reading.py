@@ -7,8 +7,18 @@ from PIL import Image, ImageChops, ImageDraw, ImageFont
 Colour = tuple[int, int, int]
 
 BACKGROUND = (16, 18, 24)
+SCENE_SHARE = 0.3
+# What the test apps clear their pictures to. The last is vkcube's in an sRGB format.
+SCENES = [0, 51, 124]
 WHITE, GREY = (255, 255, 255), (176, 184, 196)
 GREEN, AMBER, RED = (72, 200, 160), (255, 176, 48), (255, 80, 80)
+
+
+def veiled(scene: int) -> Colour:
+    """The background over this grey."""
+    red, green, blue = (round(value + SCENE_SHARE * scene * (1 - value / 255))
+                        for value in BACKGROUND)
+    return red, green, blue
 
 
 def matching(picture: Image.Image, colour: Colour, tolerance: int = 0) -> Image.Image:
@@ -23,8 +33,9 @@ def count(picture: Image.Image, colour: Colour, tolerance: int = 0) -> int:
 
 
 def panel_box(picture: Image.Image) -> Optional[tuple[int, int, int, int]]:
-    """It goes by the background's colour, which the app must not use."""
-    return matching(picture, BACKGROUND).getbbox()
+    """It goes by the background's colours, which the app must not use."""
+    masks = (matching(picture, veiled(scene)) for scene in SCENES)
+    return functools.reduce(ImageChops.lighter, masks).getbbox()
 
 
 @functools.cache

@@ -1,12 +1,15 @@
 /* What the HUD says about known frames, and how it is laid out. */
 #include "base/memory.h"
 #include "check.h"
+#include "hud/election.h"
 #include "hud/panel.h"
+#include "image/turn.h"
 
 #define REFRESH_NS (PS_SECOND / 60)
 
 static struct ps_history history;
 static struct ps_hud_facts facts;
+static struct ps_settings settings;
 static struct ps_view view;
 static struct ps_stream stream;
 static struct ps_resolved_frame next;
@@ -237,13 +240,13 @@ static void fill_every_row(void)
     history.all.bound = PS_BOUND_LIMITER;
     memset(history.last_hitch.thread, 'W', PS_THREAD_NAME_SIZE - 1);
     ps_view_init(&view, &history, &facts);
-    CHECK_EQUAL(view.row_count, PS_MOST_ROWS);
+    CHECK_EQUAL(view.row_count, 8);
 }
 
 /* Every pixel of the area is drawn, its edges are clear, and it lies within the image. */
 static VkRect2D drawn_on(uint32_t width, uint32_t height)
 {
-    struct ps_panel panel = ps_panel_for((VkExtent2D){width, height});
+    struct ps_panel panel = ps_panel_for((VkExtent2D){width, height}, &settings, view.row_count);
     size_t size = (size_t)panel.largest.width * panel.largest.height;
     struct ps_canvas canvas = {malloc(size), (int)panel.largest.width, (int)panel.largest.height};
     CHECK(canvas.shades);
@@ -269,7 +272,7 @@ static void check_layout(void)
     for (size_t i = 0; i < PS_COUNT(screens); i++) {
         double side = (double)ps_min(screens[i].width, screens[i].height);
         VkRect2D area = drawn_on(screens[i].width, screens[i].height);
-        CHECK_NEAR(ps_panel_for(screens[i]).face->text.em / side, 1.0 / 58, 0.0012);
+        CHECK_NEAR(ps_panel_for(screens[i], &settings, 0).face->text.em / side, 1.0 / 58, 0.0012);
         CHECK_NEAR(area.extent.height / side, 0.33, 0.04);
     }
     for (uint32_t side = 1; side < 300; side += 4)
@@ -283,6 +286,203 @@ static void check_layout(void)
     facts.sign = PS_SIGN_NONE;
     play(1, REFRESH_NS, PS_DISPLAYED);
     CHECK_EQUAL(drawn_on(1280, 720).extent.width, 0);
+}
+
+static void check_rendered_rate(void)
+{
+    begin(PS_STAGE_PIXEL_OUT);
+    for (int i = 0; i < 300; i++) {
+        next.frame.is_generated = i % 2 == 0;
+        play(1, 10 * PS_MS, PS_DISPLAYED);
+    }
+    CHECK_TEXT(view.rate, "100.0");
+    CHECK_TEXT(view.rows[0].label, "Rendered");
+    CHECK_TEXT(view.rows[0].value, "50.0 fps");
+}
+
+static int rejections;
+
+static void reject(const char *name, int length)
+{
+    CHECK(strncmp(name, "fp,", 3) == 0 && length == 2);
+    rejections++;
+}
+
+static void check_choice_of_rows(void)
+{
+    begin(PS_STAGE_PIXEL_OUT);
+    facts.rows = ps_choose_rows(" Low-1-FPS,fp,,graph fps,displayed_fps,fps,frame_time_max_ms,"
+                                "queue_depth,gpu_time_ms,last_hitch,",
+                                reject);
+    CHECK_EQUAL(rejections, 1);
+    play(50, 10 * PS_MS, PS_DISPLAYED);
+    CHECK_TEXT(row("1% low"), "no data");
+    for (int i = 0; i < 10; i++) {
+        play(19, 10 * PS_MS, PS_DISPLAYED);
+        play(1, 25 * PS_MS / 2, PS_DISPLAYED);
+    }
+    CHECK_TEXT(row("1% low"), "80.0 fps");
+    CHECK_TEXT(row("Longest frame time"), "12.5 ms");
+    CHECK_TEXT(row("Queue depth"), "3.0");
+    CHECK_TEXT(row("GPU time"), "no data");
+    CHECK_TEXT(row("Last hitch"), "none");
+    CHECK_TEXT(view.rows[1].label, "Presented");
+    CHECK(view.rows_above_graph == 1 && view.rows_above_heading == 2 && view.row_count == 6);
+}
+
+static void read_sensors(const struct ps_sample *values)
+{
+    struct ps_sample reading = *values;
+    reading.time = (double)(next.frame.present.begin_ns + 10 * PS_MS);
+    reading.values[PS_SPAN] = reading.values[PS_CPU_READ] = 1;
+    ps_history_add_sample(&history, &reading);
+    play(10, 10 * PS_MS, PS_DISPLAYED);
+}
+
+static void check_every_row(void)
+{
+    begin(PS_STAGE_PIXEL_OUT);
+    for (enum ps_row_id id = 0; id < PS_ROW_COUNT; id++) {
+        struct ps_row_choice one = ps_choose_rows(ps_row_name(id), NULL);
+        CHECK(one.count == 1 && one.ids[0] == id);
+        facts.rows.ids[facts.rows.count++] = id;
+    }
+    play_hitch();
+    CHECK_TEXT(row("Throttling"), "no data");
+
+    struct ps_sample reading;
+    double *values = reading.values;
+    ps_sample_init(&reading, 0);
+    values[PS_APP_GPU_PERCENT] = 97.4;
+    values[PS_GPU_WATTS] = 180.26;
+    values[PS_GPU_CELSIUS] = 71;
+    values[PS_GPU_MHZ] = 2505;
+    values[PS_VRAM_MIB] = 7680;
+    values[PS_BATTERY_MINUTES] = 119.7;
+    values[PS_GPU_POWER_LIMIT] = 0;
+    read_sensors(&reading);
+    CHECK(!row("GPU load"));
+    CHECK_TEXT(row("App's GPU load"), "97%");
+    CHECK_TEXT(row("GPU power"), "180.3 W");
+    CHECK_TEXT(row("GPU temperature"), "71 °C");
+    CHECK_TEXT(row("GPU clock"), "2505 MHz");
+    CHECK_TEXT(row("VRAM"), "7.5 GiB");
+    CHECK_TEXT(row("Battery time left"), "2 h 00 min");
+    CHECK_TEXT(row("GPU throttling"), "none");
+    CHECK_TEXT(row("CPU temperature"), "no data");
+
+    values[PS_GPU_POWER_LIMIT] = values[PS_CPU_HEAT_LIMIT] = 1;
+    values[PS_CPU_WATTS] = 50;
+    read_sensors(&reading);
+    CHECK_TEXT(row("Throttling"), "GPU power, CPU heat");
+    CHECK_TEXT(row("CPU and GPU power"), "230.3 W");
+    for (int i = 0; i < view.row_count; i++)
+        CHECK(!strchr(view.rows[i].label, '_'));
+    CHECK(drawn_on(1000, 10000).extent.height > 20u * view.row_count);
+
+    /* A sensor that has stopped answering leaves no old value up. */
+    play(600, 10 * PS_MS, PS_DISPLAYED);
+    play(1, 10 * PS_MS, PS_DISPLAYED);
+    CHECK_TEXT(row("GPU clock"), "no data");
+}
+
+static bool is_implied(const char *rows, enum ps_setting_id id)
+{
+    struct ps_settings asked;
+    ps_settings_init(&asked);
+    CHECK(ps_settings_parse(&asked, PS_SETTING_HUD, "full"));
+    CHECK(ps_settings_parse(&asked, PS_SETTING_HUD_ROWS, rows));
+    CHECK(ps_settings_parse(&asked, PS_SETTING_INPUT, "0"));
+    ps_settings_imply(&asked);
+    return ps_choice(&asked, id);
+}
+
+static void check_what_rows_turn_on(void)
+{
+    CHECK(!is_implied("fps,graph", PS_SETTING_SENSORS));
+    CHECK(is_implied("fps,battery_watts", PS_SETTING_SENSORS));
+    CHECK(!is_implied("gpu_percent", PS_SETTING_SLOW_SENSORS));
+    CHECK(is_implied("gpu_celsius", PS_SETTING_SLOW_SENSORS));
+    CHECK(is_implied("gpu_celsius", PS_SETTING_SENSORS));
+    CHECK(is_implied("gpu_time_mean_ms", PS_SETTING_GPU));
+    CHECK(!is_implied("input_latency_ms", PS_SETTING_INPUT));
+}
+
+static void check_position_and_scale(void)
+{
+    static const struct {
+        const char *name;
+        int x;
+        bool is_low;
+    } places[] = {{"top-left", 18, false},   {"top", 798, false},   {"top-right", 1578, false},
+                  {"bottom-left", 18, true}, {"bottom", 798, true}, {"bottom-right", 1578, true}};
+    fill_every_row();
+    for (size_t i = 0; i < PS_COUNT(places); i++) {
+        CHECK(ps_settings_parse(&settings, PS_SETTING_HUD_POSITION, places[i].name));
+        VkRect2D area = drawn_on(1920, 1080);
+        CHECK_EQUAL(area.offset.x, places[i].x);
+        CHECK_EQUAL(area.offset.y, places[i].is_low ? 1080 - 18 - area.extent.height : 18);
+        CHECK_EQUAL(drawn_on(100, 100).offset.x, 13);
+    }
+    for (int tenths = 5; tenths <= 30; tenths++) {
+        settings.value[PS_SETTING_HUD_SCALE] = tenths / 10.0;
+        CHECK_NEAR(drawn_on(1920, 1080).extent.width / 324.0 / (tenths / 10.0), 1, 0.12);
+    }
+    settings = (struct ps_settings){0};
+}
+
+/* In the order of Vulkan's bits: each turn clockwise, and then each after a mirror. */
+static void check_turns(void)
+{
+    static const char *const images[] = {"abcdef", "daebfc", "fedcba", "cfbead", "cbafed",
+                                         "fcebda", "defabc", "adbecf", "abcdef"};
+    static const VkOffset2D corners[] = {{1, 4},  {14, 1}, {6, 14}, {4, 6}, {6, 4},
+                                         {14, 6}, {1, 14}, {4, 1},  {1, 4}};
+    uint8_t upright[] = "abc-def-";
+    for (size_t i = 0; i < PS_COUNT(images); i++) {
+        const VkRect2D area = {{1, 4}, {3, 2}};
+        uint8_t shades[7] = {0};
+        struct ps_canvas turned =
+            ps_canvas_turn(&(struct ps_canvas){upright, 4, 2}, area.extent, 1u << i, shades);
+        VkRect2D placed = ps_turn_area(1u << i, (VkExtent2D){10, 20}, area);
+        CHECK_TEXT((char *)shades, images[i]);
+        CHECK(turned.width == (i % 2 ? 2 : 3) && (int)placed.extent.width == turned.width);
+        CHECK(placed.offset.x == corners[i].x && placed.offset.y == corners[i].y);
+    }
+}
+
+/* Returns in how many of its presents the window was the main one. */
+static int present(struct ps_election *election, uint64_t window, uint64_t pixels, int count)
+{
+    static int64_t now_ns;
+    int won = 0;
+    while (count--)
+        won += ps_is_main_window(election, window, pixels, now_ns += 10 * PS_MS);
+    return won;
+}
+
+static void check_main_window(void)
+{
+    enum {
+        SPLASH = 1,
+        GAME,
+        POPUP,
+        TWIN
+    };
+    struct ps_election election = {0};
+    CHECK_EQUAL(present(&election, SPLASH, 100, 5), 5);
+    for (int i = 0; i < 1000; i++) {
+        CHECK_EQUAL(present(&election, GAME, 900, 1), 1);
+        CHECK_EQUAL(present(&election, POPUP, 50, 3) + present(&election, TWIN, 900, 1), 0);
+    }
+    /* A resize, and then a window that idles beneath a popup. */
+    ps_window_may_close(&election, GAME);
+    CHECK_EQUAL(present(&election, POPUP, 50, 20), 0);
+    CHECK_EQUAL(present(&election, GAME, 400, 1), 1);
+    CHECK_EQUAL(present(&election, POPUP, 50, 310), 10);
+    CHECK_EQUAL(present(&election, GAME, 400, 1), 1);
+    ps_window_may_close(&election, GAME);
+    CHECK_EQUAL(present(&election, TWIN, 400, 60), 10);
 }
 
 static void check_export(VkFormat name)
@@ -314,6 +514,13 @@ int main(void)
     check_bottleneck();
     check_text_stays_text();
     check_layout();
+    check_rendered_rate();
+    check_choice_of_rows();
+    check_every_row();
+    check_what_rows_turn_on();
+    check_position_and_scale();
+    check_turns();
+    check_main_window();
     check_export(VK_FORMAT_R5G6B5_UNORM_PACK16);
     check_export(VK_FORMAT_B8G8R8A8_SRGB);
     check_export(VK_FORMAT_R16G16B16A16_SFLOAT);

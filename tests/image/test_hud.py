@@ -16,7 +16,7 @@ from harness.logs import Lines, parse_lines
 from input.rig import desktop, wait_until
 from real.programs import run
 
-from .reading import AMBER, BACKGROUND, GREEN, GREY, RED, WHITE, count, panel_box, says
+from .reading import AMBER, GREEN, GREY, RED, WHITE, count, panel_box, says, veiled
 from .screens import Screen, await_picture, cube, disguise, grab_x11, validation, weston, xvfb
 
 SIZE = (320, 240)
@@ -57,7 +57,7 @@ def test_colours_are_the_same_in_each_format(request, tmp_path, name, renderer):
     with cube(screen, tmp_path, SIZE, variables, [disguise()]) as app:
         picture = app.await_picture(is_whole)
     assert says(picture, "REC", RED) and says(picture, "60.0 Hz")
-    assert count(picture, BACKGROUND) > 10000
+    assert count(picture, veiled(124 if "SRGB" in name else 51), 1) > 5000
     assert all(count(picture, ink) for ink in (WHITE, GREY, GREEN, RED))
     assert not app.complaints()
 
@@ -66,7 +66,7 @@ def test_hdr10_has_paper_white_and_not_the_brightest(deep_screen, tmp_path):
     """Weston shows the values as they are. In PQ, 203 cd/m² is 148 of 255."""
     variables = FULL | {"DISGUISE_FORMAT": f"{FORMATS['A2BGR10']} {HDR10}"}
     with cube(deep_screen, tmp_path, SIZE, variables, [disguise()]) as app:
-        picture = app.await_picture(lambda seen: count(seen, (39, 40, 46), 1) > 10000)
+        picture = app.await_picture(lambda seen: count(seen, (137, 99, 90), 1))
     heading = picture.crop((13, 13, 247, 45))
     assert [brightest for _, brightest in heading.getextrema()] == [148] * 3
     assert count(heading, (137, 99, 90), 1) > 20  # the light, in BT.2020
@@ -89,7 +89,7 @@ def test_scrgb_is_linear_and_has_paper_white(tmp_path):
 
     with cube(simulated, tmp_path, (260, 100), variables,
               [disguise(), stack.simulated_display()]) as app:
-        wait_until(lambda: colours() >= set(map(in_scrgb, (BACKGROUND, WHITE, RED))), app.output)
+        wait_until(lambda: colours() >= set(map(in_scrgb, (WHITE, RED))), app.output)
 
 
 @pytest.mark.parametrize("size, em", [((1280, 720), 13), *(
@@ -190,7 +190,7 @@ def test_driver_refuses_each_object_in_turn(tmp_path):
     refused = itertools.takewhile(bool, (refuse(tmp_path / str(creation), creation)
                                          for creation in itertools.count(1)))
     assert set(refused) == {"CreateBuffer", "AllocateMemory", "CreateCommandPool", "CreateFence",
-                            "CreateSemaphore"}
+                            "CreateSemaphore", "CreateDescriptorPool"}
 
 
 def test_nothing_is_created_for_a_hud_that_is_off(tmp_path):
@@ -206,7 +206,7 @@ def test_app_that_names_its_damage(screen, tmp_path):
 
 
 def test_images_are_as_the_app_asked_when_no_hud_can_come(screen, tmp_path):
-    with cube(screen, tmp_path, SIZE, {}, [disguise()]) as app:
+    with cube(screen, tmp_path, SIZE, {"PRESENTSCOPE_CONTROL": 0}, [disguise()]) as app:
         wait_until(lambda: app.logged().of("frame", frame=5), app.output)
         assert not panel_box(screen.grab())
     assert f'{{"type":"usage","mask":{COLOR_ATTACHMENT}}}' in app.output().splitlines()
@@ -218,11 +218,16 @@ def test_ctl_switches_it(screen, tmp_path):
                         str(app.process.pid), *words], env=os.environ | screen.variables,
                        check=True)
 
-    with cube(screen, tmp_path, SIZE, {"PRESENTSCOPE_CONTROL": 1}) as app:
+    with cube(screen, tmp_path, SIZE, {"PRESENTSCOPE_CONTROL": 1}, validate=True) as app:
         wait_until(lambda: app.logged().of("frame", frame=5) and sockets(), app.output)
         assert not panel_box(screen.grab())
         ctl("set", "hud", "full")
         app.await_picture(lambda seen: is_whole(seen) and says(seen, "REC", RED))
+        ctl("set", "hud-scale", "1.2")
+        ctl("set", "hud-rows", "fps,frame_time_ms")
+        app.await_picture(lambda seen: says(seen, "Frame time", GREY, 15))
+        ctl("set", "hud-scale", "1")
+        ctl("set", "hud-rows", "off")
         ctl("set", "hud", "compact")
         app.await_picture(lambda seen: says(seen, "Present to screen", GREY)
                           and not says(seen, "Time on screen", GREY))
