@@ -30,33 +30,27 @@ static size_t older_than(const struct ps_history *history, double age)
     return count;
 }
 
-/* A hitch is forgotten whole, with its neighbours. */
-static size_t forgettable(const struct ps_history *history)
+/* Each hitch that ends after that instant is kept whole, with its neighbours. */
+static size_t forgettable(const struct ps_history *history, double instant)
 {
     const struct hitches *hitches = &history->all.hitches;
-    size_t count = older_than(history, PS_HISTORY_NS);
+    double kept_from = instant;
 
     if (history->count == MOST_FRAMES)
         return MOST_FRAMES / 2;
     if (history->count < FEWEST_FRAMES || hitches->is_early)
         return 0;
-    if (count > history->count - FEWEST_FRAMES)
-        count = history->count - FEWEST_FRAMES;
-    for (size_t i = hitches->count; i-- > 0;) {
-        size_t index = hitches->items[i].index, reach = hitches->items[i].frames + CLEARANCE;
+    for (size_t i = hitches->count; i-- > 0 && end_of(&hitches->items[i]) >= instant;)
+        kept_from = fmin(instant, hitches->items[i].begin);
 
-        if (count + reach > index && count < index + reach)
-            count = index > reach ? index - reach : 0;
-    }
-    return count;
+    size_t count =
+        older_than(history, history->frames[history->count - 1].present_begin - kept_from);
+    count = count > CLEARANCE ? count - CLEARANCE : 0;
+    return count < history->count - FEWEST_FRAMES ? count : history->count - FEWEST_FRAMES;
 }
 
 static void forget(struct ps_history *history, size_t count)
 {
-    const struct hitches *hitches = &history->all.hitches;
-
-    for (size_t i = 0; i < hitches->count && hitches->items[i].index <= count; i++)
-        history->forgotten_hitch = copy_of(&hitches->items[i]);
     forget_frames(&history->before, ps_history_span(history), count);
     for (size_t i = 0; i < count; i++)
         frame_finish(&history->frames[i]);
@@ -72,11 +66,23 @@ static void analyse_all(struct ps_history *history)
     summary_finish(&history->all);
     summary_init_within(&history->all, ps_history_span(history), &history->before, 0,
                         LOW_PERCENTILE);
-    history->last_hitch =
-        hitches->count ? copy_of(&hitches->items[hitches->count - 1]) : history->forgotten_hitch;
-    history->all_due = history->frames[history->count - 1].present_begin + NS_PER_S;
+    double now = history->frames[history->count - 1].present_begin,
+           whole_from = now - PS_HISTORY_NS;
 
-    size_t count = forgettable(history);
+    /* A recent hitch may yet prove to be a change of rate, and the one before is then the last. */
+    history->last_hitch = history->old_hitch;
+    for (size_t i = 0; i < hitches->count; i++) {
+        if (end_of(&hitches->items[i]) < history->whole_from)
+            continue;
+        history->last_hitch = copy_of(&hitches->items[i]);
+        if (history->last_hitch.end < whole_from)
+            history->old_hitch = history->last_hitch;
+    }
+    history->whole_from = hitches->is_early ? 0 : whole_from;
+    history->old_hitch = hitches->is_early ? (struct ps_last_hitch){0} : history->old_hitch;
+    history->all_due = now + NS_PER_S;
+
+    size_t count = forgettable(history, whole_from);
     if (count)
         forget(history, count);
 }

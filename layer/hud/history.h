@@ -22,7 +22,8 @@ struct ps_history {
     size_t count, room;
     struct machine machine;
     struct surroundings before;
-    struct ps_last_hitch forgotten_hitch;
+    double whole_from;              /* a hitch that ends before this may have lost frames */
+    struct ps_last_hitch old_hitch; /* the last such one, as it was when whole */
     uint64_t next_frame;
     struct generated_run generated;
     double response, response_end; /* the newest answer's latency, and when it was shown */

@@ -51,13 +51,15 @@ static void check_same(const struct ps_history *history, struct span all, size_t
     for (size_t i = history->all.hitches.count; i-- > 0; ++*hitches_seen) {
         const struct hitch *got = &history->all.hitches.items[i];
 
+        if (end_of(got) < history->whole_from)
+            break;
         CHECK(wanted-- > whole.hitches.items);
         CHECK_EQUAL(got->begin, wanted->begin);
         CHECK_EQUAL(got->frames, wanted->frames);
         CHECK_EQUAL(got->lost, wanted->lost);
         CHECK_EQUAL(got->cause, wanted->cause);
     }
-    CHECK(wanted == whole.hitches.items || end_of(wanted - 1) < history->frames[0].present_begin);
+    CHECK(wanted == whole.hitches.items || end_of(wanted - 1) < history->whole_from);
     CHECK_EQUAL(history->last_hitch.duration,
                 whole.hitches.count ? whole.hitches.items[whole.hitches.count - 1].duration : 0);
 
@@ -136,6 +138,22 @@ static void check_generated_frames(void)
     ps_history_clear(&history);
 }
 
+static void check_steady_stutter_is_forgotten(void)
+{
+    struct ps_history history = {0};
+    struct ps_resolved_frame resolved = {.outcome.status = PS_UNKNOWN};
+
+    for (; resolved.frame.number < FRAMES; resolved.frame.number++) {
+        resolved.frame.present.begin_ns += (resolved.frame.number % 20 ? 10 : 200) * PS_MS;
+        resolved.frame.present.end_ns = resolved.frame.present.begin_ns;
+        ps_history_add(&history, &(struct ps_stream){0}, &resolved);
+        if (resolved.frame.number % 10 == 0)
+            ps_history_analyse(&history);
+    }
+    CHECK(history.all.hitches.count > 0 && history.all.duration < 1.5 * PS_HISTORY_NS);
+    ps_history_clear(&history);
+}
+
 int main(int argc, char **argv)
 {
     long runs = argc > 1 ? strtol(argv[1], NULL, 10) : RUNS;
@@ -147,6 +165,7 @@ int main(int argc, char **argv)
         state = (uint64_t)seed;
         hitches_seen += play_run(seed % 3);
     }
+    check_steady_stutter_is_forgotten();
     CHECK(hitches_seen > 20 * (size_t)runs);
     return 0;
 }
