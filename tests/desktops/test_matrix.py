@@ -84,10 +84,10 @@ def test_measuring_changes_neither_rate_nor_latency(desktop, window):
     ("xorg", "x11", "timing")])
 def test_one_queued_frame_saves_a_refresh(desktop, window, paths):
     free = desktop.paint(f"window={window} full", paths)
-    # After fading a window in, KWin takes frames over a refresh ahead for several seconds.
-    frames = 1200 if desktop.name == "kwin" else 60
+    # After a slow frame of its own, KWin takes frames over a refresh ahead for up to 20 s.
+    frames = 1500 if desktop.name == "kwin" else 60
     limited = desktop.paint(f"window={window} full frames={frames}", paths, "--max-queued 1")
-    assert limited.latency_ms < free.latency_ms - 15 and limited.fps > 55
+    assert max(limited.latencies_ms[-30:]) < free.latency_ms - 15 and limited.fps > 55
     assert "max_queued" not in limited.summary.get("no_effect", {})
     check_labels(limited)
     check_summary(limited, "near")

@@ -64,9 +64,12 @@ class Trial:
         return frames
 
     @property
+    def latencies_ms(self) -> list[float]:
+        return [(self.sights[frame].time_ns - self.presents[frame]) / MS for frame in self.shown]
+
+    @property
     def latency_ms(self) -> float:
-        return statistics.median(self.sights[frame].time_ns - self.presents[frame]
-                                 for frame in self.shown) / MS
+        return statistics.median(self.latencies_ms)
 
     @property
     def intervals_ms(self) -> list[float]:
