@@ -59,3 +59,10 @@ def test_nor_against_a_baseline(log, tmp_path):
     baseline = write(tmp_path / "base.jsonl", from_frame_times([5000] + [10] * 6000))
     longer = log([5000] + ([10] * 200 + [400]) * 2 + [10] * 5600)
     assert "? Loading: 9.8 s" in words("check", "--baseline", baseline, longer, status=3)
+
+
+@pytest.mark.parametrize("command", [("check", "--baseline"), ("compare", "--fail-if-worse")])
+def test_a_long_load_leaves_no_room_for_stutter(log, tmp_path, command):
+    baseline = write(tmp_path / "base.jsonl", from_frame_times([10_000] + PLAY * 3))
+    presentscope(*command, baseline, log([14_000] + PLAY * 3))
+    presentscope(*command, baseline, log([10_000] + ([10] * 50 + [500]) * 5 + PLAY * 3), status=3)

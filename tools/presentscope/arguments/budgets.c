@@ -351,21 +351,29 @@ static void check_runs(struct checks *checks, const struct group *group, bool is
     }
 }
 
-/* It is not compared, so a run must not gain by seeming to load for longer. */
+/*
+ * It is not compared, so a run must not gain by seeming to load for longer. A long load leaves room
+ * for seconds of stutter, which show in the time between its stalls.
+ */
 static void check_loading(struct checks *checks, const struct group *baseline,
                           const struct group *group)
 {
-    double longest = 0;
+    double longest = 0, between = 0;
 
-    for (size_t i = 0; i < baseline->count; i++)
+    for (size_t i = 0; i < baseline->count; i++) {
         longest = fmax(longest, baseline->runs[i].loading);
+        between = fmax(between, baseline->runs[i].between_stalls);
+    }
     for (const struct run *run = group->runs; run < group->runs + group->count; run++) {
         struct sentence line = {""};
 
         SAY(line,
-            "Loading: %.1f s; the baseline has up to %.1f: inconclusive, as it may be stutter",
-            run->loading / NS_PER_S, longest / NS_PER_S);
-        if (run->loading > LONGER_LOADING * longest + NS_PER_S)
+            "Loading: %.1f s, with %.1f between its stalls; the baseline has up to %.1f and %.1f: "
+            "inconclusive, as it may be stutter",
+            run->loading / NS_PER_S, run->between_stalls / NS_PER_S, longest / NS_PER_S,
+            between / NS_PER_S);
+        if (run->loading > LONGER_LOADING * longest + NS_PER_S ||
+            run->between_stalls > LONGER_LOADING * between + NS_PER_S)
             checks_add(checks, run->path, "loading", RESULT_INCONCLUSIVE, line.text);
     }
 }

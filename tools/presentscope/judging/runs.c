@@ -158,16 +158,22 @@ struct run *group_add(struct group *group, const struct summary *summary)
 {
     struct span span = summary->span;
     size_t first = 0;
+    double stalled = 0;
     struct summary play;
 
-    for (size_t i = 1; i < summary->hitches.startup_frames; i++)
-        first = is_stall(span, i, summary->frame_time.p50) ? i : first;
+    for (size_t i = 1; i < summary->hitches.startup_frames; i++) {
+        if (is_stall(span, i, summary->frame_time.p50)) {
+            first = i;
+            stalled += span.frames[i].present_begin - span.frames[i - 1].present_begin;
+        }
+    }
     if (!first)
         return add_all_frames(group, summary);
     summary_init(&play, (struct span){span.frames + first, span.count - first, span.machine},
                  summary->lost, summary->low_method);
     struct run *run = add_all_frames(group, &play);
     run->loading = span.frames[first].present_begin - span.frames->present_begin;
+    run->between_stalls = run->loading - stalled;
     summary_finish(&play);
     return run;
 }

@@ -16,6 +16,7 @@ struct run {
     size_t log_index;        /* in the order of loading */
     size_t frames;
     double duration, loading; /* the latter is left out of all the rest */
+    double between_stalls;    /* the part of the loading that may have been play */
     enum run_end ended;       /* set by whoever loads the run */
     double values[FIGURE_COUNT];
     struct doubt doubts[FIGURE_COUNT];
