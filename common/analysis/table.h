@@ -127,11 +127,12 @@
         "%", .weight = 1, .negligible = 1, .is_count = true, .heading = "disc. %") \
     FIGURE(HITCHES, slow_frames, "hitches", "max-hitches", "Slow frames in hitches", NULL) \
     FIGURE(HITCH_RATE, slow_frame_rate, "hitches_per_minute", "max-hitch-rate", "Hitch rate", \
-        "a minute", .weight = 1, .negligible = 1, .is_count = true, .heading = "hitch/min") \
+        "a minute", .weight = 1, .negligible = 1, .is_count = true, .depends_on_series = true, \
+        .heading = "hitch/min") \
     FIGURE(HITCH_TIME, lost_time, "hitch_lost_ms", "max-hitch-time", "Time lost to hitches", "ms") \
     FIGURE(HITCH_TIME_RATE, lost_time_rate, "hitch_lost_ms_per_minute", "max-hitch-time-rate", \
         "Rate of lost time", "ms a minute", .weight = 1, .negligible = 100, \
-        .is_count = true, .heading = "lost ms/min") \
+        .is_count = true, .depends_on_series = true, .heading = "lost ms/min") \
     FIGURE(MISSED_TARGETS, missed_targets, "missed_targets", "max-missed-targets", \
         "Missed targets", NULL) \
     FIGURE(UNKNOWN, unknown_frames, "unknown", "max-unknown", "Unknown frames", NULL) \

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -127,4 +128,17 @@ void close_output(FILE *file, const char *path)
     draft[0] = '\0';
     free(target);
     target = NULL;
+}
+
+bool make_folders(const char *path, mode_t mode)
+{
+    char *copy = format_text("%s", path);
+    const char *parent = dirname(copy);
+    struct stat status;
+
+    if (stat(parent, &status) != 0 && strcmp(parent, path) != 0)
+        make_folders(parent, mode);
+    free(copy);
+    return mkdir(path, mode) == 0 ||
+           (errno == EEXIST && stat(path, &status) == 0 && S_ISDIR(status.st_mode));
 }

@@ -2,7 +2,9 @@
 #ifndef PRESENTSCOPE_BASE_OUTPUT_H
 #define PRESENTSCOPE_BASE_OUTPUT_H
 
+#include <stdbool.h>
 #include <stdio.h>
+#include <sys/types.h>
 
 /*
  * `path` is NULL or "-" for stdout. A file takes the place of the old one only in close_output(),
@@ -14,5 +16,8 @@ void close_output(FILE *file, const char *path);
 
 /* Notes a file that is being read. Fails if stdout is that file, and so does open_output(). */
 void protect_input(int descriptor, const char *name);
+
+/* Makes it and its missing parents, or returns false with errno set. */
+bool make_folders(const char *path, mode_t mode);
 
 #endif

@@ -1,4 +1,5 @@
 #include "arguments/grouping.h"
+#include "base/output.h"
 #include "bench/series.h"
 #include "report/saving.h"
 #include "run/interrupt.h"
@@ -6,7 +7,6 @@
 #include "writers/comparison_tables.h"
 
 #include <errno.h>
-#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -79,18 +79,6 @@ static void name_variants(struct series *series, struct operands commands,
     }
 }
 
-static void make_folders(const char *path)
-{
-    char *copy = format_text("%s", path);
-    const char *parent = dirname(copy);
-
-    if (!is_folder(parent) && strcmp(parent, path) != 0)
-        make_folders(parent);
-    free(copy);
-    if (mkdir(path, 0777) != 0 && !is_folder(path))
-        fail("cannot make the directory %s: %s", path, strerror(errno));
-}
-
 /* Returns its absolute path, which the caller frees. */
 static char *prepare_folder(const char *path)
 {
@@ -99,7 +87,8 @@ static char *prepare_folder(const char *path)
 
     strftime(dated, sizeof(dated), "bench-%Y%m%d-%H%M%S", localtime(&(time_t){time(NULL)}));
     path = path ? path : dated;
-    make_folders(path);
+    if (!make_folders(path, 0777))
+        fail("cannot make the directory %s: %s", path, strerror(errno));
     paths_add_matches(&older, path, LOG_PATTERN);
     if (older.count)
         warn("%s has logs already; they stay, and are not part of this benchmark", path);

@@ -293,12 +293,10 @@ bool stages_differ(const struct group *a, const struct group *b)
 
 static bool comparable(const struct group *a, const struct group *b, enum figure_id id)
 {
-    bool depends_on_series = id == FIGURE_HITCH_RATE || id == FIGURE_HITCH_TIME_RATE;
-
     for (size_t i = 0; i < a->count + b->count; i++) {
         const struct run *run = run_at(a, b, i);
 
-        if ((depends_on_series && run->follows_display != a->runs[0].follows_display) ||
+        if ((figures[id].depends_on_series && run->follows_display != a->runs[0].follows_display) ||
             (id == FIGURE_INPUT_LATENCY_MEAN &&
              run->input_is_marked != a->runs[0].input_is_marked) ||
             run->bases[id].is_lower_bound)

@@ -16,6 +16,7 @@ struct figure {
     const char *unit;    /* NULL for a count */
     const char *heading; /* of its column in a comparison, short enough for a terminal; or NULL */
     bool higher_is_better;
+    bool depends_on_series; /* from display intervals, it cannot be held against frame times */
 
     /* Its formula; or else a statistic, as an offset in the distribution of a metric. */
     double (*value)(const struct summary *summary);

@@ -4,7 +4,6 @@
 
 #include <presentscope/log_fields.h>
 #include <stdlib.h>
-#include <string.h>
 
 static double time_of(yyjson_val *line, const char *key, struct problem *problem)
 {

@@ -1,5 +1,6 @@
 #include "log/recovery.h"
 
+#include "base/output.h"
 #include "log/box_log.h"
 
 #include <errno.h>
@@ -99,17 +100,6 @@ static bool is_named(const char *folder, const char *const *words, size_t count)
     return found;
 }
 
-static bool make_folders(const char *folder)
-{
-    char *copy = format_text("%s", folder);
-    const char *parent = dirname(copy);
-    bool is_made = is_folder(folder) || (strcmp(parent, folder) != 0 && make_folders(parent) &&
-                                         (mkdir(folder, S_IRWXU) == 0 || errno == EEXIST));
-
-    free(copy);
-    return is_made;
-}
-
 /* Creates an empty file under the first name that is free. The caller frees the path. */
 static char *reserve_name(const struct ps_box *box)
 {
@@ -159,7 +149,7 @@ static bool fill(FILE *file, const struct buffer *text, int64_t date_ns)
 static bool write_log(const struct ps_box *box, struct paths *new_logs)
 {
     char *draft = format_text("%s/.recovering-XXXXXX", box->folder), *path = NULL;
-    int descriptor = make_folders(box->folder) ? mkostemp(draft, O_CLOEXEC) : -1;
+    int descriptor = make_folders(box->folder, S_IRWXU) ? mkostemp(draft, O_CLOEXEC) : -1;
     FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "w");
 
     if (!file) {

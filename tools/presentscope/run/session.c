@@ -8,7 +8,6 @@
 #include <math.h>
 #include <spawn.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>

@@ -6,7 +6,6 @@
 #include "log/import/tools.h"
 
 #include <fnmatch.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define NS_PER_US 1e3
