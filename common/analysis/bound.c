@@ -209,7 +209,7 @@ enum ps_bound find_bound(const struct summary *summary, double *scratch)
 {
     struct span span = summary->span;
 
-    if (!summary->hitches.searched)
+    if (!summary->hitches.searched || !summary->frame_time.count)
         return PS_BOUND_UNKNOWN;
 
     struct spread blocks = spread_of_blocks(span, scratch);

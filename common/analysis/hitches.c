@@ -14,6 +14,8 @@ struct series {
     struct slow_frame *slow;
     size_t count, next;
     struct pace_walk walk;
+    struct cadence cadence;
+    const struct surroundings *surroundings;
     double loading_end;
 };
 
@@ -47,7 +49,7 @@ static double end_of_loading(const struct surroundings *surroundings, struct spa
 {
     bool opens_with_stall = false;
 
-    if (!opens_window(span))
+    if (!opens_window(span) || surroundings->loading_end > 0)
         return surroundings->loading_end;
     for (size_t i = 1; i < STARTUP_FRAMES && i < span.count; i++)
         opens_with_stall |= is_stall(span, i, 0);
@@ -66,6 +68,9 @@ void forget_frames(struct surroundings *surroundings, struct span span, size_t c
     struct slow_frame slow;
     size_t end = count;
 
+    surroundings->loading_end = end_of_loading(surroundings, span);
+    if (count == 0)
+        return;
     /* The interval that ends with the first frame kept begins with one that is not. */
     while (next_slow_frame(&presented, count + (count < span.count), &slow))
         continue;
@@ -73,9 +78,19 @@ void forget_frames(struct surroundings *surroundings, struct span span, size_t c
         continue;
     while (next_slow_frame(&displayed, end, &slow))
         continue;
-    surroundings->loading_end = end_of_loading(surroundings, span);
     surroundings->presented = presented.pace;
     surroundings->displayed = displayed.pace;
+}
+
+static bool walk_to(struct series *series, size_t end)
+{
+    for (struct slow_frame slow; next_slow_frame(&series->walk, end, &slow);) {
+        series->slow = with_room(series->slow, series->count, sizeof(slow));
+        if (!series->slow)
+            return false;
+        series->slow[series->count++] = slow;
+    }
+    return true;
 }
 
 static bool find_slow_frames(struct series *series, const struct hitch_search *search,
@@ -84,13 +99,18 @@ static bool find_slow_frames(struct series *series, const struct hitch_search *s
     series->search = (struct search){.span = search->span, .displayed = displayed};
     series->loading_end = end_of_loading(search->surroundings, search->span);
     series->walk = walk_of(search->surroundings, search->span, displayed);
-    for (struct slow_frame slow; next_slow_frame(&series->walk, search->span.count, &slow);) {
-        series->slow = with_room(series->slow, series->count, sizeof(slow));
-        if (!series->slow)
-            return false;
-        series->slow[series->count++] = slow;
-    }
-    return true;
+    series->surroundings = search->surroundings;
+
+    size_t before = search->surroundings->before,
+           end = search->span.count - search->surroundings->after;
+    /* The cadence is the range's own. */
+    if (!walk_to(series, before + (before && before < end)))
+        return false;
+    series->walk.cadence = (struct cadence){0};
+    if (!walk_to(series, end))
+        return false;
+    series->cadence = series->walk.cadence;
+    return walk_to(series, search->span.count);
 }
 
 /* `step` is 1 or -1; an index that runs off the front wraps round, and so ends the loop too. */
@@ -131,7 +151,8 @@ static struct hitch next_of(const struct series *series)
 static void count_in(struct hitches *hitches, const struct hitch *hitch)
 {
     hitches->frames += hitch->frames;
-    hitches->duration += hitch->duration;
+    hitches->duration_within += hitch->duration - hitch->outside;
+    hitches->lost_within += fmax(hitch->lost - hitch->outside, 0);
     hitches->lost += hitch->lost;
 }
 
@@ -146,6 +167,7 @@ static void join(struct hitch *hitch, const struct hitch *frame)
 
     joined.begin = hitch->begin;
     joined.duration = hitch->duration + frame->duration;
+    joined.outside = hitch->outside + frame->outside;
     joined.lost = hitch->lost + frame->lost;
     joined.frames = hitch->frames + 1;
     for (int cause = 0; cause < PS_CAUSE_COUNT; cause++)
@@ -171,12 +193,37 @@ static void add(struct hitches *hitches, const struct search *search, struct hit
     if (hitches->items)
         hitches->items[hitches->count++] = frame;
     else
-        *hitches = (struct hitches){0};
+        *hitches = (struct hitches){.span = hitches->span};
+}
+
+/*
+ * A range is of presents, and the screen lags behind them. So a stall on screen that only trails
+ * into the range, such as the end of a loading screen, is not in it.
+ */
+static bool overlaps_range(const struct series *series, struct hitch *frame)
+{
+    const struct surroundings *range = series->surroundings;
+    struct span span = series->search.span;
+    ptrdiff_t previous =
+        frame->displayed ? previous_displayed(span, frame->index) : (ptrdiff_t)frame->index - 1;
+
+    if ((!range->before || previous >= (ptrdiff_t)range->before) &&
+        frame->index < span.count - range->after)
+        return true;
+    frame->outside = frame->duration;
+
+    double begin = frame->displayed ? span.frames[previous].present_begin : frame->begin;
+    double shared = fmin(end_of(frame), range->to) - fmax(frame->begin, range->from);
+    return (span.frames[frame->index].present_begin > range->from + TOUCHING &&
+            begin < range->to - TOUCHING) ||
+           2 * shared > fmin(frame->duration, range->to - range->from);
 }
 
 static void take_next(struct hitches *hitches, struct series *series, struct hitch frame)
 {
-    if (frame.index < STARTUP_FRAMES && opens_window(series->search.span)) {
+    if (!overlaps_range(series, &frame)) {
+        series->search.neighbour_count = 0;
+    } else if (frame.index < STARTUP_FRAMES && opens_window(series->search.span)) {
         hitches->startup_frames = frame.index + 1;
     } else if (frame.begin < series->loading_end) {
         hitches->startup_frames = frame.index + 1;
@@ -272,6 +319,7 @@ static void take_overdue(struct hitches *hitches, const struct series *series, d
         (struct hitch){
             .begin = span.frames[span.count - 1].present_begin,
             .duration = overdue,
+            .outside = series->surroundings->before == span.count ? overdue : 0,
             .expected = fmin(usual_interval(&series->walk.pace), overdue),
             .index = span.count - 1,
             .culprit = span.count - 1,
@@ -284,12 +332,15 @@ static void take_overdue(struct hitches *hitches, const struct series *series, d
 
 struct hitches find_hitches(const struct hitch_search *search)
 {
-    const struct surroundings *before = search->surroundings;
-    bool can_tell = search->intervals >= FEWEST_INTERVALS ||
-                    (search->intervals && before->presented.count >= PACE_FRAMES);
+    const struct surroundings *around = search->surroundings;
+    bool knows_pace = around->presented.count + around->before >= PACE_FRAMES;
+    bool can_tell = search->intervals >= FEWEST_INTERVALS || (search->intervals && knows_pace);
     struct series series = {0};
-    struct hitches hitches = {.searched =
-                                  can_tell && find_slow_frames(&series, search, search->displayed)};
+    struct hitches hitches = {
+        .span = search->span,
+        .overdue = search->overdue,
+        .searched = can_tell && find_slow_frames(&series, search, search->displayed),
+    };
 
     if (hitches.searched && search->displayed && search->has_unseen)
         take_unseen(&hitches, &series, search);
@@ -297,7 +348,10 @@ struct hitches find_hitches(const struct hitch_search *search)
     if (hitches.searched && search->overdue > 0)
         take_overdue(&hitches, &series, search->overdue);
     hitches.is_early = series.walk.is_early;
-    hitches.cadence = series.walk.cadence;
+    hitches.cadence = series.cadence;
+    /* It takes more frames to rule a hitch out than to hold a part of one. */
+    hitches.searched &= hitches.count || search->intervals_in_range >= FEWEST_INTERVALS ||
+                        (search->intervals_in_range && knows_pace);
     free(series.slow);
     return hitches;
 }
@@ -307,11 +361,12 @@ void keep_hitches_from(struct hitches *hitches, double least_duration)
     size_t count = hitches->count;
 
     hitches->count = hitches->frames = 0;
-    hitches->duration = hitches->lost = 0;
+    hitches->lost = 0;
     for (size_t i = 0; i < count; i++) {
         if (hitches->items[i].duration < least_duration)
             continue;
-        count_in(hitches, &hitches->items[i]);
+        hitches->frames += hitches->items[i].frames;
+        hitches->lost += hitches->items[i].lost;
         hitches->items[hitches->count++] = hitches->items[i];
     }
 }

@@ -28,7 +28,8 @@ enum evidence {
 /* One or more slow frames, each beginning as the one before it ends. */
 struct hitch {
     double begin, duration;
-    double lost; /* beyond what as many usual frames would have taken */
+    double lost;    /* beyond what as many usual frames would have taken */
+    double outside; /* the length of its frames that a range holds only in part */
     size_t frames;
     uint32_t frames_by_cause[PS_CAUSE_COUNT];
     bool displayed; /* it lies between displayed frames, not between presents */
@@ -56,8 +57,11 @@ static inline double end_of(const struct hitch *hitch)
 struct hitches {
     struct hitch *items; /* in order of time; the caller frees them */
     size_t count;
-    size_t frames; /* this and the next two are sums over the items */
-    double duration, lost;
+    struct span span; /* which their indexes count in: the span with the frames around it */
+    double overdue;   /* the length of a last frame that never came, or 0 */
+    size_t frames;    /* this and the next are sums over the items */
+    double lost;
+    double duration_within, lost_within; /* of the frames that are in the span's own figures */
     struct cadence cadence;
     size_t startup_frames; /* up to the last slow one of the first presents, or of the loading */
     struct {
@@ -76,24 +80,39 @@ struct surroundings {
     struct pace presented, displayed; /* as the frames before the span left them */
     double loading_end; /* an instant, if the frames before the span showed one; or 0 */
     double silence;     /* from the last present to the app's last sign of life */
+
+    /*
+     * Where the span is a range, so many frames of its window lie in memory before and after it,
+     * and the paces are from before those. A slow frame counts if it overlaps `from` to `to`.
+     */
+    size_t before, after;
+    double from, to;
 };
+
+static inline struct span with_frames_around(struct span span,
+                                             const struct surroundings *surroundings)
+{
+    span.frames -= surroundings->before;
+    span.count += surroundings->before + surroundings->after;
+    return span;
+}
 
 /* Takes in the span's first `count` frames. */
 void forget_frames(struct surroundings *surroundings, struct span span, size_t count);
 
 struct hitch_search {
-    struct span span;
+    struct span span; /* with the frames around it */
     const struct surroundings *surroundings;
     bool displayed;  /* and between presents where displays are unknown; or else only the latter */
     bool has_unseen; /* some frame that was not discarded has no display time */
-    size_t intervals;
+    size_t intervals, intervals_in_range;
     double median_display_interval;
     double overdue; /* the length of a last frame that never came, or 0 */
 };
 
 struct hitches find_hitches(const struct hitch_search *search);
 
-/* Drops the hitches that are shorter than that. */
+/* Drops the hitches that are shorter than that. Their time is still no time of play. */
 void keep_hitches_from(struct hitches *hitches, double least_duration);
 
 #endif

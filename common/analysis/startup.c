@@ -40,10 +40,11 @@ void tell_startup_apart(struct summary *summary)
 {
     struct span span = summary->span;
     const struct hitches *hitches = &summary->hitches;
-    size_t frames = hitches->startup_frames;
+    size_t frames = hitches->span.frames == span.frames ? hitches->startup_frames : 0;
 
     summary->startup = (struct startup){0, NAN, summary->presented.mean};
-    if (!hitches->searched || span.frames[0].imported || frame_get(span.frames, FRAME_NUMBER) != 0)
+    if (!hitches->searched || !span.count || span.frames[0].imported ||
+        frame_get(span.frames, FRAME_NUMBER) != 0)
         return;
     for (size_t i = frames; i < STARTUP_FRAMES && i < span.count; i++) {
         if (stands_out(frame_time(span, i), &summary->frame_time) ||

@@ -10,6 +10,8 @@
 
 _Static_assert(FIELD_COUNT <= 64, "each field needs a bit");
 
+static const struct surroundings nothing;
+
 /* Most logs lack most fields, and so are not gone through for each metric. */
 static uint64_t fields_in(struct span span)
 {
@@ -195,22 +197,50 @@ static double overdue_frame(struct span span, double silence, double *scratch)
     return silence < PS_HITCH_FACTOR_OFF_GRID * usual ? 0 : silence;
 }
 
-static void seek_hitches(struct summary *summary, const struct surroundings *surroundings)
+/* Only as much as the search for hitches needs. */
+static void measure_intervals(struct summary *summary, double silence, double *scratch)
 {
-    /* A few display times among many unknown frames would hide most of the run. */
-    summary->follows_display = summary->display_interval.count > 0 &&
-                               summary->statuses[PS_UNKNOWN] < summary->span.count / 2;
-    if (shows_nothing(summary))
+    summary->overdue = overdue_frame(summary->span, silence, scratch);
+    summary->frame_time =
+        distribution_of(scratch, collect_metric(summary, METRIC_FRAME_TIME, scratch));
+    summary->display_interval =
+        distribution_of(scratch, collect_metric(summary, METRIC_DISPLAY_INTERVAL, scratch));
+    for (size_t i = 0; i < summary->span.count; i++)
+        summary->statuses[summary->span.frames[i].status]++;
+}
+
+/* A few display times among many unknown frames would hide most of the run. */
+static bool can_follow_display(const struct summary *summary)
+{
+    return summary->display_interval.count > 0 &&
+           summary->statuses[PS_UNKNOWN] < summary->span.count / 2;
+}
+
+/* A hitch can reach beyond a range, or hold all of it, so the frames around it are searched too. */
+static void seek_hitches(struct summary *summary, const struct surroundings *surroundings,
+                         double *scratch)
+{
+    struct summary around = {.span = with_frames_around(summary->span, surroundings)};
+    const struct summary *all = around.span.count > summary->span.count ? &around : summary;
+    bool has_interval = summary->span.count > summary->statuses[PS_DISCARDED] + 1;
+
+    if (all == &around)
+        measure_intervals(&around, surroundings->silence, scratch);
+    summary->follows_display = around.follows_display =
+        can_follow_display(has_interval ? summary : all);
+    summary->hitches.span = all->span;
+    if (shows_nothing(all))
         return;
     summary->hitches = find_hitches(&(struct hitch_search){
-        .span = summary->span,
+        .span = all->span,
         .surroundings = surroundings,
         .displayed = summary->follows_display,
-        .has_unseen = summary->display_interval.count - (summary->overdue > 0) + 1 <
-                      summary->span.count - summary->statuses[PS_DISCARDED],
-        .intervals = low_intervals(summary),
-        .median_display_interval = summary->display_interval.p50,
-        .overdue = summary->overdue,
+        .has_unseen = all->display_interval.count - (all->overdue > 0) + 1 <
+                      all->span.count - all->statuses[PS_DISCARDED],
+        .intervals = low_intervals(all),
+        .intervals_in_range = low_intervals(summary),
+        .median_display_interval = all->display_interval.p50,
+        .overdue = all->overdue,
     });
     summary->rhythm = find_rhythm(&summary->hitches);
 }
@@ -227,10 +257,13 @@ void summary_init_within(struct summary *summary, struct span span,
                          const struct surroundings *surroundings, double lost,
                          enum low_method method)
 {
-    double *room = analysis_resize(NULL, span.count + 1, sizeof(*room)), no_room;
+    double *room = analysis_resize(NULL, with_frames_around(span, surroundings).count + 1,
+                                   sizeof(*room)),
+           no_room;
     double *scratch = room ? room : &no_room;
 
     span.count = room ? span.count : 0;
+    surroundings = room ? surroundings : &nothing;
     *summary = (struct summary){.span = span, .lost = lost, .low_method = method};
     summary->duration = summary->refresh = summary->pacing_period = summary->clock_error = NAN;
     summary->overdue = overdue_frame(span, surroundings->silence, scratch);
@@ -248,7 +281,7 @@ void summary_init_within(struct summary *summary, struct span span,
     measure_input(summary);
     count_frames(summary);
     mean_budget(span, NULL, summary->budget);
-    seek_hitches(summary, surroundings);
+    seek_hitches(summary, surroundings, scratch);
     tell_startup_apart(summary);
     summary->usage = measure_usage(span);
     summary->multipliers = multipliers_of(span);
@@ -259,8 +292,6 @@ void summary_init_within(struct summary *summary, struct span span,
 
 void summary_init(struct summary *summary, struct span span, double lost, enum low_method method)
 {
-    static const struct surroundings nothing;
-
     summary_init_within(summary, span, &nothing, lost, method);
 }
 
@@ -303,7 +334,7 @@ const struct gaps *followed_gaps(const struct summary *summary)
 double rate_between_hitches(const struct summary *summary)
 {
     double count = summary->frame_time.count - fmax(summary->startup.frames - 1.0, 0);
-    double time = count * NS_PER_S / summary->startup.fps_after - summary->hitches.lost;
+    double time = count * NS_PER_S / summary->startup.fps_after - summary->hitches.lost_within;
 
     /* An app that went on presenting through a hitch on screen lost no time to it. */
     double rate = fmin(count * NS_PER_S / fmax(time, 0), NS_PER_S / summary->frame_time.p50);

@@ -1,6 +1,8 @@
 """Reports in real browsers: Chromium and Firefox, headless and with no way onto the network."""
 import os
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -73,6 +75,20 @@ class Page:
         self.driver.get(watched.as_uri() + fragment)
         assert self.value("document.body.dataset.readyMs"), self.value("errors")
         return self.settle()
+
+    @contextmanager
+    def on_a_phone(self, report: Path) -> Iterator[None]:
+        """In a frame, since browsers do not make a window this narrow."""
+        phone = report.with_name("phone.html")
+        phone.write_text("<script>errors = []; working = false</script>"
+                         f'<iframe src="{report.name}" width="360" height="700"></iframe>')
+        self.driver.get(phone.as_uri())
+        self.driver.switch_to.frame(0)
+        try:
+            assert self.value("document.body.dataset.readyMs")
+            yield
+        finally:
+            self.driver.switch_to.default_content()
 
     def wait(self, condition: Any) -> Any:
         return WebDriverWait(self.driver, PATIENCE_S, 0.02).until(lambda _: condition())

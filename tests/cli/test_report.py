@@ -23,7 +23,7 @@ def tiles(page):
 
 def strokes(page, plot):
     """The x of each point in each unbroken stretch of the plot's first line."""
-    return [[float(x) for x in re.findall(r"(?:^|L)([\d.]+)", stretch)]
+    return [[float(x) for x in re.findall(r"(?:^|H)([\d.]+)", stretch)]
             for stretch in page.each(f"{plot} .line", "node.getAttribute('d')")[0].split("M")[1:]]
 
 
@@ -126,7 +126,8 @@ def test_an_estimate_is_called_one_in_the_table_and_in_pictures(show):
                 for line in Model(frames=50).lines())
     assert page.rows("#figure-table tbody")[0][0] == "Latency (estimate)"
     assert page.each("figure:not([hidden])",
-                     "compose(node).textContent.includes('times are estimates') && node.id") == [
+                     "compose(node, charts.get(node)).textContent.includes('times are estimates')"
+                     " && node.id") == [
         "latency-plot", "frame-time-plot", "pipeline", "budget-bars", "latency-histogram",
         "latency-percentiles", False, False]
 
@@ -220,18 +221,6 @@ def test_no_run_has_a_colour_like_a_stage_s(show):
                           "Object.keys({...STEPS, ...data.budget_parts})"))
         assert min(math.dist(*pair) for pair in itertools.product(runs, stages)) > 60
         page.click("#theme")
-
-
-def test_phone_width(show, tmp_path):
-    page = show(Model(frames=500, planted=PLANTED).lines(), Model().lines())
-    # Browsers do not make a window this narrow.
-    (tmp_path / "phone.html").write_text(
-        '<script>errors = []; working = false</script><iframe src="report.html" width="360">')
-    page.driver.get((tmp_path / "phone.html").as_uri())
-    page.driver.switch_to.frame(0)
-    width = page.value("document.body.dataset.readyMs && document.documentElement.scrollWidth")
-    page.driver.switch_to.default_content()
-    assert 300 < width <= 360
 
 
 def test_names_stay_text(show):

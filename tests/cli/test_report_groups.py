@@ -1,7 +1,8 @@
 """The report of several runs, against `presentscope compare`."""
 import json
+import re
 
-from cli.command import presentscope, window
+from cli.command import presentscope, window, words
 from cli.synthetic import NO_DISPLAY, Model, write
 
 WORDS = {"same": "no clear difference"}
@@ -12,16 +13,18 @@ def runs(folder, name, **model):
                   Model(frames=600, mailbox=True, seed=seed, **model).lines()) for seed in range(3)]
 
 
-def check_tables(page, compared):
+def check_tables(page, compared, printed):
     groups = compared["groups"]
     assert page.each(".answer", "node.innerText") == [group["answer"] for group in groups[1:]]
     for i, group in enumerate(groups[1:], 1):
         rows = page.rows(f".pair:nth-child({i}) tbody")
         assert len(rows) == len(group["figures"]) > 5
         for row, figure in zip(rows, group["figures"].values()):
-            numbers = [float(word) for word in (*row[1:4], *row[5].split(" to "))]
-            assert numbers == [round(figure[key], 2) for key in ("a", "b", "difference", "low",
-                                                                 "high")]
+            assert [float(word) for word in row[1:4]] == [
+                round(figure[key], 2) for key in ("a", "b", "difference")]
+            assert row[5] in printed and re.fullmatch(r"\S+% to \S+%|\S+ to \S+ [a-z ]+", row[5])
+            if "low_percent" in figure:
+                assert row[5] == f"{figure['low_percent']:+.1f}% to {figure['high_percent']:+.1f}%"
             assert row[4] == "" or float(row[4][:-1]) == round(figure["percent"], 1)
             assert row[6].startswith(WORDS.get(figure["verdict"], figure["verdict"]))
 
@@ -38,7 +41,8 @@ def test_groups_are_compared_on_top_and_in_every_range(show, tmp_path):
     for flags, fragment in [((), ""), (("--from", 1, "--to", 3.5), "from=1&to=3.5")]:
         if fragment:
             page.go_to(fragment)
-        check_tables(page, json.loads(presentscope("compare", "--json", *operands, *flags).stdout))
+        check_tables(page, json.loads(presentscope("compare", "--json", *operands, *flags).stdout),
+                     words("compare", *operands, *flags))
         for series in ("presented", "displayed"):
             each = [(found["fps"][series], *found["lows_fps"][series].values())
                     for found in (window(log, *flags) for log in after)]
@@ -70,7 +74,7 @@ def test_what_one_run_lacks_is_not_compared(show):
         False, True]
     assert page.text("#notes li").startswith("run1: None of the 300 frames")
     assert [len(page.each(f"#{plot}-plot .line", "0"))
-            for plot in ("latency", "frame-time", "on-screen")] == [1, 2, 1]
+            for plot in ("latency", "frame-time", "display-interval")] == [1, 2, 1]
 
 
 def test_there_are_as_many_groups_as_colours(tmp_path):

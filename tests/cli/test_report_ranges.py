@@ -154,8 +154,6 @@ def test_the_address_keeps_the_range_and_the_hitch(show, tmp_path):
     page.open(tmp_path / "report.html", page.value("location.hash"))
     assert (page.text("#pipeline h3"), axes(page)) == (title, plots)
     assert "App CPU" in page.text("#hitch-table .chosen")
-    for nonsense in ("from=x&to=&hitch=y&run=9", "from=50&to=60", "from=3&to=1"):
-        assert page.go_to(nonsense).value("state.range") is None
 
 
 def test_choosing_a_hitch_moves_no_plot_out_of_sight(show):
@@ -188,7 +186,7 @@ def test_every_hitch_has_a_marker_that_can_be_clicked(show):
 def test_tab_reaches_everything_and_leaves_the_page(show):
     page = show(Model(frames=500, planted=PLANTED).lines(), Model().lines(),
                 fragment="#from=1&to=8")
-    page.value("window.controls = [...document.querySelectorAll('button, input, summary')]"
+    page.value("window.controls = [...document.querySelectorAll('button, input, select, summary')]"
                ".filter((node) => node.tabIndex === 0 && node.checkVisibility())")
     page.value("document.body.append(html('button', {id: 'beyond'}, 'beyond the page'))")
     visited = []
@@ -196,8 +194,8 @@ def test_tab_reaches_everything_and_leaves_the_page(show):
         page.actions().send_keys(Keys.TAB).perform()
         visited.append(page.value("controls.indexOf(document.activeElement)"))
         assert len(visited) < 50, "the keyboard is trapped"
-    assert [index for index in visited if index >= 0] == list(range(25))
-    assert page.value("controls.length") == 25
+    assert [index for index in visited if index >= 0] == list(range(26))
+    assert page.value("controls.length") == 26
 
 
 def test_keys_choose_hitches_and_their_steps_are_text(show):

@@ -160,7 +160,7 @@ def test_top_and_a_range_have_the_hitches_of_the_whole_run(log, seed):
     part = window(path, "--from", start)
     live = json.loads(presentscope("top", "--once", "--json", "--last", 1.9999, path).stdout)
     assert live["windows"] == [part]
-    assert part["hitches"]["frames"] == [9, 0][seed % 2]
+    assert part["hitches"]["frames"] == [10, 0][seed % 2]
 
 
 def ending_in_silence(tmp_path, seconds, *last_lines):

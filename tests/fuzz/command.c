@@ -132,7 +132,7 @@ static void use_log(struct log *log, struct random *random)
 
     log_arrange(log, one_in(random, 4) ? 0.1 : 0, INFINITY);
     for (size_t i = 0; i < log->window_count; i++)
-        frames += log->windows[i].span.count;
+        frames += with_frames_around(log->windows[i].span, &log->windows[i].surroundings).count;
     CHECK_EQUAL(frames, log->frame_count);
 
     struct report_run run = {.log = *log, .window = log_main_window(log)};

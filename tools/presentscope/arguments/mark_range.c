@@ -35,7 +35,8 @@ static const struct mark *first_mark(const struct log *log, const char *flag, co
 
 /*
  * A range runs from one present to another, so a freeze with a mark in it would lie on neither
- * side. This moves the range's edge to the end of the freeze that is nearer to the mark.
+ * side, and be a hitch on both. This moves the range's edge to the end of the freeze that is nearer
+ * to the mark.
  */
 static double edge_at(const struct log *log, double mark, bool is_start)
 {
@@ -50,9 +51,9 @@ static double edge_at(const struct log *log, double mark, bool is_start)
             after = fmin(after, second);
     }
     bool is_mostly_after = after - mark > mark - before;
-    if (!isfinite(after - before) || after - before < FREEZE_S || is_start != is_mostly_after)
+    if (!isfinite(after - before) || after - before < FREEZE_S)
         return mark;
-    return is_start ? before - rounding : after + rounding;
+    return (is_mostly_after ? before : after) + (is_start ? -rounding : rounding);
 }
 
 void find_mark_range(const struct log *log, const char *from_text, double *from,

@@ -99,7 +99,7 @@ static void refuse_range_outside(const struct log *log, struct selection selecti
     if (selection.to < 0 && length + selection.to <= selection.from)
         fail("%s lasts %.3f s, so nothing lies between --from %g and --to %g", log->name, length,
              selection.from, selection.to);
-    if (log->frame_count == 0 && !log->sampled && !isnan(log->origin))
+    if (frames_in_range(log) == 0 && !log->sampled && !isnan(log->origin))
         warn("%s: no frame lies between --from and --to", log->name);
 }
 

@@ -49,10 +49,10 @@ static double slow_frames(const struct summary *summary)
 /* Between the hitches, or a longer one would make for a lower rate. */
 static double minutes_of_play(const struct summary *summary)
 {
-    return summary->duration > 0
-               ? fmax(summary->duration - summary->hitches.duration, summary->frame_time.p50) /
-                     (60 * NS_PER_S)
-               : NAN;
+    return summary->duration > 0 ? fmax(summary->duration - summary->hitches.duration_within,
+                                        summary->frame_time.p50) /
+                                       (60 * NS_PER_S)
+                                 : NAN;
 }
 
 static double slow_frame_rate(const struct summary *summary)
@@ -168,7 +168,7 @@ void values_with_loading(const struct summary *summary, double values[FIGURE_COU
     struct summary whole = *summary;
 
     whole.hitches.frames += whole.hitches.in_loading.frames;
-    whole.hitches.duration += whole.hitches.in_loading.duration;
+    whole.hitches.duration_within += whole.hitches.in_loading.duration;
     whole.hitches.lost += whole.hitches.in_loading.lost;
     figure_values(&whole, values);
 }

@@ -303,7 +303,7 @@ bool logs_load(struct logs *logs, const char *path, double from, double to)
 
 static size_t length(const struct log *log)
 {
-    return log->sampled ? log->samples.count : log->frame_count;
+    return log->sampled ? log->samples.count : frames_in_range(log);
 }
 
 bool log_load(struct log *log, const char *path, double from, double to)

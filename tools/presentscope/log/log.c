@@ -18,6 +18,8 @@ const char *const capture_kind_names[CAPTURE_KIND_COUNT] = {
 
 #define STRAY_SHARE 0.1
 
+#define LEAST_MARGIN ((size_t)2 * PACE_FRAMES)
+
 /* A log that was cut off can lack the frames of up to this long before its end. */
 #define UNWRITTEN_TIME NS_PER_S
 
@@ -89,11 +91,16 @@ static void drop_stray_latencies(struct log *log)
     free(tallies);
 }
 
-/* Drops the frames outside the range and counts what each swapchain has left. */
-static void keep_range(struct log *log, double from, double to)
+static bool lies_in(const struct log *log, const struct frame *frame, double from, double to)
 {
-    size_t kept = 0;
+    double second = log_second(log, frame->present_begin);
 
+    return !(second < from || second > to);
+}
+
+/* Counts what each swapchain has in the range. */
+static void count_range(struct log *log, double from, double to)
+{
     for (size_t i = 0; i < log->swapchain_count; i++) {
         log->swapchains[i].span.count = 0;
         log->swapchains[i].lost = 0;
@@ -101,27 +108,20 @@ static void keep_range(struct log *log, double from, double to)
     /* Presents lost after a swapchain's last frame count when that frame does. */
     bool *ends_outside = allocate(log->swapchain_count, sizeof(*ends_outside));
     for (size_t i = 0; i < log->frame_count; i++) {
-        struct frame *frame = &log->frames[i];
+        const struct frame *frame = &log->frames[i];
         struct swapchain *swapchain = &log->swapchains[frame->swapchain];
-        double second = (frame->present_begin - log->origin) / NS_PER_S;
 
-        ends_outside[frame->swapchain] = second < from || second > to;
-        if (ends_outside[frame->swapchain]) {
-            frame_finish(frame);
+        ends_outside[frame->swapchain] = !lies_in(log, frame, from, to);
+        if (ends_outside[frame->swapchain])
             continue;
-        }
         swapchain->span.count++;
         swapchain->lost += frame_get(frame, LOST_BEFORE);
-        if (kept != i)
-            log->frames[kept] = *frame;
-        kept++;
     }
     for (size_t i = 0; i < log->swapchain_count; i++) {
         if (!ends_outside[i])
             log->swapchains[i].lost += log->swapchains[i].lost_pending;
     }
     free(ends_outside);
-    log->frame_count = kept;
 }
 
 /* Gives each window its place among the frames, and each swapchain its place in its window. */
@@ -139,8 +139,10 @@ static void lay_out(struct log *log)
     size_t start = 0;
     for (size_t i = 0; i < log->window_count; i++) {
         size_t count = log->windows[i].span.count;
+
+        start += log->windows[i].surroundings.before;
         log->windows[i].span = (struct span){log->frames + start, 0, log->machine};
-        start += count;
+        start += count + log->windows[i].surroundings.after;
     }
     for (size_t i = 0; i < log->swapchain_count; i++) {
         struct swapchain *swapchain = &log->swapchains[i];
@@ -203,41 +205,97 @@ static int earliest_first(const void *left, const void *right)
     return (a->order > b->order) - (a->order < b->order);
 }
 
-static void arrange_frames(struct log *log, double from, double to)
+static void link_frames(struct log *log)
 {
-    keep_range(log, from, to);
-    lay_out(log);
-    if (log->swapchain_count > 1)
-        move_frames(log);
     for (size_t i = 0; i < log->frame_count; i++)
         log->frames[i].follows = i > 0 && follows(log, &log->frames[i - 1], &log->frames[i]);
 }
 
-static void forget_frames_before(struct log *log, double from)
+static void group_frames(struct log *log)
 {
-    arrange_frames(log, -INFINITY, INFINITY);
-    for (struct window *window = log->windows; window < log->windows + log->window_count;
-         window++) {
-        size_t count = 0;
+    for (size_t i = 0; i < log->window_count; i++)
+        log->windows[i].surroundings.before = log->windows[i].surroundings.after = 0;
+    count_range(log, -INFINITY, INFINITY);
+    lay_out(log);
+    if (log->swapchain_count > 1)
+        move_frames(log);
+    link_frames(log);
+}
 
-        while (count < window->span.count &&
-               log_second(log, window->span.frames[count].present_begin) < from)
-            count++;
-        if (count)
-            forget_frames(&window->surroundings, window->span, count);
+/*
+ * How many frames, from `nearest` on in the direction of `step`, it takes to judge the range's own:
+ * to tell a hitch from a lasting change, and to find its cause. There are `available` of them.
+ */
+static size_t margin_from(struct span span, size_t nearest, size_t step, size_t available)
+{
+    size_t count = 0;
+
+    for (size_t i = nearest; count < available; i += step, count++) {
+        double distance = fabs(span.frames[i].present_begin - span.frames[nearest].present_begin);
+
+        if (count >= LEAST_MARGIN && distance > LASTING_TIME)
+            break;
     }
+    return count;
+}
+
+/* Moves what is kept of the window's frames to the end of the log's, and finishes the rest. */
+static void keep_near_range(struct log *log, struct window *window)
+{
+    struct surroundings *around = &window->surroundings;
+    struct span all = window->span;
+    struct frame *frames = log->frames + (all.frames - log->frames);
+    size_t first = 0, end = all.count;
+
+    while (first < end && !lies_in(log, &frames[first], log->from, log->to))
+        first++;
+    while (end > first && !lies_in(log, &frames[end - 1], log->from, log->to))
+        end--;
+    /* With no frame in the range, the place where one would be. */
+    while (first == end && end > 0 && log_second(log, frames[end - 1].present_begin) > log->to)
+        first = --end;
+
+    around->from = log->origin + log->from * NS_PER_S;
+    around->to = log->origin + log->to * NS_PER_S;
+    /* A window that has fallen silent for good has no hitch here, and `top` must let it go. */
+    bool is_over = first && first == all.count && frames[first - 1].present_begin != log->last;
+    around->before = is_over ? 0 : margin_from(all, first - 1, (size_t)-1, first);
+    around->after = margin_from(all, end, 1, all.count - end);
+    if (end - first < all.count)
+        forget_frames(around, all, first - around->before);
+    for (size_t i = 0; i < all.count; i++) {
+        bool is_kept = i < first  ? first - i <= around->before
+                       : i >= end ? i - end < around->after
+                                  : lies_in(log, &frames[i], log->from, log->to);
+
+        if (!is_kept)
+            frame_finish(&frames[i]);
+        else if (&log->frames[log->frame_count++] != &frames[i])
+            log->frames[log->frame_count - 1] = frames[i];
+    }
+}
+
+static void keep_range(struct log *log)
+{
+    count_range(log, log->from, log->to);
+    log->frame_count = 0;
+    for (size_t i = 0; i < log->window_count; i++)
+        keep_near_range(log, &log->windows[i]);
+    lay_out(log);
+    link_frames(log);
 }
 
 /* The time after the log's last present, if that was this window's and the app should have gone on.
  */
 static double silence_after(const struct log *log, const struct window *window)
 {
+    struct span span = with_frames_around(window->span, &window->surroundings);
     double silence = fmin(log->last_sign_of_life, log->origin + log->to * NS_PER_S) - log->last;
 
-    if (!window->span.count ||
-        window->span.frames[window->span.count - 1].present_begin != log->last ||
-        log->swapchains[window->last].lost_pending > 0 || log->ended == ENDED_EXIT ||
-        log->ended == ENDED_LIMIT || isnan(log->last_sign_of_life))
+    if (!span.count || span.frames[span.count - 1].present_begin != log->last ||
+        window->surroundings.after ||
+        log->swapchains[span.frames[span.count - 1].swapchain].lost_pending > 0 ||
+        log->ended == ENDED_EXIT || log->ended == ENDED_LIMIT || isnan(log->last_sign_of_life))
         return 0;
     return log->complete || log->last_sign_of_life - log->last > UNWRITTEN_TIME ? silence : 0;
 }
@@ -254,9 +312,8 @@ void log_arrange(struct log *log, double from, double to)
         qsort(log->marks, log->mark_count, sizeof(*log->marks), earliest_first);
     if (log->machine)
         machine_sort(log->machine);
-    if (from > 0 && log->window_count)
-        forget_frames_before(log, from);
-    arrange_frames(log, log->from, log->to);
+    group_frames(log);
+    keep_range(log);
     for (size_t i = 0; i < log->window_count; i++)
         log->windows[i].surroundings.silence = silence_after(log, &log->windows[i]);
 }
@@ -281,6 +338,15 @@ void log_forget(struct log *log, double from)
     log->mark_count = kept;
     if (log->machine)
         forget_samples(log->machine, log->origin + from * NS_PER_S);
+}
+
+size_t frames_in_range(const struct log *log)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < log->window_count; i++)
+        count += log->windows[i].span.count;
+    return count;
 }
 
 static size_t weight(const struct window *window)

@@ -128,13 +128,16 @@ struct log {
 #define LARGEST_VALUE 0x1p61
 
 /*
- * Groups the frames by window and swapchain, keeping those presented in [from, to] seconds. A
- * negative `to` counts back from the last present. Earlier frames still say what is usual.
+ * Groups the frames by window and swapchain. Their spans hold those presented in [from, to]
+ * seconds; a negative `to` counts back from the last present. A few seconds of frames on each side
+ * stay in `frames`, for the hitches that overlap the range. Earlier ones still say what is usual.
  */
 void log_arrange(struct log *log, double from, double to);
 
 /* Likewise up to the end, and also drops the marks and the samples from before. */
 void log_forget(struct log *log, double from);
+
+size_t frames_in_range(const struct log *log);
 
 /*
  * The window with the most frames, or NULL when the log has no swapchain. The desktop presents

@@ -1,9 +1,17 @@
 // The bars of averages and lows, the latency budget and the distributions.
-import { drawing, label, roundTicks, showChart, withAxes } from "./chart.js";
-import { byId, capital, fixed, paint, short, sum, svg } from "./common.js";
+import { showChart } from "./chart.js";
+import { byId, capital, fixed, html, paint, short, sum, svg } from "./common.js";
+import { clamp, drawing, label, linearAxis, paragraph, roundTicks, textWidth, withAxes } from "./drawing.js";
+import { likeRuns } from "./likeness.js";
 import { data, groups, several, state } from "./state.js";
 
-const CHART_HEIGHT = 170, LETTER_WIDTH = 7;
+const CHART_HEIGHT = 170, BAR_PITCH = 20, BUDGET_BAR_HEIGHT = 26;
+
+// Makes the figure if this is its first use.
+function showChartIn(parent, id, chart) {
+  if (!byId(id)) byId(parent).append(html("figure", { id }));
+  showChart(id, chart);
+}
 
 // A bar is the mean of a group's runs, and is left out unless each of them has the figure.
 function rateRows(series) {
@@ -22,15 +30,19 @@ function rateRows(series) {
 }
 
 function drawRates(rows, most, width) {
-  return drawing(width, rows.length * 88, rows.map(({ name, colour, bars }, row) => [
-    label(0, row * 88 + 15, name, "start", true),
-    bars.map(({ kind, opacity, fps }, i) => {
-      const y = row * 88 + 22 + i * 20, length = fps / most * (width - 70 - 56);
+  let top = 0;
+
+  const nodes = rows.map(({ name, colour, bars }) => {
+    const heading = paragraph(0, top + 3, width, name, true);
+    top = heading.bottom + bars.length * BAR_PITCH + 8;
+    return [heading.nodes, bars.map(({ kind, opacity, fps }, i) => {
+      const y = heading.bottom + 2 + i * BAR_PITCH, length = fps / most * (width - 76 - textWidth(`${fixed(most, 1)} `, true));
       return svg("g", { class: "rate" }, label(62, y + 13, kind, "end"),
         svg("rect", { x: 70, y, width: length, height: 18, rx: 2, fill: paint(colour), opacity }),
         label(76 + length, y + 13, fixed(fps, 1), "start", true));
-    }),
-  ]));
+    })];
+  });
+  return drawing(width, top, nodes);
 }
 
 // Other tools count presents, so those come first. Both charts have one scale.
@@ -60,55 +72,64 @@ function describeBudget(run) {
 }
 
 // Every bar has its present at the same place, so that what lies to the right of it is latency.
-export function showBudget() {
-  const runs = state.view.runs.filter((run) => run.window.budget_ms && run.window.latency_ms);
+function budgetChart(runs, { words, warning }) {
   const beforePresent = (run) => sum(["input", "app", "cpu"].map((part) => budgetOf(run)[part] ?? 0));
   const before = Math.max(...runs.map(beforePresent));
   const after = Math.max(0.001, ...runs.map((run) => sum(Object.values(budgetOf(run))) - beforePresent(run)));
 
   function draw(width) {
-    const perMs = width / (before + after), narrow = several && width < 640, pitch = narrow ? 72 : 56;
+    const perMs = width / (before + after), present = before * perMs;
+    let bottom = 0;
 
-    return drawing(width, runs.length * pitch + 12, runs.map((run, row) => {
-      const y = (row + 1) * pitch - 32;
+    const bars = runs.map((run) => {
+      const heading = paragraph(0, bottom + 6, width, (several ? `${run.name}: ` : "") + describeBudget(run), true);
+      const y = heading.bottom + 3;
       let at = (before - beforePresent(run)) * perMs;
+
+      bottom = y + BUDGET_BAR_HEIGHT + 3;
       return [
-        several && label(0, y - (narrow ? 23 : 7), run.name, "start", true),
-        label(several && !narrow ? width : 0, y - 7, describeBudget(run), several && !narrow ? "end" : "start", !several),
+        heading.nodes,
         Object.entries(budgetOf(run)).map(([part, ms]) => {
           const x = at, length = ms * perMs, text = fixed(ms, 2);
           at += length;
-          return [svg("rect", { x, y, width: Math.max(length - 1, 1), height: 26, fill: paint(part) }),
-            length > LETTER_WIDTH * (text.length + 1) &&
+          return [svg("rect", { x, y, width: Math.max(length - 1, 1), height: BUDGET_BAR_HEIGHT, fill: paint(part) }),
+            length > textWidth(text) + 6 &&
               svg("text", { x: x + length / 2, y: y + 17, "text-anchor": "middle", fill: paint("on-stage") }, text)];
         }),
-        svg("path", { d: `M${before * perMs} ${y - 2}v30`, stroke: paint("ink"), "stroke-width": 2 }),
+        svg("path", { d: `M${present} ${y - 2}v${BUDGET_BAR_HEIGHT + 4}`, stroke: paint("ink"), "stroke-width": 2 }),
       ];
-    }), label(Math.min(Math.max(before * perMs, 26), width - 26), runs.length * pitch + 9, "present"));
+    });
+    return drawing(width, bottom + 16, bars, label(clamp(present, 26, width - 26), bottom + 12, "present"));
   }
   const legend = Object.entries(data.budget_parts)
     .filter(([part]) => runs.some((run) => part in budgetOf(run)))
     .map(([part, name]) => ({ colour: part,
       name: capital(name) + (several ? "" : ` ${fixed(budgetOf(runs[0])[part], 2)} ms`) }));
 
+  return { title: `The mean frame${words}, ms`, warning, legend, draw };
+}
+
+export function showBudget() {
+  const runs = state.view.runs.filter((run) => run.window.budget_ms && run.window.latency_ms);
+
   byId("budget").hidden = !runs.length;
-  showChart("budget-bars", runs.length && { title: "The mean frame, ms", legend, draw });
+  for (const like of likeRuns("latency_ms"))
+    showChartIn("budget-charts", `budget-bars${like.suffix}`, runs.some(like.has) && budgetChart(runs.filter(like.has), like));
 }
 
 const pointList = (points, x, y) => points.map(([a, b]) => `${x(a)},${y(b)}`).join(" ");
-const colourOf = (run) => paint(state.view.runs[run].colour);
 
 function drawHistogram({ low, high, runs }, width) {
   const tallest = Math.max(1, ...runs.flatMap((own) => own.percent));
   const ticks = roundTicks(low, high, width / 70).map((ms) => [ms, `${short(ms)} ms`]);
-  const { picture, x, y } = withAxes(width, CHART_HEIGHT, [low, high], ticks, [0, tallest * 1.05], "%");
+  const { picture, x, y } = withAxes(width, CHART_HEIGHT, [low, high], ticks, linearAxis(0, tallest * 1.05), "%");
 
-  picture.append(svg("g", {}, runs.map(({ percent }, i) => {
+  picture.append(svg("g", {}, runs.map(({ percent, colour }) => {
     const edge = (bin) => low + (high - low) * bin / percent.length;
     const steps = percent.flatMap((share, bin) => [[edge(bin), share], [edge(bin + 1), share]]);
     return steps.length && svg("polyline", {
       points: pointList([[low, 0], ...steps, [high, 0]], x, y),
-      stroke: colourOf(i), fill: colourOf(i), "fill-opacity": 0.5 / runs.length, "stroke-width": 1.3,
+      stroke: paint(colour), fill: paint(colour), "fill-opacity": 0.5 / runs.length, "stroke-width": 1.3,
     });
   })));
   return picture;
@@ -120,25 +141,29 @@ function drawPercentiles({ runs }, width) {
   const ticks = [0, 1, 2, 3, 4, 5, 6, 7].filter((n) => n <= nines && n % Math.ceil(nines * 75 / width) === 0)
     .map((n) => [n, `${short(100 - 100 / 10 ** n)}%`]);
   const { picture, x, y } = withAxes(width, CHART_HEIGHT, [0, nines], ticks,
-    [Math.min(0, ...values), Math.max(0.001, ...values) * 1.05]);
+    linearAxis(Math.min(0, ...values), Math.max(0.001, ...values) * 1.05));
 
-  picture.append(...runs.map(({ curve }, i) => svg("polyline", {
+  picture.append(...runs.map(({ curve, colour }) => svg("polyline", {
     points: pointList(curve.map((point) => [point.nines, point.ms]), x, y),
-    stroke: colourOf(i), fill: "none", "stroke-width": 2, "stroke-linejoin": "round",
+    stroke: paint(colour), fill: "none", "stroke-width": 2, "stroke-linejoin": "round",
   })));
   return picture;
 }
 
+function showDistribution({ key, label: name }, { has, words, suffix, warning }) {
+  const all = state.view[key], id = name.toLowerCase().replaceAll(" ", "-");
+  const runs = state.view.runs.filter(has).map((run) => ({ ...run, ...all?.runs[run.index] })).filter((run) => run.curve?.length);
+  const legend = groups.filter((_, i) => several && runs.some((run) => run.group === i));
+  const chart = (title, draw) => runs.length && { title, legend, warning, draw: (width) => draw({ ...all, runs }, width) };
+
+  showChartIn("distribution-charts", `${id}-histogram${suffix}`, chart(`${name}${words}: share of frames`, drawHistogram));
+  showChartIn("distribution-charts", `${id}-percentiles${suffix}`,
+    chart(`${name}${words && `${words},`} by percentile, ms`, drawPercentiles));
+}
+
 export function showDistributions() {
-  const { latency_ms: latency, frame_time_ms: frameTime, runs } = state.view;
+  const leading = data.metrics.filter(({ plot, label: name }) => plot === name);
 
-  byId("distributions").hidden = !latency && !frameTime;
-  for (const [id, name, values] of [["latency", "Latency", latency], ["frame-time", "Frame time", frameTime]]) {
-    const legend = groups.filter((_, i) => several && runs.some((run) => run.group === i && values?.runs[run.index].curve.length));
-
-    showChart(`${id}-histogram`,
-      values && { title: `${name}: share of frames`, legend, draw: (width) => drawHistogram(values, width) });
-    showChart(`${id}-percentiles`,
-      values && { title: `${name} by percentile, ms`, legend, draw: (width) => drawPercentiles(values, width) });
-  }
+  byId("distributions").hidden = !leading.some(({ key }) => state.view[key]);
+  for (const metric of leading) likeRuns(metric.key).forEach((like) => showDistribution(metric, like));
 }

@@ -18,13 +18,13 @@ function meanOf(group, key, value) {
   return isBound ? `at least ${fixed(value, 2)}` : fixed(value, 2);
 }
 
-function differenceRow([key, { a, b, difference, percent, low, high, verdict, label, need }], group) {
+function differenceRow([key, { a, b, difference, percent, interval, verdict, label, need }], group) {
   return [
     [data.figures[key].label, html("span", { class: "quiet" }, ` ${unitOf(key)}`)],
     meanOf(0, key, a), meanOf(group, key, b),
     signed(difference, 2), percent !== undefined && `${signed(percent, 1)}%`,
-    low !== undefined && `${signed(low, 2)} to ${signed(high, 2)}`,
-    [html("span", { class: verdict ?? "" }, label), need && html("p", { class: "quiet wide-only" }, `needs ${need}`)],
+    interval,
+    [html("span", { class: verdict ?? "" }, label), need && html("p", { class: "quiet" }, `needs ${need}`)],
   ];
 }
 
@@ -38,7 +38,7 @@ function pair({ confidence, groups: judged }, i) {
     html("p", { class: "answer" }, judged[i].answer),
     html("div", { class: "scroll" }, table(
       [["Figure"], [heading(0), "number"], [heading(i), "number"], ["Difference", "number wide-only"], ["Percent", "number"],
-        [`${100 * confidence}% interval`, "number wide-only"], ["Finding"]],
+        [`${100 * confidence}% interval`, "number interval"], ["Finding"]],
       all.filter((entry) => !lacks(entry)).map((entry) => differenceRow(entry, i)))),
     lacking.length && html("p", { class: "quiet" }, `Only one side measured these: ${lacking.join(", ")}.`));
 }

@@ -44,7 +44,8 @@ const char *view_of_range(double from, double to)
     for (size_t i = 0; i < report.count; i++) {
         struct report_run *run = &report.runs[i];
 
-        log_arrange(&run->log, from, to);
+        /* A report of a part holds a few frames beyond it, which no range may reach. */
+        log_arrange(&run->log, fmax(from, run->log.from), fmin(to, run->log.to));
         summarise_log(&run->summary, &run->log, run->window, report.low_method);
     }
     return answer(report_view(&report));

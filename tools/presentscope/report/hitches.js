@@ -1,11 +1,17 @@
 // The table of hitches, and the chosen one.
 import { byId, capital, coloured, fixed, html, show, sum, table, whole } from "./common.js";
 import { showPipeline } from "./pipeline.js";
-import { chooseHitch, chooseWithin, several, state } from "./state.js";
+import { reveal } from "./scrolling.js";
+import { allHitches, chooseHitch, extent, several, shownRange, state, wholeHitch, wholeView } from "./state.js";
 
 const CONTEXT_S = 1;
 
 const rowButtons = () => [...byId("hitch-table").querySelectorAll("button")];
+
+export function headline({ run, time_s: time, cause, label, evidence }) {
+  const when = `${several ? `${state.view.runs[run].name}, at` : "At"} ${fixed(time, 2)} s`;
+  return `${when}, ${cause === "unknown" ? "cause " : ""}${label}: ${evidence}`;
+}
 
 function whyNone(runs) {
   if (runs.some((run) => run.window.hitches))
@@ -25,10 +31,10 @@ export function showHitchTable() {
       "Choose one here, or by its triangle in the plots, to see its frames.";
   }
   show("hitch-table", total && table(
-    [["At", "number"], ["Run"], ["Lasted", "number"], ["Expected", "number wide-only"], ["Cause"], ["Evidence", "wide-only"]],
+    [["At", "number"], ["Run"], ["Lasted", "number"], ["Lost", "number"], ["Expected", "number wide-only"], ["Cause"], ["Evidence", "wide-only"]],
     longest.map((hitch) => [
       html("button", { type: "button", tabindex: -1 }, `${fixed(hitch.time_s, 2)} s`), several && coloured(runs[hitch.run]),
-      `${fixed(hitch.duration_ms, 1)} ms`, `${fixed(hitch.expected_ms, 1)} ms`,
+      `${fixed(hitch.duration_ms, 1)} ms`, `${fixed(hitch.lost_ms, 1)} ms`, `${fixed(hitch.expected_ms, 1)} ms`,
       capital(hitch.label), capital(hitch.evidence),
     ])));
   rowButtons().forEach((button, i) => {
@@ -51,14 +57,18 @@ function markRow() {
     row.offsetTop - box.querySelector("thead").offsetHeight);
 }
 
+const shownHitch = () => state.hitch && wholeHitch(state.hitch.run, state.hitch.time_s);
+
 export function showHitch() {
   const { hitch, view: { runs } } = state;
 
   markRow();
-  byId("hitch-buttons").hidden = !hitch;
-  byId("hitches").hidden = !runs.some((run) => run.middle);
+  byId("hitch-buttons").hidden = !hitch && !allHitches.length;
+  byId("zoom-to-hitch").disabled = !hitch;
+  byId("previous-hitch").disabled = byId("next-hitch").disabled = allHitches.every((other) => other === shownHitch());
+  byId("hitches").hidden = !wholeView.runs.some((run) => run.middle);
   if (hitch) {
-    showPipeline(`${several ? `${runs[hitch.run].name}, at` : "At"} ${fixed(hitch.time_s, 2)} s: ${hitch.evidence}`, hitch);
+    showPipeline(headline(hitch), hitch);
   } else {
     const of = several ? runs[0].name : `the ${state.view.range ? "range" : "run"}`;
     const hasSteps = runs[0].middle?.frames.some((frame) => frame.steps.some((step) => step.kind !== "frame"));
@@ -66,12 +76,14 @@ export function showHitch() {
   }
 }
 
-// In order of time, through every hitch: the table has only the longest.
+// In order of time, through every hitch of the report. The plots follow to one that is out of sight.
 function chooseNeighbour(step) {
-  const all = state.view.runs.flatMap((run) => run.hitch_times_s.map((time) => [run.index, time]))
-    .sort((a, b) => a[1] - b[1]);
-  const now = all.findIndex(([run, time]) => run === state.hitch.run && time === state.hitch.time_s);
-  chooseHitch(...all.at((now + step) % all.length));
+  const [from, to] = shownRange(), now = allHitches.indexOf(shownHitch());
+  const earlier = allHitches.filter((hitch) => hitch.time < (state.hitch?.time_s ?? from)).length;
+  const { run, time, end } = allHitches.at((now < 0 ? earlier - (step < 0) : now + step) % allHitches.length);
+  const middle = (time + end) / 2, half = Math.max((to - from) / 2, end - time);
+
+  chooseHitch(run, time, state.range && (time < from || end > to) && [middle - half, middle + half]);
 }
 
 export function setUpHitches() {
@@ -89,8 +101,7 @@ export function setUpHitches() {
   byId("zoom-to-hitch").onclick = () => {
     const { run, time_s: time, duration_ms: duration } = state.hitch;
 
-    chooseHitch(run, time);
-    chooseWithin(time - CONTEXT_S, time + duration / 1000 + CONTEXT_S);
-    byId("timeline").scrollIntoView();
+    chooseHitch(run, time, [Math.max(time - CONTEXT_S, extent[0]), Math.min(time + duration / 1000 + CONTEXT_S, extent[1])]);
+    reveal(byId("timeline"));
   };
 }

@@ -6,7 +6,8 @@ import { showComparison } from "./comparison.js";
 import { setUpHitches, showHitch, showHitchTable } from "./hitches.js";
 import { showMarks } from "./marks.js";
 import { showHeading, showOverview, showStatus } from "./overview.js";
-import { changes, followAddress } from "./state.js";
+import { reveal, withoutMoving } from "./scrolling.js";
+import { changes, followAddress, state } from "./state.js";
 import { showFigures, showSystem } from "./tables.js";
 import { setUpTimeline, showRangeFields, showTimeline } from "./timeline.js";
 
@@ -30,19 +31,28 @@ const reactions = {
   range: [showRangeFields, showTimeline, showStatus],
   view: [showView],
   search: [showStatus],
+  refusal: [showStatus],
   hitch: [showTimeline, showHitch, showStatus],
 };
 for (const [change, listeners] of Object.entries(reactions))
-  listeners.forEach((listener) => changes.addEventListener(change, listener));
+  changes.addEventListener(change, (event) => withoutMoving(() => listeners.forEach((listener) => listener(event))));
+
+// A hitch in an address that someone gave is brought into sight. Back and a reload keep their own place.
+function openAddress() {
+  const isNew = history.state === null;
+
+  followAddress();
+  if (isNew && state.choice) changes.addEventListener("hitch", () => reveal(byId("hitch")), { once: true });
+}
 
 showHeading();
 showMarks();
 showView();
 setUpHitches();
 setUpTimeline();
-followAddress();
+openAddress();
 
-addEventListener("hashchange", followAddress);
+addEventListener("hashchange", openAddress);
 addEventListener("beforeprint", redrawForPrint);
 addEventListener("afterprint", redrawCharts);
 addEventListener("resize", redrawCharts);

@@ -1,22 +1,24 @@
 // Marks and changed settings: their lines in the plots, and the tables that zoom to them.
-import { label, MARGIN } from "./chart.js";
 import { byId, coloured, fixed, html, paint, show, svg, table, whole } from "./common.js";
+import { label, MARGIN, textWidth } from "./drawing.js";
 import { chooseWithin, several, wholeView } from "./state.js";
 
-const LABEL_LETTER_WIDTH = 7, LONGEST_LABEL = 24, LINE_SPACING = 3, MOST_ROWS = 200;
+const LONGEST_LABEL = 24, LINE_SPACING = 3, MOST_ROWS = 200;
 
-const marks = wholeView.runs.flatMap((run) => (run.marks ?? []).map((mark, i) =>
-  ({ ...mark, run, until: run.marks[i + 1]?.time_s ?? Infinity }))).sort((a, b) => a.time_s - b.time_s);
+const marks = wholeView.runs.flatMap((run) => (run.marks ?? []).map((mark) => ({ ...mark, run })))
+  .sort((a, b) => a.time_s - b.time_s);
+
+export const marksIn = ([from, to]) => marks.filter(({ time_s: time }) => time >= from && time <= to);
 
 // A text is left out where it would run into the one before. The line's tooltip still has it.
 export function markLines(x, [from, to], height) {
   let lastLine = -Infinity, lastText = -Infinity;
 
-  return marks.filter(({ time_s: time }) => time >= from && time <= to).map(({ time_s: time, text, run }) => {
+  return marksIn([from, to]).map(({ time_s: time, text, run }) => {
     const at = x(time), letters = [...text];
     if (at < lastLine + LINE_SPACING) return null;
     const shown = letters.length > LONGEST_LABEL ? `${letters.slice(0, LONGEST_LABEL).join("")}…` : text;
-    const end = at + 4 + LABEL_LETTER_WIDTH * [...shown].length, fits = at >= lastText && end <= x(to) + MARGIN.right;
+    const end = at + 4 + textWidth(shown, true), fits = at >= lastText && end <= x(to) + MARGIN.right;
 
     lastLine = at;
     if (fits) lastText = end;
@@ -48,8 +50,9 @@ export function showMarks() {
       part.latency_is_lower_bound ? `at least ${fixed(part.latency_ms.p50, 2)}` : fixed(part.latency_ms?.p50, 2),
     ])));
   const all = marks.filter(({ kind, run }) => kind === "mark" || !run.segments), listed = all.slice(0, MOST_ROWS);
+  const until = (mark) => all.find((other) => other.run === mark.run && other.time_s > mark.time_s)?.time_s ?? Infinity;
   show("mark-count", all.length > MOST_ROWS &&
     `The first ${MOST_ROWS} of ${whole(all.length)} marks are listed. The plots have them all.`);
   show("mark-table", listed.length && table([["At"], ["Run"], ["Mark"]],
-    listed.map((mark) => [zoomButton(mark.time_s, mark.until), several && coloured(mark.run), mark.text])));
+    listed.map((mark) => [zoomButton(mark.time_s, until(mark)), several && coloured(mark.run), mark.text])));
 }

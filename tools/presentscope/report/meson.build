@@ -56,8 +56,9 @@ endif
 # Each script comes after those that it imports.
 report_assets = custom_target(
   input: ['embed.py', 'page.html', 'style.css', cjson_root / 'LICENSE', 'worker.js',
-    'common.js', 'engine.js', 'state.js', 'chart.js', 'marks.js', 'sensors.js', 'timeline.js', 'charts.js', 'pipeline.js',
-    'hitches.js', 'comparison.js', 'overview.js', 'tables.js', 'main.js'],
+    'common.js', 'engine.js', 'state.js', 'scrolling.js', 'likeness.js', 'drawing.js', 'picture.js',
+    'chart.js', 'marks.js', 'sensors.js', 'pipeline.js', 'hitches.js', 'plot.js', 'timeline.js',
+    'charts.js', 'comparison.js', 'overview.js', 'tables.js', 'main.js'],
   output: 'report_assets.c',
   command: [python, '@INPUT@', engine],
   capture: true,

@@ -29,6 +29,7 @@ export function showStatus({ type }) {
   else if (type === "search") text = "Finding that hitch's frames…";
   else if (error && viewIsCurrent()) text = `That hitch's frames cannot be shown, because ${error}.`;
   else if (error) text = `The figures are still for ${now}, because ${error}.`;
+  if (state.refusal) text = `That range was not taken, because ${state.refusal}. ${text || ""}`;
   byId("status").textContent = text;
   byId("status-bar").hidden = !text;
   document.querySelector("main").setAttribute("aria-busy", pending);
@@ -42,11 +43,8 @@ function describeUnknown(own, reason) {
   return `${share} ${reason.replace(/\.$/, "")}.`;
 }
 
-// Without the one that describeUnknown() says more fully. Later notes may give the same reason.
-function otherNotes({ window: { notes = [] }, why_unknown: reason }) {
-  const said = reason && notes.find((note) => note.includes(`: ${reason}`));
-  return notes.filter((note) => note !== said);
-}
+// Without the one that describeUnknown() says more fully.
+const otherNotes = ({ window: { notes = [] }, note_of_unknown: said }) => notes.filter((_, i) => i !== said);
 
 // Each thing is said once, however many runs it holds for.
 function showNotes({ runs, range }) {
@@ -88,6 +86,7 @@ function headlines(run) {
     ...(state.view.runs.some((other) => other.window.response_latency_ms) ? [
       ["Response latency", fixed(w.response_latency_ms?.p50, 1), ms]] : []),
     ["Hitches", whole(w.hitches?.count), ""],
+    ["Time lost", state.view.runs.some((other) => other.window.hitches?.count) && fixed(w.hitches?.lost_ms, 0), "ms"],
     ["Discarded", fixed(discarded, 1), "%"],
     ["Busiest thread", fixed(w.system?.threads[0]?.running_percent, 0), "% of a core"],
     ["Power", fixed(w.sensors?.watts, 1), powerUnit(w.sensors)],
@@ -101,7 +100,8 @@ function tiles(run) {
       html("b", {}, value), html("span", { class: "quiet" }, ` ${unit}`))));
 }
 
-const verdict = (run) => (state.view.range && run.window.frames === 0 ? "No frame lies in this range." : run.window.verdict);
+const verdict = ({ window: w }) =>
+  (state.view.range && w.frames === 0 && !w.hitches ? "No frame lies in this range." : w.verdict);
 
 // Each run has its verdict on a line below its figures.
 function runTable(runs) {
@@ -109,8 +109,11 @@ function runTable(runs) {
     [html("b", {}, coloured(run)), run.simulated && !runs.every((other) => other.simulated) && " (simulated)"],
     ...headlines(run).map(([, value, unit]) => withUnit(value, unit)),
   ]));
-  [...result.tBodies[0].rows].forEach((row, i) =>
-    row.after(html("tr", {}, html("td", { class: "verdict quiet", colspan: row.cells.length }, verdict(runs[i])))));
+  [...result.tBodies[0].rows].forEach((row, i) => {
+    // A phone has no room for columns, and shows each figure under its own heading.
+    for (const cell of row.querySelectorAll(".number")) cell.dataset.heading = result.rows[0].cells[cell.cellIndex].textContent;
+    row.after(html("tr", {}, html("td", { class: "verdict quiet", colspan: row.cells.length }, verdict(runs[i]))));
+  });
   return result;
 }
 

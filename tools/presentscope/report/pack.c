@@ -202,13 +202,14 @@ static void carry_block(struct stream *stream, struct frame *frames, size_t coun
 static void carry_frames(struct stream *stream, struct report_run *run)
 {
     struct log *log = &run->log;
-    size_t count = carry_bits(stream, run->summary.span.count);
+    size_t count = carry_bits(stream, run->summary.hitches.span.count);
 
     if (stream->reading) {
         log->frames = allocate(count, sizeof(*log->frames));
         log->frame_count = count;
     }
-    struct frame *frames = stream->reading ? log->frames : (struct frame *)run->summary.span.frames;
+    struct frame *frames =
+        stream->reading ? log->frames : (struct frame *)run->summary.hitches.span.frames;
     for (size_t done = 0; done < count; done += BLOCK_FRAMES)
         carry_block(stream, frames + done,
                     count - done < BLOCK_FRAMES ? count - done : BLOCK_FRAMES);

@@ -99,6 +99,8 @@ static void add_vocabulary(cJSON *root)
     cJSON *all_metrics = cJSON_AddArrayToObject(root, "metrics");
 
     json_add_text(root, "simulated_notice", simulated_notice);
+    json_add_text(root, "unlike_notice",
+                  "The other runs measure latency differently, and cannot be compared with this.");
     for (int part = 0; part < BUDGET_PART_COUNT; part++)
         json_add_text(parts, budget_names[part].key, budget_names[part].label);
     for (const struct fact_row *row = fact_rows; row->label; row++)

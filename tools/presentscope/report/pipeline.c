@@ -10,6 +10,7 @@
 
 struct pipeline {
     const struct summary *summary;
+    struct span span;
     double zero;
     frame_metric *gpu_time; /* the one that the evidence cites, if it cites one */
 };
@@ -30,7 +31,7 @@ static double add_step(cJSON *steps, const struct pipeline *pipeline, const char
 /* The log has the length of holds, waits and compiles but not their place, which is a guess. */
 static void add_app_steps(cJSON *steps, const struct pipeline *pipeline, size_t index)
 {
-    struct span span = pipeline->summary->span;
+    struct span span = pipeline->span;
     const struct frame *frame = &span.frames[index];
 
     if (isnan(frame_time(span, index)))
@@ -67,7 +68,7 @@ static double time_on_screen(struct span span, size_t index)
 
 static void add_image_steps(cJSON *steps, const struct pipeline *pipeline, size_t index)
 {
-    struct span span = pipeline->summary->span;
+    struct span span = pipeline->span;
     double begin = span.frames[index].present_begin, shown = begin + latency(span, index);
     double ready = ready_time(span, index), gpu = pipeline->gpu_time(span, index);
 
@@ -88,7 +89,7 @@ static void add_image_steps(cJSON *steps, const struct pipeline *pipeline, size_
 static void add_pipeline(cJSON *object, const struct pipeline *pipeline, size_t first, size_t last)
 {
     const struct summary *summary = pipeline->summary;
-    struct span span = summary->span;
+    struct span span = pipeline->span;
     cJSON *frames = cJSON_AddArrayToObject(object, "frames");
 
     for (size_t i = first > FRAMES_BEFORE ? first - FRAMES_BEFORE : 0;
@@ -112,11 +113,12 @@ static void add_pipeline(cJSON *object, const struct pipeline *pipeline, size_t 
 
 void add_hitch_pipeline(cJSON *object, const struct summary *summary, const struct hitch *hitch)
 {
-    struct pipeline pipeline = {summary, hitch->longest_begin, whole_gpu_busy};
+    struct pipeline pipeline = {summary, summary->hitches.span, hitch->longest_begin,
+                                whole_gpu_busy};
 
     if (hitch->evidence == EVIDENCE_GPU_TIME)
         pipeline.gpu_time =
-            hitch->measured == gpu_busy(summary->span, hitch->culprit) ? gpu_busy : gpu_tail;
+            hitch->measured == gpu_busy(pipeline.span, hitch->culprit) ? gpu_busy : gpu_tail;
     add_pipeline(object, &pipeline, hitch->culprit, hitch->index);
 }
 
@@ -131,5 +133,5 @@ void add_middle_pipeline(cJSON *object, const struct summary *summary)
         middle++;
     double zero = fmax(display_time(span, middle), span.frames[middle].present_begin);
     add_pipeline(cJSON_AddObjectToObject(object, "middle"),
-                 &(struct pipeline){summary, zero, whole_gpu_busy}, middle, middle);
+                 &(struct pipeline){summary, span, zero, whole_gpu_busy}, middle, middle);
 }

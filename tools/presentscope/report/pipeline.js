@@ -1,6 +1,7 @@
 // A few frames as a pipeline against the refreshes, and the same as a table.
-import { drawing, label, roundTicks, scale, showChart } from "./chart.js";
+import { showChart } from "./chart.js";
 import { fixed, html, paint, short, show, sum, svg, swatch, table } from "./common.js";
+import { clamp, drawing, label, roundTicks, scale, textWidth } from "./drawing.js";
 
 // Each frame has two lanes: the app's thread above, and its image's journey below.
 const STEPS = {
@@ -28,18 +29,20 @@ function refreshLines(period, steps, from, to) {
   return Array.from({ length: Math.floor((to - first) / period) + 1 }, (_, i) => first + i * period);
 }
 
-function drawPipeline({ frames, culprit, duration_ms: duration, refresh_ms: period }, steps, width) {
-  const from = Math.min(...steps.map((step) => step.begin));
-  const to = Math.max(...steps.map((step) => step.begin + step.ms));
+// Of a hitch of several slow frames, the longest is drawn.
+function drawPipeline({ frames, culprit, longest_ms: duration, is_storm: isStorm, refresh_ms: period }, steps, width) {
+  const from = Math.min(duration ? 0 : Infinity, ...steps.map((step) => step.begin));
+  const to = Math.max(duration ?? -Infinity, ...steps.map((step) => step.begin + step.ms));
   const top = 20, bottom = top + frames.length * ROW_HEIGHT;
   const left = 16 + 8 * Math.max(5, ...frames.map((frame) => frameName(frame).length));
   const x = scale([from, to], left, width - 22);
+  const length = `${fixed(duration, 1)} ms${isStorm ? ", its longest frame" : " hitch"}`, half = textWidth(length, true) / 2;
 
   return drawing(width, bottom + 26,
     label(left - 8, 13, "Frame", "end"),
     duration && [
-      svg("rect", { x: x(0), width: x(duration) - x(0), y: top, height: bottom - top, fill: paint("alert"), opacity: 0.09 }),
-      label(x(duration / 2), 13, `${fixed(duration, 1)} ms hitch`, "middle", true),
+      svg("rect", { x: x(0), width: x(duration) - x(0), y: top, height: bottom - top, fill: paint("hitch") }),
+      label(clamp(x(duration / 2), left + half, width - half), 13, length, "middle", true),
     ],
     refreshLines(period, steps, from, to).map((ms) => svg("line", { x1: x(ms), x2: x(ms), y1: top, y2: bottom,
       stroke: paint("quiet"), "stroke-dasharray": "2 3", opacity: 0.6 })),
@@ -50,7 +53,7 @@ function drawPipeline({ frames, culprit, duration_ms: duration, refresh_ms: peri
         y: top + row * ROW_HEIGHT + 4 + STEPS[kind][0] * LANE_HEIGHT, fill: paint(kind),
       })),
     ]),
-    roundTicks(from, to, width / 80).map((ms) => label(x(ms), bottom + 16, `${short(ms)} ms`)));
+    roundTicks(from, to, width / 80).map((ms) => label(Math.min(x(ms), width - textWidth(`${short(ms)} ms`) / 2), bottom + 16, `${short(ms)} ms`)));
 }
 
 function stepTable({ frames, culprit, duration_ms: duration }, kinds) {
@@ -70,8 +73,9 @@ export function showPipeline(title, pipeline) {
   const kinds = Object.keys(STEPS).filter((kind) => steps.some((step) => step.kind === kind));
   const legend = [
     ...kinds.map((kind) => ({ colour: kind, name: STEPS[kind][1] })),
-    kinds.includes("screen") && { name: "┊ Refresh" },
-    pipeline?.frames.some((frame) => frame.status === "discarded") && { name: "✕ Discarded" },
+    pipeline?.longest_ms && { colour: "hitch", name: "Hitch" },
+    kinds.includes("screen") && { symbol: "┊", colour: "quiet", name: "Refresh" },
+    pipeline?.frames.some((frame) => frame.status === "discarded") && { symbol: "✕", colour: "quiet", name: "Discarded" },
   ].filter(Boolean);
 
   showChart("pipeline", steps.length && { title, legend, draw: (width) => drawPipeline(pipeline, steps, width) });

@@ -11,67 +11,94 @@
 #define HISTOGRAM_BINS 60
 #define CURVE_POINTS_PER_NINE 12
 
-/* A line as a flat list of seconds and milliseconds; a null value lifts the pen. */
+/*
+ * A line as a flat list of seconds and milliseconds. Each value holds from the point before it, as
+ * a frame lasts from the present before its own. A null value lifts the pen.
+ */
 struct line {
     cJSON *points;
-    const struct report_run *run;
-    frame_metric *metric;
+    const struct log *log;
+    double slice;
+    double last; /* where the pen is, or NAN */
+
+    /* The frames that are gathered into the next two points. */
+    struct point {
+        double time, value;
+    } lowest, highest;
+    double slice_end;
 };
 
-static void add_point(const struct line *line, size_t index, double value)
+static void add_point(struct line *line, double time, double value)
 {
-    double since = line->run->summary.span.frames[index].present_begin - line->run->log.origin;
-
-    cJSON_AddItemToArray(line->points, cJSON_CreateNumber(round(since / 1000) / 1e6));
+    cJSON_AddItemToArray(line->points,
+                         cJSON_CreateNumber(round((time - line->log->origin) / 1000) / 1e6));
     cJSON_AddItemToArray(line->points, cJSON_CreateNumber(round(value / 1000) / 1000));
 }
 
-static void add_extremes(const struct line *line, size_t lowest, size_t highest)
+static void end_slice(struct line *line)
 {
-    size_t first = lowest < highest ? lowest : highest, second = lowest + highest - first;
+    bool rises = line->lowest.time < line->highest.time;
+    struct point first = rises ? line->lowest : line->highest;
+    struct point second = rises ? line->highest : line->lowest;
 
-    add_point(line, first, line->metric(line->run->summary.span, first));
-    if (second != first)
-        add_point(line, second, line->metric(line->run->summary.span, second));
+    if (isnan(line->slice_end))
+        return;
+    add_point(line, first.time, first.value);
+    if (second.time != first.time)
+        add_point(line, second.time, second.value);
+    line->slice_end = NAN;
 }
 
-/* The lowest and highest frame of each slice, and each gap that is wider than a slice. */
-static void add_line(const struct line *line)
+/* A frame or a gap that is wider than a slice is drawn as it is. Of the rest, the extremes are. */
+static void add_frame(struct line *line, double begin, struct point end)
 {
-    struct span span = line->run->summary.span;
-    double slice = line->run->summary.duration / SLICES, slice_end = NAN, last = NAN;
-    double low = NAN, high = NAN;
-    size_t lowest = 0, highest = 0;
-    bool gap = false;
+    bool is_wide = end.time - begin > line->slice, lifts = begin - line->last > line->slice;
+
+    if (is_wide || lifts || !(end.time <= line->slice_end)) {
+        end_slice(line);
+        if (lifts)
+            add_point(line, begin, NAN);
+        if (is_wide && (lifts || isnan(line->last)))
+            add_point(line, begin, end.value);
+        line->lowest = line->highest = end;
+        line->slice_end = is_wide ? end.time : end.time + line->slice;
+    }
+    if (end.value < line->lowest.value)
+        line->lowest = end;
+    if (end.value > line->highest.value)
+        line->highest = end;
+    line->last = end.time;
+}
+
+/* Every frame that overlaps the range. */
+static void add_line(cJSON *points, const struct report_run *run, const struct metric *metric)
+{
+    const struct hitches *hitches = &run->summary.hitches;
+    struct span span = hitches->span;
+
+    if (!span.count)
+        return;
+    double last = span.frames[span.count - 1].present_begin, begin = NAN;
+    double from = run->log.origin + run->log.from * NS_PER_S;
+    double to = run->log.origin + run->log.to * NS_PER_S;
+    double length = fmin(to, last + hitches->overdue) - fmax(from, span.frames[0].present_begin);
+    struct line line = {points, &run->log, fmax(length, 0) / SLICES, NAN, .slice_end = NAN};
 
     for (size_t i = 0; i < span.count; i++) {
-        double value = line->metric(span, i), time = span.frames[i].present_begin;
+        const struct frame *frame = &span.frames[i];
+        double value = metric->of(span, i), time = frame->present_begin;
 
-        gap |= !span.frames[i].follows || (isnan(value) && span.frames[i].status != PS_DISCARDED);
-        if (isnan(value))
-            continue;
-        if (!(time <= slice_end)) {
-            if (!isnan(slice_end))
-                add_extremes(line, lowest, highest);
-            if (gap && time - last > slice)
-                add_point(line, i, NAN);
-            slice_end = time + slice;
-            low = INFINITY;
-            high = -INFINITY;
-        }
-        if (value < low) {
-            low = value;
-            lowest = i;
-        }
-        if (value > high) {
-            high = value;
-            highest = i;
-        }
-        last = time;
-        gap = false;
+        if (i == 0 || !frame->follows)
+            begin = time - ps_or_zero(frame_time(span, i));
+        if (!isnan(value) && time >= from && begin <= to)
+            add_frame(&line, begin, (struct point){time, value});
+        /* A discarded frame leaves the one before it on screen, so it is no gap. */
+        if (!isnan(value) || frame->status != PS_DISCARDED)
+            begin = time;
     }
-    if (!isnan(slice_end))
-        add_extremes(line, lowest, highest);
+    if (metric == &metrics[METRIC_FRAME_TIME] && hitches->overdue > 0)
+        add_frame(&line, last, (struct point){last + hitches->overdue, hitches->overdue});
+    end_slice(&line);
 }
 
 void add_plots(cJSON *object, const struct report_run *run)
@@ -80,7 +107,7 @@ void add_plots(cJSON *object, const struct report_run *run)
 
     for (const struct metric *metric = metrics; metric < metrics + METRIC_COUNT; metric++) {
         if (metric->plot)
-            add_line(&(struct line){cJSON_AddArrayToObject(lines, metric->key), run, metric->of});
+            add_line(cJSON_AddArrayToObject(lines, metric->key), run, metric);
     }
     add_sensor_lines(lines, run);
 }

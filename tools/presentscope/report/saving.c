@@ -46,7 +46,7 @@ static struct report make_report(const struct comparison *comparison, struct log
             run->log = logs->items[comparison->groups[group].runs[i].log_index];
             run->window = chosen_window(&run->log, selection);
             summarise_log(&run->summary, &run->log, run->window, report.low_method);
-            if (run->log.frame_count == 0 && !run->log.sampled && !isnan(run->log.origin))
+            if (frames_in_range(&run->log) == 0 && !run->log.sampled && !isnan(run->log.origin))
                 fail("%s has no frames in that range to report", run->log.name);
         }
     }

@@ -1,8 +1,9 @@
 // What the page shows: the report's runs, the chosen range and hitch, and the address that keeps them.
-import { byId } from "./common.js";
+import { byId, fixed } from "./common.js";
 import { computeHitch, computeView } from "./engine.js";
 
 const NARROWEST_RANGE_S = 0.02;
+const SCALES = [...byId("scale").options].map(({ value }) => value);
 
 export const data = JSON.parse(byId("data").textContent);
 export const groups = data.groups.map((name, i) => ({ name, colour: `run${i}` }));
@@ -25,9 +26,17 @@ export const extent = [Math.min(...timed.map((run) => run.first_s)), Math.max(..
 
 // `range` is what the plots show, or null for all. `view` has the figures, and follows it soon.
 // `choice` is a hitch's run and time, which last across ranges; `hitch` is its details, once known.
-export const state = { range: null, view: wholeView, choice: null, hitch: null, error: null };
+// `refusal` says why the last range that was asked for was not taken.
+export const state = { range: null, view: wholeView, choice: null, hitch: null, scale: SCALES[0], error: null, refusal: null };
 
-// Events: "range", "view", "search" while a hitch's details are worked out, and "hitch".
+export const shownRange = () => state.range ?? extent;
+
+// In order of time. A range that cuts a hitch of several frames has only a part of it.
+export const allHitches = wholeView.runs.flatMap((run) => run.hitch_times_s.map((time, i) =>
+  ({ run: run.index, time, end: time + run.hitch_durations_ms[i] / 1000 }))).sort((a, b) => a.time - b.time);
+export const wholeHitch = (run, time) => allHitches.findLast((hitch) => hitch.run === run && hitch.time <= time && time < hitch.end);
+
+// Events: "range", "view", "search" while a hitch's details are worked out, "hitch", and "refusal".
 export const changes = new EventTarget();
 const announce = (name) => changes.dispatchEvent(new Event(name));
 
@@ -42,17 +51,24 @@ export function namesOf(own) {
 
 export const viewIsCurrent = () => String(state.view.range) === String(state.range);
 
-function writeAddress() {
+// Each change is a step for Back, but of several changes of one minor kind only the first.
+function writeAddress(kind) {
   const { range, choice } = state;
   const parts = [range && `from=${range[0]}&to=${range[1]}`,
-    choice && `hitch=${choice.time}${several ? `&run=${choice.run + 1}` : ""}`].filter(Boolean);
-  history.replaceState(null, "", parts.length ? `#${parts.join("&")}` : location.href.split("#")[0]);
+    choice && `hitch=${choice.time}${several ? `&run=${choice.run + 1}` : ""}`,
+    state.scale !== SCALES[0] && `scale=${state.scale}`].filter(Boolean);
+  const address = location.href.split("#")[0] + (parts.length ? `#${parts.join("&")}` : "");
+
+  if (kind === "given" || (kind !== "range" && kind === history.state)) history.replaceState(kind, "", address);
+  else if (address !== location.href) history.pushState(kind, "", address);
 }
 
 // The chosen hitch, if the view has it.
 async function findHitch() {
   const { view, choice } = state;
-  const index = view.runs[choice?.run]?.hitch_times_s.indexOf(choice.time) ?? -1;
+  const times = view.runs[choice?.run]?.hitch_times_s ?? [], chosen = choice && wholeHitch(choice.run, choice.time);
+  const index = times.includes(choice?.time) ? times.indexOf(choice.time)
+    : times.findIndex((time) => time >= chosen?.time && time < chosen.end);
 
   if (index < 0) return null;
   const listed = view.longest_hitches.find((hitch) => hitch.run === choice.run && hitch.index === index);
@@ -104,31 +120,58 @@ function fitted(from, to) {
 // Moves the plots alone, as during a drag.
 export function previewRange(from, to) {
   state.range = fitted(from, to);
+  state.refusal = null;
   announce("range");
 }
 
-export function chooseRange(from, to) {
+export function chooseRange(from, to, kind = "range") {
   previewRange(from, to);
   catchUp();
-  writeAddress();
+  writeAddress(kind);
 }
 
-// What lies outside the report is cut off, where chooseRange() would keep the length.
-export function chooseWithin(from, to) {
-  const range = [Math.max(from, extent[0]), Math.min(to, extent[1])];
-  chooseRange(...(range[0] < range[1] ? range : extent));
+function whyNoRange(from, to) {
+  if (Number.isNaN(from) || Number.isNaN(to)) return "its ends must be numbers";
+  if (from >= to) return "its start must come before its end";
+  return (from > extent[1] || to < extent[0]) && `the report runs from ${fixed(extent[0], 3)} s to ${fixed(extent[1], 3)} s`;
 }
 
-export function chooseHitch(run, time) {
+// What lies outside the report is cut off, where chooseRange() would keep the length. Returns
+// whether the range was taken.
+export function chooseWithin(from, to, kind) {
+  const refusal = whyNoRange(from, to);
+
+  if (refusal) {
+    state.refusal = refusal;
+    announce("refusal");
+  } else {
+    chooseRange(Math.max(from, extent[0]), Math.min(to, extent[1]), kind);
+  }
+  return !refusal;
+}
+
+// With a range, the plots move too.
+export function chooseHitch(run, time, range) {
   state.choice = { run, time };
+  if (range) previewRange(...range);
   catchUp();
-  writeAddress();
+  writeAddress(range ? "range" : "hitch");
+}
+
+export function chooseScale(name) {
+  state.scale = name;
+  announce("range");
+  writeAddress("scale");
 }
 
 export function followAddress() {
   const given = new URLSearchParams(location.hash.slice(1));
-  const number = (name, otherwise) => (given.has(name) ? Number(given.get(name)) : otherwise);
+  const number = (name, otherwise) => (given.get(name) ? Number(given.get(name)) : otherwise);
 
-  state.choice = given.has("hitch") ? { run: number("run", 1) - 1, time: number("hitch") } : null;
-  chooseWithin(number("from", -Infinity), number("to", Infinity));
+  state.choice = Number.isFinite(number("hitch")) ? { run: number("run", 1) - 1, time: number("hitch") } : null;
+  state.scale = SCALES.find((name) => name === given.get("scale")) ?? SCALES[0];
+  if (chooseWithin(number("from", -Infinity), number("to", Infinity), "given")) return;
+  announce("range");
+  catchUp();
+  writeAddress("given");
 }

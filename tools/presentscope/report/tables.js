@@ -7,7 +7,7 @@ export function showFigures() {
   const rows = data.metrics.flatMap(({ key, parent }) =>
     state.view.runs.filter((run) => run.metric_labels[key]).map((run) => [
       [several && swatch(run.colour), run.metric_labels[key],
-        several && html("span", { class: "quiet wide-only" }, ` ${run.name}`)],
+        several && html("span", { class: "quiet run-name" }, ` ${run.name}`)],
       ...columns.map((column) => fixed((parent ? run.window[parent] : run.window)[key][column], 2)),
     ]));
 

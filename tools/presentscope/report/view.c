@@ -23,6 +23,8 @@ cJSON *report_hitch(const struct report *report, size_t run, size_t index)
     json_add_number(object, "run", run);
     json_add_number(object, "index", index);
     json_add_text(object, "label", ps_cause_names[hitch->cause].label);
+    json_add_number(object, "longest_ms", hitch->longest / NS_PER_MS);
+    cJSON_AddBoolToObject(object, "is_storm", hitch->frames > 1);
     add_hitch_pipeline(object, summary, hitch);
     return object;
 }
@@ -101,6 +103,34 @@ static const char *reason_for_unknown(const struct report_run *run)
     return !reason && unexplained ? "the log gives no reason" : reason;
 }
 
+/* The page says more about unknown frames than that note does, so it leaves the note out. */
+static void add_unknown(cJSON *object, const struct report_run *run)
+{
+    struct notes notes;
+
+    json_add_text(object, "why_unknown", reason_for_unknown(run));
+    gather_notes(&notes, &run->log, run->window, &run->summary);
+    if (notes.of_unknown)
+        json_add_number(object, "note_of_unknown", notes.of_unknown - notes.items);
+}
+
+/* Where each latency ends. Two that end differently cannot be compared. */
+static void add_ends(cJSON *object, const struct summary *summary)
+{
+    cJSON *ends = cJSON_AddObjectToObject(object, "ends");
+
+    for (int id = 0; id < METRIC_COUNT; id++) {
+        struct sentence end = {""};
+
+        if (!metrics[id].ends_at_display || !summary->of[id].count)
+            continue;
+        SAY(end, "to %s%s%s", stage_labels[summary->stage],
+            summary->mixed_stages ? " or a later stage" : "",
+            is_lower_bound(summary, id) ? ", at least" : "");
+        json_add_text(ends, metrics[id].key, end.text);
+    }
+}
+
 /* Which of the window's lows `summary` prints, and which of those it warns of. */
 static void add_lows(cJSON *object, const struct summary *summary)
 {
@@ -136,14 +166,14 @@ static void add_run(cJSON *object, const struct report_run *run)
     cJSON_AddItemToObject(object, "window",
                           run->window ? json_of_window(&run->log, run->window, summary)
                                       : json_without_window(run));
-    json_add_text(object, "stage", stage_labels[summary->stage]);
+    add_ends(object, summary);
     json_add_number(object, "discarded_percent", summary->discarded_percent);
     if (summary->span.count) {
         double first = summary->span.frames[0].present_begin - run->log.origin;
 
         cJSON_AddNumberToObject(object, "first_s", first / NS_PER_S);
         cJSON_AddNumberToObject(object, "last_s", (first + summary->duration) / NS_PER_S);
-        json_add_text(object, "why_unknown", reason_for_unknown(run));
+        add_unknown(object, run);
     }
     add_lows(object, summary);
     add_tables(object, run);
@@ -159,6 +189,8 @@ static void add_finding_words(cJSON *group, const struct difference *differences
 
         if (!figure)
             continue;
+        struct sentence interval = describe_interval(&differences[id], id);
+        json_add_text(figure, "interval", interval.text);
         json_add_text(figure, "label", difference_label(&differences[id]));
         if (differences[id].finding == FINDING_INCONCLUSIVE) {
             struct sentence need = describe_more_runs(&differences[id]);

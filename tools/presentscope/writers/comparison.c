@@ -27,6 +27,25 @@ struct sentence describe_more_runs(const struct difference *difference)
     return need;
 }
 
+struct sentence describe_interval(const struct difference *difference, enum figure_id id)
+{
+    /* Adding 0 takes the sign off a zero, which differs between the command and the page. */
+    double least = difference->low + 0.0, most = difference->high + 0.0;
+    double low = percent_of(difference, least), high = percent_of(difference, most);
+    const char *unit = figures[id].unit ? figures[id].unit : "";
+    struct sentence interval = {""};
+
+    if (isnan(difference->low))
+        return interval;
+    if (difference->a == 0)
+        SAY(interval, "%+.2f to %+.2f %s", least, most, strcmp(unit, "%") == 0 ? "points" : unit);
+    else if (fabs(low) < 1e4 && fabs(high) < 1e4)
+        SAY(interval, "%+.1f%% to %+.1f%%", low, high);
+    else
+        SAY(interval, "too wide to give");
+    return interval;
+}
+
 /* The figure of most weight that has this finding, or -1; `count` is how many have it. */
 static int leading_figure(const struct difference *differences, enum finding finding, size_t *count)
 {

@@ -11,6 +11,9 @@ const char *difference_label(const struct difference *difference);
 /* "about 2 more runs a side", for an inconclusive difference. */
 struct sentence describe_more_runs(const struct difference *difference);
 
+/* The interval in percent of the baseline, or in the figure's unit where that is 0; or empty. */
+struct sentence describe_interval(const struct difference *difference, enum figure_id id);
+
 /* How the group at `index`, 1 or more, stands against the first. It leaves out the group's name. */
 struct sentence describe_answer(const struct comparison *comparison, size_t index);
 

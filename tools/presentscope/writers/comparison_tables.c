@@ -97,21 +97,6 @@ static void print_runs(const struct sheet *sheet)
     putchar('\n');
 }
 
-static void add_interval(struct table *table, const struct difference *difference)
-{
-    double low = percent_of(difference, difference->low);
-    double high = percent_of(difference, difference->high);
-
-    if (isnan(difference->low))
-        table_add_text(table, "%s", "");
-    else if (!(fabs(low) < 1e4 && fabs(high) < 1e4) && difference->a != 0)
-        table_add_text(table, "too wide to give");
-    else if (isnan(low))
-        table_add_text(table, "%+.2f to %+.2f", difference->low, difference->high);
-    else
-        table_add_text(table, "%+.1f%% to %+.1f%%", low, high);
-}
-
 static void add_finding(struct table *table, const struct difference *difference)
 {
     double more = fmax(difference->more_runs[0], difference->more_runs[1]);
@@ -163,7 +148,7 @@ static void print_differences(const struct sheet *sheet, size_t index)
         add_figure_name(&table, id);
         table_add_change(&table, change, "");
         table_add_change(&table, percent_of(&differences[id], change), "%");
-        add_interval(&table, &differences[id]);
+        table_add_text(&table, "%s", describe_interval(&differences[id], id).text);
         if (is_compared(id))
             add_finding(&table, &differences[id]);
         else

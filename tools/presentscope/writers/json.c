@@ -328,8 +328,8 @@ cJSON *json_of_window(const struct log *log, const struct window *window,
 cJSON *json_of_hitch(const struct log *log, const struct summary *summary,
                      const struct hitch *hitch)
 {
-    const struct frame *frame = &summary->span.frames[hitch->index];
-    struct sentence evidence = describe_evidence(log, summary->span, hitch);
+    const struct frame *frame = &summary->hitches.span.frames[hitch->index];
+    struct sentence evidence = describe_evidence(log, summary->hitches.span, hitch);
     cJSON *object = cJSON_CreateObject();
 
     json_add_number(object, "time_s", hitch_second(log, hitch));

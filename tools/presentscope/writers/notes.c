@@ -178,6 +178,7 @@ void gather_notes(struct notes *notes, const struct log *log, const struct windo
                   const struct summary *summary)
 {
     notes->count = 0;
+    notes->of_unknown = NULL;
     note_file(notes, log);
     note_duration(notes, log);
     if (!window)
@@ -188,10 +189,12 @@ void gather_notes(struct notes *notes, const struct log *log, const struct windo
 
     struct reasons reasons = reasons_of(log, window);
     const char *unknown = why_unknown(log, window, summary);
-    if (unknown)
+    if (unknown) {
+        notes->of_unknown = &notes->items[notes->count];
         note(notes,
              summary->latency.count ? "The first unknown frame" : "There are no display times",
              unknown);
+    }
     if (summary->stage == PS_STAGE_WAIT_END)
         note(notes, "Latency is an estimate",
              "a present wait can return late, and also for a frame that was never shown");

@@ -125,7 +125,7 @@ void print_hitches(const struct log *log, const struct summary *summary, size_t 
     const struct hitch **worst = allocate(most, sizeof(*worst));
     size_t count = worst_hitches(summary, worst, most);
     for (size_t i = 0; i < count; i++) {
-        struct sentence evidence = describe_evidence(log, summary->span, worst[i]);
+        struct sentence evidence = describe_evidence(log, summary->hitches.span, worst[i]);
 
         line.text[0] = '\0';
         SAY(line, "%.1f ms at %.2f s, %s: %s", worst[i]->duration / NS_PER_MS,

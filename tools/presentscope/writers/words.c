@@ -186,10 +186,14 @@ struct sentence describe_verdict(const struct summary *summary)
         SAY(verdict, "No frame %s the screen: %zu of %zu were discarded.",
             summary->statuses[PS_UNKNOWN] ? "is known to have reached" : "reached",
             summary->statuses[PS_DISCARDED], summary->span.count);
-        return verdict;
+    } else if (summary->span.count == 0) {
+        SAY(verdict, "%s",
+            summary->hitches.count ? "No frame was presented in this range."
+                                   : "No frames were logged.");
     }
-    if (summary->span.count == 0) {
-        SAY(verdict, "No frames were logged.");
+    if (verdict.text[0]) {
+        if (summary->hitches.count)
+            say_hitches(&verdict, summary);
         return verdict;
     }
     if (!isnan(summary->presented.mean))

@@ -37,6 +37,7 @@ struct sentence describe_verdict(const struct summary *summary);
 struct notes {
     struct sentence items[16];
     size_t count;
+    const struct sentence *of_unknown; /* the item that quotes why_unknown(), or NULL */
 };
 
 /* Why frames have no display time, as one of the notes quotes it; NULL if there is no need. */
