@@ -7,11 +7,13 @@ analysis_sources = files(
   'analysis/statistics.c', 'analysis/summary.c', 'analysis/suspects.c', 'analysis/usage.c',
   'causes.c', 'samples.c', 'vocabulary.c')
 common_sources = files('config.c', 'control.c', 'hud_rows.c', 'keys.c', 'region.c', 'settings.c',
-  'text_file.c')
+  'text_file.c', 'xkb.c')
+# The library itself is loaded when it is needed.
+common_dependencies = [libm, libdl, threads, dependency('xkbcommon').partial_dependency(compile_args: true)]
 common_include = [project_include, include_directories('.')]
 common = declare_dependency(
   include_directories: common_include,
-  dependencies: libm,
+  dependencies: common_dependencies,
   link_with: static_library('presentscope-common', common_sources, analysis_sources,
-    include_directories: common_include, gnu_symbol_visibility: 'hidden', pic: true),
+    dependencies: common_dependencies, include_directories: common_include, gnu_symbol_visibility: 'hidden', pic: true),
 )

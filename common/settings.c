@@ -104,12 +104,26 @@ const struct ps_setting ps_setting_table[PS_SETTING_COUNT] = {
         "Find the first frame in which this region (center, or X,Y,W,H) answers an input",
         "center, off, or X,Y,W,H in pixels with W and H from 1 to 512",
         .type = PS_TYPE_TEXT, KEPT_IN(watch), .accepts = is_region, .takes_off = true},
+    [PS_SETTING_STIMULUS] = {
+        "PRESENTSCOPE_STIMULUS", "stimulus", "Stimulus",
+        "What the watched region answers; a flick is the mouse's first motion after a rest",
+        "press or flick", CHOICES("press", "flick")},
     [PS_SETTING_FPS] = {
         "PRESENTSCOPE_FPS", "fps", "Frame rate",
         "Pace frames to this rate, such as 30 or 59.94; auto stays just under a variable refresh",
         "a rate from 1 to 10000, auto, or 0 for off",
         .type = PS_TYPE_DECIMAL, .minimum = 1, .maximum = 10000, .takes_auto = true,
         .is_live = true},
+    [PS_SETTING_FPS_STEPS] = {
+        "PRESENTSCOPE_FPS_STEPS", "fps_steps", "Frame rates for the key",
+        "The rates that a hotkey steps through, such as 30,60,off",
+        "different rates with commas, such as 30,60,off, in at most 63 bytes",
+        .type = PS_TYPE_TEXT, KEPT_IN(fps_steps), .accepts = ps_are_steps},
+    [PS_SETTING_UNFOCUSED_FPS] = {
+        "PRESENTSCOPE_UNFOCUSED_FPS", "unfocused_fps", "Frame rate while unfocused",
+        "Pace frames to this rate while another program has the keyboard",
+        "a rate from 1 to 10000, or 0 for off",
+        .type = PS_TYPE_DECIMAL, .minimum = 1, .maximum = 10000},
     [PS_SETTING_PACING] = {
         "PRESENTSCOPE_PACING", "pacing", "Pacing method",
         "How the frame rate is held",
@@ -167,6 +181,9 @@ const struct ps_setting ps_setting_table[PS_SETTING_COUNT] = {
     [PS_SETTING_KEY_HUD] = {
         "PRESENTSCOPE_KEY_HUD", "key_hud", "HUD key",
         "The hotkey that steps through the HUD's sizes (default: Shift+F10)", CHORD(PS_HOTKEY_HUD)},
+    [PS_SETTING_KEY_FPS] = {
+        "PRESENTSCOPE_KEY_FPS", "key_fps", "Frame rate key",
+        "The hotkey that steps through the listed rates (default: Shift+F1)", CHORD(PS_HOTKEY_FPS)},
     [PS_SETTING_LOG] = {
         "PRESENTSCOPE_LOG", "log", "Messages",
         "How much the layer says on stderr",

@@ -42,12 +42,24 @@ struct ps_text_file ps_text_file_read(const char *path)
     return file;
 }
 
+/* The length of the space at the start of `text`. One copied from a web page may be a no-break one.
+ */
+static size_t space_at(const char *text)
+{
+    return *text == ' ' || *text == '\t' ? 1 : strncmp(text, "\xc2\xa0", 2) == 0 ? 2 : 0;
+}
+
 char *ps_trim(char *text)
 {
-    static const char spaces[] = " \t";
-    text += strspn(text, spaces);
-    for (size_t length = strlen(text); length && strchr(spaces, text[length - 1]);)
-        text[--length] = '\0';
+    while (space_at(text))
+        text += space_at(text);
+    char *end = text;
+    for (char *at = text; *at;) {
+        size_t space = space_at(at);
+        at += space ? space : 1;
+        end = space ? end : at;
+    }
+    *end = '\0';
     return text;
 }
 

@@ -10,7 +10,7 @@ layer_sources = files(
   'system/pulse.c', 'system/quota.c', 'system/sampler.c', 'system/sensors.c', 'system/tasks.c',
   'log/analysis_frame.c', 'log/black_box.c', 'log/file.c', 'log/json_line.c', 'log/lines.c', 'log/log.c',
   'log/receipt.c', 'log/system.c', 'log/writer.c',
-  'runtime/actions.c', 'runtime/captures.c', 'runtime/narrator.c', 'runtime/past.c', 'runtime/process.c',
+  'runtime/actions.c', 'runtime/captures.c', 'runtime/focus.c', 'runtime/narrator.c', 'runtime/past.c', 'runtime/process.c',
   'runtime/recorder.c', 'runtime/recording.c', 'runtime/runtime.c', 'runtime/silence.c', 'runtime/snapshots.c',
   'runtime/worker.c',
   'control/config_watch.c', 'control/endpoint.c', 'control/requests.c', 'control/server.c',
@@ -30,7 +30,7 @@ layer_sources = files(
   'pacing/limiter.c', 'pacing/method.c', 'pacing/pacer.c',
   'input/gamepads.c', 'input/hearing.c', 'input/hotkeys.c', 'input/input.c', 'input/journal.c',
   'input/listener.c', 'input/marker_calls.c', 'input/markers.c', 'input/stamps.c', 'input/wayland.c',
-  'input/x11.c',
+  'input/x11.c', 'input/x11_keyboard.c',
   'image/blender.c', 'image/colour.c', 'image/copier.c', 'image/format.c', 'image/turn.c',
   'watch/detector.c', 'watch/signature.c', 'watch/watcher.c',
   'hud/canvas.c', 'hud/election.c', 'hud/history.c', 'hud/hud.c', 'hud/panel.c', 'hud/rows.c',
@@ -49,7 +49,10 @@ subdir('hud')
 
 # The libraries themselves are the app's, found at run time.
 xcb_headers = dependency('xcb').partial_dependency(compile_args: true)
-input_headers = dependency('inputproto').partial_dependency(compile_args: true)
+input_headers = []
+foreach name : ['inputproto', 'kbproto', 'xkbcommon-x11']
+  input_headers += dependency(name).partial_dependency(compile_args: true)
+endforeach
 
 # See base/hot.h.
 inlining = get_option('optimization') in ['2', '3'] ? ['-flto=auto', '-fno-plt'] : []

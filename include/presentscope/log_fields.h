@@ -159,7 +159,8 @@
     AMOUNT(frame, input_error_ns, natural, INPUT_ERROR, WHEN(f->input.time_ns, f->input.error_ns), \
            "Bound on the error of the input's times") \
     INSTANT(frame, press_ns, instant, PRESS, NONZERO(f->input.press_ns), \
-            "The earliest key or button that went down") \
+            "The earliest key or button that went down; with `PRESENTSCOPE_STIMULUS=flick`, the " \
+            "start of a flick") \
     INSTANT(frame, click_ns, instant, CLICK, NONZERO(f->input.click_ns), \
             "The latest mouse button that went down") \
     OTHER(frame, focus_lost, boolean, WHEN(f->input.is_focus_lost, (bool)true), \

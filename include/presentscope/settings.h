@@ -27,7 +27,10 @@ enum ps_setting_id {
     PS_SETTING_SLOW_SENSORS,
     PS_SETTING_INPUT,
     PS_SETTING_WATCH,
+    PS_SETTING_STIMULUS,
     PS_SETTING_FPS,
+    PS_SETTING_FPS_STEPS,
+    PS_SETTING_UNFOCUSED_FPS,
     PS_SETTING_PACING,
     PS_SETTING_MAX_QUEUED,
     PS_SETTING_PRESENT_MODE,
@@ -41,6 +44,7 @@ enum ps_setting_id {
     PS_SETTING_KEY_SAVE,
     PS_SETTING_KEY_MARK,
     PS_SETTING_KEY_HUD,
+    PS_SETTING_KEY_FPS,
     PS_SETTING_LOG,
     PS_SETTING_COUNT,
 };
@@ -77,6 +81,11 @@ enum ps_capture_mode {
     PS_CAPTURE_MANUAL,
 };
 
+enum ps_stimulus {
+    PS_STIMULUS_PRESS,
+    PS_STIMULUS_FLICK,
+};
+
 enum ps_hud_size {
     PS_HUD_OFF,
     PS_HUD_COMPACT,
@@ -100,6 +109,7 @@ enum ps_verbosity {
 };
 
 #define PS_MAX_QUEUED_LIMIT 16
+#define PS_STEPS_SIZE 64
 
 /* The value of a number that is `auto`. It lies below the setting's minimum. */
 #define PS_AUTO 0.5
@@ -136,10 +146,12 @@ extern const struct ps_setting ps_setting_table[PS_SETTING_COUNT];
 struct ps_settings {
     double value[PS_SETTING_COUNT]; /* a number, 0 or 1, or an index into `choices` */
     bool is_given[PS_SETTING_COUNT];
+    bool is_unfocused; /* no setting, but the layer's snapshots carry it, for the cap */
     char label[121];
     char watch[48];
     char hud_rows[512];
-    char keys[4][48];
+    char keys[5][48];
+    char fps_steps[PS_STEPS_SIZE];
     char dir[PATH_MAX]; /* empty when neither the setting nor a home folder exists */
 };
 
@@ -151,6 +163,15 @@ static inline int ps_choice(const struct ps_settings *settings, enum ps_setting_
 static inline bool ps_is_auto(const struct ps_settings *settings, enum ps_setting_id id)
 {
     return ps_setting_table[id].takes_auto && settings->value[id] == PS_AUTO;
+}
+
+/* The rate to hold just now, PS_AUTO or 0. Losing the focus never raises it. */
+static inline double ps_rate_in_force(const struct ps_settings *settings)
+{
+    double rate = settings->value[PS_SETTING_FPS];
+    return settings->is_unfocused && (rate < 1 || rate > settings->value[PS_SETTING_UNFOCUSED_FPS])
+               ? settings->value[PS_SETTING_UNFOCUSED_FPS]
+               : rate;
 }
 
 /* The value of a path or text setting. */

@@ -70,7 +70,8 @@ static inline bool ps_limits_queue(const struct ps_settings *settings)
  */
 static inline bool ps_may_cap(const struct ps_settings *settings)
 {
-    return settings->value[PS_SETTING_FPS] > 0 || ps_choice(settings, PS_SETTING_CONTROL);
+    return settings->value[PS_SETTING_FPS] > 0 || ps_choice(settings, PS_SETTING_CONTROL) ||
+           settings->value[PS_SETTING_UNFOCUSED_FPS] > 0 || settings->fps_steps[0];
 }
 
 static inline bool ps_may_limit(const struct ps_settings *settings)

@@ -178,6 +178,7 @@ static void take_frame(struct ps_subscriber *subscriber, const struct ps_stream 
     if (hud->device) {
         follow_settings(hud, settings);
         hud->facts.is_recording = ps_is_recording(hud->runtime);
+        hud->facts.cap = settings->value[PS_SETTING_FPS];
         hud->facts.sign = ps_sign_to_show(hud->runtime, settings, ps_now());
         hud->history.machine.has_software_gpu = ps_is_software_renderer(stream->facts.gpu);
         take_samples(&hud->history, ps_monitor_of(hud->device));

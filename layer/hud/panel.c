@@ -191,14 +191,14 @@ VkRect2D ps_panel_draw(const struct ps_panel *panel, const struct ps_view *view,
                        const struct ps_canvas *canvas)
 {
     bool has_figures = view->rate_label || view->row_count || view->graph.title;
-    if (!has_figures && !view->sign)
+    if (!has_figures && !view->sign[0])
         return (VkRect2D){0};
     int em = panel->face->text.em, width = (int)panel->largest.width;
     struct pen pen = {canvas, panel->face, em, margin(em), width - margin(em), 0};
 
     clear_strip(&pen, view->rate_label ? margin(em) : em / 2);
     draw_figures(&pen, view);
-    int sign_end = view->sign ? draw_sign(&pen, view) : 0;
+    int sign_end = view->sign[0] ? draw_sign(&pen, view) : 0;
     clear_strip(&pen, em / 2);
     return place(panel, has_figures ? width : sign_end + margin(em), pen.y);
 }

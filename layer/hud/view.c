@@ -65,14 +65,21 @@ static void add_graph(struct ps_graph *graph, const struct ps_history *history, 
              ps_number_of(longest / NS_PER_MS).text);
 }
 
-static void add_sign(struct ps_view *view, enum ps_sign_kind sign)
+static void add_sign(struct ps_view *view, enum ps_sign_kind sign, double cap)
 {
     static const char *const texts[PS_SIGN_KINDS] = {
         [PS_SIGN_STARTED] = "Capture started", [PS_SIGN_STOPPED] = "Capture stopped",
         [PS_SIGN_SAVED] = "Capture saved",     [PS_SIGN_MARKED] = "Mark added",
         [PS_SIGN_FAILED] = "Capture failed",   [PS_SIGN_DISK_LOW] = "Disk nearly full",
     };
-    view->sign = texts[sign];
+    if (sign == PS_SIGN_CAPPED)
+        snprintf(view->sign, sizeof(view->sign),
+                 cap >= 1  ? "Cap %g fps"
+                 : cap > 0 ? "Cap auto"
+                           : "Cap off",
+                 cap);
+    else if (sign)
+        snprintf(view->sign, sizeof(view->sign), "%s", texts[sign]);
     view->sign_ink = sign == PS_SIGN_FAILED || sign == PS_SIGN_DISK_LOW ? PS_INK_AMBER
                      : sign == PS_SIGN_STARTED                          ? PS_INK_RED
                      : sign == PS_SIGN_STOPPED                          ? PS_INK_WHITE
@@ -125,7 +132,7 @@ void ps_view_init(struct ps_view *view, const struct ps_history *history,
                   const struct ps_hud_facts *facts)
 {
     memset(view, 0, sizeof(*view));
-    add_sign(view, facts->sign);
+    add_sign(view, facts->sign, facts->cap);
     if (facts->size == PS_HUD_OFF || !history->count)
         return;
 

@@ -16,6 +16,7 @@ struct ps_hud_facts {
     enum ps_hud_size size;
     bool is_recording;
     enum ps_sign_kind sign;
+    double cap; /* the setting */
     /* These stay when they were not measured, and say so. Without any, the size chooses. */
     struct ps_row_choice rows;
 };
@@ -36,7 +37,7 @@ struct ps_view {
     int row_count, rows_above_heading, rows_above_graph;
     bool is_graph_above_heading;
     struct ps_graph graph;
-    const char *sign;
+    char sign[24];
     enum ps_ink sign_ink;
 };
 

@@ -22,11 +22,11 @@ static bool may_act(struct ps_hearing *hearing)
 
 void ps_hear_focus(struct ps_hearing *hearing, bool has_focus)
 {
-    /* Keys that are let go elsewhere are never heard of. */
     if (atomic_exchange(&hearing->has_focus, has_focus) == has_focus)
         return;
     atomic_store(&hearing->focus_lost_ns, has_focus ? 0 : ps_now());
-    ps_hotkeys_release_all(&hearing->hotkeys);
+    if (ps_has_hotkeys(hearing))
+        ps_hear_news(hearing, &(struct ps_key_news){.kind = PS_NEWS_OF_FOCUS});
     if (has_focus)
         atomic_store(&actor, hearing);
     else
@@ -47,12 +47,26 @@ void ps_hear(struct ps_hearing *hearing, const struct ps_heard *heard)
     ps_journal_add(hearing->journal, &event);
 }
 
-void ps_hear_key(struct ps_hearing *hearing, const struct ps_heard *heard, uint32_t code)
+void ps_hear_key(struct ps_hearing *hearing, const struct ps_heard *heard, unsigned keyboard,
+                 uint32_t code)
 {
     if (!atomic_load(&hearing->has_focus))
         return;
     ps_hear(hearing, heard);
-    enum ps_hotkey hotkey = ps_hotkeys_feed(&hearing->hotkeys, code, heard->is_press);
-    if (hotkey != PS_HOTKEY_COUNT && may_act(hearing))
-        hearing->on_hotkey(hearing, hotkey);
+    if (ps_has_hotkeys(hearing))
+        ps_hear_news(hearing, &(struct ps_key_news){PS_NEWS_OF_KEY, keyboard,
+                                                    .key = {code, heard->is_press}});
+}
+
+void ps_hear_absence(struct ps_hearing *hearing, bool is_absent)
+{
+    if (hearing->is_absent != is_absent)
+        ps_hear_news(hearing, &(struct ps_key_news){PS_NEWS_OF_ABSENCE, .is_absent = is_absent});
+    hearing->is_absent = is_absent;
+}
+
+enum ps_hotkey ps_hearing_judge(struct ps_hearing *hearing, const struct ps_key_news *news)
+{
+    enum ps_hotkey hotkey = ps_hotkeys_feed(&hearing->hotkeys, news);
+    return hotkey != PS_HOTKEY_COUNT && may_act(hearing) ? hotkey : PS_HOTKEY_COUNT;
 }

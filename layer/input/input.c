@@ -71,12 +71,18 @@ static void explain(struct ps_swapchain *swapchain, const char *reason)
                                reason);
         PS_WARN_ONCE("no %s: %s", wants_times ? "input times" : "hotkeys", reason);
     }
+    if (settings->value[PS_SETTING_UNFOCUSED_FPS] > 0) {
+        ps_swapchain_no_effect(swapchain, PS_SETTING_UNFOCUSED_FPS, reason);
+        PS_WARN_ONCE("no cap while unfocused: %s", reason);
+    }
 }
 
 static void *attach(struct ps_device *device)
 {
     const struct ps_settings *settings = ps_settings_of(device->runtime);
-    bool listens = ps_choice(settings, PS_SETTING_INPUT) || ps_choice(settings, PS_SETTING_HOTKEYS);
+    bool listens = ps_choice(settings, PS_SETTING_INPUT) ||
+                   ps_choice(settings, PS_SETTING_HOTKEYS) ||
+                   settings->value[PS_SETTING_UNFOCUSED_FPS] > 0;
     return listens ? device->runtime : NULL;
 }
 

@@ -6,6 +6,8 @@
 
 /* A mouse may report 8,000 times a second. */
 #define MOTION_SPACING_NS (500 * PS_US)
+/* A mouse that has lain still for this long begins a flick when it moves. */
+#define FLICK_REST_NS (250 * PS_MS)
 /* Devices are read at different times, so their events are only nearly in order. */
 #define MOST_DISORDER_NS (500 * PS_MS)
 
@@ -27,8 +29,13 @@ static bool adds_nothing(const struct ps_input_event *event, const struct ps_inp
 void ps_journal_add(struct ps_journal *journal, const struct ps_input_event *event)
 {
     pthread_mutex_lock(&journal->lock);
-    if (!adds_nothing(event, &journal->events[(journal->count - 1) % PS_JOURNAL_EVENTS]))
-        journal->events[journal->count++ % PS_JOURNAL_EVENTS] = *event;
+    struct ps_input_event kept = *event;
+    if (journal->has_flicks && kept.kind == PS_INPUT_MOTION) {
+        kept.is_press = kept.time_ns - journal->moved_ns >= FLICK_REST_NS;
+        journal->moved_ns = ps_max(journal->moved_ns, kept.time_ns);
+    }
+    if (!adds_nothing(&kept, &journal->events[(journal->count - 1) % PS_JOURNAL_EVENTS]))
+        journal->events[journal->count++ % PS_JOURNAL_EVENTS] = kept;
     pthread_mutex_unlock(&journal->lock);
 }
 
@@ -40,7 +47,8 @@ struct ps_journal_reader ps_journal_open(struct ps_journal *journal)
     return reader;
 }
 
-static void gather(struct ps_input *input, const struct ps_input_event *event, int64_t deadline_ns)
+static void gather(struct ps_input *input, const struct ps_input_event *event, int64_t deadline_ns,
+                   bool has_flicks)
 {
     /* A deadline can fall within the event's error, and no frame uses what is yet to happen. */
     int64_t time_ns = ps_min(event->time_ns, deadline_ns);
@@ -50,7 +58,8 @@ static void gather(struct ps_input *input, const struct ps_input_event *event, i
         input->time_ns = time_ns;
         input->kind = event->kind;
     }
-    if (event->is_press && (!input->press_ns || time_ns < input->press_ns))
+    bool is_stimulus = event->is_press && (!has_flicks || event->kind == PS_INPUT_MOTION);
+    if (is_stimulus && (!input->press_ns || time_ns < input->press_ns))
         input->press_ns = time_ns;
     if (event->is_press && event->kind == PS_INPUT_BUTTON)
         input->click_ns = ps_max(input->click_ns, time_ns);
@@ -74,7 +83,7 @@ struct ps_input ps_journal_take(struct ps_journal *journal, struct ps_journal_re
         if (event->usable_ns > deadline_ns)
             continue;
         if (i >= reader->seen || event->usable_ns > reader->deadline_ns)
-            gather(&input, event, deadline_ns);
+            gather(&input, event, deadline_ns, journal->has_flicks);
         reader->next += reader->next == i;
     }
     pthread_mutex_unlock(&journal->lock);

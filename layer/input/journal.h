@@ -27,6 +27,8 @@ struct ps_input_event {
 
 struct ps_journal {
     pthread_mutex_t lock;
+    bool has_flicks; /* a frame's press is then the first motion after a rest; set before use */
+    int64_t moved_ns;
     uint64_t count;
     struct ps_input_event events[PS_JOURNAL_EVENTS];
 };

@@ -7,16 +7,15 @@
 #include "input/gamepads.h"
 #include "input/wayland.h"
 #include "input/x11.h"
+#include "runtime/focus.h"
 
 #include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <unistd.h>
-
-/* A request that is no hotkey: it only wakes the thread. */
-#define WAKE PS_HOTKEY_COUNT
 
 struct ps_listener {
     struct ps_hearing hearing;
@@ -37,6 +36,7 @@ struct ps_listener {
     /* The thread's. */
     struct ps_x11_input x11;
     struct ps_gamepads gamepads;
+    enum ps_focus focus;
 
     /* Under the lock of the list. */
     struct ps_listener *next;
@@ -64,23 +64,45 @@ static void destroy(struct ps_listener *listener)
 {
     if (has_descriptors(listener))
         close_descriptors(listener);
+    ps_hotkeys_close(&listener->hearing.hotkeys);
     free(listener->hearing.journal);
     free(listener);
 }
 
-static void request(struct ps_hearing *hearing, enum ps_hotkey hotkey)
+/* Wayland's events come on the app's thread, which is not to compile a keymap or act on a key. */
+static void request(struct ps_hearing *hearing, const struct ps_key_news *news)
 {
     const struct ps_listener *listener = (struct ps_listener *)hearing;
-    if (!has_descriptors(listener) || write(listener->requests[1], &(uint8_t){hotkey}, 1) != 1)
-        PS_WARN_ONCE("a hotkey was lost");
+    if (has_descriptors(listener) && write(listener->requests[1], news, sizeof(*news)) > 0)
+        return;
+    if (news->kind == PS_NEWS_OF_KEYMAP_TEXT && news->text.bytes != MAP_FAILED)
+        munmap(news->text.bytes, news->text.size);
+    if (news->kind == PS_NEWS_OF_KEY)
+        PS_WARN_ONCE("a hotkey may have been lost");
 }
 
-static void serve_requests(const struct ps_listener *listener)
+static void wake(struct ps_listener *listener)
 {
-    for (uint8_t hotkey; read(listener->requests[0], &hotkey, 1) == 1;) {
-        if (hotkey < PS_HOTKEY_COUNT)
-            ps_hotkey_act(listener->runtime, hotkey);
-    }
+    request(&listener->hearing, &(struct ps_key_news){.kind = PS_NO_NEWS});
+}
+
+static void take_news(struct ps_hearing *hearing, const struct ps_key_news *news)
+{
+    struct ps_listener *listener = (struct ps_listener *)hearing;
+    enum ps_hotkey hotkey = ps_hearing_judge(hearing, news);
+    if (hotkey != PS_HOTKEY_COUNT)
+        ps_hotkey_act(listener->runtime, hotkey);
+    if (news->kind == PS_NEWS_OF_ABSENCE)
+        ps_focus_change(listener->runtime, &listener->focus,
+                        news->is_absent ? PS_UNFOCUSED : PS_FOCUSED);
+}
+
+/* A number that the app has reused would give its bytes in place of news. */
+static void serve_requests(struct ps_listener *listener)
+{
+    for (struct ps_key_news news; has_descriptors(listener) &&
+                                  read(listener->requests[0], &news, sizeof(news)) == sizeof(news);)
+        take_news(&listener->hearing, &news);
 }
 
 static void await_readable(const struct ps_listener *listener, int descriptor)
@@ -109,6 +131,7 @@ static bool rest(struct ps_listener *listener)
 static void set_up(void *argument)
 {
     struct ps_listener *listener = argument;
+    ps_focus_change(listener->runtime, &listener->focus, PS_FOCUSED);
     if (!listener->wayland) {
         const char *reason = ps_x11_input_open(&listener->x11, &listener->window,
                                                &listener->hearing, listener->awaited_until_ns);
@@ -139,6 +162,7 @@ static void *run(void *argument)
     ps_gamepads_close(&listener->gamepads);
     ps_x11_input_close(&listener->x11);
     ps_hearing_finish(&listener->hearing);
+    ps_focus_change(listener->runtime, &listener->focus, PS_NO_WINDOW);
     ps_listener_release(listener);
     return NULL;
 }
@@ -160,21 +184,38 @@ static bool open_descriptors(struct ps_listener *listener)
     return true;
 }
 
+/* Input is timed without them, and those that merely came with the HUD are not worth a warning. */
+static void open_hotkeys(struct ps_listener *listener, const struct ps_settings *settings)
+{
+    const char *fault = ps_hotkeys_open(&listener->hearing.hotkeys, settings);
+    if (!fault && !listener->display && (fault = ps_x11_keyboard_load()))
+        ps_hotkeys_close(&listener->hearing.hotkeys);
+    if (fault && (ps_hotkeys_were_asked_for(settings) ||
+                  ps_choice(settings, PS_SETTING_CAPTURE) == PS_CAPTURE_MANUAL))
+        PS_WARN_ONCE("no hotkeys: %s", fault);
+    else if (fault)
+        ps_say(PS_INFO, "no hotkeys: %s", fault);
+}
+
 static const char *start(struct ps_listener *listener)
 {
     const struct ps_settings *settings = ps_settings_of(listener->runtime);
     /* The tests keep devices of their own there. Read later, it could race with a setenv. */
     const char *root = getenv("PRESENTSCOPE_DEVICE_ROOT");
     snprintf(listener->device_root, sizeof(listener->device_root), "%s", root ? root : "");
-    listener->hearing.hotkeys = ps_hotkeys_of(settings);
-    listener->hearing.on_hotkey = request;
+    listener->hearing.on_news = listener->display ? request : take_news;
     if (ps_choice(settings, PS_SETTING_INPUT) && !(listener->hearing.journal = ps_journal_create()))
         return "there was no memory for it";
+    if (listener->hearing.journal)
+        listener->hearing.journal->has_flicks =
+            ps_choice(settings, PS_SETTING_STIMULUS) == PS_STIMULUS_FLICK;
 
     if (ps_is_sandboxed())
         return PS_SANDBOXED;
     if (!open_descriptors(listener))
         return "the app has no descriptors left";
+    if (ps_choice(settings, PS_SETTING_HOTKEYS))
+        open_hotkeys(listener, settings);
 
     const char *reason = NULL;
     if (listener->display && !(listener->wayland = ps_wayland_input_start(
@@ -187,7 +228,7 @@ static const char *start(struct ps_listener *listener)
                                listener)) {
         pthread_detach(thread);
         if (ps_x11_input_vouch(&listener->x11, &listener->window))
-            request(&listener->hearing, WAKE);
+            wake(listener);
         return NULL;
     }
     if (listener->wayland)
@@ -255,7 +296,7 @@ void ps_listener_leave(struct ps_listener *listener)
         if (listener->wayland)
             ps_wayland_input_stop(listener->wayland);
         if (!atomic_exchange(&listener->is_stopped, true))
-            request(&listener->hearing, WAKE);
+            wake(listener);
     }
     pthread_mutex_unlock(&lock);
 }

@@ -12,10 +12,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-#define MOST_SEATS 8
+#define MOST_SEATS PS_MOST_KEYBOARDS
 /* The first in which a device can be released. Later ones only add events that we do not need. */
 #define SEAT_VERSION 3
 /* A socket holds about 280 writes, or 200 KiB. Our share of this takes little from the app. */
@@ -34,7 +35,8 @@ enum {
     KEYBOARD_KEYMAP,
     KEYBOARD_ENTER,
     KEYBOARD_LEAVE,
-    KEYBOARD_KEY
+    KEYBOARD_KEY,
+    KEYBOARD_MODIFIERS
 };
 enum {
     POINTER_ENTER,
@@ -54,6 +56,7 @@ struct device {
     struct wl_proxy *proxy, *timestamps, *relative;
     uint64_t precise_ns; /* announced for the event that comes next */
     bool is_entered;
+    bool is_known; /* a keyboard's first events have come, so it would have been entered by now */
     bool is_released; /* in the compositor; libwayland still has its objects */
 };
 
@@ -113,6 +116,16 @@ static void update_focus(struct ps_wayland_input *input)
     ps_hear_focus(input->hearing, has_keyboard ? has_keys : has_pointer);
 }
 
+static bool is_absent(const struct ps_wayland_input *input)
+{
+    bool is_known = false, has_keys = false;
+    for (const struct seat *seat = input->seats; seat < input->seats + MOST_SEATS; seat++) {
+        is_known |= seat->keyboard.is_known;
+        has_keys |= seat->keyboard.is_entered;
+    }
+    return is_known && !has_keys;
+}
+
 static void set_entered(struct seat *seat, struct device *device, bool is_entered)
 {
     device->is_entered = is_entered;
@@ -140,14 +153,27 @@ static struct ps_heard heard_from(struct seat *seat, struct device *device, enum
 HANDLER(on_keyboard)
 {
     struct seat *seat = data;
+    struct ps_hearing *hearing = seat->input->hearing;
+    unsigned index = (unsigned)(seat - seat->input->seats);
+    seat->keyboard.is_known = true;
     if (opcode == KEYBOARD_KEYMAP) {
+        if (ps_has_hotkeys(hearing) && arguments[0].u == WL_KEYBOARD_KEYMAP_FORMAT_XKB_V1) {
+            char *bytes = mmap(NULL, arguments[2].u, PROT_READ, MAP_PRIVATE, arguments[1].h, 0);
+            ps_hear_news(hearing, &(struct ps_key_news){PS_NEWS_OF_KEYMAP_TEXT, index,
+                                                        .text = {bytes, arguments[2].u}});
+        }
         close(arguments[1].h);
+    } else if (opcode == KEYBOARD_MODIFIERS && ps_has_hotkeys(hearing)) {
+        struct ps_modifiers modifiers = {arguments[1].u, arguments[2].u, arguments[3].u,
+                                         arguments[4].u};
+        ps_hear_news(hearing,
+                     &(struct ps_key_news){PS_NEWS_OF_MODIFIERS, index, .modifiers = modifiers});
     } else if (opcode == KEYBOARD_ENTER || opcode == KEYBOARD_LEAVE) {
         set_entered(seat, &seat->keyboard, opcode == KEYBOARD_ENTER);
     } else if (opcode == KEYBOARD_KEY) {
         struct ps_heard heard = heard_from(seat, &seat->keyboard, PS_INPUT_KEY, arguments[1].u);
         heard.is_press = arguments[3].u == WL_KEYBOARD_KEY_STATE_PRESSED;
-        ps_hear_key(seat->input->hearing, &heard, arguments[2].u);
+        ps_hear_key(hearing, &heard, index, arguments[2].u);
     }
 }
 
@@ -358,9 +384,11 @@ static void handle_queued_locked(struct ps_wayland_input *input)
     const struct ps_wayland_connection *connection = input->connection;
     input->looked_ns = input->arrival.by_ns;
     ps_arrival_extend(&input->arrival);
-    if (connection->wl.display_dispatch_queue_pending(connection->display, input->queue) >= 0 &&
-        input->has_changed)
+    int count = connection->wl.display_dispatch_queue_pending(connection->display, input->queue);
+    if (count >= 0 && input->has_changed)
         fit_objects(input);
+    if (count > 0)
+        ps_hear_absence(input->hearing, is_absent(input));
     if (!input->is_flushed)
         input->is_flushed = connection->wl.display_flush(connection->display) >= 0;
     input->has_changed = false;

@@ -6,8 +6,6 @@
 
 #include <stdlib.h>
 
-/* Every server on Linux numbers keys as the kernel does, plus this. */
-#define KEYCODE_OFFSET 8
 #define ENTER_HAS_FOCUS 1
 #define COVER_CHECK_NS (100 * PS_MS)
 #define WINDOW_EVENTS                                                                              \
@@ -128,15 +126,17 @@ static void update_focus(struct ps_x11_input *input, bool is_after_focus_event)
     if (has_keys && !input->is_selected && !is_after_focus_event &&
         atomic_load(&input->first_grab) != PS_GRAB_OF_APP)
         has_keys = !has_other_client_grabbed(&input->connection, input->unmapped);
+    ps_hear_absence(input->hearing, input->top && !has_keys);
     if (has_keys == input->is_selected)
         return;
+    ps_x11_keyboard_follow_focus(&input->keyboard, has_keys);
 
     struct {
         xXISelectEventsReq header;
         xXIEventMask devices;
         uint32_t mask;
     } request = {{.win = input->root, .num_masks = 1}, {XIAllMasterDevices, 1}, 0};
-    if (has_keys)
+    if (has_keys && (input->hearing->journal || ps_has_hotkeys(input->hearing)))
         request.mask = XI_RawKeyPressMask | XI_RawKeyReleaseMask;
     if (has_keys && input->hearing->journal)
         request.mask |= XI_RawButtonPressMask | XI_RawButtonReleaseMask | XI_RawMotionMask;
@@ -206,7 +206,9 @@ static void on_raw(struct ps_x11_input *input, const xXIRawEvent *event)
         .arrival = &input->arrival,
     };
     if (is_key)
-        ps_hear_key(input->hearing, &heard, event->detail - KEYCODE_OFFSET);
+        ps_x11_keyboard_refresh(&input->keyboard);
+    if (is_key)
+        ps_hear_key(input->hearing, &heard, 0, event->detail - PS_KEYCODE_OFFSET);
     else if (input->has_pointer || (input->has_focus && is_on_cover(input, is_button)))
         ps_hear(input->hearing, &heard);
 }
@@ -224,6 +226,8 @@ static void on_event(struct ps_x11_input *input, const xcb_generic_event_t *even
     else if (type == XCB_REPARENT_NOTIFY || type == XCB_DESTROY_NOTIFY ||
              (input->is_hidden && (type == XCB_MAP_NOTIFY || type == XCB_UNMAP_NOTIFY)))
         survey(input);
+    else
+        ps_x11_keyboard_handle(&input->keyboard, event);
     update_focus(input, false);
 }
 
@@ -249,6 +253,8 @@ const char *ps_x11_input_open(struct ps_x11_input *input, const struct ps_x11_wi
     struct timespec tick;
     if (clock_getres(CLOCK_MONOTONIC_COARSE, &tick) == 0 && !tick.tv_sec && tick.tv_nsec <= PS_MS)
         input->arrival.stamp_lag_ns = tick.tv_nsec;
+    if (ps_has_hotkeys(hearing))
+        ps_x11_keyboard_open(&input->keyboard, &input->connection, hearing);
     ps_arrival_advance(&input->arrival);
     survey(input);
     input->unmapped = create_unmapped_window(input);

@@ -9,8 +9,7 @@
 #ifndef PS_INPUT_X11_H
 #define PS_INPUT_X11_H
 
-#include "input/hearing.h"
-#include "x11/connection.h"
+#include "input/x11_keyboard.h"
 
 enum ps_grab {
     PS_NO_GRAB,
@@ -21,6 +20,7 @@ enum ps_grab {
 struct ps_x11_input {
     struct ps_x11_connection connection;
     struct ps_hearing *hearing;
+    struct ps_x11_keyboard keyboard;
     struct ps_arrival arrival;
     uint8_t opcode;
     xcb_window_t window, root, unmapped;

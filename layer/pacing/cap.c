@@ -14,7 +14,7 @@
 
 static bool is_auto(const struct ps_present *present)
 {
-    return ps_is_auto(present->settings, PS_SETTING_FPS);
+    return ps_rate_in_force(present->settings) == PS_AUTO;
 }
 
 static double rate_of(const struct ps_cap *cap)
@@ -47,7 +47,7 @@ static void start_afresh(struct ps_cap *cap, const struct ps_swapchain *swapchai
 static void follow_settings(struct ps_cap *cap, const struct ps_present *present)
 {
     struct ps_swapchain *swapchain = present->swapchain;
-    double rate = present->settings->value[PS_SETTING_FPS];
+    double rate = ps_rate_in_force(present->settings);
     double period_ns = is_auto(present) ? auto_period(cap, swapchain->refresh)
                        : rate > 0       ? (double)PS_SECOND / rate
                                         : 0;
@@ -101,9 +101,11 @@ static void follow_app_targets(struct ps_cap *cap, const struct ps_present *pres
     cap->app_is_faster |= (double)step_ns < 0.98 * cap->grid.period_ns;
 }
 
-/* Targets let the queue fill, which is what these two cases must avoid. */
+/* Targets let the queue fill, which is what these cases must avoid. */
 static const char *reason_to_sleep(const struct ps_present *present)
 {
+    if (present->settings->is_unfocused)
+        return "queued frames would delay the return of the focus";
     if (is_auto(present))
         return "PRESENTSCOPE_FPS=auto keeps frames from queueing";
     return present->swapchain->setup.device->quirks.engine_translates
@@ -217,7 +219,8 @@ static void pace(struct ps_cap *cap, struct ps_present *present)
     adopt_method(cap, present->swapchain, method, reason);
     if (method == PS_PACE_APP)
         return;
-    warn_if_uneven(cap, present);
+    if (!present->settings->is_unfocused)
+        warn_if_uneven(cap, present);
     set_target(cap, present);
 }
 

@@ -29,7 +29,7 @@ extern const struct ps_feature ps_pacing_feature;
 
 static bool paces(const struct ps_settings *settings)
 {
-    return settings->value[PS_SETTING_FPS] > 0 || ps_limits_queue(settings);
+    return ps_rate_in_force(settings) > 0 || ps_limits_queue(settings);
 }
 
 static struct pacer *pacer_of(const struct ps_swapchain *swapchain)

@@ -7,6 +7,7 @@
 #define PS_RUNTIME_RUNTIME_H
 
 #include "core/hub.h"
+#include "runtime/focus.h"
 #include "runtime/recorder.h"
 #include "runtime/snapshots.h"
 #include "runtime/worker.h"
@@ -25,6 +26,7 @@ struct ps_runtime {
     /* For runtime/actions.h. */
     atomic_uint unread_notes, unnamed_marks;
     pthread_mutex_t change_lock;
+    int windows[PS_FOCUS_KINDS];       /* under that lock: how many listeners say each */
     _Atomic enum ps_hud_size last_hud; /* before it was last changed while it was shown */
     atomic_uint waiters;               /* how many clients are waiting for an answer */
 

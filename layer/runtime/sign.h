@@ -15,6 +15,7 @@ enum ps_sign_kind {
     PS_SIGN_MARKED,
     PS_SIGN_FAILED, /* a log cannot be written, or a key did nothing; stderr says why */
     PS_SIGN_DISK_LOW,
+    PS_SIGN_CAPPED, /* a key has changed the cap */
     PS_SIGN_KINDS,
 };
 

@@ -33,4 +33,6 @@ static inline const struct ps_settings *ps_snapshots_current(const struct ps_sna
 const char *ps_snapshots_change(struct ps_snapshots *snapshots, enum ps_setting_id id,
                                 const char *text);
 
+void ps_snapshots_set_unfocused(struct ps_snapshots *snapshots, bool is_unfocused);
+
 #endif

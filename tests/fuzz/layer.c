@@ -9,7 +9,6 @@
 
 #include <ftw.h>
 #include <glob.h>
-#include <linux/input-event-codes.h>
 #include <presentscope/config.h>
 #include <presentscope/control.h>
 #include <presentscope/keys.h>
@@ -24,7 +23,8 @@ static char folder[] = "/tmp/presentscope-fuzz-XXXXXX";
 static void write_chord(FILE *file, struct random *random)
 {
     static const char *const modifiers[] = {"Shift+", "ctrl + ", "ALT+", "Super+"};
-    static const char *const keys[] = {"F12", "Page_Up", "kp 5", "z", "scroll lock", "off"};
+    static const char *const keys[] = {"F12", "Page_Up",  "kp 5",         "z", "scroll lock", "off",
+                                       "+",   "\xc3\xb6", "XF86AudioPlay"};
 
     for (uint64_t left = random_below(random, 3); left; left--)
         fputs(PICK(random, modifiers), file);
@@ -39,8 +39,8 @@ static bool take_chord(char *text, size_t size, struct random *random)
     (void)size, (void)random;
     ps_settings_parse(&settings, PS_SETTING_KEY_MARK, text);
     struct ps_chord chord = ps_chord_of(&settings, PS_HOTKEY_MARK);
-    CHECK(chord.key < KEY_CNT && chord.modifiers < 1 << PS_MODIFIER_COUNT);
-    CHECK(chord.key || !chord.modifiers);
+    CHECK(chord.modifiers < 1 << PS_MODIFIER_COUNT);
+    CHECK(chord.symbol || !chord.modifiers);
     CHECK(!settings.is_given[PS_SETTING_KEY_MARK] ||
           ps_is_chord(ps_text(&settings, PS_SETTING_KEY_MARK)));
     return is_chord;
@@ -82,6 +82,8 @@ static void write_setting(FILE *file, struct random *random, const char *between
     fprintf(file, "%s%s", one_in(random, 4) ? setting->variable : setting->key, between);
     if (id == PS_SETTING_WATCH)
         fputs("1,2,3,4", file);
+    else if (id == PS_SETTING_FPS_STEPS)
+        fputs("30, 59.94,auto, off", file);
     else if (setting->accepts == ps_is_chord)
         write_chord(file, random);
     else if (setting->text_size)

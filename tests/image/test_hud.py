@@ -243,10 +243,10 @@ def test_hotkeys_give_signs_and_bring_the_hud(tmp_path):
         return await_picture(lambda: grab_x11(inside.x_display), condition, tmp_path,
                              player.messages)
 
-    settings = {"capture": "manual", "watch": "200,240,16,16"}
+    settings = {"capture": "manual", "watch": "200,240,16,16", "fps_steps": 40}
     with desktop("wayland", 256) as inside, inside.play(tmp_path, "fps=30", settings) as player:
         for key, sign in ("f6", "Capture started"), ("f6", "Capture stopped"), \
-                ("f7", "Capture saved"):
+                ("f7", "Capture saved"), ("f1", "Cap 40 fps"), ("f1", "Cap off"):
             player.injector.tap("shift", key)
             assert not says(see(lambda seen: says(seen, sign)), "fps displayed", GREY)
         see(lambda seen: not panel_box(seen))

@@ -60,6 +60,21 @@ def test_answering_frame_is_found(tmp_path, system, switches):
     assert not [answer for answer in missed if had_smooth_run_up(player, answer)]
 
 
+@pytest.mark.parametrize("system", WINDOW_SYSTEMS)
+def test_a_flick_of_the_mouse_is_answered(tmp_path, system):
+    settings = WATCH | {"stimulus": "flick"}
+    with desktop(system) as on, on.play(tmp_path, "delay=3 turns=20", settings) as player:
+        player.pass_frames(LEARNING_FRAMES)
+        while player.logged("response_to_ns") < 3 and len(player.injections) < 20:
+            with player.expecting("press"):
+                player.injections.append(player.injector.move(20, 64))
+                for x in 30, 40, 50:
+                    player.injector.move(x, 64)
+                player.injector.tap("a")
+            player.pass_frames(REST_FRAMES)
+    assert count_found(player) >= 3
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("delay", range(5))
 @pytest.mark.parametrize("system", WINDOW_SYSTEMS)

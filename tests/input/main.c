@@ -31,6 +31,7 @@ static const struct option options[] = {
     SWITCH(child, NULL),
     SWITCH(hidden, NULL),
     SWITCH(grab, NULL),
+    SWITCH(turns, NULL),
     SWITCH(usage, "plain imageless alias flags2"),
     {0},
 };
@@ -49,7 +50,7 @@ void must(bool holds, const char *what)
 void on_event(const char *what, uint32_t code, bool is_down)
 {
     printf("{\"type\":\"event\",\"what\":\"%s\",\"code\":%u,\"down\":%d}\n", what, code, is_down);
-    if (!is_down)
+    if (switches.turns ? strcmp(what, "motion") != 0 || code != (uint32_t)switches.turns : !is_down)
         return;
     uint64_t answer = frame + (uint64_t)switches.delay;
     flips[answer % MOST_DELAY] = !switches.deaf;

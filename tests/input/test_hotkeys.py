@@ -1,7 +1,13 @@
 """Hotkeys, with real key events sent to a real X server and a real compositor."""
+import time
+from contextlib import contextmanager
+from itertools import groupby
+
 import pytest
 
 from harness import MS
+
+from .test_privacy import focus_elsewhere
 
 
 def logs_ended(player):
@@ -54,6 +60,63 @@ def test_keys_of_the_users_own(either, tmp_path):
     assert len(player.log.of("mark")) == 1 and not player.log.of("setting")
 
 
+def test_the_users_key_beats_a_default_one(either, tmp_path):
+    with either.play(tmp_path, "", {"key_hud": "Shift+F6"}) as player:
+        player.injector.tap("shift", "f6")
+        player.injector.tap("shift", "f8")
+        player.await_marks(1)
+        assert not logs_ended(player)
+    assert [line["value"] for line in player.log.of("setting", name="hud")] == ["compact"]
+    assert "does nothing" not in player.messages()
+
+
+def periods_ms(log):
+    """The caps that were in force, in order."""
+    return [period for period, _ in groupby(
+        line.get("period_ns", 0) / MS for line in log.of("pacing"))]
+
+
+def test_a_key_steps_through_the_caps(either, tmp_path):
+    with either.play(tmp_path, "", {"fps_steps": "40, 50, off", "control": 0}) as player:
+        for count in range(4):
+            player.injector.tap("shift", "f1")
+            player.wait_until(lambda: player.logged('"type":"setting"') > count)
+            player.pass_frames(3)
+    assert [line["value"] for line in player.log.of("setting", name="fps")] == [40, 50, 0, 40]
+    assert periods_ms(player.log) == [25, 20, 0, 25]
+
+
+@contextmanager
+def away(player, folder):
+    if player.desktop.kind == "x11":
+        with focus_elsewhere(player):
+            yield
+    else:
+        with player.desktop.play(folder, "", None):
+            yield
+
+
+@pytest.mark.parametrize("fps, focused_ms", [(0, 0), (50, 20)])
+def test_another_cap_applies_while_the_game_is_unfocused(either, tmp_path, fps, focused_ms):
+    settings = {"fps": fps, "unfocused_fps": 10, "control": 0}
+    with either.play(tmp_path, "mode=mailbox", settings) as player:
+        with away(player, tmp_path):
+            player.await_listening(False)
+            player.pass_frames(2)
+            begin_ns = time.monotonic_ns()
+            player.pass_frames(8)
+            end_ns = time.monotonic_ns()
+        player.await_listening(True)
+        player.pass_frames(2)
+        player.pass_frames(3)
+    # The app may start before it is given the focus.
+    assert periods_ms(player.log)[-2:] == [100, focused_ms]
+    before = [line for line in player.log.of("pacing") if line.get("period_ns") != 100 * MS]
+    assert len(before) >= 1 + bool(fps)
+    assert end_ns - begin_ns > 600 * MS
+    assert not player.log.of("setting") and not player.logged("input_ns")
+
+
 def test_one_press_acts_once_across_new_swapchains_and_on_a_loading_screen(either, tmp_path):
     with either.play(tmp_path, "", {"hotkeys": 1}) as player:
         player.injector.key("shift", True)
@@ -72,7 +135,10 @@ def test_one_press_acts_once_across_new_swapchains_and_on_a_loading_screen(eithe
 @pytest.mark.parametrize("settings, warning", [
     ({"hotkeys": 1, "key_mark": "Hyper+F2"},
      "ignoring PRESENTSCOPE_KEY_MARK=Hyper+F2: it takes a key such as"),
-    ({"key_hud": "shift+f8"}, "PRESENTSCOPE_KEY_HUD does nothing, because PRESENTSCOPE_KEY_MARK"),
+    ({"key_hud": "shift+f8", "key_mark": "Shift+F8"},
+     "PRESENTSCOPE_KEY_HUD does nothing, because PRESENTSCOPE_KEY_MARK"),
+    ({"key_hud": "Cyrillic_ef"}, "the keyboard's layout lacks the key of PRESENTSCOPE_KEY_HUD"),
+    ({"key_fps": "Shift+F7"}, "did nothing: PRESENTSCOPE_FPS_STEPS lists no rates"),
     ({"hotkeys": 1, "keep": 0}, "the key of PRESENTSCOPE_KEY_SAVE did nothing: "),
 ])
 def test_a_key_that_cannot_work_is_explained(x11, tmp_path, settings, warning):

@@ -36,8 +36,8 @@ def chosen(result, *keys):
 
 
 @pytest.mark.parametrize("text", [CONFIG + "\n", "\ufeff" + CONFIG.replace("\n", "\r\n"),
-                                  CONFIG.replace("\n", "\r")],
-                         ids=["plain", "from-windows", "cr"])
+                                  CONFIG.replace("\n", "\r"), CONFIG.replace(" = ", "\xa0=\xa0")],
+                         ids=["plain", "from-windows", "cr", "from-a-web-page"])
 def test_a_section_overrides_the_top_and_the_environment_wins(run, text):
     configure(text)
     result = run("frames=3", "", {"duration": 200})

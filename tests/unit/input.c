@@ -3,6 +3,9 @@
 #include "input/hearing.h"
 #include "input/markers.h"
 
+#include <presentscope/xkb.h>
+
+#include <dlfcn.h>
 #include <linux/input-event-codes.h>
 
 #define NOW (1000 * PS_SECOND)
@@ -86,11 +89,72 @@ static void test_each_event_goes_to_one_frame(void)
     free(journal);
 }
 
-static enum ps_hotkey tap(struct ps_hotkeys *hotkeys, uint32_t code)
+static void test_a_flick_is_the_first_motion_after_a_rest(void)
 {
-    enum ps_hotkey found = ps_hotkeys_feed(hotkeys, code, true);
-    CHECK_EQUAL(ps_hotkeys_feed(hotkeys, code, true), PS_HOTKEY_COUNT);
-    CHECK_EQUAL(ps_hotkeys_feed(hotkeys, code, false), PS_HOTKEY_COUNT);
+    struct ps_journal *journal = ps_journal_create();
+    struct ps_journal_reader reader = ps_journal_open(journal);
+    journal->has_flicks = true;
+    add(journal, 990, PS_INPUT_BUTTON, true);
+    for (int time_ms = 1000; time_ms < 2000; time_ms += 100)
+        add(journal, time_ms, PS_INPUT_MOTION, false);
+    add(journal, 2200, PS_INPUT_MOTION, false);
+    struct ps_input input = ps_journal_take(journal, &reader, 1050 * PS_MS);
+    CHECK(input.press_ns == 1000 * PS_MS && input.click_ns == 990 * PS_MS);
+    CHECK_EQUAL(ps_journal_take(journal, &reader, 2100 * PS_MS).press_ns, 0);
+    CHECK_EQUAL(ps_journal_take(journal, &reader, 2300 * PS_MS).press_ns, 2200 * PS_MS);
+    free(journal);
+}
+
+static void check_step(const char *steps, const char *from, double wanted)
+{
+    struct ps_settings settings = {0};
+    char next[PS_STEPS_SIZE];
+    CHECK(ps_settings_parse(&settings, PS_SETTING_FPS_STEPS, steps));
+    CHECK(ps_settings_parse(&settings, PS_SETTING_FPS, from));
+    ps_next_step(&settings, next);
+    CHECK(ps_settings_parse(&settings, PS_SETTING_FPS, next));
+    CHECK(settings.value[PS_SETTING_FPS] == wanted);
+}
+
+static void test_steps(void)
+{
+    check_step("30, 59.94,auto", "30", 59.94);
+    check_step("30, 59.94,auto", "59.940", PS_AUTO);
+    check_step("30, 59.94,auto", "auto", 30);
+    check_step("30, 60", "45", 30);
+    check_step("60", "off", 60);
+    check_step("60", "60", 0);
+    CHECK(!ps_are_steps("30,,60") && !ps_are_steps("30 60") && !ps_are_steps("0,30,off"));
+}
+
+enum {
+    SHIFT = 1,
+    CTRL = 4,
+    NONE = PS_HOTKEY_COUNT
+};
+
+/* With the system's own data of that layout. */
+static void open_hotkeys(struct ps_hotkeys *hotkeys, struct ps_settings *settings,
+                         const char *layout)
+{
+    __typeof__(xkb_keymap_new_from_names) *from_names =
+        (__typeof__(from_names))dlsym(ps_xkb()->handle, "xkb_keymap_new_from_names");
+    struct xkb_context *context = ps_xkb()->context_new(XKB_CONTEXT_NO_ENVIRONMENT_NAMES);
+    struct xkb_keymap *keymap = from_names(context, &(struct xkb_rule_names){.layout = layout}, 0);
+    ps_xkb()->context_unref(context);
+    CHECK(keymap && !ps_hotkeys_open(hotkeys, settings));
+    ps_hotkeys_feed(hotkeys, &(struct ps_key_news){PS_NEWS_OF_KEYMAP, .keymap = keymap});
+}
+
+static int tap(struct ps_hotkeys *hotkeys, uint32_t layout, uint32_t modifiers, uint32_t code)
+{
+    struct ps_key_news key = {PS_NEWS_OF_KEY, .key = {code, true}};
+    ps_hotkeys_feed(hotkeys, &(struct ps_key_news){PS_NEWS_OF_MODIFIERS,
+                                                   .modifiers = {modifiers, 0, 0, layout}});
+    enum ps_hotkey found = ps_hotkeys_feed(hotkeys, &key);
+    CHECK_EQUAL(ps_hotkeys_feed(hotkeys, &key), NONE);
+    key.key.is_down = false;
+    CHECK_EQUAL(ps_hotkeys_feed(hotkeys, &key), NONE);
     return found;
 }
 
@@ -98,7 +162,7 @@ static void test_chords(void)
 {
     struct ps_settings settings;
     ps_settings_init(&settings);
-    const char *const bad[] = {"F25", "Shift", "Shift+", "+F2", "F2+Shift", "Hyper+A", "Ctrl+off"};
+    const char *const bad[] = {"F36", "Shift", "Shift+", "+F2", "F2+Shift", "Hyper+A", "Ctrl+off"};
     for (size_t i = 0; i < sizeof(bad) / sizeof(*bad); i++)
         CHECK(!ps_settings_parse(&settings, PS_SETTING_KEY_MARK, bad[i]));
     CHECK(ps_settings_parse(&settings, PS_SETTING_KEY_HUD, "Off"));
@@ -106,21 +170,77 @@ static void test_chords(void)
     CHECK(!ps_choice(&settings, PS_SETTING_HOTKEYS));
     CHECK(ps_settings_parse(&settings, PS_SETTING_KEY_MARK, "Page Up"));
     CHECK(ps_settings_parse(&settings, PS_SETTING_KEY_SAVE, " ctrl + SHIFT + page_up "));
-    ps_settings_imply(&settings);
+    CHECK(ps_settings_parse(&settings, PS_SETTING_KEY_FPS, "Ctrl+F6"));
 
-    struct ps_hotkeys hotkeys = ps_hotkeys_of(&settings);
-    CHECK_EQUAL(tap(&hotkeys, KEY_F6), PS_HOTKEY_COUNT);
-    ps_hotkeys_feed(&hotkeys, KEY_LEFTSHIFT, true);
-    ps_hotkeys_feed(&hotkeys, KEY_RIGHTSHIFT, true);
-    ps_hotkeys_feed(&hotkeys, KEY_LEFTSHIFT, false);
-    CHECK_EQUAL(tap(&hotkeys, KEY_F6), PS_HOTKEY_CAPTURE);
-    CHECK_EQUAL(tap(&hotkeys, KEY_F10), PS_HOTKEY_COUNT);
-    CHECK_EQUAL(tap(&hotkeys, 0), PS_HOTKEY_COUNT);
-    CHECK_EQUAL(tap(&hotkeys, KEY_PAGEUP), PS_HOTKEY_MARK);
-    ps_hotkeys_feed(&hotkeys, KEY_LEFTCTRL, true);
-    CHECK_EQUAL(tap(&hotkeys, KEY_PAGEUP), PS_HOTKEY_SAVE);
-    ps_hotkeys_release_all(&hotkeys);
-    CHECK_EQUAL(tap(&hotkeys, KEY_F6), PS_HOTKEY_COUNT);
+    struct ps_hotkeys hotkeys = {0};
+    open_hotkeys(&hotkeys, &settings, "us");
+    CHECK_EQUAL(tap(&hotkeys, 0, 0, KEY_F6), NONE);
+    CHECK_EQUAL(tap(&hotkeys, 0, SHIFT, KEY_F6), PS_HOTKEY_CAPTURE);
+    CHECK_EQUAL(tap(&hotkeys, 0, SHIFT | CTRL, KEY_F6), PS_HOTKEY_FPS);
+    CHECK_EQUAL(tap(&hotkeys, 0, SHIFT, KEY_F10), NONE);
+    CHECK_EQUAL(tap(&hotkeys, 0, SHIFT, 0), NONE);
+    CHECK_EQUAL(tap(&hotkeys, 0, SHIFT, UINT32_MAX), NONE);
+    CHECK_EQUAL(tap(&hotkeys, 0, SHIFT, KEY_PAGEUP), PS_HOTKEY_MARK);
+    CHECK_EQUAL(tap(&hotkeys, 0, SHIFT | CTRL, KEY_PAGEUP), PS_HOTKEY_SAVE);
+    ps_hotkeys_close(&hotkeys);
+}
+
+static bool marks(const char *chord, const char *layouts, uint32_t layout, uint32_t modifiers,
+                  uint32_t code)
+{
+    struct ps_settings settings = {0};
+    struct ps_hotkeys hotkeys = {0};
+    CHECK(ps_settings_parse(&settings, PS_SETTING_KEY_MARK, chord));
+    open_hotkeys(&hotkeys, &settings, layouts);
+    int found = tap(&hotkeys, layout, modifiers, code);
+    ps_hotkeys_close(&hotkeys);
+    return found == PS_HOTKEY_MARK;
+}
+
+static void test_each_name_of_the_manual_is_its_key(void)
+{
+    // clang-format off
+#define KEY(name) {#name, KEY_##name}
+    static const struct {
+        const char *name;
+        uint32_t code;
+    } keys[] = {
+        KEY(F1), KEY(F12), KEY(F13), KEY(F19), KEY(F20), KEY(F24), KEY(INSERT), KEY(DELETE),
+        KEY(HOME), KEY(END), KEY(PAGEUP), KEY(PAGEDOWN), KEY(UP), KEY(DOWN), KEY(LEFT), KEY(RIGHT),
+        {"Print", KEY_SYSRQ}, KEY(SCROLLLOCK), KEY(PAUSE), {"Menu", KEY_COMPOSE},
+        {"Escape", KEY_ESC}, KEY(TAB), KEY(SPACE), KEY(ENTER), KEY(BACKSPACE), KEY(KP0), KEY(KP9),
+        KEY(KPPLUS), KEY(KPMINUS), KEY(KPASTERISK), KEY(KPSLASH), KEY(KPDOT), KEY(KPENTER), KEY(A),
+        KEY(Z), KEY(0), KEY(9), KEY(GRAVE), KEY(MINUS), KEY(EQUAL), KEY(COMMA), KEY(DOT), KEY(SLASH),
+    };
+    // clang-format on
+    for (size_t i = 0; i < sizeof(keys) / sizeof(*keys); i++)
+        CHECK_TEXT(marks(keys[i].name, "us", 0, 0, keys[i].code) ? keys[i].name : "", keys[i].name);
+}
+
+static void test_layouts(void)
+{
+    CHECK(marks("Ctrl+Z", "us,de", 0, CTRL, KEY_Z) && !marks("Ctrl+Z", "us,de", 0, CTRL, KEY_Y));
+    CHECK(marks("Ctrl+Z", "us,de", 1, CTRL, KEY_Y) && !marks("Ctrl+Z", "us,de", 1, CTRL, KEY_Z));
+    CHECK(marks("Ctrl+Z", "ru,de", 0, CTRL, KEY_Y) && marks("Ctrl+Z", "ru", 0, CTRL, KEY_Z));
+    CHECK(marks("Shift+F8", "us,de", 1, SHIFT, KEY_F8) && marks("Grave", "ru", 0, 0, KEY_GRAVE));
+    CHECK(marks("Ctrl++", "de", 0, CTRL, KEY_RIGHTBRACE) && marks("1", "fr", 0, 0, KEY_1));
+    CHECK(marks("?", "de", 0, SHIFT, KEY_MINUS) && !marks("question", "de", 0, 0, KEY_MINUS));
+    CHECK(marks("Cyrillic_EF", "ru", 0, 0, KEY_A) && marks("XF86AudioMute", "us", 0, 0, KEY_MUTE));
+    CHECK(marks("Control_R", "us", 0, 0, KEY_RIGHTCTRL) && marks("KPDot", "de", 0, 0, KEY_KPDOT));
+}
+
+static int hotkeys_heard;
+
+static void count_hotkey(struct ps_hearing *hearing, const struct ps_key_news *news)
+{
+    hotkeys_heard += ps_hearing_judge(hearing, news) != PS_HOTKEY_COUNT;
+}
+
+static void open_hearing(struct ps_hearing *hearing, struct ps_journal *journal)
+{
+    struct ps_settings settings = {.keys = {"F2"}};
+    *hearing = (struct ps_hearing){.journal = journal, .on_news = count_hotkey};
+    open_hotkeys(&hearing->hotkeys, &settings, "us");
 }
 
 static void test_nothing_of_an_ordinary_key_is_kept(void)
@@ -129,12 +249,17 @@ static void test_nothing_of_an_ordinary_key_is_kept(void)
     const uint32_t codes[2] = {KEY_A, KEY_Q};
     struct ps_heard heard = {PS_INPUT_KEY, true, {NOW / PS_MS - 1, PS_MS}, &arrival, false};
     for (int i = 0; i < 2; i++) {
-        struct ps_hearing hearing = {.journal = journals[i]};
-        ps_hear_key(&hearing, &heard, codes[i]);
+        struct ps_hearing hearing;
+        open_hearing(&hearing, journals[i]);
+        ps_hear_key(&hearing, &heard, 0, codes[i]);
         CHECK_EQUAL(journals[i]->count, 0);
         ps_hear_focus(&hearing, true);
-        ps_hear_key(&hearing, &heard, codes[i]);
-        CHECK(journals[i]->count == 1 && !hearing.hotkeys.held_modifiers);
+        ps_hear_key(&hearing, &heard, 0, codes[i]);
+        CHECK_EQUAL(journals[i]->count, 1);
+        for (int hotkey = 0; hotkey < PS_HOTKEY_COUNT; hotkey++)
+            CHECK_EQUAL(hearing.hotkeys.keyboards[0].held[hotkey], 0);
+        ps_hearing_finish(&hearing);
+        ps_hotkeys_close(&hearing.hotkeys);
     }
     CHECK(memcmp(journals[0]->events, journals[1]->events,
                  offsetof(struct ps_input_event, is_press) + 1) == 0);
@@ -142,28 +267,20 @@ static void test_nothing_of_an_ordinary_key_is_kept(void)
     free(journals[1]);
 }
 
-static int hotkeys_heard;
-
-static void count_hotkey(struct ps_hearing *hearing, enum ps_hotkey hotkey)
-{
-    (void)hearing, (void)hotkey;
-    hotkeys_heard++;
-}
-
 static void test_two_windows_with_focus_act_once(void)
 {
     struct ps_hearing hearings[2];
     for (int i = 0; i < 2; i++) {
-        hearings[i] =
-            (struct ps_hearing){.on_hotkey = count_hotkey, .hotkeys.chords = {{KEY_F2, 0}}};
+        open_hearing(&hearings[i], NULL);
         ps_hear_focus(&hearings[i], true);
     }
     for (int windows = 2; windows > 0; windows--) {
         for (int i = 0; i < windows; i++) {
-            ps_hear_key(&hearings[i], &(struct ps_heard){.is_press = true}, KEY_F2);
-            ps_hear_key(&hearings[i], &(struct ps_heard){.is_press = false}, KEY_F2);
+            ps_hear_key(&hearings[i], &(struct ps_heard){.is_press = true}, 0, KEY_F2);
+            ps_hear_key(&hearings[i], &(struct ps_heard){.is_press = false}, 0, KEY_F2);
         }
         ps_hearing_finish(&hearings[windows - 1]);
+        ps_hotkeys_close(&hearings[windows - 1].hotkeys);
     }
     CHECK_EQUAL(hotkeys_heard, 2);
 }
@@ -221,9 +338,16 @@ int main(void)
     test_a_coarse_clock_widens_the_error();
     test_milliseconds_wrap();
     test_each_event_goes_to_one_frame();
-    test_chords();
-    test_nothing_of_an_ordinary_key_is_kept();
-    test_two_windows_with_focus_act_once();
+    test_a_flick_is_the_first_motion_after_a_rest();
+    test_steps();
+    /* A 64-bit system seldom has the library for a 32-bit build. */
+    if (sizeof(void *) == 8 || ps_xkb()) {
+        test_chords();
+        test_each_name_of_the_manual_is_its_key();
+        test_layouts();
+        test_nothing_of_an_ordinary_key_is_kept();
+        test_two_windows_with_focus_act_once();
+    }
     test_markers_from_another_thread();
     return 0;
 }
