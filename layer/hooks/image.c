@@ -6,6 +6,8 @@
 #include "hud/hud.h"
 #include "watch/watcher.h"
 
+#include <presentscope/samples.h>
+
 #include <stdlib.h>
 
 /* A swapchain's state. A device's is its blender. */
@@ -73,6 +75,16 @@ static const char *obstacle_to(const struct ps_swapchain_setup *setup,
     if (fixed)
         return "the app's VkImageUsageFlags2CreateInfoKHR does not allow copies with its images";
     return setup->fault ? setup->fault : "the surface does not allow copies with its images";
+}
+
+/*
+ * The app's allocator may be called only on the app's threads, and the worker builds a blender. A
+ * software renderer would take milliseconds from each frame for it.
+ */
+static bool can_blend(const struct ps_swapchain_setup *setup, const VkSwapchainCreateInfoKHR *info)
+{
+    return !setup->device->has_allocator && !ps_is_software_renderer(setup->device->gpu_name) &&
+           !obstacle_to(setup, info, VK_IMAGE_USAGE_TRANSFER_SRC_BIT);
 }
 
 static const char *start_watcher(struct images *images, struct ps_swapchain *swapchain,
@@ -147,13 +159,9 @@ static void *attach_swapchain(void *blender, struct ps_swapchain *swapchain,
     if (!may_show_hud(setup->settings))
         return images;
     images->hud_fault = obstacle_to(setup, app_info, VK_IMAGE_USAGE_TRANSFER_DST_BIT);
-    /* The app's allocator may be called only on the app's threads, and the worker builds a blender.
-     */
-    bool can_blend = !setup->device->has_allocator &&
-                     !obstacle_to(setup, app_info, VK_IMAGE_USAGE_TRANSFER_SRC_BIT);
     if (!images->hud_fault)
-        images->hud =
-            ps_hud_create(swapchain->track, setup->device, &image, can_blend ? blender : NULL);
+        images->hud = ps_hud_create(swapchain->track, setup->device, &image,
+                                    can_blend(setup, app_info) ? blender : NULL);
     if (!images->hud_fault && !images->hud)
         ps_warn_out_of_memory();
     return images;

@@ -12,7 +12,7 @@ from bench.calls import by_default, ours
 from bench.measure import Setup, scratch, table
 from harness import APP
 from harness.launch import LAVAPIPE
-from image.screens import weston
+from image.screens import disguise, weston
 
 ROUNDS = 3
 # The sampler of the kernel's view takes a few seconds to find its pace.
@@ -68,7 +68,8 @@ def added_cost(title: str, stage: Stage) -> str:
               Setup("MangoHud", [stack.mangohud()], {"MANGOHUD_CONFIG": ",".join(ROWS.values())}),
               by_default("The HUD and the log", **hud),
               by_default("The HUD alone", **hud, CAPTURE="manual", KEEP="0", SYSTEM="0"),
-              ours("`WATCH=center`", WATCH="center"), ours("Only the log")]
+              by_default("The log and no HUD"),
+              ours("`WATCH=center`", WATCH="center"), ours("Only the log of frames")]
     rounds = [added_us(setups, stage) for _ in range(ROUNDS)]
     added = [[median(column) for column in zip(*runs)] for runs in zip(*rounds)]
     return table(
@@ -80,8 +81,9 @@ def added_cost(title: str, stage: Stage) -> str:
 
 
 def simulated(hz: int) -> Stage:
+    """The disguise gets the HUD to blend, as it does on hardware."""
     return lambda setup, folder, _: (
-        [], stack.simulated(folder, setup.layers, f"gpu=simulated hz={hz}"))
+        [], stack.simulated(folder, [*setup.layers, disguise()], f"gpu=simulated hz={hz}"))
 
 
 def on_weston(setup: Setup, folder: Path, servers: ExitStack) -> tuple[list[str], dict[str, str]]:

@@ -60,6 +60,18 @@ static VkResult get_capabilities(VkPhysicalDevice gpu, VkSurfaceKHR surface,
     return result;
 }
 
+static void get_properties(VkPhysicalDevice gpu, VkPhysicalDeviceProperties *properties)
+{
+    shim_next_instance.GetPhysicalDeviceProperties(gpu, properties);
+    snprintf(properties->deviceName, sizeof(properties->deviceName), "disguised");
+}
+
+static void get_properties2(VkPhysicalDevice gpu, VkPhysicalDeviceProperties2 *properties)
+{
+    shim_next_instance.GetPhysicalDeviceProperties2KHR(gpu, properties);
+    get_properties(gpu, &properties->properties);
+}
+
 static void get_families(VkPhysicalDevice gpu, uint32_t *count, VkQueueFamilyProperties *families)
 {
     uint32_t total = setting("DISGUISE_FAMILY") ? 2 : 1;
@@ -199,6 +211,8 @@ const struct shim_hook shim_hooks[] = {
     SHIM_HOOK(GetPhysicalDeviceSurfaceSupportKHR, get_support),
     SHIM_HOOK(GetPhysicalDeviceQueueFamilyProperties, get_families),
     SHIM_HOOK(GetPhysicalDeviceQueueFamilyProperties2, get_families2),
+    SHIM_HOOK(GetPhysicalDeviceProperties, get_properties),
+    SHIM_HOOK(GetPhysicalDeviceProperties2KHR, get_properties2),
     SHIM_HOOK(CreateDevice, create_device),
     SHIM_HOOK(GetDeviceQueue, get_queue),
     SHIM_HOOK(CreateBuffer, CreateBuffer),

@@ -1,6 +1,7 @@
 """Takes the README's picture: PYTHONPATH=tests python3 -m image.photograph docs/images/hud.png
 
 It is vkcube on Weston, inside Xvfb. The hitch is real: the process is stopped for a moment.
+Lavapipe is disguised, since the HUD is opaque on a software renderer.
 """
 import signal
 import sys
@@ -10,7 +11,7 @@ from pathlib import Path
 
 from input.rig import desktop
 
-from .screens import Screen, cube, grab_x11
+from .screens import Screen, cube, disguise, grab_x11
 
 SIDE = 1080
 ROWS = ("displayed_fps,low_1_fps,latency_ms,input_latency_ms,graph,cpu_percent,gpu_time_ms,"
@@ -22,7 +23,7 @@ def main(path: str) -> None:
         screen = Screen(on.variables, lambda: grab_x11(on.x_display))
         variables = {"PRESENTSCOPE_HUD": "full", "PRESENTSCOPE_HUD_ROWS": ROWS,
                      "PRESENTSCOPE_FPS": 0, "XDG_STATE_HOME": folder, "LP_NUM_THREADS": 2}
-        with cube(screen, Path(folder), (SIDE, SIDE), variables) as app:
+        with cube(screen, Path(folder), (SIDE, SIDE), variables, [disguise()]) as app:
             on.injector.move(SIDE - 1, SIDE - 1)
             for step in range(30):
                 time.sleep(0.2)

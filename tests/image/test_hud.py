@@ -137,7 +137,7 @@ def test_resizes_under_validation(tmp_path):
             for line in app.logged().of("swapchain", width=width, height=height)), app.output)
 
     variables = FULL | {"PRESENTSCOPE_WATCH": "center", "PRESENTSCOPE_SOURCE": "none"}
-    with xvfb(400) as x11, cube(x11, tmp_path, (300, 200), variables, validate=True) as app:
+    with xvfb(400) as x11, cube(x11, tmp_path, (300, 200), variables, [disguise()], True) as app:
         picture = app.await_picture(lambda seen: says(seen, "fps presented", GREY))
         assert says(picture, "Between presents", GREY)
         assert not says(picture, "Present to screen", GREY) and not says(picture, "Refresh", GREY)

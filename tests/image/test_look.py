@@ -38,7 +38,8 @@ def test_position_and_scale(screen, tmp_path):
                  "PRESENTSCOPE_HUD_SCALE": "1.4"}
     with cube(screen, tmp_path, SIZE, variables) as app:
         picture = app.await_picture(lambda seen: says(seen, "Present to screen", GREY, 18))
-    left, _, right, bottom = panel_box(picture)
+    left, top, right, bottom = panel_box(picture)
+    assert picture.getpixel((left, top)) == BACKGROUND  # opaque, on a software renderer
     assert (right - left, right, bottom) == (18 * 18, 400 - 18, 320 - 18)
 
 
