@@ -7,6 +7,8 @@
 
 #define FEWEST_INTERVALS 9
 #define TOUCHING 1e3
+#define PLAY_TIME (10 * NS_PER_S) /* between stalls, this long and this many frames are play */
+#define PLAY_FRAMES 500
 
 /* The slow frames of one series. */
 struct series {
@@ -44,7 +46,7 @@ static bool opens_window(struct span span)
     return span.count && !span.frames->imported && frame_get(span.frames, FRAME_NUMBER) == 0;
 }
 
-/* A window that began smoothly, or went on to spend most of its time playing, was not loading. */
+/* A window that began smoothly, or played for long or for most of the time, was not loading. */
 static double end_of_loading(const struct surroundings *surroundings, struct span span)
 {
     bool opens_with_stall = false;
@@ -58,7 +60,10 @@ static double end_of_loading(const struct surroundings *surroundings, struct spa
 
     struct loading loading = find_loading(span, 0);
     double end = span.frames[loading.frames].present_begin;
-    return loading.is_over && 2 * loading.stalled >= end - span.frames->present_begin ? end : 0;
+    double between = end - span.frames->present_begin - loading.stalled;
+    bool played =
+        between > loading.stalled || (between > PLAY_TIME && loading.frames > PLAY_FRAMES);
+    return loading.is_over && !played ? end : 0;
 }
 
 void forget_frames(struct surroundings *surroundings, struct span span, size_t count)

@@ -34,7 +34,8 @@ def test_loading_is_no_hitch_but_a_stall_in_play_is(log, latency):
     ([10] * 20 + [1000] * 3 + PLAY, 3),
     ([500] + ([10] * 200 + [300]) * 10 + PLAY, 10),
     ([500] + ([10] * 20 + [900]) * 10, 10),
-], ids=["began-smoothly", "mostly-playing", "never-steady"])
+    ([300] + ([10] * 40 + [600]) * 30 + PLAY, 30),
+], ids=["began-smoothly", "mostly-playing", "never-steady", "long-storm"])
 def test_stutter_is_not_taken_for_loading(log, times, count):
     assert window(log(times))["hitches"]["frames"] == count
 
