@@ -17,4 +17,3 @@ foreach name, protocol : {
       command: [scan, kind, '@INPUT@', '@OUTPUT@'])
   endforeach
 endforeach
-layer_sources += files('output.c', 'vblanks.c', '../x11/xwayland.c', '../sources/xwayland.c')
