@@ -92,7 +92,7 @@ static void learn_first_pace(struct pace_walk *walk, size_t first)
         block[count++ % BLOCK] = interval;
         brief += interval <= NEVER_EXCUSED;
         time += interval <= NEVER_EXCUSED ? interval : 0;
-        left -= time >= LASTING_TIME || brief >= LASTING_FRAMES;
+        left -= is_lasting(time, brief);
         double median = count >= BLOCK && interval < fastest ? median_of(block, BLOCK) : INFINITY;
         if (median < fastest) {
             fastest = median;
@@ -130,14 +130,9 @@ static void extend(struct spell *spell, double interval, double bar)
     spell->calm = 0;
 }
 
-static bool has_lasted(const struct spell *spell)
-{
-    return spell->count >= (spell->time >= LASTING_TIME ? PACE_FRAMES : LASTING_FRAMES);
-}
-
 static bool is_over(const struct spell *spell)
 {
-    return spell->calm > LONGEST_CALM || has_lasted(spell);
+    return spell->calm > LONGEST_CALM || is_lasting(spell->time, spell->count);
 }
 
 /* A new rate, in which nearly every frame is slow; or one of the two kinds of cadence. */
@@ -175,7 +170,7 @@ static void foresee(struct pace_walk *walk, size_t index)
     }
     bool fills_run = !is_over(&spell) && spell.count >= PACE_FRAMES &&
                      spell.time >= 4 * walk->pace.ordinary_time;
-    if ((has_lasted(&spell) || fills_run) && is_steady(&spell))
+    if ((is_lasting(spell.time, spell.count) || fills_run) && is_steady(&spell))
         adopt(&walk->pace, &spell);
     else if (is_over(&spell))
         walk->pace.spell.is_foreseen = true;

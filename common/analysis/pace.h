@@ -10,8 +10,13 @@
 
 #define PACE_FRAMES 32
 #define NEVER_EXCUSED (100 * NS_PER_MS) /* in a run that has been smooth */
-#define LASTING_TIME (3 * NS_PER_S)
-#define LASTING_FRAMES 1000 /* or this many, so that a fast app needs no long look ahead */
+#define LASTING_FRAMES 1000
+
+/* Three seconds of a very low rate are too few frames, and a fast app needs no long look ahead. */
+static inline bool is_lasting(double time, size_t frames)
+{
+    return frames >= (time >= 3 * NS_PER_S ? 90 : LASTING_FRAMES);
+}
 
 /* Slow frames that keep coming. If they last and are steady, they become the usual pace. */
 struct spell {

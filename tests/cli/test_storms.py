@@ -27,7 +27,7 @@ def episodes(path, *flags):
 
 @pytest.mark.parametrize("latency", [20, None])
 @pytest.mark.parametrize("count, ms", [
-    (1, 200), (7, 200), (8, 200), (8, 1000), (40, 50), (400, 101), (2000, 200)])
+    (1, 200), (7, 200), (8, 200), (8, 1000), (40, 50), (70, 90), (400, 101), (2000, 200)])
 def test_a_storm_is_one_hitch_with_all_that_it_cost(log, count, ms, latency):
     path = log(SMOOTH + [ms] * count + SMOOTH, latency)
     assert episodes(path) == [(count, count * ms, round(count * (ms - FRAME)))]

@@ -18,8 +18,6 @@ const char *const capture_kind_names[CAPTURE_KIND_COUNT] = {
 
 #define STRAY_SHARE 0.1
 
-#define LEAST_MARGIN ((size_t)2 * PACE_FRAMES)
-
 /* A log that was cut off can lack the frames of up to this long before its end. */
 #define UNWRITTEN_TIME NS_PER_S
 
@@ -233,7 +231,7 @@ static size_t margin_from(struct span span, size_t nearest, size_t step, size_t 
     for (size_t i = nearest; count < available; i += step, count++) {
         double distance = fabs(span.frames[i].present_begin - span.frames[nearest].present_begin);
 
-        if (count >= LEAST_MARGIN && distance > LASTING_TIME)
+        if (is_lasting(distance, count))
             break;
     }
     return count;
