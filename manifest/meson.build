@@ -14,8 +14,10 @@ manifest_template = configure_file(
 native_cjson = cjson
 native_common = common
 if meson.is_cross_build()
-  native_common = declare_dependency(sources: [common_sources, analysis_sources],
-    include_directories: common_include, link_args: '-lm')
+  native_common = declare_dependency(include_directories: common_include, link_args: '-lm',
+    link_with: static_library('native-common', common_sources, analysis_sources, native: true,
+      c_args: '-D_GNU_SOURCE', include_directories: common_include,
+      override_options: ['optimization=0']))
   native_cjson = declare_dependency(
     compile_args: cjson_args,
     link_with: static_library('native-cjson', cjson_source, native: true,
