@@ -3,6 +3,7 @@
 #include "judging/comparison.h"
 
 #include <errno.h>
+#include <ftw.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -72,6 +73,13 @@ static void file_away(struct series *series, struct variant *variant, struct att
     free(rejected);
 }
 
+/* A game that was ended as it began can leave a file that is not yet a log. */
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)status, (void)kind, (void)place;
+    return remove(path);
+}
+
 static bool try_once(struct series *series, struct variant *variant, const char *title,
                      bool is_warm_up)
 {
@@ -86,7 +94,7 @@ static bool try_once(struct series *series, struct variant *variant, const char 
     if (!attempt.fault.text[0] && !is_warm_up)
         hold_to_earlier_runs(&attempt, variant, series->most_load);
     file_away(series, variant, &attempt, output, is_warm_up);
-    rmdir(workshop);
+    nftw(workshop, remove_entry, 1, FTW_DEPTH | FTW_PHYS);
 
     bool is_accepted = !attempt.fault.text[0];
     is_interrupted |= attempt.was_interrupted;
