@@ -103,10 +103,12 @@ def test_the_buttons_stay_under_the_pointer(show, scrolled):
     lines = [line | {"reason": "no answer " * 30} if line.get("status") == "unknown" else line
              for line in from_frame_times(STUTTERS, None)[:300]]
     page = show(lines + from_frame_times(STUTTERS)[300:])
-    button = page.find("#zoom-in")
+    # A driver may scroll as it moves to an element, so that comes first.
+    page.actions().move_to_element(page.find("#zoom-in")).perform()
+    pointed_at = top_of(page, "#zoom-in")
     page.value(f"scrollTo(0, {60 * scrolled})")
     top, heights = top_of(page, "#zoom-in"), set()
-    page.actions().move_to_element(button).perform()
+    page.actions().move_by_offset(0, round(top - pointed_at)).perform()
     for _ in range(4):
         page.actions().click().perform()
         heights.add(page.settle().value("byId('spacer').offsetTop"))
