@@ -28,8 +28,12 @@ static void publish_notes(struct ps_hub *hub, enum ps_phase phase)
     for (struct ps_note *note = oldest, *next; note; note = next) {
         next = note->next;
         PS_PUBLISH(hub->subscribers, note, note)
-        if (phase == PS_RUNNING)
+        if (phase == PS_RUNNING) {
             free(note);
+        } else {
+            note->next = hub->unfreed;
+            hub->unfreed = note;
+        }
     }
 }
 

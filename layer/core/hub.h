@@ -14,6 +14,7 @@ struct ps_hub {
     struct ps_track *tracks;           /* oldest first */
     struct ps_subscriber *subscribers; /* to every swapchain; they outlive the hub */
     bool has_lingered;                 /* the worker's */
+    struct ps_note *unfreed; /* at exit, which a signal handler may have called inside malloc */
 };
 
 struct ps_progress {
