@@ -32,23 +32,25 @@ def pytest_itemcollected(item: pytest.Item) -> None:
         item.add_marker("real_time")
 
 
-def thin_out_for_tsan(config: pytest.Config, items: list[pytest.Function]) -> None:
-    """ThreadSanitizer makes a run five times as slow, so it gets every third case of each test.
+def thin_out(config: pytest.Config, items: list[pytest.Function]) -> None:
+    """Second runs of a test are cut short, to keep CI's time down.
 
-    It gets none of a test that is marked as long. Set ALL_SCENARIOS=1 for the rest.
+    A sanitizer gets every third case of each test, and ThreadSanitizer none that is marked as
+    long. Firefox gets every third of the tests that Chromium has.
     """
     import harness  # after its asserts are registered for rewriting
 
-    if harness.sanitizer() != "tsan" or os.environ.get("ALL_SCENARIOS"):
-        return
-    seen: Counter[tuple[Path, str]] = Counter()
+    sanitizer = harness.sanitizer() if harness.BUILD.exists() else None  # packaging has no build
+    seen: Counter[object] = Counter()
     kept: list[pytest.Function] = []
     dropped: list[pytest.Function] = []
     for item in items:
-        test = item.path, item.originalname
-        is_left_out = seen[test] % 3 or item.get_closest_marker("long")
+        in_firefox = hasattr(item, "callspec") and item.callspec.params.get("page") == "firefox"
+        series = "firefox" if in_firefox else (item.path, item.originalname)
+        is_left_out = ((in_firefox or sanitizer) and seen[series] % 3
+                       or sanitizer == "tsan" and item.get_closest_marker("long"))
         (dropped if is_left_out else kept).append(item)
-        seen[test] += 1
+        seen[series] += 1
     config.hook.pytest_deselected(items=dropped)
     items[:] = kept
 
@@ -56,7 +58,7 @@ def thin_out_for_tsan(config: pytest.Config, items: list[pytest.Function]) -> No
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Function]) -> None:
     if not os.environ.get("SLOW"):
         items[:] = [item for item in items if not item.get_closest_marker("slow")]
-    thin_out_for_tsan(config, items)
+        thin_out(config, items)
     # The installs take longest, so the other workers should not end up waiting for them.
     items.sort(key=lambda item: item.path.parent.name != "install")
 

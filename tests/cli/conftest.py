@@ -1,4 +1,4 @@
-"""The browsers that the report's tests share. Each such test runs in both."""
+"""The browsers that the report's tests share. Each such test can run in both."""
 import os
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path

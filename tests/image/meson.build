@@ -8,7 +8,7 @@ foreach name : ['agreement', 'hud', 'pixels', 'watch']
       include_directories: [layer_include, check_include],
       dependencies: layer_dependencies,
     ),
-    suite: 'layer',
+    suite: name == 'agreement' ? ['layer', 'long'] : 'layer',
   )
 endforeach
 

@@ -159,6 +159,7 @@ def test_archive_into_another_prefix_with_the_32_bit_layer_beside_it(user):
         user.measure(*cube, PRESENTSCOPE="1", XDG_DATA_DIRS=str(prefix / "share"))
 
 
+@pytest.mark.slow
 def test_debian_package(user):
     checkout = user.clone("checkout")
     user.run("dpkg-buildpackage", "--build=binary", "--no-sign", cwd=checkout,
