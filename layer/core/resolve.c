@@ -113,8 +113,9 @@ static bool is_vblank_before_tear(const struct ps_evidence *evidence,
     bool may_tear = evidence->frame->mode == PS_MODE_IMMEDIATE && !evidence->times_replaced_frames;
     bool has_torn =
         outcome->has_presentation_flags && outcome->tearing == PS_TORN && !outcome->estimate;
-    /* That vblank can also fall between the image being ready and its flip. */
-    bool is_shared = evidence->next_report && gap_to_next_ns(evidence, PS_STAGE_PIXEL_OUT) <= PS_US;
+    /* That vblank can also fall between the image being ready and its flip. An arrival is none. */
+    bool is_shared = !outcome->estimate && evidence->next_report &&
+                     gap_to_next_ns(evidence, PS_STAGE_PIXEL_OUT) <= PS_US;
     return early_ns < LONGEST_REFRESH_NS &&
            (has_torn || (may_tear && (is_shared || early_ns > out.error_ns + outcome->error_ns)));
 }

@@ -23,9 +23,9 @@ def play(folder, system, switches, presses, settings=WATCH, rest_frames=REST_FRA
     return player
 
 
-def play_until_found(folder, system, switches, answers):
+def play_until_found(folder, system, switches, answers, **settings):
     """Where the machine holds up an answer, the layer passes over that press and the next."""
-    with desktop(system) as on, on.play(folder, switches, WATCH) as player:
+    with desktop(system) as on, on.play(folder, switches, WATCH | settings) as player:
         player.pass_frames(LEARNING_FRAMES)
         while player.logged("response_to_ns") < answers and len(player.injections) < 20:
             player.press(1, REST_FRAMES)
@@ -111,9 +111,11 @@ def test_answer_under_the_hud_is_seen_and_shown(tmp_path):
 
 def test_log_gains_one_field_and_no_pixel(tmp_path):
     def fields(player):
-        return {(line["type"], name) for line in player.log.lines for name in line}
+        return {(line["type"], name) for line in player.log.lines for name in line
+                if line["type"] != "alive"}
 
-    with desktop("x11") as on, on.play(tmp_path, "", {"input": 1}) as unwatched:
+    steady = {"system": 0, "stalls": 0}  # their fields come and go with the machine's load
+    with desktop("x11") as on, on.play(tmp_path, "", {"input": 1} | steady) as unwatched:
         unwatched.press(2)
-    gained = fields(play_until_found(tmp_path, "x11", "", 2)) - fields(unwatched)
+    gained = fields(play_until_found(tmp_path, "x11", "", 2, **steady)) - fields(unwatched)
     assert gained - {("frame", "reason"), ("frame", "result")} == {("frame", "response_to_ns")}

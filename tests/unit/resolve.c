@@ -81,6 +81,9 @@ int main(void)
     CHECK_EQUAL(status(PS_MODE_IMMEDIATE, PS_STAGE_PIXEL_OUT, 40 * PS_US), PS_DISPLAYED);
     CHECK_EQUAL(status(PS_MODE_IMMEDIATE, PS_STAGE_PIXEL_OUT, 1), PS_DISPLAYED);
     CHECK_EQUAL(resolved().estimate, PS_ESTIMATE_READY);
+    report.outcome.estimate = PS_ESTIMATE_ARRIVAL; /* two events that were read together */
+    CHECK_EQUAL(resolved().estimate, PS_ESTIMATE_ARRIVAL);
+    report.outcome.estimate = PS_NO_ESTIMATE;
     evidence.times_replaced_frames = true;
     CHECK_EQUAL(resolved().status, PS_DISCARDED);
     CHECK_EQUAL(status(PS_MODE_FIFO, PS_STAGE_DEQUEUED, 16 * PS_MS), PS_DISPLAYED);
