@@ -4,9 +4,11 @@
 
 void frame_init(struct frame *frame, double present_begin)
 {
-    *frame = (struct frame){.present_begin = present_begin, .latency = NAN, .stage = PS_STAGE_NONE};
-    for (int field = 0; field < FIELD_COUNT; field++)
-        frame->values[field] = VALUE_ABSENT;
+    static const struct frame blank = {
+        .latency = NAN, .stage = PS_STAGE_NONE, .values = {[0 ... FIELD_COUNT - 1] = VALUE_ABSENT}};
+
+    *frame = blank;
+    frame->present_begin = present_begin;
 }
 
 void frame_set(struct frame *frame, enum field field, double value)

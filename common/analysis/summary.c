@@ -15,19 +15,19 @@ static const struct surroundings nothing;
 /* Most logs lack most fields, and so are not gone through for each metric. */
 static uint64_t fields_in(struct span span)
 {
-    int32_t highest[FIELD_COUNT];
-    uint64_t fields = 0;
+    uint64_t wanted = 0, found = 0;
 
-    for (int field = 0; field < FIELD_COUNT; field++)
-        highest[field] = VALUE_ABSENT;
+    for (int id = 0; id < METRIC_COUNT; id++)
+        wanted |= metrics[id].needs;
     for (const struct frame *frame = span.frames; frame < span.frames + span.count; frame++) {
-        for (int field = 0; field < FIELD_COUNT; field++)
-            highest[field] =
-                frame->values[field] > highest[field] ? frame->values[field] : highest[field];
+        for (uint64_t left = wanted & ~found; left; left &= left - 1) {
+            int field = __builtin_ctzll(left);
+
+            if (frame->values[field] != VALUE_ABSENT)
+                found |= FIELD_BIT(field);
+        }
     }
-    for (int field = 0; field < FIELD_COUNT; field++)
-        fields |= highest[field] == VALUE_ABSENT ? 0 : FIELD_BIT(field);
-    return fields;
+    return found;
 }
 
 static size_t collect_metric(const struct summary *summary, enum metric_id id, double *values)
