@@ -1,6 +1,4 @@
 """`presentscope run` and a bare `summary` among Wine's processes."""
-import re
-
 import pytest
 
 from cli.command import COMMAND, summary, words
@@ -41,7 +39,7 @@ def test_processes_that_never_present_leave_no_log(tmp_path, display):
     assert "game.exe: 200 frames" in played.output
 
 
-def test_a_game_without_dxvk_is_told_why_it_has_no_log(wine, tmp_path):
+def test_a_game_without_dxvk_is_told_only_what_is_known(wine, tmp_path):
     played = wine.play(tmp_path, "api=9 frames=200 rest=20", through=RUN, layer=False, dxvk=False)
     assert played.logs == []
-    assert re.search("game.exe draws through Wine's own Direct3D.*DXVK", played.output)
+    assert "logged no Vulkan frame" in played.output and "Zink" not in played.output
