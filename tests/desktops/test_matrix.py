@@ -108,6 +108,14 @@ def test_half_the_refresh_rate_shows_each_frame_twice(desktop, window):
     assert trial.intervals_ms == approx([1000 / 30] * len(trial.intervals_ms), abs=NEAR_MS)
 
 
+@pytest.mark.parametrize("name, window", [("xorg", "x11"), ("sway", "wayland")])
+def test_the_hud_keeps_direct_scanout(desktop, window):
+    trial = desktop.paint(f"window={window} full", flags="--hud compact")
+    assert trial.summary["scanout"]["direct"] > 0.9 * trial.summary["displayed"]
+    assert trial.fps > 55
+    check_labels(trial)
+
+
 @pytest.mark.parametrize("name", ["virtual_mutter"])
 def test_a_monitor_that_does_not_exist_does_not_tear(desktop):
     frames = desktop.paint(f"window=wayland mode=mailbox {FAST}").log.frames
