@@ -23,9 +23,9 @@ def play(folder, system, switches, presses, settings=WATCH, rest_frames=REST_FRA
     return player
 
 
-def play_until_found(folder, system, switches, answers, **settings):
+def play_until_found(folder, system, switches, answers, settings=None):
     """Where the machine holds up an answer, the layer passes over that press and the next."""
-    with desktop(system) as on, on.play(folder, switches, WATCH | settings) as player:
+    with desktop(system) as on, on.play(folder, switches, WATCH | (settings or {})) as player:
         player.pass_frames(LEARNING_FRAMES)
         while player.logged("response_to_ns") < answers and len(player.injections) < 20:
             player.press(1, REST_FRAMES)
@@ -117,5 +117,5 @@ def test_log_gains_one_field_and_no_pixel(tmp_path):
     steady = {"system": 0, "stalls": 0}  # their fields come and go with the machine's load
     with desktop("x11") as on, on.play(tmp_path, "", {"input": 1} | steady) as unwatched:
         unwatched.press(2)
-    gained = fields(play_until_found(tmp_path, "x11", "", 2, **steady)) - fields(unwatched)
+    gained = fields(play_until_found(tmp_path, "x11", "", 2, steady)) - fields(unwatched)
     assert gained - {("frame", "reason"), ("frame", "result")} == {("frame", "response_to_ns")}
