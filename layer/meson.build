@@ -57,7 +57,7 @@ endforeach
 # See base/hot.h.
 inlining = get_option('optimization') in ['2', '3'] ? ['-flto=auto', '-fno-plt'] : []
 
-layer_dependencies = [common, vulkan_headers, input_headers, wayland_headers, xcb_headers, cjson, threads, libdl,
+layer_dependencies = [common, vulkan_headers, input_headers, wayland_headers, xcb_headers, threads, libdl,
   libm, declare_dependency(compile_args: inlining, link_args: inlining)]
 
 layer_library = shared_library('VkLayer_presentscope',

@@ -1,127 +1,156 @@
 #include "log/json_line.h"
 
-#include <inttypes.h>
 #include <math.h>
-#include <stdalign.h>
-#include <stddef.h>
 #include <stdio.h>
 #include <string.h>
 
-#define NUMBER_SIZE 32
+#define MOST_DEPTH 8
+#define MOST_DIGITS 20
 
-/* Room for about 600 members. */
+struct ps_json {
+    char closer;
+    bool has_members;
+};
+
 static struct {
-    size_t used;
-    bool is_exhausted;
-    alignas(max_align_t) char bytes[64 * 1024];
-} arena;
+    struct ps_json levels[MOST_DEPTH], *innermost;
+    bool is_too_large;
+    size_t length;
+    char text[64 * 1024];
+} current;
 
-static void *allocate(size_t size)
+static void put(const char *bytes, size_t count)
 {
-    size = (size + alignof(max_align_t) - 1) / alignof(max_align_t) * alignof(max_align_t);
-    arena.is_exhausted |= size > sizeof(arena.bytes) - arena.used;
-    if (arena.is_exhausted)
-        return NULL;
-    arena.used += size;
-    return arena.bytes + arena.used - size;
+    if (count > sizeof(current.text) - current.length) {
+        current.is_too_large = true;
+        return;
+    }
+    memcpy(current.text + current.length, bytes, count);
+    current.length += count;
 }
 
-static void keep_until_next_line(void *memory)
+/* With snprintf here, formatting took longer than all of the worker's other work. */
+static void put_digits(uint64_t value, int least_count)
 {
-    (void)memory;
+    char digits[MOST_DIGITS];
+    int count = 0;
+    for (; value || count < least_count; value /= 10)
+        digits[MOST_DIGITS - ++count] = (char)('0' + value % 10);
+    put(digits + MOST_DIGITS - count, (size_t)count);
 }
 
-/* cJSON ignores a parent or an item that could not be allocated. */
-static cJSON *add(cJSON *parent, const char *key, cJSON *item)
+static void close_inside(const struct ps_json *parent)
 {
-    if (key)
-        cJSON_AddItemToObjectCS(parent, key, item);
+    for (; current.innermost > parent; current.innermost--)
+        put(&current.innermost->closer, 1);
+}
+
+static void begin_member(struct ps_json *parent, const char *key)
+{
+    close_inside(parent);
+    if (parent->has_members)
+        put(",", 1);
+    parent->has_members = true;
+    if (key) {
+        put("\"", 1);
+        put(key, strlen(key));
+        put("\":", 2);
+    }
+}
+
+static struct ps_json *open_level(struct ps_json *parent, const char *key, const char brackets[2])
+{
+    begin_member(parent, key);
+    put(brackets, 1);
+    if (current.innermost == &current.levels[MOST_DEPTH - 1])
+        current.is_too_large = true;
     else
-        cJSON_AddItemToArray(parent, item);
-    return item;
+        *++current.innermost = (struct ps_json){.closer = brackets[1]};
+    return current.innermost;
 }
 
-cJSON *ps_json_begin(const char *type)
+struct ps_json *ps_json_begin(const char *type)
 {
-    cJSON_InitHooks(&(cJSON_Hooks){allocate, keep_until_next_line});
-    arena.used = 0;
-    arena.is_exhausted = false;
-    cJSON *line = cJSON_CreateObject();
+    struct ps_json *line = current.innermost = current.levels;
+    *line = (struct ps_json){.closer = '}'};
+    current.is_too_large = false;
+    current.length = 0;
+    put("{", 1);
     ps_json_text(line, "type", type);
     return line;
 }
 
-cJSON *ps_json_object(cJSON *parent, const char *key)
+struct ps_json *ps_json_object(struct ps_json *parent, const char *key)
 {
-    return add(parent, key, cJSON_CreateObject());
+    return open_level(parent, key, "{}");
 }
 
-cJSON *ps_json_array(cJSON *parent, const char *key)
+struct ps_json *ps_json_array(struct ps_json *parent, const char *key)
 {
-    return add(parent, key, cJSON_CreateArray());
+    return open_level(parent, key, "[]");
 }
 
-void ps_json_text(cJSON *parent, const char *key, const char *text)
+void ps_json_text(struct ps_json *parent, const char *key, const char *text)
 {
-    if (text && text[0])
-        add(parent, key, cJSON_CreateStringReference(text));
+    if (!text || !text[0])
+        return;
+    begin_member(parent, key);
+    put("\"", 1);
+    for (; *text; text++) {
+        char escape[sizeof("\\u0000")];
+        if ((unsigned char)*text < ' ')
+            put(escape, (size_t)snprintf(escape, sizeof(escape), "\\u%04x", (unsigned char)*text));
+        else if (*text == '"' || *text == '\\')
+            put((char[]){'\\', *text}, 2);
+        else
+            put(text, 1);
+    }
+    put("\"", 1);
 }
 
-/* With snprintf here, formatting took longer than all of the worker's other work. */
-static void add_whole_number(cJSON *parent, const char *key, bool is_negative, uint64_t magnitude)
+void ps_json_unsigned(struct ps_json *parent, const char *key, uint64_t value)
 {
-    char digits[NUMBER_SIZE], *text = &digits[NUMBER_SIZE - 1];
-    *text = '\0';
-    do {
-        *--text = (char)('0' + magnitude % 10);
-        magnitude /= 10;
-    } while (magnitude);
-    if (is_negative)
-        *--text = '-';
-    add(parent, key, cJSON_CreateRaw(text));
+    begin_member(parent, key);
+    put_digits(value, 1);
 }
 
-void ps_json_unsigned(cJSON *parent, const char *key, uint64_t value)
+void ps_json_integer(struct ps_json *parent, const char *key, int64_t value)
 {
-    add_whole_number(parent, key, false, value);
+    begin_member(parent, key);
+    if (value < 0)
+        put("-", 1);
+    put_digits(value < 0 ? -(uint64_t)value : (uint64_t)value, 1);
 }
 
-void ps_json_integer(cJSON *parent, const char *key, int64_t value)
+/* Written as two integers, since "%f" would use the app's decimal point. */
+void ps_json_decimal(struct ps_json *parent, const char *key, double value)
 {
-    add_whole_number(parent, key, value < 0, value < 0 ? -(uint64_t)value : (uint64_t)value);
+    const uint64_t one = 1000000000;
+    uint64_t scaled = (uint64_t)llround(value * (double)one), fraction = scaled % one;
+    int places = 9;
+    ps_json_unsigned(parent, key, scaled / one);
+    if (!fraction)
+        return;
+    for (; fraction % 10 == 0; places--)
+        fraction /= 10;
+    put(".", 1);
+    put_digits(fraction, places);
 }
 
-void ps_json_nonzero(cJSON *parent, const char *key, int64_t value)
+void ps_json_bool(struct ps_json *parent, const char *key, bool value)
 {
-    if (value)
-        ps_json_integer(parent, key, value);
+    const char *word = value ? "true" : "false";
+    begin_member(parent, key);
+    put(word, strlen(word));
 }
 
-void ps_json_decimal(cJSON *parent, const char *key, double value)
+size_t ps_json_print(struct ps_json *line, char *buffer, size_t size)
 {
-    /* Printed as two integers, since "%f" would use the app's decimal point. */
-    const int64_t one = 1000000000;
-    int64_t scaled = llround(value * (double)one);
-    char text[NUMBER_SIZE];
-    int length = snprintf(text, sizeof(text), "%" PRId64 ".%09" PRId64, scaled / one, scaled % one);
-    while (text[length - 1] == '0')
-        length--;
-    text[text[length - 1] == '.' ? length - 1 : length] = '\0';
-    add(parent, key, cJSON_CreateRaw(text));
-}
-
-void ps_json_bool(cJSON *parent, const char *key, bool value)
-{
-    add(parent, key, cJSON_CreateBool(value));
-}
-
-size_t ps_json_print(cJSON *line, char *buffer, size_t size)
-{
-    if (arena.is_exhausted)
+    close_inside(line);
+    if (current.is_too_large || current.length + 2 > size)
         return 0;
-    if (!cJSON_PrintPreallocated(line, buffer, (int)size, false))
-        return 0;
-    size_t length = strlen(buffer);
-    buffer[length] = '\n';
-    return length + 1;
+    memcpy(buffer, current.text, current.length);
+    buffer[current.length] = line->closer;
+    buffer[current.length + 1] = '\n';
+    return current.length + 2;
 }

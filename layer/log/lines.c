@@ -29,7 +29,7 @@ struct stages {
 #define WRITE_OF_THREAD(line, key, type, index, meaning)                                           \
     add_count(object, #key, thread->values[index]);
 
-static void add_setting(cJSON *object, const char *key, const struct ps_settings *settings,
+static void add_setting(struct ps_json *object, const char *key, const struct ps_settings *settings,
                         enum ps_setting_id id)
 {
     const struct ps_setting *setting = &ps_setting_table[id];
@@ -48,144 +48,147 @@ static void add_setting(cJSON *object, const char *key, const struct ps_settings
         ps_json_decimal(object, key, settings->value[id]);
 }
 
-static void add_settings(cJSON *line, const char *key, const struct ps_settings *settings)
+static void add_settings(struct ps_json *line, const char *key, const struct ps_settings *settings)
 {
-    cJSON *object = ps_json_object(line, key);
+    struct ps_json *object = ps_json_object(line, key);
     for (int id = 0; id < PS_SETTING_COUNT; id++)
         add_setting(object, ps_setting_table[id].key, settings, id);
 }
 
-static void add_changed_setting(cJSON *line, const char *key, const struct ps_setting_note *change)
+static void add_changed_setting(struct ps_json *line, const char *key,
+                                const struct ps_setting_note *change)
 {
     add_setting(line, key, change->after, change->id);
 }
 
-static void add_stages(cJSON *line, const char *key, struct stages stages)
+static void add_stages(struct ps_json *line, const char *key, struct stages stages)
 {
-    cJSON *array = ps_json_array(line, key);
+    struct ps_json *array = ps_json_array(line, key);
     for (int stage = 0; stage < PS_STAGE_COUNT; stage++) {
         if (stages.bits & PS_STAGE_BIT(stage))
             ps_json_text(array, NULL, ps_stage_names[stage]);
     }
 }
 
-static void add_count(cJSON *object, const char *key, double value)
+static void add_count(struct ps_json *object, const char *key, double value)
 {
     if (value >= 0)
         ps_json_integer(object, key, (int64_t)value);
 }
 
-static void add_reading(cJSON *object, const char *key, double value)
+static void add_reading(struct ps_json *object, const char *key, double value)
 {
     if (value >= 0 && value < LARGEST_READING)
         ps_json_decimal(object, key, value < 100 ? round(10 * value) / 10 : round(value));
 }
 
-static void add_threads(cJSON *line, const char *key, const struct ps_sample *sample)
+static void add_threads(struct ps_json *line, const char *key, const struct ps_sample *sample)
 {
-    cJSON *array = ps_json_array(line, key);
+    struct ps_json *array = ps_json_array(line, key);
     for (size_t i = 0; i < sample->thread_count; i++) {
         const struct ps_thread *thread = &sample->threads[i];
-        cJSON *object = ps_json_object(array, NULL);
+        struct ps_json *object = ps_json_object(array, NULL);
         PS_THREAD_FIELDS(WRITE_OF_THREAD, WRITE)
     }
 }
 
-cJSON *ps_header_line(const struct ps_header *header)
+struct ps_json *ps_header_line(const struct ps_header *header)
 {
     int64_t monotonic_ns = ps_now();
     int64_t boottime_ns = ps_read_clock(CLOCK_BOOTTIME);
     int64_t realtime_ns = ps_read_clock(CLOCK_REALTIME);
-    cJSON *object = ps_json_begin("header");
+    struct ps_json *object = ps_json_begin("header");
     PS_HEADER_FIELDS(WRITE_KEPT, WRITE)
     return object;
 }
 
-cJSON *ps_swapchain_line(const struct ps_swapchain_facts *facts, uint32_t replaces)
+struct ps_json *ps_swapchain_line(const struct ps_swapchain_facts *facts, uint32_t replaces)
 {
-    cJSON *object = ps_json_begin("swapchain");
+    struct ps_json *object = ps_json_begin("swapchain");
     PS_SWAPCHAIN_FIELDS(WRITE_KEPT, WRITE)
     return object;
 }
 
-cJSON *ps_frame_line(const struct ps_swapchain_facts *facts, const struct ps_resolved_frame *f)
+struct ps_json *ps_frame_line(const struct ps_swapchain_facts *facts,
+                              const struct ps_resolved_frame *f)
 {
-    cJSON *object = ps_json_begin("frame");
+    struct ps_json *object = ps_json_begin("frame");
     PS_FRAME_FIELDS(WRITE_KEPT, WRITE_KEPT, WRITE_KEPT, WRITE)
     return object;
 }
 
-cJSON *ps_sample_line(const struct ps_sample *sample)
+struct ps_json *ps_sample_line(const struct ps_sample *sample)
 {
-    cJSON *object = ps_json_begin("system");
+    struct ps_json *object = ps_json_begin("system");
     PS_SYSTEM_FIELDS(WRITE_OF_SAMPLE, WRITE)
     return object;
 }
 
-cJSON *ps_lost_line(uint32_t swapchain, uint64_t count, const char *reason)
+struct ps_json *ps_lost_line(uint32_t swapchain, uint64_t count, const char *reason)
 {
-    cJSON *object = ps_json_begin("lost");
+    struct ps_json *object = ps_json_begin("lost");
     PS_LOST_FIELDS(WRITE)
     return object;
 }
 
-cJSON *ps_refresh_line(uint32_t swapchain, const struct ps_refresh *refresh)
+struct ps_json *ps_refresh_line(uint32_t swapchain, const struct ps_refresh *refresh)
 {
-    cJSON *object = ps_json_begin("refresh");
+    struct ps_json *object = ps_json_begin("refresh");
     PS_REFRESH_FIELDS(WRITE)
     return object;
 }
 
-cJSON *ps_pacing_line(uint32_t swapchain, const struct ps_pacing *pacing)
+struct ps_json *ps_pacing_line(uint32_t swapchain, const struct ps_pacing *pacing)
 {
-    cJSON *object = ps_json_begin("pacing");
+    struct ps_json *object = ps_json_begin("pacing");
     PS_PACING_FIELDS(WRITE)
     return object;
 }
 
-cJSON *ps_no_effect_line(uint32_t swapchain, enum ps_setting_id setting, const char *reason)
+struct ps_json *ps_no_effect_line(uint32_t swapchain, enum ps_setting_id setting,
+                                  const char *reason)
 {
-    cJSON *object = ps_json_begin("no_effect");
+    struct ps_json *object = ps_json_begin("no_effect");
     PS_NO_EFFECT_FIELDS(WRITE)
     return object;
 }
 
-cJSON *ps_calibration_line(uint32_t swapchain, const struct ps_calibration *calibration)
+struct ps_json *ps_calibration_line(uint32_t swapchain, const struct ps_calibration *calibration)
 {
-    cJSON *object = ps_json_begin("calibration");
+    struct ps_json *object = ps_json_begin("calibration");
     PS_CALIBRATION_FIELDS(WRITE)
     return object;
 }
 
-static cJSON *mark_line(const struct ps_mark_note *mark)
+static struct ps_json *mark_line(const struct ps_mark_note *mark)
 {
-    cJSON *object = ps_json_begin("mark");
+    struct ps_json *object = ps_json_begin("mark");
     PS_MARK_FIELDS(WRITE)
     return object;
 }
 
-static cJSON *setting_line(const struct ps_setting_note *change)
+static struct ps_json *setting_line(const struct ps_setting_note *change)
 {
-    cJSON *object = ps_json_begin("setting");
+    struct ps_json *object = ps_json_begin("setting");
     PS_SETTING_FIELDS(WRITE)
     return object;
 }
 
-static cJSON *alive_line(const struct ps_alive_note *sign)
+static struct ps_json *alive_line(const struct ps_alive_note *sign)
 {
-    cJSON *object = ps_json_begin("alive");
+    struct ps_json *object = ps_json_begin("alive");
     PS_ALIVE_FIELDS(WRITE)
     return object;
 }
 
-static cJSON *outcome_line(const struct ps_outcome_note *outcome)
+static struct ps_json *outcome_line(const struct ps_outcome_note *outcome)
 {
-    cJSON *object = ps_json_begin("outcome");
+    struct ps_json *object = ps_json_begin("outcome");
     PS_OUTCOME_FIELDS(WRITE)
     return object;
 }
 
-cJSON *ps_note_line(const struct ps_note *note)
+struct ps_json *ps_note_line(const struct ps_note *note)
 {
     switch (note->kind) {
     case PS_NOTE_MARK:
@@ -203,9 +206,9 @@ cJSON *ps_note_line(const struct ps_note *note)
     }
 }
 
-cJSON *ps_end_line(const struct ps_totals *totals, const struct ps_end *end)
+struct ps_json *ps_end_line(const struct ps_totals *totals, const struct ps_end *end)
 {
-    cJSON *object = ps_json_begin("end");
+    struct ps_json *object = ps_json_begin("end");
     PS_END_FIELDS(WRITE)
     return object;
 }

@@ -1,6 +1,6 @@
 /*
- * Makes each type of line that docs/log-format.md describes. A line lasts until the next is made,
- * and borrows from the arguments. The worker only.
+ * Makes each type of line that docs/log-format.md describes. A line lasts until the next is made.
+ * The worker only.
  */
 #ifndef PS_LOG_LINES_H
 #define PS_LOG_LINES_H
@@ -30,15 +30,17 @@ struct ps_end {
     const char *reason;
 };
 
-cJSON *ps_header_line(const struct ps_header *header);
-cJSON *ps_swapchain_line(const struct ps_swapchain_facts *facts, uint32_t replaces);
-cJSON *ps_frame_line(const struct ps_swapchain_facts *facts, const struct ps_resolved_frame *f);
-cJSON *ps_lost_line(uint32_t swapchain, uint64_t count, const char *reason);
-cJSON *ps_refresh_line(uint32_t swapchain, const struct ps_refresh *refresh);
-cJSON *ps_pacing_line(uint32_t swapchain, const struct ps_pacing *pacing);
-cJSON *ps_no_effect_line(uint32_t swapchain, enum ps_setting_id setting, const char *reason);
-cJSON *ps_calibration_line(uint32_t swapchain, const struct ps_calibration *calibration);
-cJSON *ps_note_line(const struct ps_note *note); /* NULL for a kind that is not logged */
-cJSON *ps_end_line(const struct ps_totals *totals, const struct ps_end *end);
+struct ps_json *ps_header_line(const struct ps_header *header);
+struct ps_json *ps_swapchain_line(const struct ps_swapchain_facts *facts, uint32_t replaces);
+struct ps_json *ps_frame_line(const struct ps_swapchain_facts *facts,
+                              const struct ps_resolved_frame *f);
+struct ps_json *ps_lost_line(uint32_t swapchain, uint64_t count, const char *reason);
+struct ps_json *ps_refresh_line(uint32_t swapchain, const struct ps_refresh *refresh);
+struct ps_json *ps_pacing_line(uint32_t swapchain, const struct ps_pacing *pacing);
+struct ps_json *ps_no_effect_line(uint32_t swapchain, enum ps_setting_id setting,
+                                  const char *reason);
+struct ps_json *ps_calibration_line(uint32_t swapchain, const struct ps_calibration *calibration);
+struct ps_json *ps_note_line(const struct ps_note *note); /* NULL for a kind that is not logged */
+struct ps_json *ps_end_line(const struct ps_totals *totals, const struct ps_end *end);
 
 #endif

@@ -110,7 +110,7 @@ bool ps_log_has_unflushed(const struct ps_log *log)
     return log->chunk->used > log->chunk->recap_size && !log->is_dormant;
 }
 
-static bool add_to_recap(struct ps_chunk *chunk, cJSON *line)
+static bool add_to_recap(struct ps_chunk *chunk, struct ps_json *line)
 {
     size_t length = ps_json_print(line, chunk->bytes + chunk->used, HALF_A_CHUNK - chunk->used);
     chunk->used += length;
@@ -163,7 +163,7 @@ void ps_log_flush(struct ps_log *log)
         write_recap(log);
 }
 
-static bool append(struct ps_log *log, cJSON *line)
+static bool append(struct ps_log *log, struct ps_json *line)
 {
     static char text[HALF_A_CHUNK]; /* as a recap takes the line's memory */
     size_t length = ps_json_print(line, text, sizeof(text));
@@ -381,7 +381,8 @@ void ps_log_note(struct ps_log *log, const struct ps_note *note)
 {
     /* A mark or a changed setting is rare, and nothing would tell that it is missing. */
     size_t most = note->kind == PS_NOTE_SAMPLE ? FULL_BACKLOG : 2 * FULL_BACKLOG;
-    cJSON *line = has_room(log, most) && !ps_log_cut_reason(log) ? ps_note_line(note) : NULL;
+    struct ps_json *line =
+        has_room(log, most) && !ps_log_cut_reason(log) ? ps_note_line(note) : NULL;
     if (line)
         append(log, line);
     if (note->kind == PS_NOTE_OUTCOME)

@@ -13,6 +13,6 @@ struct ps_sample_note {
 };
 
 /* As in lines.h. */
-cJSON *ps_sample_line(const struct ps_sample *sample);
+struct ps_json *ps_sample_line(const struct ps_sample *sample);
 
 #endif

@@ -166,7 +166,6 @@ enum {
     X(false_features, NULL)                                                                        \
     X(inspect, NULL)                                                                               \
     X(locale, NULL)                                                                                \
-    X(cjson_hooks, NULL)                                                                           \
     X(exit_on_alarm, NULL)                                                                         \
     X(destroy_at_exit, NULL)                                                                       \
     X(chaos, NULL)                                                                                 \

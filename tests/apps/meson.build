@@ -12,7 +12,7 @@ endforeach
 scripted_app_needs = [vulkan_headers, threads, libdl, libm, dependency('wayland-client'),
   dependency('wayland-server'),
   dependency('xcb').partial_dependency(compile_args: true)]
-scripted_app_code = static_library('scripted-app',
+scripted_app = executable('scripted-app',
   'adapt.c', 'allocator.c', 'layer_settings.c',
   'compositor.c', 'feedback.c', 'main.c', 'player.c', 'present.c', 'process.c',
   'real_events.c',
@@ -21,7 +21,3 @@ scripted_app_code = static_library('scripted-app',
   include_directories: options_include,
   dependencies: scripted_app_needs,
 )
-scripted_app = executable('scripted-app',
-  link_whole: scripted_app_code, dependencies: scripted_app_needs)
-executable('scripted-app-with-cjson', 'own_cjson.c',
-  link_whole: scripted_app_code, dependencies: scripted_app_needs, export_dynamic: true)

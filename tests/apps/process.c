@@ -2,7 +2,6 @@
 #include "app.h"
 
 #include <dirent.h>
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <ftw.h>
 #include <glob.h>
@@ -17,27 +16,6 @@
 #include <unistd.h>
 
 #define EXIT_STATUS 7
-
-static void *forbidden_malloc(size_t size)
-{
-    check_result(VK_ERROR_UNKNOWN, "another's use of the app's cJSON allocator");
-    return NULL;
-}
-
-static void forbidden_free(void *memory)
-{
-    forbidden_malloc(0);
-}
-
-static void set_cjson_hooks(void)
-{
-    struct {
-        void *(*allocate)(size_t);
-        void (*release)(void *);
-    } hooks = {forbidden_malloc, forbidden_free};
-    void *library = dlopen("libcjson.so.1", RTLD_NOW | RTLD_GLOBAL);
-    ((void (*)(void *))dlsym(library, "cJSON_InitHooks"))(&hooks);
-}
 
 /* Not allowed in a signal handler, and common in games. */
 static void exit_from_handler(int number)
@@ -59,8 +37,6 @@ void process_prepare(void)
         setlocale(LC_ALL, "");
         report("{\"type\":\"locale\",\"decimal_point\":\"%s\"}", localeconv()->decimal_point);
     }
-    if (script.cjson_hooks)
-        set_cjson_hooks();
 }
 
 static bool is_child;

@@ -2,7 +2,7 @@
 random_log = static_library('random-log', 'random_log.c',
   files('../../layer/log/analysis_frame.c', '../../layer/log/json_line.c', '../../layer/log/lines.c'),
   include_directories: [layer_include, check_include],
-  dependencies: [common, cjson],
+  dependencies: common,
 )
 
 foreach name : ['analysis_frame', 'endings', 'pack']

@@ -20,7 +20,7 @@ struct writing {
     int64_t now;
 };
 
-static void put(struct writing *w, cJSON *line)
+static void put(struct writing *w, struct ps_json *line)
 {
     static char text[16 << 10];
     size_t length = ps_json_print(line, text, sizeof(text));

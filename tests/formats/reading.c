@@ -4,7 +4,6 @@
 #include "log/reader.h"
 #include "random_log.h"
 
-#include <cJSON.h>
 #include <sys/mman.h>
 
 void read_random_log(struct log *log, struct random *random, size_t count, struct frame *frames)
@@ -14,7 +13,6 @@ void read_random_log(struct log *log, struct random *random, size_t count, struc
 
     CHECK(file);
     write_random_log(file, random, count, frames);
-    cJSON_InitHooks(NULL); /* the writer's are for the layer's own copy of cJSON */
     CHECK(fseek(file, 0, SEEK_SET) == 0);
     reader_init(&reader, log, fileno(file), "random");
     while (reader_advance(&reader) == READ_MORE)

@@ -20,7 +20,6 @@ static void write_logs(FILE *file, struct random *random)
 {
     for (int left = one_in(random, 8) ? 2 : 1; left; left--)
         write_random_log(file, random, random_below(random, one_in(random, 2) ? 10 : 60), NULL);
-    cJSON_InitHooks(NULL); /* the writer's are for the layer's own copy of cJSON */
 }
 
 static void write_presentmon(FILE *file, struct random *random)

@@ -61,8 +61,3 @@ def test_needs_only_the_c_library():
     needed = re.findall(r"\(NEEDED\).*\[(\w+)", run(["readelf", "--dynamic", LIBRARY], {}))
     assert "libc" in needed
     assert set(needed) <= {"libc", "libm", "libdl", "libpthread", "ld"}
-
-
-def test_neither_exports_nor_imports_any_of_cjson():
-    assert "cJSON_" in run(["nm", LIBRARY], {})
-    assert "cJSON" not in run(["nm", "--dynamic", LIBRARY], {})

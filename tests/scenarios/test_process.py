@@ -219,11 +219,3 @@ def test_locale_with_decimal_commas(run, german):
     result = run("locale", settings={"fps": 59.94}, env=german, warnings=None)
     assert result.app.of("locale")[0]["decimal_point"] == ","
     assert result.log.header["settings"]["fps"] == 59.94
-
-
-def test_app_with_its_own_cjson_symbols(run):
-    check_measured(run([f"{APP}-with-cjson"]))
-
-
-def test_app_with_its_own_cjson_hooks(run):
-    check_measured(run("cjson_hooks"))
