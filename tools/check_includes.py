@@ -10,7 +10,7 @@ ORDERS = {
     "layer": ["base", "clock", "core", "log", "system", "runtime", "control", "wayland", "x11",
               "driver", "gpu", "stalls", "sources", "pacing", "input", "image", "watch", "hud",
               "hooks"],
-    "tools/presentscope": ["base", "log", "judging", "writers", "arguments",
+    "tools/presentscope": ["base", "log", "names", "judging", "writers", "arguments",
                            "report", "run", "bench", "remote", "doctor", "commands"],
 }
 FIRST_WITH_VULKAN = {"layer": "driver", "tools/presentscope": "doctor"}

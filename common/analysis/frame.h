@@ -8,6 +8,7 @@
 
 #include <math.h>
 #include <presentscope/samples.h>
+#include <presentscope/stacks.h>
 #include <presentscope/vocabulary.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -25,7 +26,9 @@ void *analysis_resize(void *array, size_t count, size_t size);
 /* What is known of the process and the machine, beside the frames. */
 struct machine {
     struct ps_samples samples[PS_SAMPLE_KINDS]; /* all of them, whatever range is kept */
-    bool is_translated;                         /* DXVK or vkd3d-proton presents for the game */
+    struct ps_profiles profiles;                /* likewise */
+    char *stacks_reason; /* the first that the log gives for stacks that are missing, or NULL */
+    bool is_translated;  /* DXVK or vkd3d-proton presents for the game */
     bool has_software_gpu;
 };
 

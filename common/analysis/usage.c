@@ -1,5 +1,6 @@
 #include "analysis/usage.h"
 
+#include "analysis/hotspot.h"
 #include "analysis/statistics.h"
 
 #include <stdlib.h>
@@ -17,6 +18,7 @@ struct ps_samples samples_during(struct span span, enum ps_sample_kind kind)
 
 void forget_samples(struct machine *machine, double instant)
 {
+    forget_profiles(&machine->profiles, instant);
     for (struct ps_samples *samples = machine->samples;
          samples < machine->samples + PS_SAMPLE_KINDS; samples++) {
         /* A reading is compared with the one before it. */

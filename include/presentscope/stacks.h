@@ -65,6 +65,7 @@ struct ps_profile {
     struct ps_call *calls;
     struct ps_module *modules;
     size_t call_count, module_count;
+    bool is_named; /* the command has sought the names of its calls */
 };
 
 /* In order of time. */

@@ -1,6 +1,8 @@
 cli_include = [project_include, include_directories('.')]
 subdir('log')
-cli_dependencies = [common, cjson, libm, log_dependencies]
+# elfutils itself is loaded when it is needed.
+libdw = dependency('libdw').partial_dependency(compile_args: true)
+cli_dependencies = [common, cjson, libm, libdw, log_dependencies]
 
 # From logs to answers. These also run in the report's page, as WebAssembly, so they
 # use no files, threads or libraries but cJSON.
@@ -9,13 +11,14 @@ answer_sources = files(
   'judging/comparison.c', 'judging/figures.c', 'judging/runs.c',
   'writers/comparison.c', 'writers/evidence.c', 'writers/input_words.c', 'writers/json.c',
   'writers/marks_json.c', 'writers/notes.c', 'writers/other_layers.c',
-  'writers/scanout.c', 'writers/facts.c', 'writers/usage.c',
+  'writers/scanout.c', 'writers/facts.c', 'writers/stacks.c', 'writers/usage.c',
   'writers/words.c',
 )
 
 # Reading, analysis and writing, which the tests also link.
 cli_library = static_library('presentscope-cli',
   answer_sources, log_sources, 'base/output.c',
+  'names/demangling.c', 'names/elf.c', 'names/names.c', 'names/pe.c',
   'writers/csv.c', 'writers/sensor_exports.c', 'writers/paragraph.c', 'writers/text.c', 'writers/trace.c',
   'writers/marks_text.c', 'writers/settings.c',
   'writers/checks.c', 'writers/comparison_tables.c', 'writers/table.c',

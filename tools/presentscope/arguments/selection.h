@@ -5,6 +5,7 @@
 #include "arguments/options.h"
 #include "log/files.h"
 #include "log/log.h"
+#include "names/names.h"
 
 struct selection {
     double from, to, window;
@@ -29,6 +30,12 @@ struct selection {
 #define LOWS_FLAG(method)                                                                          \
     {"lows", "METHOD", "How to work out the 1% and 0.1% lows", .choice = &(method),                \
      .choices = low_method_names}
+
+#define SYMBOL_FLAGS                                                                               \
+    {"symbols", "DIR", "Also look in this directory for the programs and debug files of stacks",   \
+     .text = &symbol_search.folder},                                                               \
+    {"debuginfod", NULL, "Also ask the servers in DEBUGINFOD_URLS for them, by their build ids",   \
+     .is_set = &symbol_search.asks_debuginfod}
 // clang-format on
 
 /* The file that a command's only operand means: with none, or a folder, the newest log. */

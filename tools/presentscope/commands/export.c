@@ -44,6 +44,7 @@ static int export(int argc, char **argv)
         {"format", "NAME", "What to write", 'f', .choice = &format, .choices = format_names},
         {"output", "FILE", "Write to this file, not to standard output", 'o', .text = &output},
         SELECTION_FLAGS(selection),
+        SYMBOL_FLAGS,
     };
     struct operands operands =
         parse_flags(&export_command, flags, LENGTH(flags), argc, argv, false);
@@ -75,6 +76,9 @@ static int export(int argc, char **argv)
         if (estimates.text[0])
             warn("display times are estimates: %s", estimates.text);
     }
+
+    if (formats[format].write == write_perfetto_trace)
+        name_functions(&log);
 
     FILE *out = open_output(output);
     formats[format].write(out, &log, all ? log.windows : window,

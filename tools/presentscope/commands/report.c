@@ -28,6 +28,7 @@ static int report(int argc, char **argv)
         GROUPING_FLAGS(grouping),
         SELECTION_FLAGS(selection),
         LOWS_FLAG(method),
+        SYMBOL_FLAGS,
     };
     struct operands operands =
         parse_flags(&report_command, flags, LENGTH(flags), argc, argv, false);

@@ -1,6 +1,7 @@
 #include "arguments/options.h"
 #include "base/support.h"
 #include "log/recovery.h"
+#include "names/names.h"
 #include "run/interrupt.h"
 #include "run/outcome.h"
 #include "run/setting_flags.h"
@@ -125,6 +126,7 @@ static void show_logs(const struct harvest *harvest, const struct ending *ending
             record_outcome(&log, &harvest->logs[i], harvest, ending);
         if (is_read && with_summary && !is_helpers) {
             putchar('\n');
+            name_functions(&log);
             print_summary(&log, log_main_window(&log), LOW_PERCENTILE, USUAL_HITCHES_LISTED);
         } else if (with_summary && is_helpers) {
             puts("\nA launcher or helper presented a few frames, which are not summarised.");

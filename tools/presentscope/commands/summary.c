@@ -16,6 +16,7 @@ static int summary(int argc, char **argv)
         ALL_FLAG(all),
         SELECTION_FLAGS(selection),
         LOWS_FLAG(method),
+        SYMBOL_FLAGS,
         {"hitches", "N", "List this many of the worst hitches (default: 3)", .number = &hitches},
     };
     struct operands operands =
@@ -28,9 +29,10 @@ static int summary(int argc, char **argv)
         load_selections(&logs, paths.items[i], selection);
         bool is_alone = paths.count == 1 && logs.count == 1;
         for (size_t k = 0; k < logs.count; k++) {
-            const struct log *log = &logs.items[k];
+            struct log *log = &logs.items[k];
             const struct window *window = chosen_window(log, selection);
 
+            name_functions(log);
             if (!json && !is_alone)
                 printf("%s%s\n", i + k ? "\n" : "", log->name);
             if (json)

@@ -43,6 +43,7 @@ static void trim(struct view *view)
 {
     view->newest = fmax(0, (view->log.last - view->log.origin) / NS_PER_S);
     log_forget(&view->log, view->newest - view->last_seconds);
+    name_functions(&view->log);
 }
 
 /* Reads what has come, keeping only the last seconds. Returns false on bad input. */

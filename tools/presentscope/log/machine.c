@@ -26,8 +26,19 @@ static int earliest_first(const void *left, const void *right)
     return (a->time > b->time) - (a->time < b->time);
 }
 
+static int earliest_profile_first(const void *left, const void *right)
+{
+    const struct ps_profile *a = left, *b = right;
+
+    return (a->time > b->time) - (a->time < b->time);
+}
+
 void machine_sort(struct machine *machine)
 {
+    struct ps_profiles profiles = machine->profiles;
+
+    if (profiles.count)
+        qsort(profiles.items, profiles.count, sizeof(*profiles.items), earliest_profile_first);
     for (int kind = 0; kind < PS_SAMPLE_KINDS; kind++) {
         struct ps_samples samples = machine->samples[kind];
 
@@ -38,7 +49,13 @@ void machine_sort(struct machine *machine)
 
 void machine_free(struct machine *machine)
 {
-    for (int kind = 0; machine && kind < PS_SAMPLE_KINDS; kind++)
+    if (!machine)
+        return;
+    for (int kind = 0; kind < PS_SAMPLE_KINDS; kind++)
         free(machine->samples[kind].items);
+    for (size_t i = 0; i < machine->profiles.count; i++)
+        ps_profile_finish(&machine->profiles.items[i]);
+    free(machine->profiles.items);
+    free(machine->stacks_reason);
     free(machine);
 }

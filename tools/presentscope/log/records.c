@@ -1,6 +1,7 @@
 #include "log/records.h"
 
 #include "log/note_lines.h"
+#include "log/stacks_line.h"
 #include "log/system_line.h"
 
 #include <presentscope/log_fields.h>
@@ -475,6 +476,8 @@ bool records_take(struct records *records, yyjson_val *line)
         take_setting(records->intake->log, line, &records->problem);
     else if (strcmp(type, "system") == 0)
         take_system(records->intake->log, line, &records->problem);
+    else if (strcmp(type, "stacks") == 0)
+        take_stacks(records->intake->log, line, &records->problem);
     else if (strcmp(type, "lost") == 0)
         take_lost(records, line);
     else if (strcmp(type, "alive") == 0)

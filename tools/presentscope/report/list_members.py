@@ -26,6 +26,12 @@ LEFT_OUT: dict[str, set[str]] = {
     "ps_samples": {"items"},
     "ps_sample": {"threads"},
     "ps_thread": set(),
+    "ps_profiles": {"items"},
+    "ps_profile": {"calls", "modules"},
+    "ps_slices": {"items"},
+    "ps_slice": set(),
+    "ps_call": set(),
+    "ps_module": set(),
 }
 DECLARATOR = re.compile(r"[\w\s*]*?(\w+)\s*(\[[^]]*\])?\s*(:\s*\d+)?\s*")
 

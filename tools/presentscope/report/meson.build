@@ -20,7 +20,7 @@ summary('Figures for a range in reports', wasm_cc != [], bool_yn: true)
 packed_members = custom_target(
   input: ['list_members.py', 'report.h', '../log/log.h', '../../../common/analysis/frame.h',
     '../../../common/analysis/hitches.h', '../../../common/analysis/pace.h',
-    '../../../include/presentscope/samples.h'],
+    '../../../include/presentscope/samples.h', '../../../include/presentscope/stacks.h'],
   output: 'packed_members.h',
   command: [python, '@INPUT@'],
   capture: true,

@@ -94,6 +94,7 @@ static void carry_text(struct stream *stream, char **text)
 DEFINE_CARRY_BITS(carry_bool, bool)
 DEFINE_CARRY_BITS(carry_unsigned, unsigned)
 DEFINE_CARRY_BITS(carry_long, unsigned long)
+DEFINE_CARRY_BITS(carry_long_long, unsigned long long)
 
 static void carry_char(struct stream *stream, char *character)
 {
@@ -119,7 +120,10 @@ static void leave_span(struct stream *stream, struct span *span)
         char *: carry_char, \
         unsigned *: carry_unsigned, \
         unsigned long *: carry_long, \
+        unsigned long long *: carry_long_long, \
         char **: carry_text, \
+        struct ps_profiles *: carry_ps_profiles, \
+        struct ps_slices *: carry_ps_slices, \
         struct span *: leave_span, \
         struct surroundings *: carry_surroundings, \
         struct pace *: carry_pace, \
@@ -151,6 +155,8 @@ static void carry_spell(struct stream *stream, struct spell *self);
 static void carry_samples(struct stream *stream, struct samples *self);
 static void carry_futile_setting(struct stream *stream, struct futile_setting *self);
 static void carry_ps_samples(struct stream *stream, struct ps_samples *self);
+static void carry_ps_profiles(struct stream *stream, struct ps_profiles *self);
+static void carry_ps_slices(struct stream *stream, struct ps_slices *self);
 
 #define DEFINE_CARRY(structure)                                                                    \
     static void carry_##structure(struct stream *stream, struct structure *self)                   \
@@ -166,6 +172,9 @@ DEFINE_CARRY(window)
 DEFINE_CARRY(mark)
 DEFINE_CARRY(machine)
 DEFINE_CARRY(ps_thread)
+DEFINE_CARRY(ps_slice)
+DEFINE_CARRY(ps_call)
+DEFINE_CARRY(ps_module)
 
 static void carry_ps_sample(struct stream *stream, struct ps_sample *self)
 {
@@ -178,6 +187,25 @@ static void carry_ps_samples(struct stream *stream, struct ps_samples *self)
 {
     CARRY_MEMBERS(ps_samples)
     CARRY_ITEMS(items, count, carry_ps_sample);
+}
+
+static void carry_ps_slices(struct stream *stream, struct ps_slices *self)
+{
+    CARRY_MEMBERS(ps_slices)
+    CARRY_ITEMS(items, count, carry_ps_slice);
+}
+
+static void carry_ps_profile(struct stream *stream, struct ps_profile *self)
+{
+    CARRY_MEMBERS(ps_profile)
+    CARRY_ITEMS(calls, call_count, carry_ps_call);
+    CARRY_ITEMS(modules, module_count, carry_ps_module);
+}
+
+static void carry_ps_profiles(struct stream *stream, struct ps_profiles *self)
+{
+    CARRY_MEMBERS(ps_profiles)
+    CARRY_ITEMS(items, count, carry_ps_profile);
 }
 
 #define EACH_FRAME for (struct frame *self = frames; self < frames + count; self++)

@@ -44,6 +44,7 @@ static struct report make_report(const struct comparison *comparison, struct log
 
             run->group = group;
             run->log = logs->items[comparison->groups[group].runs[i].log_index];
+            name_functions(&run->log);
             run->window = chosen_window(&run->log, selection);
             summarise_log(&run->summary, &run->log, run->window, report.low_method);
             if (frames_in_range(&run->log) == 0 && !run->log.sampled && !isnan(run->log.origin))

@@ -1,5 +1,7 @@
 #include "writers/evidence.h"
 
+#include "writers/stacks.h"
+
 #define MIB (1024.0 * 1024.0)
 
 void say_thread(struct sentence *sentence, const struct ps_thread *thread)
@@ -78,7 +80,8 @@ static void say_doubt(struct sentence *evidence, const struct log *log, struct s
             hitch->suspect == PS_CAUSE_CPU ? "the rest" : "the display");
 }
 
-static void say_activity(struct sentence *evidence, const struct ps_finding *finding)
+static void say_activity(struct sentence *evidence, const struct ps_finding *finding,
+                         struct hotspot hotspot)
 {
     static const char *const verbs[] = {
         [PS_PROOF_RUNNING] = "ran",
@@ -97,6 +100,7 @@ static void say_activity(struct sentence *evidence, const struct ps_finding *fin
         finding->measured / NS_PER_MS);
     if (finding->proof == PS_PROOF_RUNNING && !isnan(values[PS_THREAD_USUAL]))
         SAY(*evidence, ", usually %.1f a frame", values[PS_THREAD_USUAL] / NS_PER_MS);
+    say_hotspot(evidence, hotspot);
     if (finding->proof == PS_PROOF_RUNNING && values[PS_THREAD_RUNNABLE] > finding->measured / 4)
         SAY(*evidence, ", and waited %.1f ms for a free CPU",
             values[PS_THREAD_RUNNABLE] / NS_PER_MS);
@@ -118,12 +122,13 @@ static void say_activity(struct sentence *evidence, const struct ps_finding *fin
     }
 }
 
-static void say_finding(struct sentence *evidence, const struct ps_finding *finding)
+static void say_finding(struct sentence *evidence, const struct ps_finding *finding,
+                        struct hotspot hotspot)
 {
     double ms = finding->measured / NS_PER_MS;
 
     if (finding->thread)
-        say_activity(evidence, finding);
+        say_activity(evidence, finding, hotspot);
     else if (finding->proof == PS_PROOF_FROZEN)
         SAY(*evidence, "the whole process stood still for at least %.1f ms", ms);
     else if (finding->proof == PS_PROOF_QUOTA)
@@ -165,7 +170,7 @@ struct sentence describe_evidence(const struct log *log, struct span span,
     if (hitch->evidence == EVIDENCE_NEVER_CAME)
         SAY(evidence, "the next frame never came%s", isnan(hitch->finding.measured) ? "" : "; ");
     if (!isnan(hitch->finding.measured)) {
-        say_finding(&evidence, &hitch->finding);
+        say_finding(&evidence, &hitch->finding, find_hotspot(span, hitch));
         if (hitch->cause != PS_CAUSE_THROTTLED &&
             hitch->finding.measured > hitch->longest + NS_PER_MS)
             SAY(evidence, "; %s",

@@ -3,6 +3,7 @@
 #include "base/support.h"
 #include "writers/evidence.h"
 #include "writers/marks_json.h"
+#include "writers/stacks.h"
 #include "writers/usage.h"
 
 #include <stdlib.h>
@@ -347,6 +348,7 @@ cJSON *json_of_hitch(const struct log *log, const struct summary *summary,
         json_add_text(object, "thread", hitch->finding.thread->name);
         json_add_number(object, "tid", hitch->finding.thread->values[PS_THREAD_ID]);
     }
+    json_add_hotspot(object, find_hotspot(summary->hitches.span, hitch));
     if (hitch->recurs)
         cJSON_AddTrueToObject(object, "recurs");
     json_add_text(object, "evidence", evidence.text);

@@ -1,0 +1,308 @@
+/*
+ * Time is summed by function and not by stack, because a deep stack is cut at another call in
+ * each sample.
+ */
+#include "analysis/hotspot.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MOST_OF 0.6 /* of the thread's excess, which a function must hold */
+#define LEAST_SAMPLES 2.5
+/* Of the frame's excess. A busy CPU stretches work, and perf does not see the kernel's part. */
+#define LEAST_WORK 0.2
+/* A sleep is seen only once the frame is late, so a short one may be an innocent last step. */
+#define LEAST_SLEEP 0.4
+
+/* Whoever calls these can be changed, and they cannot. */
+static const char *const system_modules[] = {
+    "libc.so",
+    "libc-",
+    "libm.so",
+    "libm-",
+    "libpthread",
+    "ld-",
+    "[vdso]",
+    "libstdc++",
+    "libc++",
+    "libgcc_s",
+    "ntdll.",
+    "win32u.",
+    "kernel32.",
+    "msvcrt.dll",
+    "ucrtbase.dll",
+    "kernelbase.dll",
+    "libwinpthread",
+    "libvulkan.so",
+    "libVkLayer_presentscope",
+};
+
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+const char *module_name(const struct ps_profile *profile, const struct ps_call *call)
+{
+    const char *path = profile->modules[call->module].path, *slash = strrchr(path, '/');
+
+    return slash ? slash + 1 : path;
+}
+
+static bool is_systems(const struct ps_profile *profile, const struct ps_call *call)
+{
+    const char *module = module_name(profile, call);
+
+    for (size_t i = 0; i < sizeof(system_modules) / sizeof(*system_modules); i++) {
+        if (starts_with(module, system_modules[i]))
+            return true;
+    }
+    return call->name && (starts_with(call->name, "std::") || starts_with(call->name, "__"));
+}
+
+void name_function(char *text, size_t size, const struct ps_profile *profile,
+                   const struct ps_call *call)
+{
+    if (call->name)
+        snprintf(text, size, "%s", call->name);
+    else if (call->function)
+        snprintf(text, size, "%s+0x%" PRIx64, module_name(profile, call), call->function);
+    else
+        snprintf(text, size, "%s", module_name(profile, call));
+}
+
+int compare_functions(const struct ps_call *a, const struct ps_call *b)
+{
+    if (a->module != b->module)
+        return a->module > b->module ? 1 : -1;
+    if (a->name && b->name)
+        return strcmp(a->name, b->name);
+    if (a->name || b->name)
+        return a->name ? 1 : -1;
+    return (a->function > b->function) - (a->function < b->function);
+}
+
+static size_t first_profile_after(struct ps_profiles profiles, double instant)
+{
+    size_t low = 0, high = profiles.count;
+
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+
+        if (profiles.items[middle].time > instant)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+void forget_profiles(struct ps_profiles *profiles, double instant)
+{
+    size_t old = first_profile_after(*profiles, instant);
+
+    if (!old)
+        return;
+    for (size_t i = 0; i < old; i++)
+        ps_profile_finish(&profiles->items[i]);
+    profiles->count -= old;
+    memmove(profiles->items, profiles->items + old, profiles->count * sizeof(*profiles->items));
+}
+
+/* A long frame has several, each of the time so far. The one that covers most has seen the most. */
+static const struct ps_profile *find_profile(struct span span, const struct hitch *hitch)
+{
+    struct ps_profiles all = span.machine ? span.machine->profiles : (struct ps_profiles){0};
+    bool has_come = hitch->evidence != EVIDENCE_NEVER_CAME && hitch->culprit > 0;
+    double from = has_come ? span.frames[hitch->culprit - 1].present_begin : hitch->longest_begin;
+    double to = has_come ? span.frames[hitch->culprit].present_begin : from + hitch->longest;
+    const struct ps_profile *best = NULL;
+    double most = 0;
+
+    for (size_t i = first_profile_after(all, from); i < all.count; i++) {
+        const struct ps_profile *profile = &all.items[i];
+        double begin = profile->time - profile->frame;
+        double overlap = fmin(profile->time, to) - fmax(begin, from);
+
+        if (begin >= to)
+            break;
+        if (overlap > most && overlap > profile->frame / 2) {
+            best = profile;
+            most = overlap;
+        }
+    }
+    return best;
+}
+
+static bool blames_work(enum ps_cause cause)
+{
+    return cause == PS_CAUSE_CPU || cause == PS_CAUSE_COMPILE || cause == PS_CAUSE_IO;
+}
+
+static bool blames_sleep(enum ps_cause cause)
+{
+    return cause == PS_CAUSE_BLOCKED || cause == PS_CAUSE_IO;
+}
+
+double *excess_of_calls(const struct ps_profile *profile, const struct hitch *hitch)
+{
+    const struct ps_thread *thread = hitch->finding.thread;
+    bool works = blames_work(hitch->cause), sleeps = blames_sleep(hitch->cause);
+    double *excess = thread && (works || sleeps) && profile->call_count
+                         ? analysis_resize(NULL, profile->call_count, sizeof(*excess))
+                         : NULL;
+
+    if (!excess)
+        return NULL;
+    memset(excess, 0, profile->call_count * sizeof(*excess));
+    for (size_t i = 0; i < profile->slices.count; i++) {
+        const struct ps_slice *slice = &profile->slices.items[i];
+
+        if (slice->tid == thread->values[PS_THREAD_ID] && (slice->is_asleep ? sleeps : works))
+            excess[slice->call] += slice->duration;
+    }
+    double ordinary = profile->time - profile->from - (profile->frame - profile->usual_frame);
+    for (size_t i = 0; works && profile->usual_span > 0 && i < profile->usual.count; i++) {
+        const struct ps_slice *total = &profile->usual.items[i];
+
+        if (total->tid == thread->values[PS_THREAD_ID])
+            excess[total->call] -= total->duration * fmax(ordinary, 0) / profile->usual_span;
+    }
+    return excess;
+}
+
+/* One for each call. The function's sums are in that of its first call. */
+struct share {
+    const struct ps_call *call;
+    struct share *function;
+    double excess;
+    size_t counted_for; /* the last stack that was added, so that recursion counts once */
+};
+
+static int by_function(const void *left, const void *right)
+{
+    const struct share *a = *(struct share *const *)left, *b = *(struct share *const *)right;
+
+    return compare_functions(a->call, b->call);
+}
+
+static struct share *join_functions(const struct ps_profile *profile)
+{
+    struct share *shares = analysis_resize(NULL, profile->call_count, sizeof(*shares));
+    struct share **sorted = analysis_resize(NULL, profile->call_count, sizeof(*sorted));
+
+    if (!shares || !sorted) {
+        free(shares);
+        free(sorted);
+        return NULL;
+    }
+    for (size_t i = 0; i < profile->call_count; i++) {
+        shares[i] = (struct share){&profile->calls[i], &shares[i], 0, SIZE_MAX};
+        sorted[i] = &shares[i];
+    }
+    qsort(sorted, profile->call_count, sizeof(*sorted), by_function);
+    for (size_t i = 1; i < profile->call_count; i++) {
+        if (by_function(&sorted[i - 1], &sorted[i]) == 0)
+            sorted[i]->function = sorted[i - 1]->function;
+    }
+    free(sorted);
+    return shares;
+}
+
+#define EACH_OUTWARD(at, profile, from)                                                            \
+    for (uint32_t at = (from); (at) < PS_STACK_CUT; (at) = (profile)->calls[at].caller)
+
+/* Returns the thread's excess. Ordinary work that fell short does not make that look smaller. */
+static double add_up(const struct ps_profile *profile, const double *excess, struct share *shares)
+{
+    double total = 0;
+
+    for (uint32_t stack = 0; stack < profile->call_count; stack++) {
+        if (excess[stack] == 0)
+            continue;
+        total += excess[stack];
+        EACH_OUTWARD(at, profile, stack)
+        {
+            struct share *function = shares[at].function;
+
+            function->excess += function->counted_for == stack ? 0 : excess[stack];
+            function->counted_for = stack;
+        }
+    }
+    for (size_t i = 0; i < profile->call_count; i++) {
+        total = fmax(total, shares[i].excess);
+        shares[i].counted_for = SIZE_MAX;
+    }
+    return total;
+}
+
+/* The one with the most of the functions that hold that much, and among those the costliest. */
+static uint32_t typical_stack(const struct ps_profile *profile, const double *excess,
+                              struct share *shares, double enough)
+{
+    uint32_t best = PS_STACK_CUT;
+    size_t most = 0;
+
+    for (uint32_t stack = 0; stack < profile->call_count; stack++) {
+        size_t count = 0;
+
+        if (!(excess[stack] > 0))
+            continue;
+        EACH_OUTWARD(at, profile, stack)
+        {
+            struct share *function = shares[at].function;
+
+            count += function->excess >= enough && function->counted_for != stack;
+            function->counted_for = stack;
+        }
+        if (count > most || (count && count == most && excess[stack] > excess[best])) {
+            best = stack;
+            most = count;
+        }
+    }
+    return best;
+}
+
+static void blame_function(struct hotspot *hotspot, const struct hitch *hitch, const double *excess,
+                           struct share *shares)
+{
+    const struct ps_profile *profile = hotspot->profile;
+    double total = add_up(profile, excess, shares);
+    double share = blames_work(hitch->cause) ? LEAST_WORK : LEAST_SLEEP;
+
+    if (total < LEAST_SAMPLES * profile->period ||
+        total < share * (profile->frame - profile->usual_frame))
+        return;
+    uint32_t stack = typical_stack(profile, excess, shares, MOST_OF * total);
+    EACH_OUTWARD(at, profile, stack)
+    {
+        if (shares[at].function->excess < MOST_OF * total)
+            continue;
+        if (!hotspot->innermost)
+            hotspot->call = hotspot->innermost = &profile->calls[at];
+        if (!is_systems(profile, &profile->calls[at])) {
+            hotspot->call = &profile->calls[at];
+            return;
+        }
+    }
+}
+
+struct hotspot find_hotspot(struct span span, const struct hitch *hitch)
+{
+    struct hotspot hotspot = {find_profile(span, hitch), NULL, NULL};
+    const struct ps_profile *profile = hotspot.profile;
+    /* Without ordinary frames to subtract, the thread's everyday work would be blamed. */
+    bool can_tell =
+        profile && (profile->usual_span > 0 || !blames_work(hitch->cause) ||
+                    profile->frame - profile->usual_frame > 0.8 * (profile->time - profile->from));
+    double *excess = can_tell ? excess_of_calls(profile, hitch) : NULL;
+    struct share *shares = excess ? join_functions(profile) : NULL;
+
+    if (shares)
+        blame_function(&hotspot, hitch, excess, shares);
+    free(shares);
+    free(excess);
+    return hotspot;
+}
