@@ -87,6 +87,10 @@ const struct ps_setting ps_setting_table[PS_SETTING_COUNT] = {
         "PRESENTSCOPE_SYSTEM", "system", "Kernel's view",
         "Record the kernel's view of the app's threads, to tell the causes of hitches",
         "0 or 1", .type = PS_TYPE_SWITCH, .preset = 1},
+    [PS_SETTING_STACKS] = {
+        "PRESENTSCOPE_STACKS", "stacks", "Stacks",
+        "Sample the threads' stacks, to name the function behind a hitch",
+        "0 or 1", .type = PS_TYPE_SWITCH},
     [PS_SETTING_SENSORS] = {
         "PRESENTSCOPE_SENSORS", "sensors", "Sensors",
         "Record load, clocks, temperature, power and memory",
