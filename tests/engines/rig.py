@@ -16,7 +16,6 @@ from harness.launch import ROOT
 from harness.running import INTERNAL_ERROR
 from input.rig import Desktop, wait_until
 
-HERE = Path(__file__).resolve().parent
 USR = ROOT / ".deps/engines/usr"
 IN_DEBIAN_13 = ["bwrap", "--dev-bind", "/", "/", "--ro-bind", str(USR), "/usr"]
 
@@ -90,10 +89,10 @@ class Program:
 
 
 @contextlib.contextmanager
-def launch(on: Desktop, folder: Path, command: Sequence[object],
-           settings: Mapping[str, object] = {}, env: Mapping[str, str] = {}) -> Iterator[Program]:
-    """Starts the command in a new folder under `folder`, which is also its home."""
-    folder = Path(tempfile.mkdtemp(dir=folder, prefix="program"))
+def launch_in(on: Desktop, folder: Path, command: Sequence[object],
+              settings: Mapping[str, object] = {}, env: Mapping[str, str] = {},
+              through: Sequence[object] = ()) -> Iterator[Program]:
+    """`folder` is also its home. `through` is a command to put first, such as a profiler."""
     (folder / "retroarch.cfg").write_text(RETROARCH_CONFIG)
     (folder / "fonts.conf").write_text(
         "<fontconfig><dir>/usr/share/fonts/truetype/dejavu</dir></fontconfig>")
@@ -113,5 +112,13 @@ def launch(on: Desktop, folder: Path, command: Sequence[object],
         "SDL_VIDEODRIVER": on.window_system,
         **on.variables, **env,
     }
-    with start(folder, [*IN_DEBIAN_13, *command], variables, settings) as playing:
+    with start(folder, [*through, *IN_DEBIAN_13, *command], variables, settings) as playing:
         yield Program(playing)
+
+
+def launch(on: Desktop, folder: Path, command: Sequence[object],
+           settings: Mapping[str, object] = {},
+           env: Mapping[str, str] = {}) -> "contextlib.AbstractContextManager[Program]":
+    """Starts the command in a new folder under `folder`."""
+    return launch_in(on, Path(tempfile.mkdtemp(dir=folder, prefix="program")), command, settings,
+                     env)
