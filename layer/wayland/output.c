@@ -8,35 +8,17 @@
 
 #include <string.h>
 
-#define LONGEST_INQUIRY_NS (200 * PS_MS)
 #define OUTPUT_VERSION 4 /* the first with names */
 
-struct inquiry {
-    const struct ps_wayland_connection *connection;
-    int64_t deadline_ns;
-    const char *name;
-    struct ps_vblanks *vblanks;
-    struct wl_proxy *registry, *named;
-    bool is_answered;
-
-    struct global {
-        const struct wl_interface *interface;
-        uint32_t number;
-        struct wl_proxy *proxy;
-        int32_t millihertz;
-    } globals[32];
-    size_t global_count;
-};
-
-static struct global *global_of(struct inquiry *inquiry, const void *proxy)
+static struct ps_output_global *global_of(struct ps_output_inquiry *inquiry, const void *proxy)
 {
-    struct global *global = inquiry->globals;
+    struct ps_output_global *global = inquiry->globals;
     while (global->proxy != proxy)
         global++;
     return global;
 }
 
-static void note_global(struct inquiry *inquiry, const union wl_argument *arguments)
+static void note_global(struct ps_output_inquiry *inquiry, const union wl_argument *arguments)
 {
     const char *name = arguments[1].s;
     const struct wl_interface *interface =
@@ -46,7 +28,7 @@ static void note_global(struct inquiry *inquiry, const union wl_argument *argume
             : NULL;
     if (interface && inquiry->global_count < PS_COUNT(inquiry->globals))
         inquiry->globals[inquiry->global_count++] =
-            (struct global){.interface = interface, .number = arguments[0].u};
+            (struct ps_output_global){.interface = interface, .number = arguments[0].u};
 }
 
 /* One for all of our objects: the events that matter have names that no other of theirs has. */
@@ -54,7 +36,7 @@ static int on_event(const void *data, void *proxy, uint32_t opcode,
                     const struct wl_message *message, union wl_argument *arguments)
 {
     (void)opcode;
-    struct inquiry *inquiry = (struct inquiry *)data;
+    struct ps_output_inquiry *inquiry = (struct ps_output_inquiry *)data;
     const char *event = message->name;
     if (message == wl_callback_interface.events)
         inquiry->is_answered = true;
@@ -71,7 +53,7 @@ static int on_event(const void *data, void *proxy, uint32_t opcode,
     return 0;
 }
 
-static struct wl_proxy *listen_to(struct inquiry *inquiry, struct wl_proxy *proxy)
+static struct wl_proxy *listen_to(struct ps_output_inquiry *inquiry, struct wl_proxy *proxy)
 {
     if (proxy) {
         inquiry->connection->wl.proxy_set_queue(proxy, inquiry->connection->queue);
@@ -80,7 +62,7 @@ static struct wl_proxy *listen_to(struct inquiry *inquiry, struct wl_proxy *prox
     return proxy;
 }
 
-static struct wl_proxy *ask_display(struct inquiry *inquiry, uint32_t opcode,
+static struct wl_proxy *ask_display(struct ps_output_inquiry *inquiry, uint32_t opcode,
                                     const struct wl_interface *interface)
 {
     const struct ps_wayland_connection *connection = inquiry->connection;
@@ -89,22 +71,8 @@ static struct wl_proxy *ask_display(struct inquiry *inquiry, uint32_t opcode,
                          (struct wl_proxy *)connection->display, opcode, interface, 1, NULL));
 }
 
-/* A round trip that gives up in time. */
-static bool await_answers(struct inquiry *inquiry)
-{
-    const struct ps_wayland_connection *connection = inquiry->connection;
-    struct wl_proxy *callback = ask_display(inquiry, WL_DISPLAY_SYNC, &wl_callback_interface);
-    if (!callback)
-        return false;
-    inquiry->is_answered = false;
-    while (!inquiry->is_answered && ps_now() < inquiry->deadline_ns &&
-           ps_wayland_read(connection, connection->queue, inquiry->deadline_ns))
-        continue;
-    connection->wl.proxy_destroy(callback);
-    return inquiry->is_answered;
-}
-
-static void bind_global(struct inquiry *inquiry, struct global *global, uint32_t version)
+static void bind_global(struct ps_output_inquiry *inquiry, struct ps_output_global *global,
+                        uint32_t version)
 {
     global->proxy =
         listen_to(inquiry, inquiry->connection->wl.proxy_marshal_constructor_versioned(
@@ -112,44 +80,91 @@ static void bind_global(struct inquiry *inquiry, struct global *global, uint32_t
                                global->number, global->interface->name, version, NULL));
 }
 
-static int64_t inquire(struct inquiry *inquiry)
+/* Has the compositor say when it has answered all that was asked so far. */
+static bool begin_round_trip(struct ps_output_inquiry *inquiry)
 {
-    inquiry->registry = ask_display(inquiry, WL_DISPLAY_GET_REGISTRY, &wl_registry_interface);
-    if (!inquiry->registry || !await_answers(inquiry))
-        return 0;
+    const struct ps_wayland_connection *connection = inquiry->connection;
+    if (inquiry->callback)
+        connection->wl.proxy_destroy(inquiry->callback);
+    inquiry->is_answered = false;
+    inquiry->callback = ask_display(inquiry, WL_DISPLAY_SYNC, &wl_callback_interface);
+    return inquiry->callback && connection->wl.display_flush(connection->display) >= 0;
+}
+
+static void bind_outputs(struct ps_output_inquiry *inquiry)
+{
+    inquiry->has_bound_outputs = true;
     for (size_t i = 0; i < inquiry->global_count; i++) {
         if (inquiry->globals[i].interface == &wl_output_interface)
             bind_global(inquiry, &inquiry->globals[i], OUTPUT_VERSION);
     }
-    if (!await_answers(inquiry) || !inquiry->named)
-        return 0;
-
-    /* One GPU at a time, since opening one that sleeps would wake it. */
-    for (size_t i = 0; i < inquiry->global_count && !inquiry->vblanks->crtc; i++) {
-        if (inquiry->globals[i].interface == &wp_drm_lease_device_v1_interface) {
-            bind_global(inquiry, &inquiry->globals[i], 1);
-            await_answers(inquiry);
-        }
-    }
-    int32_t millihertz = global_of(inquiry, inquiry->named)->millihertz;
-    return millihertz > 0 ? (1000 * PS_SECOND + millihertz / 2) / millihertz : 0;
 }
 
-int64_t ps_wayland_find_output(const struct ps_wayland_connection *connection, const char *name,
-                               struct ps_vblanks *vblanks)
+/* One GPU at a time, since opening one that sleeps would wake it. */
+static bool bind_next_gpu(struct ps_output_inquiry *inquiry)
 {
-    struct inquiry inquiry = {.connection = connection,
-                              .deadline_ns = ps_now() + LONGEST_INQUIRY_NS,
-                              .name = name,
-                              .vblanks = vblanks};
-    if (!connection->display || !ps_wayland_is_open(connection) || ps_is_sandboxed())
-        return 0;
-    int64_t refresh_ns = inquire(&inquiry);
-    for (size_t i = 0; i < inquiry.global_count; i++) {
-        if (inquiry.globals[i].proxy)
-            connection->wl.proxy_destroy(inquiry.globals[i].proxy);
+    for (size_t i = 0; i < inquiry->global_count && !inquiry->vblanks->crtc; i++) {
+        struct ps_output_global *global = &inquiry->globals[i];
+        if (global->interface == &wp_drm_lease_device_v1_interface && !global->proxy) {
+            bind_global(inquiry, global, 1);
+            return global->proxy;
+        }
     }
-    if (inquiry.registry)
-        connection->wl.proxy_destroy(inquiry.registry);
-    return refresh_ns;
+    return false;
+}
+
+/* After each round trip. Returns false if there is nothing more to ask. */
+static bool ask_on(struct ps_output_inquiry *inquiry)
+{
+    if (!inquiry->has_bound_outputs) {
+        bind_outputs(inquiry);
+        return begin_round_trip(inquiry);
+    }
+    if (!inquiry->named)
+        return false;
+    int32_t millihertz = global_of(inquiry, inquiry->named)->millihertz;
+    inquiry->refresh_ns = millihertz > 0 ? (1000 * PS_SECOND + millihertz / 2) / millihertz : 0;
+    return bind_next_gpu(inquiry) && begin_round_trip(inquiry);
+}
+
+static bool may_use(const struct ps_wayland_connection *connection)
+{
+    return connection->display && ps_wayland_is_open(connection) && !ps_is_sandboxed();
+}
+
+void ps_inquiry_begin(struct ps_output_inquiry *inquiry,
+                      const struct ps_wayland_connection *connection, const char *name,
+                      struct ps_vblanks *vblanks)
+{
+    ps_inquiry_end(inquiry);
+    *inquiry =
+        (struct ps_output_inquiry){.connection = connection, .name = name, .vblanks = vblanks};
+    if (!may_use(connection))
+        return;
+    inquiry->registry = ask_display(inquiry, WL_DISPLAY_GET_REGISTRY, &wl_registry_interface);
+    if (!inquiry->registry || !begin_round_trip(inquiry))
+        ps_inquiry_end(inquiry);
+}
+
+void ps_inquiry_continue(struct ps_output_inquiry *inquiry)
+{
+    const struct ps_wayland_connection *connection = inquiry->connection;
+    if (!may_use(connection) || !ps_wayland_read(connection, connection->queue, 0) ||
+        (inquiry->is_answered && !ask_on(inquiry)))
+        ps_inquiry_end(inquiry);
+}
+
+static void destroy(const struct ps_output_inquiry *inquiry, struct wl_proxy **proxy)
+{
+    if (*proxy)
+        inquiry->connection->wl.proxy_destroy(*proxy);
+    *proxy = NULL;
+}
+
+void ps_inquiry_end(struct ps_output_inquiry *inquiry)
+{
+    for (size_t i = 0; i < inquiry->global_count; i++)
+        destroy(inquiry, &inquiry->globals[i].proxy);
+    destroy(inquiry, &inquiry->callback);
+    destroy(inquiry, &inquiry->registry);
 }

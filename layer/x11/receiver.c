@@ -31,6 +31,7 @@ struct ps_x11_receiver {
     struct ps_x11_survey survey;
     int64_t compositor_surveyed_ns, modes_surveyed_ns;
     struct ps_x11_monitor asked_monitor; /* the one that the compositor was last asked about */
+    struct ps_output_inquiry inquiry;
     struct ps_vblanks vblanks;
     int64_t completed_ns;
 
@@ -125,9 +126,10 @@ static void follow_display(struct ps_x11_receiver *receiver)
     if (memcmp(&survey->monitor, &receiver->asked_monitor, sizeof(survey->monitor)) != 0) {
         receiver->asked_monitor = survey->monitor;
         ps_vblanks_close(vblanks);
-        survey->refresh_ns =
-            ps_wayland_find_output(&receiver->compositor, survey->monitor.name, vblanks);
+        ps_inquiry_begin(&receiver->inquiry, &receiver->compositor, receiver->asked_monitor.name,
+                         vblanks);
     }
+    survey->refresh_ns = receiver->inquiry.refresh_ns;
     if (vblanks->crtc && !vblanks->is_awaited &&
         ps_now() - receiver->completed_ns < VBLANK_WATCH_NS)
         note_vblank(receiver, ps_vblanks_await(vblanks));
@@ -182,15 +184,19 @@ static bool await_events(struct ps_x11_receiver *receiver)
 {
     const struct ps_x11_connection *connection = &receiver->connection;
     struct ps_vblanks *vblanks = &receiver->vblanks;
+    int compositor = ps_inquiry_is_open(&receiver->inquiry) ? receiver->compositor.socket : -1;
     struct pollfd files[] = {{.fd = connection->socket, .events = POLLIN},
-                             {.fd = vblanks->is_awaited ? vblanks->card : -1, .events = POLLIN}};
+                             {.fd = vblanks->is_awaited ? vblanks->card : -1, .events = POLLIN},
+                             {.fd = compositor, .events = POLLIN}};
     if (connection->xcb.connection_has_error(connection->handle))
         return false;
     poll(files, PS_COUNT(files), -1);
-    if (files[1].revents) {
+    if (files[1].revents)
         note_vblank(receiver, ps_vblanks_take(vblanks));
+    if (files[2].revents)
+        ps_inquiry_continue(&receiver->inquiry);
+    if (files[1].revents || files[2].revents)
         follow_display(receiver);
-    }
     return ps_x11_is_open(connection);
 }
 
@@ -205,6 +211,7 @@ static void receive_until_closed(struct ps_x11_receiver *receiver)
             free(event);
         }
     } while (await_events(receiver));
+    ps_inquiry_end(&receiver->inquiry);
     ps_vblanks_close(&receiver->vblanks);
 }
 

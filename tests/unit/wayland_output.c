@@ -62,15 +62,30 @@ static pid_t start_compositor(struct wl_display *server)
     return child;
 }
 
-/* A loaded machine can miss the inquiry's deadline. */
+static struct ps_output_inquiry inquiry;
+static struct ps_vblanks vblanks;
+
+static int64_t answer(void)
+{
+    while (ps_inquiry_is_open(&inquiry)) {
+        struct pollfd socket = {.fd = inquiry.connection->socket, .events = POLLIN};
+        CHECK_EQUAL(poll(&socket, 1, -1), 1);
+        ps_inquiry_continue(&inquiry);
+    }
+    CHECK(!vblanks.crtc);
+    return inquiry.refresh_ns;
+}
+
 static int64_t refresh_of(const struct ps_wayland_connection *connection, const char *name)
 {
-    struct ps_vblanks vblanks = {0};
-    int64_t refresh_ns = 0;
-    for (int tries = 0; tries < 20 && !refresh_ns; tries++)
-        refresh_ns = ps_wayland_find_output(connection, name, &vblanks);
-    CHECK(!vblanks.crtc);
-    return refresh_ns;
+    ps_inquiry_begin(&inquiry, connection, name, &vblanks);
+    return answer();
+}
+
+static void stop(pid_t compositor)
+{
+    kill(compositor, SIGSTOP);
+    waitpid(compositor, NULL, WUNTRACED);
 }
 
 int main(void)
@@ -92,11 +107,20 @@ int main(void)
     CHECK_EQUAL(refresh_of(&connection, "DP-2"), 8 * PS_MS);
     CHECK_EQUAL(refresh_of(&connection, "XWAYLAND0"), 0);
 
-    kill(compositor, SIGSTOP);
-    waitpid(compositor, NULL, WUNTRACED);
-    CHECK_EQUAL(ps_wayland_find_output(&connection, "DP-1", &(struct ps_vblanks){0}), 0);
+    /* A busy compositor holds nobody up, while the window moves on to another monitor. */
+    stop(compositor);
+    ps_inquiry_begin(&inquiry, &connection, "DP-1", &vblanks);
+    ps_inquiry_begin(&inquiry, &connection, "DP-2", &vblanks);
+    ps_inquiry_continue(&inquiry);
+    CHECK(ps_inquiry_is_open(&inquiry));
+    kill(compositor, SIGCONT);
+    CHECK_EQUAL(answer(), 8 * PS_MS);
+
+    stop(compositor);
+    ps_inquiry_begin(&inquiry, &connection, "DP-1", &vblanks);
     kill(compositor, SIGKILL);
     waitpid(compositor, NULL, 0);
+    CHECK_EQUAL(answer(), 0);
     CHECK_EQUAL(refresh_of(&connection, "DP-1"), 0);
     ps_wayland_disconnect(&connection);
 
