@@ -34,6 +34,7 @@ struct ps_swapchain_facts {
     bool generates_unseen;            /* a layer beneath adds frames */
     unsigned stages, inferred_stages; /* all, and those of them that an annotator adds */
     bool times_replaced_frames;       /* a time from its source is no proof of display */
+    bool hides_tearing;               /* it passes on a compositor's times without their flags */
     enum ps_estimate estimate; /* what its display times are, unless a frame says otherwise */
     uint32_t width, height, image_count;
     enum ps_present_mode present_mode, app_present_mode;

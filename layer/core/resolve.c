@@ -10,6 +10,9 @@
 #define LONGEST_REFRESH_NS (100 * PS_MS)
 /* Less than any display's refresh. */
 #define LEAST_REFRESH_NS (400 * PS_US)
+/* A compositor takes a frame at least so long before the vblank that it waits for. */
+#define LEAST_LEAD_NS PS_MS
+#define VBLANK_JITTER_NS (50 * PS_US)
 
 static bool replaces_whole_images(const struct ps_frame *frame)
 {
@@ -166,6 +169,20 @@ static enum ps_resolution convert_times(const struct ps_evidence *evidence,
     return will_improve && !evidence->overdue_reason ? PS_AWAITS_CLOCK : PS_RESOLVED;
 }
 
+/* Weston dates a flip that tears by its own clock. Only the flags would say which frames tore. */
+static bool may_be_arrival(const struct ps_evidence *evidence, const struct ps_outcome *outcome)
+{
+    if (!evidence->hides_tearing || evidence->frame->mode != PS_MODE_IMMEDIATE)
+        return false;
+    const struct ps_report *before = evidence->shown_before, *own = evidence->report;
+    int64_t before_ns = before->outcome.stage_ns[PS_STAGE_PIXEL_OUT];
+    uint64_t gap_ns = (uint64_t)own->outcome.stage_ns[PS_STAGE_PIXEL_OUT] - (uint64_t)before_ns;
+    return outcome->stage_ns[PS_STAGE_PIXEL_OUT] - ready_time(evidence->frame, outcome) <
+               LEAST_LEAD_NS ||
+           (before_ns && ps_same_domain(before->domain, own->domain) &&
+            !ps_is_on_grid(gap_ns, evidence->refresh_ns, VBLANK_JITTER_NS));
+}
+
 /* What is said about a time, or about how a frame was shown, goes when that goes. */
 static void qualify(struct ps_outcome *outcome, enum ps_stage shown, enum ps_estimate usual)
 {
@@ -239,6 +256,7 @@ enum ps_resolution ps_resolve(const struct ps_evidence *evidence, struct ps_cloc
         outcome->reason = doubt;
         forget_display_times(outcome);
     }
-    qualify(outcome, shown, evidence->estimate);
+    bool is_arrival = !evidence->estimate && may_be_arrival(evidence, outcome);
+    qualify(outcome, shown, is_arrival ? PS_ESTIMATE_ARRIVAL : evidence->estimate);
     return resolution;
 }

@@ -185,6 +185,7 @@ static const char *create(struct ps_swapchain *swapchain, struct ps_source **sou
     swapchain->track->stream.facts.times_replaced_frames =
         setup->device->quirks.x11_times_replaced_frames && !bypasses_x11 &&
         (!setup->surface || ps_is_x11(setup->surface));
+    swapchain->track->stream.facts.hides_tearing = ps_is_wayland(setup->surface);
     timing->queue.last_domain = domain_at(timing, timing->best_domain);
     ps_clocks_want(&swapchain->track->clocks, timing->queue.last_domain, setup->offer.stages);
     *source = &timing->base;

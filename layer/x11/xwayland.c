@@ -1,5 +1,7 @@
 #include "x11/xwayland.h"
 
+#include "core/resolve.h"
+
 /* More than the distance between two events that a compositor sends together. */
 #define LEAST_HOLD_NS PS_MS
 /* Without vblanks to check a release against, a few in a row rule out a thread that woke late. */
@@ -123,11 +125,35 @@ struct question {
     bool may_wait;
 };
 
+/*
+ * Where releases have come whole refreshes apart, one that does not was held up on its way to us.
+ * If a few more follow, the refresh has become variable.
+ */
+static bool misses_beat(struct ps_placing *placing, int64_t released_ns, int64_t refresh_ns)
+{
+    if (ps_is_on_grid(released_ns - placing->beat_ns, refresh_ns, LONGEST_BLANK_NS)) {
+        placing->beat_count += placing->beat_count < 2 * CONVINCING_HOLDS;
+    } else if (placing->beat_count > CONVINCING_HOLDS) {
+        placing->beat_count--;
+        return true;
+    } else {
+        placing->beat_count = 0;
+    }
+    placing->beat_ns = released_ns;
+    return false;
+}
+
 static bool place_in_order(const struct question *question, struct ps_placing *placing)
 {
     const struct ps_xwayland_clues *clues = question->clues;
     struct ps_outcome *outcome = &placing->outcome;
     int64_t released_ns = question->previous.released_ns;
+    /*
+     * A busy Xwayland can hear of the taking only after the display. It is busy with a swapchain's
+     * first images, and may have been if direct scanout seems to have ended.
+     */
+    bool may_be_late = !placing->holder || (released_ns && !question->was_held &&
+                                            placing->held_count >= CONVINCING_HOLDS);
     if (released_ns)
         placing->held_count = question->was_held ? placing->held_count + 1 : 0;
 
@@ -135,6 +161,8 @@ static bool place_in_order(const struct question *question, struct ps_placing *p
     bool is_dated =
         vblank_ns ? released_ns - vblank_ns < LONGEST_RELAY_NS && vblank_ns > question->taken_ns
                   : placing->held_count >= CONVINCING_HOLDS && !clues->may_be_nested;
+    if (!vblank_ns && question->was_held && misses_beat(placing, released_ns, question->refresh_ns))
+        is_dated = false;
     if (question->was_held && is_dated) {
         outcome->stage_ns[PS_STAGE_PIXEL_OUT] = vblank_ns ? vblank_ns : released_ns;
         outcome->estimate = PS_ESTIMATE_RELEASE;
@@ -144,9 +172,9 @@ static bool place_in_order(const struct question *question, struct ps_placing *p
         return true;
     }
     placing->is_deep = false;
-    struct around vblanks = vblanks_around_taking(clues, question->taken_ns, question->ready_ns);
-    outcome->stage_ns[PS_STAGE_PIXEL_OUT] =
-        vblanks.after_ns ? vblanks.after_ns : question->taken_ns;
+    int64_t taken_ns = may_be_late ? question->ready_ns : question->taken_ns;
+    struct around vblanks = vblanks_around_taking(clues, taken_ns, question->ready_ns);
+    outcome->stage_ns[PS_STAGE_PIXEL_OUT] = vblanks.after_ns ? vblanks.after_ns : taken_ns;
     return !(vblanks.awaits_after && question->may_wait);
 }
 

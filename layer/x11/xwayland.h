@@ -45,6 +45,8 @@ struct ps_xwayland_clues {
         unsigned held_count; /* of releases in a row that came late enough to date a frame */
         bool is_deep;        /* the compositor takes frames over a refresh ahead */
         int64_t taken_ns;
+        int64_t beat_ns;     /* the latest release that kept the display's beat, or began one */
+        unsigned beat_count; /* rises with each that keeps it, and falls with each that does not */
         struct ps_outcome outcome;
     } placed;
 };

@@ -115,6 +115,7 @@ enum {
     X(fake_wait, NULL)                                                                             \
     X(timeout_is_lost, NULL)                                                                       \
     X(stale_async_times, NULL)                                                                     \
+    X(late_tear_times, NULL)                                                                       \
     X(stale_tear_times, NULL)                                                                      \
     X(discards_at_once, NULL)                                                                      \
     X(nearest_on_vrr, NULL)                                                                        \

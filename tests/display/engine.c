@@ -151,6 +151,8 @@ static void show(struct surface *surface, struct present *present, int64_t out)
     flip_on_xwayland(surface, present);
     if (config.stale_tear_times && present->mode == VK_PRESENT_MODE_IMMEDIATE_KHR)
         present->misreport = -((out - surface->grid) % surface->period);
+    if (config.late_tear_times && present->mode == VK_PRESENT_MODE_IMMEDIATE_KHR)
+        present->misreport = from_ms(config.late_tear_times);
     surface->last_out = out;
     resolve(present, out);
 }

@@ -356,6 +356,13 @@ def test_frame_that_tears_is_not_dated_with_the_vblank_before(run, profile):
     assert sum(frame.get("estimate") == "ready" for frame in result.log.frames) >= 90
 
 
+@pytest.mark.parametrize("latch", [0.2, 1.5])
+def test_frame_that_tears_on_weston_is_not_called_exact(run, latch):
+    result = run("mode=immediate cpu=2 jitter=4 frames=100 pause=100 surface=wayland",
+                 f"mesa-wayland late_tear_times=0.03 latch={latch}")
+    assert sum(frame.get("estimate") == "arrival" for frame in result.log.frames) >= 97
+
+
 def test_frames_that_bypass_xwayland_are_not_doubted_like_its_own(run):
     result = run("mode=mailbox cpu=5 frames=100 pause=100 surface=xcb", "mesa-wayland latch=7",
                  env=GAMESCOPE)

@@ -110,6 +110,22 @@ int main(void)
     ps_read_wayland_flags(12, &(struct ps_quirks){0}, &(bool){false}, &report.outcome);
     CHECK(resolved().tearing == PS_TORN && resolved().estimate == PS_ESTIMATE_ARRIVAL);
 
+    /* Through present timing, only a frame that waited for a vblank is exact. */
+    static const struct {
+        int64_t latency_ns, gap_ns;
+        int estimate;
+    } times[] = {{5 * PS_MS, 32 * PS_MS - 2 * PS_US, PS_NO_ESTIMATE},
+                 {5 * PS_MS, 21 * PS_MS, PS_ESTIMATE_ARRIVAL},
+                 {200 * PS_US, 16 * PS_MS, PS_ESTIMATE_ARRIVAL}};
+    for (size_t i = 0; i < PS_COUNT(times); i++) {
+        prepare(PS_MODE_IMMEDIATE, PS_STAGE_PIXEL_OUT, BEGIN_NS + times[i].latency_ns, 16 * PS_MS);
+        struct ps_report before = report;
+        before.outcome.stage_ns[PS_STAGE_PIXEL_OUT] -= times[i].gap_ns;
+        evidence.shown_before = &before;
+        evidence.hides_tearing = true;
+        CHECK_EQUAL(resolved().estimate, times[i].estimate);
+    }
+
     /* The app changes its present mode with the next frame. */
     prepare(PS_MODE_MAILBOX, PS_STAGE_PIXEL_OUT, SHOWN_NS, 200);
     evidence.times_replaced_frames = true;

@@ -78,6 +78,33 @@ static void direct_scanout(void)
     }
 }
 
+/* Weston's Xwayland was once busy for 4 ms, at the vblank. */
+static void late_news(void)
+{
+    begin(false);
+    const double late_ms[] = {0, 0, 0, 0.3, 0, 0.3, 0, 0, 0, 4, 0, 7, 3, 9, 5, 12};
+    for (uint32_t serial = 2; serial < PS_COUNT(late_ms); serial++) {
+        double released_ms = serial * 16 + late_ms[serial];
+        ps_clues_release(&clues, serial - 1, AT(released_ms));
+        struct ps_outcome outcome = placed(serial, PS_MODE_FIFO, serial * 16 - 7);
+        if (serial < 4 || (late_ms[serial] > 1 && serial < 14))
+            CHECK_PLACED(outcome, PS_ESTIMATE_XWAYLAND, serial * 16 - 7);
+        else
+            CHECK_PLACED(outcome, PS_ESTIMATE_RELEASE, released_ms);
+    }
+
+    /* On Mutter, a frame was on the screen before Xwayland heard that it was taken. */
+    begin(true);
+    clues.is_taken_before_display = true;
+    CHECK_PLACED(placed(1, PS_MODE_FIFO, 17), PS_ESTIMATE_XWAYLAND, 16);
+    for (uint32_t serial = 2; serial < 5; serial++) {
+        ps_clues_release(&clues, serial - 1, AT(serial * 16 + 0.25));
+        placed(serial, PS_MODE_FIFO, serial * 16 - 7);
+    }
+    ps_clues_release(&clues, 4, AT(82.5));
+    CHECK_PLACED(placed(5, PS_MODE_FIFO, 82.5), PS_ESTIMATE_XWAYLAND, 80);
+}
+
 static void explicit_sync(void)
 {
     begin(true);
@@ -142,6 +169,7 @@ static void waiting(void)
 int main(void)
 {
     direct_scanout();
+    late_news();
     explicit_sync();
     composited();
     without_vsync();
