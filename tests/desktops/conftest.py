@@ -5,16 +5,18 @@ import pytest
 from .trials import Desktop
 from .virtual_machine import booted
 
-ORDER = ["weston", "mutter", "kwin", "xorg", "picom", "bare", "sway", "virtual_mutter", "gamescope"]
+# The slowest come first, so that several machines end together.
+ORDER = ["kwin", "mutter", "weston", "sway", "gamescope", "xorg", "virtual_mutter", "picom", "bare"]
 
 
+@pytest.hookimpl(tryfirst=True)  # before xdist reads the groups
 def pytest_collection_modifyitems(items: list[pytest.Function]) -> None:
-    """Each desktop takes a while to start, so its tests run together."""
-    def place(item: pytest.Function) -> int:
-        is_ours = "open_desktop" in item.fixturenames
-        return ORDER.index(str(item.callspec.params["name"])) if is_ours else -1
-
-    items.sort(key=place)
+    """Each desktop takes a while to start, so its tests run together, on one machine."""
+    names = {item: str(item.callspec.params["name"]) for item in items
+             if "open_desktop" in item.fixturenames}
+    for item, name in names.items():
+        item.add_marker(pytest.mark.xdist_group(name))
+    items.sort(key=lambda item: ORDER.index(names[item]) if item in names else -1)
 
 
 @pytest.fixture(scope="session")

@@ -68,7 +68,6 @@ def check_summary(trial: Trial, wanted: str) -> None:
             statistics.mean(trial.intervals_ms), abs=NEAR_MS)
         assert summary["display_interval_ms"]["max"] <= max(trial.intervals_ms) + WORST_NEAR_MS
     if "displayed" in summary["fps"]:
-        assert summary["fps"]["displayed"] == approx(1000 / statistics.mean(trial.intervals_ms),
-                                                     rel=0.1)
+        assert summary["fps"]["displayed"] == approx(trial.displayed_fps, rel=0.1)
     if "refresh" in summary:
         assert summary["refresh"]["duration_ms"] == approx(REFRESH_NS / MS, abs=0.01)

@@ -19,22 +19,12 @@ SHAPES = {
     "immediate": f"full mode=immediate {FAST}",
 }
 BENEATH_GAMESCOPE = "XDG_DATA_DIRS=/usr/share:/opt/build/share"
-STILL_WRONG = {
-    "weston-wayland-immediate-timing":
-        "Weston dates a flip that tears up to 0.05 ms late, and Mesa does not say that it tore",
-}
-
-
-def cell(words, *values):
-    name = "-".join(filter(None, words))
-    marks = [pytest.mark.xfail(reason=STILL_WRONG[name])] if name in STILL_WRONG else []
-    return pytest.param(*values, id=name, marks=marks)
 
 
 def cells(names, window, wanted, paths=("", "timing"), variables="", label=None):
     """`wanted` says for each shape how good its times must be."""
-    return [cell([name, label or window, shape, path],
-                 name, f"window={window} {SHAPES[shape]}", path, variables, quality)
+    return [pytest.param(name, f"window={window} {SHAPES[shape]}", path, variables, quality,
+                         id="-".join(filter(None, [name, label or window, shape, path])))
             for name in names for shape, quality in wanted.items() for path in paths]
 
 
@@ -45,7 +35,7 @@ def cells(names, window, wanted, paths=("", "timing"), variables="", label=None)
            {"fifo": "near", "windowed": "bound", "mailbox": "bound", "immediate": "bound"}),
     *cells(COMPOSITORS, "x11", {"slow": "near"}, paths=[""]),
     *cells(["xorg"], "x11",
-           {"fifo": "exact", "windowed": "bound", "mailbox": "exact", "immediate": "near"}),
+           {"fifo": "exact", "windowed": "near", "mailbox": "exact", "immediate": "near"}),
     *cells(["picom"], "x11", {"windowed": "bound"}),
     *cells(["gamescope"], "x11", {"fifo": "near", "mailbox": "near", "immediate": "near"},
            label="above"),

@@ -44,7 +44,7 @@ class Trial:
     def sights(self) -> dict[int, Sight]:
         found: dict[int, Sight] = {}
         for occasion, time, colour, imported in re.findall(
-                r"(vblank|tear) (\d+) (\w{6}) imported=(\d)", (self.folder / "trace").read_text()):
+                r"(vblank|centre|tear) (\d+) (\w{6}) imported=(\d)", (self.folder / "trace").read_text()):
             frame = int(colour[::2], 16) - 1
             is_spelt = all(5 <= int(digit, 16) <= 11 for digit in colour[1::2])
             if is_spelt and 0 <= frame < len(self.presents) and int(time) > self.presents[frame]:
@@ -75,6 +75,14 @@ class Trial:
     def intervals_ms(self) -> list[float]:
         times = [self.sights[frame].time_ns for frame in self.shown]
         return [(later - earlier) / MS for earlier, later in zip(times, times[1:])]
+
+    @property
+    def displayed_fps(self) -> float:
+        """With the wait for the first judged frame, if the one before it was recognised."""
+        before = [frame for frame in self.sights if frame < self.shown[0]]
+        frames = sorted(before)[-1:] + self.shown
+        return (len(frames) - 1) * 1e9 / (self.sights[frames[-1]].time_ns -
+                                          self.sights[frames[0]].time_ns)
 
     @property
     def fps(self) -> float:

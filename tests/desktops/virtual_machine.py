@@ -23,7 +23,8 @@ QEMU = """qemu-system-x86_64 -accel tcg -icount shift=0,sleep=off -cpu Nehalem -
     -object memory-backend-file,id=root,mem-path=machine/root.img,size=3G,share=off
     -device virtio-pmem-pci,memdev=root -virtfs local,path=host,mount_tag=host,security_model=none
     -append""".split()
-KERNEL = ("console=ttyS0 quiet panic=-1 mitigations=off nokaslr tsc=reliable nowatchdog "
+# QEMU translates a library anew for each address that it is loaded at, hence `norandmaps`.
+KERNEL = ("console=ttyS0 quiet panic=-1 mitigations=off nokaslr norandmaps tsc=reliable nowatchdog "
           "cryptomgr.notests init_on_alloc=0 drm.vblankoffdelay=0 "
           "drm_kms_helper.fbdev_emulation=0")
 

@@ -95,8 +95,11 @@ void open_x11_window(struct window *window)
                         XCB_ATOM_ATOM, 32, window->is_full, &full);
     xcb_map_window(connection, id);
     xcb_flush(connection);
-    /* No event says that a window manager has finished placing the window and fading it in. */
-    sleep(1);
+    /*
+     * No event says that a window manager has finished placing the window and fading it in. For 2 s
+     * more, Weston holds back its advice on buffers, which makes Mesa ask for a new swapchain.
+     */
+    sleep(3);
 
     VkXcbSurfaceCreateInfoKHR info = {VK_STRUCTURE_TYPE_XCB_SURFACE_CREATE_INFO_KHR,
                                       .connection = connection, .window = id};

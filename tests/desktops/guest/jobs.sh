@@ -43,9 +43,10 @@ await_compositor() {
     sleep 10
 }
 
-# A compositor compiles its shaders for the first window, and then paces frames warily for a while.
+# A compositor compiles its shaders for the first window of each kind.
 warm_up() {
     timeout 60 painter window=x11 full frames=60 >/dev/null
+    timeout 60 painter window=wayland frames=30 >/dev/null
     sleep 1
 }
 

@@ -13,6 +13,9 @@
 
 #include "vkms_drv.h"
 
+/* Line 120 of the 250 in the mode below. */
+#define CENTRE_NS (8 * NSEC_PER_MSEC)
+
 /* Traces the pixel at the centre of the screen, and whether its buffer came from another device. */
 static void trace_screen(const char *occasion, const struct vkms_crtc_state *state, ktime_t time)
 {
@@ -34,18 +37,39 @@ static void trace_screen(const char *occasion, const struct vkms_crtc_state *sta
     }
 }
 
+/* The refresh under way. The output's lock guards it. */
+static struct {
+    struct vkms_output *output;
+    const struct vkms_crtc_state *state; /* NULL once a commit has replaced it */
+    ktime_t began;
+    struct hrtimer centre;
+} refresh;
+
+/* A display reads the centre half a refresh late, and shows what was drawn there meanwhile. */
+static enum hrtimer_restart reach_centre(struct hrtimer *timer)
+{
+    spin_lock(&refresh.output->lock);
+    if (refresh.state == refresh.output->composer_state)
+        trace_screen("centre", refresh.state, refresh.began);
+    spin_unlock(&refresh.output->lock);
+    return HRTIMER_NORESTART;
+}
+
 bool probe_handle_vblank(struct drm_crtc *crtc)
 {
-    ktime_t time;
     bool is_handled = drm_crtc_handle_vblank(crtc);
-    drm_crtc_vblank_count_and_time(crtc, &time);
-    trace_screen("vblank", drm_crtc_to_vkms_output(crtc)->composer_state, time);
+    refresh.output = drm_crtc_to_vkms_output(crtc);
+    refresh.state = refresh.output->composer_state;
+    drm_crtc_vblank_count_and_time(crtc, &refresh.began);
+    trace_screen("vblank", refresh.state, refresh.began);
+    hrtimer_start(&refresh.centre, refresh.began + CENTRE_NS, HRTIMER_MODE_ABS);
     return is_handled;
 }
 
 /* As with i915 and amdgpu, the event of a flip that tears has the time of the vblank before. */
 void probe_arm_event(struct drm_crtc *crtc, struct drm_pending_vblank_event *event)
 {
+    refresh.state = NULL;
     if (!crtc->state->async_flip) {
         drm_crtc_arm_vblank_event(crtc, event);
         return;
@@ -94,6 +118,7 @@ void *probe_allocate(struct device *parent, const struct drm_driver *stock, size
 
 int probe_register(struct drm_device *device, unsigned long flags)
 {
+    hrtimer_setup(&refresh.centre, reach_centre, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
     device->mode_config.async_page_flip = true;
     return drm_dev_register(device, flags);
 }
