@@ -64,7 +64,8 @@ enum {
     "cpu gpu compile background-compile idle mode recreate recreate-apart recreate-badly "         \
     "new-surface slots fork signal-masks memory remove-logs "                                      \
     "maximize hide show reconnect new-global kill-compositor "                                     \
-    "work read page-in shader real-compile lock awaited-compile unawaited-compile cue"
+    "work read page-in shader real-compile lock awaited-compile unawaited-compile "                \
+    "await await-network await-pipe await-sleeper await-worker cue"
 enum {
     EVENT_CPU,
     EVENT_GPU,
@@ -95,6 +96,11 @@ enum {
     EVENT_LOCK,
     EVENT_AWAITED_COMPILE,
     EVENT_UNAWAITED_COMPILE,
+    EVENT_AWAIT,
+    EVENT_AWAIT_NETWORK,
+    EVENT_AWAIT_PIPE,
+    EVENT_AWAIT_SLEEPER,
+    EVENT_AWAIT_WORKER,
     EVENT_CUE,
 };
 
@@ -165,6 +171,7 @@ enum {
     X(unknown, NULL)                                                                               \
     X(false_features, NULL)                                                                        \
     X(inspect, NULL)                                                                               \
+    X(debug_names, NULL)                                                                           \
     X(locale, NULL)                                                                                \
     X(exit_on_alarm, NULL)                                                                         \
     X(destroy_at_exit, NULL)                                                                       \
@@ -298,6 +305,11 @@ const VkAllocationCallbacks *allocator(void);
 /* x11.c */
 void x11_before_recreation(void);
 void x11_surface_create(struct window *window);
+/* These handle the events that have come, and return the connection's descriptor. */
+int x11_take_events(void);
+int wayland_take_events(void);
+void await_events(int kind, double ms);
+
 void x11_set_mapped(const struct window *window, bool is_mapped);
 
 /* wayland.c */

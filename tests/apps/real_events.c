@@ -71,6 +71,20 @@ static void read_storage(double ms, bool is_mapped)
     close(file);
 }
 
+/* By the thread that made it. */
+static void name_pipeline(const struct device *device, VkPipeline pipeline)
+{
+    const struct instance *instance = device->instance;
+    char name[16];
+    pthread_getname_np(pthread_self(), name, sizeof(name));
+    VkDebugUtilsObjectNameInfoEXT info = {VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT, NULL,
+                                          VK_OBJECT_TYPE_PIPELINE, (uint64_t)pipeline, name};
+    PFN_vkSetDebugUtilsObjectNameEXT set_name =
+        (PFN_vkSetDebugUtilsObjectNameEXT)instance->get_proc_addr(instance->handle,
+                                                                  "vkSetDebugUtilsObjectNameEXT");
+    CHECK(set_name(device->handle, &info));
+}
+
 /* A compute shader that stirs a word of its buffer so many times. No two are alike. */
 static VkPipeline compile(const struct device *device, uint32_t steps)
 {
@@ -143,6 +157,8 @@ static VkPipeline compile(const struct device *device, uint32_t steps)
     CHECK(device->vk.CreateShaderModule(device->handle, &module, NULL, &info.stage.module));
     CHECK(device->vk.CreateComputePipelines(device->handle, VK_NULL_HANDLE, 1, &info, NULL,
                                             &pipeline));
+    if (script.debug_names)
+        name_pipeline(device, pipeline);
     device->vk.DestroyShaderModule(device->handle, info.stage.module, NULL);
     free(code);
     return pipeline;
@@ -201,6 +217,8 @@ void real_events_play(const struct player *player, uint64_t frame)
             compile_for(player->device, event->value);
         else if (event->kind >= EVENT_LOCK && event->kind <= EVENT_UNAWAITED_COMPILE)
             ask_helper(event->kind, event->value);
+        else if (event->kind >= EVENT_AWAIT && event->kind <= EVENT_AWAIT_WORKER)
+            await_events(event->kind, event->value);
         else if (event->kind == EVENT_CUE)
             report("{\"type\":\"cue\",\"frame\":%" PRIu64 ",\"tid\":%d}", frame, gettid());
     }

@@ -73,6 +73,7 @@ void instance_init(struct instance *instance)
     add_name(names, true, "VK_KHR_surface");
     add_name(names, true, surfaces[surface]);
     add_name(names, script.shared, "VK_KHR_display");
+    add_name(names, script.debug_names, "VK_EXT_debug_utils");
     add_name(names, uses_maintenance1(), "VK_EXT_surface_maintenance1");
     add_name(names, uses_maintenance1() || script.ids == 2 || script.timing,
              "VK_KHR_get_surface_capabilities2");

@@ -134,6 +134,17 @@ void wayland_event(struct window *window, int kind)
     pthread_mutex_unlock(&lock);
 }
 
+int wayland_take_events(void)
+{
+    pthread_mutex_lock(&lock);
+    if (wl_display_prepare_read(display) == 0)
+        wl_display_read_events(display);
+    wl_display_dispatch_pending(display);
+    wl_display_flush(display);
+    pthread_mutex_unlock(&lock);
+    return wl_display_get_fd(display);
+}
+
 void wayland_disconnect(void)
 {
     pthread_mutex_lock(&lock);

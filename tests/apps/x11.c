@@ -26,6 +26,13 @@ void x11_set_mapped(const struct window *window, bool is_mapped)
     CHECK(XCB(request_check)(connection, cookie) ? VK_ERROR_SURFACE_LOST_KHR : VK_SUCCESS);
 }
 
+int x11_take_events(void)
+{
+    for (xcb_generic_event_t *event; (event = XCB(poll_for_event)(connection));)
+        free(event);
+    return XCB(get_file_descriptor)(connection);
+}
+
 void x11_before_recreation(void)
 {
     const char *command = getenv("SCRIPTED_APP_BEFORE_RECREATION");

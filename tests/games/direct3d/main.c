@@ -137,6 +137,8 @@ int main(int count, char **words)
         read_input();
         simulate();
         long long draw_ns = now_ns();
+        BOOL is_hitch = frame == (long)number_of("hitch_at", -1);
+        picture.new_shaders = is_hitch ? (UINT)number_of("hitch_shaders", 0) : 0;
         renderer->draw(&picture, is_light() ? 0.9f : 0.1f);
         printf("{\"type\":\"frame\",\"frame\":%ld,\"begin_ns\":%lld,\"draw_ns\":%lld,"
                "\"end_ns\":%lld,\"light\":%s}\n",

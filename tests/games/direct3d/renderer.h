@@ -10,7 +10,8 @@ struct picture {
     UINT width, height, buffers;
     UINT vsync;
     BOOL reads_back;
-    UINT latency; /* frames that the game may lead by; 0 leaves the default */
+    UINT new_shaders; /* to make and draw with in this frame */
+    UINT latency;     /* frames that the game may lead by; 0 leaves the default */
 };
 
 struct renderer {
