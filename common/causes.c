@@ -28,7 +28,8 @@ const struct ps_name ps_cause_names[PS_CAUSE_COUNT] = {
     [PS_CAUSE_UNKNOWN] = {"unknown", "unknown"},
 };
 
-static const struct ps_finding unclear = {PS_CAUSE_UNKNOWN, PS_PROOF_UNCLEAR, NAN, NULL, NULL};
+static const struct ps_finding unclear = {
+    .cause = PS_CAUSE_UNKNOWN, .proof = PS_PROOF_UNCLEAR, .measured = NAN};
 
 static double time_of(const struct ps_thread *thread, enum ps_thread_value state)
 {
@@ -38,7 +39,8 @@ static double time_of(const struct ps_thread *thread, enum ps_thread_value state
 static struct ps_finding blame(enum ps_cause cause, enum ps_proof proof,
                                const struct ps_thread *thread, double measured)
 {
-    return (struct ps_finding){cause, proof, measured, thread, NULL};
+    return (struct ps_finding){
+        .cause = cause, .proof = proof, .measured = measured, .thread = thread};
 }
 
 /* At least this much more than usual. Outside the frame it did no more than its usual work. */
@@ -211,8 +213,10 @@ static struct ps_finding explain_time_outside_vulkan(const struct ps_suspicion *
         busy && !isnan(busy->values[PS_THREAD_USUAL]) && (suspicion->is_translated || !presenter);
     if (!sleeper || may_be_the_game)
         return unclear;
-    return (struct ps_finding){PS_CAUSE_BLOCKED, PS_PROOF_ASLEEP, sleeper->values[PS_THREAD_ASLEEP],
-                               sleeper, others.bystander.cause == PS_CAUSE_PREEMPTED ? NULL : busy};
+    struct ps_finding found =
+        blame(PS_CAUSE_BLOCKED, PS_PROOF_ASLEEP, sleeper, sleeper->values[PS_THREAD_ASLEEP]);
+    found.meanwhile = others.bystander.cause == PS_CAUSE_PREEMPTED ? NULL : busy;
+    return found;
 }
 
 /* A step within Vulkan's calls also lasts longer when its thread gets no CPU, or awaits storage. */
@@ -259,15 +263,15 @@ static bool needs_close_up(const struct ps_suspicion *suspicion)
 static struct ps_finding ask_the_kernel(const struct ps_suspicion *suspicion)
 {
     const struct ps_sample *close_up = suspicion->close_up;
-    struct ps_finding suspected = {suspicion->suspect, PS_PROOF_STEP, NAN, NULL, NULL};
+    struct ps_finding suspected = blame(suspicion->suspect, PS_PROOF_STEP, NULL, NAN);
 
     if (!close_up || isnan(close_up->values[PS_FROZEN])) {
-        struct ps_finding lacking = {PS_CAUSE_UNKNOWN, PS_PROOF_LACKING, NAN, NULL, NULL};
+        struct ps_finding lacking = blame(PS_CAUSE_UNKNOWN, PS_PROOF_LACKING, NULL, NAN);
         return needs_close_up(suspicion) ? lacking : suspected;
     }
     double frozen = close_up->values[PS_FROZEN];
     if (frozen >= suspicion->excess / 2)
-        return (struct ps_finding){PS_CAUSE_FROZEN, PS_PROOF_FROZEN, frozen, NULL, NULL};
+        return blame(PS_CAUSE_FROZEN, PS_PROOF_FROZEN, NULL, frozen);
 
     struct ps_finding found = suspicion->suspect == PS_CAUSE_CPU
                                   ? explain_time_outside_vulkan(suspicion)
@@ -276,8 +280,8 @@ static struct ps_finding ask_the_kernel(const struct ps_suspicion *suspicion)
     double over_quota = close_up->values[PS_OVER_QUOTA];
     if (over_quota >= suspicion->excess / 2 && found.proof != PS_PROOF_RUNNING &&
         found.proof != PS_PROOF_STORAGE && found.cause != PS_CAUSE_COMPILE)
-        return (struct ps_finding){PS_CAUSE_PREEMPTED, PS_PROOF_QUOTA,
-                                   fmin(over_quota, close_up->values[PS_FRAME]), NULL, NULL};
+        return blame(PS_CAUSE_PREEMPTED, PS_PROOF_QUOTA, NULL,
+                     fmin(over_quota, close_up->values[PS_FRAME]));
     /* A stop that explains only part of it leaves the rest in doubt. */
     return frozen >= LEADS * suspicion->excess ? unclear : found;
 }
@@ -303,17 +307,15 @@ static struct ps_finding ask_the_sensors(const struct ps_suspicion *suspicion,
 
     /* Without a close-up, a process that was stopped during the read would look the same. */
     if (only_waited && suspicion->close_up && overlap >= EXPLAINS * suspicion->excess)
-        return (struct ps_finding){PS_CAUSE_SENSORS, PS_PROOF_READ, read, NULL, NULL};
+        return blame(PS_CAUSE_SENSORS, PS_PROOF_READ, NULL, read);
     if (!suspicion->earlier)
         return found;
     if (found.cause == PS_CAUSE_GPU && clock_fell(suspicion, PS_GPU_MHZ) &&
         (values[PS_GPU_HEAT_LIMIT] > 0 || values[PS_GPU_POWER_LIMIT] > 0))
-        return (struct ps_finding){PS_CAUSE_THROTTLED, PS_PROOF_GPU_CLOCK, values[PS_GPU_MHZ], NULL,
-                                   NULL};
+        return blame(PS_CAUSE_THROTTLED, PS_PROOF_GPU_CLOCK, NULL, values[PS_GPU_MHZ]);
     if (found.cause == PS_CAUSE_CPU && clock_fell(suspicion, PS_CPU_MHZ) &&
         values[PS_CPU_HEAT_LIMIT] > 0)
-        return (struct ps_finding){PS_CAUSE_THROTTLED, PS_PROOF_CPU_CLOCK, values[PS_CPU_MHZ], NULL,
-                                   NULL};
+        return blame(PS_CAUSE_THROTTLED, PS_PROOF_CPU_CLOCK, NULL, values[PS_CPU_MHZ]);
     return found;
 }
 

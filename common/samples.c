@@ -8,6 +8,16 @@ const char *const ps_value_keys[PS_VALUE_COUNT] = {
 const char *const ps_thread_keys[PS_THREAD_VALUE_COUNT] = {
     PS_THREAD_FIELDS(PS_FIELD_KEY_AT_PLACE, PS_FIELD_SKIP)};
 
+const char *const ps_wait_kind_names[PS_WAIT_KINDS] = {
+    [PS_WAIT_FILE] = "file",   [PS_WAIT_PIPE] = "pipe",     [PS_WAIT_SOCKET] = "socket",
+    [PS_WAIT_LOCK] = "lock",   [PS_WAIT_THREAD] = "thread", [PS_WAIT_CHILD] = "child",
+    [PS_WAIT_TIMER] = "timer", [PS_WAIT_EVENT] = "event",
+};
+const char *const ps_access_names[PS_ACCESS_COUNT] = {
+    [PS_ACCESS_READ] = "read", [PS_ACCESS_WRITE] = "write", [PS_ACCESS_SYNC] = "sync",
+    [PS_ACCESS_OPEN] = "open", [PS_ACCESS_FAULT] = "fault",
+};
+
 void ps_sample_init(struct ps_sample *sample, double time)
 {
     *sample = (struct ps_sample){.time = time};
@@ -49,6 +59,24 @@ double ps_read_time(const struct ps_sample *reading)
 {
     return ps_or_zero(reading->values[PS_CPU_READ]) + ps_or_zero(reading->values[PS_GPU_READ]) +
            ps_or_zero(reading->values[PS_SLOW_READ]);
+}
+
+size_t ps_thread_stretches(const struct ps_sample *close_up, const struct ps_thread *thread,
+                           struct ps_stretch stretches[PS_STATE_PARTS])
+{
+    double span = close_up->values[PS_SPAN], begin = close_up->time - span;
+    const char *states = thread->states;
+    size_t count = 0;
+
+    for (int from = 0, to = 0; states[from]; from = to) {
+        while (states[to] == states[from])
+            to++;
+        if (states[from] != PS_STATE_UNSEEN && states[from] != PS_STATE_ENDED)
+            stretches[count++] = (struct ps_stretch){begin + span * from / PS_STATE_PARTS,
+                                                     begin + span * to / PS_STATE_PARTS,
+                                                     (enum ps_state)states[from]};
+    }
+    return count;
 }
 
 const struct ps_thread *ps_presenter(const struct ps_sample *sample)

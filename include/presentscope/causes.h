@@ -69,13 +69,19 @@ enum ps_proof {
     PS_PROOF_READ, /* our own read of the sensors */
 };
 
+#define PS_MOST_WAITERS 4
+
 struct ps_finding {
     enum ps_cause cause;
     enum ps_proof proof;
     double measured;
     /* These point into the close-up, or are NULL. */
-    const struct ps_thread *thread;
-    const struct ps_thread *meanwhile; /* what was busy while `thread` was asleep */
+    const struct ps_thread *thread;    /* that held the frame up */
+    const struct ps_thread *meanwhile; /* what was busy while the frame's threads slept */
+    /* Whose wait the frame hung on: `thread`, or the last that waited for it or for nobody known.
+     */
+    const struct ps_thread *sleeper;
+    const struct ps_thread *waiters[PS_MOST_WAITERS]; /* each for the next, the last for `thread` */
 };
 
 /* Sets the suspicion's samples. `presented` is when the suspected frame's present began. */

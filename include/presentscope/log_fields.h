@@ -309,9 +309,24 @@
     VALUE(thread, asleep_ns, natural, PS_THREAD_ASLEEP, \
           "In a close-up: it slept on a timer, a lock or another thread") \
     VALUE(thread, storage_bytes, natural, PS_THREAD_BYTES, \
-          "In a close-up, if it used storage while the frame was overdue: how much, and how " \
-          "long it ran in the kernel") \
+          "In a close-up, while the frame was overdue: the storage that it used, how long it " \
+          "ran in the kernel, and its page faults that read no storage") \
     VALUE(thread, kernel_ns, natural, PS_THREAD_KERNEL, "") \
+    VALUE(thread, minor_faults, natural, PS_THREAD_MINOR_FAULTS, "") \
+    OTHER(thread, states, text, thread->states, \
+          "In a close-up: a letter for each 32nd of the span. `R` is running, `Q` waiting for a " \
+          "CPU, `W` asleep on `waited_on`, `S` asleep on something else, `X` ended, `.` not seen") \
+    OTHER(thread, waited_on, wait_kind, ps_wait_kind_names[thread->waited_on], \
+          "In a close-up: what it slept on for longest") \
+    OTHER(thread, access, access, ps_access_names[thread->access], "What it did with that") \
+    OTHER(thread, wait_name, text, thread->wait_name, \
+          "A file's name without its folder, a port, or the thread or program at the other end") \
+    VALUE(thread, waited_for, natural, PS_THREAD_WAITED_FOR, \
+          "The id of the thread that it joined, or that held the lock") \
+    OTHER(thread, usual_wait, only_true, NONZERO(thread->is_usual_wait), \
+          "`true` if it also sleeps there while frames are on time") \
+    OTHER(thread, preempted_by, text, thread->preempted_by, \
+          "In a close-up: the program that had its CPU") \
     VALUE(thread, usual_ns, natural, PS_THREAD_USUAL, \
           "In a close-up: its running time in a usual frame, if it works on every frame") \
     VALUE(thread, compile_ns, natural, PS_THREAD_COMPILE, \

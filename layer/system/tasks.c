@@ -63,6 +63,16 @@ void ps_task_read_bytes(struct ps_task *task)
         task->details.bytes = (int64_t)bytes;
 }
 
+void ps_task_follow(struct ps_task *task)
+{
+    if (!task || task->is_followed)
+        return;
+    task->is_followed = true;
+    ps_task_read_schedule(task);
+    ps_task_read_bytes(task);
+    task->last_tick = task->now;
+}
+
 void ps_task_unfollow(struct ps_task *task)
 {
     task->is_followed = false;

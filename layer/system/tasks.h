@@ -62,6 +62,7 @@ void ps_tasks_close(struct ps_tasks *tasks);
 /* Adds it if need be. Returns NULL if it has ended, or there is no room. */
 struct ps_task *ps_tasks_find(struct ps_tasks *tasks, int tid);
 
+void ps_task_follow(struct ps_task *task); /* takes NULL */
 void ps_task_unfollow(struct ps_task *task);
 
 /* Each leaves the old values, and returns false, if the thread has ended. */

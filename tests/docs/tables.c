@@ -57,6 +57,8 @@ static void add_log_words(cJSON *words)
     add_texts(words, "scanout", ps_scanout_names, PS_SCANOUT_COUNT);
     add_texts(words, "input_kind", ps_input_kind_names, PS_INPUT_KIND_COUNT);
     add_texts(words, "refresh_mode", ps_refresh_mode_names, PS_REFRESH_MODE_COUNT);
+    add_texts(words, "wait_kind", ps_wait_kind_names, PS_WAIT_KINDS);
+    add_texts(words, "access", ps_access_names, PS_ACCESS_COUNT);
     add_texts(words, "ending", run_end_names, RUN_END_COUNT);
     add_texts(words, "pacing_method", methods, COUNT(methods));
 }
