@@ -2,6 +2,7 @@
 # `library_arch` since 1.3.219; older ones may try only one of the two.
 library_name = 'libVkLayer_presentscope.so'
 
+# Steam's container rewrites each manifest, and refuses a file_format_version above 1.2.1.
 manifest_template = configure_file(
   input: 'presentscope.json.in',
   output: 'template.json',
@@ -11,18 +12,12 @@ manifest_template = configure_file(
   },
 )
 
-native_cjson = cjson
 native_common = common
 if meson.is_cross_build()
   native_common = declare_dependency(include_directories: common_include, link_args: '-lm',
     link_with: static_library('native-common', common_sources, analysis_sources, native: true,
       c_args: '-D_GNU_SOURCE', include_directories: common_include,
       override_options: ['optimization=0']))
-  native_cjson = declare_dependency(
-    compile_args: cjson_args,
-    link_with: static_library('native-cjson', cjson_source, native: true,
-      override_options: ['optimization=0', 'warning_level=0', 'werror=false']),
-  )
 endif
 
 write_manifest = executable('write-manifest', 'write_manifest.c',

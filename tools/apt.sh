@@ -16,17 +16,19 @@ update_package_lists() {
     quietly as_root apt-get -q update || true
 }
 
-install_missing() {
-    local name missing=()
+# Prints those of the packages that are not installed.
+missing_packages() {
+    local name
     for name; do
         dpkg-query -W -f '${db:Status-Status}\n' "$name" 2>/dev/null | grep -x installed >/dev/null ||
-            missing+=("$name")
+            echo "$name"
     done
-    ((${#missing[@]})) || return 0
-    say "installing ${missing[*]}"
+}
+
+install_packages() {
     update_package_lists
     quietly as_root env DEBIAN_FRONTEND=noninteractive apt-get -qy -o DPkg::Lock::Timeout=300 \
-        install --no-install-recommends "${missing[@]}"
+        install --no-install-recommends "$@"
 }
 
 debian_mirror() {
@@ -40,7 +42,6 @@ debian_mirror() {
 unpack() {
     local folder=$1 suite=$2 architecture=$3 archive
     shift 3
-    say "unpacking packages from Debian $suite ($architecture) into ${folder#"$root"/}"
     [[ ${mirror-} || $(debian_mirror) ]] || update_package_lists
     local mirror=${mirror:-$(debian_mirror)}
     [[ $mirror ]] || die "apt's sources name no Debian mirror"

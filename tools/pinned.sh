@@ -11,8 +11,7 @@ pinned() {
 provide_source() {
     local name
     name=$(pinned "$1" directory)
-    [[ ! -d $deps/$name && $ID == debian ]] || return 0
-    say "unpacking $name from Debian's archive into .deps"
+    [[ $ID == debian ]] || return 0
     [[ $(debian_mirror) ]] || update_package_lists
     quietly /usr/lib/apt/apt-helper -o Acquire::Retries=3 -o APT::Sandbox::User="$(id -un)" \
         download-file "$(debian_mirror)pool/main/${1:0:1}/$1/$2" "$scratch/$2" "SHA256:$3" || return 0
@@ -21,12 +20,14 @@ provide_source() {
     mv "$scratch/$name" "$deps/"
 }
 
-provide_json_libraries() {
+provide_cjson() {
     provide_source cjson "$(pinned cjson source_filename)" "$(pinned cjson source_hash)"
-    # Debian leaves some files out of this release, so its archive has a checksum of its own.
+}
+
+# Debian leaves some files out of this release, so its archive has a checksum of its own.
+provide_yyjson() {
     provide_source yyjson "yyjson_$(pinned yyjson revision)+ds.orig.tar.xz" \
         ae6fde69a193e10afab426ef13f113d6903446405f9db9ee98bfb572bd6c961a
-    [[ -d $deps/$(pinned yyjson directory) ]] || install_missing git ca-certificates
 }
 
 # Each of the next two leaves include/ and share/vulkan/registry/vk.xml in $scratch/vulkan.
@@ -37,7 +38,6 @@ vulkan_headers_from_conda_forge() {
 }
 
 vulkan_headers_from_khronos() {
-    install_missing git ca-certificates
     rm -rf "$scratch/vulkan"
     GIT_TERMINAL_PROMPT=0 quietly timeout 120 git -c core.autocrlf=false clone --depth 1 \
         --branch "$1" "$(pinned vulkan-headers url)" "$scratch/vulkan" || return
@@ -61,14 +61,7 @@ keep_vulkan_headers() {
 provide_vulkan_headers() {
     local release
     release=$(pinned vulkan-headers revision)
-    ! grep -qs VK_EXT_present_timing /usr/include/vulkan/vulkan_core.h || return 0
-    [[ ! -d $deps/$release && ! -d $deps/vulkan ]] || return 0
-    say "getting the headers of $release into .deps"
-    if vulkan_headers_from_conda_forge "$release" || vulkan_headers_from_khronos "$release"; then
-        keep_vulkan_headers "$deps/$release"
-    else
-        # No stable release of Debian has headers that are new enough.
-        say "the pinned headers cannot be reached, so Debian's newest will do"
-        unpack "$deps/vulkan" unstable "$(dpkg --print-architecture)" download libvulkan-dev
-    fi
+    vulkan_headers_from_conda_forge "$release" || vulkan_headers_from_khronos "$release" ||
+        die "the headers of $release cannot be reached; docs/install.md says how to build with your own"
+    keep_vulkan_headers "$deps/$release"
 }

@@ -1,4 +1,4 @@
-/* DejaVu Sans, which write_fonts.py renders during the build. Constant; any thread. */
+/* DejaVu Sans, as tools/render_letters rendered it. Constant; any thread. */
 #ifndef PS_HUD_FONT_H
 #define PS_HUD_FONT_H
 

@@ -3,100 +3,23 @@
 The tests copy the working tree, so they see uncommitted changes, and build without optimisation.
 """
 import json
-import os
 import platform
-import pwd
 import shutil
 import subprocess
-import tempfile
-from pathlib import Path
 
 import pytest
 
 from harness.launch import ROOT
+from install.users import CUBE, check_contents, files, new_user
 from real import programs
-from real.programs import MAILBOX, only_log, vkcube
+from real.programs import only_log
 
 pytestmark = pytest.mark.timeout(600)
-CUBE = vkcube(100, MAILBOX)
-GIT = ["git", "-c", "user.name=test", "-c", "user.email=test@localhost"]
-CARRIED = ["bin/presentscope", "share/man/man1/presentscope.1",
-           "share/bash-completion/completions/presentscope"]
-
-
-class User:
-    """An ordinary user (nobody, if we are root) with a new home whose path has a space."""
-
-    def __init__(self, home):
-        self.home = home
-        self.logs = home / ".local/state/presentscope"
-        self.headless = home / "tools/headless"
-        self.account = {}
-        if os.geteuid() == 0:
-            nobody = pwd.getpwnam("nobody")
-            self.account = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
-
-    def run(self, *command, cwd=None, **variables):
-        usual = {"HOME": str(self.home), "PATH": "/usr/bin:/bin", "TMPDIR": "/tmp",
-                 "CFLAGS": "-O0 -g0"}
-        usual |= {name: "" for name in os.environ if name.startswith("XDG_")}
-        return programs.run(command, usual | variables, 400, cwd=cwd or self.home, **self.account)
-
-    def own(self, path):
-        if self.account:
-            subprocess.run(["chown", "-R", "nobody:", path], check=True)
-
-    def add_headers(self, checkout):
-        """Saves tools/setup its download."""
-        for folder in [*ROOT.glob(".deps/vulkan*"), *ROOT.glob(".deps/cJSON-*"),
-                       *ROOT.glob(".deps/yyjson-*")]:
-            shutil.copytree(folder, checkout / ".deps" / folder.name, symlinks=True)
-            self.own(checkout / ".deps")
-
-    def clone(self, name="my checkout"):
-        self.run("git", "clone", (self.home / "origin").as_uri(), name)
-        self.add_headers(self.home / name)
-        return self.home / name
-
-    def measure(self, *command, **variables):
-        shutil.rmtree(self.logs, ignore_errors=True)
-        output = self.run(self.headless, *command, **variables)
-        log = only_log(self.logs)
-        assert len(log.frames) == 100
-        assert log.swapchains[0]["source"] == "wayland"
-        return output
 
 
 @pytest.fixture
 def user():
-    listing = subprocess.run(["git", "ls-files", "-zco", "--exclude-standard"], cwd=ROOT,
-                             capture_output=True, text=True)
-    if listing.returncode != 0:
-        programs.unavailable("needs a git checkout")
-    # Not under pytest's folder, which other users cannot enter.
-    with tempfile.TemporaryDirectory(prefix="presentscope home ", dir="/tmp") as home:
-        user = User(Path(home))
-        for name in filter(lambda name: (ROOT / name).is_file(), listing.stdout.split("\0")):
-            (user.home / "origin" / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(ROOT / name, user.home / "origin" / name)
-        user.headless.parent.mkdir()
-        for name in ("headless", "common.sh"):
-            shutil.copy(ROOT / "tools" / name, user.headless.parent)
-        user.own(home)
-        for step in (["init"], ["add", "."], ["commit", "-m", "Snapshot"]):
-            user.run(*GIT, *step, cwd=user.home / "origin")
-        yield user
-
-
-def files(folder):
-    return {str(path.relative_to(folder)) for path in folder.rglob("*") if not path.is_dir()}
-
-
-def check_contents(prefix):
-    installed = {name.removesuffix(".gz") for name in files(prefix)}
-    assert set(CARRIED) <= installed
-    libraries = [Path(name).name for name in installed if ".so" in name]
-    assert libraries == ["libVkLayer_presentscope.so"]
+    yield from new_user()
 
 
 def test_clone_demo_install_and_uninstall(user):
@@ -118,6 +41,7 @@ def test_clone_demo_install_and_uninstall(user):
     user.run(prefix / "share/presentscope/uninstall")
     assert files(prefix) == {f"state/presentscope/{name}" for name in files(user.logs)}
     assert len(files(user.logs)) == 1
+    assert not (prefix / "share/doc/presentscope").exists()
 
 
 def install_32_bit(user, source, prefix):
@@ -169,7 +93,6 @@ def test_debian_package(user):
     packages = sorted(user.home.glob("*.deb"))
     assert [path.name.split("_")[0] for path in packages] == ["presentscope-layer", "presentscope"]
     for package in packages:
-        assert "libcjson" not in user.run("dpkg-deb", "--field", package, "Depends")
         user.run("dpkg-deb", "--extract", package, "root")
     check_contents(user.home / "root/usr")
 

@@ -36,12 +36,12 @@ def publish_headers(folder, added_to_core=""):
     return repository
 
 
-def run_setup(checkout):
+def run_setup(checkout, *arguments):
     variables = {"PATH": "/usr/bin:/bin", "GIT_CONFIG_COUNT": "1", "GIT_ALLOW_PROTOCOL": "file",
                  "GIT_CONFIG_KEY_0": f"url.{checkout.parent.as_uri()}/.insteadOf",
                  "GIT_CONFIG_VALUE_0": "https://github.com/"}
-    return subprocess.run([checkout / "tools/setup"], env=variables, capture_output=True, text=True,
-                          timeout=150, check=False)
+    return subprocess.run([checkout / "tools/setup", *arguments], env=variables, text=True,
+                          capture_output=True, timeout=150, check=False)
 
 
 def contents(folder):
@@ -65,3 +65,17 @@ def test_headers_that_were_changed_are_refused(checkout):
     done = run_setup(checkout)
     assert done.returncode == 2 and "checksum" in done.stderr
     assert not list(checkout.glob(".deps/vulkan*"))
+
+
+def test_without_the_pinned_headers_nothing_else_is_taken(checkout):
+    done = run_setup(checkout)
+    assert done.returncode == 2 and "cannot be reached" in done.stderr
+    assert not list(checkout.glob(".deps/vulkan*"))
+
+
+def test_it_first_says_what_it_will_install(checkout):
+    publish_headers(checkout.parent)
+    listed = run_setup(checkout, "--list")
+    assert listed.returncode == 0 and f"into .deps/{RELEASE}: Vulkan's headers" in listed.stderr
+    assert not list(checkout.glob(".deps/vulkan*"))
+    assert run_setup(checkout).stderr.startswith(listed.stderr)

@@ -19,7 +19,8 @@ Logs go to \fB$PRESENTSCOPE_DIR\fR, else \fI$XDG_STATE_HOME/presentscope\fR,
 else \fI~/.local/state/presentscope\fR.
 .SH EXIT STATUS
 0 when all is well, 1 when a budget or comparison failed or \fBdoctor\fR found a problem,
-2 for bad usage or input. \fBrun\fR returns the app's status."""
+2 for bad usage or input, 3 when a gate could not decide.
+\fBrun\fR returns the app's status."""
 
 
 def output_of(*arguments: str) -> str:

@@ -15,6 +15,16 @@ if clang.found()
 endif
 assert(wasm_cc != [] or not get_option('report_ranges').enabled(),
   'report_ranges needs clang, lld, wasi-libc and the compiler runtime for wasm32')
+# Even where the command has the system's cJSON, the module needs its source.
+cjson_root = fetched_cjson
+if wasm_cc != [] and not fs.is_dir(cjson_root)
+  cjson_project = subproject('cjson', required: get_option('report_ranges'))
+  if cjson_project.found()
+    cjson_root = cjson_project.get_variable('root')
+  else
+    wasm_cc = []
+  endif
+endif
 summary('Figures for a range in reports', wasm_cc != [], bool_yn: true)
 
 packed_members = custom_target(
@@ -32,7 +42,8 @@ static_library('report-engine', 'engine.c', include_directories: cli_include,
 engine = []
 if wasm_cc != []
   compile_to_wasm = generator(clang,
-    arguments: [wasm_cc[1], wasm_cc[2], '-std=c11', '-O2', '-D_GNU_SOURCE', '-DNDEBUG', cjson_args,
+    arguments: [wasm_cc[1], wasm_cc[2], '-std=c11', '-O2', '-D_GNU_SOURCE', '-DNDEBUG',
+      '-isystem' + cjson_root,
       '-I' + meson.project_source_root() / 'include', '-I' + meson.current_source_dir() / '..',
       '-I' + meson.project_source_root() / 'common', '-I' + meson.current_build_dir(),
       '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
@@ -44,7 +55,7 @@ if wasm_cc != []
     input: [
       compile_to_wasm.process(answer_sources + view_sources + files('engine.c'),
         preserve_path_from: meson.project_source_root()),
-      compile_to_wasm.process(analysis_sources, cjson_source),
+      compile_to_wasm.process(analysis_sources, cjson_root / 'cJSON.c'),
     ],
     output: 'engine.wasm',
     command: [wasm_cc, '-mexec-model=reactor', '-s', '-Wl,--stack-first,-z,stack-size=1048576',
@@ -55,7 +66,7 @@ endif
 
 # Each script comes after those that it imports.
 report_assets = custom_target(
-  input: ['embed.py', 'page.html', 'style.css', cjson_root / 'LICENSE', 'worker.js',
+  input: ['embed.py', 'page.html', 'style.css', '../../../LICENSE', 'worker.js',
     'common.js', 'engine.js', 'state.js', 'scrolling.js', 'likeness.js', 'drawing.js', 'picture.js',
     'chart.js', 'marks.js', 'sensors.js', 'pipeline.js', 'hitches.js', 'plot.js', 'timeline.js',
     'charts.js', 'comparison.js', 'overview.js', 'tables.js', 'main.js'],

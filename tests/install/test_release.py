@@ -1,0 +1,63 @@
+"""What a packager meets: one version, and a build that takes the system's libraries."""
+import re
+import subprocess
+
+import pytest
+
+from harness.launch import BUILD, ROOT
+from install.users import add_system_libraries, new_user
+
+
+def first(pattern, name):
+    return re.search(pattern, (ROOT / name).read_text(encoding="utf-8"), re.M)[1]
+
+
+VERSION = first(r"^  version: '(.*)'", "meson.build")
+
+
+@pytest.fixture
+def user():
+    yield from new_user("presentscope-")
+
+
+@pytest.mark.parametrize("name, pattern", [
+    ("CHANGELOG.md", r"^## (\d\S*)"),
+    ("debian/changelog", r"^presentscope \((.*)\)"),
+    ("packaging/arch/PKGBUILD", r"^pkgver=(.*)"),
+    ("packaging/presentscope.spec", r"^Version: *(.*)"),
+])
+def test_what_must_repeat_the_version_agrees(name, pattern):
+    assert first(pattern, name) == VERSION
+
+
+def test_the_command_has_the_version():
+    said = subprocess.check_output([BUILD / "tools/presentscope/presentscope", "--version"], text=True)
+    assert said == f"presentscope {VERSION}\n"
+
+
+@pytest.mark.parametrize("name, wrap, key", [
+    ("packaging/arch/PKGBUILD", "cjson", "directory"),
+    ("packaging/arch/PKGBUILD", "cjson", "source_url"),
+    ("packaging/arch/PKGBUILD", "cjson", "source_hash"),
+    ("packaging/arch/PKGBUILD", "libcsv", "revision"),
+    ("external/meson.build", "cjson", "directory"),
+    ("external/meson.build", "yyjson", "directory"),
+    ("external/meson.build", "vulkan-headers", "revision"),
+])
+def test_what_must_repeat_a_wrap_agrees(name, wrap, key):
+    assert first(rf"^{key} = (.*)", f"subprojects/{wrap}.wrap") in (ROOT / name).read_text()
+
+
+def test_the_systems_libraries_are_enough_and_come_first(user):
+    """tests/packaging also builds and runs this."""
+    system = add_system_libraries(user)
+    checkout = user.clone(has_pinned_sources=False)
+    said = user.run("meson", "setup", "offline", "--wrap-mode=nodownload", "-Dtests=false",
+                    cwd=checkout, **system)
+    assert re.search("Linked in from source *: nothing", said)
+    assert f"in {user.home}/system/include" in said
+
+    user.add_headers(checkout)
+    said = user.run("meson", "setup", "both", "-Dtests=false", cwd=checkout, **system)
+    assert re.search("Linked in from source *: nothing", said)
+    assert f"in {user.home}/system/include" in said
