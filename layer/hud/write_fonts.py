@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from typing import Any, Iterable
 
-NO_GLYPH = {"metrics": [0] * 5, "coverage": ""}
+NO_GLYPH: dict[str, Any] = {"metrics": [0] * 5, "coverage": ""}
 
 
 def braces(items: Iterable[object]) -> str:
@@ -34,4 +34,5 @@ def source(typefaces: list[list[dict[str, Any]]]) -> str:
 
 
 if __name__ == "__main__":
-    Path(sys.argv[2]).write_text(source(json.loads(gzip.decompress(Path(sys.argv[1]).read_bytes()))))
+    with gzip.open(sys.argv[1]) as letters:
+        Path(sys.argv[2]).write_text(source(json.load(letters)))

@@ -4,7 +4,8 @@ import subprocess
 
 import pytest
 
-from harness.launch import BUILD, ROOT
+from cli.command import COMMAND
+from harness.launch import ROOT
 from install.users import add_system_libraries, new_user
 
 
@@ -31,8 +32,7 @@ def test_what_must_repeat_the_version_agrees(name, pattern):
 
 
 def test_the_command_has_the_version():
-    said = subprocess.check_output([BUILD / "tools/presentscope/presentscope", "--version"], text=True)
-    assert said == f"presentscope {VERSION}\n"
+    assert subprocess.check_output([COMMAND, "--version"], text=True) == f"presentscope {VERSION}\n"
 
 
 @pytest.mark.parametrize("name, wrap, key", [

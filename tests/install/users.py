@@ -33,7 +33,8 @@ class User:
         usual = {"HOME": str(self.home), "PATH": "/usr/bin:/bin", "TMPDIR": "/tmp",
                  "CFLAGS": "-O0 -g0"}
         usual |= {name: "" for name in os.environ if name.startswith("XDG_")}
-        return programs.run(command, usual | variables, 400, cwd=cwd or self.home, **self.account)
+        return programs.run([*command], usual | variables, 400, cwd=cwd or self.home,
+                            **self.account)
 
     def own(self, path):
         if self.account:
