@@ -148,12 +148,9 @@ static bool place_in_order(const struct question *question, struct ps_placing *p
     const struct ps_xwayland_clues *clues = question->clues;
     struct ps_outcome *outcome = &placing->outcome;
     int64_t released_ns = question->previous.released_ns;
-    /*
-     * A busy Xwayland can hear of the taking only after the display. It is busy with a swapchain's
-     * first images, and may have been if direct scanout seems to have ended.
-     */
-    bool may_be_late = !placing->holder || (released_ns && !question->was_held &&
-                                            placing->held_count >= CONVINCING_HOLDS);
+    /* If Xwayland hears of the taking only after the display, direct scanout seems to end. */
+    bool may_be_late =
+        released_ns && !question->was_held && placing->held_count >= CONVINCING_HOLDS;
     if (released_ns)
         placing->held_count = question->was_held ? placing->held_count + 1 : 0;
 
@@ -172,8 +169,10 @@ static bool place_in_order(const struct question *question, struct ps_placing *p
         return true;
     }
     placing->is_deep = false;
-    int64_t taken_ns = may_be_late ? question->ready_ns : question->taken_ns;
-    struct around vblanks = vblanks_around_taking(clues, taken_ns, question->ready_ns);
+    /* At first it is busy with the swapchain's images, and can be late by any time. */
+    int64_t taken_ns = placing->holder ? question->taken_ns : question->ready_ns;
+    struct around vblanks = vblanks_around_taking(
+        clues, taken_ns - (may_be_late ? question->refresh_ns : 0), question->ready_ns);
     outcome->stage_ns[PS_STAGE_PIXEL_OUT] = vblanks.after_ns ? vblanks.after_ns : taken_ns;
     return !(vblanks.awaits_after && question->may_wait);
 }
