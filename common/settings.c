@@ -138,6 +138,10 @@ const struct ps_setting ps_setting_table[PS_SETTING_COUNT] = {
         "Most presents in flight; 1 starts a frame when the previous one is shown",
         "a whole number from 1 to 16, or 0 for off",
         .type = PS_TYPE_INTEGER, .minimum = 1, .maximum = PS_MAX_QUEUED_LIMIT, .is_live = true},
+    [PS_SETTING_LOW_LATENCY] = {
+        "PRESENTSCOPE_LOW_LATENCY", "low_latency", "Low latency",
+        "Start each frame as late as is safe, so that none waits in a queue",
+        "0 or 1", .type = PS_TYPE_SWITCH, .is_live = true},
     [PS_SETTING_PRESENT_MODE] = {
         "PRESENTSCOPE_PRESENT_MODE", "present_mode", "Present mode",
         "Use this present mode where the surface offers it",
@@ -385,6 +389,8 @@ void ps_settings_imply(struct ps_settings *settings)
             is_manual || settings->value[PS_SETTING_SAVE_OVER] > 0 ? DEFAULT_KEEP_SECONDS : 0;
     if (settings->watch[0])
         settings->value[PS_SETTING_INPUT] = 1;
+    if (ps_choice(settings, PS_SETTING_LOW_LATENCY) && !settings->is_given[PS_SETTING_GPU])
+        settings->value[PS_SETTING_GPU] = 1;
     if (!settings->is_given[PS_SETTING_HOTKEYS])
         settings->value[PS_SETTING_HOTKEYS] =
             is_manual || ps_choice(settings, PS_SETTING_HUD) || ps_hotkeys_were_asked_for(settings);

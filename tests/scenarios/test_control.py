@@ -50,8 +50,8 @@ def test_start_mark_set_stop_and_save(tmp_path):
     with simulated(tmp_path, settings=MANUAL) as app:
         assert app.status() | {"pid": 0} == {
             "pid": 0, "app": "scripted-app", "capture": "stopped", "keep": 30, "fps": 0,
-            "pacing": "auto", "max_queued": 0, "hud": "off", "hud_position": "top-left",
-            "hud_scale": 1}
+            "pacing": "auto", "max_queued": 0, "low_latency": False, "hud": "off",
+            "hud_position": "top-left", "hud_scale": 1}
         assert "no capture is running" in app.ctl("stop", status=2)
         assert not (tmp_path / "logs").exists()
         app.ctl("start")
@@ -218,7 +218,7 @@ def test_a_folder_that_others_can_enter_is_not_used(tmp_path, monkeypatch):
 @pytest.mark.parametrize("arguments, words", [
     ("", "ctl takes list"), ("pause", "not 'pause'"), ("stop now", "nothing more"),
     ("mark", "takes a text"), ("set fps", "a name and a value"), ("set fps fast", "a rate from 1"),
-    ("set gpu 1", "cannot change"), ("set speed 1", "fps, pacing, max-queued, hud"),
+    ("set gpu 1", "cannot change"), ("set speed 1", "fps, pacing, max-queued, low-latency"),
 ])
 def test_bad_usage(arguments, words):
     assert words in command("ctl", *arguments.split(), status=2).stderr

@@ -194,8 +194,8 @@ const struct command ctl_command = {
     "[OPTION...] list | status | start | stop | save | mark TEXT | set NAME VALUE",
     "Acts on the only running app that has a control socket, or on the one that --pid names, and "
     "returns once it has acted. stop ends the capture, and save writes the seconds that are kept "
-    "in memory; both print the log's path. set changes fps, max-queued, pacing, hud or one of "
-    "hud-position, hud-scale and hud-rows, and the value off clears it.",
+    "in memory; both print the log's path. set changes fps, low-latency, max-queued, pacing, hud "
+    "or one of hud-position, hud-scale and hud-rows, and the value off clears it.",
     "presentscope ctl status\n"
     "presentscope ctl mark \"boss fight\"\n"
     "presentscope ctl set fps 60\n"
