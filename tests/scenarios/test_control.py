@@ -50,7 +50,7 @@ def test_start_mark_set_stop_and_save(tmp_path):
     with simulated(tmp_path, settings=MANUAL) as app:
         assert app.status() | {"pid": 0} == {
             "pid": 0, "app": "scripted-app", "capture": "stopped", "keep": 30, "fps": 0,
-            "pacing": "auto", "max_queued": 0, "low_latency": False, "hud": "off",
+            "pacing": "auto", "max_queued": 0, "low_latency": "off", "hud": "off",
             "hud_position": "top-left", "hud_scale": 1}
         assert "no capture is running" in app.ctl("stop", status=2)
         assert not (tmp_path / "logs").exists()
