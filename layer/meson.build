@@ -2,7 +2,7 @@ layer_include = [project_include, include_directories('.')]
 
 layer_sources = files(
   'base/folders.c', 'base/map.c', 'base/memory.c', 'base/names.c', 'base/sandbox.c', 'base/say.c',
-  'base/thread.c',
+  'base/service.c', 'base/thread.c',
   'clock/clock.c', 'clock/fit.c',
   'core/drain.c', 'core/hub.c', 'core/resolve.c', 'core/track.c',
   'system/amd_metrics.c', 'system/battery.c', 'system/cpu_sensors.c', 'system/drm_clients.c',

@@ -25,6 +25,14 @@ static inline bool ps_thread_start(pthread_t *thread, const char *name, void *(*
     return ps_thread_start_set_up(thread, name, NULL, PS_BRIEF_SET_UP_NS, run, argument);
 }
 
+/* gettid is a system call. The kernel's number for a thread's clock holds its id, inverted. */
+static inline int ps_own_tid(void)
+{
+    clockid_t clock = 0;
+    pthread_getcpuclockid(pthread_self(), &clock);
+    return ~clock >> 3;
+}
+
 void ps_cond_init(pthread_cond_t *cond);
 
 /* Returns false once the deadline has passed. */

@@ -3,13 +3,12 @@
 #include "base/memory.h"
 #include "base/sandbox.h"
 #include "base/say.h"
-#include "base/thread.h"
+#include "base/service.h"
 #include "base/time.h"
 #include "log/sample_line.h"
 #include "system/sampler.h"
 #include "system/sensors.h"
 
-#include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -18,17 +17,8 @@
 
 #define READING_PERIOD_NS PS_SECOND
 #define FRAMES_PER_READING 20 /* which keeps readings a small part of the log */
-/* A sensor's driver may never answer. */
-#define LONGEST_STOP_NS (500 * PS_MS)
 
 #define RECENT_SAMPLES 12 /* the close-ups of a storm, between two pictures of the HUD */
-
-struct task {
-    pthread_t thread;
-    bool has_thread, is_told_to_stop;
-    sem_t stop, stopped;
-    void *state; /* the thread's own */
-};
 
 struct ps_monitor {
     struct ps_pulse pulse;
@@ -41,7 +31,7 @@ struct ps_monitor {
     pthread_mutex_t lock;
     unsigned users;
     struct ps_sensor_choice choice;
-    struct task sampler, sensors;
+    struct ps_service sampler, sensors;
 
     pthread_mutex_t recent_lock;
     size_t counts[PS_SAMPLE_KINDS];
@@ -79,12 +69,6 @@ static void publish(void *owner, const struct ps_sample *sample)
     monitor->post(monitor->owner, &note->note);
 }
 
-static bool is_posted_by(sem_t *semaphore, int64_t deadline_ns)
-{
-    struct timespec deadline = ps_timespec(deadline_ns);
-    return sem_clockwait(semaphore, CLOCK_MONOTONIC, &deadline) == 0;
-}
-
 static void set_up_sampler(void *argument)
 {
     struct ps_monitor *monitor = argument;
@@ -98,24 +82,10 @@ static void *run_sampler(void *argument)
     struct ps_monitor *monitor = argument;
     struct ps_sampler *sampler = monitor->sampler.state;
     for (int64_t due_ns = 0; sampler && !atomic_load(&monitor->is_sandboxed) &&
-                             !is_posted_by(&monitor->sampler.stop, due_ns);)
+                             ps_service_rest_until(&monitor->sampler, due_ns);)
         due_ns = ps_sampler_tick(sampler);
     ps_sampler_destroy(sampler);
-    sem_post(&monitor->sampler.stopped);
-    return NULL;
-}
-
-static void stop_locked(struct task *task)
-{
-    if (!task->has_thread)
-        return;
-    if (!task->is_told_to_stop)
-        sem_post(&task->stop);
-    task->is_told_to_stop = true;
-    if (is_posted_by(&task->stopped, ps_now() + LONGEST_STOP_NS)) {
-        pthread_join(task->thread, NULL);
-        task->has_thread = task->is_told_to_stop = false;
-    }
+    return ps_service_end(&monitor->sampler);
 }
 
 /* NVIDIA's library must not be in use while its own exit handlers run. */
@@ -123,7 +93,7 @@ static void leave_sensors(void)
 {
     struct ps_monitor *monitor = atomic_load(&current);
     if (monitor->pid == getpid() && pthread_mutex_trylock(&monitor->lock) == 0) {
-        stop_locked(&monitor->sensors);
+        ps_service_stop(&monitor->sensors);
         pthread_mutex_unlock(&monitor->lock);
     }
 }
@@ -144,7 +114,7 @@ static void *run_sensors(void *argument)
     struct ps_monitor *monitor = argument;
     struct ps_sensors *sensors = monitor->sensors.state;
     int64_t read_at = atomic_load(&monitor->pulse.presents);
-    while (sensors && !is_posted_by(&monitor->sensors.stop, ps_now() + READING_PERIOD_NS)) {
+    while (sensors && ps_service_rest_until(&monitor->sensors, ps_now() + READING_PERIOD_NS)) {
         int64_t presents = atomic_load(&monitor->pulse.presents);
         struct ps_sample reading;
         if (presents - read_at < FRAMES_PER_READING || is_shut_in())
@@ -154,39 +124,22 @@ static void *run_sensors(void *argument)
         publish(monitor, &reading);
     }
     ps_sensors_destroy(sensors);
-    sem_post(&monitor->sensors.stopped);
-    return NULL;
+    return ps_service_end(&monitor->sensors);
 }
 
-static void start_locked(struct ps_monitor *monitor, struct task *task, const char *name,
+static void start_locked(struct ps_monitor *monitor, struct ps_service *service, const char *name,
                          void (*set_up)(void *), void *(*run)(void *))
 {
-    if (is_shut_in())
-        return;
-    sem_init(&task->stop, 0, 0);
-    sem_init(&task->stopped, 0, 0);
-    task->has_thread =
-        ps_thread_start_set_up(&task->thread, name, set_up, PS_LONG_SET_UP_NS, run, monitor);
-    if (!task->has_thread)
+    if (!is_shut_in() && !ps_service_start(service, name, set_up, run, monitor))
         PS_WARN_ONCE("cannot start a thread: the log will lack samples of the system");
-}
-
-/* One that was too slow to stop goes on if it has not yet heard, and is otherwise awaited. */
-static bool is_running_locked(struct task *task)
-{
-    if (task->is_told_to_stop && sem_trywait(&task->stop) == 0)
-        task->is_told_to_stop = false;
-    if (task->is_told_to_stop)
-        stop_locked(task);
-    return task->has_thread;
 }
 
 void ps_monitor_start(struct ps_monitor *monitor, const char *pci)
 {
     pthread_mutex_lock(&monitor->lock);
-    if (monitor->wants_system && !is_running_locked(&monitor->sampler))
+    if (monitor->wants_system && !ps_service_is_running(&monitor->sampler))
         start_locked(monitor, &monitor->sampler, "presentscope-sy", set_up_sampler, run_sampler);
-    if (monitor->wants_sensors && !is_running_locked(&monitor->sensors)) {
+    if (monitor->wants_sensors && !ps_service_is_running(&monitor->sensors)) {
         snprintf(monitor->choice.pci, PS_PCI_SIZE, "%s", pci);
         start_locked(monitor, &monitor->sensors, "presentscope-se", set_up_sensors, run_sensors);
     }
@@ -240,8 +193,8 @@ void ps_monitor_release(struct ps_monitor *monitor)
         return;
     pthread_mutex_lock(&monitor->lock);
     if (--monitor->users == 0) {
-        stop_locked(&monitor->sampler);
-        stop_locked(&monitor->sensors);
+        ps_service_stop(&monitor->sampler);
+        ps_service_stop(&monitor->sensors);
     }
     pthread_mutex_unlock(&monitor->lock);
 }

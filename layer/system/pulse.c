@@ -1,21 +1,13 @@
 #include "system/pulse.h"
 
-#include <time.h>
-
-/* gettid is a system call. The kernel's number for a thread's clock holds its id, inverted. */
-static int own_tid(void)
-{
-    clockid_t clock = 0;
-    pthread_getcpuclockid(pthread_self(), &clock);
-    return ~clock >> 3;
-}
+#include "base/thread.h"
 
 void ps_pulse_present(struct ps_pulse *pulse, int64_t begin_ns)
 {
     pthread_t self = pthread_self();
     if (!pthread_equal(atomic_load(&pulse->presenter), self)) {
         atomic_store(&pulse->presenter, self);
-        atomic_store(&pulse->presenter_tid, own_tid());
+        atomic_store(&pulse->presenter_tid, ps_own_tid());
         atomic_fetch_add(&pulse->presenter_changes, 1);
     }
     int64_t before_ns = atomic_load(&pulse->present_ns);
@@ -29,7 +21,7 @@ void ps_pulse_present(struct ps_pulse *pulse, int64_t begin_ns)
 
 void ps_pulse_compile(struct ps_pulse *pulse, int64_t begin_ns, int64_t end_ns)
 {
-    int tid = own_tid();
+    int tid = ps_own_tid();
     struct ps_compiler *compiler = &pulse->compilers[tid % PS_MOST_COMPILERS];
     atomic_store(&compiler->tid, tid);
     atomic_store(&compiler->end_ns, end_ns);
