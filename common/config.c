@@ -296,7 +296,7 @@ static bool is_known_variable(const char *entry)
 {
     static const char *const others[] = {PS_CONFIG_VARIABLE, PS_IGNORE_VARIABLE,
                                          "PRESENTSCOPE_DISABLE", "PRESENTSCOPE_RUN_ID",
-                                         /* Those of docs/testing.md. */
+                                         /* Those of docs/contributing.md. */
                                          "PRESENTSCOPE_DEVICE_ROOT", "PRESENTSCOPE_BUILD",
                                          "PRESENTSCOPE_VALIDATION", "PRESENTSCOPE_CAPTURES"};
     bool is_known = false;

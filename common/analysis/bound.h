@@ -1,4 +1,4 @@
-/* What sets the frame rate. docs/metrics.md lists the rules, in order. */
+/* What sets the frame rate. apply_rules has the rules, in order. */
 #ifndef PRESENTSCOPE_ANALYSIS_BOUND_H
 #define PRESENTSCOPE_ANALYSIS_BOUND_H
 

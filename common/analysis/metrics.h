@@ -37,7 +37,7 @@ frame_metric target_error;   /* late is positive */
 frame_metric target_overrun; /* above 0 for a missed target */
 frame_metric refreshes;      /* the display interval, counted in fixed refreshes */
 
-/* What a discarded frame used or answered is first seen in the next frame. docs/input.md */
+/* What a discarded frame used or answered is first seen in the next frame. */
 frame_metric input_time;    /* the instant of the earliest event that the frame could use */
 frame_metric response_time; /* and of the press that its pixels answered */
 frame_metric input_latency, response_latency, simulation_latency; /* these end where latency does */

@@ -1,7 +1,7 @@
 /*
  * Tells slow frames from ordinary ones, in one pass with a bounded look ahead. The usual pace is
  * learned from ordinary frames alone, so no number of slow frames can make one of them look usual.
- * Only a lasting change of rate or a steady cadence does, and docs/hitches.md defines both.
+ * Only a lasting change of rate or a steady cadence does, and is_steady defines both.
  */
 #ifndef PRESENTSCOPE_ANALYSIS_PACE_H
 #define PRESENTSCOPE_ANALYSIS_PACE_H

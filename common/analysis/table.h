@@ -51,8 +51,8 @@
     METRIC(ANIMATION_ERROR, animation_error, "animation_error_ms", "Animation error", \
         animation_error_size, \
         .about = "How far the time between two displayed frames' starts differs from the time " \
-            "between their displays. With [latency markers](markers.md), a frame starts when its " \
-            "simulation does") \
+            "between their displays. With [latency markers](latency.md#latency-markers), a " \
+            "frame starts when its simulation does") \
     \
     METRIC(HELD_TIME, held_time, "held_ms", "Held by the layer", held_if_any, .parent = "pacing", \
         .needs = FIELD_BIT(HELD) | FIELD_BIT(WAIT_HELD), .in_trace = "held_ms", \
@@ -67,7 +67,8 @@
     METRIC(RESPONSE_LATENCY, response_latency, "response_latency_ms", "Response latency", \
         response_latency, .needs = FIELD_BIT(RESPONSE_TO), .ends_at_display = true, \
         .plot = "Latency", .legend = "from a press to its response", \
-        .about = "From a press to the display of the frame whose [pixels answered it](watch.md)") \
+        .about = "From a press to the display of the frame whose [pixels answered " \
+            "it](latency.md#measure-input-lag)") \
     STATISTIC(RESPONSE_LATENCY_MEAN, RESPONSE_LATENCY, mean, "response_latency_mean_ms", \
         "max-response-latency-mean", "Mean response latency", .weight = 4, .heading = "response") \
     STATISTIC(RESPONSE_LATENCY_P99, RESPONSE_LATENCY, p99, "response_latency_p99_ms", \
@@ -79,8 +80,8 @@
     METRIC(INPUT_LATENCY, input_latency, "input_latency_ms", "Input latency", input_latency, \
         .needs = FIELD_BIT(INPUT), .ends_at_display = true, .plot = "Latency", \
         .legend = "from input", .in_hud = "Input to screen", \
-        .about = "From the earliest [input event](input.md) that the frame could use to its " \
-            "display. Without latency markers it is given as \"at least\"") \
+        .about = "From the earliest [input event](latency.md#measure-input-lag) that the frame " \
+            "could use to its display. Without latency markers it is given as \"at least\"") \
     STATISTIC(INPUT_LATENCY_MEAN, INPUT_LATENCY, mean, "input_latency_mean_ms", \
         "max-input-latency-mean", "Mean input latency", .weight = 2, .heading = "input") \
     STATISTIC(INPUT_LATENCY_P99, INPUT_LATENCY, p99, "input_latency_p99_ms", \
@@ -92,7 +93,8 @@
     METRIC(SIMULATION_LATENCY, simulation_latency, "simulation_latency_ms", "Simulation latency", \
         simulation_latency, .needs = FIELD_BIT(SIMULATION_BEGIN) | FIELD_BIT(INPUT_SAMPLE), \
         .ends_at_display = true, \
-        .about = "From the frame's start, by the app's [markers](markers.md), to its display") \
+        .about = "From the frame's start, by the app's [markers](latency.md#latency-markers), " \
+            "to its display") \
     STATISTIC(SIMULATION_LATENCY_MEAN, SIMULATION_LATENCY, mean, "simulation_latency_mean_ms", \
         "max-simulation-latency-mean", "Mean simulation latency", .weight = 1, \
         .heading = "simulation") \

@@ -1,7 +1,7 @@
 /*
  * The settings that do not come from the environment: those of the config file, of the app through
  * VK_EXT_layer_settings, and of vk_layer_settings.txt, each overriding those before it.
- * docs/configuration.md has the formats. Plain functions, which read the environment and files.
+ * docs/playing.md has the file's format. Plain functions, which read the environment and files.
  */
 #ifndef PRESENTSCOPE_CONFIG_H
 #define PRESENTSCOPE_CONFIG_H

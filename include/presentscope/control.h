@@ -1,5 +1,5 @@
 /*
- * Where the control sockets are, and how text crosses them. docs/control.md has the protocol. Plain
+ * Where the control sockets are, and how text crosses them. docs/formats.md has the protocol. Plain
  * functions, which the layer and the command share.
  */
 #ifndef PRESENTSCOPE_CONTROL_H

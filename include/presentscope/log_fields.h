@@ -1,6 +1,6 @@
 /*
  * The one table of the log's fields, in the order in which they are written. The layer's writer,
- * the command's reader and model, the schema and docs/log-format.md all follow from it; after a
+ * the command's reader and model, the schema and docs/formats.md all follow from it; after a
  * change, run tools/write_docs. A row is one of
  *
  *     KEPT(line, key, type, place, value, meaning)    the reader stores it at `place`
@@ -31,7 +31,7 @@
     KEPT(header, engine, text, engine, header->names.engine, "") \
     KEPT(header, version, text, version, PRESENTSCOPE_VERSION, "The layer's version") \
     OTHER(header, settings, object, &header->settings, \
-          "The [settings](usage.md#settings) in force when the capture began, by their flags' " \
+          "The [settings](commands.md#settings) in force when the capture began, by their flags' " \
           "names with `_` for `-`: `{\"source\": \"auto\", \"gpu\": false, \"fps\": 59.94, …}`. " \
           "A number that is off is 0, and `fps` can be `\"auto\"`") \
     KEPT(header, monotonic_ns, instant, monotonic, monotonic_ns, "One instant on three clocks") \
@@ -47,10 +47,10 @@
 #define PS_SWAPCHAIN_FIELDS(KEPT, OTHER) \
     OTHER(swapchain, swapchain, required positive, facts->number, "1, 2, … in order of creation") \
     KEPT(swapchain, source, source, source, facts->source, \
-         "[The source of display times](compatibility.md#the-sources-of-display-times)") \
+         "[The source of display times](compatibility.md#sources-of-display-times)") \
     KEPT(swapchain, reason, text, reason, facts->reason, "Why no better source is used") \
     OTHER(swapchain, stages, list_of stage, (struct stages){facts->stages}, \
-          "The [stages](accuracy.md#where-latency-ends) that the source reports") \
+          "The [stages](metrics.md#where-latency-ends) that the source reports") \
     OTHER(swapchain, display_stage, display_stage, \
           ps_stage_names[ps_display_stage(facts->stages)], \
           "Where `latency_ns` ends: the first available of `pixel_visible`, `pixel_out`, " \
@@ -75,8 +75,8 @@
               ps_present_mode_names[facts->app_present_mode]), \
          "What the app asked for, when `PRESENTSCOPE_PRESENT_MODE` changed it") \
     KEPT(swapchain, layers_above, text, layers_above, facts->layers.above, \
-         "The [other layers](other-layers.md), by the names of their libraries, with commas, " \
-         "the one nearest the app first") \
+         "The [other layers](compatibility.md#other-layers), by the names of their libraries, " \
+         "with commas, the one nearest the app first") \
     KEPT(swapchain, layers_beneath, text, layers_beneath, facts->layers.beneath, "") \
     OTHER(swapchain, generates_unseen, only_true, NONZERO(facts->generates_unseen), \
           "`true` if a layer beneath generates frames, which have no lines") \
@@ -97,7 +97,7 @@
     OTHER(frame, reason, text, f->outcome.reason, \
           "Why the status is `unknown`, or why a time is absent") \
     OTHER(frame, generated, only_true, NONZERO(f->frame.is_generated), \
-          "`true` for a [generated frame](other-layers.md#generated-frames), which the game " \
+          "`true` for a [generated frame](compatibility.md#other-layers), which the game " \
           "did not render") \
     INSTANT(frame, acquire_begin_ns, instant, ACQUIRE_BEGIN, NONZERO(f->frame.acquire.begin_ns), \
             "The acquire call that returned this image") \
@@ -131,7 +131,7 @@
           "From `wp_presentation`: 1 vsync, 2 hardware clock, 4 hardware completion, 8 zero copy") \
     OTHER(frame, estimate, estimate, ps_estimate_names[f->outcome.estimate], \
           "Present when the time of the display stage is " \
-          "[only an estimate](accuracy.md#times-that-are-estimates), and says why") \
+          "[only an estimate](metrics.md#estimates), and says why") \
     OTHER(frame, scanout, scanout, ps_scanout_names[f->outcome.scanout], \
           "How the image reached the screen, if the source knows: `direct` (the display read " \
           "the app's own image), `composited`, or `copied` (by an X server without a compositor)") \
@@ -149,9 +149,10 @@
            "Batches that could not be timed, if any") \
     OTHER(frame, gpu_reason, text, f->gpu.reason, "Why this frame has no GPU times") \
     INSTANT(frame, input_ns, instant, INPUT, NONZERO(f->input.time_ns), \
-            "With `PRESENTSCOPE_INPUT=1`: the earliest [event](input.md) that this frame was " \
-            "the first able to use, and whether it was a `key`, a `button`, `motion` or a " \
-            "`gamepad`. The log never says which key or button it was, or where the pointer was") \
+            "With `PRESENTSCOPE_INPUT=1`: the earliest [event](latency.md#measure-input-lag) " \
+            "that this frame was the first able to use, and whether it was a `key`, a `button`, " \
+            "`motion` or a `gamepad`. The log never says which key or button it was, or where " \
+            "the pointer was") \
     OTHER(frame, input_kind, input_kind, \
           WHEN(f->input.time_ns, ps_input_kind_names[f->input.kind]), "") \
     INSTANT(frame, last_input_ns, instant, LAST_INPUT, WHEN(f->input.time_ns, f->input.last_ns), \
@@ -164,15 +165,15 @@
     INSTANT(frame, click_ns, instant, CLICK, NONZERO(f->input.click_ns), \
             "The latest mouse button that went down") \
     OTHER(frame, focus_lost, boolean, WHEN(f->input.is_focus_lost, (bool)true), \
-          "`true` if the window had lost the focus. That is known only with `PRESENTSCOPE_INPUT=1` " \
-          "or the hotkeys") \
+          "`true` if the window had lost the focus. That is known only with " \
+          "`PRESENTSCOPE_INPUT=1` or the hotkeys") \
     INSTANT(frame, response_to_ns, instant, RESPONSE_TO, NONZERO(f->input.response_to_ns), \
             "With `PRESENTSCOPE_WATCH`: this is the first frame whose pixels answered the press " \
             "at that time") \
     INSTANT(frame, input_sample_ns, instant, INPUT_SAMPLE, \
             NONZERO(f->frame.marker_ns[PS_MARKER_INPUT_SAMPLE]), \
-            "From the app's [latency markers](markers.md), if it gives any: it was about to " \
-            "read input for this frame") \
+            "From the app's [latency markers](latency.md#latency-markers), if it gives any: it " \
+            "was about to read input for this frame") \
     INSTANT(frame, simulation_begin_ns, instant, SIMULATION_BEGIN, \
             NONZERO(f->frame.marker_ns[PS_MARKER_SIMULATION_BEGIN]), \
             "From its markers: it simulated this frame") \
@@ -393,14 +394,14 @@
 
 #define PS_OUTCOME_FIELDS(OTHER) \
     OTHER(outcome, ended, required ending, run_end_names[outcome->ended], \
-          "[How the app ended](#how-a-run-ended), which overrules the `end` line. A later " \
-          "`swapchain` line revokes it") \
+          "[How the app ended](formats.md#how-a-run-ended), which overrules the `end` line. A " \
+          "later `swapchain` line revokes it") \
     OTHER(outcome, reason, text, outcome->reason, "")
 
 #define PS_END_FIELDS(OTHER) \
     OTHER(end, monotonic_ns, instant, end->time_ns, \
-          "When the capture ended, [how](#how-a-run-ended) and why. This is the last line. " \
-          "Without it the log is incomplete, and readers use what is there") \
+          "When the capture ended, [how](formats.md#how-a-run-ended) and why. This is the last " \
+          "line. Without it the log is incomplete, and readers use what is there") \
     OTHER(end, ended, ending, run_end_names[end->ended], "") \
     OTHER(end, reason, text, end->reason, "") \
     OTHER(end, swapchains, natural, totals->swapchains, "The log's totals") \

@@ -122,7 +122,7 @@ static void paint_locked(struct ps_hud *hud, uint64_t frame)
 
 static void reject_row(const char *name, int length)
 {
-    ps_say(PS_WARN, "ignoring '%.*s' in %s: the HUD has no such row; docs/hud.md lists them",
+    ps_say(PS_WARN, "ignoring '%.*s' in %s: the HUD has no such row; docs/playing.md lists them",
            (int)ps_min(length, 80), name, ps_setting_table[PS_SETTING_HUD_ROWS].variable);
 }
 

@@ -1,5 +1,5 @@
 /*
- * Makes each type of line that docs/log-format.md describes. A line lasts until the next is made.
+ * Makes each type of line that docs/formats.md describes. A line lasts until the next is made.
  * The worker only.
  */
 #ifndef PS_LOG_LINES_H

@@ -6,7 +6,7 @@
 #define PERIOD_NS (250 * PS_MS)
 #define SHORTEST_LEARNING_NS PS_SECOND
 #define FEWEST_LEARNING_FRAMES 10
-#define REST_NS (150 * PS_MS)
+#define REST_NS (150 * PS_MS) /* what stood out this long before a press may still be going on */
 #define LONGEST_SEQUEL_NS (2 * PS_SECOND)
 #define MOST_DOUBT 4
 #define SAME_DELAY_NS (40 * PS_MS)

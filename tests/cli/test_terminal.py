@@ -45,7 +45,7 @@ def test_bad_usage():
 def test_the_manuals_have_every_flag():
     done = subprocess.run(["man", "--warnings", "-l", COMMAND.with_suffix(".1")], check=True,
                           capture_output=True, text=True, env=os.environ | {"LC_ALL": "C"})
-    usage = (ROOT / "docs/usage.md").read_text()
+    usage = (ROOT / "docs/commands.md").read_text()
     assert not done.stderr
     for command in COMMANDS:
         assert [flag for flag in flags_of(command)

@@ -77,14 +77,36 @@ static void add_metrics(cJSON *table)
 
 static void add_figures(cJSON *table)
 {
-    ADD_ROW(table, "Figure", "Unit", "Budget", "In JSON", "Compared");
+    ADD_ROW(table, "Budget", "Figure in JSON");
     for (const struct figure *figure = figures; figure < figures + FIGURE_COUNT; figure++) {
+        const char *bold = figure->weight > 0 ? "**" : "";
         char flag[80], key[80];
 
         snprintf(flag, sizeof(flag), "`--%s`", figure->budget);
-        snprintf(key, sizeof(key), "`%s`", figure->key);
-        ADD_ROW(table, figure->label, figure->unit ? figure->unit : "a count", flag, key,
-                figure->weight > 0 ? "Yes" : "No");
+        snprintf(key, sizeof(key), "%s`%s`%s", bold, figure->key, bold);
+        ADD_ROW(table, flag, key);
+    }
+}
+
+static void add_settings(cJSON *table)
+{
+    ADD_ROW(table, "Flag and variable", "Meaning", "Values");
+    for (int id = 0; id < PS_SETTING_COUNT; id++) {
+        const struct ps_setting *setting = &ps_setting_table[id];
+        bool is_switch = setting->type == PS_TYPE_SWITCH;
+        char names[120], preset[40] = "", values[200];
+
+        snprintf(names, sizeof(names), "`--%s` `%s`%s", setting->key, setting->variable,
+                 setting->is_live ? " *live*" : "");
+        for (char *letter = names; *letter != ' '; letter++)
+            *letter = *letter == '_' ? '-' : *letter;
+        if (setting->preset && setting->choices)
+            snprintf(preset, sizeof(preset), " (default: %s)",
+                     setting->choices[(int)setting->preset]);
+        else if (setting->preset)
+            snprintf(preset, sizeof(preset), " (default: %g)", setting->preset);
+        snprintf(values, sizeof(values), "%s%s", is_switch ? "switch" : setting->allowed, preset);
+        ADD_ROW(table, names, setting->help, values);
     }
 }
 
@@ -95,6 +117,7 @@ int main(void)
     add_log_fields(cJSON_AddArrayToObject(all, "log_fields"));
     add_log_words(cJSON_AddObjectToObject(all, "log_words"));
     cJSON *tables = cJSON_AddObjectToObject(all, "tables");
+    add_settings(cJSON_AddArrayToObject(tables, "settings"));
     add_metrics(cJSON_AddArrayToObject(tables, "metrics"));
     add_figures(cJSON_AddArrayToObject(tables, "figures"));
 

@@ -5,7 +5,9 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("tests/**/*.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("tests/**/*.md"),
+                ROOT / "docs/log.schema.json"])
+SOURCES = ["common", "debian", "include", "layer", "manifest", "packaging", "tests", "tools"]
 
 
 def prose(page):
@@ -39,6 +41,21 @@ def test_every_link_resolves(page):
 def test_the_readme_links_to_every_page():
     linked = {path for path, _ in links(ROOT / "README.md")}
     assert set(ROOT.glob("docs/*.md")) - linked == set()
+
+
+def test_the_code_names_only_pages_that_exist():
+    named = {name for folder in SOURCES for path in (ROOT / folder).rglob("*")
+             if path.is_file() and path.suffix != ".pyc"
+             for name in re.findall(rb"\bdocs/[\w-]+\.md", path.read_bytes())}
+    assert named
+    assert [name for name in named if not (ROOT / name.decode()).exists()] == []
+
+
+def test_the_pages_name_only_scripts_and_tests_that_exist():
+    named = {name for page in ROOT.glob("docs/*.md") for name in re.findall(
+        r"(?<![\w/])(?:tools|tests|layer|common)/[\w/.]*\w", page.read_text(encoding="utf-8"))}
+    assert named
+    assert [name for name in named if not (ROOT / name).exists()] == []
 
 
 def test_a_broken_link_is_found(tmp_path):

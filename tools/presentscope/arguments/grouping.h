@@ -1,4 +1,4 @@
-/* From a command's operands to named groups of runs, compared. docs/usage.md has the rules. */
+/* From a command's operands to named groups of runs, compared. docs/commands.md has the rules. */
 #ifndef PRESENTSCOPE_ARGUMENTS_GROUPING_H
 #define PRESENTSCOPE_ARGUMENTS_GROUPING_H
 

@@ -1,4 +1,4 @@
-/* The captures of other tools. docs/captures.md says what is taken from each. */
+/* The captures of other tools. docs/formats.md says what is taken from each. */
 #ifndef PRESENTSCOPE_LOG_IMPORT_FORMATS_H
 #define PRESENTSCOPE_LOG_IMPORT_FORMATS_H
 
