@@ -3,6 +3,8 @@
 #ifndef PS_CORE_NOTE_H
 #define PS_CORE_NOTE_H
 
+#include <presentscope/compiles.h>
+#include <presentscope/idle.h>
 #include <presentscope/vocabulary.h>
 
 #include <stddef.h>
@@ -14,6 +16,8 @@ enum ps_note_kind {
     PS_NOTE_SAMPLE,
     PS_NOTE_ALIVE,
     PS_NOTE_OUTCOME,
+    PS_NOTE_COMPILE,
+    PS_NOTE_IDLE,
 };
 
 /* The first member of each kind's own structure. */
@@ -28,6 +32,16 @@ struct ps_note {
 struct ps_alive_note {
     struct ps_note note;
     int64_t silent_ns;
+};
+
+struct ps_compile_note {
+    struct ps_note note;
+    struct ps_compile compile;
+};
+
+struct ps_idle_note {
+    struct ps_note note;
+    struct ps_idle idle;
 };
 
 /* The run is over, whatever the app does next, unless that is to present on a new swapchain. */
