@@ -2,7 +2,7 @@
 # The analysis also runs in the report's page.
 analysis_sources = files(
   'analysis/bound.c', 'analysis/frame.c', 'analysis/gaps.c', 'analysis/generated.c',
-  'analysis/hitches.c', 'analysis/hotspot.c',
+  'analysis/hitches.c', 'analysis/hotspot.c', 'analysis/culprit.c',
   'analysis/budget.c', 'analysis/metrics.c', 'analysis/pace.c', 'analysis/rhythm.c', 'analysis/startup.c',
   'analysis/statistics.c', 'analysis/summary.c', 'analysis/suspects.c', 'analysis/usage.c',
   'causes.c', 'samples.c', 'stacks.c', 'vocabulary.c')

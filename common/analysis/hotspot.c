@@ -111,45 +111,48 @@ void forget_profiles(struct ps_profiles *profiles, double instant)
     memmove(profiles->items, profiles->items + old, profiles->count * sizeof(*profiles->items));
 }
 
+struct period blamed_frame(struct span span, const struct hitch *hitch)
+{
+    if (hitch->evidence == EVIDENCE_NEVER_CAME || hitch->culprit == 0)
+        return (struct period){hitch->longest_begin, hitch->longest_begin + hitch->longest};
+    return (struct period){span.frames[hitch->culprit - 1].present_begin,
+                           span.frames[hitch->culprit].present_begin};
+}
+
 /* A long frame has several, each of the time so far. The one that covers most has seen the most. */
 static const struct ps_profile *find_profile(struct span span, const struct hitch *hitch)
 {
     struct ps_profiles all = span.machine ? span.machine->profiles : (struct ps_profiles){0};
-    bool has_come = hitch->evidence != EVIDENCE_NEVER_CAME && hitch->culprit > 0;
-    double from = has_come ? span.frames[hitch->culprit - 1].present_begin : hitch->longest_begin;
-    double to = has_come ? span.frames[hitch->culprit].present_begin : from + hitch->longest;
     const struct ps_profile *best = NULL;
     double most = 0;
 
-    for (size_t i = first_profile_after(all, from); i < all.count; i++) {
-        const struct ps_profile *profile = &all.items[i];
-        double begin = profile->time - profile->frame;
-        double overlap = fmin(profile->time, to) - fmax(begin, from);
+    if (!all.count)
+        return NULL;
+    struct period frame = blamed_frame(span, hitch);
+    for (size_t i = first_profile_after(all, frame.from);
+         i < all.count && all.items[i].time - all.items[i].frame < frame.to; i++) {
+        double covered = covered_of(frame, all.items[i].time, all.items[i].frame);
 
-        if (begin >= to)
-            break;
-        if (overlap > most && overlap > profile->frame / 2) {
-            best = profile;
-            most = overlap;
-        }
+        best = covered > most ? &all.items[i] : best;
+        most = fmax(covered, most);
     }
     return best;
 }
 
-static bool blames_work(enum ps_cause cause)
+static bool blames_work(enum ps_proof proof)
 {
-    return cause == PS_CAUSE_CPU || cause == PS_CAUSE_COMPILE || cause == PS_CAUSE_IO;
+    return proof == PS_PROOF_RUNNING || proof == PS_PROOF_COMPILE || proof == PS_PROOF_STORAGE;
 }
 
-static bool blames_sleep(enum ps_cause cause)
+bool blames_sleep(enum ps_proof proof)
 {
-    return cause == PS_CAUSE_BLOCKED || cause == PS_CAUSE_IO;
+    return proof == PS_PROOF_ASLEEP || proof == PS_PROOF_STORAGE;
 }
 
 double *excess_of_calls(const struct ps_profile *profile, const struct hitch *hitch)
 {
     const struct ps_thread *thread = hitch->finding.thread;
-    bool works = blames_work(hitch->cause), sleeps = blames_sleep(hitch->cause);
+    bool works = blames_work(hitch->finding.proof), sleeps = blames_sleep(hitch->finding.proof);
     double *excess = thread && (works || sleeps) && profile->call_count
                          ? analysis_resize(NULL, profile->call_count, sizeof(*excess))
                          : NULL;
@@ -265,12 +268,52 @@ static uint32_t typical_stack(const struct ps_profile *profile, const double *ex
     return best;
 }
 
+/* The excess of the stacks in which one function has called the other, however indirectly. */
+static double excess_within(const struct ps_profile *profile, const double *excess,
+                            const struct share *shares, const struct share *inner,
+                            const struct share *outer)
+{
+    double sum = 0;
+
+    for (uint32_t stack = 0; stack < profile->call_count; stack++) {
+        bool has_inner = false, has_both = false;
+
+        EACH_OUTWARD(at, profile, excess[stack] != 0 ? stack : PS_STACK_CUT)
+        {
+            has_both |= has_inner && shares[at].function == outer;
+            has_inner |= shares[at].function == inner;
+        }
+        sum += has_both ? excess[stack] : 0;
+    }
+    return sum;
+}
+
+/* A function that is also among the callers holds their excess, which need not be this call's. */
+static bool holds_enough(const struct ps_profile *profile, const double *excess,
+                         const struct share *shares, uint32_t call, double enough)
+{
+    const struct share *function = shares[call].function, *between = NULL;
+
+    if (function->excess < enough)
+        return false;
+    EACH_OUTWARD(at, profile, call)
+    {
+        const struct share *outer = shares[at].function;
+
+        if (outer == function && between)
+            return excess_within(profile, excess, shares, function, between) >= enough;
+        if (outer != function && !between && outer->excess >= enough)
+            between = outer;
+    }
+    return true;
+}
+
 static void blame_function(struct hotspot *hotspot, const struct hitch *hitch, const double *excess,
                            struct share *shares)
 {
     const struct ps_profile *profile = hotspot->profile;
     double total = add_up(profile, excess, shares);
-    double share = blames_work(hitch->cause) ? LEAST_WORK : LEAST_SLEEP;
+    double share = blames_work(hitch->finding.proof) ? LEAST_WORK : LEAST_SLEEP;
 
     if (total < LEAST_SAMPLES * profile->period ||
         total < share * (profile->frame - profile->usual_frame))
@@ -278,7 +321,7 @@ static void blame_function(struct hotspot *hotspot, const struct hitch *hitch, c
     uint32_t stack = typical_stack(profile, excess, shares, MOST_OF * total);
     EACH_OUTWARD(at, profile, stack)
     {
-        if (shares[at].function->excess < MOST_OF * total)
+        if (!holds_enough(profile, excess, shares, at, MOST_OF * total))
             continue;
         if (!hotspot->innermost)
             hotspot->call = hotspot->innermost = &profile->calls[at];
@@ -295,7 +338,7 @@ struct hotspot find_hotspot(struct span span, const struct hitch *hitch)
     const struct ps_profile *profile = hotspot.profile;
     /* Without ordinary frames to subtract, the thread's everyday work would be blamed. */
     bool can_tell =
-        profile && (profile->usual_span > 0 || !blames_work(hitch->cause) ||
+        profile && (profile->usual_span > 0 || !blames_work(hitch->finding.proof) ||
                     profile->frame - profile->usual_frame > 0.8 * (profile->time - profile->from));
     double *excess = can_tell ? excess_of_calls(profile, hitch) : NULL;
     struct share *shares = excess ? join_functions(profile) : NULL;

@@ -7,6 +7,21 @@
 
 #include "analysis/hitches.h"
 
+struct period {
+    double from, to;
+};
+
+/* From the present before the frame that the evidence is about, to that frame's own. */
+struct period blamed_frame(struct span span, const struct hitch *hitch);
+
+/* How much of the period a record of a slow frame covers; 0 if it is mostly of another. */
+static inline double covered_of(struct period period, double end, double length)
+{
+    double overlap = fmin(end, period.to) - fmax(end - length, period.from);
+
+    return overlap > length / 2 ? overlap : 0;
+}
+
 /* It points into the profile. Without a `call`, the stacks name no function. */
 struct hotspot {
     const struct ps_profile *profile; /* of the hitch's longest frame, or NULL */
@@ -22,6 +37,8 @@ struct hotspot find_hotspot(struct span span, const struct hitch *hitch);
  * the usual; it can be negative. The caller frees it. NULL without such a thread, or memory.
  */
 double *excess_of_calls(const struct ps_profile *profile, const struct hitch *hitch);
+
+bool blames_sleep(enum ps_proof proof);
 
 /* Orders calls so that those in one function are equal. */
 int compare_functions(const struct ps_call *a, const struct ps_call *b);

@@ -10,9 +10,9 @@
 
 _Static_assert(MOST_FRAMES / 2 > 2 * LASTING_FRAMES, "the frames kept must cover the look ahead");
 
-static struct ps_last_hitch copy_of(const struct hitch *hitch)
+static struct ps_last_hitch copy_of(struct span span, const struct hitch *hitch)
 {
-    struct ps_last_hitch copy = {end_of(hitch), hitch->duration, hitch->cause, ""};
+    struct ps_last_hitch copy = {end_of(hitch), hitch->duration, culprit_of(span, hitch), ""};
 
     if (hitch->finding.thread)
         memcpy(copy.thread, hitch->finding.thread->name, sizeof(copy.thread));
@@ -74,7 +74,7 @@ static void analyse_all(struct ps_history *history)
     for (size_t i = 0; i < hitches->count; i++) {
         if (end_of(&hitches->items[i]) < history->whole_from)
             continue;
-        history->last_hitch = copy_of(&hitches->items[i]);
+        history->last_hitch = copy_of(hitches->span, &hitches->items[i]);
         if (history->last_hitch.end < whole_from)
             history->old_hitch = history->last_hitch;
     }

@@ -5,6 +5,7 @@
 #ifndef PS_HUD_HISTORY_H
 #define PS_HUD_HISTORY_H
 
+#include "analysis/culprit.h"
 #include "analysis/summary.h"
 #include "core/frame.h"
 
@@ -13,7 +14,7 @@
 /* Unlike a hitch, it points into nothing. */
 struct ps_last_hitch {
     double end, duration; /* 0 until there has been one */
-    enum ps_cause cause;
+    struct culprit culprit;
     char thread[PS_THREAD_NAME_SIZE]; /* the one to blame, or empty */
 };
 

@@ -190,14 +190,20 @@ static int write_hitch(struct ps_row *rows, const struct ps_last_hitch *hitch, d
     say(&rows[0], "%.0f ms, %.0f %s ago", hitch->duration / NS_PER_MS,
         age < 100 ? age : floor(age / 60), age < 100 ? "s" : "min");
     rows[1].label = "Cause";
-    say(&rows[1], "%s", ps_cause_names[hitch->cause].label);
-    rows[0].ink = rows[1].ink = PS_INK_AMBER;
-    if (!hitch->thread[0])
-        return 2;
-    rows[2].label = "Thread";
-    say(&rows[2], "%s", hitch->thread);
-    rows[2].ink = PS_INK_AMBER;
-    return 3;
+    say(&rows[1], "%s", ps_cause_names[hitch->culprit.cause].label);
+
+    int count = 2;
+    if (hitch->thread[0]) {
+        rows[count].label = "Thread";
+        say(&rows[count++], "%s", hitch->thread);
+    }
+    if (hitch->culprit.kind > CULPRIT_THREAD) {
+        rows[count].label = culprit_kind_names[hitch->culprit.kind].label;
+        say(&rows[count++], "%s", hitch->culprit.name);
+    }
+    for (int i = 0; i < count; i++)
+        rows[i].ink = PS_INK_AMBER;
+    return count;
 }
 
 static void write_refresh(struct ps_row *row, const struct summary *summary)

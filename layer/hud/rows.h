@@ -6,7 +6,7 @@
 #include "hud/history.h"
 #include "hud_rows.h"
 
-#define PS_HITCH_ROWS 3
+#define PS_HITCH_ROWS 4
 
 struct ps_row {
     const char *label;

@@ -78,8 +78,8 @@ def test_a_trace_does_not_repeat_every_mark_for_every_window(tmp_path):
                   {"type": "mark", "time_ns": START + (10 * n + 2) * MS, "text": str(n)}]
     path = write(tmp_path / "game.jsonl", lines)
     trace = json.loads(presentscope("export", "-f", "perfetto", path).stdout)
-    assert {(event["pid"], int(event["name"])) for event in trace["traceEvents"]
-            if event["ph"] == "i"} == {(pid, n) for n in range(1, 21) for pid in (1, n)}
+    assert [(event["pid"], int(event["name"])) for event in trace["traceEvents"]
+            if event["ph"] == "i"] == [(42, n) for n in range(1, 21)]
 
 
 def test_a_trace_has_the_marks(log):

@@ -139,7 +139,7 @@ static void use_log(struct log *log, struct random *random)
     report.low_method = random_below(random, LOW_METHOD_COUNT);
     summarise_log(&run.summary, log, run.window, report.low_method);
     check_figures(&run.summary);
-    print_summary(log, run.window, report.low_method, USUAL_HITCHES_LISTED);
+    print_summary(log, run.window, report.low_method, (struct layout){true, NAN});
     print_log_json(log, run.window, report.low_method, true);
     PICK(random, exporters)(stdout, log, log->windows, log->window_count);
     view_packed(&report, random);

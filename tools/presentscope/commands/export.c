@@ -5,6 +5,7 @@
 #include "writers/scanout.h"
 #include "writers/words.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -35,14 +36,31 @@ static void refuse_to_append_to_log(void)
         fail("standard output is a log, which the export would spoil; write to another file");
 }
 
+static FILE *open_system_trace(const char *path, const struct log *log)
+{
+    struct stat status;
+
+    if (isnan(log->boottime - log->monotonic))
+        fail("%s has no reading of CLOCK_BOOTTIME, so it cannot be lined up", log->name);
+    if (stat(path, &status) == 0 && (!S_ISREG(status.st_mode) || !status.st_size))
+        fail("%s is empty, or is not a file", path);
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        fail("cannot read %s: %s", path, strerror(errno));
+    return file;
+}
+
 static int export(int argc, char **argv)
 {
     struct selection selection = EVERYTHING;
-    const char *output = NULL;
+    const char *output = NULL, *system_path = NULL;
     int format = -1;
     const struct flag flags[] = {
         {"format", "NAME", "What to write", 'f', .choice = &format, .choices = format_names},
         {"output", "FILE", "Write to this file, not to standard output", 'o', .text = &output},
+        {"system-trace", "FILE",
+         "For Perfetto: write a tar archive in which this system trace lines up with the log",
+         .text = &system_path},
         SELECTION_FLAGS(selection),
         SYMBOL_FLAGS,
     };
@@ -51,6 +69,8 @@ static int export(int argc, char **argv)
 
     if (format < 0)
         fail("give --format presentmon, capframex, mangohud or perfetto");
+    if (system_path && formats[format].write != write_perfetto_trace)
+        fail("--system-trace needs --format perfetto");
     refuse_to_overwrite_log(output);
     if (!output || strcmp(output, "-") == 0)
         refuse_to_append_to_log();
@@ -80,9 +100,14 @@ static int export(int argc, char **argv)
     if (formats[format].write == write_perfetto_trace)
         name_functions(&log);
 
+    FILE *system_trace = system_path ? open_system_trace(system_path, &log) : NULL;
     FILE *out = open_output(output);
-    formats[format].write(out, &log, all ? log.windows : window,
-                          all ? log.window_count : window != NULL);
+    const struct window *windows = all ? log.windows : window;
+    size_t count = all ? log.window_count : window != NULL;
+    if (system_trace)
+        write_perfetto_archive(out, &log, windows, count, system_trace);
+    else
+        formats[format].write(out, &log, windows, count);
     close_output(out, output);
     log_finish(&log);
     free(path);

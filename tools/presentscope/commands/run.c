@@ -127,7 +127,7 @@ static void show_logs(const struct harvest *harvest, const struct ending *ending
         if (is_read && with_summary && !is_helpers) {
             putchar('\n');
             name_functions(&log);
-            print_summary(&log, log_main_window(&log), LOW_PERCENTILE, USUAL_HITCHES_LISTED);
+            print_summary(&log, log_main_window(&log), LOW_PERCENTILE, BRIEF);
         } else if (with_summary && is_helpers) {
             puts("\nA launcher or helper presented a few frames, which are not summarised.");
         }

@@ -8,16 +8,19 @@
 static int summary(int argc, char **argv)
 {
     struct selection selection = EVERYTHING;
-    double hitches = USUAL_HITCHES_LISTED;
+    struct layout layout = BRIEF;
     int method = LOW_PERCENTILE;
     bool json = false, all = false;
     const struct flag flags[] = {
         {"json", NULL, "Print JSON, with every window, swapchain and hitch", .is_set = &json},
+        {"verbose", NULL, "Show every metric, the threads, and the source of the times", 'v',
+         .is_set = &layout.is_verbose},
         ALL_FLAG(all),
         SELECTION_FLAGS(selection),
         LOWS_FLAG(method),
         SYMBOL_FLAGS,
-        {"hitches", "N", "List this many of the worst hitches (default: 3)", .number = &hitches},
+        {"hitches", "N", "List this many of the worst hitches, not the costliest culprits",
+         .number = &layout.hitches},
     };
     struct operands operands =
         parse_flags(&summary_command, flags, LENGTH(flags), argc, argv, false);
@@ -38,7 +41,7 @@ static int summary(int argc, char **argv)
             if (json)
                 print_log_json(log, window, method, is_alone);
             else
-                print_summary(log, window, method, (size_t)fmin(hitches, log->frame_count));
+                print_summary(log, window, method, layout);
         }
         logs_finish(&logs);
     }

@@ -111,7 +111,7 @@ static void draw(const struct view *view)
     if (window || summary.sampled)
         print_heading(&view->log, window, &summary);
     if (window) {
-        print_figures(&view->log, window, &summary);
+        print_figures(&view->log, window, &summary, true);
         for (int id = 0; id < METRIC_COUNT; id++) {
             if (leads_plot(id))
                 plot(view, window->span, metrics[id].label, metrics[id].of);

@@ -3,8 +3,9 @@ import { byId, capital, coloured, fixed, html, show, sum, table, whole } from ".
 import { showPipeline } from "./pipeline.js";
 import { reveal } from "./scrolling.js";
 import { allHitches, chooseHitch, extent, several, shownRange, state, wholeHitch, wholeView } from "./state.js";
+import { showThreads } from "./threads.js";
 
-const CONTEXT_S = 1;
+const CONTEXT_S = 1, MOST_CULPRITS = 20;
 
 const rowButtons = () => [...byId("hitch-table").querySelectorAll("button")];
 
@@ -19,10 +20,24 @@ function whyNone(runs) {
   return runs.every((run) => run.shows_nothing) ? "No frame reached the screen." : "There are too few frames to tell.";
 }
 
+// Where no two hitches share a culprit, the table of hitches says as much.
+function showCulprits(runs) {
+  const groups = runs.flatMap((run, index) => (run.window.hitches?.culprits ?? []).map((group) => ({ ...group, index })))
+    .filter((group) => group.name).sort((a, b) => b.lost_ms - a.lost_ms).slice(0, MOST_CULPRITS);
+
+  show("culprit-table", groups.some((group) => group.count > 1) && table(
+    [["Culprit"], ["Run"], ["Hitches", "number"], ["Lost", "number"], ["The worst", "number"]],
+    groups.map(({ name, kind, count, lost_ms: lost, worst_time_s: time, index }) => [
+      kind === "thread" ? `Thread '${name}'` : name, several && coloured(runs[index]), whole(count), `${fixed(lost, 1)} ms`,
+      html("button", { type: "button", onclick: () => chooseHitch(index, time) }, `${fixed(time, 2)} s`),
+    ])));
+}
+
 export function showHitchTable() {
   const { runs, longest_hitches: longest } = state.view;
   const total = sum(runs.map((run) => run.hitch_times_s.length));
 
+  showCulprits(runs);
   if (!total) {
     byId("hitch-count").textContent = whyNone(runs);
   } else {
@@ -63,6 +78,7 @@ export function showHitch() {
   const { hitch, view: { runs } } = state;
 
   markRow();
+  showThreads(hitch);
   byId("hitch-buttons").hidden = !hitch && !allHitches.length;
   byId("zoom-to-hitch").disabled = !hitch;
   byId("previous-hitch").disabled = byId("next-hitch").disabled = allHitches.every((other) => other === shownHitch());

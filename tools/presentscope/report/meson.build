@@ -35,7 +35,7 @@ packed_members = custom_target(
   command: [python, '@INPUT@'],
   capture: true,
 )
-view_sources = files('pack.c', 'pipeline.c', 'plots.c', 'sensor_lines.c', 'view.c')
+view_sources = files('pack.c', 'pipeline.c', 'plots.c', 'sensor_lines.c', 'threads.c', 'view.c')
 # Nothing links this. It puts the module's entry points under the usual warnings and linters.
 static_library('report-engine', 'engine.c', include_directories: cli_include,
   dependencies: cli_dependencies)
@@ -68,7 +68,7 @@ endif
 report_assets = custom_target(
   input: ['embed.py', 'page.html', 'style.css', '../../../LICENSE', 'worker.js',
     'common.js', 'engine.js', 'state.js', 'scrolling.js', 'likeness.js', 'drawing.js', 'picture.js',
-    'chart.js', 'marks.js', 'sensors.js', 'pipeline.js', 'hitches.js', 'plot.js', 'timeline.js',
+    'chart.js', 'marks.js', 'sensors.js', 'pipeline.js', 'threads.js', 'hitches.js', 'plot.js', 'timeline.js',
     'charts.js', 'comparison.js', 'overview.js', 'tables.js', 'main.js'],
   output: 'report_assets.c',
   command: [python, '@INPUT@', engine],

@@ -36,6 +36,7 @@ cJSON *report_hitch(const struct report *report, size_t run, size_t index);
 void add_plots(cJSON *object, const struct report_run *run);
 void add_distributions(cJSON *view, const struct report *report);
 void add_hitch_pipeline(cJSON *object, const struct summary *summary, const struct hitch *hitch);
+void add_hitch_threads(cJSON *object, const struct summary *summary, const struct hitch *hitch);
 void add_middle_pipeline(cJSON *object, const struct summary *summary);
 
 /* The runs as bytes, exactly. What is unpacked is neither arranged nor summarised yet. */

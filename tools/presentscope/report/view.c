@@ -26,6 +26,7 @@ cJSON *report_hitch(const struct report *report, size_t run, size_t index)
     json_add_number(object, "longest_ms", hitch->longest / NS_PER_MS);
     cJSON_AddBoolToObject(object, "is_storm", hitch->frames > 1);
     add_hitch_pipeline(object, summary, hitch);
+    add_hitch_threads(object, summary, hitch);
     return object;
 }
 

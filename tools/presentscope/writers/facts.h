@@ -25,6 +25,7 @@ struct fact_row {
     enum fact_group group;
     const char *label;
     void (*say)(struct sentence *line, const struct subject *subject); /* nothing, if unknown */
+    bool is_brief; /* a summary shows it without --verbose */
 };
 
 extern const struct fact_row fact_rows[]; /* ends with one that has no label */

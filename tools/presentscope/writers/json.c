@@ -323,6 +323,8 @@ cJSON *json_of_window(const struct log *log, const struct window *window,
 
     gather_notes(&notes, log, window, summary);
     json_add_notes(object, &notes);
+    if (summary->hitches.searched)
+        json_add_culprits(cJSON_GetObjectItem(object, "hitches"), log, &summary->hitches);
     return object;
 }
 

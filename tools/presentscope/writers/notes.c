@@ -229,4 +229,6 @@ void gather_notes(struct notes *notes, const struct log *log, const struct windo
     note_gpu(notes, log, summary, reasons.no_gpu);
     note_settings(notes, log, &log->swapchains[window->last], summary);
     note_usage(notes, log, summary);
+    if (log->machine && log->machine->stacks_reason)
+        note(notes, "Stacks are missing", log->machine->stacks_reason);
 }

@@ -1,11 +1,11 @@
 #include "writers/sensor_exports.h"
 
+#include "writers/trace_events.h"
 #include "writers/usage.h"
 
 #include <stdlib.h>
 
 #define MIB_PER_GIB 1024
-#define NS_PER_US 1e3
 
 /* In MangoHud's order. Where a driver gives no figure for the whole GPU, it too logs the app's. */
 static const struct {
@@ -76,21 +76,17 @@ static void write_counter(FILE *out, size_t process, const struct ps_sample *sam
 {
     if (!isfinite(value))
         return;
-    cJSON *string = cJSON_CreateString(name);
-    char *quoted = cJSON_PrintUnformatted(string);
-
-    if (!quoted)
-        fail("out of memory");
-    fprintf(out, ",\n{\"ph\":\"C\",\"pid\":%zu,\"name\":%s,\"ts\":%.3f,\"args\":{\"value\":%g}}",
-            process, quoted, fmax(sample->time - sample->values[PS_SPAN], 0) / NS_PER_US, value);
-    free(quoted);
-    cJSON_Delete(string);
+    fprintf(out, ",\n{\"ph\":\"C\",\"pid\":%zu,\"name\":", process);
+    write_quoted(out, name);
+    fprintf(out, ",\"ts\":%.3f,\"args\":{\"value\":%g}}",
+            fmax(sample->time - sample->values[PS_SPAN], 0) / NS_PER_US, value);
 }
 
-void write_perfetto_counters(FILE *out, size_t process, struct span span)
+void write_perfetto_counters(FILE *out, size_t process, const struct machine *machine, double from,
+                             double to)
 {
-    struct ps_samples readings = samples_during(span, PS_READING);
-    struct ps_samples tallies = samples_during(span, PS_TALLY);
+    struct ps_samples readings = samples_between(machine, PS_READING, from, to);
+    struct ps_samples tallies = samples_between(machine, PS_TALLY, from, to);
 
     for (size_t i = 0; i < readings.count; i++) {
         const struct ps_sample *reading = &readings.items[i];

@@ -17,6 +17,7 @@ struct mangohud_columns write_mangohud_headings(FILE *out, struct span span);
 void write_mangohud_cells(FILE *out, struct mangohud_columns chosen, double time);
 
 /* Trace events for counter tracks, each after a comma. */
-void write_perfetto_counters(FILE *out, size_t process, struct span span);
+void write_perfetto_counters(FILE *out, size_t process, const struct machine *machine, double from,
+                             double to);
 
 #endif

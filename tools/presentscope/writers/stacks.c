@@ -1,13 +1,15 @@
 #include "writers/stacks.h"
 
+#include "analysis/culprit.h"
 #include "writers/json.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #define LONGEST_FUNCTION 256
 
-static void say_function(struct sentence *sentence, const struct ps_profile *profile,
-                         const struct ps_call *call)
+void say_function(struct sentence *sentence, const struct ps_profile *profile,
+                  const struct ps_call *call)
 {
     char name[LONGEST_FUNCTION];
 
@@ -15,12 +17,20 @@ static void say_function(struct sentence *sentence, const struct ps_profile *pro
     SAY(*sentence, "%s", name);
 }
 
-void say_call(struct sentence *sentence, const struct ps_profile *profile,
-              const struct ps_call *call)
+struct sentence describe_state(const struct ps_thread *thread, enum ps_state state)
 {
-    say_function(sentence, profile, call);
-    if (call->file)
-        SAY(*sentence, " (%s:%u)", call->file, call->line);
+    const char *kind = ps_wait_kind_names[thread->waited_on];
+    struct sentence words = {""};
+
+    if (state == PS_STATE_RUNNING)
+        SAY(words, "running");
+    else if (state == PS_STATE_RUNNABLE)
+        SAY(words, "waiting for a CPU");
+    else if (state == PS_STATE_WAITING && kind)
+        SAY(words, "waiting: %s%s%s", kind, thread->wait_name[0] ? " " : "", thread->wait_name);
+    else
+        SAY(words, "asleep");
+    return words;
 }
 
 void say_hotspot(struct sentence *sentence, struct hotspot hotspot)
@@ -31,7 +41,9 @@ void say_hotspot(struct sentence *sentence, struct hotspot hotspot)
     if (!call)
         return;
     SAY(*sentence, ", in ");
-    say_call(sentence, profile, call);
+    say_function(sentence, profile, call);
+    if (call->file)
+        SAY(*sentence, " (%s:%u)", call->file, call->line);
     while (caller && compare_functions(caller, call) == 0)
         caller = caller_of(profile, caller);
     /* In a stripped module, only the call that entered it can tell the reader anything. */
@@ -69,4 +81,24 @@ void json_add_hotspot(cJSON *hitch, struct hotspot hotspot)
         if (call->caller == PS_STACK_CUT)
             cJSON_AddTrueToObject(hitch, "stack_is_cut");
     }
+}
+
+void json_add_culprits(cJSON *object, const struct log *log, const struct hitches *hitches)
+{
+    struct culprit_group *groups;
+    size_t count = group_by_culprit(hitches, &groups);
+    cJSON *list = cJSON_AddArrayToObject(object, "culprits");
+
+    for (const struct culprit_group *group = groups; count--; group++) {
+        cJSON *item = json_append_object(list);
+        const char *kind = culprit_kind_names[group->culprit.kind].key;
+
+        json_add_text(item, "cause", ps_cause_names[group->culprit.cause].key);
+        json_add_text(item, "kind", kind);
+        json_add_text(item, "name", kind ? group->culprit.name : NULL);
+        json_add_number(item, "count", group->count);
+        json_add_number(item, "lost_ms", group->lost / NS_PER_MS);
+        json_add_number(item, "worst_time_s", hitch_second(log, group->worst));
+    }
+    free(groups);
 }

@@ -1,6 +1,7 @@
 #include "writers/text.h"
 
 #include "base/support.h"
+#include "writers/advice.h"
 #include "writers/evidence.h"
 #include "writers/facts.h"
 #include "writers/marks_text.h"
@@ -14,6 +15,8 @@
 #define LABEL_WIDTH 12
 #define HISTOGRAM_BINS 40
 #define MOST_OTHER_WINDOWS 5
+#define BRIEF_CULPRITS 3
+#define VERBOSE_CULPRITS 10
 
 static void print_row(const char *label, const struct sentence *line)
 {
@@ -57,18 +60,27 @@ void print_heading(const struct log *log, const struct window *window,
     fputs(style(PLAIN), stdout);
 }
 
-static void print_table(const struct summary *summary)
+/* The brief table has what a player feels: the metrics that are plotted, or their stand-ins. */
+static struct sentence label_in_table(const struct summary *summary, enum metric_id id,
+                                      bool is_verbose)
+{
+    bool is_shown = is_verbose || metrics[id].plot || metrics[id].stands_in;
+
+    return is_shown ? metric_label(summary, id) : (struct sentence){""};
+}
+
+static void print_table(const struct summary *summary, bool is_verbose)
 {
     int width = 20;
 
     for (int id = 0; id < METRIC_COUNT; id++) {
-        struct sentence label = metric_label(summary, id);
+        struct sentence label = label_in_table(summary, id, is_verbose);
         width = (int)fmax(width, strlen(label.text));
     }
     printf("\n%-*s %8s %8s %8s %8s %8s\n", width, "ms", "mean", "p50", "p95", "p99", "max");
     for (int id = 0; id < METRIC_COUNT; id++) {
         const struct distribution *values = &summary->of[id];
-        struct sentence label = metric_label(summary, id);
+        struct sentence label = label_in_table(summary, id, is_verbose);
 
         if (label.text[0])
             printf("%-*s %8.2f %8.2f %8.2f %8.2f %8.2f\n", width, label.text,
@@ -78,35 +90,36 @@ static void print_table(const struct summary *summary)
     putchar('\n');
 }
 
-static void print_facts(const struct subject *subject, enum fact_group group)
+static void print_facts(const struct subject *subject, enum fact_group group, bool is_verbose)
 {
     for (const struct fact_row *row = fact_rows; row->label; row++) {
         struct sentence line = {""};
 
-        if (row->group == group)
+        if (row->group == group && (row->is_brief || is_verbose))
             row->say(&line, subject);
         print_row(row->label, &line);
     }
 }
 
 void print_figures(const struct log *log, const struct window *window,
-                   const struct summary *summary)
+                   const struct summary *summary, bool is_verbose)
 {
     if (summary->latency.count || summary->frame_time.count)
-        print_table(summary);
-    print_facts(&(struct subject){log, window, summary}, FACTS_OF_FRAMES);
+        print_table(summary, is_verbose);
+    print_facts(&(struct subject){log, window, summary}, FACTS_OF_FRAMES, is_verbose);
 }
 
-static void print_usage(const struct summary *summary)
+/* Whoever turned the sensors on wants to see them. */
+static void print_usage(const struct summary *summary, bool is_verbose)
 {
-    for (int row = 0; row < USAGE_ROWS; row++) {
+    for (int row = is_verbose ? ROW_THREADS : ROW_POWER; row < USAGE_ROWS; row++) {
         struct sentence line = describe_usage(summary, row);
 
         print_row(usage_labels[row], &line);
     }
 }
 
-void print_hitches(const struct log *log, const struct summary *summary, size_t most)
+static void print_causes(const struct summary *summary)
 {
     struct sentence line = {""};
 
@@ -121,18 +134,48 @@ void print_hitches(const struct log *log, const struct summary *summary, size_t 
     if (line.text[0])
         SAY(line, "; %.0f ms lost", summary->hitches.lost / NS_PER_MS);
     print_row("Hitches", &line);
+}
 
+static void print_hitch(struct sentence line, const struct log *log, const struct summary *summary,
+                        const struct hitch *hitch)
+{
+    SAY(line, "%.1f ms at %.2f s, %s: %s", hitch->duration / NS_PER_MS, hitch_second(log, hitch),
+        ps_cause_names[hitch->cause].label,
+        describe_evidence(log, summary->hitches.span, hitch).text);
+    print_labelled("            -", LABEL_WIDTH + 2, line.text);
+}
+
+void print_hitches(const struct log *log, const struct summary *summary, size_t most)
+{
     const struct hitch **worst = allocate(most, sizeof(*worst));
     size_t count = worst_hitches(summary, worst, most);
-    for (size_t i = 0; i < count; i++) {
-        struct sentence evidence = describe_evidence(log, summary->hitches.span, worst[i]);
 
-        line.text[0] = '\0';
-        SAY(line, "%.1f ms at %.2f s, %s: %s", worst[i]->duration / NS_PER_MS,
-            hitch_second(log, worst[i]), ps_cause_names[worst[i]->cause].label, evidence.text);
-        print_labelled("            -", LABEL_WIDTH + 2, line.text);
-    }
+    print_causes(summary);
+    for (size_t i = 0; i < count; i++)
+        print_hitch((struct sentence){""}, log, summary, worst[i]);
     free(worst);
+}
+
+static void print_culprits(const struct log *log, const struct summary *summary, size_t most)
+{
+    struct culprit_group *groups;
+    size_t count = group_by_culprit(&summary->hitches, &groups), others = summary->hitches.count;
+    struct sentence line;
+
+    print_causes(summary);
+    for (size_t i = 0; i < count && i < most; i++) {
+        line.text[0] = '\0';
+        if (groups[i].count > 1)
+            SAY(line, "%zu lost %.0f ms. The worst is ", groups[i].count,
+                groups[i].lost / NS_PER_MS);
+        print_hitch(line, log, summary, groups[i].worst);
+        others -= groups[i].count;
+    }
+    if (others)
+        printf("%*s- and %zu more, which --hitches N lists\n", LABEL_WIDTH, "", others);
+    if (count)
+        print_labelled("Next", LABEL_WIDTH, describe_next_step(log, &groups[0].culprit).text);
+    free(groups);
 }
 
 void print_bars(const double *values, size_t count, double top)
@@ -202,7 +245,7 @@ static void print_other_windows(const struct log *log, const struct window *show
 }
 
 void print_summary(const struct log *log, const struct window *window, enum low_method method,
-                   size_t most_hitches)
+                   struct layout layout)
 {
     struct summary summary;
     struct subject subject = {log, window, &summary};
@@ -211,13 +254,17 @@ void print_summary(const struct log *log, const struct window *window, enum low_
     summarise_log(&summary, log, window, method);
     print_heading(log, window, &summary);
     if (window) {
-        print_figures(log, window, &summary);
-        print_histogram(&summary);
-        print_facts(&subject, FACTS_OF_PACING);
-        print_usage(&summary);
-        print_hitches(log, &summary, most_hitches);
+        print_figures(log, window, &summary, layout.is_verbose);
+        if (layout.is_verbose)
+            print_histogram(&summary);
+        print_facts(&subject, FACTS_OF_PACING, layout.is_verbose);
+        print_usage(&summary, layout.is_verbose);
+        if (isnan(layout.hitches))
+            print_culprits(log, &summary, layout.is_verbose ? VERBOSE_CULPRITS : BRIEF_CULPRITS);
+        else
+            print_hitches(log, &summary, (size_t)fmin(layout.hitches, summary.hitches.count));
         print_marks(log, LABEL_WIDTH);
-        print_facts(&subject, FACTS_OF_SOURCE);
+        print_facts(&subject, FACTS_OF_SOURCE, layout.is_verbose);
         print_other_windows(log, window);
     }
     gather_notes(&notes, log, window, &summary);

@@ -1,5 +1,5 @@
 /*
- * Trace-event JSON, which Perfetto opens. Each window is a process. Slices on one track must not
+ * Trace-event JSON, which Perfetto opens. Slices on one track must not
  * overlap, and frames in flight do, so each kind of slice has lanes and takes the first free one.
  */
 #include "analysis/summary.h"
@@ -7,11 +7,11 @@
 #include "writers/export.h"
 #include "writers/json.h"
 #include "writers/sensor_exports.h"
+#include "writers/trace_events.h"
 #include "writers/words.h"
 
 #include <stdlib.h>
 
-#define NS_PER_US 1e3
 #define LANES 64
 #define MOST_REFRESHES_DRAWN 8 /* for one frame; more repeats than that are one slice */
 
@@ -33,6 +33,7 @@ static const char *const track_names[] = {"Hitches",   "App",     "GPU",   "In f
 struct trace {
     FILE *out;
     size_t process;
+    size_t window; /* from 1; or 0 if the log has no other */
     int lanes_used[TRACK_COUNT];
     double busy_until[TRACK_COUNT][LANES];
 };
@@ -46,7 +47,7 @@ static void write_json(FILE *out, cJSON *json)
     cJSON_Delete(json);
 }
 
-static int take_lane(struct trace *trace, enum track track, double begin, double end)
+static size_t take_lane(struct trace *trace, enum track track, double begin, double end)
 {
     int lane = 0;
 
@@ -55,15 +56,17 @@ static int take_lane(struct trace *trace, enum track track, double begin, double
         lane++;
     trace->busy_until[track][lane] = end;
 
-    int thread = (int)(trace->process * 10 + track) * 100 + lane;
+    size_t id = FIRST_FRAME_TRACK + (trace->window * TRACK_COUNT + track) * LANES + lane;
     if (lane == trace->lanes_used[track]) {
+        char name[48] = "";
+
+        if (trace->window)
+            append(name, sizeof(name), "Window %zu: ", trace->window);
+        append(name, sizeof(name), "%s", track_names[track]);
+        write_track_name(trace->out, trace->process, id, name);
         trace->lanes_used[track]++;
-        fprintf(trace->out,
-                ",\n{\"ph\":\"M\",\"pid\":%zu,\"tid\":%d,\"name\":\"thread_name\","
-                "\"args\":{\"name\":\"%s\"}}",
-                trace->process, thread, track_names[track]);
     }
-    return thread;
+    return id;
 }
 
 /* `name` is ours, never the log's. Takes `arguments`, which may be NULL. */
@@ -74,10 +77,10 @@ static void slice(struct trace *trace, enum track track, const char *name, doubl
         cJSON_Delete(arguments);
         return;
     }
-    int thread = take_lane(trace, track, begin, end);
+    size_t lane = take_lane(trace, track, begin, end);
     fprintf(trace->out,
-            ",\n{\"ph\":\"X\",\"pid\":%zu,\"tid\":%d,\"name\":\"%s\",\"ts\":%.3f,\"dur\":%.3f",
-            trace->process, thread, name, begin / NS_PER_US, (end - begin) / NS_PER_US);
+            ",\n{\"ph\":\"X\",\"pid\":%zu,\"tid\":%zu,\"name\":\"%s\",\"ts\":%.3f,\"dur\":%.3f",
+            trace->process, lane, name, begin / NS_PER_US, (end - begin) / NS_PER_US);
     if (arguments) {
         fputs(",\"args\":", trace->out);
         write_json(trace->out, arguments);
@@ -173,8 +176,8 @@ static bool is_during(struct span span, double instant)
 }
 
 /*
- * Instant events, which a viewer draws across the whole process. Only the first window has them
- * all, or the trace would grow as the marks times the windows.
+ * Instant events, which a viewer draws across the whole process. Only the first process has them
+ * all, or the trace would grow as the marks times the processes.
  */
 static void write_marks(const struct trace *trace, const struct log *log, struct span span,
                         bool is_first)
@@ -186,32 +189,38 @@ static void write_marks(const struct trace *trace, const struct log *log, struct
                 ",\n{\"ph\":\"i\",\"s\":\"p\",\"pid\":%zu,\"cat\":\"%s\",\"ts\":%.3f,\"name\":",
                 trace->process, mark->setting == NO_SETTING ? "mark" : "setting",
                 mark->time / NS_PER_US);
-        write_json(trace->out, cJSON_CreateString(mark->text));
+        write_quoted(trace->out, mark->text);
         fputc('}', trace->out);
     }
 }
 
-static void write_window(FILE *out, const struct log *log, const struct window *window,
-                         bool is_first)
+static size_t process_of(const struct log *log, const struct window *window)
 {
-    struct trace trace = {out, .process = window - log->windows + 1};
-    cJSON *process = cJSON_CreateObject();
+    const struct swapchain *swapchain = &log->swapchains[window->first];
+    double pid = swapchain->app ? swapchain->pid : log->pid;
+
+    return pid > 0 && pid <= INT32_MAX ? (size_t)pid : 1;
+}
+
+static void write_window(FILE *out, const struct log *log, const struct window *window,
+                         const struct window *first)
+{
+    struct trace trace = {out, process_of(log, window),
+                          .window = log->window_count > 1 ? window - log->windows + 1 : 0};
     const char *app = log->swapchains[window->first].app;
-    char *name = format_text("%s, window %zu%s", app ? app : app_name(log), trace.process,
-                             log->simulated ? " (simulated display)" : "");
+    struct sentence name = {""};
     struct summary summary;
 
-    json_add_text(process, "name", name);
-    free(name);
-    fprintf(out, "{\"ph\":\"M\",\"pid\":%zu,\"name\":\"process_name\",\"args\":", trace.process);
-    write_json(out, process);
-    fputc('}', out);
+    SAY(name, "%s%s", app ? app : app_name(log), log->simulated ? " (simulated display)" : "");
+    fprintf(out, "{\"ph\":\"M\",\"pid\":%zu,\"name\":\"process_name\",\"args\":{\"name\":",
+            trace.process);
+    write_quoted(out, name.text);
+    fputs("}}", out);
 
     for (size_t i = 0; i < window->span.count; i++)
         write_frame(&trace, log, window->span, i);
-
-    write_marks(&trace, log, window->span, is_first);
-    write_perfetto_counters(out, trace.process, window->span);
+    if (window == first || trace.process != process_of(log, first))
+        write_marks(&trace, log, window->span, window == first);
 
     summarise_window(&summary, window, LOW_PERCENTILE);
     for (size_t i = 0; i < summary.hitches.count; i++) {
@@ -231,7 +240,13 @@ void write_perfetto_trace(FILE *out, const struct log *log, const struct window 
     fputs("{\"traceEvents\":[\n", out);
     for (size_t i = 0; i < count; i++) {
         fputs(i ? ",\n" : "", out);
-        write_window(out, log, &windows[i], i == 0);
+        write_window(out, log, &windows[i], windows);
+    }
+    if (count) {
+        double from = log->origin + log->from * NS_PER_S, to = log->origin + log->to * NS_PER_S;
+
+        write_perfetto_counters(out, process_of(log, windows), log->machine, from, to);
+        write_perfetto_threads(out, process_of(log, windows), log->machine, from, to);
     }
     json_add_text(facts, "clock", log->kind == CAPTURE_PRESENTSCOPE ? "CLOCK_MONOTONIC" : NULL);
     json_add_number(facts, "boottime_minus_monotonic_ns", log->boottime - log->monotonic);
