@@ -94,6 +94,21 @@ enum ps_target_kind {
     PS_TARGET_PRESENT,        /* we held the present itself until then */
 };
 
+/* What PRESENTSCOPE_LOW_LATENCY timed a frame's start for. */
+enum ps_start_rule {
+    PS_START_FREELY,
+    PS_START_FOR_REFRESH,
+    PS_START_FOR_RANGE,
+    PS_START_FOR_GPU,
+    PS_START_RULES,
+};
+
+static inline const char *ps_start_rule_name(enum ps_start_rule rule)
+{
+    static const char *const names[] = {NULL, "refresh", "range", "gpu"};
+    return names[rule];
+}
+
 enum ps_submission {
     PS_SUBMITTED,
     PS_SUBMISSION_FAILED,  /* the image may or may not be shown */
@@ -112,6 +127,7 @@ struct ps_frame {
     int64_t target_ns;  /* as `target_kind` says */
     int64_t held_ns, wait_held_ns;
     int64_t late_held_ns;       /* the part of `held_ns` that came just before this present */
+    int64_t unheld_ns;          /* the latency of such frames without a `start_rule` */
     const char *untimed_reason; /* set when no report will come */
     const char *result;         /* the name of any result but plain success */
     struct ps_batch_range gpu;
@@ -120,6 +136,7 @@ struct ps_frame {
     uint8_t mode;        /* enum ps_present_mode */
     uint8_t submission;  /* enum ps_submission */
     uint8_t target_kind; /* enum ps_target_kind */
+    uint8_t start_rule;  /* enum ps_start_rule */
     bool is_generated;   /* the game did not render it */
 };
 
@@ -139,6 +156,7 @@ struct ps_outcome {
 struct ps_gpu_work {
     struct ps_span span;
     int64_t busy_ns, error_ns;
+    int64_t queued_ns; /* so much later, it could have been submitted and have ended no later */
     const char *reason;
 };
 

@@ -81,7 +81,7 @@ static void linger(struct ps_hub *hub)
 static bool is_followed(const struct ps_track *track)
 {
     const struct ps_pacing *pacing = &track->stream.pacing;
-    return track->gpu_feed.gpu || track->annotators ||
+    return track->gpu_feed.gpu || track->annotators || atomic_load(&track->steers_starts) ||
            (pacing->reason && pacing->method != PS_PACE_OFF);
 }
 

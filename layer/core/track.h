@@ -109,6 +109,7 @@ struct ps_track {
     _Atomic uint64_t newest_ticket; /* a pair: its capture, and the ticket */
     _Atomic uint64_t lost;          /* a pair: a capture, and its presents without a ticket */
     _Atomic int64_t patience_ns;
+    atomic_bool steers_starts; /* its results are wanted soon */
     uint64_t tickets, known_tail;
     bool has_lost;
 

@@ -64,6 +64,11 @@ static inline bool ps_limits_queue(const struct ps_settings *settings)
     return settings->value[PS_SETTING_MAX_QUEUED] > 0;
 }
 
+static inline bool ps_lowers_latency(const struct ps_settings *settings)
+{
+    return ps_choice(settings, PS_SETTING_LOW_LATENCY);
+}
+
 /*
  * Whether new devices and swapchains get what targets, and what the limit's waits, need. Neither
  * can be added later, so an app that `presentscope ctl` can reach gets both from the start.
@@ -71,7 +76,8 @@ static inline bool ps_limits_queue(const struct ps_settings *settings)
 static inline bool ps_may_cap(const struct ps_settings *settings)
 {
     return settings->value[PS_SETTING_FPS] > 0 || ps_choice(settings, PS_SETTING_CONTROL) ||
-           settings->value[PS_SETTING_UNFOCUSED_FPS] > 0 || settings->fps_steps[0];
+           settings->value[PS_SETTING_UNFOCUSED_FPS] > 0 || settings->fps_steps[0] ||
+           ps_lowers_latency(settings);
 }
 
 static inline bool ps_may_limit(const struct ps_settings *settings)

@@ -61,7 +61,8 @@
     X(CreateDescriptorSetLayout) X(DestroyDescriptorSetLayout) X(CreateDescriptorPool) \
     X(DestroyDescriptorPool) X(AllocateDescriptorSets) X(UpdateDescriptorSets) \
     X(CmdBindPipeline) X(CmdBindDescriptorSets) X(CmdPushConstants) X(CmdDispatch) \
-    X(SetLatencyMarkerNV) X(AntiLagUpdateAMD) X(SetMarkerPRESENTSCOPE) X(MarkPRESENTSCOPE)
+    X(SetLatencyMarkerNV) X(SetLatencySleepModeNV) X(AntiLagUpdateAMD) \
+    X(SetMarkerPRESENTSCOPE) X(MarkPRESENTSCOPE)
 
 #define PS_INSTANCE_CALLS(X) \
     X(DestroyInstance) X(DestroySurfaceKHR) X(EnumerateDeviceExtensionProperties) \

@@ -61,6 +61,8 @@ static size_t gather(struct ps_timeline *timeline, const struct ps_batch_range *
         if (batch && number > last->number && batch->submitted_ns > last->span.end_ns)
             break;
         if (batch && ends_by(batch, last) && !(previous && ends_by(batch, previous))) {
+            int64_t queued_ns = ps_max(batch->span.begin_ns - batch->submitted_ns, 0);
+            work->queued_ns = count ? ps_min(work->queued_ns, queued_ns) : queued_ns;
             insert_by_begin(timeline->scratch, count++, batch->span);
             work->error_ns = ps_max(work->error_ns, batch->error_ns);
         }

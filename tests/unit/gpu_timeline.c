@@ -36,6 +36,8 @@ int main(void)
     add(6, &graphics, 700, 800);
     check_work(frame(0, 4), 100, 400, 250);
     check_work(frame(4, 6), 390, 800, 310);
+    CHECK_EQUAL(frame(0, 4).queued_ns, 100 - 1);
+    CHECK_EQUAL(frame(4, 6).queued_ns, 390 - 3);
 
     struct ps_gpu_work unfinished;
     CHECK(!ps_timeline_frame(&timeline, &(struct ps_batch_range){7, 6, 0}, &unfinished));
