@@ -32,9 +32,8 @@ GTK = ["gtk4-demo", "--run=entry_undo"]
 MPV = ["mpv", "--no-config", "--vo=gpu-next", "--gpu-api=vulkan", "--gpu-sw", "--profile=fast",
        "--no-audio", "--osd-level=0", "--osc=no", "av://lavfi:testsrc=size=128x96:rate=30"]
 RETROARCH = ["retroarch", "--menu", "--config", "retroarch.cfg"]
-SUPERTUXKART = ["/usr/games/supertuxkart", "--render-driver=vulkan", "--no-start-screen",
-                "--no-sound", "--windowed", "--screensize=128x128", "--track=sandtrack",
-                "--numkarts=1", "--profile-time=600"]
+SUPERTUXKART = ["/usr/games/supertuxkart", "--render-driver=vulkan", "--no-sound", "--windowed",
+                "--screensize=256x256"]
 
 
 def summarize(log: Path, *flags: object, is_in_debian_13: bool = True) -> Any:
