@@ -83,7 +83,7 @@ def test_what_a_capture_says_of_the_system(save, name, tool, facts, chain):
     path = save(ALL[name], "my_game_2025-01-31_12-00-00.csv")
     found = summary(path)
     assert facts.items() <= found.items() and chain.items() <= found["swapchains"][0].items()
-    assert tool in words("summary", path)
+    assert tool in words("summary", "-v", path)
 
 
 def by_a_spreadsheet(separator=",", number=lambda text: text, **dialect):
@@ -272,7 +272,7 @@ def test_several_captures_in_one_file(save, text, count):
 @pytest.mark.parametrize("name", ["presentmon 2", "mangohud", "capframex json"])
 def test_every_command_takes_them(save, tmp_path, name):
     path = save(ALL[name])
-    assert "60 frames" in words("summary", input=ALL[name])
+    assert "60 frames" in words("summary", "-v", input=ALL[name])
     assert "60 frames" in words("top", "--once", path) and "has ended" in words("top", path)
     presentscope("compare", path, path)
     presentscope("report", "-o", tmp_path / "report.html", path)

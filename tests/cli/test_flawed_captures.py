@@ -106,7 +106,7 @@ def test_input_latency(save, column, value, expected):
         f"{captures.GAME},{captures.old_cells(p)},{captures.cell(p.latency and value(p))}"))
     found = window(save(text))
     assert found.get("input_latency_ms", {}).get("p50") == expected
-    assert ("the capture's own figure" in words("summary", save(text))) == bool(expected)
+    assert ("the capture's own figure" in words("summary", "-v", save(text))) == bool(expected)
 
 
 def test_capframex_has_input_latency_too(save):

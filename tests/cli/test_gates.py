@@ -217,7 +217,7 @@ def test_several_logs_and_what_a_folder_leaves_out(runs):
         assert [c["result"] for c in found["checks"]] == ["failed", "passed", "passed"]
         lines = presentscope("summary", "--json", *operands).stdout.splitlines()
         assert [json.loads(line)["path"] for line in lines] == [c["log"] for c in found["checks"]]
-        assert words("summary", *operands).count("game: 300 frames") == 3
+        assert words("summary", "-v", *operands).count("game: 300 frames") == 3
 
 
 @pytest.mark.parametrize("unknown", [(), (299, 300), (300, 301), (301,), range(290, 320)])

@@ -45,7 +45,7 @@ def test_both_rates_and_the_rendered_frames_latency(tmp_path, multiplier, app, f
     assert found["latency_ms"]["mean"] == pytest.approx(statistics.mean(latencies) / MS, abs=0.01)
     assert found["frame_time_ms"]["p50"] == pytest.approx(1000 / fps, abs=0.01)
     assert found["cpu_time_ms"]["p50"] == pytest.approx(int(app.split()[0][4:]), abs=0.01)
-    text = words("summary", result.log.path)
+    text = words("summary", "-v", result.log.path)
     assert "displayed with generated frames" in text and "rendered by the game" in text
     assert (verdict or "") in text
     assert found["layers_above"] == "lsfg-vk-layer"
@@ -53,7 +53,7 @@ def test_both_rates_and_the_rendered_frames_latency(tmp_path, multiplier, app, f
 
 def test_beneath_us_there_is_only_the_games_rate(tmp_path):
     path = generate(tmp_path, "beneath", 3, "cpu=5").log.path
-    found, text = window(path), words("summary", path)
+    found, text = window(path), words("summary", "-v", path)
     assert found["fps"] == pytest.approx({"rendered": 40, "presented": 40}, rel=0.01)
     assert "latency_ms" not in found
     assert "lsfg-vk's frames are not seen" in text and "CPU-bound" not in text
@@ -86,5 +86,5 @@ def test_nothing_is_guessed_from_presents_that_come_in_pairs(tmp_path):
 def test_beneath_gamescope_vsync_is_told_by_the_frames(tmp_path):
     swapchain = {"present_mode": "unknown", "layers_above": "FROG_gamescope_wsi_x86_64"}
     frames = [present(start, start + 7, start + 25) for start in range(0, 4000, 10)]
-    text = words("summary", write(tmp_path, swapchain, frames))
+    text = words("summary", "-v", write(tmp_path, swapchain, frames))
     assert "Display-bound" in text and "gamescope's layer lies above" in text

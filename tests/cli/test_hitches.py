@@ -73,7 +73,7 @@ def test_evidence(analyse, tmp_path):
         "cause": "cpu", "evidence": "thread 'game' ran for 48.0 ms, usually 3.0 a frame",
         "thread": "game", "tid": 42, "measured_ms": 48, "usual_ms": 3, "series": "displayed",
     }, abs=0.001)
-    assert "66.7 ms at 1.50 s, app CPU: thread" in words("summary", tmp_path / "game.jsonl")
+    assert "66.7 ms at 1.50 s, app CPU: thread" in words("summary", "-v", tmp_path / "game.jsonl")
 
 
 def test_without_ready_times_gpu_and_display_are_not_guessed(analyse):

@@ -50,7 +50,7 @@ def test_inferred_input_is_called_a_lower_bound(tmp_path):
     assert (found["presses"], found["input_error_ms"]) == (30, 0.5)
     assert "response_latency_ms" not in found
     assert found["input_budget_ms"] == {"input": 0, "app": 4, "gpu_and_queue": 20}
-    text = words("summary", path)
+    text = words("summary", "-v", path)
     assert "From input, that is at least 24.0 ms" in text and "inferred, and a lower bound" in text
 
 
@@ -60,7 +60,7 @@ def test_a_response_runs_through_the_engines_pipeline(tmp_path):
     assert found["response_latency_ms"]["mean"] == 44 and found["responses"] == 30
     assert found["input_budget_ms"] == {"input": 14.1, "app": 9.9, "gpu_and_queue": 20}
     assert found["budget_ms"].keys() == {"cpu", "gpu_and_queue"}
-    text = words("summary", path)
+    text = words("summary", "-v", path)
     assert "From a press to its answer, that is 44.0 ms" in text
     assert "Budget input to frame start 14.10 + frame start to present 9.90 + " in text
 
@@ -107,7 +107,7 @@ def test_without_display_times_the_figures_end_at_the_present(tmp_path):
     path = played(tmp_path / "a.jsonl", shown=None)
     found = window(path)
     assert not found.keys() & {"input_latency_ms", "response_latency_ms", "input_budget_ms"}
-    assert "Response to present 24.00" in words("summary", path)
+    assert "Response to present 24.00" in words("summary", "-v", path)
     assert "not measured" in words("check", "--max-response-latency-mean", 99, path, status=1)
 
 
@@ -117,7 +117,7 @@ def test_without_display_times_the_figures_end_at_the_present(tmp_path):
 ])
 def test_a_missing_figure_has_a_reason(tmp_path, settings, fields, note):
     path = log_of(tmp_path / "a.jsonl", [frame(0, 0, **fields)], **settings)
-    assert note in words("summary", path)
+    assert note in words("summary", "-v", path)
 
 
 def test_check(tmp_path):

@@ -103,5 +103,5 @@ def test_a_game_that_one_script_starts_again_and_again_has_as_many_runs(log, tmp
 
 @pytest.mark.parametrize("seconds", [4.2, 11.9])
 def test_a_capture_that_falls_short_of_its_duration_says_so(log, seconds):
-    said = words("summary", log("game", 0, seconds, settings={"duration": 12}))
+    said = words("summary", "-v", log("game", 0, seconds, settings={"duration": 12}))
     assert ("--duration asked for 12 s, but the frames span only 4.2 s" in said) == (seconds < 5)

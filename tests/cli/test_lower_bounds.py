@@ -29,7 +29,7 @@ def test_it_is_printed_as_one(tmp_path, fields, chain):
     found = window(path)
     assert found["latency_is_lower_bound"] and "Latency is not known" in found["verdict"]
     assert not found.keys() & {"display_interval_ms", "queue_depth", "animation_error_ms"}
-    assert "displayed" not in found["fps"] and "Latency, at least" in words("summary", path)
+    assert "displayed" not in found["fps"] and "Latency, at least" in words("summary", "-v", path)
 
 
 def test_it_fails_a_budget_but_passes_none(tmp_path):

@@ -35,7 +35,7 @@ def test_changed_settings_split_the_summary(log):
     parts = summary(log)["segments"]
     assert [(part["settings"], part["frames"], part["fps"]["presented"]) for part in parts] == [
         ("fps=off, max_queued=off", 201, 100), ("fps=25, max_queued=1", 100, 25)]
-    text = words("summary", log)
+    text = words("summary", "-v", log)
     assert "The 2 parts" in text and "fps=25, max_queued=1 2.04 100 25.00" in text
     assert "the overall figures mix its parts" in text
     assert '"lap" at 0.51 s, "lap" at 1.50 s' in text and "\x1b" not in text
@@ -116,6 +116,6 @@ def test_the_report_draws_marks_and_zooms_to_a_segment(show):
 @pytest.mark.parametrize("estimate", [{}, {"estimate": "copy"}])
 def test_the_parts_call_a_latency_an_estimate_if_it_is_one(show, tmp_path, estimate):
     lines = [line | estimate if line["type"] == "frame" else line for line in capped_halfway()]
-    text = words("summary", write(tmp_path / "parts.jsonl", lines))
+    text = words("summary", "-v", write(tmp_path / "parts.jsonl", lines))
     assert ("latency in ms, estimated" in text) == bool(estimate)
     assert ("(estimate)" in show(lines).text("#segment-table")) == bool(estimate)

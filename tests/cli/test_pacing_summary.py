@@ -25,17 +25,19 @@ def test_an_app_that_is_too_slow_misses_every_target(tmp_path, pacing):
 def test_uneven_presents_are_pointed_to_the_late_sleep(tmp_path):
     app = "cpu=2 jitter=10 mode=immediate frames=100"
     early = capture(tmp_path, app, fps=60)
-    assert "'PRESENTSCOPE_PACING=late_sleep' evens them out" in words("summary", early)
+    assert "'PRESENTSCOPE_PACING=late_sleep' evens them out" in words("summary", "-v", early)
     late = capture(tmp_path, app, fps=60, pacing="late_sleep")
-    assert "uneven" not in words("summary", late)
+    assert "uneven" not in words("summary", "-v", late)
     assert window(late)["cpu_time_ms"]["max"] < 12.1
 
 
 def test_settings_without_effect_are_named(tmp_path):
     log = capture(tmp_path, "", "bare no_mailbox", max_queued=1, present_mode="mailbox")
-    assert "PRESENTSCOPE_PRESENT_MODE has no effect: the surface does not" in words("summary", log)
+    assert "PRESENTSCOPE_PRESENT_MODE has no effect: the surface does not" in words(
+        "summary", "-v", log)
     log.write_text(log.read_text().replace('"type":"header"', '"type":"header","run_id":"a"'))
-    assert "--present-mode has no effect: the surface does not offer it" in words("summary", log)
+    assert "--present-mode has no effect: the surface does not offer it" in words(
+        "summary", "-v", log)
     assert window(log)["no_effect"].keys() == {"max_queued", "present_mode"}
 
 

@@ -98,7 +98,7 @@ def test_the_lows_are_the_summary_s_with_its_doubts(show, tmp_path):
     for end, doubt in [(0.05, "either"), (3, "the 0.1%")]:
         lows = dict(page.go_to(f"to={end}").rows("#system"))["Lows"]
         assert lows.endswith(f"too few frames to trust {doubt}")
-        assert lows in words("summary", "--to", end, tmp_path / "run0.jsonl")
+        assert lows in words("summary", "-v", "--to", end, tmp_path / "run0.jsonl")
         assert ("too few frames" in page.text(".tiles")) == (doubt == "either")
     # So many frames take no time that the 1% low is infinite.
     assert "undefined" not in show(from_frame_times([0] * 200 + [5])).text()

@@ -256,6 +256,8 @@ def test_real_vkcube_from_run_to_report(logs, tmp_path):
     done = subprocess.run(
         [ROOT / "tools/headless", COMMAND, "run", "--gpu", "--", "vkcube-wayland", "--c", "20"],
         capture_output=True, text=True, timeout=120, check=True, env=os.environ | {"LC_ALL": "C"})
-    assert "from present to first pixel out" in done.stdout and "Simulated" not in done.stdout
+    assert "ms from present to screen" in " ".join(done.stdout.split())
+    assert "Simulated" not in done.stdout
+    assert "from present to first pixel out" in presentscope("summary", "-v").stdout
     presentscope("report", cwd=tmp_path)
     assert [path.stem for path in tmp_path.glob("*.html")] == [path.stem for path in logs.iterdir()]

@@ -15,7 +15,8 @@ def test_shares_and_counts(tmp_path):
     path = log(tmp_path, (70, {"scanout": "direct", "torn": False}),
                (5, {"scanout": "direct", "torn": True}), (25, {"scanout": "composited"}),
                (10, {"latency_ms": None, "status": "discarded"}))
-    assert "Scanout 75.0% direct scanout, 25.0% composited; 5 frames torn" in words("summary", path)
+    assert "Scanout 75.0% direct scanout, 25.0% composited; 5 frames torn" in words(
+        "summary", "-v", path)
     assert window(path)["scanout"] == {
         "direct": 75, "composited": 25, "copied": 0, "torn": 5, "not_torn": 70}
     assert not window(path)["latency_is_estimate"]
@@ -24,20 +25,20 @@ def test_shares_and_counts(tmp_path):
 def test_one_composited_frame_is_not_rounded_away(tmp_path):
     path = log(tmp_path, (5000, {"scanout": "direct", "torn": False}),
                (1, {"scanout": "composited", "torn": False}))
-    assert "99.9% direct scanout, 0.1% composited; no tearing" in words("summary", path)
+    assert "99.9% direct scanout, 0.1% composited; no tearing" in words("summary", "-v", path)
 
 
 def test_nothing_is_said_that_the_log_does_not_say(tmp_path):
     path = log(tmp_path, (30, {"scanout": "a newer way"}))
-    assert "Scanout" not in words("summary", path) and "scanout" not in window(path)
-    said = words("summary", log(tmp_path, (30, {}), (10, {"scanout": "composited"})))
+    assert "Scanout" not in words("summary", "-v", path) and "scanout" not in window(path)
+    said = words("summary", "-v", log(tmp_path, (30, {}), (10, {"scanout": "composited"})))
     assert "100.0% composited (of the 10 frames for which it is known)" in said
     assert "tearing" not in said
 
 
 def test_an_estimate_is_called_one_everywhere(tmp_path):
     path = log(tmp_path, (30, {}), (10, {"estimate": "copy"}))
-    said = words("summary", path)
+    said = words("summary", "-v", path)
     assert "an estimated 20.0 ms" in said and "Latency (estimate)" in said
     assert "Latency is an estimate: for 10 of 40 frames, the time is that of the X server" in said
     assert window(path)["latency_is_estimate"]

@@ -32,7 +32,7 @@ def test_a_storm_is_one_hitch_with_all_that_it_cost(log, count, ms, latency):
     path = log(SMOOTH + [ms] * count + SMOOTH, latency)
     assert episodes(path) == [(count, count * ms, round(count * (ms - FRAME)))]
     assert window(path)["hitches"]["lost_ms"] == approx(count * (ms - FRAME), abs=0.01)
-    assert "recur" not in words("summary", path)
+    assert "recur" not in words("summary", "-v", path)
     presentscope("check", "--max-hitches", count - 1, path, status=1)
 
 
@@ -46,7 +46,7 @@ def test_a_storm_counts_at_either_end_of_a_run(log, before, after, count):
 def test_ordinary_frames_between_slow_ones_excuse_nothing(log):
     path = log(SMOOTH + [200, FRAME] * 100 + SMOOTH)
     assert episodes(path) == [(1, 200, 183)] * 100
-    assert "recur" not in words("summary", path)
+    assert "recur" not in words("summary", "-v", path)
 
 
 def test_irregular_stutter_is_no_cadence_however_long_it_lasts(log):

@@ -37,8 +37,8 @@ def test_lows_by_each_method(log, method, low):
     path = log(from_frame_times([10] * 990 + [20] * 9 + [200]))
     lows = window("--lows", method, path)["lows_fps"]
     assert (lows["method"], lows["presented"]["low_1"]) == (method, approx(low, abs=0.05))
-    assert f"1%: {low:.1f} fps" in words("summary", "--lows", method, path)
-    assert f"displayed frames, {method} method" in words("summary", "--lows", method, path)
+    assert f"1%: {low:.1f} fps" in words("summary", "-v", "--lows", method, path)
+    assert f"displayed frames, {method} method" in words("summary", "-v", "--lows", method, path)
 
 
 def test_no_interval_spans_an_unknown_or_lost_frame(log):
@@ -81,8 +81,8 @@ def test_swapchains_that_replace_one_another_are_one_window(log):
 def test_choosing_a_window(log):
     path = log([header(), swapchain(1), swapchain(2), frame(0, 0), frame(0, 0, swapchain=2),
                 frame(1, 5, swapchain=2)])
-    assert "game: 2 frames" in words("summary", path)
-    assert "game: 1 frame," in words("summary", "--window", 1, path)
+    assert "game: 2 frames" in words("summary", "-v", path)
+    assert "game: 1 frame," in words("summary", "-v", "--window", 1, path)
     assert "no window 3" in presentscope("summary", "--window", 3, path, status=2).stderr
 
 
@@ -134,7 +134,7 @@ def test_what_was_not_measured_is_absent(log):
     path = log(from_frame_times([10] * 50, None))
     assert not {"latency_ms", "budget_ms", "gpu_time_ms", "clock_error_ms"} & set(window(path))
     assert window(path)["fps"] == {"presented": 100}
-    assert "Latency was not measured" in words("summary", path)
+    assert "Latency was not measured" in words("summary", "-v", path)
 
 
 def test_present_wait_is_an_estimate(log):
@@ -144,7 +144,7 @@ def test_present_wait_is_an_estimate(log):
     found = window(path)
     assert (found["latency_ms"]["p50"], found["latency_is_estimate"]) == (25, True)
     assert "displayed" not in found["fps"]
-    assert "an estimated 25.0 ms" in words("summary", path)
+    assert "an estimated 25.0 ms" in words("summary", "-v", path)
     assert "estimate" in words("check", "--max-latency-p99", 30, path, status=3)
     assert "25.0000" not in presentscope("export", "-f", "presentmon", path).stdout
 
@@ -155,7 +155,7 @@ def test_simulated_logs_say_so_everywhere(log):
         assert "Simulated display" in words(*command, path)
     assert "Simulated display" in presentscope("export", "-f", "capframex", path).stderr
     assert summary(path)["simulated"]
-    assert "Simulated" not in words("summary", log(from_frame_times([10])))
+    assert "Simulated" not in words("summary", "-v", log(from_frame_times([10])))
 
 
 def test_animation_error_and_refreshes(log):
@@ -201,7 +201,8 @@ def test_the_budget_is_split_for_all_frames_or_for_none(log, untimed, parts):
 def test_one_outlier_does_not_flatten_the_histogram(log):
     lines = [header(), swapchain(), frame(0, 0, 900),
              *(frame(i, 10 * i, 20 + i % 100 / 10) for i in range(1, 500))]
-    assert re.search(r"Histogram 20\.0 \|\S{30,} ▁\| 32\.4\+ ms", words("summary", log(lines)))
+    assert re.search(r"Histogram 20\.0 \|\S{30,} ▁\| 32\.4\+ ms", words(
+        "summary", "-v", log(lines)))
 
 
 def paced(method, frames):
@@ -218,7 +219,7 @@ def test_error_against_a_display_target(log):
     assert found["pacing"]["missed_targets"] == 2
     assert [found["pacing"]["target_error_ms"][key] for key in ("p50", "max")] == [0, 16]
     assert (found["bound"], found["cpu_time_ms"]["max"]) == ("limiter", 9.9)
-    assert "absolute at 20.000 fps; 2 targets missed" in words("summary", path)
+    assert "absolute at 20.000 fps; 2 targets missed" in words("summary", "-v", path)
 
 
 def test_a_sleep_target_is_about_the_present(log):
@@ -240,3 +241,14 @@ def test_with_no_path_the_newest_log_is_read(tmp_path, monkeypatch):
 def test_the_summary_fits_a_screen(log):
     lines = presentscope("summary", log(Model().lines())).stdout.splitlines()
     assert len(lines) <= 24 and max(map(len, lines)) <= 100
+
+
+def test_the_answer_comes_first_and_the_rest_on_request(log):
+    path = log([line | {"reason": "the driver lacks an extension"} if line["type"] == "swapchain"
+                else line for line in Model(planted={99: ("gpu", 90)}).lines()])
+    brief, verbose = presentscope("summary", path).stdout, words("summary", "--verbose", path)
+    assert len(brief.splitlines()) <= 24 and "There is 1 hitch" in " ".join(brief.split())
+    assert re.findall(r"^(Rate|Lows|Hitches|Next) ", brief, re.M) == [
+        "Rate", "Lows", "Hitches", "Next"]
+    for detail in ("lacks an extension", "Histogram", "Budget", "Animation error"):
+        assert detail in verbose and detail not in brief

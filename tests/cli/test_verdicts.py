@@ -44,7 +44,7 @@ def test_every_frame_discarded(log):
 @pytest.mark.parametrize("stage, expected", [({}, "never answered"),
                                              ({"display_stage": None}, "no protocol")])
 def test_the_logs_own_reason_for_having_no_display_times_is_given(log, stage, expected):
-    text = words("summary", log([header(), swapchain(reason="no protocol", **stage), *(
+    text = words("summary", "-v", log([header(), swapchain(reason="no protocol", **stage), *(
         frame(i, 10 * i, None, reason="never answered") for i in range(50))]))
     assert f"There are no display times: {expected}." in text
     assert "0 displayed" not in text and "not known how many were displayed" in text
@@ -124,7 +124,7 @@ def test_stutter_that_merely_repeats_still_is(log, times, count):
 @pytest.mark.parametrize("frames, caution", [(50, "either"), (300, "the 0.1%"), (1000, None)])
 def test_a_low_from_few_frames_says_so(log, frames, caution):
     path = log(from_frame_times([10] * frames))
-    text = words("summary", path)
+    text = words("summary", "-v", path)
     assert f"too few frames to trust {caution}" in text if caution else "too few" not in text
     presentscope("check", "--min-low-0.1", 1, path, status=3 if caution else 0)
 
@@ -132,7 +132,7 @@ def test_a_low_from_few_frames_says_so(log, frames, caution):
 def test_frames_out_of_step_with_the_refresh_are_not_counted_in_refreshes(log):
     lines = from_frame_times([27.5] * 100)
     lines.insert(2, {"type": "refresh", "swapchain": 1, "duration_ns": HZ_60, "mode": "fixed"})
-    text = words("summary", log(lines))
+    text = words("summary", "-v", log(lines))
     assert "do not come in step" in text and "refreshes per frame" not in text
 
 
@@ -179,7 +179,7 @@ def test_what_a_capture_does_not_hold_is_absent(tmp_path):
     found = window(path)
     assert (found["fps"], found["bound"]) == ({"presented": 100}, "unknown")
     assert not {"latency_ms", "cpu_time_ms", "startup"} & set(found)
-    text = words("summary", path)
+    text = words("summary", "-v", path)
     assert "captured by MangoHud" in text and "_GPU=1" not in text and "doctor" not in text
 
 
@@ -188,7 +188,7 @@ def test_rows_that_a_capture_lacks_are_not_the_layers(tmp_path):
     path = tmp_path / "frames.csv"
     path.write_text("\n".join(
         ["Application,ProcessID,SwapChainAddress,TimeInSeconds,MsBetweenPresents", *rows, ""]))
-    text = words("summary", path)
+    text = words("summary", "-v", path)
     assert "Rows are missing from the capture, in 1 place." in text and "layer" not in text
 
 
@@ -196,13 +196,13 @@ def test_a_discarded_frame_does_not_tell_how_many_were_displayed(log):
     lines = from_frame_times([10] * 99, None)
     lines[50]["status"] = "discarded"
     assert ("100 presented, of which it is not known how many were displayed; 1 discarded, 0 lost"
-            in words("summary", log(lines)))
+            in words("summary", "-v", log(lines)))
 
 
 def test_a_few_repeated_frames_are_not_rounded_away(log):
     lines = from_frame_times([10] * 1500 + [20] + [10] * 1500)
     lines.insert(2, {"type": "refresh", "swapchain": 1, "duration_ns": 10 * MS, "mode": "fixed"})
-    assert "(1: 99.9%, 2: 0.1%)" in words("summary", log(lines))
+    assert "(1: 99.9%, 2: 0.1%)" in words("summary", "-v", log(lines))
 
 
 @pytest.mark.parametrize("facts", [{}, {"gpu_reason": "no queue has timestamps"}])
@@ -253,7 +253,8 @@ def test_one_known_discard_among_unknown_frames_is_no_share(log):
 
 
 def test_no_rate_is_infinite(log):
-    assert "inf fps" not in words("summary", log(from_frame_times(([0] * 59 + [500]) * 5, None)))
+    assert "inf fps" not in words(
+        "summary", "-v", log(from_frame_times(([0] * 59 + [500]) * 5, None)))
 
 
 def test_a_capture_cannot_tell_work_from_sleep(log, tmp_path):

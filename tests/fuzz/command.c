@@ -22,6 +22,37 @@ static void write_logs(FILE *file, struct random *random)
         write_random_log(file, random, random_below(random, one_in(random, 2) ? 10 : 60), NULL);
 }
 
+/* One slow frame, with a close-up and a random tree of calls. */
+static void write_stacks(FILE *file, struct random *random)
+{
+    int calls = 1 + (int)random_below(random, 30);
+
+    fputs("{\"type\":\"header\",\"format\":1}\n{\"type\":\"swapchain\",\"swapchain\":1}\n", file);
+    for (int i = 0; i < 40; i++) {
+        int ms = 1000 + 10 * i + (i >= 20 ? 50 : 0);
+
+        fprintf(file,
+                "{\"type\":\"frame\",\"swapchain\":1,\"frame\":%d,\"status\":\"unknown\","
+                "\"present_begin_ns\":%de6,\"present_end_ns\":%de6}\n",
+                i, ms, ms + 1);
+    }
+    fputs("{\"type\":\"system\",\"time_ns\":1251e6,\"span_ns\":61e6,\"frozen_ns\":0,"
+          "\"present_begin_ns\":1250e6,\"frame_ns\":60e6,\"usual_frame_ns\":10e6,\"threads\":[{"
+          "\"tid\":1,\"presents\":true,\"running_ns\":60e6,\"states\":\"RRQW.S\"}]}\n"
+          "{\"type\":\"stacks\",\"time_ns\":1250e6,\"frame_ns\":60e6,\"usual_frame_ns\":10e6,"
+          "\"from_ns\":1180e6,\"usual_span_ns\":40e6,\"period_ns\":2e6,"
+          "\"modules\":[{\"path\":\"game\"},{\"path\":\"libc.so.6\"}],\"calls\":[",
+          file);
+    for (int i = 0; i < calls; i++)
+        fprintf(file, "%s[%d,%d,%d,9]", i ? "," : "", (int)random_below(random, i + 2) - 2,
+                (int)random_below(random, 2), (int)random_below(random, 4));
+    fputs("],\"slices\":[", file);
+    for (int i = 0; i < 10; i++)
+        fprintf(file, "%s[1,%d,7000,%d,0]", i ? "," : "", 7000 * i,
+                (int)random_below(random, calls));
+    fprintf(file, "],\"usual\":[[1,30000,%d]]}\n", (int)random_below(random, calls));
+}
+
 static void write_presentmon(FILE *file, struct random *random)
 {
     bool is_from_start = random_below(random, 2);
@@ -216,6 +247,7 @@ int main(int argc, char **argv)
 {
     static const struct target targets[] = {
         {"logs", 2000, write_logs, take, ":", ",]}\n"},
+        {"stacks", 500, write_stacks, take, ":,", ",]}\n"},
         {"captures", 2000, write_capture, take, ",", ",]}\r\n"},
     };
 

@@ -14,7 +14,7 @@ if get_option('cli')
     link_with: [random_log, cli_library],
     dependencies: cli_dependencies,
   )
-  foreach name : ['logs', 'captures']
+  foreach name : ['logs', 'stacks', 'captures']
     test('fuzz-' + name, fuzz_command, args: name, suite: 'fuzz', timeout: 120)
   endforeach
 endif

@@ -71,7 +71,7 @@ def test_a_long_frame_is_saved_from_memory(wine, tmp_path, api):
 
 def test_the_summary_names_what_has_no_effect(wine, tmp_path):
     path = wine.play(tmp_path, "vsync=1", {"max_queued": 1, "present_mode": "mailbox"}).log.path
-    said = words("summary", path)
+    said = words("summary", "-v", path)
     assert "_MAX_QUEUED has no effect: these presents can be neither waited for nor timed" in said
     assert "PRESENTSCOPE_PRESENT_MODE may not unlock the rate: DXVK" in said
     assert list(summary(path)["swapchains"][-1]["no_effect"]) == ["max_queued"]

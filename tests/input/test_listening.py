@@ -229,7 +229,7 @@ def test_a_window_that_cannot_be_listened_to_says_why(tmp_path, surface):
     result = harness.run(tmp_path, f"surface={surface} frames=10", settings=INPUT, warnings=1)
     [line] = result.log.of("no_effect", setting="input")
     assert line["reason"] in result.messages[0]
-    summary = words("summary", result.log.path)
+    summary = words("summary", "-v", result.log.path)
     assert line["reason"] in summary and "none came" not in summary
 
 

@@ -85,7 +85,7 @@ def test_an_xlib_window_gets_the_x11_source(tmp_path, xvfb):
     log = only_log(tmp_path)
     assert {swapchain["source"] for swapchain in log.swapchains} == {"x11"}
     assert window(log.path)["latency_is_estimate"]
-    assert "Scanout 100.0% copied by the X server" in words("summary", log.path)
+    assert "Scanout 100.0% copied by the X server" in words("summary", "-v", log.path)
 
 
 def test_doctor_knows_the_x11_source(tmp_path, xvfb):
