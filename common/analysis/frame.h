@@ -52,13 +52,33 @@ enum field {
 };
 // clang-format on
 
-/* Made by frame_init(). A copy shares `large` with the original, which alone is finished. */
+_Static_assert(FIELD_COUNT <= 64, "each field needs a bit");
+#define FIELD_BIT(field) (UINT64_C(1) << (field))
+
+/* Those that a log may have for every frame without input or markers. Only they are in the frame.
+ */
+#define USUAL_FIELDS                                                                               \
+    ((FIELD_BIT(PS_STAGE_COUNT) - 1) | FIELD_BIT(ACQUIRE_BEGIN) | FIELD_BIT(ACQUIRE_END) |         \
+     FIELD_BIT(PRESENT_END) | FIELD_BIT(GPU_BEGIN) | FIELD_BIT(GPU_END) | FIELD_BIT(GPU_BUSY) |    \
+     FIELD_BIT(TARGET) | FIELD_BIT(FRAME_NUMBER) | FIELD_BIT(CLOCK_ERROR) | FIELD_BIT(HELD) |      \
+     FIELD_BIT(SYNC) | FIELD_BIT(OTHER_SYNC) | FIELD_BIT(PRESENT_WAIT) | FIELD_BIT(REFRESH) |      \
+     FIELD_BIT(PACING_PERIOD) | FIELD_BIT(LOST_BEFORE) | FIELD_BIT(GENERATED))
+enum {
+    USUAL_FIELD_COUNT = __builtin_popcountll(USUAL_FIELDS)
+};
+
+struct rare_fields {
+    double *large; /* by field, those that do not fit in 32 bits; or NULL */
+    int32_t values[FIELD_COUNT - USUAL_FIELD_COUNT];
+};
+
+/* Made by frame_init(). A copy shares `rare` with the original, which alone is set and finished. */
 struct frame {
     double present_begin;
     double latency;
-    double *large;               /* the fields that do not fit in `values`, or NULL */
-    int32_t values[FIELD_COUNT]; /* see frame_get() */
-    uint32_t swapchain;          /* an index into the log's swapchains */
+    struct rare_fields *rare;          /* or NULL */
+    int32_t values[USUAL_FIELD_COUNT]; /* see frame_get() */
+    uint32_t swapchain;                /* an index into the log's swapchains */
     unsigned status : 2;
     unsigned stage : 3;
     unsigned refresh_mode : 2;
@@ -88,13 +108,23 @@ void frame_init(struct frame *frame, double present_begin); /* unknown, with eve
 void frame_set(struct frame *frame, enum field field, double value);
 void frame_finish(struct frame *frame);
 
+/* Its index among the usual values, or among the rare ones. */
+static inline int place_of_field(enum field field)
+{
+    uint64_t alike = USUAL_FIELDS & FIELD_BIT(field) ? USUAL_FIELDS : ~USUAL_FIELDS;
+
+    return __builtin_popcountll(alike & (FIELD_BIT(field) - 1));
+}
+
 static inline double frame_get(const struct frame *frame, enum field field)
 {
-    int32_t small = frame->values[field];
+    int32_t small = USUAL_FIELDS & FIELD_BIT(field) ? frame->values[place_of_field(field)]
+                    : frame->rare                   ? frame->rare->values[place_of_field(field)]
+                                                    : VALUE_ABSENT;
 
     if (small == VALUE_ABSENT)
         return NAN;
-    double value = small == VALUE_LARGE ? frame->large[field] : small;
+    double value = small == VALUE_LARGE ? frame->rare->large[field] : small;
     return field <= LAST_INSTANT ? frame->present_begin + value : value;
 }
 

@@ -61,7 +61,7 @@ static void join(const struct frame *earlier, struct frame *later)
 {
     struct frame joined = *later;
 
-    joined.large = NULL;
+    joined.rare = NULL;
     joined.present_begin = earlier->present_begin;
     joined.latency += later->present_begin - earlier->present_begin;
     for (int field = 0; field < FIELD_COUNT; field++)

@@ -8,8 +8,6 @@
 
 #define MOST_UNTIMED 0.01 /* of the frames, for GPU times to count as whole */
 
-_Static_assert(FIELD_COUNT <= 64, "each field needs a bit");
-
 static const struct surroundings nothing;
 
 /* Most logs lack most fields, and so are not gone through for each metric. */
@@ -20,10 +18,12 @@ static uint64_t fields_in(struct span span)
     for (int id = 0; id < METRIC_COUNT; id++)
         wanted |= metrics[id].needs;
     for (const struct frame *frame = span.frames; frame < span.frames + span.count; frame++) {
-        for (uint64_t left = wanted & ~found; left; left &= left - 1) {
+        uint64_t possible = frame->rare ? wanted : wanted & USUAL_FIELDS;
+
+        for (uint64_t left = possible & ~found; left; left &= left - 1) {
             int field = __builtin_ctzll(left);
 
-            if (frame->values[field] != VALUE_ABSENT)
+            if (!isnan(frame_get(frame, field)))
                 found |= FIELD_BIT(field);
         }
     }

@@ -65,6 +65,21 @@ static void fields_are_exact(void)
     }
     CHECK_EQUAL(round_trip(SYNC, 33e9 + 1023), 33e9 + 1023);
     CHECK_EQUAL(round_trip(SYNC, LARGEST_VALUE), LARGEST_VALUE);
+    CHECK_EQUAL(round_trip(COMPILE, LARGEST_VALUE), LARGEST_VALUE);
+
+    /* No two share a place, and only a rare one takes memory. */
+    struct frame frame;
+    frame_init(&frame, 0);
+    for (int field = 0; field < FIELD_COUNT; field++)
+        frame_set(&frame, field, USUAL_FIELDS & FIELD_BIT(field) ? (double)field : NAN);
+    CHECK(!frame.rare && sizeof(frame) <= 120);
+    for (int field = 0; field < FIELD_COUNT; field++) {
+        CHECK_EQUAL(isnan(frame_get(&frame, field)) != 0, !(USUAL_FIELDS & FIELD_BIT(field)));
+        frame_set(&frame, field, field);
+    }
+    for (int field = 0; field < FIELD_COUNT; field++)
+        CHECK_EQUAL(frame_get(&frame, field), field);
+    frame_finish(&frame);
 }
 
 static double gaussian(void)

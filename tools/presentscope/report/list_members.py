@@ -21,7 +21,7 @@ LEFT_OUT: dict[str, set[str]] = {
     "spell": set(),
     "samples": set(),
     "mark": set(),
-    "frame": {"large", "values"},
+    "frame": {"rare", "values"},
     "machine": set(),
     "ps_samples": {"items"},
     "ps_sample": {"threads"},
