@@ -89,7 +89,7 @@ struct ps_quirks ps_quirks_of(VkDriverId driver, uint32_t version,
 
     const char *desktop = getenv("XDG_CURRENT_DESKTOP"), *engine = instance->engine;
     quirks.is_under_gamescope = is_under_gamescope();
-    quirks.may_omit_zero_copy = desktop && strstr(desktop, "KDE");
+    quirks.may_omit_zero_copy = quirks.drops_taken_frames = desktop && strstr(desktop, "KDE");
     quirks.calls_back_before_display =
         desktop && (strstr(desktop, "KDE") || strstr(desktop, "GNOME"));
     quirks.engine_translates = ps_engine_translates(engine);

@@ -16,6 +16,8 @@ struct ps_quirks {
     bool may_omit_zero_copy;
     /* KWin and Mutter send a frame's callback before they show it. Sway can send it just after. */
     bool calls_back_before_display;
+    /* KWin keeps two frames for the display, and drops the first if both are due at once. */
+    bool drops_taken_frames;
 
     /* DXVK and vkd3d-proton present another API's frames, from a thread that is not the game's. */
     bool engine_translates;

@@ -56,6 +56,7 @@ static void *attach_swapchain(void *state, struct ps_swapchain *swapchain,
     xwayland->track = swapchain->track;
     pthread_mutex_init(&xwayland->clues.lock, NULL);
     xwayland->clues.is_taken_before_display = quirks->calls_back_before_display;
+    xwayland->clues.drops_taken_frames = quirks->drops_taken_frames;
     xwayland->clues.may_be_nested = quirks->is_under_gamescope;
     ps_add_annotator(&swapchain->track->annotators, &xwayland->annotator);
     facts->stages |= facts->inferred_stages = PS_STAGE_BIT(PS_STAGE_PIXEL_OUT);

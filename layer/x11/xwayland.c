@@ -160,7 +160,10 @@ static bool place_in_order(const struct question *question, struct ps_placing *p
                   : placing->held_count >= CONVINCING_HOLDS && !clues->may_be_nested;
     if (!vblank_ns && question->was_held && misses_beat(placing, released_ns, question->refresh_ns))
         is_dated = false;
-    if (question->was_held && is_dated) {
+    /* Then it was a later frame that took the previous image's place. */
+    int64_t own_ns = question->own.released_ns;
+    bool is_passed_over = own_ns && own_ns + LEAST_HOLD_NS < released_ns;
+    if (question->was_held && is_dated && !is_passed_over) {
         outcome->stage_ns[PS_STAGE_PIXEL_OUT] = vblank_ns ? vblank_ns : released_ns;
         outcome->estimate = PS_ESTIMATE_RELEASE;
         int64_t lead_ns = outcome->stage_ns[PS_STAGE_PIXEL_OUT] - question->taken_ns;
@@ -169,6 +172,11 @@ static bool place_in_order(const struct question *question, struct ps_placing *p
         return true;
     }
     placing->is_deep = false;
+    if (clues->drops_taken_frames || is_passed_over) {
+        outcome->status = PS_UNKNOWN;
+        outcome->reason = "this compositor can drop a frame that it has taken, and does not tell "
+                          "Xwayland";
+    }
     /* At first it is busy with the swapchain's images, and can be late by any time. */
     int64_t taken_ns = placing->holder ? question->taken_ns : question->ready_ns;
     struct around vblanks = vblanks_around_taking(

@@ -22,9 +22,10 @@
 
 #define PS_KEPT_VBLANKS 1024
 
-/* Zeroed, but for the lock and the first two flags. */
+/* Zeroed, but for the lock and the first three flags. */
 struct ps_xwayland_clues {
     bool is_taken_before_display; /* the compositor never calls back just after the vblank */
+    bool drops_taken_frames;      /* even with vsync */
     bool may_be_nested;           /* so it may hold an image for no display's sake */
 
     atomic_bool hears_releases; /* with explicit sync, the X server does not tell of them */

@@ -15,6 +15,7 @@ SHAPES = {
     "fifo": "full",
     "windowed": "",
     "slow": "full cpu=14 jitter=16 frames=45",
+    "uneven": "cpu=10 jitter=12 frames=100",
     "mailbox": f"full mode=mailbox {FAST}",
     "immediate": f"full mode=immediate {FAST}",
 }
@@ -33,13 +34,13 @@ def cells(names, window, wanted, paths=("", "timing"), variables="", label=None)
            {"fifo": "exact", "windowed": "exact", "mailbox": "exact", "immediate": "bound"}),
     *cells(COMPOSITORS, "x11",
            {"fifo": "near", "windowed": "bound", "mailbox": "bound", "immediate": "bound"}),
-    *cells(COMPOSITORS, "x11", {"slow": "near"}, paths=[""]),
+    *cells(COMPOSITORS, "x11", {"slow": "near", "uneven": "bound"}, paths=[""]),
     *cells(["xorg"], "x11",
            {"fifo": "exact", "windowed": "near", "mailbox": "exact", "immediate": "near"}),
     *cells(["picom"], "x11", {"windowed": "bound"}),
     *cells(["gamescope"], "x11", {"fifo": "near", "mailbox": "near", "immediate": "near"},
            label="above"),
-    *cells(["gamescope"], "x11", {"fifo": "near", "mailbox": "near"},
+    *cells(["gamescope"], "x11", {"fifo": "near", "mailbox": "near", "immediate": "near"},
            variables=BENEATH_GAMESCOPE, label="beneath"),
     *cells(["gamescope"], "x11", {"fifo": "bound"}, variables="ENABLE_GAMESCOPE_WSI=0",
            label="xwayland"),
@@ -50,21 +51,26 @@ def test_cell(desktop, switches, paths, variables, wanted):
     trial = desktop.paint(switches, paths, variables=variables)
     check_labels(trial)
     check_times(trial, wanted)
+    # Xwayland is not told of a frame that is replaced, which KWin does with vsync too.
+    may_drop = "mode=" in switches or (desktop.name == "kwin" and "full" not in switches)
     is_unproven = paths == "wait" or (
-        "window=x11" in switches and "mode=" in switches and desktop.name in COMPOSITORS)
+        "window=x11" in switches and may_drop and desktop.name in COMPOSITORS)
     if not is_unproven:
         check_statuses_are_known(trial)
     check_summary(trial, wanted)
 
 
-WINDOWS = [*[(name, window) for name in COMPOSITORS for window in ("wayland", "x11")],
-           ("xorg", "x11"), ("gamescope", "x11"), ("bare", "display")]
-
-
-@pytest.mark.parametrize("name, window", WINDOWS)
-def test_measuring_changes_neither_rate_nor_latency(desktop, window):
-    measured = desktop.paint(f"window={window} full", "timing")
-    alone = desktop.paint(f"window={window} full", "timing", flags=None)
+@pytest.mark.parametrize("name, window, shape, paths", [
+    *[(name, window, "fifo", paths) for name in COMPOSITORS for window in ("wayland", "x11")
+      for paths in ("", "timing")],
+    *[(name, "x11", "fifo", paths) for name in ("xorg", "gamescope") for paths in ("", "timing")],
+    *[("bare", "display", "fifo", paths) for paths in ("wait", "timing")],
+    # Without vsync, no queue hides a cost.
+    *[(name, window, "immediate", paths) for name, window in [("sway", "wayland"), ("xorg", "x11")]
+      for paths in ("", "timing")]])
+def test_the_defaults_change_neither_rate_nor_latency(desktop, window, shape, paths):
+    measured = desktop.paint(f"window={window} {SHAPES[shape]}", paths)
+    alone = desktop.paint(f"window={window} {SHAPES[shape]}", paths, flags=None)
     assert measured.fps == approx(alone.fps, rel=0.01)
     assert measured.latency_ms == approx(alone.latency_ms, abs=NEAR_MS)
 
@@ -96,6 +102,23 @@ def test_a_queue_limit_cuts_latency_in_a_window_or_says_that_it_may_not(desktop)
 def test_half_the_refresh_rate_shows_each_frame_twice(desktop, window):
     trial = desktop.paint(f"window={window} full cpu=5 jitter=20 frames=45", "timing", "--fps 30")
     assert trial.intervals_ms == approx([1000 / 30] * len(trial.intervals_ms), abs=NEAR_MS)
+
+
+@pytest.mark.parametrize("name", ["gamescope"])
+def test_a_cap_without_targets_is_called_uneven_and_the_advice_mends_it(desktop):
+    switches = "window=x11 full cpu=5 jitter=20 frames=45"
+    slept = desktop.paint(switches, "timing", "--fps 30", BENEATH_GAMESCOPE)
+    check_summary(slept, "near")
+    assert slept.summary["display_interval_ms"]["max"] == approx(max(slept.intervals_ms), abs=NEAR_MS)
+    assert "late_sleep" in slept.ask("summary").stdout
+    held = desktop.paint(switches, "timing", "--fps 30 --pacing late_sleep", BENEATH_GAMESCOPE)
+    assert held.intervals_ms == approx([1000 / 30] * len(held.intervals_ms), abs=NEAR_MS)
+
+
+@pytest.mark.parametrize("name", ["gamescope"])
+def test_beneath_gamescope_the_mode_is_not_guessed(desktop):
+    swapchain = desktop.paint("window=x11 full", variables=BENEATH_GAMESCOPE).log.swapchains[-1]
+    assert "gamescope" in swapchain["layers_above"] and swapchain["present_mode"] == "unknown"
 
 
 @pytest.mark.parametrize("name, window", [("xorg", "x11"), ("sway", "wayland")])

@@ -1,5 +1,6 @@
 """The virtual machine, from the host's side."""
 import contextlib
+import os
 import select
 import shutil
 import signal
@@ -14,7 +15,8 @@ MACHINE = ROOT / ".deps/desktops"
 COMMAND = BUILD / "tools/presentscope/presentscope"
 BUILT = ("layer/libVkLayer_presentscope.so", "tools/presentscope/presentscope",
          "tests/desktops/painter", "tests/desktops/libhardware_paths.so")
-LONGEST_JOB_S = 600
+# Of CPU time, which a guest that hangs uses too, and which the host's load does not stretch.
+LONGEST_JOB_S = 300
 
 # The guest's time is a count of its instructions, so the host's load does not show in it.
 QEMU = """qemu-system-x86_64 -accel tcg -icount shift=0,sleep=off -cpu Nehalem -m 2G,maxmem=8G
@@ -34,10 +36,16 @@ class Guest:
     qemu: subprocess.Popen[bytes]
     folder: Path
 
+    def cpu_time_s(self) -> float:
+        fields = Path(f"/proc/{self.qemu.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
     def await_status(self) -> int:
         """Pauses the guest afterwards, because an idle one keeps a core busy."""
         assert self.qemu.stdout
-        is_ready = select.select([self.qemu.stdout], [], [], LONGEST_JOB_S)[0]
+        is_ready, limit_s = False, self.cpu_time_s() + LONGEST_JOB_S
+        while not is_ready and self.cpu_time_s() < limit_s:
+            is_ready = bool(select.select([self.qemu.stdout], [], [], 5)[0])
         line = self.qemu.stdout.readline() if is_ready else b""
         if not line:
             self.qemu.kill()

@@ -50,10 +50,11 @@ enum {
 };
 
 #define EVENT_KINDS                                                                                \
-    "delay hide hz move out-of-date suboptimal surface-lost device-lost slow-create "              \
+    "delay drop hide hz move out-of-date suboptimal surface-lost device-lost slow-create "         \
     "block alarm queue-full submit-lost"
 enum {
     EVENT_DELAY,
+    EVENT_DROP,
     EVENT_HIDE,
     EVENT_HZ,
     EVENT_MOVE,

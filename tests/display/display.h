@@ -95,7 +95,7 @@ struct present {
     int64_t submitted, target, delay, lag, block, hidden_until;
     int64_t misreport;         /* added to the display stages' times when they are reported */
     int64_t time[STAGE_COUNT]; /* 0 until known; all but the first stay 0 unless shown */
-    bool resolved, shown;
+    bool resolved, shown, is_dropped;
     int64_t finished;   /* when it was shown or thrown away */
     int64_t reportable; /* when its complete result can be read */
 };

@@ -144,10 +144,10 @@ static void show(struct surface *surface, struct present *present, int64_t out)
             out - (config.composited ? from_ms(config.latch) : 0);
     surface->showing = present->swapchain;
     surface->showing_image = present->image;
-    present->shown = true;
+    present->shown = !present->is_dropped;
     present->time[DEQUEUED] = out - from_ms(config.latch);
-    present->time[PIXEL_OUT] = out;
-    present->time[PIXEL_VISIBLE] = out + from_ms(config.panel);
+    present->time[PIXEL_OUT] = present->shown ? out : 0;
+    present->time[PIXEL_VISIBLE] = present->shown ? out + from_ms(config.panel) : 0;
     flip_on_xwayland(surface, present);
     if (config.stale_tear_times && present->mode == VK_PRESENT_MODE_IMMEDIATE_KHR)
         present->misreport = -((out - surface->grid) % surface->period);

@@ -131,6 +131,9 @@ static void play_event_locked(struct present *present, const struct event *event
     case EVENT_DELAY:
         present->delay = from_ms(event->value);
         break;
+    case EVENT_DROP:
+        present->is_dropped = true;
+        break;
     case EVENT_HIDE:
         surface->hidden_until = present->submitted + from_ms(event->value);
         break;

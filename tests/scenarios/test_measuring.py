@@ -207,6 +207,14 @@ def test_xwayland_gives_a_lower_bound_otherwise(run, app, display):
     assert {frame["estimate"] for frame in result.log.frames} == {"xwayland"}
 
 
+def test_frame_that_kwin_takes_and_drops_is_not_called_displayed(run):
+    result = run("cpu=3 frames=60 pause=100", "mesa-xwayland latch=7 composited at=30:drop",
+                 env={"XDG_CURRENT_DESKTOP": "KDE"})
+    assert len(result.shown()) == 59
+    check_claims(result)
+    assert all("latency_ns" in frame for frame in result.log.frames)
+
+
 def test_queue_limit_says_when_it_cannot_see_past_xwayland(run):
     result = run("cpu=3 frames=60", "mesa-xwayland latch=7 composited", {"max_queued": 1})
     assert "Xwayland" in result.log.of("no_effect", setting="max_queued")[-1]["reason"]

@@ -105,6 +105,21 @@ static void late_news(void)
     CHECK_PLACED(placed(5, PS_MODE_FIFO, 82.5), PS_ESTIMATE_XWAYLAND, 80);
 }
 
+static void dropped(void)
+{
+    for (int drops = 0; drops < 2; drops++) {
+        begin(true);
+        clues.drops_taken_frames = drops;
+        ps_clues_release(&clues, 1, AT(32.25));
+        CHECK_EQUAL(placed(2, PS_MODE_FIFO, 16.5).status, PS_DISPLAYED);
+        ps_clues_release(&clues, 3, AT(55));
+        ps_clues_release(&clues, 2, AT(64.25));
+        CHECK_EQUAL(placed(3, PS_MODE_FIFO, 35).status, PS_UNKNOWN);
+        CHECK_PLACED(placed(3, PS_MODE_FIFO, 35), PS_ESTIMATE_XWAYLAND, 48);
+        CHECK_EQUAL(placed(4, PS_MODE_FIFO, 55).status, drops ? PS_UNKNOWN : PS_DISPLAYED);
+    }
+}
+
 static void explicit_sync(void)
 {
     begin(true);
@@ -170,6 +185,7 @@ int main(void)
 {
     direct_scanout();
     late_news();
+    dropped();
     explicit_sync();
     composited();
     without_vsync();

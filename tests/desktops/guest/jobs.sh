@@ -110,7 +110,7 @@ open_gamescope() {
 open_xorg() {
     printf '%s\n' 'Section "Device"' 'Identifier "vkms"' 'Driver "modesetting"' \
         'Option "kmsdev" "/dev/dri/card0"' EndSection >/tmp/xorg.conf
-    start /usr/lib/xorg/Xorg :0 -config /tmp/xorg.conf -noreset -nocursor -s 0 -extension GLX
+    start /usr/lib/xorg/Xorg :0 -config /tmp/xorg.conf -noreset -nocursor -s 0 -dpms -extension GLX
     await /tmp/.X11-unix/X0
     set_session DISPLAY=:0
     xdpyinfo >/dev/null
