@@ -15,7 +15,8 @@ from real.programs import FIFO, MAILBOX, vkcube
 PAGES = sorted({ROOT / "README.md", *ROOT.glob("docs/*.md")}
                - {ROOT / "docs/contributing.md", ROOT / "docs/measurements.md"})
 # These are for tests/install and tests/packaging to try.
-INSTALLING = re.compile(r"(sudo )?(tools/|\./install |meson |flatpak |dpkg-|apt-get )")
+INSTALLING = re.compile(r"(sudo )?(tools/|\./install |meson |flatpak |dpkg-|apt-get |dnf |rpmbuild "
+                        r"|env -C packaging/)")
 BENCH = "presentscope bench "
 
 # `check` may find this game too slow or too short, but it must understand the question.
