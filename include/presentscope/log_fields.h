@@ -388,9 +388,31 @@
 #define PS_ALIVE_FIELDS(OTHER) \
     OTHER(alive, time_ns, required instant, sign->note.time_ns, \
           "A sign of life: the app had a swapchain then, and none of its presents had returned " \
-          "for `silent_ns`. The first comes after half a second. Later ones come every 250 ms, " \
-          "or every 3% of the silence if that is longer") \
+          "for `silent_ns`, nor had it been idle. The first comes after half a second. " \
+          "Later ones come every 250 ms, or every 3% of the silence if that is longer") \
     OTHER(alive, silent_ns, required positive, sign->silent_ns, "")
+
+#define PS_COMPILE_FIELDS(OTHER) \
+    OTHER(compile, time_ns, required instant, (int64_t)compile->end, \
+          "With `PRESENTSCOPE_STALLS=1`: a call that created a pipeline or shader took " \
+          "`span_ns`, up to `time_ns`. Only the longest that may have delayed a frame are logged") \
+    OTHER(compile, span_ns, required natural, (int64_t)(compile->end - compile->begin), "") \
+    OTHER(compile, tid, required positive, compile->tid, "Its thread, and whether that presents") \
+    OTHER(compile, presents, only_true, NONZERO(compile->presents), "") \
+    OTHER(compile, batch, positive, WHEN(compile->batch > 1, compile->batch), \
+          "How many the call created, if several") \
+    OTHER(compile, name, text, compile->name.text, \
+          "The pipeline's debug name, and its shaders' names or hashes") \
+    OTHER(compile, shaders, list_of text, WHEN(compile->shader_count, compile), "")
+
+#define PS_IDLE_FIELDS(OTHER) \
+    OTHER(idle, time_ns, required instant, (int64_t)idle->end, \
+          "With `PRESENTSCOPE_SYSTEM=1`: the app was idle for `span_ns`, up to `time_ns`. It " \
+          "overrules what earlier `idle` lines say of the time since then, and is a sign of life") \
+    OTHER(idle, span_ns, required natural, (int64_t)(idle->end - idle->begin), "") \
+    OTHER(idle, hidden, only_true, NONZERO(idle->is_hidden), \
+          "`true` if its window was hidden; else it slept waiting for events") \
+    OTHER(idle, ongoing, only_true, NONZERO(idle->is_ongoing), "`true` if it was still idle then")
 
 #define PS_OUTCOME_FIELDS(OTHER) \
     OTHER(outcome, ended, required ending, run_end_names[outcome->ended], \
@@ -427,6 +449,8 @@
     PS_SETTING_FIELDS(OTHER) \
     PS_LOST_FIELDS(OTHER) \
     PS_ALIVE_FIELDS(OTHER) \
+    PS_COMPILE_FIELDS(OTHER) \
+    PS_IDLE_FIELDS(OTHER) \
     PS_OUTCOME_FIELDS(OTHER) \
     PS_END_FIELDS(OTHER)
 // clang-format on

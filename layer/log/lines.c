@@ -16,7 +16,7 @@ struct stages {
 
 /* A value's type says how it is written. */
 #define ADD(key, value)                                                                            \
-    _Generic(value, char *: ps_json_text, const char *: ps_json_text, bool: ps_json_bool, uint64_t: ps_json_unsigned, struct stages: add_stages, const struct ps_settings *: add_settings, const struct ps_setting_note *: add_changed_setting, const struct ps_sample *: add_threads, default: ps_json_integer)(object, key, value)
+    _Generic(value, char *: ps_json_text, const char *: ps_json_text, bool: ps_json_bool, uint64_t: ps_json_unsigned, struct stages: add_stages, const struct ps_settings *: add_settings, const struct ps_setting_note *: add_changed_setting, const struct ps_sample *: add_threads, const struct ps_compile *: add_shaders, default: ps_json_integer)(object, key, value)
 
 #define WRITE(line, key, type, value, meaning)                                                     \
     if (PS_IS_THERE(value))                                                                        \
@@ -68,6 +68,13 @@ static void add_stages(struct ps_json *line, const char *key, struct stages stag
         if (stages.bits & PS_STAGE_BIT(stage))
             ps_json_text(array, NULL, ps_stage_names[stage]);
     }
+}
+
+static void add_shaders(struct ps_json *line, const char *key, const struct ps_compile *compile)
+{
+    struct ps_json *array = ps_json_array(line, key);
+    for (size_t i = 0; i < compile->shader_count; i++)
+        ps_json_text(array, NULL, compile->shaders[i].text);
 }
 
 static void add_count(struct ps_json *object, const char *key, double value)
@@ -188,6 +195,20 @@ static struct ps_json *outcome_line(const struct ps_outcome_note *outcome)
     return object;
 }
 
+static struct ps_json *compile_line(const struct ps_compile *compile)
+{
+    struct ps_json *object = ps_json_begin("compile");
+    PS_COMPILE_FIELDS(WRITE)
+    return object;
+}
+
+static struct ps_json *idle_line(const struct ps_idle *idle)
+{
+    struct ps_json *object = ps_json_begin("idle");
+    PS_IDLE_FIELDS(WRITE)
+    return object;
+}
+
 struct ps_json *ps_note_line(const struct ps_note *note)
 {
     switch (note->kind) {
@@ -199,6 +220,10 @@ struct ps_json *ps_note_line(const struct ps_note *note)
         return setting_line((const struct ps_setting_note *)note);
     case PS_NOTE_ALIVE:
         return alive_line((const struct ps_alive_note *)note);
+    case PS_NOTE_COMPILE:
+        return compile_line(&((const struct ps_compile_note *)note)->compile);
+    case PS_NOTE_IDLE:
+        return idle_line(&((const struct ps_idle_note *)note)->idle);
     case PS_NOTE_OUTCOME:
         return outcome_line((const struct ps_outcome_note *)note);
     default:
