@@ -5,7 +5,7 @@ analysis_sources = files(
   'analysis/hitches.c', 'analysis/hotspot.c', 'analysis/culprit.c',
   'analysis/budget.c', 'analysis/metrics.c', 'analysis/pace.c', 'analysis/rhythm.c', 'analysis/startup.c',
   'analysis/statistics.c', 'analysis/summary.c', 'analysis/suspects.c', 'analysis/usage.c',
-  'causes.c', 'samples.c', 'stacks.c', 'vocabulary.c')
+  'causes.c', 'holdups.c', 'origins.c', 'samples.c', 'stacks.c', 'vocabulary.c')
 common_sources = files('config.c', 'control.c', 'hud_rows.c', 'keys.c', 'region.c', 'settings.c',
   'text_file.c', 'xkb.c')
 # The library itself is loaded when it is needed.

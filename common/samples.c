@@ -95,7 +95,18 @@ static bool begins_with(const char *text, const char *start)
 
 bool ps_is_ours(const struct ps_thread *thread)
 {
-    return !thread->is_main && !thread->presents && begins_with(thread->name, "presentscope");
+    return !thread->is_main && !thread->presents && ps_is_our_name(thread->name);
+}
+
+bool ps_is_our_name(const char *thread_name)
+{
+    return begins_with(thread_name, "presentscope");
+}
+
+bool ps_is_blind_wait(enum ps_wait_kind kind, bool is_named)
+{
+    return kind == PS_WAIT_UNKNOWN || kind == PS_WAIT_EVENT ||
+           (!is_named && (kind == PS_WAIT_LOCK || kind == PS_WAIT_THREAD));
 }
 
 bool ps_is_software_renderer(const char *gpu_or_thread_name)

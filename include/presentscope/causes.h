@@ -81,7 +81,7 @@ struct ps_finding {
     /* Whose wait the frame hung on: `thread`, or the last that waited for it or for nobody known.
      */
     const struct ps_thread *sleeper;
-    const struct ps_thread *waiters[PS_MOST_WAITERS]; /* each for the next, the last for `thread` */
+    const struct ps_thread *waiters[PS_MOST_WAITERS]; /* that waited for it, the presenter first */
 };
 
 /* Sets the suspicion's samples. `presented` is when the suspected frame's present began. */
@@ -89,5 +89,12 @@ void ps_gather_samples(struct ps_suspicion *suspicion,
                        const struct ps_samples samples[PS_SAMPLE_KINDS], double presented);
 
 struct ps_finding ps_find_cause(const struct ps_suspicion *suspicion);
+
+struct ps_waited_on {
+    enum ps_wait_kind kind; /* never PS_WAIT_EVENT */
+    const char *name; /* in the close-up; perhaps empty. Of a lock, its holder's or its file's */
+};
+
+struct ps_waited_on ps_waited_on(const struct ps_finding *finding);
 
 #endif

@@ -45,7 +45,7 @@ enum ps_wait_kind {
     PS_WAIT_KINDS,
 };
 
-/* What it did with a file, a pipe or a socket. */
+/* What it did with what it slept on. */
 enum ps_access {
     PS_ACCESS_UNKNOWN,
     PS_ACCESS_READ,
@@ -53,6 +53,7 @@ enum ps_access {
     PS_ACCESS_SYNC,
     PS_ACCESS_OPEN,
     PS_ACCESS_FAULT, /* of a page that is mapped */
+    PS_ACCESS_POLL,  /* of something else, between short sleeps on a timer */
     PS_ACCESS_COUNT,
 };
 
@@ -132,6 +133,10 @@ const struct ps_thread *ps_presenter(const struct ps_sample *sample);
 
 /* Whether it is one of the layer's own. */
 bool ps_is_ours(const struct ps_thread *thread);
+bool ps_is_our_name(const char *thread_name);
+
+/* Whether something else must be behind such a wait, and the wait does not say what. */
+bool ps_is_blind_wait(enum ps_wait_kind kind, bool is_named);
 
 /* A software renderer's threads do the GPU's work, not the app's. */
 bool ps_is_software_renderer(const char *gpu_or_thread_name);

@@ -65,7 +65,7 @@ enum {
     "new-surface slots fork signal-masks memory remove-logs "                                      \
     "maximize hide show reconnect new-global kill-compositor "                                     \
     "work read page-in shader real-compile lock awaited-compile unawaited-compile "                \
-    "await await-network await-pipe await-sleeper await-worker cue"
+    "await await-network await-pipe await-sleeper await-worker wait cue"
 enum {
     EVENT_CPU,
     EVENT_GPU,
@@ -101,6 +101,7 @@ enum {
     EVENT_AWAIT_PIPE,
     EVENT_AWAIT_SLEEPER,
     EVENT_AWAIT_WORKER,
+    EVENT_WAIT,
     EVENT_CUE,
 };
 
@@ -350,6 +351,7 @@ void *render_compile(void *argument /* a player */);
 void real_events_init(struct player *player);
 void real_events_finish(const struct player *player);
 void real_events_play(const struct player *player, uint64_t frame);
+void real_waits_play(double ms);
 void real_events_record(const struct player *player, VkCommandBuffer commands, uint64_t frame);
 
 /* present.c */

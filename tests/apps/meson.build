@@ -15,7 +15,7 @@ scripted_app_needs = [vulkan_headers, threads, libdl, libm, dependency('wayland-
 scripted_app = executable('scripted-app',
   'adapt.c', 'allocator.c', 'layer_settings.c',
   'compositor.c', 'event_loop.c', 'feedback.c', 'main.c', 'player.c', 'present.c', 'process.c',
-  'real_events.c',
+  'real_events.c', 'real_waits.c',
   'render.c', 'setup.c', 'wayland.c', 'window.c', 'x11.c', options_source, app_protocol_code,
   c_args: test_tool_args,
   include_directories: options_include,

@@ -219,6 +219,8 @@ void real_events_play(const struct player *player, uint64_t frame)
             ask_helper(event->kind, event->value);
         else if (event->kind >= EVENT_AWAIT && event->kind <= EVENT_AWAIT_WORKER)
             await_events(event->kind, event->value);
+        else if (event->kind == EVENT_WAIT)
+            real_waits_play(event->value);
         else if (event->kind == EVENT_CUE)
             report("{\"type\":\"cue\",\"frame\":%" PRIu64 ",\"tid\":%d}", frame, gettid());
     }

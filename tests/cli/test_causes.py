@@ -47,12 +47,12 @@ SUBMIT = ASLEEP | {"name": "dxvk-submit", "tid": 50}
     (slow_frame(ms(running=20, storage=80)), "io", "game"),
     (slow_frame(ms(running=100, kernel=90) | {"storage_bytes": 8 << 20}), "io", "game"),
     (slow_frame(ms(running=100, kernel=90) | {"storage_bytes": 4096}), "cpu", "game"),
-    (slow_frame(ASLEEP), "blocked", "game"),
-    (slow_frame(ASLEEP, thread("loader", 43, **ms(running=100))), "blocked", "game"),
+    (slow_frame(ASLEEP), "blocked", None),
+    (slow_frame(ASLEEP, thread("loader", 43, **ms(running=100))), "blocked", None),
     (slow_frame(ASLEEP, thread("job", 43, **ms(running=100, usual=2))), "cpu", "job"),
-    (slow_frame(ASLEEP, thread("spinner", 43, **ms(running=110, usual=10))), "blocked", "game"),
+    (slow_frame(ASLEEP, thread("spinner", 43, **ms(running=110, usual=10))), "blocked", None),
     (slow_frame(ASLEEP, thread("shader", 43, **compiling(2))), "compile", "shader"),
-    (slow_frame(ASLEEP, thread("shader", 43, **compiling(45))), "blocked", "game"),
+    (slow_frame(ASLEEP, thread("shader", 43, **compiling(45))), "blocked", None),
     (slow_frame(ms(running=103), thread("shader", 43, **compiling(2))), "cpu", "game"),
     (slow_frame(ms(running=3), **ms(frozen=90)), "frozen", None),
     (slow_frame(ms(running=3, asleep=70), **ms(frozen=35)), "unknown", None),
@@ -65,14 +65,15 @@ def test_the_close_up_names_the_cause(log, case, cause, culprit):
     hitch, = window(log(*case))["hitches"]["list"]
     assert (hitch["cause"], hitch.get("thread")) == (cause, culprit)
     assert culprit is None or f"'{culprit}'" in hitch["evidence"]
+    assert cause != "blocked" or "thread 'game' slept for 105.0 ms; which" in hitch["evidence"]
 
 
 @pytest.mark.parametrize("others, cause, culprit", [
     ([thread(**ms(running=103, usual=4))], "cpu", "game"),
     ([thread(**ms(running=110, usual=10))], "cpu", "game"),
-    ([thread(**ms(running=4, asleep=104, usual=4))], "blocked", "game"),
+    ([thread(**ms(running=4, asleep=104, usual=4))], "blocked", None),
     ([thread(**ms(asleep=110)), thread("sim", 43, **ASLEEP, **ms(usual=3))],
-     "blocked", "sim"),
+     "blocked", None),
     ([thread(**ms(running=9, storage=95, usual=4))], "io", "game"),
     ([thread(**ASLEEP), thread("dxvk-cs", 43, **compiling(2), **ms(usual=2))],
      "compile", "dxvk-cs"),
@@ -228,7 +229,7 @@ def sensed(log):
 
 
 def test_the_summary_gives_power_and_the_busiest_thread(sensed):
-    text = words("summary", sensed)
+    text = words("summary", "-v", sensed)
     assert "200.0 W (CPU 50.0, GPU 150.0); 0.50 frames per joule" in text
     assert """the busiest is '<b>"x"?[2J' at 70% of a core (7.0 ms a frame)""" in text
     assert "90% load, up to 64 °C, at its power limit 25% of the time" in text
@@ -243,7 +244,7 @@ def test_a_handheld_on_its_battery(log, parts, said):
     path = log(from_frame_times([10] * 400), *(
         reading(second, socket_watts=10, battery_watts=16, battery_percent=70 - second,
                 battery_minutes=100 - second, **parts) for second in (1, 2, 3, 4)))
-    text = words("summary", path)
+    text = words("summary", "-v", path)
     assert said + "10.00 frames per joule" in text
     assert "16.0 W for the whole machine, 66% charged at the end, about 96 min left" in text
     assert window(path)["sensors"]["battery_minutes"] == {"mean": 97.5, "max": 99, "last": 96}

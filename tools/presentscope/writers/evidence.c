@@ -1,8 +1,10 @@
 #include "writers/evidence.h"
 
+#include "writers/json.h"
 #include "writers/stacks.h"
 
 #define MIB (1024.0 * 1024.0)
+#define LEAST_FAULT_NS 500 /* for the kernel to clear a page and map it */
 
 void say_thread(struct sentence *sentence, const struct ps_thread *thread)
 {
@@ -10,6 +12,16 @@ void say_thread(struct sentence *sentence, const struct ps_thread *thread)
         SAY(*sentence, "'%s'", thread->name);
     else
         SAY(*sentence, "%.0f", thread->values[PS_THREAD_ID]);
+}
+
+static const char *preemptor_of(const struct ps_finding *finding)
+{
+    const struct ps_thread *thread = finding->thread;
+    bool was_starved = finding->proof == PS_PROOF_RUNNABLE ||
+                       (finding->proof == PS_PROOF_RUNNING &&
+                        thread->values[PS_THREAD_RUNNABLE] > finding->measured / 4);
+
+    return was_starved && thread->preempted_by[0] ? thread->preempted_by : NULL;
 }
 
 /* What Vulkan's own times show. */
@@ -80,6 +92,67 @@ static void say_doubt(struct sentence *evidence, const struct log *log, struct s
             hitch->suspect == PS_CAUSE_CPU ? "the rest" : "the display");
 }
 
+static void say_wait(struct sentence *evidence, const struct ps_thread *sleeper)
+{
+    static const char *const accesses[] = {
+        [PS_ACCESS_UNKNOWN] = "waiting for", [PS_ACCESS_READ] = "reading",
+        [PS_ACCESS_WRITE] = "writing to",    [PS_ACCESS_SYNC] = "syncing",
+        [PS_ACCESS_OPEN] = "opening",        [PS_ACCESS_FAULT] = "paging in",
+        [PS_ACCESS_POLL] = "polling with",
+    };
+    /* What it is without a name, and what comes before and after one. */
+    static const char *const things[PS_WAIT_KINDS][3] = {
+        [PS_WAIT_FILE] = {"a file", "", ""},
+        [PS_WAIT_PIPE] = {"a pipe", "a pipe (", ")"},
+        [PS_WAIT_SOCKET] = {"a socket", "a socket (", ")"},
+        [PS_WAIT_LOCK] = {"a lock", "a lock (", ")"},
+        [PS_WAIT_THREAD] = {"another thread", "thread '", "' to end"},
+        [PS_WAIT_CHILD] = {"a child process", "the child process '", "'"},
+        [PS_WAIT_TIMER] = {"a timer", "a timer (", ")"},
+        [PS_WAIT_EVENT] = {"an event", "an event (", ")"},
+    };
+    const char *const *thing = things[sleeper->waited_on];
+
+    if (sleeper->waited_on == PS_WAIT_UNKNOWN)
+        return;
+    SAY(*evidence, ", %s ", accesses[sleeper->access]);
+    if (sleeper->wait_name[0])
+        SAY(*evidence, "%s%s%s", thing[1], sleeper->wait_name, thing[2]);
+    else
+        SAY(*evidence, "%s", sleeper->access == PS_ACCESS_FAULT ? "mapped memory" : thing[0]);
+}
+
+/* The kernel's part is counted only from when the frame was overdue. */
+static void say_work(struct sentence *evidence, const struct ps_finding *finding)
+{
+    const double *values = finding->thread->values;
+    double kernel = fmin(values[PS_THREAD_KERNEL], finding->measured),
+           faults = values[PS_THREAD_MINOR_FAULTS];
+
+    if (values[PS_THREAD_KERNEL] >= finding->measured / 4)
+        SAY(*evidence, ", about %.0f ms of it or more in the kernel", kernel / NS_PER_MS);
+    if (faults * LEAST_FAULT_NS >= finding->measured / 10)
+        SAY(*evidence, ", with at least %.0f minor page faults", faults);
+    if (values[PS_THREAD_RUNNABLE] > finding->measured / 4)
+        SAY(*evidence, ", and waited %.1f ms for a free CPU",
+            values[PS_THREAD_RUNNABLE] / NS_PER_MS);
+}
+
+static void say_waiters(struct sentence *evidence, const struct ps_finding *finding)
+{
+    size_t count = 0;
+
+    while (count < PS_MOST_WAITERS && finding->waiters[count])
+        count++;
+    for (size_t i = 0; i < count; i++) {
+        SAY(*evidence, "%s", !i ? "; " : i + 1 < count ? ", " : " and ");
+        say_thread(evidence, finding->waiters[i]);
+    }
+    if (count)
+        SAY(*evidence, " waited for it%s",
+            finding->waiters[count - 1]->waited_on == PS_WAIT_LOCK ? " to release a lock" : "");
+}
+
 static void say_activity(struct sentence *evidence, const struct ps_finding *finding,
                          struct hotspot hotspot)
 {
@@ -87,23 +160,26 @@ static void say_activity(struct sentence *evidence, const struct ps_finding *fin
         [PS_PROOF_RUNNING] = "ran",
         [PS_PROOF_RUNNABLE] = "waited for a free CPU",
         [PS_PROOF_STORAGE] = "was held up by storage",
-        [PS_PROOF_ASLEEP] = "slept on a timer, a lock or another thread",
+        [PS_PROOF_ASLEEP] = "slept",
         [PS_PROOF_COMPILE] = "created pipelines and shaders",
     };
-    const double *values = finding->thread->values;
+    const struct ps_thread *thread =
+        finding->proof == PS_PROOF_ASLEEP ? finding->sleeper : finding->thread;
+    const double *values = thread->values;
 
     SAY(*evidence, "thread ");
-    say_thread(evidence, finding->thread);
-    /* In a frame that never came, it may as well have slept inside a call. */
-    SAY(*evidence, " %s for %.1f ms",
-        finding->cause == PS_CAUSE_UNKNOWN ? "slept" : verbs[finding->proof],
-        finding->measured / NS_PER_MS);
+    say_thread(evidence, thread);
+    SAY(*evidence, " %s for %.1f ms", verbs[finding->proof], finding->measured / NS_PER_MS);
     if (finding->proof == PS_PROOF_RUNNING && !isnan(values[PS_THREAD_USUAL]))
         SAY(*evidence, ", usually %.1f a frame", values[PS_THREAD_USUAL] / NS_PER_MS);
-    say_hotspot(evidence, hotspot);
-    if (finding->proof == PS_PROOF_RUNNING && values[PS_THREAD_RUNNABLE] > finding->measured / 4)
-        SAY(*evidence, ", and waited %.1f ms for a free CPU",
-            values[PS_THREAD_RUNNABLE] / NS_PER_MS);
+    if (thread == finding->sleeper)
+        say_wait(evidence, thread);
+    if (thread == finding->thread)
+        say_hotspot(evidence, hotspot);
+    if (finding->proof == PS_PROOF_RUNNING)
+        say_work(evidence, finding);
+    if (preemptor_of(finding))
+        SAY(*evidence, " while the program '%s' had it", thread->preempted_by);
     if (finding->proof == PS_PROOF_STORAGE && values[PS_THREAD_BYTES] >= MIB / 10)
         SAY(*evidence, ", moving %.1f MiB", values[PS_THREAD_BYTES] / MIB);
     if (finding->proof == PS_PROOF_STORAGE && values[PS_THREAD_FAULTS] > 0)
@@ -111,6 +187,10 @@ static void say_activity(struct sentence *evidence, const struct ps_finding *fin
             plural(values[PS_THREAD_FAULTS]));
     if (finding->proof == PS_PROOF_COMPILE)
         SAY(*evidence, ", and the frame waited for that");
+    else if (thread == finding->thread)
+        say_waiters(evidence, finding);
+    if (!finding->thread)
+        SAY(*evidence, "; which thread held the frame up is not known");
     if (finding->meanwhile) {
         const double *other = finding->meanwhile->values;
         bool read = other[PS_THREAD_STORAGE] > other[PS_THREAD_RUNNING];
@@ -127,7 +207,7 @@ static void say_finding(struct sentence *evidence, const struct ps_finding *find
 {
     double ms = finding->measured / NS_PER_MS;
 
-    if (finding->thread)
+    if (finding->thread || finding->sleeper)
         say_activity(evidence, finding, hotspot);
     else if (finding->proof == PS_PROOF_FROZEN)
         SAY(*evidence, "the whole process stood still for at least %.1f ms", ms);
@@ -202,4 +282,23 @@ void say_rhythm(struct sentence *verdict, const struct summary *summary)
     if (rhythm->count < summary->hitches.count && rhythm->cause < PS_CAUSE_UNKNOWN)
         SAY(*verdict, " (%s)", ps_cause_names[rhythm->cause].label);
     SAY(*verdict, " recur every %.2f s.", rhythm->period / NS_PER_S);
+}
+
+void add_waits(cJSON *hitch, const struct ps_finding *finding)
+{
+    struct ps_waited_on waited_on = ps_waited_on(finding);
+
+    if (waited_on.kind != PS_WAIT_UNKNOWN) {
+        cJSON *object = cJSON_AddObjectToObject(hitch, "waited_on");
+
+        json_add_text(object, "kind", ps_wait_kind_names[waited_on.kind]);
+        json_add_text(object, "name", waited_on.name[0] ? waited_on.name : NULL);
+    }
+    cJSON *waiters = finding->thread && finding->waiters[0]
+                         ? cJSON_AddArrayToObject(hitch, "waiting_threads")
+                         : NULL;
+    for (size_t i = 0; waiters && i < PS_MOST_WAITERS && finding->waiters[i]; i++)
+        cJSON_AddItemToArray(waiters,
+                             cJSON_CreateNumber(finding->waiters[i]->values[PS_THREAD_ID]));
+    json_add_text(hitch, "preempted_by", preemptor_of(finding));
 }

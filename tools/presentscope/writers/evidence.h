@@ -4,6 +4,8 @@
 
 #include "writers/words.h"
 
+#include <cJSON.h>
+
 struct sentence describe_evidence(const struct log *log, struct span span,
                                   const struct hitch *hitch);
 
@@ -12,5 +14,8 @@ void say_rhythm(struct sentence *verdict, const struct summary *summary);
 
 /* Its name in quotes, or its id. */
 void say_thread(struct sentence *sentence, const struct ps_thread *thread);
+
+/* A hitch's `waited_on`, `waiting_threads` and `preempted_by`. */
+void add_waits(cJSON *hitch, const struct ps_finding *finding);
 
 #endif

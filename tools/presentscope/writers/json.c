@@ -351,6 +351,7 @@ cJSON *json_of_hitch(const struct log *log, const struct summary *summary,
         json_add_number(object, "tid", hitch->finding.thread->values[PS_THREAD_ID]);
     }
     json_add_hotspot(object, find_hotspot(summary->hitches.span, hitch));
+    add_waits(object, &hitch->finding);
     if (hitch->recurs)
         cJSON_AddTrueToObject(object, "recurs");
     json_add_text(object, "evidence", evidence.text);
