@@ -80,12 +80,22 @@ def test_the_defaults_change_neither_rate_nor_latency(desktop, window, shape, pa
     ("xorg", "x11", "timing")])
 def test_one_queued_frame_saves_a_refresh(desktop, window, paths):
     free = desktop.paint(f"window={window} full", paths)
-    # After a slow frame of its own, KWin takes frames over a refresh ahead for up to 20 s.
-    frames = 1500 if desktop.name == "kwin" else 60
-    limited = desktop.paint(f"window={window} full frames={frames}", paths, "--max-queued 1")
+    if desktop.name == "kwin":
+        # It takes some 20 s of frames to forget how slowly the guest composites. Few will do.
+        desktop.guest.run("painter window=wayland full cpu=600 frames=50 >/dev/null", f"calm-{paths}")
+    limited = desktop.paint(f"window={window} full frames=75", paths, "--max-queued 1")
     assert max(limited.latencies_ms[-30:]) < free.latency_ms - 15 and limited.fps > 55
     assert "max_queued" not in limited.summary.get("no_effect", {})
     check_labels(limited)
+    check_summary(limited, "near")
+
+
+@pytest.mark.parametrize("name", ["kwin"])
+def test_a_queue_limit_says_when_kwin_works_too_far_ahead(desktop):
+    desktop.paint("window=wayland frames=45", flags=None)  # which it composites, slowly
+    limited = desktop.paint("window=x11 full frames=90", flags="--max-queued 1")
+    assert limited.latency_ms > 30 and limited.fps > 55
+    assert "over a refresh ahead" in limited.summary["no_effect"]["max_queued"]
     check_summary(limited, "near")
 
 

@@ -43,10 +43,12 @@ await_compositor() {
     sleep 10
 }
 
-# A compositor compiles its shaders for the first window of each kind.
+# A compositor compiles its shaders for the first window of each kind. After such a slow frame,
+# Mutter runs at half the rate for a second, with or without the layer.
 warm_up() {
+    timeout 60 painter window=wayland frames=20 >/dev/null
+    timeout 60 painter window=wayland full frames=20 >/dev/null
     timeout 60 painter window=x11 full frames=60 >/dev/null
-    timeout 60 painter window=wayland frames=30 >/dev/null
     sleep 1
 }
 
@@ -82,7 +84,7 @@ start_mutter() {
     await /run/user/logind
     start XDG_SESSION_ID=only DBUS_SYSTEM_BUS_ADDRESS="$DBUS_SESSION_BUS_ADDRESS" \
         GSETTINGS_BACKEND=memory GSK_RENDERER=cairo GDK_DISABLE=gl,vulkan GTK_A11Y=none \
-        mutter --wayland --wayland-display wayland-1 "$@"
+        MUTTER_DEBUG_DISABLE_ANIMATIONS=1 mutter --wayland --wayland-display wayland-1 "$@"
     await_compositor
     set_session XAUTHORITY="$(echo /run/user/.mutter-Xwaylandauth.*)"
 }
