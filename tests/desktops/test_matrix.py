@@ -82,7 +82,7 @@ def test_one_queued_frame_saves_a_refresh(desktop, window, paths):
     free = desktop.paint(f"window={window} full", paths)
     if desktop.name == "kwin":
         # It takes some 20 s of frames to forget how slowly the guest composites. Few will do.
-        desktop.guest.run("painter window=wayland full cpu=600 frames=50 >/dev/null", f"calm-{paths}")
+        desktop.guest.run("painter window=wayland full cpu=600 frames=50", f"calm-{paths}")
     limited = desktop.paint(f"window={window} full frames=75", paths, "--max-queued 1")
     assert max(limited.latencies_ms[-30:]) < free.latency_ms - 15 and limited.fps > 55
     assert "max_queued" not in limited.summary.get("no_effect", {})
@@ -119,7 +119,8 @@ def test_a_cap_without_targets_is_called_uneven_and_the_advice_mends_it(desktop)
     switches = "window=x11 full cpu=5 jitter=20 frames=45"
     slept = desktop.paint(switches, "timing", "--fps 30", BENEATH_GAMESCOPE)
     check_summary(slept, "near")
-    assert slept.summary["display_interval_ms"]["max"] == approx(max(slept.intervals_ms), abs=NEAR_MS)
+    longest_ms = slept.summary["display_interval_ms"]["max"]
+    assert longest_ms == approx(max(slept.intervals_ms), abs=NEAR_MS)
     assert "late_sleep" in slept.ask("summary").stdout
     held = desktop.paint(switches, "timing", "--fps 30 --pacing late_sleep", BENEATH_GAMESCOPE)
     assert held.intervals_ms == approx([1000 / 30] * len(held.intervals_ms), abs=NEAR_MS)

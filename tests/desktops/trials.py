@@ -43,8 +43,9 @@ class Trial:
     @cached_property
     def sights(self) -> dict[int, Sight]:
         found: dict[int, Sight] = {}
+        trace = (self.folder / "trace").read_text()
         for occasion, time, colour, imported in re.findall(
-                r"(vblank|centre|tear) (\d+) (\w{6}) imported=(\d)", (self.folder / "trace").read_text()):
+                r"(vblank|centre|tear) (\d+) (\w{6}) imported=(\d)", trace):
             frame = int(colour[::2], 16) - 1
             is_spelt = all(5 <= int(digit, 16) <= 11 for digit in colour[1::2])
             if is_spelt and 0 <= frame < len(self.presents) and int(time) > self.presents[frame]:
