@@ -27,7 +27,8 @@ static double auto_period(struct ps_cap *cap, struct ps_refresh refresh)
     int64_t change_ns = refresh.duration_ns - cap->top_refresh_ns;
     bool has_changed = refresh.duration_ns && llabs(change_ns) > cap->top_refresh_ns / 100;
     /* A driver that does not know the mode may report the rate that our own cap brings about. */
-    bool is_credible = refresh.mode == PS_REFRESH_VARIABLE || !cap->top_refresh_ns || change_ns < 0;
+    bool is_credible = refresh.mode == PS_REFRESH_VARIABLE || !cap->top_refresh_ns ||
+                       change_ns < 0 || ps_feedback_sees_queue(cap->feedback, true);
     if (refresh.mode == PS_REFRESH_FIXED)
         cap->top_refresh_ns = 0;
     else if (has_changed && is_credible)
@@ -97,6 +98,8 @@ static void follow_app_targets(struct ps_cap *cap, const struct ps_present *pres
     cap->app_instant = is_relative ? 0 : target;
     if (!target)
         return;
+    uint64_t refresh_ns = (uint64_t)present->swapchain->refresh.duration_ns;
+    cap->app_long_steps = refresh_ns && step_ns > refresh_ns * 5 / 4 ? cap->app_long_steps + 1 : 0;
     cap->app_target_ns = present->frame.present.begin_ns;
     cap->app_is_faster |= (double)step_ns < 0.98 * cap->grid.period_ns;
 }
@@ -106,8 +109,8 @@ static const char *reason_to_sleep(const struct ps_present *present)
 {
     if (present->settings->is_unfocused)
         return "queued frames would delay the return of the focus";
-    if (is_auto(present))
-        return "PRESENTSCOPE_FPS=auto keeps frames from queueing";
+    if (is_auto(present) || ps_lowers_latency(present->settings))
+        return "frames would queue up behind target times";
     return present->swapchain->setup.device->quirks.engine_translates
                ? "under DXVK and vkd3d, frames would queue up behind target times"
                : NULL;
@@ -203,6 +206,8 @@ static const char *why_no_effect(const struct ps_cap *cap, const struct ps_prese
         return NULL;
     if (cap->pacing.method == PS_PACE_APP)
         return "the app's own targets keep it at or under that rate";
+    if (is_auto(present) && ps_feedback_sees_queue(cap->feedback, false))
+        return "frames come slower than the display's highest rate, and queue all the same";
     bool has_vsync =
         present->frame.mode == PS_MODE_FIFO || present->frame.mode == PS_MODE_FIFO_RELAXED;
     return has_vsync && cap->grid.period_ns < 0.98 * (double)refresh.duration_ns
@@ -213,7 +218,6 @@ static const char *why_no_effect(const struct ps_cap *cap, const struct ps_prese
 static void pace(struct ps_cap *cap, struct ps_present *present)
 {
     check_results(cap);
-    follow_app_targets(cap, present);
     const char *reason;
     enum ps_pacing_method method = choose_method(cap, present, &reason);
     adopt_method(cap, present->swapchain, method, reason);
@@ -227,6 +231,7 @@ static void pace(struct ps_cap *cap, struct ps_present *present)
 void ps_cap_plan(struct ps_cap *cap, struct ps_present *present)
 {
     follow_settings(cap, present);
+    follow_app_targets(cap, present);
     if (cap->pacing.period_ns)
         pace(cap, present);
     else if (cap->pacing.reason)

@@ -22,7 +22,8 @@ struct ps_cap {
     /* The app's own targets: when it last gave one, and its last instant, on its own clock. */
     int64_t app_target_ns;
     uint64_t app_instant;
-    bool app_is_faster; /* than the cap. It stays set, as an app that we hold seems slower */
+    unsigned app_long_steps; /* how many in a row lay more than a refresh after the one before */
+    bool app_is_faster;      /* than the cap. It stays set, as an app that we hold seems slower */
 
     int64_t top_refresh_ns; /* what FPS=auto stays under */
     unsigned uneven_presents;

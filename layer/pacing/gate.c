@@ -5,7 +5,7 @@
 /* What a queue signalled last, and a deadline that is for its next signal. */
 struct queue {
     struct ps_point signalled;
-    int64_t deadline_ns;
+    struct ps_deadline deadline; /* without a key, there is none */
 };
 
 static struct queue *queue_of(struct ps_device *device, VkQueue handle)
@@ -16,8 +16,8 @@ static struct queue *queue_of(struct ps_device *device, VkQueue handle)
 static void add_deadline(struct ps_gate *gate, struct queue *queue)
 {
     if (queue->signalled.value)
-        ps_deadlines_add(&gate->deadlines, queue->signalled, queue->deadline_ns);
-    queue->deadline_ns = 0;
+        ps_deadlines_add(&gate->deadlines, queue->signalled, queue->deadline);
+    queue->deadline.key = 0;
 }
 
 static VkResult VKAPI_CALL gated_QueueSubmit2(VkQueue handle, uint32_t count,
@@ -32,20 +32,20 @@ static VkResult VKAPI_CALL gated_QueueSubmit2(VkQueue handle, uint32_t count,
         const VkSemaphoreSubmitInfo *last =
             &batch->pSignalSemaphoreInfos[batch->signalSemaphoreInfoCount - 1];
         queue->signalled = (struct ps_point){(uint64_t)last->semaphore, last->value};
-        if (queue->deadline_ns)
+        if (queue->deadline.key)
             add_deadline(gate, queue);
     }
     return gate->next.QueueSubmit2(handle, count, batches, fence);
 }
 
 void ps_gate_present(struct ps_gate *gate, struct ps_device *device, VkQueue handle,
-                     int64_t deadline_ns)
+                     struct ps_deadline deadline)
 {
     struct queue *queue = queue_of(device, handle);
     if (!queue)
         return;
     atomic_store(&gate->presenter, pthread_self());
-    queue->deadline_ns = deadline_ns;
+    queue->deadline = deadline;
     if (!device->quirks.engine_signals_after_present)
         add_deadline(gate, queue);
 }

@@ -1,5 +1,5 @@
 /*
- * The cap's hold on a game that runs through DXVK or vkd3d-proton.
+ * Pacing's hold on a game that runs through DXVK or vkd3d-proton.
  *
  * They present from a thread of their own while the game already makes its next frame, which a
  * hold in the present would age by a period. What lets the game start a frame is another thread,
@@ -26,6 +26,6 @@ extern const struct ps_feature ps_gate_feature;
 
 /* Before the driver's present, whose frame has this deadline. */
 void ps_gate_present(struct ps_gate *gate, struct ps_device *device, VkQueue handle,
-                     int64_t deadline_ns);
+                     struct ps_deadline deadline);
 
 #endif

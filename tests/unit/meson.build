@@ -7,6 +7,7 @@ foreach name, arguments : {
   'gpu_timeline': [],
   'input': [],
   'json_line': [],
+  'low_latency': [],
   'names': [],
   'pacing': [],
   'resolve': [],

@@ -1,0 +1,148 @@
+#include "pacing/screen.h"
+
+#include "base/time.h"
+
+#include <stdlib.h>
+
+#define STEP_NS PS_MS
+/* Above the lead that missed: a step, and room for the compositor's own jitter. */
+#define RAISE_NS (1500 * PS_US)
+#define LEAST_LEAD_NS (1500 * PS_US)
+#define MOST_LEAD_PERIODS 3
+#define FIRST_WALL_LIFE_NS (4 * PS_SECOND)
+#define LONGEST_WALL_LIFE_NS (600 * PS_SECOND)
+#define MOST_QUEUEING 16
+
+void ps_screen_report(struct ps_screen *screen, int64_t refresh_ns)
+{
+    if (refresh_ns && llabs(refresh_ns - screen->reported_ns) > refresh_ns / 50)
+        *screen = (struct ps_screen){0};
+    if (refresh_ns)
+        screen->reported_ns = refresh_ns;
+}
+
+static int compare_times(const void *a, const void *b)
+{
+    return (*(const int64_t *)a > *(const int64_t *)b) -
+           (*(const int64_t *)a < *(const int64_t *)b);
+}
+
+/* Frames that wait in line come out at the screen's own pace, whatever the driver says it is. */
+static void measure_period(struct ps_screen *screen, int64_t interval_ns, int64_t lead_ns)
+{
+    bool was_queued = lead_ns > (screen->reported_ns ? interval_ns * 3 / 2 : interval_ns * 2 / 3);
+    if (!was_queued || interval_ns <= 0)
+        return;
+    int64_t *intervals_ns = screen->intervals_ns;
+    intervals_ns[screen->interval_count++] = interval_ns;
+    if (screen->interval_count < PS_SCREEN_INTERVALS)
+        return;
+    screen->interval_count = 0;
+    screen->trim_ns = 0;
+    qsort(intervals_ns, PS_SCREEN_INTERVALS, sizeof(*intervals_ns), compare_times);
+    int64_t median_ns = intervals_ns[PS_SCREEN_INTERVALS / 2];
+    int64_t spread_ns =
+        intervals_ns[PS_SCREEN_INTERVALS * 2 / 3] - intervals_ns[PS_SCREEN_INTERVALS / 3];
+    if (spread_ns < median_ns / 10 && median_ns >= PS_MS)
+        screen->measured_ns =
+            llabs(median_ns - screen->reported_ns) > median_ns / 30 ? median_ns : 0;
+}
+
+/* On a variable refresh the intervals follow our own, so they may move the period only so far. */
+static void trim_period(struct ps_screen *screen, int64_t interval_ns)
+{
+    int64_t error_ns = interval_ns - ps_screen_period(screen), most_ns = screen->measured_ns / 70;
+    if (llabs(error_ns) < screen->measured_ns / 4)
+        screen->trim_ns = ps_clamp(screen->trim_ns + error_ns / 64, -most_ns, most_ns);
+}
+
+static void raise_wall(struct ps_screen *screen, int64_t missed_ns, int64_t now_ns)
+{
+    struct ps_wall *wall = &screen->wall;
+    bool stands = now_ns < wall->until_ns;
+    if (stands && missed_ns < wall->lead_ns - RAISE_NS / 4)
+        return;
+    bool is_same = !stands && llabs(missed_ns + RAISE_NS - wall->lead_ns) < 2 * STEP_NS;
+    wall->life_ns = is_same && wall->life_ns ? ps_min(8 * wall->life_ns, LONGEST_WALL_LIFE_NS)
+                                             : FIRST_WALL_LIFE_NS;
+    wall->until_ns = now_ns + wall->life_ns;
+    int64_t most_ns = ps_min(screen->proven_ns - missed_ns, ps_screen_period(screen) / 2);
+    wall->raise_ns = ps_max(stands ? ps_min(2 * wall->raise_ns, most_ns) : 0, RAISE_NS);
+    wall->lead_ns = missed_ns + wall->raise_ns;
+}
+
+static void learn_lead(struct ps_screen *screen, int64_t now_ns, int64_t interval_ns,
+                       int64_t lead_ns, int64_t spare_ns)
+{
+    int64_t period_ns = ps_screen_period(screen), slip_ns = 0;
+    /* The lead that it had on the refresh before, if that was free. */
+    int64_t missed_ns = interval_ns > period_ns * 3 / 2 ? lead_ns - period_ns : 0;
+    if (!screen->lead_ns)
+        screen->lead_ns = period_ns;
+    if (missed_ns > screen->lead_ns + 2 * period_ns)
+        return;
+
+    if (missed_ns > 0 && missed_ns >= screen->proven_ns)
+        slip_ns = missed_ns + RAISE_NS;
+    else if (missed_ns > 0)
+        raise_wall(screen, missed_ns, now_ns);
+    ps_peaks_note(&screen->slips, now_ns, slip_ns, period_ns);
+    bool is_news = missed_ns > screen->lead_ns - STEP_NS || !screen->proven_ns;
+    screen->proven_ns = is_news ? lead_ns : ps_min(screen->proven_ns, lead_ns);
+    /* Until a first miss, the usual frames feel the way, since the longest may be rare. */
+    int64_t next_ns = lead_ns - STEP_NS - (screen->wall.lead_ns ? 0 : spare_ns);
+    screen->lead_ns =
+        ps_max(ps_min(screen->lead_ns, next_ns),
+               ps_max(now_ns < screen->wall.until_ns ? screen->wall.lead_ns : 0, LEAST_LEAD_NS));
+}
+
+void ps_screen_learn(struct ps_screen *screen, const struct ps_showing *frame)
+{
+    if (!frame->shown_ns) {
+        screen->queueing = (int)ps_max(screen->queueing - 4, -MOST_QUEUEING);
+        return;
+    }
+    bool follows = screen->shown_count && frame->number == screen->shown_number + 1;
+    int64_t interval_ns = frame->shown_ns - ps_screen_last_shown(screen);
+    int64_t lead_ns = frame->shown_ns - frame->ready_ns;
+    screen->shown_ns[screen->shown_count++ % PS_SCREEN_TIMES] = frame->shown_ns;
+    screen->shown_number = frame->number;
+    if (!follows)
+        return;
+    if (frame->was_held)
+        trim_period(screen, interval_ns);
+    else
+        measure_period(screen, interval_ns, lead_ns);
+    if (!ps_screen_period(screen))
+        return;
+    if (lead_ns > ps_screen_period(screen) * 3 / 2 && screen->queueing < MOST_QUEUEING)
+        screen->queueing++;
+    learn_lead(screen, frame->shown_ns, interval_ns, lead_ns, frame->spare_ns);
+}
+
+int64_t ps_screen_last_refresh(const struct ps_screen *screen)
+{
+    int64_t period_ns = ps_screen_period(screen), last_ns = ps_screen_last_shown(screen);
+    int64_t delay_ns = 0;
+    for (unsigned i = 0; i < PS_SCREEN_TIMES && i < screen->shown_count; i++) {
+        int64_t since_ns = last_ns - screen->shown_ns[i];
+        if (since_ns < 4 * PS_SCREEN_TIMES * period_ns && since_ns % period_ns < period_ns / 2)
+            delay_ns = ps_max(delay_ns, since_ns % period_ns);
+    }
+    return last_ns - delay_ns;
+}
+
+int64_t ps_screen_lead(const struct ps_screen *screen)
+{
+    int64_t period_ns = ps_screen_period(screen);
+    int64_t lead_ns = screen->lead_ns ? screen->lead_ns : period_ns;
+    return ps_min(ps_max(lead_ns, ps_peaks_expected(&screen->slips)),
+                  MOST_LEAD_PERIODS * period_ns);
+}
+
+int64_t ps_screen_least_lead(const struct ps_screen *screen)
+{
+    const struct ps_wall *wall = &screen->wall;
+    return ps_clamp(ps_min(wall->lead_ns - wall->raise_ns, screen->proven_ns - STEP_NS), 0,
+                    screen->lead_ns);
+}
