@@ -9,34 +9,43 @@
 const char *const low_method_names[] = {"percentile", "mangohud", "capframex",
                                         "average",    "integral", NULL};
 
+/* Returns how many it moved to the front. It has no branch, as each would be a toss of a coin. */
+static inline size_t move_lesser_first(double *values, size_t count, double pivot, bool or_equal)
+{
+    size_t moved = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        double value = values[i];
+
+        values[i] = values[moved];
+        values[moved] = value;
+        moved += or_equal ? !(value > pivot) : value < pivot;
+    }
+    return moved;
+}
+
 /* Quickselect: puts the value of that rank in its place, in linear time, where sorting is not. */
 static void select_rank(double *values, size_t count, size_t rank)
 {
-    ptrdiff_t low = 0, high = (ptrdiff_t)count - 1;
     uint64_t random = 1;
 
-    while (low < high) {
+    while (count > 1) {
         random = random * 6364136223846793005u + 1442695040888963407u;
-        double pivot = values[low + (ptrdiff_t)((random >> 33) % (uint64_t)(high - low + 1))];
-        ptrdiff_t left = low, right = high;
+        double pivot = values[(random >> 33) % count];
+        size_t front = move_lesser_first(values, count, pivot, false);
 
-        while (left <= right) {
-            while (values[left] < pivot)
-                left++;
-            while (values[right] > pivot)
-                right--;
-            if (left <= right) {
-                double displaced = values[left];
-                values[left++] = values[right];
-                values[right--] = displaced;
-            }
+        if (rank < front) {
+            count = front;
+            continue;
         }
-        if ((ptrdiff_t)rank <= right)
-            high = right;
-        else if ((ptrdiff_t)rank >= left)
-            low = left;
-        else
+        /* The pivot was the least, and many may equal it. */
+        if (front == 0)
+            front = move_lesser_first(values, count, pivot, true);
+        if (rank < front)
             return;
+        values += front;
+        count -= front;
+        rank -= front;
     }
 }
 

@@ -38,9 +38,11 @@ static enum member find_member(const char *key)
     return MEMBER_COUNT;
 }
 
-static void sort_members(yyjson_val *object, struct member_order *order,
-                         yyjson_val *members[MEMBER_COUNT + 1])
+/* Returns the set of the fields among them. */
+static uint64_t sort_members(yyjson_val *object, struct member_order *order,
+                             yyjson_val *members[MEMBER_COUNT + 1])
 {
+    uint64_t fields = 0;
     size_t position, count;
     yyjson_val *key, *value;
 
@@ -52,7 +54,9 @@ static void sort_members(yyjson_val *object, struct member_order *order,
         if (*member == MEMBER_COUNT || strcmp(member_names[*member], name) != 0)
             *member = find_member(name);
         members[*member] = value;
+        fields |= *member < FIELD_COUNT ? FIELD_BIT(*member) : 0;
     }
+    return fields;
 }
 
 static double needed(struct problem *problem, yyjson_val *const *members, int member)
@@ -68,16 +72,17 @@ bool read_frame_line(struct frame_line *line, yyjson_val *object, struct member_
     yyjson_val *members[MEMBER_COUNT + 1] = {0};
     struct frame *frame = &line->frame;
 
-    sort_members(object, order, members);
+    uint64_t fields = sort_members(object, order, members);
     line->swapchain = needed(problem, members, MEMBER_swapchain);
     needed(problem, members, FRAME_NUMBER);
     frame_init(frame, needed(problem, members, MEMBER_present_begin_ns));
     if (needed(problem, members, PRESENT_END) < frame->present_begin)
         refuse(problem, "\"%s\" is before \"%s\"", member_names[PRESENT_END],
                member_names[MEMBER_present_begin_ns]);
-    for (int field = 0; field < FIELD_COUNT; field++) {
-        if (members[field])
-            frame_set(frame, field, whole_number(problem, members[field], member_names[field], 0));
+    for (; fields; fields &= fields - 1) {
+        int field = __builtin_ctzll(fields);
+
+        frame_set(frame, field, whole_number(problem, members[field], member_names[field], 0));
     }
     frame->latency = whole_number(problem, members[MEMBER_latency_ns],
                                   member_names[MEMBER_latency_ns], -LARGEST_VALUE);

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define BATCH_SIZE (512 << 10)
+#define BATCH_SIZE (256 << 10)
 #define MOST_BATCHES 16 /* beyond this, the thread that adds the frames cannot keep up */
 #define HEADER_START "{\"type\":\"header\""
 #define RTSS_WORDS " benchmark completed"

@@ -74,16 +74,19 @@ static void drop_stray_latencies(struct log *log)
         size_t timed, bounds;
     } *tallies = allocate(log->swapchain_count, sizeof(*tallies));
     struct frame *end = log->frames + log->frame_count;
+    bool has_bounds = false;
 
-    for (const struct frame *frame = log->frames; frame < end; frame++) {
+    for (struct frame *frame = log->frames; frame < end; frame++) {
         tallies[frame->swapchain].timed += !isnan(frame->latency);
         tallies[frame->swapchain].bounds += has_lower_bound(frame);
+        has_bounds |= has_lower_bound(frame);
+        if (frame->latency < 0)
+            frame->latency = NAN;
     }
-    for (struct frame *frame = log->frames; frame < end; frame++) {
+    for (struct frame *frame = log->frames; has_bounds && frame < end; frame++) {
         struct tally tally = tallies[frame->swapchain];
 
-        if (frame->latency < 0 ||
-            (has_lower_bound(frame) && tally.bounds <= STRAY_SHARE * tally.timed))
+        if (has_lower_bound(frame) && tally.bounds <= STRAY_SHARE * tally.timed)
             frame->latency = NAN;
     }
     free(tallies);
@@ -253,8 +256,6 @@ static void keep_near_range(struct log *log, struct window *window)
     while (first == end && end > 0 && log_second(log, frames[end - 1].present_begin) > log->to)
         first = --end;
 
-    around->from = log->origin + log->from * NS_PER_S;
-    around->to = log->origin + log->to * NS_PER_S;
     /* A window that has fallen silent for good has no hitch here, and `top` must let it go. */
     bool is_over = first && first == all.count && frames[first - 1].present_begin != log->last;
     around->before = is_over ? 0 : margin_from(all, first - 1, (size_t)-1, first);
@@ -311,9 +312,15 @@ void log_arrange(struct log *log, double from, double to)
     if (log->machine)
         machine_sort(log->machine);
     group_frames(log);
-    keep_range(log);
-    for (size_t i = 0; i < log->window_count; i++)
-        log->windows[i].surroundings.silence = silence_after(log, &log->windows[i]);
+    if (log->from > 0 || log->to < INFINITY)
+        keep_range(log);
+    for (size_t i = 0; i < log->window_count; i++) {
+        struct window *window = &log->windows[i];
+
+        window->surroundings.from = log->origin + log->from * NS_PER_S;
+        window->surroundings.to = log->origin + log->to * NS_PER_S;
+        window->surroundings.silence = silence_after(log, window);
+    }
 }
 
 void log_forget(struct log *log, double from)

@@ -17,6 +17,8 @@ void refuse(struct problem *problem, const char *format, ...)
 
 double whole_number(struct problem *problem, yyjson_val *item, const char *name, double least)
 {
+    if (yyjson_is_uint(item) && yyjson_get_uint(item) <= (uint64_t)LARGEST_VALUE && least <= 0)
+        return (double)yyjson_get_sint(item);
     if (!item || yyjson_is_null(item))
         return NAN;
 
