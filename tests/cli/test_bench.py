@@ -69,6 +69,13 @@ def test_variants_are_named_by_the_words_that_differ(bench, game):
     assert re.findall(r": (.*), run 1", said) == ["default", "A=1", "A=1 3"]
 
 
+def test_a_variants_name_holds_no_home_directory(bench, game, out):
+    plain = game("a", PLAY)
+    said = bench("--runs=1", f"A=/home/alice/old B=1 {plain}", f"true /home/alice/b; {plain}")
+    assert re.findall(r": (.*), run 1", said.stderr) == ["A=.../old B=1", "true .../b;"]
+    assert not any("alice" in path.read_text(encoding="utf-8") for path in out.iterdir())
+
+
 @pytest.mark.parametrize("act, start", [
     (PLAY, 0), (f"1x1,1x9000,wait,20x16,1x800,100x16,1x2000,{PLAY}", 13.72),
     (f"41x500,wait,{PLAY}", 20), (f"100x33,1x1000,{PLAY}", 4.267)],

@@ -1,6 +1,7 @@
 #include "arguments/grouping.h"
 #include "base/output.h"
 #include "bench/series.h"
+#include "log/publishing.h"
 #include "report/saving.h"
 #include "run/interrupt.h"
 #include "run/setting_flags.h"
@@ -38,6 +39,23 @@ static size_t shared_words(struct operands commands, bool at_end)
     }
 }
 
+/* A label goes into the logs and the report. A path is a word, or a value as in A='/path'. */
+static char *without_private_paths(const char *begin, const char *end)
+{
+    char label[LONGEST_LABEL + 1] = "";
+
+    while (begin < end) {
+        int length = (int)strcspn(begin, begin[0] == '/' ? " " : " ='\"");
+        char *word = format_text("%.*s", length, begin), *shown = publishable_path(word);
+
+        append(label, sizeof(label), "%s%.*s", shown, begin + length < end, begin + length);
+        begin += length + (begin + length < end);
+        free(shown);
+        free(word);
+    }
+    return format_text("%s", label);
+}
+
 /* The words in which a command differs from the others. */
 static char *label_of(struct operands commands, int index)
 {
@@ -48,9 +66,7 @@ static char *label_of(struct operands commands, int index)
     begin += strspn(begin, " ");
     while (end > begin && end[-1] == ' ')
         end--;
-    if (begin >= end)
-        return format_text("default");
-    return format_text("%.*s", (int)fmin(end - begin, LONGEST_LABEL), begin);
+    return begin < end ? without_private_paths(begin, end) : format_text("default");
 }
 
 static void name_variants(struct series *series, struct operands commands,
