@@ -222,6 +222,15 @@ def test_the_game_is_found_between_a_launchers_frames(logs, tmp_path):
     assert summary()["swapchains"][0]["frames"] == 200
 
 
+def test_a_game_that_soon_crashes_is_not_taken_for_a_helper(logs, tmp_path):
+    write(tmp_path / "game", [header(run_id="RUN", pid="PID"), *from_frame_times([10])[1:-1]])
+    script = ('"$@" frames=200; sed "s/RUN/$PRESENTSCOPE_RUN_ID/; s/.PID./$$/" game >logs/g.jsonl; '
+              'ulimit -c 0; kill -SEGV $$')
+    output = words("run", "sh", "-c", script, "sh", *on_simulated_display(tmp_path), cwd=tmp_path,
+                   status=128 + signal.SIGSEGV)
+    assert "The app crashed" in output and "helper" not in output
+
+
 def test_a_launcher_that_presents_and_leaves_before_its_game_does(logs, tmp_path):
     launcher = ('"$@" frames=3; sleep 0.05; '
                 '(while kill -0 $$ 2>/dev/null; do sleep 0.02; done; '

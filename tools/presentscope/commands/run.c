@@ -124,6 +124,8 @@ static void show_logs(const struct harvest *harvest, const struct ending *ending
 
         if (is_read)
             record_outcome(&log, &harvest->logs[i], harvest, ending);
+        /* A game that crashes at once leaves less than its launcher does. */
+        is_helpers &= log.ended != ENDED_CRASH;
         if (is_read && with_summary && !is_helpers) {
             putchar('\n');
             name_functions(&log);
