@@ -85,6 +85,17 @@ def test_symbols_alone_give_readable_names(tmp_path):
         ("ai::find_path<int, double>", None, None), ("update_ai", None, None)]
 
 
+@pytest.mark.parametrize("symbol, name", [
+    ("find_path.cold", "find_path"), ("find_path.isra.0.cold", "find_path"),
+    ("_ZN2ai4stepEv.llvm.123", "ai::step"), ("game.ai.partition", "game.ai.partition"),
+    ("_ZN14$LT$ai..Bot$GT4stepE", "$LT$ai..Bot$GT::step")])
+def test_only_a_compilers_mark_is_cut_from_a_name(tmp_path, symbol, name):
+    """Zig, Go and Rust have dots within their names."""
+    game = Game(tmp_path, "gcc", *IN_C)
+    output("objcopy", f"--redefine-sym=find_path={symbol}", game.path)
+    assert stack(game.log())[0][0] == name
+
+
 @pytest.mark.parametrize("place", ["game.debug", ".build-id/{:.2}/{}.debug"])
 def test_a_stripped_game_is_named_from_a_directory(game, tmp_path, place):
     game.strip_into(tmp_path / "symbols" / place.format(game.id, game.id[2:]))
@@ -99,6 +110,14 @@ def test_another_build_names_nothing(game, tmp_path):
     log = game.log()
     Game(tmp_path, "gcc", "-g", "-fno-plt", *IN_C)
     assert stack(log) == stack("--symbols", tmp_path, log) == UNNAMED
+    assert f"{game.path} is not used" in presentscope("summary", "--symbols", tmp_path, log).stderr
+
+
+@pytest.mark.parametrize("module, helps", [("/game", True), ("/Game.EXE", False),
+                                           ("[anonymous]", False)])
+def test_debug_files_are_asked_for_only_where_they_are_read(tmp_path, module, helps):
+    log = write(tmp_path / "log", stuttering([{"path": module}], Stutter([([(0, 16, 17)], 30)])))
+    assert ("--symbols" in words("summary", log)) == helps
 
 
 def test_a_file_without_an_id_must_be_older_than_the_run(tmp_path):
@@ -147,7 +166,8 @@ def test_debuginfod_is_asked_only_on_request(game, tmp_path):
                                           (["-s"], [None, "exported"])])
 def test_a_windows_program_is_named_from_its_symbols_and_exports(tmp_path, flags, names):
     (tmp_path / "game.c").write_text(
-        "volatile int n; __attribute__((noinline)) static void a_long_static_function(void) { n++; }"
+        "volatile int n;"
+        "__attribute__((noinline)) static void a_long_static_function(void) { n++; }"
         "__declspec(dllexport) void exported(void) { a_long_static_function(); n++; }")
     output("clang", "--target=x86_64-w64-windows-gnu", "-c", "-o", tmp_path / "game.o",
            tmp_path / "game.c")

@@ -3,10 +3,15 @@
 #include "base/support.h"
 
 #include <dlfcn.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define LONGEST_NAME 160
+/* Of a copy of a function, or its cold part. */
+#define COMPILERS_MARK                                                                             \
+    ".@(@(cold|localalias)?(.*)|?(@(part|isra|constprop|lto_priv|llvm|__uniq|specialized).)[0-9]*" \
+    ")"
 
 static char *demangle(const char *symbol)
 {
@@ -52,11 +57,26 @@ static char *without_signature(char *name)
     return name;
 }
 
+/* Zig, Go and Rust have dots within their names, and MSVC's have an @ before the class. */
+static char *without_suffix(const char *symbol)
+{
+    char *bare = format_text("%s", symbol);
+    char *end = bare[0] ? strstr(bare + 1, bare[0] == '?' ? "@@" : "@") : NULL;
+
+    if (end)
+        *end = '\0';
+    for (end = strchr(bare, '.'); end; end = strchr(end + 1, '.')) {
+        if (end > bare && fnmatch(COMPILERS_MARK, end, FNM_EXTMATCH) == 0) {
+            *end = '\0';
+            break;
+        }
+    }
+    return bare;
+}
+
 char *readable_name(const char *symbol)
 {
-    /* What follows is a version, or the compiler's mark of a copy or a cold part. */
-    size_t length = strcspn(symbol, ".@");
-    char *bare = format_text("%.*s", (int)(length ? length : strlen(symbol)), symbol);
+    char *bare = without_suffix(symbol);
     char *full = demangle(bare);
     char *name = format_text("%.*s", LONGEST_NAME, full ? without_signature(full) : bare);
 

@@ -43,6 +43,11 @@ static int by_offset(const void *left, const void *right)
     return (a->offset > b->offset) - (a->offset < b->offset);
 }
 
+static char *copy_of(const char *text)
+{
+    return text ? format_text("%s", text) : NULL;
+}
+
 static bool is_open(const struct known_module *known)
 {
     return known->elf || known->pe;
@@ -76,6 +81,20 @@ static char *path_here(const char *logged)
     return logged[0] == '/' ? format_text("%s", logged) : NULL;
 }
 
+/* Whoever gave the directory would otherwise not learn why it names nothing. */
+static void try_given_file(struct known_module *known, const char *ending, bool has_id)
+{
+    char *path = format_text("%s/%s%s", symbol_search.folder, basename(known->module.path), ending);
+    struct stat status;
+
+    if (has_id)
+        try_file(known, copy_of(path), INFINITY);
+    if (!is_open(known) && stat(path, &status) == 0 && S_ISREG(status.st_mode))
+        warn("%s is not used, as %s", path,
+             has_id ? "it is not known to be of the build that ran" : "what ran has no build id");
+    free(path);
+}
+
 /* The files that are likeliest to have debug information come first. */
 static void find_file(struct known_module *known, double captured)
 {
@@ -85,10 +104,11 @@ static void find_file(struct known_module *known, double captured)
     /* Only its age tells a file without an id from a later build, and a copy has no such age. */
     double newest = has_id ? INFINITY : captured;
 
-    if (folder && has_id) {
+    if (folder && has_id)
         try_file(known, path_by_id(folder, id), newest);
-        try_file(known, format_text("%s/%s.debug", folder, basename(path)), newest);
-        try_file(known, format_text("%s/%s", folder, basename(path)), newest);
+    if (folder) {
+        try_given_file(known, ".debug", has_id);
+        try_given_file(known, "", has_id);
     }
     if (has_id)
         try_file(known, path_by_id(SYSTEM_DEBUG_FOLDER, id), newest);
@@ -97,11 +117,6 @@ static void find_file(struct known_module *known, double captured)
     try_file(known, path_here(path), newest);
     if (has_id && strncmp(path, HOST_IN_CONTAINER, strlen(HOST_IN_CONTAINER)) == 0)
         try_file(known, path_here(path + strlen(HOST_IN_CONTAINER) - 1), newest);
-}
-
-static char *copy_of(const char *text)
-{
-    return text ? format_text("%s", text) : NULL;
 }
 
 static void *remember(void *item, void **tree, int (*compare)(const void *, const void *))
@@ -118,7 +133,7 @@ static struct known_module *know_module(const struct ps_module *module, double c
     if (found)
         return *found;
     struct known_module *known = allocate(1, sizeof(*known));
-    known->module = (struct ps_module){copy_of(module->path), copy_of(module->build_id)};
+    known->module = (struct ps_module){format_text("%s", module->path), copy_of(module->build_id)};
     find_file(known, captured);
     return remember(known, &known_modules, by_module);
 }

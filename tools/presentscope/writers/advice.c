@@ -1,5 +1,9 @@
 #include "writers/advice.h"
 
+#include <fnmatch.h>
+
+#define WINDOWS_CODE "*.@(exe|dll)?(+0x*)"
+
 static const char *const remedies[PS_CAUSE_COUNT] = {
     [PS_CAUSE_CPU] = "Make that work cheaper, spread it over several frames, or move it to a "
                      "thread that no frame waits for",
@@ -28,10 +32,13 @@ struct sentence describe_next_step(const struct log *log, const struct culprit *
 {
     enum ps_cause cause = culprit->cause;
     bool is_in_code = cause == PS_CAUSE_CPU || cause == PS_CAUSE_BLOCKED || cause == PS_CAUSE_IO;
+    bool is_unnamed = culprit->kind == CULPRIT_CODE;
     struct sentence step = {""};
 
     SAY(step, "%s.", remedies[cause]);
-    if (culprit->kind == CULPRIT_CODE)
+    if (is_unnamed && fnmatch(WINDOWS_CODE, culprit->name, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
+        SAY(step, " PDB files are not read, but a debugger that has them can name that address.");
+    else if (is_unnamed && culprit->name[0] != '[') /* such code is in no file */
         SAY(step, " With the program's debug files in DIR, 'summary --symbols DIR' names the "
                   "function.");
     else if (is_in_code && log->kind == CAPTURE_PRESENTSCOPE &&
