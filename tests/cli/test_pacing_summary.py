@@ -4,6 +4,7 @@ import pytest
 from harness import run
 
 from .command import window, words
+from .synthetic import MS, START, frame, from_frame_times, write
 
 
 def capture(folder, app, display="", **settings):
@@ -29,6 +30,15 @@ def test_uneven_presents_are_pointed_to_the_late_sleep(tmp_path):
     late = capture(tmp_path, app, fps=60, pacing="late_sleep")
     assert "uneven" not in words("summary", "-v", late)
     assert window(late)["cpu_time_ms"]["max"] < 12.1
+
+
+def test_late_wake_ups_are_not_blamed_on_the_apps_work(tmp_path):
+    times = [25, 7] * 50
+    lines = [*from_frame_times([])[:2],
+             {"type": "pacing", "swapchain": 1, "method": "sleep", "period_ns": 16 * MS},
+             *(frame(i, sum(times[:i]), held_ns=(times[i - 1] - 1) * MS,
+                     target_ns=START + 16 * MS * (i + 1)) for i in range(100))]
+    assert "work varies" not in words("summary", write(tmp_path / "log", lines))
 
 
 def test_settings_without_effect_are_named(tmp_path):

@@ -220,7 +220,9 @@ void gather_comparison_notes(struct notes *notes, const struct comparison *compa
         add_note(notes, "A MangoHud log gives only its mean rate. %s", sampled_notice);
     if (partial)
         add_note(notes, "GPU times that leave out untimed batches are not compared");
-    add_note(notes, "\"No clear difference\" rules out a change of over %g%%",
+    add_note(notes,
+             "\"No clear difference\" rules out a change of over %g%%, except in a figure that is "
+             "near zero",
              comparison->tolerance);
     add_note(notes, "%s",
              single ? "A single run cannot show what varies between launches; give three or more "

@@ -167,7 +167,8 @@ static void note_settings(struct notes *notes, const struct log *log,
                  name_setting(log, "present_mode", NULL).text, log->engine);
     if (swapchain->pacing_method && strcmp(swapchain->pacing_method, "sleep") == 0 &&
         summary->missed_targets < 0.05 * summary->span.count &&
-        summary->frame_time.p95 > 1.25 * summary->pacing_period)
+        summary->frame_time.p95 > 1.25 * summary->pacing_period &&
+        !(summary->of[METRIC_APP_TIME].p95 < 0.25 * summary->pacing_period))
         add_note(notes,
                  "The cap holds, but presents are uneven, because the app's work varies: '%s' "
                  "evens them out, at the price of more latency",
