@@ -30,6 +30,13 @@ static struct ps_finding explain_time_in_vulkan(const struct ps_suspicion *suspi
     struct ps_finding own = presenter ? ps_examine(suspicion, presenter) : ps_unclear;
     enum ps_cause suspect = suspicion->suspect;
 
+    if (suspicion->has_software_gpu && !ps_is_known(own) &&
+        (suspect == PS_CAUSE_GPU || suspect == PS_CAUSE_UNKNOWN)) {
+        struct ps_finding driver = ps_find_drivers_thread(suspicion);
+
+        if (ps_is_known(driver))
+            return driver;
+    }
     if (suspect == PS_CAUSE_GPU && suspicion->has_software_gpu) {
         struct ps_finding renderer = ps_examine_renderer(suspicion);
 

@@ -158,6 +158,19 @@ struct ps_finding ps_examine_renderer(const struct ps_suspicion *suspicion)
     return examine_others(suspicion).renderer;
 }
 
+struct ps_finding ps_find_drivers_thread(const struct ps_suspicion *suspicion)
+{
+    struct ps_finding found =
+        ps_find_waker(suspicion, ps_follow_wait(suspicion, ps_presenter(suspicion->close_up)));
+
+    if (found.proof != PS_PROOF_RUNNING || found.thread->is_main ||
+        ps_examine_renderer(suspicion).cause == PS_CAUSE_CPU)
+        return ps_unclear;
+    found.cause = PS_CAUSE_GPU;
+    found.sleeper = NULL;
+    return found;
+}
+
 /* The frame's threads slept, and nothing tells for whom. */
 static struct ps_finding without_origin(const struct ps_suspicion *suspicion,
                                         struct ps_finding bystander, struct ps_finding last_wait)
@@ -210,7 +223,7 @@ static struct ps_finding find_behind_sleep(const struct ps_suspicion *suspicion)
     /* With nothing behind it, a usual wait that took long is the origin after all. */
     if (games.thread && games.thread->waited_on == PS_WAIT_TIMER && !own.thread)
         return games;
-    if (own.thread && (own.thread->is_main || !game))
+    if (own.thread && (own.thread->is_main || !game || !own.thread->is_usual_wait))
         return own;
     return without_origin(suspicion, others.bystander, last_wait);
 }

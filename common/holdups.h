@@ -32,6 +32,9 @@ struct ps_finding ps_examine(const struct ps_suspicion *suspicion, const struct 
 /* The same, of a software renderer's threads. */
 struct ps_finding ps_examine_renderer(const struct ps_suspicion *suspicion);
 
+/* A software renderer also works on a thread that has the app's name, as when it compiles. */
+struct ps_finding ps_find_drivers_thread(const struct ps_suspicion *suspicion);
+
 /* A frame that waited for a compile is presented soon after it ends. */
 bool ps_held_frame_by_compiling(const struct ps_suspicion *suspicion,
                                 const struct ps_thread *thread);

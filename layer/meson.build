@@ -9,6 +9,7 @@ layer_sources = files(
   'system/files.c', 'system/gpu_sensors.c', 'system/monitor.c', 'system/nvml.c',
   'system/close_ups.c', 'system/pulse.c', 'system/quota.c', 'system/sampler.c', 'system/sampling.c',
   'system/sensors.c', 'system/syscalls.c', 'system/tallies.c', 'system/tasks.c',
+  'system/mappings.c', 'system/programs.c', 'system/trails.c', 'system/waits.c',
   'log/analysis_frame.c', 'log/black_box.c', 'log/file.c', 'log/json_line.c', 'log/lines.c', 'log/log.c',
   'log/receipt.c', 'log/system.c', 'log/writer.c',
   'runtime/actions.c', 'runtime/captures.c', 'runtime/focus.c', 'runtime/narrator.c', 'runtime/past.c', 'runtime/process.c',

@@ -10,7 +10,8 @@ void ps_close_up_begin(struct ps_sampler *sampler);
 /* On each tick while the frame is overdue. */
 void ps_close_up_look(struct ps_sampler *sampler, int64_t so_far_ns);
 
-/* Of a frame that is not over, it covers the time so far and leaves the tally alone. */
+/* Of a frame that is not over, it covers the time so far, and leaves the tally and the credit
+ * alone. */
 void ps_close_up_take(struct ps_sampler *sampler, int64_t frame_ns, int64_t presented_ns,
                       bool is_over);
 

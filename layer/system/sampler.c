@@ -6,8 +6,8 @@
  *     presents      P             (overdue)  P
  *     close-up   [_____________________________]
  *
- * While a frame is overdue, each tick also sees whether those threads sleep or wait for storage,
- * and the other threads are read once. The kernel counts neither kind of wait by default.
+ * While a frame is overdue, the ticks come faster, and each also looks at what the threads do
+ * (trails.h). The kernel counts no sleep by default.
  */
 #include "system/sampler.h"
 
@@ -26,7 +26,7 @@
 
 /* These keep the samples under a fifth of the log. A long delay may borrow up to MOST_CREDIT. */
 #define FRAMES_PER_TALLY 20
-#define FRAMES_PER_CLOSE_UP 24
+#define FRAMES_PER_CLOSE_UP 24 /* a common one */
 #define MOST_CREDIT (16 * FRAMES_PER_CLOSE_UP)
 
 /* An engine whose jobs present from any thread has no presenting thread. */
@@ -37,6 +37,16 @@ static void find_presenter(struct ps_sampler *sampler)
     sampler->presenter_tid = changes - sampler->presenter_changes <= 1 ? tid : 0;
     if (sampler->presenter_tid)
         ps_task_follow(ps_tasks_find(&sampler->tasks, tid));
+}
+
+/* What a thread is first seen to do in an overdue frame, it may have been doing for a while. */
+static void note_spell(struct ps_task *task, int64_t last_tick_ns, int64_t now_ns)
+{
+    int64_t active_ns = ps_active_ns(task->now, task->last_tick);
+    task->still_since_ns = active_ns ? PS_NEVER : ps_min(task->still_since_ns, last_tick_ns);
+    task->busy_since_ns = 5 * active_ns < 4 * (now_ns - last_tick_ns)
+                              ? PS_NEVER
+                              : ps_min(task->busy_since_ns, last_tick_ns);
 }
 
 /* A standstill is time in which this thread was neither asleep by choice, nor running, nor
@@ -57,6 +67,7 @@ static void read_counters(struct ps_sampler *sampler)
         if (task->is_followed) {
             task->last_tick = task->now;
             ps_task_read_schedule(task);
+            note_spell(task, sampler->last_tick.time_ns, now_ns);
             still_ns =
                 ps_min(still_ns, elapsed_ns - (task->now.running_ns - task->last_tick.running_ns));
         }
@@ -110,9 +121,11 @@ static void look_at_presents(struct ps_sampler *sampler, int64_t presents, int64
     sampler->now.presents = presents;
     if (count == 0) {
         int64_t so_far_ns = sampler->now.time_ns - present_ns;
-        if (!is_slow(sampler, so_far_ns) || !can_afford(sampler, so_far_ns))
+        if (!is_slow(sampler, so_far_ns) || !can_afford(sampler, so_far_ns + PS_LONG_DELAY_NS / 2))
             return;
         ps_close_up_look(sampler, so_far_ns);
+        /* A look can wait for a lock of the kernel's, which is no standstill. */
+        sampler->slept_from_ns = ps_now();
         /* The app may be killed before this frame ends. */
         if (so_far_ns >= sampler->interim_ns) {
             ps_close_up_take(sampler, so_far_ns, sampler->now.time_ns, false);
@@ -122,10 +135,8 @@ static void look_at_presents(struct ps_sampler *sampler, int64_t presents, int64
     }
     int64_t longest_end_ns = atomic_load(&pulse->longest_end_ns);
     int64_t longest_ns = atomic_exchange(&pulse->longest_ns, 0);
-    if (is_slow(sampler, longest_ns) && can_afford(sampler, longest_ns)) {
+    if (is_slow(sampler, longest_ns) && can_afford(sampler, longest_ns))
         ps_close_up_take(sampler, longest_ns, longest_end_ns, true);
-        sampler->credit -= FRAMES_PER_CLOSE_UP;
-    }
     if (sampler->present_ns)
         learn_frame_time(sampler, (present_ns - sampler->present_ns) / count);
     sampler->present_ns = present_ns;
@@ -141,9 +152,13 @@ static int64_t rest_ns(const struct ps_sampler *sampler)
     int64_t overdue_ns = sampler->present_ns + slow_from_ns(sampler);
     if (now_ns - ps_max(sampler->present_ns, sampler->tallied.time_ns) > AT_REST_NS)
         return PS_LONGEST_TICK_NS;
-    if (sampler->now.presents == sampler->last_tick.presents && now_ns >= overdue_ns &&
-        now_ns - overdue_ns < PS_LONGEST_TICK_NS && can_afford(sampler, 0))
-        return PS_SHORTEST_TICK_NS;
+    int64_t so_far_ns = now_ns - sampler->present_ns;
+    if (sampler->trails.look_count || (now_ns >= overdue_ns && sampler->usual_ns &&
+                                       can_afford(sampler, so_far_ns + PS_LONG_DELAY_NS / 2)))
+        return ps_clamp(so_far_ns / PS_STATE_PARTS, PS_LOOK_NS, PS_LONGEST_TICK_NS);
+    /* With frames this short, it would always be about to be. */
+    if (slow_from_ns(sampler) < PS_LONGEST_REST_NS * 3 / 4)
+        return ps_max(sampler->tick_ns, PS_LONGEST_REST_NS);
     return ps_max(sampler->tick_ns, ps_min(overdue_ns - now_ns, PS_LONGEST_REST_NS));
 }
 
@@ -152,7 +167,10 @@ int64_t ps_sampler_tick(struct ps_sampler *sampler)
     /* The presents are read first, so that the counters cover all of the frames that they end. */
     int64_t presents = atomic_load(&sampler->pulse->presents);
     int64_t present_ns = atomic_load(&sampler->pulse->present_ns);
+    int64_t ran_ns = sampler->self.now.running_ns;
     read_counters(sampler);
+    if (sampler->trails.look_count)
+        sampler->looking_ns += sampler->self.now.running_ns - ran_ns;
     look_at_presents(sampler, presents, present_ns);
 
     int64_t now_ns = sampler->now.time_ns;
@@ -178,6 +196,7 @@ struct ps_sampler *ps_sampler_create(struct ps_pulse *pulse, double cpu_share, p
     sampler->credit = MOST_CREDIT;
     sampler->quota = ps_quota_open("");
     sampler->self = (struct ps_task){.tid = gettid()};
+    ps_wait_setting_init(&sampler->trails.setting);
     ps_tasks_scan(&sampler->tasks);
     ps_task_follow(&sampler->self);
 
@@ -201,6 +220,7 @@ void ps_sampler_destroy(struct ps_sampler *sampler)
         return;
     if (sampler->now.presents - sampler->tallied.presents >= FRAMES_PER_TALLY)
         ps_tally_take(sampler);
+    ps_trails_clear(&sampler->trails, 0);
     ps_tasks_close(&sampler->tasks);
     ps_task_unfollow(&sampler->self);
     ps_let_go(&sampler->quota);

@@ -4,7 +4,7 @@
 
 #include "base/time.h"
 #include "system/sampler.h"
-#include "system/tasks.h"
+#include "system/trails.h"
 
 #define PS_SHORTEST_TICK_NS (10 * PS_MS)
 #define PS_LONGEST_TICK_NS (100 * PS_MS)
@@ -35,6 +35,8 @@ struct ps_sampler {
     int64_t recent_ns[PS_RECENT_FRAMES], recent_count, usual_ns;
     int64_t present_ns, credit, slow_frames;
     bool has_scanned;   /* during this frame */
+    int64_t scan_ns;    /* how long this frame must last for its next scan */
+    int64_t looking_ns; /* our running time in this tally's overdue frames */
     int64_t interim_ns; /* how long this frame must last for its next close-up before its end */
     int presenter_tid;
     unsigned presenter_changes;
@@ -45,6 +47,7 @@ struct ps_sampler {
     bool has_tallied;
     int game_tid; /* of the busiest thread that works on every frame and does not present */
     struct ps_tasks tasks;
+    struct ps_trails trails;
 };
 
 #define PS_EACH_TASK(task, sampler)                                                                \

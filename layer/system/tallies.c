@@ -3,12 +3,14 @@
 #include "base/memory.h"
 #include "base/sandbox.h"
 
+#include <string.h>
 #include <sys/resource.h>
 
 #define FIRST_TALLY_NS (250 * PS_MS)
 #define TALLY_NS PS_SECOND
 #define TALLY_THREADS 4
 #define FOLLOWED_THREADS 5
+#define LEAST_USUAL_WAKE_UPS 5
 #define LEAST_USUAL_WORK_NS (20 * PS_US)
 
 static double pressure_ns(const char *resource)
@@ -77,6 +79,22 @@ static void learn_usual_work(const struct ps_sampler *sampler, struct ps_task *t
     task->was_regular = is_regular;
 }
 
+/* Tells a thread that is held up from one that sleeps, as ever, until the next frame or event. */
+static void learn_usual_site(const struct ps_sampler *sampler, struct ps_task *task)
+{
+    struct ps_syscall call;
+    if (task->now.slices - task->tallied.slices < LEAST_USUAL_WAKE_UPS ||
+        task->tid == sampler->self.tid || ps_is_software_renderer(task->name) ||
+        ps_is_our_name(task->name))
+        return;
+    if (!task->name[0])
+        ps_task_read_state(task);
+    memmove(task->usual_sites + 1, task->usual_sites,
+            sizeof(task->usual_sites) - sizeof(*task->usual_sites));
+    task->usual_sites[0] =
+        ps_syscall_read(task->tid, &call) && !call.is_running ? ps_site_of(&call) : 0;
+}
+
 static void find_game_thread(struct ps_sampler *sampler)
 {
     int64_t most_ns = 0;
@@ -111,11 +129,15 @@ static void begin_tally(struct ps_sampler *sampler, struct ps_sample *busiest)
     sampler->presenter_changes = atomic_load(&sampler->pulse->presenter_changes);
 }
 
+/* Overdue frames are left out: the credit bounds those, and longer ticks would not help. */
 static void keep_to_share(struct ps_sampler *sampler, double span)
 {
-    double share = (double)(sampler->self.now.running_ns - sampler->self.tallied.running_ns) / span;
+    double share = (double)(sampler->self.now.running_ns - sampler->self.tallied.running_ns -
+                            sampler->looking_ns) /
+                   span;
+    sampler->looking_ns = 0;
     sampler->tick_ns =
-        ps_clamp((int64_t)((double)sampler->tick_ns * sqrt(share / sampler->cpu_share)),
+        ps_clamp((int64_t)((double)sampler->tick_ns * sqrt(fmax(share, 0) / sampler->cpu_share)),
                  PS_SHORTEST_TICK_NS, PS_LONGEST_TICK_NS);
 }
 
@@ -133,7 +155,10 @@ void ps_tally_take(struct ps_sampler *sampler)
         tally_thread(ps_sampling_add_thread(sampler, &sample, task->tid, task->name), task);
     }
     PS_EACH_TASK(task, sampler)
-    learn_usual_work(sampler, task);
+    {
+        learn_usual_work(sampler, task);
+        learn_usual_site(sampler, task);
+    }
     find_game_thread(sampler);
     sampler->has_tallied = true;
     keep_to_share(sampler, sample.values[PS_SPAN]);

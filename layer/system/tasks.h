@@ -17,16 +17,33 @@ struct ps_schedule {
 };
 
 struct ps_details {
-    int64_t faults, kernel_ns;
+    int64_t faults, minor_faults, kernel_ns;
     int64_t storage_ns; /* 0 unless the kernel's delay accounting is on */
     int64_t bytes;      /* read from storage or written to it */
 };
+
+/* A thread's line in /proc, of any process. */
+struct ps_stat {
+    char name[PS_THREAD_NAME_SIZE];
+    char state; /* R, S, D and so on */
+    int parent, cpu;
+    bool is_later_thread;
+    int64_t age_ns;            /* at most, and to within one of the kernel's ticks */
+    struct ps_details details; /* but `bytes` */
+};
+
+/* A `pid` of 0 is this process. Returns false if the thread has ended. */
+bool ps_stat_read(int pid, int tid, struct ps_stat *stat);
+
+#define PS_USUAL_SITES 4
 
 struct ps_task {
     int tid;
     bool is_followed; /* it is read on every tick, so its schedstat is kept open */
     struct ps_kept_file file;
     bool is_listed;
+    bool has_run; /* between the last scan and the reading before it */
+    int64_t born_ns;
     char name[PS_THREAD_NAME_SIZE];
     char state; /* as in /proc: R, S, D and so on */
     struct ps_schedule now;
@@ -36,16 +53,20 @@ struct ps_task {
     struct ps_schedule last_tick, tallied;
     struct ps_details tallied_details;
     bool has_details;
-    int64_t frames_seen, frames_worked; /* in this tally, while it was followed */
-    bool was_regular;                   /* in the tally before */
-    int64_t usual_ns;                   /* -1 unless it works on every frame */
+    int64_t frames_seen, frames_worked;    /* in this tally, while it was followed */
+    bool was_regular;                      /* in the tally before */
+    int64_t usual_ns;                      /* -1 unless it works on every frame */
+    int64_t still_since_ns, busy_since_ns; /* the tick since which it has not run, or not slept */
+    uintptr_t usual_sites[PS_USUAL_SITES]; /* where the last tallies found it, the newest first */
     struct {
         bool is_set;
+        bool has_trail; /* which keeps it listed once it has ended */
+        int64_t from_ns;
         struct ps_schedule from;
         int64_t bytes;             /* as last read before it began */
-        struct ps_details overdue; /* when it was first seen to be */
-        bool is_overdue;
-        unsigned asleep, uninterruptible; /* how often it was seen so */
+        struct ps_details overdue; /* when its trail began */
+        int64_t overdue_slices;
+        int64_t asleep_ns, uninterruptible_ns, on_file_ns; /* as far as it was seen so */
     } frame;
     int64_t slow_running_ns, slow_slices, slow_storage_ns; /* in this tally's slow frames */
 };
@@ -69,5 +90,11 @@ void ps_task_unfollow(struct ps_task *task);
 bool ps_task_read_schedule(struct ps_task *task);
 bool ps_task_read_state(struct ps_task *task); /* and the name, the details but `bytes` */
 void ps_task_read_bytes(struct ps_task *task);
+
+/* Its running time to the instant, which the counters have only to the kernel's last tick. */
+int64_t ps_task_clock(const struct ps_task *task);
+
+void ps_task_begin_frame(struct ps_task *task, struct ps_schedule from, int64_t from_ns);
+bool ps_task_is_usual_site(const struct ps_task *task, uintptr_t site);
 
 #endif

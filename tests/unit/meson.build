@@ -14,6 +14,7 @@ foreach name, arguments : {
   'runtime': [],
   'settings': [],
   'timing_requests': [],
+  'waits': [],
   'wayland_output': [],
   'x11': [],
   'xwayland': [],
