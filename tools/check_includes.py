@@ -7,9 +7,9 @@ from typing import Iterator
 
 # A folder may include itself and those before it.
 ORDERS = {
-    "layer": ["base", "clock", "core", "log", "system", "runtime", "control", "wayland", "x11",
-              "driver", "gpu", "stalls", "sources", "pacing", "input", "image", "watch", "hud",
-              "hooks"],
+    "layer": ["base", "clock", "core", "log", "system", "stacks", "runtime", "control", "wayland",
+              "x11", "driver", "gpu", "stalls", "sources", "pacing", "input", "image", "watch",
+              "hud", "hooks"],
     "tools/presentscope": ["base", "log", "names", "judging", "writers", "arguments",
                            "report", "run", "bench", "remote", "doctor", "commands"],
 }

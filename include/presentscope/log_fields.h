@@ -335,6 +335,36 @@
           "when the last such call ended") \
     VALUE(thread, compile_end_ns, natural, PS_THREAD_COMPILE_END, "")
 
+#define PS_STACKS_FIELDS(OTHER) \
+    OTHER(stacks, time_ns, required instant, stacks->note.time_ns, \
+          "The present that ended a slow frame, or how far a long one has come; the time since " \
+          "the present before; and the median of recent frames") \
+    OTHER(stacks, frame_ns, positive, NONZERO(stacks->frame_ns), "") \
+    OTHER(stacks, usual_frame_ns, positive, NONZERO(stacks->usual_frame_ns), "") \
+    OTHER(stacks, from_ns, instant, NONZERO(stacks->from_ns), \
+          "Where `slices` begin, and how much time of ordinary frames `usual` covers") \
+    OTHER(stacks, usual_span_ns, positive, NONZERO(stacks->usual_span_ns), "") \
+    OTHER(stacks, period_ns, positive, NONZERO(stacks->period_ns), \
+          "A running thread's CPU time between samples, and how they were taken: `perf`, " \
+          "`perf_user` (without system calls) or `timer`") \
+    OTHER(stacks, method, text, stacks->method, "") \
+    OTHER(stacks, reason, text, stacks->reason, "Why stacks, or those of running threads, are missing") \
+    OTHER(stacks, modules, list_of module, WHEN(stacks->frame_ns, stacks), \
+          "The programs and libraries, numbered from 0") \
+    OTHER(stacks, calls, rows, WHEN(stacks->frame_ns, ps_call_rows(stacks)), \
+          "`[caller, module, function, offset]`, numbered from 0. `caller` is -1 where the " \
+          "thread began and -2 where the stack was cut. The addresses are the file's, or 0") \
+    OTHER(stacks, slices, rows, WHEN(stacks->frame_ns, ps_slice_rows(stacks)), \
+          "`[tid, begin, duration, innermost call, 1 if asleep]`, in µs from `from_ns`") \
+    OTHER(stacks, usual, rows, WHEN(stacks->frame_ns, ps_usual_rows(stacks)), \
+          "`[tid, µs of running, innermost call]`")
+
+#define PS_MODULE_FIELDS(OTHER) \
+    OTHER(module, path, required text, path, \
+          "With `~` for the home directory; `[anonymous]` for code outside any file") \
+    OTHER(module, build_id, text, build_id, \
+          "In hexadecimal. A PE file's is its `TimeDateStamp` and `SizeOfImage`")
+
 #define PS_REFRESH_FIELDS(OTHER) \
     OTHER(refresh, swapchain, required positive, swapchain, \
           "The refresh period of that swapchain's display (the shortest, when variable), and " \
@@ -441,6 +471,8 @@
     PS_FRAME_FIELDS(KEPT, KEPT, KEPT, OTHER) \
     PS_SYSTEM_FIELDS(VALUE, OTHER) \
     PS_THREAD_FIELDS(VALUE, OTHER) \
+    PS_STACKS_FIELDS(OTHER) \
+    PS_MODULE_FIELDS(OTHER) \
     PS_REFRESH_FIELDS(OTHER) \
     PS_PACING_FIELDS(OTHER) \
     PS_NO_EFFECT_FIELDS(OTHER) \

@@ -7,6 +7,7 @@
 #include <presentscope/idle.h>
 #include <presentscope/vocabulary.h>
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -14,6 +15,7 @@ enum ps_note_kind {
     PS_NOTE_MARK,
     PS_NOTE_SETTING,
     PS_NOTE_SAMPLE,
+    PS_NOTE_STACKS,
     PS_NOTE_ALIVE,
     PS_NOTE_OUTCOME,
     PS_NOTE_COMPILE,
@@ -27,6 +29,11 @@ struct ps_note {
     int64_t time_ns;
     size_t size; /* of that structure, so that a subscriber can keep a copy */
 };
+
+static inline bool ps_is_sampled(const struct ps_note *note)
+{
+    return note->kind == PS_NOTE_SAMPLE || note->kind == PS_NOTE_STACKS;
+}
 
 /* A sign of life: the app is there, and none of its presents has returned for this long. */
 struct ps_alive_note {

@@ -3,9 +3,11 @@
 #include "core/user_notes.h"
 #include "log/field_values.h"
 #include "log/sample_line.h"
+#include "log/stacks_line.h"
 
 #include <presentscope/names.h>
 
+#include <string.h>
 #include <unistd.h>
 
 #define LARGEST_READING 1e9
@@ -16,7 +18,7 @@ struct stages {
 
 /* A value's type says how it is written. */
 #define ADD(key, value)                                                                            \
-    _Generic(value, char *: ps_json_text, const char *: ps_json_text, bool: ps_json_bool, uint64_t: ps_json_unsigned, struct stages: add_stages, const struct ps_settings *: add_settings, const struct ps_setting_note *: add_changed_setting, const struct ps_sample *: add_threads, const struct ps_compile *: add_shaders, default: ps_json_integer)(object, key, value)
+    _Generic(value, char *: ps_json_text, const char *: ps_json_text, bool: ps_json_bool, uint64_t: ps_json_unsigned, struct stages: add_stages, const struct ps_settings *: add_settings, const struct ps_setting_note *: add_changed_setting, const struct ps_sample *: add_threads, const struct ps_compile *: add_shaders, struct ps_rows: add_rows, const struct ps_stacks_note *: add_modules, default: ps_json_integer)(object, key, value)
 
 #define WRITE(line, key, type, value, meaning)                                                     \
     if (PS_IS_THERE(value))                                                                        \
@@ -24,6 +26,7 @@ struct stages {
 #define WRITE_KEPT(line, key, type, place, value, meaning)                                         \
     if (PS_IS_THERE(value))                                                                        \
         ADD(#key, PS_VALUE_OF(value));
+#define WRITE_TEXT(line, key, type, value, meaning) ps_json_text(object, #key, value);
 #define WRITE_OF_SAMPLE(line, key, type, index, meaning)                                           \
     (index < PS_FIRST_SENSOR ? add_count : add_reading)(object, #key, sample->values[index]);
 #define WRITE_OF_THREAD(line, key, type, index, meaning)                                           \
@@ -75,6 +78,28 @@ static void add_shaders(struct ps_json *line, const char *key, const struct ps_c
     struct ps_json *array = ps_json_array(line, key);
     for (size_t i = 0; i < compile->shader_count; i++)
         ps_json_text(array, NULL, compile->shaders[i].text);
+}
+
+static void add_rows(struct ps_json *line, const char *key, struct ps_rows rows)
+{
+    struct ps_json *array = ps_json_array(line, key);
+    for (size_t i = 0; i < rows.count; i++) {
+        struct ps_json *row = ps_json_array(array, NULL);
+        for (size_t column = 0; column < rows.columns; column++)
+            ps_json_integer(row, NULL, *rows.numbers++);
+    }
+}
+
+static void add_modules(struct ps_json *line, const char *key, const struct ps_stacks_note *stacks)
+{
+    struct ps_json *array = ps_json_array(line, key);
+    const char *path = ps_module_texts(stacks);
+    for (size_t i = 0; i < stacks->module_count; i++) {
+        const char *build_id = path + strlen(path) + 1;
+        struct ps_json *object = ps_json_object(array, NULL);
+        PS_MODULE_FIELDS(WRITE_TEXT)
+        path = build_id + strlen(build_id) + 1;
+    }
 }
 
 static void add_count(struct ps_json *object, const char *key, double value)
@@ -181,6 +206,13 @@ static struct ps_json *setting_line(const struct ps_setting_note *change)
     return object;
 }
 
+static struct ps_json *stacks_line(const struct ps_stacks_note *stacks)
+{
+    struct ps_json *object = ps_json_begin("stacks");
+    PS_STACKS_FIELDS(WRITE)
+    return object;
+}
+
 static struct ps_json *alive_line(const struct ps_alive_note *sign)
 {
     struct ps_json *object = ps_json_begin("alive");
@@ -216,6 +248,8 @@ struct ps_json *ps_note_line(const struct ps_note *note)
         return mark_line((const struct ps_mark_note *)note);
     case PS_NOTE_SAMPLE:
         return ps_sample_line(&((const struct ps_sample_note *)note)->sample);
+    case PS_NOTE_STACKS:
+        return stacks_line((const struct ps_stacks_note *)note);
     case PS_NOTE_SETTING:
         return setting_line((const struct ps_setting_note *)note);
     case PS_NOTE_ALIVE:

@@ -380,7 +380,7 @@ void ps_log_calibration(struct ps_log *log, const struct ps_stream *stream,
 void ps_log_note(struct ps_log *log, const struct ps_note *note)
 {
     /* A mark or a changed setting is rare, and nothing would tell that it is missing. */
-    size_t most = note->kind == PS_NOTE_SAMPLE ? FULL_BACKLOG : 2 * FULL_BACKLOG;
+    size_t most = ps_is_sampled(note) ? FULL_BACKLOG : 2 * FULL_BACKLOG;
     struct ps_json *line =
         has_room(log, most) && !ps_log_cut_reason(log) ? ps_note_line(note) : NULL;
     if (line)

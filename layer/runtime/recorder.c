@@ -389,7 +389,7 @@ static void on_note(struct ps_subscriber *subscriber, const struct ps_note *note
     EACH_RECORDING(each, recorder)
     {
         /* A sample that is taken after a capture's end still tells of its last frames. */
-        if (is_open_capture(each) && (each->log == own || note->kind == PS_NOTE_SAMPLE))
+        if (is_open_capture(each) && (each->log == own || ps_is_sampled(note)))
             ps_log_note(each->log, note);
     }
     if (note->kind == PS_NOTE_SETTING) {
