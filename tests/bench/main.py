@@ -4,7 +4,7 @@ import re
 import sys
 from pathlib import Path
 
-from bench import calls, hud, pacing, resources, windows
+from bench import calls, hud, latency, pacing, resources, windows
 from conftest import drop_user_settings
 from games import bench as games
 
@@ -17,7 +17,9 @@ PARTS = {
     "resources": resources.tables,
     "hud": hud.tables,
     "pacing": pacing.tables,
+    "latency": latency.tables,
     "games": games.tables,
+    "dxvk-latency": games.latency_tables,
 }
 
 
@@ -29,7 +31,7 @@ def main(names: list[str]) -> int:
     models = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     print(f"{os.cpu_count()} cores of {models[0] if models else os.uname().machine},",
           f"load average {os.getloadavg()[0]:.1f} at the start")
-    for name in names or [name for name in PARTS if name != "games"]:
+    for name in names or [name for name in PARTS if PARTS[name].__module__ != games.__name__]:
         for table in PARTS[name]():
             print("\n" + table, flush=True)
     return 0

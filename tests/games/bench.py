@@ -3,6 +3,7 @@ import statistics
 from collections.abc import Iterator
 from typing import Mapping
 
+from bench.latency import figures_of
 from bench.measure import Setup, interleave, percentile, scratch, table
 from real.x_servers import XVFB, x_server
 
@@ -10,6 +11,9 @@ from .rig import Played, Wine, running_wine, simulated_display
 
 WARM_UP = 15
 FRAMES = 75
+# Both methods need some seconds to settle.
+LATENCY_WARM_UP = 240
+LATENCY_FRAMES = 840
 
 
 def capped(rate: int) -> list[Setup]:
@@ -53,3 +57,26 @@ def tables() -> Iterator[str]:
                  *capped(30)[:2]]
         yield compare(wine, "5 ms of work, vsync at a simulated 60 Hz", "work=5 vsync=1", vsync,
                       simulated_display("wait1"))
+
+
+def latency_row(name: str, runs: list[Played]) -> list[str]:
+    pairs = [[(own["begin_ns"], logged["wait_end_ns"])
+              for own, logged in played.pairs()[LATENCY_WARM_UP:] if "wait_end_ns" in logged]
+             for played in runs]
+    results = [figures_of([start for start, _ in run], [shown for _, shown in run])
+               for run in pairs]
+    return [name, *(", ".join(f"{value:.1f}" for value in column) for column in zip(*results))]
+
+
+def latency_tables() -> Iterator[str]:
+    setups = [Setup("Plain", []),
+              Setup("`dxvk.latencySleep`", [], {"DXVK_CONFIG": "dxvk.latencySleep=True"}),
+              Setup("`--low-latency`", [], {"PRESENTSCOPE_LOW_LATENCY": "1"})]
+    with (scratch() as folder, x_server(XVFB) as display,
+          running_wine(folder / "wine", display) as wine):
+        results = interleave(setups, 3, lambda setup: wine.play(
+            folder, f"work=5 vsync=1 frames={LATENCY_FRAMES}",
+            env={**simulated_display("wait1"), **setup.variables}))
+    yield table(["5 ms of work, vsync at a simulated 60 Hz; three runs",
+                 "Frame start to display, mean, ms", "fps", "Refreshes missed, %"],
+                [latency_row(name, runs) for name, runs in results.items()])

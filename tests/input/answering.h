@@ -31,7 +31,7 @@ enum {
 
 extern struct switches {
     double window, size, mode, format, fps, delay, scene, deaf, markers, child, grab, usage;
-    double stand_in_swapchain, presents, hidden, turns;
+    double stand_in_swapchain, reflex, presents, hidden, turns;
 } switches;
 
 #define MUST(call) must((call) >= 0, #call)

@@ -27,6 +27,7 @@ static const struct option options[] = {
     SWITCH(deaf, NULL),
     SWITCH(markers, "none header low_latency vkd3d anti_lag anti_lag_unnumbered"),
     SWITCH(stand_in_swapchain, NULL),
+    SWITCH(reflex, NULL),
     SWITCH(presents, NULL),
     SWITCH(child, NULL),
     SWITCH(hidden, NULL),

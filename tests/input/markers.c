@@ -85,6 +85,11 @@ void markers_announce(uint64_t frame, VkPresentInfoKHR *info)
 {
     static uint64_t id;
     static VkPresentIdKHR ids = {VK_STRUCTURE_TYPE_PRESENT_ID_KHR, NULL, 1, &id};
+    if (set_marker && !id)
+        ((PFN_vkSetLatencySleepModeNV)vkGetDeviceProcAddr(scope.device, "vkSetLatencySleepModeNV"))(
+            scope.device, swapchain,
+            &(VkLatencySleepModeInfoNV){VK_STRUCTURE_TYPE_LATENCY_SLEEP_MODE_INFO_NV,
+                                        .lowLatencyMode = switches.reflex != 0});
     id += 1 + (switches.markers == VKD3D && !id ? VKD3D_ID_OFFSET : 0);
     if (set_marker)
         info->pNext = &ids;

@@ -13,6 +13,12 @@ static void VKAPI_CALL set_marker(VkDevice device, VkSwapchainKHR swapchain,
     printf("{\"type\":\"provided\"}\n");
 }
 
+static VkResult VKAPI_CALL set_sleep_mode(VkDevice device, VkSwapchainKHR swapchain,
+                                          const VkLatencySleepModeInfoNV *info)
+{
+    return VK_SUCCESS;
+}
+
 /* A driver holds the app here. */
 static void VKAPI_CALL update_anti_lag(VkDevice device, const VkAntiLagDataAMD *data)
 {
@@ -23,5 +29,6 @@ static void VKAPI_CALL update_anti_lag(VkDevice device, const VkAntiLagDataAMD *
 }
 
 const struct stand_in stand_in = {
-    .hooks = {HOOK(SetLatencyMarkerNV, set_marker), HOOK(AntiLagUpdateAMD, update_anti_lag)},
+    .hooks = {HOOK(SetLatencyMarkerNV, set_marker), HOOK(SetLatencySleepModeNV, set_sleep_mode),
+              HOOK(AntiLagUpdateAMD, update_anti_lag)},
 };

@@ -353,6 +353,24 @@ def test_auto_stays_just_under_a_variable_refresh(run, profile):
     assert input_to_display(result) < input_to_display(run(app, display, layer=False)) / 2
 
 
+def test_auto_caps_a_new_swapchain_from_its_first_frame(run):
+    often = " ".join(f"at={frame}:recreate" for frame in range(30, 300, 10))
+    result = run(f"cpu=2 mode=mailbox frames=300 {often}", "mesa-wayland vrr", {"fps": "auto"})
+    begins = [present["begin_ns"] for present in result.app.of("present")[30:]]
+    assert 1e9 * (len(begins) - 1) / (begins[-1] - begins[0]) == pytest.approx(58.9, abs=1)
+
+
+def test_auto_believes_a_lower_rate_once_frames_queue_for_it(run):
+    result = run("cpu=2 frames=500", "mesa-wayland vrr hz=144 at=100:hz:60", {"fps": "auto"})
+    assert final_rate(result) == pytest.approx(58.9, abs=0.2)
+    assert result.log.frames[-10]["latency_ns"] < 5 * MS
+
+
+def test_auto_says_when_frames_queue_in_spite_of_it(run):
+    result = run("cpu=2 gpu=25 in_flight=3 frames=100", "mesa-wayland vrr", {"fps": "auto"})
+    assert "queue all the same" in result.log.of("no_effect", setting="fps")[-1]["reason"]
+
+
 def test_auto_follows_a_new_refresh_rate(run):
     result = run("cpu=2 frames=300", "vrr hz=144 at=100:hz:120", {"fps": "auto"})
     assert final_rate(result) == pytest.approx(115.8, abs=0.2)
