@@ -15,7 +15,7 @@ const char *const ps_wait_kind_names[PS_WAIT_KINDS] = {
 };
 const char *const ps_access_names[PS_ACCESS_COUNT] = {
     [PS_ACCESS_READ] = "read", [PS_ACCESS_WRITE] = "write", [PS_ACCESS_SYNC] = "sync",
-    [PS_ACCESS_OPEN] = "open", [PS_ACCESS_FAULT] = "fault",
+    [PS_ACCESS_OPEN] = "open", [PS_ACCESS_FAULT] = "fault", [PS_ACCESS_POLL] = "poll",
 };
 
 void ps_sample_init(struct ps_sample *sample, double time)

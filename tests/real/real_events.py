@@ -96,6 +96,7 @@ class Event:
     kind: Kind
     ms: float
     hitches: list[Any] = field(default_factory=list)
+    tid: int = 0  # of the game's thread
     starved_ms: float = 0  # the longest that one thread waited for a CPU in its turn
 
     @property
@@ -156,6 +157,7 @@ def direct(cues: Iterator[Any], at: dict[int, Event]) -> None:
             continue
         now = waits_for_cpu(victim)
         if event := at.get(cue["frame"] + LEAD - SPACING):
+            event.tid = victim.tid
             event.starved_ms = max([0, *(ms - before.get(tid, 0) for tid, ms in now.items())])
         before = now
 
