@@ -127,7 +127,8 @@ def test_a_damaged_profile_is_refused(tmp_path, change, cause):
 
 
 def test_a_trace_has_real_ids_and_nested_stacks(log):
-    events = json.loads(presentscope("export", "-f", "perfetto", log(PATHING)).stdout)["traceEvents"]
+    trace = presentscope("export", "-f", "perfetto", log(PATHING)).stdout
+    events = json.loads(trace)["traceEvents"]
     names = {e["tid"]: e["args"]["name"] for e in events if e["name"] == "thread_name"}
     assert {event["pid"] for event in events} == {42}
     assert names[42] == "game" and all(tid >= 2 ** 22 for tid in names if tid != 42)
@@ -161,11 +162,20 @@ def test_a_trace_is_lined_up_with_a_system_trace(log, tmp_path):
     assert files[ours["path"]].decode() == presentscope("export", "-f", "perfetto", path).stdout
 
 
+def test_a_deep_stack_leaves_the_flame_graph_room_for_the_blamed_function(log):
+    trunk = [(0, n << 16, n << 16 | 5) for n in range(1, 131)]
+    path = log(Stutter([([*trunk, PATH], 24), ([*trunk, AUDIO], 6)]))
+    data = presentscope("report", "-o", "-", path).stdout.split('id="data">')[1].split("</")[0]
+    [hitch] = json.loads(data)["view"]["longest_hitches"]
+    assert [(box["name"], box["ms"], "is_blamed" in box) for box in hitch["flame"][-3:]] == [
+        ("game+0x820000", 30, False), ("game+0x500", 24, True), ("game+0x600", 6, False)]
+
+
 def test_the_report_draws_the_threads_and_the_excess(show):
     modules = [{"path": "/nowhere/secret/<img src=x>"}]
     page = show(stuttering(modules, PATHING, PATHING), fragment="#from=0.5&to=1.5")
     page.click("#hitch-table button")
     boxes = page.value("[...document.querySelectorAll('#flame title')].map((t) => t.textContent)")
-    assert boxes == [f"<img src=x>+{start}: 30.0 ms" for start in ("0x100", "0x200", "0x400", "0x500")]
+    assert boxes == [f"<img src=x>+0x{n}00: 30.0 ms" for n in (1, 2, 4, 5)]
     assert "game (42)" in page.text("#threads") and "running" in page.text("#threads")
     assert not page.value("document.querySelector('main img')")

@@ -10,6 +10,7 @@
 
 #define NARROWEST_BOX 0.02 /* of the whole; it also bounds the size of the page */
 #define MOST_BOXES 120
+#define MOST_TRUNK_ROWS 12
 
 static const struct ps_sample *close_up_of(struct span span, const struct hitch *hitch)
 {
@@ -136,6 +137,27 @@ static void add_boxes(struct flame *flame, const struct box *parent, int depth, 
     }
 }
 
+/* The child that holds all of the box that is wide enough to be drawn, or NULL. */
+static const struct box *sole_child(const struct box *box, double narrowest)
+{
+    const struct box *child = box->first_child;
+    double whole = fmax(box->excess, box->of_children); /* the root has only the second */
+
+    while (child && (child->excess < narrowest || whole - child->excess >= narrowest))
+        child = child->next;
+    return child;
+}
+
+/* An engine's stacks begin with dozens of calls that all share, which would use the boxes up. */
+static const struct box *foot_of(const struct box *root, double narrowest)
+{
+    const struct box *foot = root, *top = root;
+
+    for (int rows = 1; !top->is_blamed && (top = sole_child(top, narrowest)); rows++)
+        foot = rows > MOST_TRUNK_ROWS ? sole_child(foot, narrowest) : foot;
+    return foot;
+}
+
 static void add_flame(cJSON *object, struct hotspot hotspot, const struct hitch *hitch)
 {
     double *excess = hotspot.profile ? excess_of_calls(hotspot.profile, hitch) : NULL;
@@ -143,10 +165,11 @@ static void add_flame(cJSON *object, struct hotspot hotspot, const struct hitch 
     if (!excess)
         return;
     struct box *boxes = make_boxes(hotspot, excess), *root = &boxes[hotspot.profile->call_count];
+    double narrowest = NARROWEST_BOX * root->of_children;
     if (root->of_children > 0)
-        add_boxes(&(struct flame){hotspot.profile, NARROWEST_BOX * root->of_children,
-                                  cJSON_AddArrayToObject(object, "flame"), 0},
-                  root, 0, 0);
+        add_boxes(
+            &(struct flame){hotspot.profile, narrowest, cJSON_AddArrayToObject(object, "flame"), 0},
+            foot_of(root, narrowest), 0, 0);
     free(boxes);
     free(excess);
 }
