@@ -126,21 +126,22 @@ struct question {
 };
 
 /*
- * Where releases have come whole refreshes apart, one that does not was held up on its way to us.
- * If a few more follow, the refresh has become variable.
+ * Stands in for the vblanks. Where releases have come whole refreshes apart, one that does not was
+ * held up on its way to us. If a few more follow, the refresh has become variable. Returns when the
+ * release was due, or 0 if it is too far from the beat to tell.
  */
-static bool misses_beat(struct ps_placing *placing, int64_t released_ns, int64_t refresh_ns)
+static int64_t follow_beat(struct ps_placing *placing, int64_t released_ns, int64_t refresh_ns)
 {
-    if (ps_is_on_grid(released_ns - placing->beat_ns, refresh_ns, LONGEST_BLANK_NS)) {
+    int64_t gap_ns = released_ns - placing->beat_ns;
+    if (ps_is_on_grid(gap_ns, refresh_ns, LONGEST_BLANK_NS)) {
         placing->beat_count += placing->beat_count < 2 * CONVINCING_HOLDS;
-    } else if (placing->beat_count > CONVINCING_HOLDS) {
+    } else if (placing->beat_count > CONVINCING_HOLDS && refresh_ns && gap_ns > 0) {
         placing->beat_count--;
-        return true;
+        return gap_ns % refresh_ns < refresh_ns / 3 ? released_ns - gap_ns % refresh_ns : 0;
     } else {
         placing->beat_count = 0;
     }
-    placing->beat_ns = released_ns;
-    return false;
+    return placing->beat_ns = released_ns;
 }
 
 static bool place_in_order(const struct question *question, struct ps_placing *placing)
@@ -154,19 +155,18 @@ static bool place_in_order(const struct question *question, struct ps_placing *p
     if (released_ns)
         placing->held_count = question->was_held ? placing->held_count + 1 : 0;
 
-    int64_t vblank_ns = vblanks_around(clues, released_ns + LONGEST_BLANK_NS).before_ns;
-    bool is_dated =
-        vblank_ns ? released_ns - vblank_ns < LONGEST_RELAY_NS && vblank_ns > question->taken_ns
-                  : placing->held_count >= CONVINCING_HOLDS && !clues->may_be_nested;
-    if (!vblank_ns && question->was_held && misses_beat(placing, released_ns, question->refresh_ns))
-        is_dated = false;
+    int64_t out_ns = vblanks_around(clues, released_ns + LONGEST_BLANK_NS).before_ns;
+    bool is_dated = out_ns ? released_ns - out_ns < LONGEST_RELAY_NS
+                           : placing->held_count >= CONVINCING_HOLDS && !clues->may_be_nested;
+    if (!out_ns && question->was_held)
+        out_ns = follow_beat(placing, released_ns, question->refresh_ns);
     /* Then it was a later frame that took the previous image's place. */
     int64_t own_ns = question->own.released_ns;
     bool is_passed_over = own_ns && own_ns + LEAST_HOLD_NS < released_ns;
-    if (question->was_held && is_dated && !is_passed_over) {
-        outcome->stage_ns[PS_STAGE_PIXEL_OUT] = vblank_ns ? vblank_ns : released_ns;
+    if (question->was_held && is_dated && out_ns > question->taken_ns && !is_passed_over) {
+        outcome->stage_ns[PS_STAGE_PIXEL_OUT] = out_ns;
         outcome->estimate = PS_ESTIMATE_RELEASE;
-        int64_t lead_ns = outcome->stage_ns[PS_STAGE_PIXEL_OUT] - question->taken_ns;
+        int64_t lead_ns = out_ns - question->taken_ns;
         placing->is_deep =
             question->refresh_ns && lead_ns > question->refresh_ns + LONGEST_BLANK_NS;
         return true;

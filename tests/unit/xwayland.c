@@ -82,15 +82,15 @@ static void direct_scanout(void)
 static void late_news(void)
 {
     begin(false);
-    const double late_ms[] = {0, 0, 0, 0.3, 0, 0.3, 0, 0, 0, 4, 0, 7, 3, 9, 5, 12};
+    const double late_ms[] = {0, 0, 0, 0.3, 0, 0.3, 0, 0, 0, 4, 0, 7, 8, 9, 5, 12};
     for (uint32_t serial = 2; serial < PS_COUNT(late_ms); serial++) {
         double released_ms = serial * 16 + late_ms[serial];
         ps_clues_release(&clues, serial - 1, AT(released_ms));
         struct ps_outcome outcome = placed(serial, PS_MODE_FIFO, serial * 16 - 7);
-        if (serial < 4 || (late_ms[serial] > 1 && serial < 14))
+        if (serial < 4 || (serial >= 11 && serial < 14))
             CHECK_PLACED(outcome, PS_ESTIMATE_XWAYLAND, serial * 16 - 7);
         else
-            CHECK_PLACED(outcome, PS_ESTIMATE_RELEASE, released_ms);
+            CHECK_PLACED(outcome, PS_ESTIMATE_RELEASE, serial == 9 ? 9 * 16 : released_ms);
     }
 
     /* On Mutter, a frame was on the screen before Xwayland heard that it was taken. */
