@@ -1,5 +1,6 @@
 #include "hud/history.h"
 
+#include "analysis/hotspot.h"
 #include "log/analysis_frame.h"
 
 #include <stdlib.h>
@@ -169,6 +170,20 @@ void ps_history_add_sample(struct ps_history *history, const struct ps_sample *s
         history->all_due = 0;
 }
 
+void ps_history_add_profile(struct ps_history *history, struct ps_profile *profile)
+{
+    struct ps_profiles *all = &history->machine.profiles;
+    struct ps_profile *items = analysis_resize(all->items, all->count + 1, sizeof(*items));
+
+    if (!items) {
+        ps_profile_finish(profile);
+        return;
+    }
+    all->items = items;
+    items[all->count++] = *profile;
+    history->all_due = 0;
+}
+
 void ps_history_clear(struct ps_history *history)
 {
     generated_run_finish(&history->generated);
@@ -177,6 +192,8 @@ void ps_history_clear(struct ps_history *history)
     free(history->frames);
     for (int kind = 0; kind < PS_SAMPLE_KINDS; kind++)
         free(history->machine.samples[kind].items);
+    forget_profiles(&history->machine.profiles, INFINITY);
+    free(history->machine.profiles.items);
     summary_finish(&history->all);
     summary_finish(&history->last_second);
     *history =

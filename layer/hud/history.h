@@ -42,6 +42,9 @@ void ps_history_add(struct ps_history *history, const struct ps_stream *stream,
 /* Samples of a kind come in order. */
 void ps_history_add_sample(struct ps_history *history, const struct ps_sample *sample);
 
+/* So do profiles. It takes this one over. */
+void ps_history_add_profile(struct ps_history *history, struct ps_profile *profile);
+
 void ps_history_analyse(struct ps_history *history);
 
 /* Leaves it empty, with the machine's facts. */

@@ -152,6 +152,19 @@ static void take_samples(struct ps_history *history, struct ps_monitor *monitor)
     }
 }
 
+static void take_profiles(struct ps_history *history, struct ps_profiler *profiler)
+{
+    const struct ps_profiles *known = &history->machine.profiles;
+    double after = known->count     ? known->items[known->count - 1].time
+                   : history->count ? history->frames[0].present_begin
+                                    : INFINITY;
+
+    for (struct ps_profile profile; ps_profiler_next(profiler, after, &profile);) {
+        after = profile.time;
+        ps_history_add_profile(history, &profile);
+    }
+}
+
 static void take_frame(struct ps_subscriber *subscriber, const struct ps_stream *stream,
                        const struct ps_resolved_frame *resolved)
 {
@@ -182,6 +195,7 @@ static void take_frame(struct ps_subscriber *subscriber, const struct ps_stream 
         hud->facts.sign = ps_sign_to_show(hud->runtime, settings, ps_now());
         hud->history.machine.has_software_gpu = ps_is_software_renderer(stream->facts.gpu);
         take_samples(&hud->history, ps_monitor_of(hud->device));
+        take_profiles(&hud->history, ps_profiler_of(hud->device));
         ps_history_analyse(&hud->history);
         paint_locked(hud, resolved->frame.number);
     }

@@ -3,6 +3,8 @@
 #include "base/hot.h"
 #include "driver/present.h"
 
+#include <stdlib.h>
+
 /* Presents outside a capture do not wake the worker, so the notes would pile up. */
 static void post_sample(void *owner, struct ps_note *note)
 {
@@ -13,31 +15,53 @@ static void post_sample(void *owner, struct ps_note *note)
 
 static void *attach(struct ps_device *device)
 {
-    return ps_monitor_retain(ps_settings_of(device->runtime), post_sample, device->runtime);
-}
-
-static void detach(void *monitor)
-{
-    ps_monitor_release(monitor);
-}
-
-static void *attach_swapchain(void *monitor, struct ps_swapchain *swapchain,
-                              const VkSwapchainCreateInfoKHR *app_info)
-{
-    (void)app_info;
-    ps_monitor_start(monitor, swapchain->setup.device->pci);
+    const struct ps_settings *settings = ps_settings_of(device->runtime);
+    struct ps_monitoring *monitoring = ps_new_state(sizeof(*monitoring));
+    if (!monitoring)
+        return NULL;
+    monitoring->monitor = ps_monitor_retain(settings, post_sample, device->runtime);
+    if (ps_choice(settings, PS_SETTING_STACKS))
+        monitoring->profiler = ps_profiler_retain(post_sample, device->runtime);
+    if (monitoring->monitor || monitoring->profiler)
+        return monitoring;
+    free(monitoring);
     return NULL;
 }
 
-PS_HOT static bool begin_call(void *monitor, struct ps_present_call *call)
+static void detach(void *state)
 {
-    ps_pulse_present(ps_monitor_pulse(monitor), call->begin_ns);
+    const struct ps_monitoring *monitoring = state;
+    ps_monitor_release(monitoring->monitor);
+    if (monitoring->profiler)
+        ps_profiler_release(monitoring->profiler);
+}
+
+static void *attach_swapchain(void *state, struct ps_swapchain *swapchain,
+                              const VkSwapchainCreateInfoKHR *app_info)
+{
+    const struct ps_monitoring *monitoring = state;
+    (void)app_info;
+    if (monitoring->monitor)
+        ps_monitor_start(monitoring->monitor, swapchain->setup.device->pci);
+    if (monitoring->profiler)
+        ps_profiler_start(monitoring->profiler);
+    return NULL;
+}
+
+PS_HOT static bool begin_call(void *state, struct ps_present_call *call)
+{
+    const struct ps_monitoring *monitoring = state;
+    if (monitoring->monitor)
+        ps_pulse_present(ps_monitor_pulse(monitoring->monitor), call->begin_ns);
+    if (PS_RARELY(monitoring->profiler))
+        ps_profiler_present(monitoring->profiler, call->begin_ns);
     return false;
 }
 
 const struct ps_feature ps_monitor_feature = {
     .attach = attach,
     .detach = detach,
+    .free_device = free,
     .attach_swapchain = attach_swapchain,
     .begin_call = begin_call,
 };

@@ -1,0 +1,64 @@
+#include <presentscope/stack_methods.h>
+
+#include <linux/perf_event.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#define MOST_ALLOWANCE (16 << 20)
+
+const char *const ps_stack_method_names[] = {"perf", "perf_user", "timer"};
+
+/* io_uring counts perf's rings against the same limit, so half is left. */
+size_t ps_perf_allowance(void)
+{
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_MEMLOCK, &limit);
+    return limit.rlim_cur / 2 < MOST_ALLOWANCE ? (size_t)(limit.rlim_cur / 2) : MOST_ALLOWANCE;
+}
+
+static bool allows_perf(bool with_kernel)
+{
+    struct perf_event_attr event = {.type = PERF_TYPE_SOFTWARE,
+                                    .size = sizeof(event),
+                                    .config = PERF_COUNT_SW_TASK_CLOCK,
+                                    .exclude_kernel = !with_kernel};
+    int file = (int)syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    if (file < 0)
+        return false;
+    /* The user's other processes may have locked all that is allowed. */
+    size_t size = PS_LEAST_PERF_ALLOWANCE / 2 + (size_t)getpagesize();
+    void *ring = mmap(NULL, size, PROT_READ, MAP_SHARED, file, 0);
+    close(file);
+    return ring != MAP_FAILED && munmap(ring, size) == 0;
+}
+
+/* Later kernels raise the signal only as the thread leaves them, so that it interrupts no call. */
+static bool has_gentle_timers(void)
+{
+    struct utsname kernel = {0};
+    uname(&kernel);
+    return strverscmp(kernel.release, "5.10") >= 0;
+}
+
+enum ps_stack_method ps_find_stack_method(const char **reason)
+{
+    *reason = NULL;
+    if (!PS_CAN_UNWIND)
+        *reason = "stacks can be read only on x86 processors";
+    else if (access("/proc/thread-self/mem", R_OK) != 0)
+        *reason = "the process may not read its own memory in /proc, as when it is not dumpable";
+    if (*reason)
+        return PS_STACKS_NONE;
+
+    if (ps_perf_allowance() >= PS_LEAST_PERF_ALLOWANCE && allows_perf(false))
+        return allows_perf(true) ? PS_STACKS_BY_PERF : PS_STACKS_BY_USER_PERF;
+    if (has_gentle_timers())
+        return PS_STACKS_BY_TIMER;
+    *reason = "perf is refused, and before Linux 5.10 a timer would interrupt the app's calls";
+    return PS_STACKS_ASLEEP_ONLY;
+}

@@ -1,0 +1,57 @@
+"""Reads the `stacks` lines of a log, and names their functions by the modules' own symbols."""
+import bisect
+import functools
+import os
+import subprocess
+from collections import Counter
+from typing import Any, Optional
+
+CUT = -2
+# What to put before a command. The layer turns to the timer if it may lock too little memory.
+METHODS = {
+    "perf": [],
+    "perf_user": ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.getuid() == 0 else [],
+    "timer": ["prlimit", "--memlock=65536"],
+}
+Stack = tuple[str, ...]
+
+
+@functools.lru_cache(maxsize=None)
+def symbols(path: str) -> list[tuple[int, str]]:
+    is_windows = path.lower().endswith((".exe", ".dll"))
+    listed = subprocess.run(["nm", "-n", path], capture_output=True, text=True).stdout
+    rows = [row for row in map(str.split, listed.splitlines()) if len(row) == 3]
+    base = next((int(row[0], 16) for row in rows if is_windows and row[2] == "__ImageBase"), 0)
+    return [(int(address, 16) - base, name.split(".")[0]) for address, kind, name in rows
+            if kind in "tT" and not name.startswith(".")]
+
+
+def name_of(path: str, function: int, offset: int) -> str:
+    """A function, where the symbols have one that begins just there, or else its module."""
+    known = symbols(os.path.expanduser(path))
+    address, name = known[bisect.bisect(known, (offset, "~")) - 1] if known else (-1, "")
+    return name if address == function else os.path.basename(path)
+
+
+def stack_of(profile: dict[str, Any], call: int) -> Stack:
+    """Innermost first. It ends in "..." if it was cut."""
+    names = []
+    while call >= 0:
+        call, module, function, offset = profile["calls"][call]
+        names.append(name_of(profile["modules"][module]["path"], function, offset))
+    return (*names, "...") if call == CUT else tuple(names)
+
+
+def times(profile: dict[str, Any], asleep: Optional[bool] = None) -> Counter[Stack]:
+    """The milliseconds with each stack."""
+    total: Counter[Stack] = Counter()
+    for _, _, duration, call, is_asleep in profile["slices"]:
+        if asleep in (None, is_asleep):
+            total[stack_of(profile, call)] += duration / 1000
+    return total
+
+
+def time_in(profile: dict[str, Any], *calls: str, asleep: Optional[bool] = None) -> float:
+    """The milliseconds with these functions on the stack, each called by the next."""
+    return sum(ms for stack, ms in times(profile, asleep).items()
+               if any(stack[at:at + len(calls)] == calls for at in range(len(stack))))
