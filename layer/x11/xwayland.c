@@ -149,21 +149,24 @@ static bool place_in_order(const struct question *question, struct ps_placing *p
     const struct ps_xwayland_clues *clues = question->clues;
     struct ps_outcome *outcome = &placing->outcome;
     int64_t released_ns = question->previous.released_ns;
-    /* If Xwayland hears of the taking only after the display, direct scanout seems to end. */
-    bool may_be_late =
-        released_ns && !question->was_held && placing->held_count >= CONVINCING_HOLDS;
-    if (released_ns)
-        placing->held_count = question->was_held ? placing->held_count + 1 : 0;
-
     int64_t out_ns = vblanks_around(clues, released_ns + LONGEST_BLANK_NS).before_ns;
+    bool was_direct = placing->held_count >= CONVINCING_HOLDS;
+    /* A frame that is taken at the last moment leaves only a short hold, across the vblank. */
+    bool was_held =
+        question->was_held || (was_direct && question->taken_ns < out_ns && out_ns <= released_ns);
+    /* If Xwayland hears of the taking only after the display, direct scanout seems to end. */
+    bool may_be_late = released_ns && was_direct && !was_held;
+    if (released_ns)
+        placing->held_count = was_held ? placing->held_count + 1 : 0;
+
     bool is_dated = out_ns ? released_ns - out_ns < LONGEST_RELAY_NS
                            : placing->held_count >= CONVINCING_HOLDS && !clues->may_be_nested;
-    if (!out_ns && question->was_held)
+    if (!out_ns && was_held)
         out_ns = follow_beat(placing, released_ns, question->refresh_ns);
     /* Then it was a later frame that took the previous image's place. */
     int64_t own_ns = question->own.released_ns;
     bool is_passed_over = own_ns && own_ns + LEAST_HOLD_NS < released_ns;
-    if (question->was_held && is_dated && out_ns > question->taken_ns && !is_passed_over) {
+    if (was_held && is_dated && out_ns > question->taken_ns && !is_passed_over) {
         outcome->stage_ns[PS_STAGE_PIXEL_OUT] = out_ns;
         outcome->estimate = PS_ESTIMATE_RELEASE;
         int64_t lead_ns = out_ns - question->taken_ns;

@@ -101,8 +101,10 @@ static void late_news(void)
         ps_clues_release(&clues, serial - 1, AT(serial * 16 + 0.25));
         placed(serial, PS_MODE_FIFO, serial * 16 - 7);
     }
-    ps_clues_release(&clues, 4, AT(82.5));
-    CHECK_PLACED(placed(5, PS_MODE_FIFO, 82.5), PS_ESTIMATE_XWAYLAND, 80);
+    ps_clues_release(&clues, 4, AT(80.25)); /* KWin and Sway can still make this vblank */
+    CHECK_PLACED(placed(5, PS_MODE_FIFO, 79.5), PS_ESTIMATE_RELEASE, 80);
+    ps_clues_release(&clues, 5, AT(98.5));
+    CHECK_PLACED(placed(6, PS_MODE_FIFO, 98.5), PS_ESTIMATE_XWAYLAND, 96);
 }
 
 static void dropped(void)

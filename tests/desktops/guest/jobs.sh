@@ -107,6 +107,9 @@ open_gamescope() {
         mv /tmp/session.new /tmp/session
         exec sleep infinity'
     await /tmp/session
+    # shellcheck source=/dev/null
+    source /tmp/session
+    timeout 60 painter window=x11 full frames=90 >/dev/null
 }
 
 open_xorg() {
