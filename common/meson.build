@@ -1,7 +1,8 @@
 # What the layer, the command and the manifest's writer all link.
 # The analysis also runs in the report's page.
 analysis_sources = files(
-  'analysis/bound.c', 'analysis/frame.c', 'analysis/gaps.c', 'analysis/generated.c',
+  'analysis/bound.c', 'analysis/compiles.c', 'analysis/idle.c', 'analysis/idle_spans.c',
+  'analysis/frame.c', 'analysis/gaps.c', 'analysis/generated.c',
   'analysis/hitches.c', 'analysis/hotspot.c', 'analysis/culprit.c',
   'analysis/budget.c', 'analysis/metrics.c', 'analysis/pace.c', 'analysis/rhythm.c', 'analysis/startup.c',
   'analysis/statistics.c', 'analysis/summary.c', 'analysis/suspects.c', 'analysis/usage.c',

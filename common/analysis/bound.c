@@ -14,6 +14,9 @@
 
 #define BUSY_THREAD 0.8
 #define IDLE_PROCESS 0.6
+#define SELDOM_IDLE 0.1 /* of the time; with more, a low load says nothing of the frames */
+/* Of a refresh. Under a clock of the app's own, latency spreads over half of one. */
+#define IN_STEP 0.35
 
 /* Frames over which a limiter's errors cancel and those of work add up, and how many it takes. */
 #define BLOCK_FRAMES 16
@@ -205,6 +208,22 @@ static double median_of(struct span span, frame_metric *metric, double *scratch)
     return percentile(scratch, collect(span, metric, scratch), 0.5);
 }
 
+/*
+ * A toolkit awaits the compositor's call outside Vulkan, and that keeps time as well as a limit of
+ * its own would. But its frames keep in step with the display, which has one to show in each cycle.
+ */
+static bool keeps_step_with_display(const struct summary *summary, const struct timings *times,
+                                    double *scratch)
+{
+    if (!times->is_shown || times->discarded_percent > 1 || times->is_imported ||
+        times->mode == PS_MODE_IMMEDIATE || summary->refresh_mode == PS_REFRESH_VARIABLE)
+        return false;
+    struct spread latencies = spread_of(scratch, collect(summary->span, latency, scratch));
+    return latencies.width < IN_STEP * times->refresh &&
+           (same_rate(times->frame, times->refresh) ||
+            (times->frame < 2 * SATURATED * times->refresh && latencies.middle > times->frame));
+}
+
 enum ps_bound find_bound(const struct summary *summary, double *scratch)
 {
     struct span span = summary->span;
@@ -242,5 +261,11 @@ enum ps_bound find_bound(const struct summary *summary, double *scratch)
     if (times.mode == PS_MODE_UNKNOWN && !times.is_imported && times.discarded_percent == 0 &&
         same_rate(times.frame, times.refresh) && times.blocked > BARELY_BLOCKED * times.frame)
         times.mode = PS_MODE_FIFO;
-    return apply_rules(&times);
+
+    enum ps_bound bound = apply_rules(&times);
+    if (bound != PS_BOUND_APP_LIMIT)
+        return bound;
+    if (keeps_step_with_display(summary, &times, scratch))
+        return PS_BOUND_DISPLAY;
+    return idle_total(summary) > SELDOM_IDLE * summary->duration ? PS_BOUND_UNKNOWN : bound;
 }

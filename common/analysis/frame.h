@@ -7,6 +7,8 @@
 #define PRESENTSCOPE_ANALYSIS_FRAME_H
 
 #include <math.h>
+#include <presentscope/compiles.h>
+#include <presentscope/idle.h>
 #include <presentscope/samples.h>
 #include <presentscope/stacks.h>
 #include <presentscope/vocabulary.h>
@@ -27,6 +29,8 @@ void *analysis_resize(void *array, size_t count, size_t size);
 struct machine {
     struct ps_samples samples[PS_SAMPLE_KINDS]; /* all of them, whatever range is kept */
     struct ps_profiles profiles;                /* likewise */
+    struct ps_compiles compiles;
+    struct ps_idle_spans idle;
     char *stacks_reason; /* the first that the log gives for stacks that are missing, or NULL */
     bool is_translated;  /* DXVK or vkd3d-proton presents for the game */
     bool has_software_gpu;

@@ -1,6 +1,7 @@
 #include "analysis/gaps.h"
 
 #include "analysis/generated.h"
+#include "analysis/idle.h"
 
 #define SLOWER 1.2 /* than the mean: less is jitter, of which only the slow half would be added */
 
@@ -12,7 +13,8 @@ struct stretch {
 
 static double since_previous(struct span span, size_t index)
 {
-    return span.frames[index].present_begin - span.frames[index - 1].present_begin;
+    return span.frames[index].present_begin - span.frames[index - 1].present_begin -
+           idle_before(span, index);
 }
 
 /* Presents between this frame and the one before it that have no line. */
@@ -87,7 +89,10 @@ static void bridge(const struct gap_search *search, struct stretch stretch, stru
     double mean = search->mean_display_interval, piece = 0, longest = 0, unseen = 0, pieces = 0;
     bool is_open = isnan(display_time(search->span, stretch.from)) ||
                    isnan(display_time(search->span, stretch.to));
+    double from = frames[stretch.from].present_begin, to = frames[stretch.to].present_begin;
+    double idle = idle_between(search->span, from, to);
 
+    stretch.length = without_idle(stretch.length, idle);
     for (size_t i = stretch.from + 1; i <= stretch.to; i++)
         unseen += absent_before(search, i) +
                   (is_open || (i < stretch.to && frames[i].status != PS_DISCARDED));
@@ -110,8 +115,7 @@ static void bridge(const struct gap_search *search, struct stretch stretch, stru
         piece = 0;
         pieces++;
     }
-    longest +=
-        stretch.length - (frames[stretch.to].present_begin - frames[stretch.from].present_begin);
+    longest += stretch.length - (to - from - idle);
     add_if_slow(gaps, times, fmax(longest, stretch.length / pieces), mean);
 }
 

@@ -1,5 +1,6 @@
 #include "analysis/hitches.h"
 
+#include "analysis/idle.h"
 #include "analysis/startup.h"
 #include "analysis/suspects.h"
 
@@ -319,10 +320,11 @@ static void take_unseen(struct hitches *hitches, struct series *seen,
 static void take_overdue(struct hitches *hitches, const struct series *series, double overdue)
 {
     struct span span = series->search.span;
+    double last = span.frames[span.count - 1].present_begin;
 
     add(hitches, &series->search,
         (struct hitch){
-            .begin = span.frames[span.count - 1].present_begin,
+            .begin = last + idle_between(span, last, last + series->surroundings->silence),
             .duration = overdue,
             .outside = series->surroundings->before == span.count ? overdue : 0,
             .expected = fmin(usual_interval(&series->walk.pace), overdue),

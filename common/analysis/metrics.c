@@ -1,10 +1,13 @@
 #include "analysis/metrics.h"
 
+#include "analysis/idle.h"
 #include "analysis/statistics.h"
 #include "analysis/table.h"
 
 /* Beyond half a refresh, for the clocks' error; also all the slack where no refresh is known. */
 #define TARGET_SLACK (1 * NS_PER_MS)
+/* An app that idles for longer after an event has drawn nothing for it. */
+#define LONGEST_WAIT_TO_ANSWER (50 * NS_PER_MS)
 
 static double get(struct span span, size_t index, enum field field)
 {
@@ -69,14 +72,31 @@ double display_time(struct span span, size_t index)
 
 double latency(struct span span, size_t index)
 {
-    return span.frames[index].latency;
+    const struct frame *frame = &span.frames[index];
+    double shown = frame->present_begin + frame->latency;
+
+    return may_idle(span) && idle_parts(span.machine, frame->present_begin, shown).hidden > 0
+               ? NAN
+               : frame->latency;
 }
 
 double frame_time(struct span span, size_t index)
 {
     if (!has_previous(span, index))
         return get(span, index, GIVEN_FRAME_TIME);
-    return span.frames[index].present_begin - span.frames[index - 1].present_begin;
+    return without_idle(span.frames[index].present_begin - span.frames[index - 1].present_begin,
+                        idle_before(span, index));
+}
+
+/* A frame that is shown late is a hitch, even if the app awaited that in its event loop. */
+static double idle_on_screen(struct span span, size_t before, size_t index)
+{
+    if (!may_idle(span))
+        return 0;
+    return idle_parts(span.machine, display_time(span, before), display_time(span, index)).hidden +
+           idle_parts(span.machine, span.frames[before].present_begin,
+                      span.frames[index].present_begin)
+               .waiting;
 }
 
 double display_interval(struct span span, size_t index)
@@ -86,7 +106,7 @@ double display_interval(struct span span, size_t index)
     double interval = before < 0 ? NAN : shown - display_time(span, before);
 
     /* A new swapchain's first image can overtake its predecessor's last. */
-    return interval >= 0 ? interval : NAN;
+    return interval >= 0 ? without_idle(interval, idle_on_screen(span, before, index)) : NAN;
 }
 
 double animation_error(struct span span, size_t index)
@@ -96,6 +116,8 @@ double animation_error(struct span span, size_t index)
     if (isnan(interval))
         return NAN;
     size_t before = previous_displayed(span, index);
+    if (idle_on_screen(span, before, index) > 0)
+        return NAN;
     /* Where only one of the two is marked, the other is a generated frame, or its marker is lost.
      */
     bool is_marked = !isnan(marked_start(span, index)) || !isnan(marked_start(span, before));
@@ -121,7 +143,7 @@ static double slot_overrun(struct span span, size_t index)
     double period = frame_get(frame, PACING_PERIOD);
 
     /* The slots are those of single presents. */
-    if (frame_get(frame, GENERATED) > 0)
+    if (frame_get(frame, GENERATED) > 0 || idle_before(span, index) > 0)
         return NAN;
 
     if (index == 0 || !frame->follows || isnan(frame_get(frame, TARGET)) ||
@@ -191,8 +213,14 @@ double blocked_time(struct span span, size_t index)
 {
     if (!has_previous(span, index))
         return NAN;
-    return previous_end(span, index) - span.frames[index - 1].present_begin +
-           acquire_time(span, index) + ps_or_zero(get(span, index, PRESENT_WAIT));
+    double from = span.frames[index - 1].present_begin;
+    double blocked = previous_end(span, index) - from + acquire_time(span, index) +
+                     ps_or_zero(get(span, index, PRESENT_WAIT));
+
+    if (!may_idle(span))
+        return blocked;
+    return not_negative(blocked -
+                        idle_parts(span.machine, from, span.frames[index].present_begin).hidden);
 }
 
 double held_time(struct span span, size_t index)
@@ -240,7 +268,7 @@ static double carried(struct span span, size_t index, enum field field, bool wan
     if (span.frames[index].status == PS_DISCARDED)
         return NAN;
 
-    double value = get(span, index, field);
+    double value = get(span, index, field), presented = span.frames[index].present_begin;
     for (; index > 0 && span.frames[index].follows && span.frames[index - 1].status == PS_DISCARDED;
          index--) {
         double earlier = get(span, index - 1, field);
@@ -248,12 +276,15 @@ static double carried(struct span span, size_t index, enum field field, bool wan
         if (isnan(value) || (!wants_last && earlier < value))
             value = earlier;
     }
-    return value;
+    return idle_between(span, value, presented) > LONGEST_WAIT_TO_ANSWER ? NAN : value;
 }
 
 double input_time(struct span span, size_t index)
 {
-    return carried(span, index, INPUT, false);
+    double earliest = carried(span, index, INPUT, false);
+
+    /* Where that one drew nothing, the latest may be the one that woke the app. */
+    return isnan(earliest) && may_idle(span) ? carried(span, index, LAST_INPUT, true) : earliest;
 }
 
 double response_time(struct span span, size_t index)

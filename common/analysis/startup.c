@@ -1,11 +1,14 @@
 #include "analysis/startup.h"
 
+#include "analysis/idle.h"
+
 #define LEAST_STALL (250 * NS_PER_MS)
 #define STALL_FACTOR 4
 
 static double time_before(struct span span, size_t index)
 {
-    return span.frames[index].present_begin - span.frames[index - 1].present_begin;
+    return span.frames[index].present_begin - span.frames[index - 1].present_begin -
+           idle_before(span, index);
 }
 
 bool is_stall(struct span span, size_t index, double usual_frame_time)

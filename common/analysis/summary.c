@@ -188,9 +188,17 @@ static void measure_input(struct summary *summary)
     mean_budget(span, summary->response_latency.count ? response_time : input_time, input->budget);
 }
 
+static double idle_after(struct span span, double silence)
+{
+    double last = span.count ? span.frames[span.count - 1].present_begin : NAN;
+
+    return idle_between(span, last, last + silence);
+}
+
 /* An app is always between two frames when it is ended, so only a long silence is a frame. */
 static double overdue_frame(struct span span, double silence, double *scratch)
 {
+    silence -= idle_after(span, silence);
     if (!span.count || !(silence > NEVER_EXCUSED))
         return 0;
     double usual = percentile(scratch, collect(span, frame_time, scratch), 0.5);
@@ -270,8 +278,10 @@ void summary_init_within(struct summary *summary, struct span span,
     if (span.count) {
         const struct frame *last = &span.frames[span.count - 1];
 
-        summary->duration =
-            fmax(0, last->present_begin - span.frames[0].present_begin) + summary->overdue;
+        summary->duration = fmax(0, last->present_begin - span.frames[0].present_begin) +
+                            idle_after(span, surroundings->silence) + summary->overdue;
+        summary->idle = idle_parts(span.machine, span.frames[0].present_begin,
+                                   last->present_begin + surroundings->silence);
         summary->refresh = frame_get(last, REFRESH);
         summary->pacing_period = frame_get(last, PACING_PERIOD);
         summary->refresh_mode = last->refresh_mode;

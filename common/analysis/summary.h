@@ -6,6 +6,7 @@
 #include "analysis/gaps.h"
 #include "analysis/generated.h"
 #include "analysis/hitches.h"
+#include "analysis/idle.h"
 #include "analysis/rhythm.h"
 #include "analysis/statistics.h"
 #include "analysis/table.h"
@@ -49,6 +50,7 @@ struct input_figures {
 struct summary {
     struct span span;
     double duration, lost;
+    struct idle_time idle; /* a part of the duration */
     double
         overdue; /* a last frame that never came, or 0. It counts as an interval of both series */
     size_t statuses[PS_STATUS_COUNT];
@@ -98,6 +100,11 @@ void summary_init_within(struct summary *summary, struct span span,
                          const struct surroundings *surroundings, double lost,
                          enum low_method method);
 void summary_finish(struct summary *summary);
+
+static inline double idle_total(const struct summary *summary)
+{
+    return summary->idle.waiting + summary->idle.hidden;
+}
 
 /* How far a metric's values can be trusted. */
 bool is_estimate(const struct summary *summary, enum metric_id id);

@@ -135,6 +135,7 @@
     FIGURE(HITCH_TIME_RATE, lost_time_rate, "hitch_lost_ms_per_minute", "max-hitch-time-rate", \
         "Rate of lost time", "ms a minute", .weight = 1, .negligible = 100, \
         .is_count = true, .depends_on_series = true, .heading = "lost ms/min") \
+    FIGURE(IDLE, idle_percent, "idle_percent", "max-idle", "Idle time", "%") \
     FIGURE(MISSED_TARGETS, missed_targets, "missed_targets", "max-missed-targets", \
         "Missed targets", NULL) \
     FIGURE(UNKNOWN, unknown_frames, "unknown", "max-unknown", "Unknown frames", NULL) \

@@ -1,6 +1,8 @@
 #include "analysis/usage.h"
 
+#include "analysis/compiles.h"
 #include "analysis/hotspot.h"
+#include "analysis/idle.h"
 #include "analysis/statistics.h"
 
 #include <stdlib.h>
@@ -19,6 +21,8 @@ struct ps_samples samples_during(struct span span, enum ps_sample_kind kind)
 void forget_samples(struct machine *machine, double instant)
 {
     forget_profiles(&machine->profiles, instant);
+    forget_compiles(&machine->compiles, instant);
+    forget_idle(&machine->idle, instant);
     for (struct ps_samples *samples = machine->samples;
          samples < machine->samples + PS_SAMPLE_KINDS; samples++) {
         /* A reading is compared with the one before it. */

@@ -28,6 +28,9 @@ static void publish_notes(struct ps_hub *hub, enum ps_phase phase)
     for (struct ps_note *note = oldest, *next; note; note = next) {
         next = note->next;
         PS_PUBLISH(hub->subscribers, note, note)
+        for (const struct ps_track *track = hub->tracks; track; track = track->next) {
+            PS_PUBLISH(track->subscribers, note, note)
+        }
         if (phase == PS_RUNNING) {
             free(note);
         } else {

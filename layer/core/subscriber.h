@@ -30,7 +30,7 @@ struct ps_subscriber_ops {
     /* The last call about this swapchain. One that subscribes to it alone may free itself here. */
     void (*stream_ended)(struct ps_subscriber *subscriber, const struct ps_stream *stream);
 
-    /* Only to those that subscribe to every swapchain. It may come before frames that are older. */
+    /* It may come before frames that are older. */
     void (*note)(struct ps_subscriber *subscriber, const struct ps_note *note);
 };
 

@@ -9,7 +9,7 @@ cli_dependencies = [common, cjson, libm, libdw, log_dependencies]
 answer_sources = files(
   'base/support.c', 'log/log.c', 'log/machine.c', 'log/segments.c',
   'judging/comparison.c', 'judging/figures.c', 'judging/runs.c',
-  'writers/comparison.c', 'writers/evidence.c', 'writers/input_words.c', 'writers/json.c',
+  'writers/comparison.c', 'writers/compiles.c', 'writers/evidence.c', 'writers/input_words.c', 'writers/json.c',
   'writers/marks_json.c', 'writers/notes.c', 'writers/other_layers.c',
   'writers/scanout.c', 'writers/facts.c', 'writers/stacks.c', 'writers/usage.c',
   'writers/words.c',

@@ -49,10 +49,9 @@ static double slow_frames(const struct summary *summary)
 /* Between the hitches, or a longer one would make for a lower rate. */
 static double minutes_of_play(const struct summary *summary)
 {
-    return summary->duration > 0 ? fmax(summary->duration - summary->hitches.duration_within,
-                                        summary->frame_time.p50) /
-                                       (60 * NS_PER_S)
-                                 : NAN;
+    double play = summary->duration - idle_total(summary) - summary->hitches.duration_within;
+
+    return summary->duration > 0 ? fmax(play, summary->frame_time.p50) / (60 * NS_PER_S) : NAN;
 }
 
 static double slow_frame_rate(const struct summary *summary)
@@ -68,6 +67,15 @@ static double lost_time(const struct summary *summary)
 static double lost_time_rate(const struct summary *summary)
 {
     return lost_time(summary) / minutes_of_play(summary);
+}
+
+static double idle_percent(const struct summary *summary)
+{
+    const struct machine *machine = summary->span.machine;
+    bool was_sought = machine && (machine->idle.count || machine->samples[PS_TALLY].count);
+
+    return was_sought && summary->duration > 0 ? 100 * idle_total(summary) / summary->duration
+                                               : NAN;
 }
 
 static double missed_targets(const struct summary *summary)

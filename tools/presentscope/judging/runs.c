@@ -110,7 +110,7 @@ static struct run *add_all_frames(struct group *group, const struct summary *sum
     struct run *run = &group->runs[group->count++];
     *run = (struct run){
         .frames = span.count,
-        .duration = summary->duration,
+        .duration = summary->duration - idle_total(summary),
         .stage = summary->stage,
         .mixed_stages = summary->mixed_stages,
         .latency_is_estimate = summary->latency_is_estimate,

@@ -19,6 +19,7 @@ enum kind {
     OUTCOME,
     SETTING,
     LOST,
+    IDLE,
     OTHER,
 };
 
@@ -77,7 +78,7 @@ static struct member *member_of(struct lines *lines, int64_t id)
 static void add_line(struct lines *lines, char *text)
 {
     static const char *const types[] = {"header",  "swapchain", "frame", "alive",
-                                        "outcome", "setting",   "lost"};
+                                        "outcome", "setting",   "lost",  "idle"};
     yyjson_doc *json = yyjson_read(text, strlen(text), JSON_READ_FLAGS);
     yyjson_val *object = yyjson_doc_get_root(json);
     struct line line = {text, choice(yyjson_obj_get(object, "type"), types, LENGTH(types), OTHER),
@@ -211,6 +212,15 @@ static void put(struct draft *draft, const char *line)
     buffer_add(&draft->text, "\n", 1);
 }
 
+/* An app that presents or idles has not hung. */
+static void note_activity(struct draft *draft, int64_t time_ns)
+{
+    if (time_ns > draft->end_ns) {
+        draft->end_ns = time_ns;
+        draft->ended = draft->ended == ENDED_HANG ? ENDED_UNKNOWN : draft->ended;
+    }
+}
+
 static void put_frame(struct draft *draft, const struct line *frame, struct member *member)
 {
     int64_t lost = member->next_number ? frame->number - member->next_number : 0;
@@ -229,10 +239,7 @@ static void put_frame(struct draft *draft, const struct line *frame, struct memb
     member->next_number = frame->number + 1;
     draft->lost += lost;
     draft->frames[frame->word]++;
-    if (frame->end_ns > draft->end_ns) {
-        draft->end_ns = frame->end_ns;
-        draft->ended = draft->ended == ENDED_HANG ? ENDED_UNKNOWN : draft->ended;
-    }
+    note_activity(draft, frame->end_ns);
 }
 
 static void put_line(struct draft *draft, const struct line *line, struct member *member)
@@ -252,6 +259,8 @@ static void put_line(struct draft *draft, const struct line *line, struct member
         draft->end_ns = line->time_ns;
         if (line->silent_ns >= PS_HANG_NS && draft->ended == ENDED_UNKNOWN)
             draft->ended = ENDED_HANG;
+    } else if (line->kind == IDLE) {
+        note_activity(draft, line->time_ns);
     }
 }
 

@@ -33,10 +33,20 @@ static int earliest_profile_first(const void *left, const void *right)
     return (a->time > b->time) - (a->time < b->time);
 }
 
+static int earliest_compile_first(const void *left, const void *right)
+{
+    const struct ps_compile *a = left, *b = right;
+
+    return (a->end > b->end) - (a->end < b->end);
+}
+
 void machine_sort(struct machine *machine)
 {
     struct ps_profiles profiles = machine->profiles;
 
+    if (machine->compiles.count)
+        qsort(machine->compiles.items, machine->compiles.count, sizeof(struct ps_compile),
+              earliest_compile_first);
     if (profiles.count)
         qsort(profiles.items, profiles.count, sizeof(*profiles.items), earliest_profile_first);
     for (int kind = 0; kind < PS_SAMPLE_KINDS; kind++) {
@@ -56,6 +66,8 @@ void machine_free(struct machine *machine)
     for (size_t i = 0; i < machine->profiles.count; i++)
         ps_profile_finish(&machine->profiles.items[i]);
     free(machine->profiles.items);
+    free(machine->compiles.items);
+    free(machine->idle.items);
     free(machine->stacks_reason);
     free(machine);
 }

@@ -30,6 +30,45 @@ void take_mark(struct log *log, yyjson_val *line, struct problem *problem)
              text ? text : format_text("mark"));
 }
 
+static struct ps_shader_name name_in(yyjson_val *item)
+{
+    struct ps_shader_name name = {""};
+
+    append(name.text, sizeof(name.text), "%s", yyjson_is_str(item) ? yyjson_get_str(item) : "");
+    make_printable(name.text);
+    return name;
+}
+
+void take_compile(struct log *log, yyjson_val *line, struct problem *problem)
+{
+    const char *batch_key = PS_KEY(compile, batch);
+    double end = time_of(line, PS_KEY(compile, time_ns), problem);
+    double batch = whole_number(problem, yyjson_obj_get(line, batch_key), batch_key, 1);
+    struct ps_compile compile = {
+        .begin = end - time_of(line, PS_KEY(compile, span_ns), problem),
+        .end = end,
+        .tid = (int)fmin(fmax(time_of(line, PS_KEY(compile, tid), problem), 0), INT32_MAX),
+        .presents = yyjson_is_true(yyjson_obj_get(line, PS_KEY(compile, presents))),
+        .batch = (unsigned)fmin(fmax(batch, 1), INT32_MAX),
+        .name = name_in(yyjson_obj_get(line, PS_KEY(compile, name))),
+    };
+    size_t position, count;
+    yyjson_val *shader;
+
+    yyjson_arr_foreach(yyjson_obj_get(line, PS_KEY(compile, shaders)), position, count, shader)
+    {
+        if (yyjson_is_str(shader) && yyjson_get_len(shader) &&
+            compile.shader_count < PS_MOST_SHADERS)
+            compile.shaders[compile.shader_count++] = name_in(shader);
+    }
+    if (problem->text[0] || (!compile.name.text[0] && !compile.shader_count))
+        return;
+
+    struct ps_compiles *compiles = &machine_of(&log->machine)->compiles;
+    compiles->items = grow(compiles->items, compiles->count, sizeof(compile));
+    compiles->items[compiles->count++] = compile;
+}
+
 static char *describe_change(const char *name, yyjson_val *value)
 {
     char words[LONGEST_TEXT] = "";

@@ -6,6 +6,7 @@
 #include "log/members.h"
 
 void take_mark(struct log *log, yyjson_val *line, struct problem *problem);
+void take_compile(struct log *log, yyjson_val *line, struct problem *problem);
 void take_setting(struct log *log, yyjson_val *line, struct problem *problem);
 
 /* Keeps the header's values of the settings that may change later. */

@@ -267,6 +267,7 @@ static void take_present(struct records *records, const struct frame *frame)
     struct log *log = records->intake->log;
     double returned = frame_get(frame, PRESENT_END);
 
+    prolong_idle(&log->machine->idle, frame->present_begin, true);
     if (returned <= log->last_sign_of_life)
         return;
     log->last_sign_of_life = returned;
@@ -394,6 +395,26 @@ static void take_alive(struct records *records, yyjson_val *line)
     log->last_sign_of_life = fmax(log->last_sign_of_life, time);
     if (!records->has_outcome && silence >= PS_HANG_NS)
         log->ended = ENDED_HANG;
+    /* Signs of life come only while it is not idle. */
+    if (log->machine->idle.count)
+        log->machine->idle.items[log->machine->idle.count - 1].is_ongoing = false;
+}
+
+static void take_idle(struct records *records, yyjson_val *line)
+{
+    struct log *log = records->intake->log;
+    double end = required_number(records, line, PS_KEY(idle, time_ns));
+    double length = required_number(records, line, PS_KEY(idle, span_ns));
+
+    if (records->problem.text[0])
+        return;
+    add_idle(&log->machine->idle,
+             (struct ps_idle){end - length, end,
+                              yyjson_is_true(yyjson_obj_get(line, PS_KEY(idle, hidden))),
+                              yyjson_is_true(yyjson_obj_get(line, PS_KEY(idle, ongoing)))});
+    if (!records->has_outcome && !(end < log->last_sign_of_life))
+        log->ended = ENDED_UNKNOWN;
+    log->last_sign_of_life = fmax(log->last_sign_of_life, end);
 }
 
 static void take_outcome(struct records *records, yyjson_val *line)
@@ -440,6 +461,7 @@ static void take_end(struct records *records, yyjson_val *line)
     /* What ends a log in some other way may have come long after the app had gone. */
     if (ended == ENDED_EXIT || ended == ENDED_STOPPED)
         log->last_sign_of_life = fmax(log->last_sign_of_life, end);
+    prolong_idle(&log->machine->idle, log->last_sign_of_life, false);
     log->complete = ended != ENDED_LIMIT;
     log->missing = fmax(number(records, line, PS_KEY(end, frames)) - records->frames, log->missing);
 }
@@ -478,10 +500,14 @@ bool records_take(struct records *records, yyjson_val *line)
         take_system(records->intake->log, line, &records->problem);
     else if (strcmp(type, "stacks") == 0)
         take_stacks(records->intake->log, line, &records->problem);
+    else if (strcmp(type, "compile") == 0)
+        take_compile(records->intake->log, line, &records->problem);
     else if (strcmp(type, "lost") == 0)
         take_lost(records, line);
     else if (strcmp(type, "alive") == 0)
         take_alive(records, line);
+    else if (strcmp(type, "idle") == 0)
+        take_idle(records, line);
     else if (strcmp(type, "outcome") == 0)
         take_outcome(records, line);
     else if (strcmp(type, "end") == 0)

@@ -30,6 +30,7 @@ summary('Figures for a range in reports', wasm_cc != [], bool_yn: true)
 packed_members = custom_target(
   input: ['list_members.py', 'report.h', '../log/log.h', '../../../common/analysis/frame.h',
     '../../../common/analysis/hitches.h', '../../../common/analysis/pace.h',
+    '../../../include/presentscope/compiles.h', '../../../include/presentscope/idle.h',
     '../../../include/presentscope/samples.h', '../../../include/presentscope/stacks.h'],
   output: 'packed_members.h',
   command: [python, '@INPUT@'],

@@ -122,6 +122,9 @@ static void leave_span(struct stream *stream, struct span *span)
         unsigned long *: carry_long, \
         unsigned long long *: carry_long_long, \
         char **: carry_text, \
+        struct ps_compiles *: carry_ps_compiles, \
+        struct ps_shader_name *: carry_ps_shader_name, \
+        struct ps_idle_spans *: carry_ps_idle_spans, \
         struct ps_profiles *: carry_ps_profiles, \
         struct ps_slices *: carry_ps_slices, \
         struct span *: leave_span, \
@@ -155,6 +158,9 @@ static void carry_spell(struct stream *stream, struct spell *self);
 static void carry_samples(struct stream *stream, struct samples *self);
 static void carry_futile_setting(struct stream *stream, struct futile_setting *self);
 static void carry_ps_samples(struct stream *stream, struct ps_samples *self);
+static void carry_ps_compiles(struct stream *stream, struct ps_compiles *self);
+static void carry_ps_shader_name(struct stream *stream, struct ps_shader_name *self);
+static void carry_ps_idle_spans(struct stream *stream, struct ps_idle_spans *self);
 static void carry_ps_profiles(struct stream *stream, struct ps_profiles *self);
 static void carry_ps_slices(struct stream *stream, struct ps_slices *self);
 
@@ -172,6 +178,8 @@ DEFINE_CARRY(window)
 DEFINE_CARRY(mark)
 DEFINE_CARRY(machine)
 DEFINE_CARRY(ps_thread)
+DEFINE_CARRY(ps_shader_name)
+DEFINE_CARRY(ps_idle)
 DEFINE_CARRY(ps_slice)
 DEFINE_CARRY(ps_call)
 DEFINE_CARRY(ps_module)
@@ -206,6 +214,25 @@ static void carry_ps_profiles(struct stream *stream, struct ps_profiles *self)
 {
     CARRY_MEMBERS(ps_profiles)
     CARRY_ITEMS(items, count, carry_ps_profile);
+}
+
+static void carry_ps_compile(struct stream *stream, struct ps_compile *self)
+{
+    CARRY_MEMBERS(ps_compile)
+    for (size_t i = 0; i < self->shader_count; i++)
+        carry_ps_shader_name(stream, &self->shaders[i]);
+}
+
+static void carry_ps_compiles(struct stream *stream, struct ps_compiles *self)
+{
+    CARRY_MEMBERS(ps_compiles)
+    CARRY_ITEMS(items, count, carry_ps_compile);
+}
+
+static void carry_ps_idle_spans(struct stream *stream, struct ps_idle_spans *self)
+{
+    CARRY_MEMBERS(ps_idle_spans)
+    CARRY_ITEMS(items, count, carry_ps_idle);
 }
 
 #define EACH_FRAME for (struct frame *self = frames; self < frames + count; self++)

@@ -88,7 +88,7 @@ static void add_line(cJSON *points, const struct report_run *run, const struct m
         const struct frame *frame = &span.frames[i];
         double value = metric->of(span, i), time = frame->present_begin;
 
-        if (i == 0 || !frame->follows)
+        if (i == 0 || !frame->follows || idle_before(span, i) > 0)
             begin = time - ps_or_zero(frame_time(span, i));
         if (!isnan(value) && time >= from && begin <= to)
             add_frame(&line, begin, (struct point){time, value});

@@ -147,11 +147,12 @@ void record_outcome(struct log *log, const struct written_log *file, const struc
 {
     double asked = ending->asked_to_stop;
     int status = status_of(file, harvest, ending);
+    struct idle_time idle = idle_parts(log->machine, log->last, asked);
 
     if (status >= 0 && (log->ended == ENDED_UNKNOWN || log->ended == ENDED_HANG))
         record_status(log, file->path, status, !isnan(asked));
     /* To the layer, an app whose signal handler calls exit has ended by itself. */
     if (log->ended == ENDED_EXIT && log->last_sign_of_life >= asked &&
-        asked - log->last >= PS_HANG_NS)
+        asked - log->last - idle.waiting - idle.hidden >= PS_HANG_NS)
         write_outcome(log, file->path, ENDED_HANG, "presented nothing, and exited on a signal");
 }

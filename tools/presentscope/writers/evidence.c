@@ -1,5 +1,6 @@
 #include "writers/evidence.h"
 
+#include "writers/compiles.h"
 #include "writers/json.h"
 #include "writers/stacks.h"
 
@@ -266,6 +267,7 @@ struct sentence describe_evidence(const struct log *log, struct span span,
         if (hitch->cause == PS_CAUSE_UNKNOWN)
             say_doubt(&evidence, log, span, hitch);
     }
+    say_compiles(&evidence, compiles_of(span, hitch));
     return evidence;
 }
 

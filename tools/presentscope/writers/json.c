@@ -1,6 +1,7 @@
 #include "writers/json.h"
 
 #include "base/support.h"
+#include "writers/compiles.h"
 #include "writers/evidence.h"
 #include "writers/marks_json.h"
 #include "writers/stacks.h"
@@ -258,6 +259,12 @@ void json_add_figures(cJSON *object, const struct swapchain *swapchain,
     json_add_number(object, "unknown", summary->statuses[PS_UNKNOWN]);
     json_add_number(object, "lost", summary->lost);
     json_add_number(object, "duration_s", summary->duration / NS_PER_S);
+    if (idle_total(summary) > 0) {
+        cJSON *idle = cJSON_AddObjectToObject(object, "idle");
+
+        json_add_number(idle, "duration_s", idle_total(summary) / NS_PER_S);
+        json_add_number(idle, "hidden_s", summary->idle.hidden / NS_PER_S);
+    }
     add_ms(object, "overdue_ms", summary->overdue > 0 ? summary->overdue : NAN);
     json_add_text(object, "verdict", verdict.text);
     json_add_text(object, "bound", bound_keys[summary->bound]);
@@ -352,6 +359,7 @@ cJSON *json_of_hitch(const struct log *log, const struct summary *summary,
     }
     json_add_hotspot(object, find_hotspot(summary->hitches.span, hitch));
     add_waits(object, &hitch->finding);
+    json_add_compiles(object, compiles_of(summary->hitches.span, hitch));
     if (hitch->recurs)
         cJSON_AddTrueToObject(object, "recurs");
     json_add_text(object, "evidence", evidence.text);

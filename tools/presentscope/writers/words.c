@@ -166,6 +166,17 @@ static void say_other_slow_frames(struct sentence *verdict, const struct summary
             cadence_period(cadence), cadence->total_time / cadence->count / NS_PER_MS);
 }
 
+static void say_idle(struct sentence *verdict, const struct summary *summary)
+{
+    const struct idle_time *idle = &summary->idle;
+
+    if (idle_total(summary) > 0)
+        SAY(*verdict, " It was idle for %.1f s (%s%s%s), which the figures leave out.",
+            fmax(idle_total(summary) / NS_PER_S, 0.1),
+            idle->waiting > 0 ? "waiting for events" : "",
+            idle->waiting > 0 && idle->hidden > 0 ? ", or " : "", idle->hidden > 0 ? "hidden" : "");
+}
+
 static void say_end(struct sentence *verdict, const struct summary *summary)
 {
     if (summary->overdue > 0)
@@ -201,6 +212,7 @@ struct sentence describe_verdict(const struct summary *summary)
     say_latency(&verdict, summary);
     say_hitches(&verdict, summary);
     say_other_slow_frames(&verdict, summary);
+    say_idle(&verdict, summary);
     say_end(&verdict, summary);
     return verdict;
 }
