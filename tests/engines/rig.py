@@ -17,7 +17,8 @@ from harness.running import INTERNAL_ERROR
 from input.rig import Desktop, wait_until
 
 USR = ROOT / ".deps/engines/usr"
-IN_DEBIAN_13 = ["bwrap", "--dev-bind", "/", "/", "--ro-bind", str(USR), "/usr"]
+# Without root's capabilities, the layer sees only what it would for a user.
+IN_DEBIAN_13 = ["bwrap", "--cap-drop", "ALL", "--dev-bind", "/", "/", "--ro-bind", str(USR), "/usr"]
 
 RETROARCH_CONFIG = """
 video_driver = "vulkan"
