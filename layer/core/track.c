@@ -108,8 +108,12 @@ uint64_t ps_track_take_ticket(struct ps_track *track, uint32_t capture)
     if (PS_RARELY(track->has_lost))
         push_lost(track);
     /* The frame's place is fetched while the driver presents. */
-    PS_PREFETCH(ps_track_event(track, atomic_load_explicit(&track->head, memory_order_relaxed)),
-                PS_LINES(sizeof(struct ps_event)) + 1);
+    uint64_t head = atomic_load_explicit(&track->head, memory_order_relaxed);
+    PS_PREFETCH(ps_track_event(track, head), PS_LINES(sizeof(struct ps_event)) + 1);
+    if (track->stalls)
+        PS_PREFETCH(&track->stalls[head % PS_TRACK_EVENTS], PS_LINES(sizeof(*track->stalls)));
+    if (track->box)
+        PS_PREFETCH(&track->box->present_count, 1);
     track->tickets++;
     atomic_store_explicit(&track->newest_ticket, PS_PAIR(capture, track->tickets),
                           memory_order_release);
@@ -134,13 +138,14 @@ void ps_track_push_frame(struct ps_track *track, const struct ps_frame *frame,
 {
     uint64_t head = atomic_load_explicit(&track->head, memory_order_relaxed);
     struct ps_event *event = &track->events[head % PS_TRACK_EVENTS];
+    /* First, as its atomic addition would wait for the stores below. */
+    if (track->box)
+        tell_box(track, frame);
     event->kind = PS_EVENT_FRAME;
     event->frame = *frame;
     if (track->stalls)
         track->stalls[head % PS_TRACK_EVENTS] = *stalls;
     atomic_store_explicit(&track->head, head + 1, memory_order_release);
-    if (track->box)
-        tell_box(track, frame);
 
     /* The worker had these lines last; fetch them while the app renders. */
     const char *next = (const char *)&track->events[(head + 1) % PS_TRACK_EVENTS];

@@ -1,4 +1,5 @@
 /* Joins the HUD and PRESENTSCOPE_WATCH to a swapchain's life. They share one batch on the GPU. */
+#include "base/hot.h"
 #include "base/say.h"
 #include "driver/chain.h"
 #include "driver/present.h"
@@ -200,7 +201,7 @@ static void damage_everything(struct ps_present_call *call)
         ours->pRegions = NULL;
 }
 
-static bool begin_call(void *state, struct ps_present_call *call)
+PS_HOT static bool begin_call(void *state, struct ps_present_call *call)
 {
     (void)state;
     bool shows_hud = ps_hud_is_shown(call->device->runtime, call->settings, call->begin_ns);

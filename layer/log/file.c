@@ -18,6 +18,9 @@
 #include <unistd.h>
 
 #define NAME_ATTEMPTS 1000
+/* Asking about the path and the disk costs more than a write, as each needs a look for a sandbox.
+ */
+#define SURVEY_SPACING_NS PS_SECOND
 
 static void warn(struct ps_file *file, const char *action, const char *path)
 {
@@ -158,7 +161,7 @@ static bool was_moved(const struct ps_file *file)
     return status.st_dev != file->identity.device || status.st_ino != file->identity.inode;
 }
 
-static bool make_ready(struct ps_file *file, struct ps_chunk *chunk)
+static bool make_ready(struct ps_file *file, struct ps_chunk *chunk, bool surveys)
 {
     struct stat status;
     if (!file->identity.inode)
@@ -179,14 +182,27 @@ static bool make_ready(struct ps_file *file, struct ps_chunk *chunk)
     if (is_truncated)
         begin_again(file, chunk);
     /* After a chroot it only seems to have moved, and the old file is the one that can be had. */
-    if (was_moved(file))
+    if (surveys && was_moved(file))
         begin_new_file(file, chunk);
     return true;
 }
 
+static void survey_disk(struct ps_file *file)
+{
+    struct ps_disk disk = disk_of(file);
+    if (disk.spare < 0)
+        file->is_disk_low = true;
+    file->room = ps_max(disk.room_for_a_save, 1);
+    file->unsurveyed_room = disk.spare / 16;
+    file->surveyed_ns = ps_now();
+}
+
 static int write_to_disk(struct ps_file *file, struct ps_chunk *chunk)
 {
-    if (!make_ready(file, chunk))
+    file->unsurveyed_room -= (int64_t)chunk->used;
+    bool surveys = file->unsurveyed_room <= 0 || chunk->is_last ||
+                   ps_now() - file->surveyed_ns >= SURVEY_SPACING_NS;
+    if (!make_ready(file, chunk, surveys))
         return errno ? errno : EIO;
     int error = 0;
     while (!error && chunk->written < chunk->used) {
@@ -200,10 +216,8 @@ static int write_to_disk(struct ps_file *file, struct ps_chunk *chunk)
             file->size += count;
         }
     }
-    struct ps_disk disk = disk_of(file);
-    if (disk.spare < 0)
-        file->is_disk_low = true;
-    file->room = ps_max(disk.room_for_a_save, 1);
+    if (surveys || error)
+        survey_disk(file);
     return error;
 }
 

@@ -52,6 +52,8 @@ struct ps_file {
     int descriptor;
     struct ps_identity identity; /* empty until the file is created */
     off_t size;
+    int64_t surveyed_ns,
+        unsurveyed_room; /* the last look at the disk, and the bytes until the next */
     bool has_warned;
 };
 

@@ -18,14 +18,16 @@ struct total {
 };
 
 struct account {
-    alignas(PS_CACHE_LINE) struct total totals[PS_STALL_KINDS];
+    alignas(PS_CACHE_LINE) _Atomic pthread_t presenter;
+    struct total totals[PS_STALL_KINDS];
     struct total collected[PS_STALL_KINDS]; /* as of the thread's last present */
 };
 
+/* With one presenting thread, a present touches only the first lines. */
 struct ledger {
-    _Atomic pthread_t presenters[ACCOUNTS];
+    struct total all[PS_STALL_KINDS];
     atomic_uint presenter_count;
-    struct account accounts[ACCOUNTS], all;
+    struct account accounts[ACCOUNTS];
     struct ps_device_calls next;
 };
 
@@ -42,8 +44,9 @@ extern const struct ps_feature ps_stalls_feature;
 static struct account *find_account(struct ledger *ledger)
 {
     pthread_t self = pthread_self();
-    for (int i = 0; i < ACCOUNTS; i++) {
-        if (pthread_equal(atomic_load(&ledger->presenters[i]), self))
+    unsigned count = atomic_load(&ledger->presenter_count);
+    for (unsigned i = 0; i < count && i < ACCOUNTS; i++) {
+        if (pthread_equal(atomic_load(&ledger->accounts[i].presenter), self))
             return &ledger->accounts[i];
     }
     return NULL;
@@ -62,7 +65,7 @@ static void record(struct ledger *ledger, enum ps_stall_kind kind, int64_t begin
     struct account *account = find_account(ledger);
     if (account)
         add(&account->totals[kind], ns);
-    add(&ledger->all.totals[kind], ns);
+    add(&ledger->all[kind], ns);
 }
 
 static struct ps_stall load(const struct total *total)
@@ -84,12 +87,12 @@ static void collect(struct cursor *cursor)
     bool is_new = !account;
     if (is_new) {
         unsigned index = atomic_fetch_add(&ledger->presenter_count, 1) % ACCOUNTS;
-        atomic_store(&ledger->presenters[index], pthread_self());
         account = &ledger->accounts[index];
+        atomic_store(&account->presenter, pthread_self());
     }
 
     for (int kind = 0; kind < PS_STALL_KINDS; kind++) {
-        struct ps_stall own = load(&account->totals[kind]), all = load(&ledger->all.totals[kind]);
+        struct ps_stall own = load(&account->totals[kind]), all = load(&ledger->all[kind]);
         /* If another thread made the previous present, count from this thread's own last one. */
         struct ps_stall before = is_new                       ? own
                                  : cursor->account == account ? cursor->own[kind]

@@ -2,7 +2,7 @@
 from collections.abc import Callable, Iterator
 
 from bench import stack
-from bench.calls import Sample, added_time, collect, floor, rivals
+from bench.calls import Sample, added_time, by_default, collect, floor, rivals
 from bench.measure import Setup, scratch, together
 from harness import APP
 from real.programs import WESTON, run
@@ -23,7 +23,7 @@ def playing(session: list[str], surface: str, **variables: str) -> Callable[[Set
 
 def tables() -> Iterator[str]:
     setups = [setup for setup in rivals() if "MangoHud" not in setup.name]
-    setups.append(floor())
+    setups += [by_default(), floor()]
     asking = Setup("A layer that only asks for feedback", [stack.shim("floor_feedback")])
     yield added_time("Weston, 240 fps, source `wayland`",
                      together([*setups, asking], ROUNDS, playing(WESTON, "desktop")))
