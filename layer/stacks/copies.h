@@ -18,6 +18,7 @@ struct ps_stack_copy {
     int64_t time_ns, duration_ns; /* it stands for so much CPU time, up to then */
     int tid;
     struct ps_registers registers;
+    struct ps_second_stack second;
     size_t size;
     unsigned char stack[]; /* from the stack pointer on */
 };

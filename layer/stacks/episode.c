@@ -139,7 +139,8 @@ void ps_episode_read_sleepers(struct ps_episode *episode)
 
 static void read_copy(struct ps_episode *episode, const struct ps_stack_copy *copy, bool is_usual)
 {
-    struct ps_stack stack = {NULL, copy->stack, copy->registers.values[PS_SP], copy->size};
+    struct ps_stack stack = {NULL, copy->stack, copy->registers.values[PS_SP], copy->size,
+                             copy->second};
     struct ps_trace trace;
     ps_unwind(&episode->unwinder, copy->registers, &stack, copy->time_ns, &trace);
     int64_t duration_ns = copy->duration_ns;

@@ -50,6 +50,12 @@ static inline void ps_set_register(struct ps_registers *registers, unsigned numb
     registers->values[number] = value;
 }
 
+/* Under Wine, a copy may hold another stack from `offset` on. Zeroed, there is none. */
+struct ps_second_stack {
+    uintptr_t start;
+    size_t offset;
+};
+
 /*
  * The copy that came with a sample, or the memory itself while its thread sleeps. Never both: a
  * thread that has run on has other frames there.
@@ -59,15 +65,20 @@ struct ps_stack {
     const unsigned char *copy;
     uintptr_t start;
     size_t size;
+    struct ps_second_stack second;
 };
 
 static inline bool ps_stack_word(const struct ps_stack *stack, uintptr_t address, uintptr_t *word)
 {
     if (stack->live)
         return ps_memory_read(stack->live, address, word, PS_WORD);
-    if (stack->size < PS_WORD || address - stack->start > stack->size - PS_WORD)
+    size_t first_size = stack->second.offset ? stack->second.offset : stack->size;
+    bool is_first = address - stack->start < first_size;
+    size_t at = address - (is_first ? stack->start : stack->second.start);
+    size_t size = is_first ? first_size : stack->size - first_size;
+    if (size < PS_WORD || at > size - PS_WORD)
         return false;
-    memcpy(word, stack->copy + (address - stack->start), PS_WORD);
+    memcpy(word, stack->copy + (is_first ? 0 : first_size) + at, PS_WORD);
     return true;
 }
 

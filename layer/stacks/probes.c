@@ -125,10 +125,14 @@ static void survey(struct ps_probes *probes)
     }
     EACH_THREAD(thread, probes)
     {
+        /* A new thread bears its parent's name for a moment. */
+        if (!thread->is_surveyed)
+            thread->is_ours = is_ours(thread->tid);
+        thread->is_surveyed = true;
         bool is_shallow = thread->perf.clock && !thread->perf.is_deep;
         bool has_run = thread->quiet_ns > probes->surveyed_ns;
         /* The mask is full while the handler runs, which is over by the second look. */
-        if (probes->reason || (is_shallow && is_chief(probes, thread)) ||
+        if (probes->reason || thread->is_ours || (is_shallow && is_chief(probes, thread)) ||
             (thread->timer && has_run && ps_timer_is_blocked_by(thread->tid) &&
              ps_timer_is_blocked_by(thread->tid)))
             detach(probes, thread);
@@ -139,12 +143,12 @@ static void survey(struct ps_probes *probes)
 void ps_probes_look(struct ps_probes *probes, int64_t now_ns, bool is_late)
 {
     bool is_survey_due = now_ns - probes->surveyed_ns >= SURVEY_NS;
-    if (is_late || is_survey_due)
-        list_threads(probes, now_ns);
     if (is_survey_due) {
         survey(probes);
         probes->surveyed_ns = now_ns;
     }
+    if (is_late || is_survey_due)
+        list_threads(probes, now_ns);
     for (size_t i = probes->count; i-- > 0;) {
         struct ps_probed *thread = &probes->items[i];
         int64_t cpu_ns =

@@ -15,7 +15,7 @@
 
 struct ps_probed {
     int tid;
-    bool is_ours;
+    bool is_ours, is_surveyed;
     unsigned refusals; /* to give it a probe */
     int64_t cpu_ns;
     int64_t ran_ns;   /* the CPU time between the last two looks */

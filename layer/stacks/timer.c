@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "base/sandbox.h"
 #include "base/time.h"
-#include "stacks/modules.h"
+#include "stacks/x86.h"
 #include "system/files.h"
 
 #include <presentscope/stack_methods.h>
@@ -22,6 +22,7 @@
 struct slot {
     int64_t time_ns, periods;
     struct ps_registers registers;
+    struct ps_second_stack second;
     size_t size;
     uintptr_t stack[PS_MOST_STACK_BYTES / PS_WORD];
 };
@@ -64,17 +65,30 @@ static struct ps_registers registers_of(const ucontext_t *context)
     return registers;
 }
 
+static size_t copy_safely(int tid, uintptr_t address, struct slot *slot, size_t offset)
+{
+    struct iovec to = {(char *)slot->stack + offset, sizeof(slot->stack) - offset};
+    struct iovec from = {(void *)address, to.iov_len};
+    return offset + (size_t)ps_max(process_vm_readv(tid, &to, 1, &from, 1, 0), 0);
+}
+
+/* A Windows program adds no seccomp filter. Its thread has two stacks, of unknown extent. */
+static size_t copy_wine_stacks(int tid, uintptr_t sp, struct slot *slot)
+{
+    size_t size = copy_safely(tid, sp, slot, 0);
+    slot->second = ps_find_windows_stack(
+        &(struct ps_stack){.copy = (unsigned char *)slot->stack, .start = sp, .size = size});
+    return slot->second.offset ? copy_safely(tid, slot->second.start, slot, slot->second.offset)
+                               : size;
+}
+
 /*
  * The thread may have gained a seccomp filter, so it makes no system call, and of a fiber's stack,
- * whose end is unknown, it copies one page. A Windows program has two stacks and adds no filter.
+ * whose end is unknown, it copies one page.
  */
 __attribute__((no_sanitize("address", "thread"))) static size_t
 copy_stack(const struct ps_timer *timer, uintptr_t sp, struct slot *slot)
 {
-    if (atomic_load(&is_under_wine)) {
-        struct iovec to = {slot->stack, sizeof(slot->stack)}, from = {(void *)sp, to.iov_len};
-        return (size_t)ps_max(process_vm_readv(timer->tid, &to, 1, &from, 1, 0), 0);
-    }
     bool is_own = sp >= timer->stack_low && sp < timer->stack_high;
     /* An empty stack may point just past its last page. */
     size_t count =
@@ -98,7 +112,10 @@ static void on_signal(int number, siginfo_t *info, void *context)
         slot->time_ns = ps_now();
         slot->periods = 1 + (int64_t)info->si_overrun;
         slot->registers = registers_of(context);
-        slot->size = copy_stack(timer, slot->registers.values[PS_SP], slot);
+        uintptr_t sp = slot->registers.values[PS_SP];
+        slot->second = (struct ps_second_stack){0};
+        slot->size = atomic_load(&is_under_wine) ? copy_wine_stacks(timer->tid, sp, slot)
+                                                 : copy_stack(timer, sp, slot);
         atomic_store(&timer->written, written + 1);
     }
     atomic_store(&timer->ticket, ticket);
@@ -201,6 +218,7 @@ void ps_timer_drain(struct ps_timer *timer, struct ps_stack_copies *copies)
         copy->duration_ns = slot->periods * PS_SAMPLE_PERIOD_NS;
         copy->tid = timer->tid;
         copy->registers = slot->registers;
+        copy->second = slot->second;
         memcpy(copy->stack, slot->stack, slot->size);
     }
 }

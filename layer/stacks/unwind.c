@@ -56,7 +56,7 @@ static enum ps_step step_out(struct ps_modules *modules, const struct ps_known_p
     enum ps_step step = PS_STEP_CUT;
     /* From Wine 9 on, the dispatcher's own rules lead to where the thread began on Unix. */
     if (known->is_dispatcher)
-        step = is_interrupted ? PS_STEP_CUT : ps_wine_step(stack, registers);
+        step = ps_wine_step(stack, registers);
     else if (code->kind == PS_CODE_PE)
         step = ps_pdata_step(&modules->memory, code, known->row, is_interrupted, stack, registers);
     else if (known->has_rules)

@@ -6,6 +6,10 @@
 #define MOST_ARGUMENT_BYTES 64
 #define PROBED_PAGE 4096
 
+/* The frame pointer is so aligned already, which makes this a fixed step. Wine has it throughout.
+ */
+#define ALIGN_TO_16 "\x48\x83\xe4\xf0"
+
 #define CALL_DIRECT 0xe8
 #define CALL_OR_JUMP 0xff
 #define CALL_THROUGH_TABLE 0x15
@@ -90,14 +94,16 @@ static enum frame_size measure_frame(struct ps_memory *memory, const struct ps_r
         bool has_constant = bytes[i] == 0x48 && (operation == 0x83 || operation == 0x81);
         bool subtracts = has_constant && operand == 0xec, adds = has_constant && operand == 0xc4;
         bool aligns = has_constant && operand == 0xe4;
+        bool was_aligned = i >= 4 && memcmp(&bytes[i - 4], ALIGN_TO_16, 4) == 0;
         bool uses_register = (operation == 0x29 || operation == 0x89) && (operand & 0xc7) == 0xc4;
         uint32_t constant = 0;
         memcpy(&constant, &bytes[i + 3], operation == 0x83 ? 1 : 4);
         /* A larger frame is reserved a page at a time. */
-        if (aligns || uses_register || (subtracts && constant == PROBED_PAGE))
+        if ((aligns && memcmp(&bytes[i], ALIGN_TO_16, 4) != 0) || uses_register ||
+            (subtracts && constant == PROBED_PAGE))
             return VARIABLE;
-        if (subtracts && !reserved && i < LONGEST_PROLOGUE)
-            reserved = constant;
+        if (subtracts && (!reserved || was_aligned) && i < LONGEST_PROLOGUE)
+            reserved += constant;
         else if (subtracts && constant > MOST_ARGUMENT_BYTES)
             return VARIABLE;
         else if (subtracts || (adds && constant != reserved))
@@ -107,6 +113,7 @@ static enum frame_size measure_frame(struct ps_memory *memory, const struct ps_r
     for (unsigned number = 0; number < PS_PC; number++)
         *size +=
             number != PS_BP && rules->registers[number].kind == PS_RULE_AT_OFFSET ? PS_WORD : 0;
+    *size += -*size % 16;
     return kind;
 }
 
@@ -135,7 +142,9 @@ bool ps_find_frame_pointer(struct ps_modules *modules, const struct ps_rules *ru
 /* The offsets in Wine's `struct syscall_frame`, which lies just above the dispatcher's own call. */
 #define WINE_PC 0x70
 #define WINE_CODE_SEGMENT 0x78
+#define WINE_SP 0x88
 #define WINE_STACK_SEGMENT 0x90
+#define WINE_FRAME_SIZE 0xa0
 #define WINE_ALIGNMENT 64
 #define WINE_MOST_ARGUMENT_BYTES 256
 
@@ -149,27 +158,41 @@ bool ps_is_wine_dispatcher(struct ps_memory *memory, const struct ps_code *code,
            memmem(start, sizeof(start), pops_pc, sizeof(pops_pc));
 }
 
+/* Returns the first that begins within `reach` of the stack pointer, or 0. */
+static uintptr_t find_wine_frame(const struct ps_stack *stack, uintptr_t sp, size_t reach)
+{
+    uintptr_t code_segment, stack_segment;
+    for (uintptr_t frame = sp + -sp % WINE_ALIGNMENT;
+         frame - sp <= reach && ps_stack_word(stack, frame + WINE_CODE_SEGMENT, &code_segment) &&
+         ps_stack_word(stack, frame + WINE_STACK_SEGMENT, &stack_segment);
+         frame += WINE_ALIGNMENT) {
+        if ((uint16_t)code_segment == 0x33 && (uint16_t)stack_segment == 0x2b)
+            return frame;
+    }
+    return 0;
+}
+
+struct ps_second_stack ps_find_windows_stack(const struct ps_stack *stack)
+{
+    uintptr_t frame = find_wine_frame(stack, stack->start, stack->size), sp;
+    if (!frame || frame + WINE_FRAME_SIZE - stack->start > stack->size ||
+        !ps_stack_word(stack, frame + WINE_SP, &sp))
+        return (struct ps_second_stack){0};
+    return (struct ps_second_stack){sp, frame + WINE_FRAME_SIZE - stack->start};
+}
+
 enum ps_step ps_wine_step(const struct ps_stack *stack, struct ps_registers *registers)
 {
     static const struct {
         unsigned char number, offset;
-    } saved[] = {{PS_BX, 0x08}, {PS_SI, 0x20}, {PS_DI, 0x28},    {12, 0x50},    {13, 0x58},
-                 {14, 0x60},    {15, 0x68},    {PS_PC, WINE_PC}, {PS_SP, 0x88}, {PS_BP, 0x98}};
-    uintptr_t sp = registers->values[PS_SP], code_segment, stack_segment;
-    for (uintptr_t frame = sp + -sp % WINE_ALIGNMENT;
-         frame - sp <= WINE_MOST_ARGUMENT_BYTES &&
-         ps_stack_word(stack, frame + WINE_CODE_SEGMENT, &code_segment) &&
-         ps_stack_word(stack, frame + WINE_STACK_SEGMENT, &stack_segment);
-         frame += WINE_ALIGNMENT) {
-        if ((uint16_t)code_segment != 0x33 || (uint16_t)stack_segment != 0x2b)
-            continue;
-        registers->known = 0;
-        for (size_t i = 0; i < sizeof(saved) / sizeof(*saved); i++) {
-            if (!ps_restore(registers, saved[i].number % PS_REGISTERS, stack,
-                            frame + saved[i].offset))
-                return PS_STEP_CUT;
-        }
-        return PS_STEP_INTERRUPTED;
+    } saved[] = {{PS_BX, 0x08}, {PS_SI, 0x20}, {PS_DI, 0x28},    {12, 0x50},       {13, 0x58},
+                 {14, 0x60},    {15, 0x68},    {PS_PC, WINE_PC}, {PS_SP, WINE_SP}, {PS_BP, 0x98}};
+    uintptr_t frame = find_wine_frame(stack, registers->values[PS_SP], WINE_MOST_ARGUMENT_BYTES);
+    registers->known = 0;
+    for (size_t i = 0; i < sizeof(saved) / sizeof(*saved); i++) {
+        if (!frame ||
+            !ps_restore(registers, saved[i].number % PS_REGISTERS, stack, frame + saved[i].offset))
+            return PS_STEP_CUT;
     }
-    return PS_STEP_CUT;
+    return PS_STEP_INTERRUPTED;
 }

@@ -18,7 +18,10 @@ bool ps_find_frame_pointer(struct ps_modules *modules, const struct ps_rules *ru
 bool ps_is_wine_dispatcher(struct ps_memory *memory, const struct ps_code *code,
                            uintptr_t function);
 
-/* From a call that such a function made, to the Windows code that entered it. */
+/* For a copy of a thread's Unix stack: where its Windows stack is, and where the copy may end. */
+struct ps_second_stack ps_find_windows_stack(const struct ps_stack *stack);
+
+/* From such a function to the Windows code that entered it, once it is on the Unix stack. */
 enum ps_step ps_wine_step(const struct ps_stack *stack, struct ps_registers *registers);
 
 #endif

@@ -18,10 +18,11 @@ Stack = tuple[str, ...]
 
 @functools.lru_cache(maxsize=None)
 def symbols(path: str) -> list[tuple[int, str]]:
-    is_windows = path.lower().endswith((".exe", ".dll"))
+    is_windows = path.endswith(".exe")
     listed = subprocess.run(["nm", "-n", path], capture_output=True, text=True).stdout
     rows = [row for row in map(str.split, listed.splitlines()) if len(row) == 3]
-    base = next((int(row[0], 16) for row in rows if is_windows and row[2] == "__ImageBase"), 0)
+    headers = subprocess.check_output(["objdump", "-p", path], text=True) if is_windows else ""
+    base = int(headers.partition("ImageBase")[2].split()[0], 16) if is_windows else 0
     return [(int(address, 16) - base, name.split(".")[0]) for address, kind, name in rows
             if kind in "tT" and not name.startswith(".")]
 

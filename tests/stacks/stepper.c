@@ -98,7 +98,7 @@ static void on_step(int number, siginfo_t *info, void *context)
         return;
 
     size_t size = stack_end - sp < COPIED ? stack_end - sp : COPIED;
-    struct ps_stack copy = {NULL, (const unsigned char *)sp, sp, size};
+    struct ps_stack copy = {.copy = (const unsigned char *)sp, .start = sp, .size = size};
     complete.running += check_trace(registers, &copy);
     if (steps++ % 7 == 0 && kept_count < MOST_KEPT) {
         kept[kept_count].registers = registers;
@@ -121,7 +121,8 @@ static void unwind_kept(struct random *random)
 {
     ps_unwinder_reload(&unwinder, true);
     for (size_t i = random_below(random, 8); i < kept_count; i += 8) {
-        struct ps_stack copy = {NULL, kept[i].stack, kept[i].registers.values[PS_SP], kept[i].size};
+        struct ps_stack copy = {
+            .copy = kept[i].stack, .start = kept[i].registers.values[PS_SP], .size = kept[i].size};
         struct ps_trace trace;
         ps_unwind(&unwinder, kept[i].registers, &copy, INT64_MAX, &trace);
         CHECK(trace.count <= PS_DEEPEST_STACK);
@@ -156,7 +157,8 @@ static void damage(uintptr_t entry)
     ps_unwinder_reload(&unwinder, true);
     CHECK(munmap((void *)code.header, code.table + page - code.header) == 0);
     for (size_t i = 0; i < kept_count; i++) {
-        struct ps_stack copy = {NULL, kept[i].stack, kept[i].registers.values[PS_SP], kept[i].size};
+        struct ps_stack copy = {
+            .copy = kept[i].stack, .start = kept[i].registers.values[PS_SP], .size = kept[i].size};
         struct ps_trace trace;
         ps_unwind(&unwinder, kept[i].registers, &copy, INT64_MAX, &trace);
         CHECK(!trace.is_whole ||
@@ -205,7 +207,8 @@ int main(int argc, char **argv)
         ((int (*)(void))entry)();
     is_stepping = false;
 
-    damage(entry);
+    if (ps_modules_find(&unwinder.modules, entry)->table)
+        damage(entry);
     printf("{\"steps\": %zu, \"complete\": %zu, \"sleeps\": %zu, \"complete_asleep\": %zu}\n",
            steps, complete.running, calls_of_sleepers, complete.asleep);
     fflush(stdout);

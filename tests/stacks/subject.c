@@ -58,6 +58,13 @@ KEPT int aligned(int x)
     return room[x] + 1;
 }
 
+/* As Wine's functions on the Unix side are. */
+__attribute__((force_align_arg_pointer)) KEPT int realigned(int x)
+{
+    volatile double room[5] = {x};
+    return leaf(x) + (int)room[0] + tail(x);
+}
+
 KEPT double floating(double x)
 {
     double a = x * leaf(1), b = a * leaf(2);
@@ -103,7 +110,7 @@ ENTRY int subject(void);
 ENTRY int subject(void)
 {
     int (*volatile functions[])(int) = {leaf,      tail,    saves_and_leaves, large,
-                                        variable,  aligned, branches,
+                                        variable,  aligned, branches,         realigned,
 #ifndef _WIN32
                                         in_library
 #endif
