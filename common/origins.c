@@ -108,6 +108,15 @@ static struct ps_finding own_doing(const struct ps_suspicion *suspicion,
     if (ps_held_frame_by_compiling(suspicion, thread))
         return ps_blame(PS_CAUSE_COMPILE, PS_PROOF_COMPILE, thread,
                         ps_time_of(thread, PS_THREAD_COMPILE));
+    /* Work on a file is short runs and short waits in turn. */
+    double kernel = fmin(ps_time_of(thread, PS_THREAD_KERNEL), running);
+    double storage = ps_time_of(thread, PS_THREAD_STORAGE) + kernel;
+    if (!ps_is_known(counted) && thread->waited_on == PS_WAIT_FILE && storage > running - kernel &&
+        storage + runnable >= LEAST_SEEN * suspicion->excess &&
+        storage >= PS_LEADS * (storage + runnable)) {
+        counted = ps_blame(PS_CAUSE_IO, PS_PROOF_STORAGE, thread, storage);
+        counted.sleeper = thread;
+    }
     if (ps_is_known(counted) || !isnan(thread->values[PS_THREAD_USUAL]) ||
         awake < LEAST_SEEN * suspicion->excess ||
         awake < time_in(suspicion->close_up, thread, PS_STATE_WAITING))
@@ -203,14 +212,27 @@ static bool finished_at(const struct ps_sample *close_up, const struct ps_thread
            last >= moment - leeway - earlier / part_of(close_up);
 }
 
+static bool was_awake(struct ps_finding finding)
+{
+    return finding.proof == PS_PROOF_RUNNING || finding.proof == PS_PROOF_RUNNABLE;
+}
+
 /* The threads of a pool differ only by a number. */
 static bool are_siblings(struct ps_finding a, struct ps_finding b)
 {
     size_t length = strcspn(a.thread->name, "0123456789");
 
-    return a.proof == PS_PROOF_RUNNING && b.proof == PS_PROOF_RUNNING &&
-           length == strcspn(b.thread->name, "0123456789") &&
+    return was_awake(a) && was_awake(b) && length == strcspn(b.thread->name, "0123456789") &&
            strncmp(a.thread->name, b.thread->name, length) == 0;
+}
+
+/*
+ * Threads that finish together are tied to each other. One that polled was waiting for the other.
+ * One that ran was feeding the sleeper or spinning for it, and either way its code is at fault.
+ */
+static int rank_of(struct ps_finding finding)
+{
+    return was_awake(finding) ? 2 : !naps(finding.thread);
 }
 
 struct ps_finding ps_find_waker(const struct ps_suspicion *suspicion, struct ps_finding wait)
@@ -218,6 +240,7 @@ struct ps_finding ps_find_waker(const struct ps_suspicion *suspicion, struct ps_
     const struct ps_sample *close_up = suspicion->close_up;
     const struct ps_thread *sleeper = wait.sleeper;
     struct ps_finding best = ps_unclear;
+    bool is_tied = false;
 
     /* One long sleep on a timer is ended by nobody. */
     if (!sleeper || !isnan(sleeper->values[PS_THREAD_WAITED_FOR]) ||
@@ -241,12 +264,15 @@ struct ps_finding ps_find_waker(const struct ps_suspicion *suspicion, struct ps_
         if (!found.thread || found.thread == sleeper || (waited && thread->is_usual_wait) ||
             !finished_at(close_up, thread, waited, moment, earlier))
             continue;
-        if (best.thread && best.thread != found.thread && !are_siblings(best, found))
-            return ps_unclear;
-        if (!best.thread || found.measured > best.measured || found.waiters[0])
+        int lead = best.thread ? rank_of(found) - rank_of(best) : 1;
+        if (lead)
+            is_tied = is_tied && lead < 0;
+        else if (best.thread != found.thread && !are_siblings(best, found))
+            is_tied = true;
+        if (lead > 0 || (!lead && (found.measured > best.measured || found.waiters[0])))
             best = found;
     }
-    if (!best.thread)
+    if (!best.thread || is_tied)
         return ps_unclear;
     put_behind(&best, sleeper);
     for (size_t i = PS_MOST_WAITERS; i-- > 0;) {

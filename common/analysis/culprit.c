@@ -30,7 +30,7 @@ struct culprit culprit_of(struct span span, const struct hitch *hitch)
         return culprit;
     if (hitch->cause == PS_CAUSE_PREEMPTED)
         offer(&culprit, CULPRIT_PROGRAM, thread->preempted_by);
-    if (blames_sleep(hitch->finding.proof))
+    if (hitch->finding.sleeper == thread)
         offer(&culprit, CULPRIT_WAIT, thread->wait_name);
 
     struct hotspot hotspot = find_hotspot(span, hitch);

@@ -144,7 +144,7 @@ static bool blames_work(enum ps_proof proof)
     return proof == PS_PROOF_RUNNING || proof == PS_PROOF_COMPILE || proof == PS_PROOF_STORAGE;
 }
 
-bool blames_sleep(enum ps_proof proof)
+static bool blames_sleep(enum ps_proof proof)
 {
     return proof == PS_PROOF_ASLEEP || proof == PS_PROOF_STORAGE;
 }

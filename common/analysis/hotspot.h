@@ -38,8 +38,6 @@ struct hotspot find_hotspot(struct span span, const struct hitch *hitch);
  */
 double *excess_of_calls(const struct ps_profile *profile, const struct hitch *hitch);
 
-bool blames_sleep(enum ps_proof proof);
-
 /* Orders calls so that those in one function are equal. */
 int compare_functions(const struct ps_call *a, const struct ps_call *b);
 

@@ -59,6 +59,10 @@ static void scan(struct ps_sampler *sampler)
     /* What the last tally took for usual may have been the start of this delay. */
     bool doubts_tally =
         !sampler->has_scanned && sampler->now.presents - sampler->tallied.presents <= MOST_AHEAD;
+    /* A job that this frame waits for may have begun before the last frame's scan, or a tally's. */
+    int64_t since_ns = sampler->has_scanned
+                           ? sampler->now.time_ns
+                           : sampler->frame_from.time_ns - MOST_AHEAD * sampler->usual_ns;
     sampler->has_scanned = true;
     ps_tasks_scan(&sampler->tasks);
     PS_EACH_TASK(task, sampler)
@@ -67,8 +71,9 @@ static void scan(struct ps_sampler *sampler)
             task->usual_sites[0] = 0;
         if (!task->frame.is_set)
             ps_task_begin_frame(task, task->now, sampler->now.time_ns);
-        if (task->has_run && !task->frame.has_trail && task->tid != sampler->self.tid &&
-            sampler->trails.count < PS_MOST_TRAILS - 2 && may_hold_frame(sampler, task))
+        if (task->seen_to_run_ns >= since_ns && !task->frame.has_trail &&
+            task->tid != sampler->self.tid && sampler->trails.count < PS_MOST_TRAILS - 2 &&
+            may_hold_frame(sampler, task))
             ps_trails_add(&sampler->trails, task);
     }
 }
@@ -133,7 +138,7 @@ static void add_trail(struct ps_sampler *sampler, const struct ps_sample *sample
                       struct ps_thread *thread, struct ps_task *task, int64_t awake_ns)
 {
     const struct ps_trail *trail = ps_trails_find(&sampler->trails, task->tid);
-    if (!trail)
+    if (!trail || !sampler->trails.look_count)
         return;
     add_waits(
         thread, task,

@@ -1,6 +1,5 @@
 #include "system/mappings.h"
 
-#include "base/sandbox.h"
 #include "base/time.h"
 #include "system/files.h"
 
@@ -15,6 +14,14 @@
 #define MOST_BYTES (INT64_C(4) << 30)
 /* The app cannot map or unmap while a piece is counted. */
 #define PIECE_PAGES 4096
+
+/* Filters that let the loader work, such as systemd's for services, may still kill for mincore. */
+static bool may_count(void)
+{
+    char status[4096];
+    ps_read(status, sizeof(status), "/proc/thread-self/status");
+    return ps_number_after(status, "\nSeccomp:") == 0;
+}
 
 /* -1 if it is gone. */
 static int64_t count_pages(const struct ps_mapping *mapping)
@@ -76,7 +83,7 @@ void ps_mappings_read(struct ps_mappings *mappings)
             mappings->items[mappings->count++] = mapping;
     }
     fclose(maps);
-    if (bytes > MOST_BYTES || ps_is_sandboxed())
+    if (bytes > MOST_BYTES || !may_count())
         mappings->count = 0;
     for (size_t i = 0; i < mappings->count; i++)
         mappings->items[i].pages = count_pages(&mappings->items[i]);
@@ -87,7 +94,7 @@ bool ps_mappings_find_growth(const struct ps_mappings *mappings, int64_t least_p
 {
     const struct ps_mapping *grown = NULL;
     int64_t most = 0, all = 0;
-    for (size_t i = ps_is_sandboxed() ? 0 : mappings->count; i-- > 0;) {
+    for (size_t i = may_count() ? mappings->count : 0; i-- > 0;) {
         const struct ps_mapping *mapping = &mappings->items[i];
         int64_t growth = mapping->pages < 0 ? 0 : ps_max(count_pages(mapping) - mapping->pages, 0);
         all += growth;

@@ -4,10 +4,9 @@
 
 void ps_pulse_present(struct ps_pulse *pulse, int64_t begin_ns)
 {
-    pthread_t self = pthread_self();
-    if (!pthread_equal(atomic_load(&pulse->presenter), self)) {
-        atomic_store(&pulse->presenter, self);
-        atomic_store(&pulse->presenter_tid, ps_own_tid());
+    int tid = ps_own_tid();
+    if (atomic_load(&pulse->presenter_tid) != tid) {
+        atomic_store(&pulse->presenter_tid, tid);
         atomic_fetch_add(&pulse->presenter_changes, 1);
     }
     int64_t before_ns = atomic_load(&pulse->present_ns);

@@ -5,7 +5,6 @@
 #ifndef PS_SYSTEM_PULSE_H
 #define PS_SYSTEM_PULSE_H
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdint.h>
 
@@ -22,7 +21,6 @@ struct ps_pulse {
     /* The longest time between presents since the sampler took it, and the present that ended it.
      */
     _Atomic int64_t longest_ns, longest_end_ns;
-    _Atomic pthread_t presenter;
     atomic_int presenter_tid;
     atomic_uint presenter_changes;
     struct ps_compiler compilers[PS_MOST_COMPILERS];

@@ -44,9 +44,9 @@ static void note_spell(struct ps_task *task, int64_t last_tick_ns, int64_t now_n
 {
     int64_t active_ns = ps_active_ns(task->now, task->last_tick);
     task->still_since_ns = active_ns ? PS_NEVER : ps_min(task->still_since_ns, last_tick_ns);
-    task->busy_since_ns = 5 * active_ns < 4 * (now_ns - last_tick_ns)
-                              ? PS_NEVER
-                              : ps_min(task->busy_since_ns, last_tick_ns);
+    bool was_busy =
+        5 * (task->now.running_ns - task->last_tick.running_ns) >= 4 * (now_ns - last_tick_ns);
+    task->busy_since_ns = was_busy ? ps_min(task->busy_since_ns, last_tick_ns) : PS_NEVER;
 }
 
 /* A standstill is time in which this thread was neither asleep by choice, nor running, nor

@@ -152,6 +152,7 @@ struct ps_task *ps_tasks_find(struct ps_tasks *tasks, int tid)
 
 void ps_tasks_scan(struct ps_tasks *tasks)
 {
+    int64_t now_ns = ps_now();
     DIR *folder = ps_open_folder("/proc/self/task");
     if (!folder)
         return;
@@ -165,7 +166,8 @@ void ps_tasks_scan(struct ps_tasks *tasks)
             continue;
         int64_t before_ns = task->now.running_ns;
         task->is_listed = tasks->count > known || ps_task_read_schedule(task);
-        task->has_run = tasks->count > known || task->now.running_ns > before_ns;
+        if (tasks->count > known || task->now.running_ns > before_ns)
+            task->seen_to_run_ns = now_ns;
     }
     closedir(folder);
 

@@ -42,7 +42,7 @@ struct ps_task {
     bool is_followed; /* it is read on every tick, so its schedstat is kept open */
     struct ps_kept_file file;
     bool is_listed;
-    bool has_run; /* between the last scan and the reading before it */
+    int64_t seen_to_run_ns; /* the last scan that found its time grown */
     int64_t born_ns;
     char name[PS_THREAD_NAME_SIZE];
     char state; /* as in /proc: R, S, D and so on */
@@ -56,7 +56,7 @@ struct ps_task {
     int64_t frames_seen, frames_worked;    /* in this tally, while it was followed */
     bool was_regular;                      /* in the tally before */
     int64_t usual_ns;                      /* -1 unless it works on every frame */
-    int64_t still_since_ns, busy_since_ns; /* the tick since which it has not run, or not slept */
+    int64_t still_since_ns, busy_since_ns; /* the tick since which it has not run, or only run */
     uintptr_t usual_sites[PS_USUAL_SITES]; /* where the last tallies found it, the newest first */
     struct {
         bool is_set;

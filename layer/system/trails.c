@@ -1,8 +1,9 @@
 #include "system/trails.h"
 
-#include "base/names.h"
+#include "base/sandbox.h"
 #include "base/time.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define RIVALS_SPAN_NS (10 * PS_MS)
@@ -54,16 +55,16 @@ void ps_trails_add(struct ps_trails *trails, struct ps_task *task)
 static int64_t known_since_ns(const struct ps_trail *trail, const struct ps_task *task,
                               int64_t now_ns)
 {
-    bool is_awake = ps_is_awake(trail->sight);
     int64_t begun_ns = task->born_ns + KERNEL_TICK_NS;
-    if (task->is_followed)
-        return is_awake ? task->busy_since_ns : task->still_since_ns;
-    if (task->frame.from.slices)
+    bool is_running = trail->sight == PS_STATE_RUNNING;
+    if (trail->sight == PS_STATE_RUNNABLE || (!task->is_followed && task->frame.from.slices))
         return PS_NEVER;
-    int64_t active_ns = task->now.running_ns + task->now.runnable_ns;
-    return (is_awake ? 5 * active_ns >= 4 * (now_ns - begun_ns) : task->now.slices <= 2)
-               ? begun_ns + (is_awake ? 0 : active_ns)
-               : PS_NEVER;
+    if (task->is_followed)
+        return is_running ? task->busy_since_ns : task->still_since_ns;
+    if (is_running)
+        return 5 * task->now.running_ns >= 4 * (now_ns - begun_ns) ? begun_ns : PS_NEVER;
+    return task->now.slices <= 2 ? begun_ns + task->now.running_ns + task->now.runnable_ns
+                                 : PS_NEVER;
 }
 
 /* A file is the same wherever it is read from. */
@@ -110,7 +111,11 @@ static uint8_t see_running(struct ps_trail *trail, const struct ps_task *task, i
     if (was_awake)
         return 2 * (trail->running_ns - before_ns) < since_ns ? PS_STATE_RUNNABLE
                                                               : PS_STATE_RUNNING;
-    return trail->running_ns == task->last_tick.running_ns ? PS_STATE_RUNNABLE : PS_STATE_RUNNING;
+    /* Its wait for a CPU is counted only once it has got one. */
+    int64_t waited_ns = task->now.runnable_ns - task->last_tick.runnable_ns;
+    bool is_starved =
+        task->is_followed && trail->running_ns - task->last_tick.running_ns <= waited_ns;
+    return is_starved ? PS_STATE_RUNNABLE : PS_STATE_RUNNING;
 }
 
 static uint8_t see(const struct ps_trails *trails, struct ps_trail *trail, struct ps_task *task,
@@ -274,6 +279,8 @@ static void thin_out(struct ps_trails *trails)
 
 void ps_trails_look(struct ps_trails *trails, struct ps_tasks *tasks, int64_t now_ns)
 {
+    if (ps_is_sandboxed())
+        return;
     if (trails->look_count == PS_MOST_LOOKS)
         thin_out(trails);
     size_t look = trails->look_count++;
@@ -325,6 +332,9 @@ static const struct ps_seen_wait *longest_wait(const struct ps_trails *trails,
         if (is_wait(trail->sights[i]))
             own_ns[trail->sights[i]] += time_of_look(trails, i);
     }
+    /* A worker that is done sleeps until its next job, which says less than what it did. */
+    if (is_wait(trail->sight) && ps_wait_is_blind(&trail->waits[trail->sight].wait))
+        own_ns[trail->sight] = own_ns[trail->sight] / 4 + 1;
     for (size_t i = 0; i < trail->wait_count; i++) {
         int64_t like_ns = 0, same_name_ns = 0;
         for (size_t k = 0; k < trail->wait_count; k++) {
@@ -345,7 +355,7 @@ static const struct ps_seen_wait *longest_wait(const struct ps_trails *trails,
 }
 
 static uint8_t sight_at(const struct ps_trails *trails, const struct ps_trail *trail,
-                        int64_t time_ns)
+                        int64_t time_ns, int64_t reach_ns)
 {
     size_t look = 0;
     while (look + 1 < trails->look_count && trail->sights[look] == PS_STATE_UNSEEN)
@@ -355,6 +365,12 @@ static uint8_t sight_at(const struct ps_trails *trails, const struct ps_trail *t
     while (look + 1 < trails->look_count &&
            trails->look_ns[look + 1] - time_ns < time_ns - trails->look_ns[look])
         look++;
+    /* The sampler may itself have had no CPU. */
+    int64_t distance_ns = time_ns - trails->look_ns[look];
+    size_t other = distance_ns > 0 ? look + 1 : look - 1;
+    if (other < trails->look_count && trail->sights[other] != PS_STATE_UNSEEN &&
+        trail->sights[other] != trail->sights[look] && llabs(distance_ns) > reach_ns)
+        return PS_STATE_UNSEEN;
     return trail->sights[look];
 }
 
@@ -376,8 +392,10 @@ void ps_trail_describe(const struct ps_trails *trails, const struct ps_trail *tr
     for (int part = 0; part < PS_STATE_PARTS; part++) {
         double middle = close_up->time - span + span * (part + 0.5) / PS_STATE_PARTS;
         /* The last part tells whether it had moved on by the end. */
-        uint8_t sight =
-            part == PS_STATE_PARTS - 1 ? trail->sight : sight_at(trails, trail, (int64_t)middle);
+        uint8_t sight = part == PS_STATE_PARTS - 1
+                            ? trail->sight
+                            : sight_at(trails, trail, (int64_t)middle,
+                                       2 * PS_LOOK_NS + (int64_t)span / PS_STATE_PARTS);
         thread->states[part] =
             (char)(!is_wait(sight)                                     ? sight
                    : longest && is_like(longest, &trail->waits[sight]) ? PS_STATE_WAITING

@@ -45,14 +45,11 @@ void ps_wait_setting_init(struct ps_wait_setting *setting)
     read_link(program, sizeof(program), "/proc/self/exe");
     setting->is_wine = strncmp(basename(program), "wine", strlen("wine")) == 0;
 
-    size_t end = home ? strlen(home) : 0;
-    while (end && home[end - 1] == '/')
-        end--;
-    size_t begin = end;
-    while (begin && home[begin - 1] != '/')
-        begin--;
-    snprintf(setting->user, sizeof(setting->user), "%.*s", (int)(end - begin),
-             home ? home + begin : "");
+    /* A snap's or a Flatpak's home lies below the user's. */
+    const char *user = home ? strstr(home, "/home/") : NULL;
+    user = user ? user + strlen("/home/") : getenv("USER");
+    user = user ? user : home ? basename(home) : "";
+    snprintf(setting->user, sizeof(setting->user), "%.*s", (int)strcspn(user, "/"), user);
 }
 
 static bool has_word(const char *text, const char *word)

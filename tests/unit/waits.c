@@ -3,9 +3,13 @@
 
 #include "base/time.h"
 #include "check.h"
+#include "system/mappings.h"
+#include "system/pulse.h"
 
 #include <arpa/inet.h>
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -15,6 +19,8 @@
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/select.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -279,10 +285,71 @@ static void check_files_keep_their_folder_and_user(void)
     CHECK(rmdir(folder) == 0);
 }
 
+static struct ps_mappings mappings;
+
+static void *count_under_filter(void *unused)
+{
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_mincore, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    struct sock_fprog filter = {sizeof(rules) / sizeof(*rules), rules};
+    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+          prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0);
+    ps_mappings_read(&mappings);
+    return unused;
+}
+
+static void check_mapped_file(void)
+{
+    enum {
+        SIZE = 64 << 20
+    };
+    char path[] = "/tmp/presentscope-mapped-XXXXXX", found[128] = "";
+    int file = mkstemp(path);
+    CHECK(ftruncate(file, SIZE) == 0);
+    volatile char *map = mmap(NULL, SIZE, PROT_READ, MAP_SHARED, file, 0);
+    ps_mappings_read(&mappings);
+    for (size_t at = 0; at < SIZE; at += 4096)
+        (void)map[at];
+    /* A container has a filter of its own. */
+    CHECK_EQUAL(ps_mappings_find_growth(&mappings, 100, found, sizeof(found)),
+                prctl(PR_GET_SECCOMP) == 0);
+    CHECK(!found[0] || strcmp(found, path) == 0);
+    CHECK(!ps_mappings_find_growth(&mappings, SIZE, found, sizeof(found)));
+
+    CHECK(pthread_create(&sleeper.thread, NULL, count_under_filter, NULL) == 0);
+    finish();
+    CHECK_EQUAL(mappings.count, 0);
+    munmap((void *)map, SIZE);
+    close(file);
+    unlink(path);
+}
+
+static struct ps_pulse pulse;
+
+static void present(void)
+{
+    ps_pulse_present(&pulse, ps_now());
+}
+
+/* The C library gives the second the pthread_t of the first. */
+static void check_a_presenting_thread_that_is_replaced(void)
+{
+    sleeper.wait = present;
+    for (int i = 0; i < 2; i++) {
+        CHECK(pthread_create(&sleeper.thread, NULL, sleep_in_call, NULL) == 0);
+        finish();
+        CHECK_EQUAL(pulse.presenter_tid, sleeper.tid);
+    }
+}
+
 int main(void)
 {
     char byte;
-    setenv("HOME", "/home/alice/", true);
+    setenv("HOME", "/home/alice/snap/steam/common", true);
     ps_wait_setting_init(&setting);
     CHECK(!setting.is_wine && !ps_peek(8, &byte, 1));
     check_pipes();
@@ -291,5 +358,7 @@ int main(void)
     check_locks();
     check_children();
     check_files_keep_their_folder_and_user();
+    check_mapped_file();
+    check_a_presenting_thread_that_is_replaced();
     return 0;
 }
