@@ -117,3 +117,8 @@ def test_a_holder_that_was_preempted(hitch):
     assert (found["cause"], found["thread"]) == ("preempted", "worker")
     assert found["preempted_by"] == "cc1?" and "the program 'cc1?' had it" in found["evidence"]
     assert "preempted_by" not in hitch(main(**JOINS), busy(preempted_by="cc1"))
+
+
+def test_threads_of_one_name_are_told_apart(hitch):
+    assert hitch(main(**JOINS), busy("main"))["evidence"] == (
+        "thread 'main' (43) ran for 85.0 ms; 'render' and 'main' (main) waited for it")

@@ -4,6 +4,8 @@
 #include "writers/json.h"
 #include "writers/stacks.h"
 
+#include <string.h>
+
 #define MIB (1024.0 * 1024.0)
 #define LEAST_FAULT_NS 500 /* for the kernel to clear a page and map it */
 
@@ -13,6 +15,28 @@ void say_thread(struct sentence *sentence, const struct ps_thread *thread)
         SAY(*sentence, "'%s'", thread->name);
     else
         SAY(*sentence, "%.0f", thread->values[PS_THREAD_ID]);
+}
+
+static bool is_namesake(const struct ps_thread *thread, const struct ps_thread *other)
+{
+    return other && other != thread && thread->name[0] && strcmp(other->name, thread->name) == 0;
+}
+
+/* A thread that is given no name has its creator's. */
+static void say_one_of(struct sentence *evidence, const struct ps_finding *finding,
+                       const struct ps_thread *thread)
+{
+    bool is_shared = is_namesake(thread, finding->thread) ||
+                     is_namesake(thread, finding->sleeper) ||
+                     is_namesake(thread, finding->meanwhile);
+
+    for (size_t i = 0; i < PS_MOST_WAITERS; i++)
+        is_shared |= is_namesake(thread, finding->waiters[i]);
+    say_thread(evidence, thread);
+    if (is_shared && thread->is_main)
+        SAY(*evidence, " (main)");
+    else if (is_shared)
+        SAY(*evidence, " (%.0f)", thread->values[PS_THREAD_ID]);
 }
 
 static const char *preemptor_of(const struct ps_finding *finding)
@@ -147,7 +171,7 @@ static void say_waiters(struct sentence *evidence, const struct ps_finding *find
         count++;
     for (size_t i = 0; i < count; i++) {
         SAY(*evidence, "%s", !i ? "; " : i + 1 < count ? ", " : " and ");
-        say_thread(evidence, finding->waiters[i]);
+        say_one_of(evidence, finding, finding->waiters[i]);
     }
     if (count)
         SAY(*evidence, " waited for it%s",
@@ -169,7 +193,7 @@ static void say_activity(struct sentence *evidence, const struct ps_finding *fin
     const double *values = thread->values;
 
     SAY(*evidence, "thread ");
-    say_thread(evidence, thread);
+    say_one_of(evidence, finding, thread);
     SAY(*evidence, " %s for %.1f ms", verbs[finding->proof], finding->measured / NS_PER_MS);
     if (finding->proof == PS_PROOF_RUNNING && !isnan(values[PS_THREAD_USUAL]))
         SAY(*evidence, ", usually %.1f a frame", values[PS_THREAD_USUAL] / NS_PER_MS);
@@ -197,7 +221,7 @@ static void say_activity(struct sentence *evidence, const struct ps_finding *fin
         bool read = other[PS_THREAD_STORAGE] > other[PS_THREAD_RUNNING];
 
         SAY(*evidence, "; meanwhile thread ");
-        say_thread(evidence, finding->meanwhile);
+        say_one_of(evidence, finding, finding->meanwhile);
         SAY(*evidence, " %s for %.1f ms", verbs[read ? PS_PROOF_STORAGE : PS_PROOF_RUNNING],
             other[read ? PS_THREAD_STORAGE : PS_THREAD_RUNNING] / NS_PER_MS);
     }
