@@ -144,34 +144,58 @@ static int64_t follow_beat(struct ps_placing *placing, int64_t released_ns, int6
     return placing->beat_ns = released_ns;
 }
 
+/* The earliest vblank that the frame can have made. Returns false while that is still to come. */
+static bool bound_in_order(const struct question *question, bool was_direct,
+                           struct ps_placing *placing)
+{
+    /*
+     * A busy Xwayland hears of the taking only after the display: by any time while it sets up a
+     * swapchain's images, and by less when it is at work on a frame that did not have to queue.
+     */
+    int64_t taken_ns = placing->holder ? question->taken_ns : question->ready_ns;
+    int64_t previous_ns = question->previous.taken_ns;
+    bool may_be_late =
+        !question->was_held && (was_direct || (previous_ns && previous_ns < question->ready_ns));
+    struct around vblanks = vblanks_around_taking(
+        question->clues, taken_ns - (may_be_late ? question->refresh_ns : 0), question->ready_ns);
+    placing->outcome.stage_ns[PS_STAGE_PIXEL_OUT] = vblanks.after_ns ? vblanks.after_ns : taken_ns;
+    return !(vblanks.awaits_after && question->may_wait);
+}
+
 static bool place_in_order(const struct question *question, struct ps_placing *placing)
 {
-    const struct ps_xwayland_clues *clues = question->clues;
+    struct ps_xwayland_clues *clues = question->clues;
     struct ps_outcome *outcome = &placing->outcome;
-    int64_t released_ns = question->previous.released_ns;
+    int64_t released_ns = question->previous.released_ns, own_ns = question->own.released_ns;
     int64_t out_ns = vblanks_around(clues, released_ns + LONGEST_BLANK_NS).before_ns;
-    bool was_direct = placing->held_count >= CONVINCING_HOLDS;
-    /* A frame that is taken at the last moment leaves only a short hold, across the vblank. */
-    bool was_held =
-        question->was_held || (was_direct && question->taken_ns < out_ns && out_ns <= released_ns);
-    /* If Xwayland hears of the taking only after the display, direct scanout seems to end. */
-    bool may_be_late = released_ns && was_direct && !was_held;
-    if (released_ns)
-        placing->held_count = was_held ? placing->held_count + 1 : 0;
+    bool was_direct = released_ns && placing->held_count >= CONVINCING_HOLDS;
+    bool was_held = question->was_held && (!out_ns || out_ns > question->taken_ns);
 
-    bool is_dated = out_ns ? released_ns - out_ns < LONGEST_RELAY_NS
+    /* A last-moment frame, or late news of it, shows no hold. Its own tells if scanout went on. */
+    if (was_direct && !was_held && out_ns > question->ready_ns) {
+        if (!question->own.is_released && question->may_wait)
+            return false;
+        int64_t next_ns = read_clue(clues, placing->serial + 1).taken_ns;
+        was_held = (question->taken_ns < out_ns && out_ns <= released_ns) ||
+                   (next_ns && own_ns > next_ns + LEAST_HOLD_NS);
+    }
+    if (released_ns)
+        placing->held_count = was_held || question->was_held ? placing->held_count + 1 : 0;
+
+    int64_t relay_ns = ps_max(was_direct ? question->refresh_ns / 3 : 0, LONGEST_RELAY_NS);
+    bool is_dated = out_ns ? released_ns - out_ns < relay_ns
                            : placing->held_count >= CONVINCING_HOLDS && !clues->may_be_nested;
-    if (!out_ns && was_held)
+    if (!out_ns && was_held) {
         out_ns = follow_beat(placing, released_ns, question->refresh_ns);
+        is_dated &= out_ns > question->taken_ns;
+    }
     /* Then it was a later frame that took the previous image's place. */
-    int64_t own_ns = question->own.released_ns;
     bool is_passed_over = own_ns && own_ns + LEAST_HOLD_NS < released_ns;
-    if (was_held && is_dated && out_ns > question->taken_ns && !is_passed_over) {
+    if (was_held && is_dated && !is_passed_over) {
         outcome->stage_ns[PS_STAGE_PIXEL_OUT] = out_ns;
         outcome->estimate = PS_ESTIMATE_RELEASE;
-        int64_t lead_ns = out_ns - question->taken_ns;
-        placing->is_deep =
-            question->refresh_ns && lead_ns > question->refresh_ns + LONGEST_BLANK_NS;
+        placing->is_deep = question->refresh_ns &&
+                           out_ns - question->taken_ns > question->refresh_ns + LONGEST_BLANK_NS;
         return true;
     }
     placing->is_deep = false;
@@ -180,12 +204,7 @@ static bool place_in_order(const struct question *question, struct ps_placing *p
         outcome->reason = "this compositor can drop a frame that it has taken, and does not tell "
                           "Xwayland";
     }
-    /* At first it is busy with the swapchain's images, and can be late by any time. */
-    int64_t taken_ns = placing->holder ? question->taken_ns : question->ready_ns;
-    struct around vblanks = vblanks_around_taking(
-        clues, taken_ns - (may_be_late ? question->refresh_ns : 0), question->ready_ns);
-    outcome->stage_ns[PS_STAGE_PIXEL_OUT] = vblanks.after_ns ? vblanks.after_ns : taken_ns;
-    return !(vblanks.awaits_after && question->may_wait);
+    return bound_in_order(question, was_direct, placing);
 }
 
 /*

@@ -104,7 +104,20 @@ static void late_news(void)
     ps_clues_release(&clues, 4, AT(80.25)); /* KWin and Sway can still make this vblank */
     CHECK_PLACED(placed(5, PS_MODE_FIFO, 79.5), PS_ESTIMATE_RELEASE, 80);
     ps_clues_release(&clues, 5, AT(98.5));
-    CHECK_PLACED(placed(6, PS_MODE_FIFO, 98.5), PS_ESTIMATE_XWAYLAND, 96);
+    struct ps_resolved_frame frame = taken(6, PS_MODE_FIFO, 98.5);
+    CHECK(!ps_clues_place(&clues, &frame, REFRESH_MS * PS_MS, AT(100)));
+    ps_clues_take(&clues, 7, AT(105));
+    ps_clues_release(&clues, 6, AT(116));
+    CHECK_PLACED(placed(6, PS_MODE_FIFO, 98.5), PS_ESTIMATE_RELEASE, 96);
+    CHECK_PLACED(placed(7, PS_MODE_FIFO, 105), PS_ESTIMATE_RELEASE, 112);
+
+    /* Late news looks the same as compositing, until the next release. */
+    for (uint32_t serial = 8; serial <= 10; serial++) {
+        ps_clues_take(&clues, serial, AT(serial * 16 + 2.5));
+        ps_clues_release(&clues, serial - 1, AT(serial * 16 + 2.5));
+    }
+    CHECK_PLACED(placed(8, PS_MODE_FIFO, 130.5), PS_ESTIMATE_XWAYLAND, 128);
+    CHECK_PLACED(placed(9, PS_MODE_FIFO, 146.5), PS_ESTIMATE_XWAYLAND, 144);
 }
 
 static void dropped(void)
