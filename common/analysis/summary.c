@@ -296,6 +296,9 @@ void summary_init_within(struct summary *summary, struct span span,
     summary->usage = measure_usage(span);
     summary->multipliers = multipliers_of(span);
     summary->bound = find_bound(summary, scratch);
+    /* The slow intervals that gaps add would outweigh the few that were measured. */
+    if (summary->latency_is_lower_bound || 2 * summary->statuses[PS_UNKNOWN] > span.count)
+        summary->displayed.mean = NAN;
     count_generated(summary);
     free(room);
 }

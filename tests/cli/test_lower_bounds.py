@@ -61,6 +61,12 @@ def test_a_few_are_left_out_and_more_are_not(tmp_path):
     assert many["latency_is_lower_bound"] and many["latency_ms"]["p50"] == 33
 
 
+@pytest.mark.parametrize("unseen", [BOUND, {"status": "unknown", "latency_ms": None}])
+def test_a_few_timed_frames_give_no_displayed_rate(tmp_path, unseen):
+    found = window(log(tmp_path / "log.jsonl", (270, unseen), (30, MEASURED)))
+    assert "displayed" not in found["fps"] and found["fps"]["presented"] == pytest.approx(60, 0.01)
+
+
 def test_no_latency_of_an_older_log_is_negative(tmp_path):
     path = log(tmp_path / "log.jsonl", (200, {"latency_ms": -0.4}), (100, {"latency_ms": 0.3}))
     assert window(path)["latency_ms"]["min"] == 0.3
