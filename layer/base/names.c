@@ -121,6 +121,10 @@ const char *ps_program_name(const char *arguments, size_t length, const char *ex
 
 const char *ps_title_without_path(const char *title)
 {
-    bool is_path = title[0] == '/' || (title[0] && title[1] == ':' && title[2] == '\\');
-    return is_path ? base_name(title) : title;
+    for (const char *slash = title; (slash = strpbrk(slash, "/\\")); slash++) {
+        bool begins_path = slash == title || strchr(" \t\"'`([{<=,;|:.~", slash[-1]);
+        if (begins_path && slash[1] != ' ')
+            return base_name(title);
+    }
+    return title;
 }

@@ -19,7 +19,7 @@ void ps_safe_file_name(char *out, size_t size, const char *text);
  */
 const char *ps_program_name(const char *arguments, size_t length, const char *executable);
 
-/* Some apps give Vulkan their path as their name. */
+/* A name that an app gives to Vulkan may hold a path anywhere. Then only its end is kept. */
 const char *ps_title_without_path(const char *title);
 
 #endif

@@ -52,4 +52,12 @@ int main(void)
     CHECK_TEXT(ps_title_without_path("/home/ann/game"), "game");
     CHECK_TEXT(ps_title_without_path("Z:\\home\\ann\\Game.exe"), "Game.exe");
     CHECK_TEXT(ps_title_without_path("Fate/Stay"), "Fate/Stay");
+    CHECK_TEXT(ps_title_without_path("Either / Or"), "Either / Or");
+    CHECK_TEXT(ps_title_without_path("pass[0]/blur"), "pass[0]/blur");
+    CHECK_TEXT(ps_title_without_path("C:/Users/ann/Game.exe"), "Game.exe");
+    CHECK_TEXT(ps_title_without_path("\\\\?\\C:\\Users\\ann\\Game.exe"), "Game.exe");
+    CHECK_TEXT(ps_title_without_path("file:///home/ann/sky.frag"), "sky.frag");
+    CHECK_TEXT(ps_title_without_path("../../home/ann/sky.frag"), "sky.frag");
+    CHECK_TEXT(ps_title_without_path("Shader /home/ann/sky.frag"), "sky.frag");
+    CHECK_TEXT(ps_title_without_path("source=/home/ann/sky.frag"), "sky.frag");
 }
