@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
@@ -19,6 +20,12 @@ size_t ps_perf_allowance(void)
     struct rlimit limit = {0};
     getrlimit(RLIMIT_MEMLOCK, &limit);
     return limit.rlim_cur / 2 < MOST_ALLOWANCE ? (size_t)(limit.rlim_cur / 2) : MOST_ALLOWANCE;
+}
+
+/* systemd's does. Flatpak's only refuses, and Wine's own catches only calls from Windows code. */
+bool ps_may_kill_for_perf(bool is_wine)
+{
+    return prctl(PR_GET_SECCOMP) > 0 && !is_wine && access("/.flatpak-info", F_OK) != 0;
 }
 
 static bool allows_perf(bool with_kernel)
@@ -45,7 +52,7 @@ static bool has_gentle_timers(void)
     return strverscmp(kernel.release, "5.10") >= 0;
 }
 
-enum ps_stack_method ps_find_stack_method(const char **reason)
+enum ps_stack_method ps_find_stack_method(bool is_wine, const char **reason)
 {
     *reason = NULL;
     if (!PS_CAN_UNWIND)
@@ -55,7 +62,8 @@ enum ps_stack_method ps_find_stack_method(const char **reason)
     if (*reason)
         return PS_STACKS_NONE;
 
-    if (ps_perf_allowance() >= PS_LEAST_PERF_ALLOWANCE && allows_perf(false))
+    if (ps_perf_allowance() >= PS_LEAST_PERF_ALLOWANCE && !ps_may_kill_for_perf(is_wine) &&
+        allows_perf(false))
         return allows_perf(true) ? PS_STACKS_BY_PERF : PS_STACKS_BY_USER_PERF;
     if (has_gentle_timers())
         return PS_STACKS_BY_TIMER;

@@ -26,7 +26,10 @@ enum ps_stack_method {
 extern const char *const ps_stack_method_names[PS_STACKS_ASLEEP_ONLY];
 
 /* The best that the system allows. For the last two, `reason` gets a string constant. */
-enum ps_stack_method ps_find_stack_method(const char **reason);
+enum ps_stack_method ps_find_stack_method(bool is_wine, const char **reason);
+
+/* Whether the process has a seccomp filter that is not known to spare it for trying perf. */
+bool ps_may_kill_for_perf(bool is_wine);
 
 /* The bytes that perf's rings may lock. */
 size_t ps_perf_allowance(void);

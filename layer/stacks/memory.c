@@ -1,7 +1,17 @@
 #include "stacks/memory.h"
 
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
+
+#define POPULATE_READ 22 /* from Linux 5.14 on */
+
+/* Were the read itself to wait for the disk, the app could not map or unmap meanwhile. */
+static void bring_in(const struct ps_memory *memory, uintptr_t address)
+{
+    if (ps_is_kept(&memory->file))
+        madvise((void *)(address - address % (uintptr_t)getpagesize()), 1, POPULATE_READ);
+}
 
 static const unsigned char *block_at(struct ps_memory *memory, uintptr_t address)
 {
@@ -10,6 +20,7 @@ static const unsigned char *block_at(struct ps_memory *memory, uintptr_t address
     if (memory->addresses[slot] != address) {
         if (!ps_is_kept(&memory->file))
             memory->file = ps_keep_open("/proc/thread-self/mem");
+        bring_in(memory, address);
         bool is_read =
             ps_is_kept(&memory->file) && pread(memory->file.descriptor, memory->blocks[slot],
                                                PS_MEMORY_BLOCK, (off_t)address) == PS_MEMORY_BLOCK;

@@ -1,5 +1,6 @@
 #include "stacks/modules.h"
 
+#include "base/memory.h"
 #include "base/names.h"
 #include "base/sandbox.h"
 #include "base/time.h"
@@ -137,9 +138,10 @@ void ps_modules_learn_home(struct ps_modules *modules)
         real[0] = '\0';
 }
 
-/* Other folders can bear the user's name too, as under /run/media. Then the file's must do. */
+/* Other folders can bear a user's name too, and then the file's name must do. */
 static char *without_home(const struct ps_modules *modules, const char *path)
 {
+    static const char *const holding_users[] = {"/home/", "/var/home/", "/media/", "/run/media/"};
     char shown[PS_PATH_SIZE] = "";
     for (size_t i = 0; i < 2 && !shown[0]; i++) {
         size_t length = strlen(modules->homes[i]);
@@ -150,6 +152,8 @@ static char *without_home(const struct ps_modules *modules, const char *path)
     }
     const char *user = strrchr(modules->homes[0], '/');
     bool is_dropped = strlen(path) >= sizeof(shown) - 1;
+    for (size_t i = 0; i < PS_COUNT(holding_users) && !shown[0]; i++)
+        is_dropped |= strncmp(path, holding_users[i], strlen(holding_users[i])) == 0;
     for (const char *at = path; user && (at = strstr(at, user)); at++)
         is_dropped |= at[strlen(user)] == '/';
     size_t kept = is_dropped ? 0 : strlen(shown);

@@ -185,7 +185,7 @@ void ps_probes_drain(struct ps_probes *probes)
 void ps_probes_init(struct ps_probes *probes, bool is_wine)
 {
     probes->pid = getpid();
-    probes->method = ps_find_stack_method(&probes->reason);
+    probes->method = ps_find_stack_method(is_wine, &probes->reason);
     probes->allowance = probes->method == PS_STACKS_BY_TIMER ? PS_MOST_TIMERS : ps_perf_allowance();
     if (probes->method == PS_STACKS_BY_TIMER && !ps_timer_take_signal(is_wine)) {
         probes->method = PS_STACKS_ASLEEP_ONLY;

@@ -17,6 +17,7 @@
 
 #define SLOTS 16
 #define LEAST_PAGE 4096
+#define DEEPEST_KNOWN (512 << 10)
 #define MAIN_STACK_SIZE (8 << 20) /* the kernel maps nothing else so near to it */
 
 struct slot {
@@ -65,11 +66,28 @@ static struct ps_registers registers_of(const ucontext_t *context)
     return registers;
 }
 
+/* While a 64-bit Wine runs 32-bit code, errno is not to be found. */
+static long read_own_memory(long tid, const struct iovec *to, const struct iovec *from)
+{
+#ifdef __x86_64__
+    long result = SYS_process_vm_readv;
+    __asm__ volatile("mov %4, %%r10; mov $1, %%r8d; xor %%r9d, %%r9d; syscall"
+                     : "+a"(result)
+                     : "D"(tid), "S"(to), "d"(1L), "r"(from)
+                     : "rcx", "r8", "r9", "r10", "r11", "memory");
+#else
+    int error = errno;
+    long result = process_vm_readv((pid_t)tid, to, 1, from, 1, 0);
+    errno = error;
+#endif
+    return result;
+}
+
 static size_t copy_safely(int tid, uintptr_t address, struct slot *slot, size_t offset)
 {
     struct iovec to = {(char *)slot->stack + offset, sizeof(slot->stack) - offset};
     struct iovec from = {(void *)address, to.iov_len};
-    return offset + (size_t)ps_max(process_vm_readv(tid, &to, 1, &from, 1, 0), 0);
+    return offset + (size_t)ps_max(read_own_memory(tid, &to, &from), 0);
 }
 
 /* A Windows program adds no seccomp filter. Its thread has two stacks, of unknown extent. */
@@ -135,8 +153,8 @@ bool ps_timer_take_signal(bool is_wine)
     sigfillset(&action.sa_mask);
     sigdelset(&action.sa_mask, SIGSYS);
     char from = 0, to;
-    atomic_store(&is_under_wine, is_wine && process_vm_readv(gettid(), &(struct iovec){&to, 1}, 1,
-                                                             &(struct iovec){&from, 1}, 1, 0) == 1);
+    atomic_store(&is_under_wine, is_wine && read_own_memory(gettid(), &(struct iovec){&to, 1},
+                                                            &(struct iovec){&from, 1}) == 1);
     if (sigaction(PS_TIMER_SIGNAL, NULL, &before) == 0 && before.sa_handler == SIG_DFL &&
         sigaction(PS_TIMER_SIGNAL, &action, &before) == 0 && before.sa_handler != SIG_DFL)
         sigaction(PS_TIMER_SIGNAL, &before, NULL);
@@ -151,6 +169,19 @@ bool ps_timer_is_blocked_by(int tid)
     return !mask || strtoull(strchr(mask, ':') + 1, NULL, 16) >> (PS_TIMER_SIGNAL - 1) & 1;
 }
 
+/* From glibc 2.42 on, the guard below a stack is no mapping of its own, and only cannot be read. */
+static uintptr_t find_bottom(uintptr_t top)
+{
+    struct ps_kept_file memory = ps_keep_open("/proc/thread-self/mem");
+    uintptr_t start = ps_mapping_start(top), bottom = top - top % LEAST_PAGE;
+    for (char byte; ps_is_kept(&memory) && start && bottom > start &&
+                    top - bottom < DEEPEST_KNOWN &&
+                    pread(memory.descriptor, &byte, 1, (off_t)(bottom - LEAST_PAGE)) == 1;)
+        bottom -= LEAST_PAGE;
+    ps_let_go(&memory);
+    return bottom;
+}
+
 /* The C library keeps a thread's list of robust locks just above its stack. */
 static void find_stack(struct ps_timer *timer)
 {
@@ -163,8 +194,7 @@ static void find_stack(struct ps_timer *timer)
         timer->stack_low = timer->stack_high - MAIN_STACK_SIZE;
     } else if (PS_UNLESS_SANDBOXED(
                    syscall(SYS_get_robust_list, timer->tid, &timer->stack_high, &size)) == 0) {
-        timer->stack_low = ps_mapping_start(timer->stack_high);
-        timer->stack_high = timer->stack_low ? timer->stack_high : 0;
+        timer->stack_low = find_bottom(timer->stack_high);
     }
 }
 

@@ -13,11 +13,15 @@
 #include "log/lines.h"
 #include "stacks/profiler.h"
 
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <poll.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -29,6 +33,8 @@
 #define ORDINARY_NS (4 * PS_MS)
 #define FRAME_NS (10 * PS_MS)
 #define STUTTER_NS (80 * PS_MS)
+#define SMALL_STACK ((size_t)64 << 10)
+#define INSTALL_GUARD 102 /* from Linux 6.13 on */
 #define CROWD 100
 #define FRESH_MEMORY (8 << 20)
 
@@ -139,18 +145,38 @@ KEPT void go_deep(void)
     descend(300);
 }
 
-/* A guard page lies right above its stack. */
-KEPT void run_fiber(void)
+KEPT void *run_fiber_on(void *stack)
 {
-    const size_t size = 64 << 10;
-    char *stack = mmap(NULL, 2 * size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     ucontext_t fiber, home;
-    CHECK(mprotect(stack, size, PROT_READ | PROT_WRITE) == 0 && getcontext(&fiber) == 0);
-    fiber.uc_stack = (stack_t){.ss_sp = stack, .ss_size = size};
+    CHECK(getcontext(&fiber) == 0);
+    fiber.uc_stack = (stack_t){.ss_sp = stack, .ss_size = SMALL_STACK};
     fiber.uc_link = &home;
     makecontext(&fiber, update_ai, 0);
     swapcontext(&home, &fiber);
-    munmap(stack, 2 * size);
+    return NULL;
+}
+
+/* As glibc 2.42 lays them out: one mapping holds a fiber's stack, a guard and the thread's own. */
+KEPT void run_fiber_under_guard(void)
+{
+    char *stacks =
+        mmap(NULL, 4 * SMALL_STACK, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    pthread_attr_t attributes;
+    pthread_t thread;
+    madvise(stacks + SMALL_STACK, SMALL_STACK, INSTALL_GUARD);
+    pthread_attr_init(&attributes);
+    pthread_attr_setstack(&attributes, stacks + 2 * SMALL_STACK, 2 * SMALL_STACK);
+    CHECK(pthread_create(&thread, &attributes, run_fiber_on, stacks) == 0 &&
+          pthread_join(thread, NULL) == 0);
+}
+
+/* A guard page lies right above its stack. */
+KEPT void run_fiber(void)
+{
+    char *stack = mmap(NULL, 2 * SMALL_STACK, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(mprotect(stack, SMALL_STACK, PROT_READ | PROT_WRITE) == 0);
+    run_fiber_on(stack);
+    munmap(stack, 2 * SMALL_STACK);
 }
 
 static void on_own_signal(int number)
@@ -241,6 +267,19 @@ static void *idle(void *unused)
     return unused;
 }
 
+static void forbid_perf(void)
+{
+    struct sock_filter code[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+          prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){PS_COUNT(code), code}) ==
+              0);
+}
+
 static void obey(const char *word)
 {
     pthread_t thread;
@@ -250,6 +289,8 @@ static void obey(const char *word)
         is_restless = true;
     if (strcmp(word, "--own-signal") == 0)
         sigaction(SIGURG, &(struct sigaction){.sa_handler = on_own_signal}, NULL);
+    if (strcmp(word, "--perf-kills") == 0)
+        forbid_perf();
     if (strcmp(word, "--blocked") == 0)
         pthread_sigmask(SIG_BLOCK, &all, NULL);
     for (int i = 0; strcmp(word, "--crowd") == 0 && i < CROWD; i++)
@@ -284,11 +325,13 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*function)(void);
-    } stutters[] = {
-        NAMED(update_ai),        NAMED(nap),         NAMED(await_worker),  NAMED(await_napper),
-        NAMED(join_newcomer),    NAMED(touch_pages), NAMED(go_deep),       NAMED(run_fiber),
-        NAMED(raise_signal),     NAMED(hang),        NAMED(fork_and_exec), NAMED(replace_process),
-        NAMED(close_descriptors)};
+    } stutters[] = {NAMED(update_ai),         NAMED(nap),
+                    NAMED(await_worker),      NAMED(await_napper),
+                    NAMED(join_newcomer),     NAMED(touch_pages),
+                    NAMED(go_deep),           NAMED(run_fiber),
+                    NAMED(raise_signal),      NAMED(hang),
+                    NAMED(fork_and_exec),     NAMED(replace_process),
+                    NAMED(close_descriptors), NAMED(run_fiber_under_guard)};
     pthread_t worker;
     sem_init(&asked, 0, 0);
     sem_init(&answered, 0, 0);

@@ -32,7 +32,7 @@ def play(method, words, program=STUTTERER, env={}):
         pytest.skip(f"this user gets {used}")
     assert used <= {method}
     profiles = {line["time_ns"]: line for line in lines["stacks"]}
-    return lines, [profiles[stutter["time_ns"]] for stutter in lines["stutter"]]
+    return lines, [profiles.get(stutter["time_ns"]) for stutter in lines["stutter"]]
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -40,13 +40,13 @@ def test_work_that_is_over_before_the_frame_is(method):
     lines, (early, worker, newcomer) = play(method, "update_ai await_worker join_newcomer")
     assert MOST < time_in(early, *CULPRIT, "run_frame", "main", asleep=False) < 1.2 * STUTTER_MS
     assert all(stack[-1] == "_start" for stack in times(early))
-    usual = [stack_of(early, call) for _, _, call in early["usual"]]
+    usual = [stack_of(each, call) for each in (early, worker, newcomer)
+             for _, _, call in each["usual"]]
     assert any("ordinary_work" in stack for stack in usual)
     assert not any("update_ai" in stack for stack in usual)
 
     assert time_in(worker, *CULPRIT, "serve", asleep=False) > MOST
     assert time_in(worker, "await_worker", "run_frame", "main", asleep=True) > MOST / 2
-    assert not any("update_ai" in stack_of(worker, call) for _, _, call in worker["usual"])
     assert time_in(newcomer, *CULPRIT, "live_briefly") > MOST / 4
 
     for profile in lines["stacks"]:
@@ -67,7 +67,8 @@ def test_stacks_of_other_shapes(method):
     assert time_in(faults, "touch_pages", "run_frame") > MOST
     assert time_in(deep, *CULPRIT, "descend") > MOST
     assert all(stack[-1] == "..." for stack in times(deep) if "find_path" in stack)
-    assert time_in(fiber, *CULPRIT) > MOST and not time_in(fiber, "run_fiber", "run_frame") > MOST
+    assert time_in(fiber, *CULPRIT) > MOST
+    assert all(stack[-1] == "..." for stack in times(fiber) if "find_path" in stack)
     assert time_in(handler, *CULPRIT, "on_own_signal") > MOST
     assert time_in(handler, "raise_signal", "run_frame") > MOST
 
@@ -103,6 +104,16 @@ def test_the_app_does_not_notice(method):
     _, (*_, last) = play(method, "--restless fork_and_exec close_descriptors update_ai")
     assert time_in(last, *CULPRIT) > MOST
     play(method, "replace_process")
+
+
+def test_the_timer_copies_nothing_across_a_guard():
+    _, (profile,) = play("timer", "run_fiber_under_guard")
+    assert time_in(profile, "find_path") > MOST / 4
+
+
+def test_a_filter_that_was_there_first_is_not_tried_with_perf():
+    output = subprocess.check_output([STUTTERER, "--perf-kills", "update_ai"], text=True)
+    assert '"method":"timer"' in output
 
 
 def test_an_app_with_its_own_handler_keeps_the_signal():

@@ -61,7 +61,7 @@ static void drop(void *owner, struct ps_note *note)
 int main(void)
 {
     const char *reason;
-    enum ps_stack_method method = ps_find_stack_method(&reason);
+    enum ps_stack_method method = ps_find_stack_method(false, &reason);
     if (reason)
         return fprintf(stderr, "toll: %s\n", reason) > 0;
     ps_sandbox_note_start();
