@@ -11,7 +11,6 @@
 
 #define RECENT_FRAMES 15
 #define LEAST_FRAMES 3
-#define SLOW_FACTOR 1.3
 #define LONG_DELAY_NS (30 * PS_MS)
 #define FIRST_INTERIM_NS PS_SECOND
 
@@ -91,7 +90,8 @@ static void tell(struct ps_lookout *lookout, const char *reason)
 /* From how long a frame is worth a profile. As credit runs low, it is kept for the longer ones. */
 static int64_t least_frame_ns(int64_t usual_ns, int64_t credit)
 {
-    double factor = credit > MOST_CREDIT / 2 ? SLOW_FACTOR : PS_HITCH_FACTOR_OFF_GRID;
+    double factor =
+        credit > MOST_CREDIT * 7 / 8 ? PS_HITCH_FACTOR_ON_GRID : PS_HITCH_FACTOR_OFF_GRID;
     int64_t excess_ns = credit > MOST_CREDIT / 4 ? (int64_t)PS_LEAST_HITCH_EXCESS : LONG_DELAY_NS;
     return ps_max((int64_t)(factor * (double)usual_ns), usual_ns + excess_ns);
 }
@@ -161,6 +161,7 @@ static void follow_presents(struct ps_lookout *lookout, uint64_t count)
     if (count - lookout->seen > PS_RECENT_PRESENTS) {
         lookout->seen = count - PS_RECENT_PRESENTS / 2;
         lookout->frame = (struct ps_frame_start){0};
+        lookout->episode.is_open = false;
     }
     for (; lookout->seen < count; lookout->seen++) {
         int64_t present_ns =

@@ -78,9 +78,9 @@ static bool make_room(struct ps_probes *probes, const struct ps_probed *wanting,
     return true;
 }
 
-static void attach(struct ps_probes *probes, struct ps_probed *thread)
+static void attach(struct ps_probes *probes, struct ps_probed *thread, bool is_deep)
 {
-    bool is_timed = probes->method == PS_STACKS_BY_TIMER, is_deep = is_chief(probes, thread);
+    bool is_timed = probes->method == PS_STACKS_BY_TIMER;
     size_t cost = cost_of(probes, is_deep);
     if (probes->reason || thread->is_ours || !make_room(probes, thread, cost))
         return;
@@ -140,6 +140,13 @@ static void survey(struct ps_probes *probes)
     }
 }
 
+/* It works while a frame is late, and a deeper ring would leave room for another. */
+static bool deserves_depth(const struct ps_probes *probes, const struct ps_probed *thread)
+{
+    return thread->perf.clock && !thread->perf.is_deep && thread->ran_ns >= PS_SAMPLE_PERIOD_NS &&
+           probes->allowance >= 2 * cost_of(probes, true);
+}
+
 void ps_probes_look(struct ps_probes *probes, int64_t now_ns, bool is_late)
 {
     bool is_survey_due = now_ns - probes->surveyed_ns >= SURVEY_NS;
@@ -164,10 +171,14 @@ void ps_probes_look(struct ps_probes *probes, int64_t now_ns, bool is_late)
     }
     EACH_THREAD(thread, probes)
     {
+        if (is_late && deserves_depth(probes, thread)) {
+            detach(probes, thread);
+            attach(probes, thread, true);
+        }
         if (has_probe(thread) || thread->refusals >= MOST_REFUSALS ||
             !(thread->ran_ns || !thread->cpu_ns || is_chief(probes, thread)))
             continue;
-        attach(probes, thread);
+        attach(probes, thread, is_chief(probes, thread));
         thread->refusals = has_probe(thread) ? 0 : thread->refusals + 1;
     }
     if (!probes->looked_ns)

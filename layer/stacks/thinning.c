@@ -60,14 +60,14 @@ static int compare_weights(const void *a, const void *b)
     return (left < right) - (left > right);
 }
 
-/* Most threads that sleep on a futex only wait for work. */
+/* Most threads that sleep only wait for work, above all on a futex. */
 static void rank_threads(struct work *work)
 {
     const struct ps_thinning *job = work->job;
     const double worth[] = {[PS_RAN_USUALLY] = -0.9 * usual_scale(job->head),
                             [PS_RAN] = 1,
-                            [PS_SLEPT] = 0.4,
-                            [PS_SLEPT_ON_FUTEX] = 0.05};
+                            [PS_SLEPT] = 0.15,
+                            [PS_SLEPT_ON_FUTEX] = 0.02};
     EACH_SIGHTING(sighting, job->sightings)
     {
         struct thread *thread = work->threads, *end = thread + work->thread_count;
