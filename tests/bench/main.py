@@ -4,7 +4,7 @@ import re
 import sys
 from pathlib import Path
 
-from bench import calls, hud, latency, pacing, resources, windows
+from bench import calls, hud, latency, pacing, resources, stacks, windows
 from conftest import drop_user_settings
 from games import bench as games
 
@@ -16,6 +16,7 @@ PARTS = {
     "threads": calls.threads,
     "resources": resources.tables,
     "hud": hud.tables,
+    "stacks": stacks.tables,
     "pacing": pacing.tables,
     "latency": latency.tables,
     "games": games.tables,
