@@ -107,8 +107,8 @@ def add_system_libraries(user):
     (usr / "lib").mkdir()
     for name, source in {"cjson": cjson, "yyjson": yyjson}.items():
         shutil.copy(source.with_suffix(".h"), usr / "include")
-        subprocess.run(["gcc", "-shared", "-fPIC", source, "-o", usr / f"lib/lib{name}.so"],
-                       check=True)
+        subprocess.run(["gcc", "-shared", "-fPIC", source, f"-Wl,-soname,lib{name}.so",
+                        "-o", usr / f"lib/lib{name}.so"], check=True)
     for name, version in {"libcjson": "1.7.18", "yyjson": "0.10.0", "vulkan": "1.4.341"}.items():
         (usr / f"lib/{name}.pc").write_text(
             f"includedir={usr}/include\nName: {name}\nDescription:\nVersion: {version}\n"
