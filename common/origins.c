@@ -108,7 +108,6 @@ static struct ps_finding own_doing(const struct ps_suspicion *suspicion,
     if (ps_held_frame_by_compiling(suspicion, thread))
         return ps_blame(PS_CAUSE_COMPILE, PS_PROOF_COMPILE, thread,
                         ps_time_of(thread, PS_THREAD_COMPILE));
-    /* Work on a file is short runs and short waits in turn. */
     double kernel = fmin(ps_time_of(thread, PS_THREAD_KERNEL), running);
     double storage = ps_time_of(thread, PS_THREAD_STORAGE) + kernel;
     if (!ps_is_known(counted) && thread->waited_on == PS_WAIT_FILE && storage > running - kernel &&
@@ -200,7 +199,10 @@ static bool finished_at(const struct ps_sample *close_up, const struct ps_thread
     double leeway = fmax(SAME_MOMENT / part_of(close_up), 2);
     int first = LAST_PART, last;
 
-    while (first >= 0 && !(waited ? states[first] == PS_STATE_WAITING : is_awake(states[first])))
+    /* Work on a file is short runs and short waits in turn. */
+    bool counts_waits = waited || thread->waited_on == PS_WAIT_FILE;
+    while (first >= 0 && !(counts_waits && states[first] == PS_STATE_WAITING) &&
+           (waited || !is_awake(states[first])))
         first--;
     for (last = first; last < LAST_PART && is_awake(states[last + 1]);)
         last++;
@@ -208,7 +210,7 @@ static bool finished_at(const struct ps_sample *close_up, const struct ps_thread
     while (!waited && first > 0 && states[first] == PS_STATE_RUNNABLE)
         first--;
     bool goes_on = first == LAST_PART || (last == LAST_PART && (!waited || naps(thread)));
-    return !goes_on && first <= moment + leeway &&
+    return !goes_on && first <= moment + 1 + leeway &&
            last >= moment - leeway - earlier / part_of(close_up);
 }
 
@@ -232,7 +234,7 @@ static bool are_siblings(struct ps_finding a, struct ps_finding b)
  */
 static int rank_of(struct ps_finding finding)
 {
-    return was_awake(finding) ? 2 : !naps(finding.thread);
+    return finding.proof == PS_PROOF_RUNNING ? 2 : !naps(finding.thread);
 }
 
 struct ps_finding ps_find_waker(const struct ps_suspicion *suspicion, struct ps_finding wait)
@@ -257,9 +259,7 @@ struct ps_finding ps_find_waker(const struct ps_suspicion *suspicion, struct ps_
             ps_is_software_renderer(thread->name))
             continue;
         struct ps_finding found = ps_follow_wait(suspicion, thread);
-        bool waited = found.thread != thread || found.proof == PS_PROOF_ASLEEP ||
-                      (found.sleeper && !is_awake(thread->states[moment]) &&
-                       thread->states[moment] == PS_STATE_WAITING);
+        bool waited = found.thread != thread || found.proof == PS_PROOF_ASLEEP;
 
         if (!found.thread || found.thread == sleeper || (waited && thread->is_usual_wait) ||
             !finished_at(close_up, thread, waited, moment, earlier))

@@ -40,11 +40,12 @@ void ps_close_up_begin(struct ps_sampler *sampler)
     }
 }
 
-/* A thread that waits for others, or where it always does, holds nobody up. */
+/* A thread that only waits for others, or where it always does, holds nobody up. */
 static bool may_hold_frame(const struct ps_sampler *sampler, struct ps_task *task)
 {
     struct ps_syscall call;
-    if (ps_syscall_read(task->tid, &call) && !call.is_running) {
+    bool has_worked = task->now.running_ns - task->frame.from.running_ns > PS_LOOK_NS / 2;
+    if (!has_worked && ps_syscall_read(task->tid, &call) && !call.is_running) {
         struct ps_wait wait = ps_wait_of(&sampler->trails.setting, &call);
         if (wait.kind != PS_WAIT_FILE && ((ps_wait_is_blind(&wait) && !wait.deadline_ns) ||
                                           ps_task_is_usual_site(task, ps_site_of(&call))))
@@ -83,7 +84,9 @@ void ps_close_up_look(struct ps_sampler *sampler, int64_t so_far_ns)
     struct ps_trails *trails = &sampler->trails;
     PS_EACH_TASK(task, sampler)
     {
-        if (task->is_followed && task->frame.is_set && task->tid != sampler->self.tid)
+        if (task->is_followed && task->frame.is_set && task->tid != sampler->self.tid &&
+            (task->tid == sampler->pid || task->tid == sampler->presenter_tid ||
+             !ps_is_our_name(task->name)))
             ps_trails_add(trails, task);
     }
     if (so_far_ns >= sampler->scan_ns) {
@@ -110,10 +113,11 @@ static void add_waits(struct ps_thread *thread, struct ps_task *task, int64_t aw
 
     struct ps_details now = task->details, from = task->frame.overdue;
     int64_t waited_ns = ps_max(awake_ns - ps_active_ns(task->now, task->frame.from), 0);
-    double per_seen =
-        (double)waited_ns /
-        (double)ps_max(
-            task->frame.asleep_ns + task->frame.uninterruptible_ns + task->frame.on_file_ns, 1);
+    int64_t all_seen_ns =
+        task->frame.asleep_ns + task->frame.uninterruptible_ns + task->frame.on_file_ns;
+    /* One that is not followed may have been idle until it was seen. */
+    waited_ns = task->is_followed ? waited_ns : ps_min(waited_ns, all_seen_ns + PS_LOOK_NS);
+    double per_seen = (double)waited_ns / (double)ps_max(all_seen_ns, 1);
     bool used_storage = now.faults > from.faults || now.bytes > task->frame.bytes;
     int64_t seen_ns = task->frame.on_file_ns + (used_storage ? task->frame.uninterruptible_ns : 0);
     int64_t storage_ns = ps_max(ps_min(now.storage_ns - from.storage_ns, waited_ns),
@@ -157,6 +161,8 @@ static int64_t weight_in_frame(const struct ps_sampler *sampler, const struct ps
     int64_t weight =
         ps_max(ps_active_ns(task->now, task->frame.from) - ps_max(task->usual_ns, 0),
                trail ? ps_trail_weight(&sampler->trails, trail) - ps_max(task->usual_ns, 0) : 0);
+    if (ps_is_our_name(task->name))
+        return 0;
     if (task->tid == sampler->game_tid)
         return ps_max(weight, 1);
     return task->frame.is_set && weight > (span_ns - sampler->usual_ns) / 5 ? weight : 0;

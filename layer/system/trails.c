@@ -85,6 +85,14 @@ static bool is_same(const struct ps_seen_wait *a, const struct ps_seen_wait *b)
 
 static uint8_t remember(struct ps_trail *trail, struct ps_seen_wait seen)
 {
+    for (size_t i = 0; seen.wait.kind == PS_WAIT_FILE && i < trail->wait_count; i++) {
+        struct ps_wait *known = &trail->waits[i].wait;
+        /* Of these two, one is on the way to the other. */
+        if (known->kind == PS_WAIT_FILE && (!known->access || !seen.wait.access)) {
+            *known = known->access ? *known : seen.wait;
+            return (uint8_t)i;
+        }
+    }
     /* One who reads many files must not run out of room. */
     for (int round = 0; round < 2; round++) {
         for (size_t i = 0; i < trail->wait_count; i++) {
@@ -118,6 +126,21 @@ static uint8_t see_running(struct ps_trail *trail, const struct ps_task *task, i
     return is_starved ? PS_STATE_RUNNABLE : PS_STATE_RUNNING;
 }
 
+static bool asks_wine(const struct ps_wait *wait)
+{
+    return wait->kind == PS_WAIT_PIPE && strcmp(wait->name, PS_WINE_SERVER) == 0;
+}
+
+/* Wine asks its server on the way to each read and write, which can take longer than they do. */
+static bool is_on_way_to_file(const struct ps_wait *wait, struct ps_task *task)
+{
+    int64_t before = task->details.bytes;
+    if (!asks_wine(wait))
+        return false;
+    ps_task_read_bytes(task);
+    return task->details.bytes > before;
+}
+
 static uint8_t see(const struct ps_trails *trails, struct ps_trail *trail, struct ps_task *task,
                    int64_t since_ns)
 {
@@ -135,11 +158,13 @@ static uint8_t see(const struct ps_trails *trails, struct ps_trail *trail, struc
     /* A file's number is soon another's, and a lock changes hands. */
     const struct ps_wait *last = is_wait(trail->sight) ? &trail->waits[trail->sight].wait : NULL;
     if (last && ps_syscall_equals(call, &before) && last->kind != PS_WAIT_FILE &&
-        last->kind != PS_WAIT_LOCK)
+        last->kind != PS_WAIT_LOCK && !asks_wine(last))
         return trail->sight;
     struct ps_seen_wait seen = {ps_wait_of(&trails->setting, call), ps_site_of(call), false, 0};
     seen.is_usual = seen.wait.kind != PS_WAIT_FILE && ps_task_is_usual_site(task, seen.site);
     struct ps_syscall after;
+    if (is_on_way_to_file(&seen.wait, task))
+        return remember(trail, (struct ps_seen_wait){.wait.kind = PS_WAIT_FILE});
     ps_task_read_state(task);
     /* Waits for fast storage are over before they can be read twice, but their file stays. */
     if (seen.wait.kind == PS_WAIT_FILE && seen.wait.access != PS_ACCESS_OPEN)

@@ -258,7 +258,7 @@ static struct ps_wait on_read(const struct ps_wait_setting *setting, const uintp
     if (arguments[2] == WINE_WAKE_UP_SIZE)
         return (struct ps_wait){.kind = PS_WAIT_EVENT};
     if (arguments[2] == WINE_REPLY_SIZE)
-        strcpy(wait.name, "wineserver");
+        strcpy(wait.name, PS_WINE_SERVER);
     return wait;
 }
 

@@ -6,6 +6,8 @@
 
 #include <presentscope/samples.h>
 
+#define PS_WINE_SERVER "wineserver"
+
 struct ps_wait {
     enum ps_wait_kind kind;
     enum ps_access access;

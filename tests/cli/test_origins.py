@@ -71,6 +71,8 @@ def hitch(tmp_path):
     ([main(), busy(seen="." * 5 + "RWQS" * 6 + "RSS",
                    running_ns=15 * MS, runnable_ns=20 * MS, storage_ns=25 * MS, waited_on="file",
                    wait_name="a.pak")], "worker", ["file", "a.pak"], "held up by storage"),
+    ([main(), busy(seen=states("R", 1, "W", 24, "S", 2), running_ns=5 * MS, storage_ns=80 * MS,
+                   waited_on="file")], "worker", ["file"], "held up by storage"),
     ([main(), busy("other", OTHER, states("R", 27)), READER], "worker", ["pipe", "unzip"], "pipe"),
 ])
 def test_the_origin_is_named(hitch, threads, culprit, waited_on, said):

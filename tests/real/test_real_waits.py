@@ -2,6 +2,7 @@
 import os
 import random
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -75,6 +76,8 @@ def skip_if_starved(event):
 def test_a_wait_is_followed_to_its_origin(planted, steps):
     if WAITS[steps][1] == "file" and not has_storage():
         pytest.skip("the build folder is not on a disk")
+    if steps == "mapped" and "\nSeccomp:\t0" not in Path("/proc/self/status").read_text():
+        pytest.skip("mapped files are not named under a seccomp filter")
     if judge(planted[steps]) != "right":
         skip_if_starved(planted[steps])
     assert judge(planted[steps]) == "right", planted[steps]
@@ -91,8 +94,7 @@ def test_the_program_that_took_the_core_is_named(tmp_path):
         pytest.skip("it needs two cores and the right to real-time priority")
     event = Event(Kind("A rival", "preempted", take_core), 300)
     play(tmp_path, [event])
-    with open("/proc/self/comm", encoding="utf-8") as own:
-        assert event.longest["preempted_by"] == own.read().strip(), event
+    assert event.longest["preempted_by"] == Path("/proc/self/comm").read_text().strip(), event
 
 
 @pytest.mark.slow
