@@ -8,7 +8,7 @@
 #include "stacks/machine.h"
 
 /* A thread's CPU time from one sample to the next. It divides no common frame time. */
-#define PS_SAMPLE_PERIOD_NS INT64_C(2600000)
+#define PS_SAMPLE_PERIOD_NS INT64_C(3100000)
 
 /* What a sample takes of a stack, at most. A deeper one is cut. */
 #define PS_MOST_STACK_BYTES 16000

@@ -15,7 +15,7 @@
 #define FIRST_INTERIM_NS PS_SECOND
 
 #define SHORTEST_REST_NS (8 * PS_MS)
-#define LONGEST_REST_NS (20 * PS_MS) /* half of what a thread's ring holds */
+#define LONGEST_REST_NS (20 * PS_MS) /* well within what a thread's ring holds */
 #define AT_REST_NS (2 * PS_SECOND)
 #define IDLE_REST_NS (100 * PS_MS)
 

@@ -9,7 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Sixteen samples, which is 40 ms of the thread's time. */
+/* Sixteen samples, which is 50 ms of the thread's time. */
 #define DEEP_RING_SIZE (256 << 10)
 
 #define FAULTS_RING_SIZE (32 << 10)

@@ -4,7 +4,7 @@
 #include "base/sandbox.h"
 #include "base/time.h"
 #include "stacks/x86.h"
-#include "system/files.h"
+#include "system/syscalls.h"
 
 #include <presentscope/stack_methods.h>
 #include <stdatomic.h>
@@ -161,12 +161,40 @@ bool ps_timer_take_signal(bool is_wine)
     return ps_timer_has_signal();
 }
 
+/* During these calls, /proc does not show the mask that the thread runs with. */
+static bool has_other_mask(int tid)
+{
+    static const struct {
+        long number;
+        int mask_at;
+    } calls[] = {
+        {SYS_ppoll, 3},         {SYS_pselect6, 5},        {SYS_epoll_pwait, 4},
+        {SYS_rt_sigsuspend, 0}, {SYS_rt_sigtimedwait, 0},
+#ifdef SYS_epoll_pwait2
+        {SYS_epoll_pwait2, 4},
+#endif
+#ifdef SYS_ppoll_time64
+        {SYS_ppoll_time64, 3},  {SYS_pselect6_time64, 5}, {SYS_rt_sigtimedwait_time64, 0},
+#endif
+    };
+    struct ps_syscall call;
+    for (size_t i = ps_syscall_read(tid, &call) && !call.is_running ? PS_COUNT(calls) : 0;
+         i-- > 0;) {
+        if (call.number == calls[i].number)
+            return call.arguments[calls[i].mask_at] != 0;
+    }
+    return false;
+}
+
 bool ps_timer_is_blocked_by(int tid)
 {
     char status[4096];
+    if (has_other_mask(tid))
+        return true;
     ps_read(status, sizeof(status), "/proc/self/task/%d/status", tid);
     const char *mask = strstr(status, "\nSigBlk:");
-    return !mask || strtoull(strchr(mask, ':') + 1, NULL, 16) >> (PS_TIMER_SIGNAL - 1) & 1;
+    return !mask || strtoull(strchr(mask, ':') + 1, NULL, 16) >> (PS_TIMER_SIGNAL - 1) & 1 ||
+           has_other_mask(tid);
 }
 
 /* From glibc 2.42 on, the guard below a stack is no mapping of its own, and only cannot be read. */

@@ -9,3 +9,6 @@ foreach name : ['stepper', 'stutterer', 'thinning', 'toll']
     test(name, program, suite: 'layer')
   endif
 endforeach
+
+# The tests compile this in their own ways. The linter needs one.
+shared_module('subject', 'subject.c')

@@ -8,7 +8,7 @@ from typing import Any, Optional
 
 CUT = -2
 # What to put before a command. The layer turns to the timer if it may lock too little memory.
-METHODS = {
+METHODS: dict[str, list[str]] = {
     "perf": [],
     "perf_user": ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.getuid() == 0 else [],
     "timer": ["prlimit", "--memlock=65536"],

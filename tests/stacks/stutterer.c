@@ -137,7 +137,8 @@ KEPT void descend(int levels)
         descend(levels - 1);
     else
         update_ai();
-    room[0] = room[1];
+    room[0] = 0;
+    (void)room;
 }
 
 KEPT void go_deep(void)
@@ -267,6 +268,17 @@ static void *idle(void *unused)
     return unused;
 }
 
+/* While it waits, /proc shows the mask of the call, and not the one that it runs with. */
+static void *poll_unmasked(void *unused)
+{
+    sigset_t signals;
+    sigfillset(&signals);
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    for (sigemptyset(&signals);; compute(5 * PS_MS))
+        CHECK(ppoll(NULL, 0, &(struct timespec){0, 100 * PS_MS}, &signals) == 0);
+    return unused;
+}
+
 static void forbid_perf(void)
 {
     struct sock_filter code[] = {
@@ -291,6 +303,8 @@ static void obey(const char *word)
         sigaction(SIGURG, &(struct sigaction){.sa_handler = on_own_signal}, NULL);
     if (strcmp(word, "--perf-kills") == 0)
         forbid_perf();
+    if (strcmp(word, "--unmasking") == 0)
+        CHECK(pthread_create(&thread, NULL, poll_unmasked, NULL) == 0);
     if (strcmp(word, "--blocked") == 0)
         pthread_sigmask(SIG_BLOCK, &all, NULL);
     for (int i = 0; strcmp(word, "--crowd") == 0 && i < CROWD; i++)

@@ -101,7 +101,8 @@ def test_a_thread_that_wakes_among_more_than_have_rings():
 @pytest.mark.parametrize("method", ["perf_user", "timer"])
 def test_the_app_does_not_notice(method):
     """The program fails on any EINTR, and if a child or its successor dies."""
-    _, (*_, last) = play(method, "--restless fork_and_exec close_descriptors update_ai")
+    _, (*_, last) = play(method,
+                         "--restless --unmasking fork_and_exec close_descriptors update_ai")
     assert time_in(last, *CULPRIT) > MOST
     play(method, "replace_process")
 

@@ -17,6 +17,7 @@
 #define ROUND_NS (500 * PS_MS)
 #define FRAME_NS (PS_SECOND / 60)
 #define LEAST_GAP_NS 500
+#define LONGEST_GAP_NS 200000 /* a longer one is a hypervisor's doing */
 
 static long switches(void)
 {
@@ -35,7 +36,7 @@ static double lost_share(struct ps_profiler *profiler, int64_t span_ns)
             kept_ns += now_ns - last_ns;
         } else {
             long count = switches();
-            lost_ns += count == seen ? now_ns - last_ns : 0;
+            lost_ns += count == seen && now_ns - last_ns < LONGEST_GAP_NS ? now_ns - last_ns : 0;
             seen = count;
             now_ns = ps_now();
         }
