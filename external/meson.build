@@ -28,7 +28,7 @@ if vulkan_include == ''
   message('The system has no Vulkan-Headers 1.4.335 or later with vk.xml, so the wrap is needed')
   headers_root = subproject('vulkan-headers').get_variable('root')
   vulkan_include = headers_root / 'include'
-  vulkan_registry = headers_root / 'registry/vk.xml'
+  vulkan_registry = subproject('vulkan-headers').get_variable('files_by_name')['registry/vk.xml']
 endif
 # The compiler's own folder must keep its place in the search.
 vulkan_args = vulkan_include == '/usr/include' ? [] : ['-isystem' + vulkan_include]
@@ -45,11 +45,16 @@ foreach machine : machines
   cjson = dependency(prefers_system ? 'libcjson' : '', version: '>= 1.7.15', required: false,
     native: machine == 'build')
   if not cjson.found()
-    root = fs.is_dir(fetched_cjson) ? fetched_cjson : subproject('cjson').get_variable('root')
+    root = fetched_cjson
+    given = {}
+    if not fs.is_dir(root)
+      root = subproject('cjson').get_variable('root')
+      given = subproject('cjson').get_variable('files_by_name')
+    endif
     cjson = declare_dependency(compile_args: '-isystem' + root,
-      link_with: static_library('cjson-' + machine, root / 'cJSON.c', native: machine == 'build',
-        override_options: as_it_is))
-    bundled_licences += {'cJSON': root / 'LICENSE'}
+      link_with: static_library('cjson-' + machine, given.get('cJSON.c', root / 'cJSON.c'),
+        native: machine == 'build', override_options: as_it_is))
+    bundled_licences += {'cJSON': given.get('LICENSE', root / 'LICENSE')}
   endif
   cjsons += cjson
 endforeach
@@ -64,12 +69,16 @@ yyjson = dependency(prefers_system ? 'yyjson' : '', version: '>= 0.10.0', requir
   allow_fallback: false)
 if not yyjson.found()
   root = fetched / 'yyjson-0.10.0'
-  root = fs.is_dir(root) ? root : subproject('yyjson').get_variable('root')
+  given = {}
+  if not fs.is_dir(root)
+    root = subproject('yyjson').get_variable('root')
+    given = subproject('yyjson').get_variable('files_by_name')
+  endif
   arguments = ['-isystem' + root / 'src', '-DYYJSON_DISABLE_WRITER', '-DYYJSON_DISABLE_UTILS']
   yyjson = declare_dependency(compile_args: arguments,
-    link_with: static_library('yyjson', root / 'src/yyjson.c', c_args: arguments,
-      override_options: as_it_is))
-  bundled_licences += {'yyjson': root / 'LICENSE'}
+    link_with: static_library('yyjson', given.get('src/yyjson.c', root / 'src/yyjson.c'),
+      c_args: arguments, override_options: as_it_is))
+  bundled_licences += {'yyjson': given.get('LICENSE', root / 'LICENSE')}
 endif
 
 # libcsv has no pkg-config file.
@@ -77,9 +86,10 @@ linking = get_option('portable') ? {'static': true} : {}
 libcsv = cc.find_library('csv', has_headers: 'csv.h', required: false, kwargs: linking)
 if not libcsv.found() or get_option('wrap_mode') == 'forcefallback'
   root = subproject('libcsv').get_variable('root')
+  given = subproject('libcsv').get_variable('files_by_name')
   libcsv = declare_dependency(compile_args: '-isystem' + root,
-    link_with: static_library('csv', root / 'libcsv.c', override_options: as_it_is))
-  bundled_licences += {'libcsv': root / 'COPYING'}
+    link_with: static_library('csv', given['libcsv.c'], override_options: as_it_is))
+  bundled_licences += {'libcsv': given['COPYING']}
 endif
 summary('Linked in from source', bundled_licences == {} ? 'nothing' : bundled_licences.keys(),
   list_sep: ', ')

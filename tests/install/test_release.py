@@ -1,5 +1,6 @@
 """What a packager meets: one version, and a build that takes the system's libraries."""
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -61,3 +62,22 @@ def test_the_systems_libraries_are_enough_and_come_first(user):
     said = user.run("meson", "setup", "both", "-Dtests=false", cwd=checkout, **system)
     assert re.search("Linked in from source *: nothing", said)
     assert f"in {user.home}/system/include" in said
+
+
+def test_the_wraps_alone_are_enough(user):
+    """Their folders are as Meson would unpack them. libcsv's files are empty, as none is built."""
+    checkout = user.clone(has_pinned_sources=False)
+    wraps = checkout / "subprojects"
+    for folder in [*ROOT.glob(".deps/cJSON-*"), *ROOT.glob(".deps/yyjson-*")]:
+        shutil.copytree(folder, wraps / folder.name)
+    shutil.copytree(*ROOT.glob(".deps/vulkan-sdk-*"), wraps / "vulkan-headers")
+    (wraps / "vulkan-headers/registry").symlink_to("share/vulkan/registry")
+    (wraps / "libcsv").mkdir()
+    for name in ("libcsv.c", "COPYING"):
+        (wraps / "libcsv" / name).touch()
+    for folder in set(wraps.glob("*")) - {*wraps.glob("*.wrap"), wraps / "packagefiles"}:
+        shutil.copy(wraps / "packagefiles/files-only/meson.build", folder)
+    user.own(wraps)
+    said = user.run("meson", "setup", "build", "--wrap-mode=forcefallback", "-Dtests=false",
+                    "-Dreport_ranges=enabled", cwd=checkout)
+    assert re.search("Linked in from source *: cJSON, libcsv, yyjson", said)

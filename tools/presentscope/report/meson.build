@@ -17,10 +17,12 @@ assert(wasm_cc != [] or not get_option('report_ranges').enabled(),
   'report_ranges needs clang, lld, wasi-libc and the compiler runtime for wasm32')
 # Even where the command has the system's cJSON, the module needs its source.
 cjson_root = fetched_cjson
+cjson_source = cjson_root / 'cJSON.c'
 if wasm_cc != [] and not fs.is_dir(cjson_root)
   cjson_project = subproject('cjson', required: get_option('report_ranges'))
   if cjson_project.found()
     cjson_root = cjson_project.get_variable('root')
+    cjson_source = cjson_project.get_variable('files_by_name')['cJSON.c']
   else
     wasm_cc = []
   endif
@@ -56,7 +58,7 @@ if wasm_cc != []
     input: [
       compile_to_wasm.process(answer_sources + view_sources + files('engine.c'),
         preserve_path_from: meson.project_source_root()),
-      compile_to_wasm.process(analysis_sources, cjson_root / 'cJSON.c'),
+      compile_to_wasm.process(analysis_sources, cjson_source),
     ],
     output: 'engine.wasm',
     command: [wasm_cc, '-mexec-model=reactor', '-s', '-Wl,--stack-first,-z,stack-size=1048576',
