@@ -19,7 +19,7 @@ static double end_of_frame(struct span span, const struct hitch *hitch, size_t i
 }
 
 /* The present of the last frame before the hitch, or before the frame that was late for it. */
-static double first_instant(struct span span, const struct hitch *hitch)
+static double first_instant(struct span span, const struct hitch *hitch, bool with_frame_before)
 {
     size_t index = hitch->index;
 
@@ -28,7 +28,7 @@ static double first_instant(struct span span, const struct hitch *hitch)
     while (index > 0 && (index >= hitch->culprit ||
                          !(end_of_frame(span, hitch, index) < hitch->begin + SAME_INSTANT)))
         index--;
-    return span.frames[index].present_begin;
+    return span.frames[index - (with_frame_before && index > 0)].present_begin;
 }
 
 static double last_instant(struct span span, const struct hitch *hitch)
@@ -100,17 +100,20 @@ struct hitch_compiles compiles_of(struct span span, const struct hitch *hitch)
 
     if (!all.count)
         return found;
+    /* A software renderer makes a pipeline's code when it first draws with it. */
+    bool is_drawn = span.machine->has_software_gpu && hitch->cause == PS_CAUSE_GPU;
     double to = last_instant(span, hitch), total = 0;
-    for (size_t i = first_after(all, first_instant(span, hitch));
+    for (size_t i = first_after(all, first_instant(span, hitch, is_drawn));
          i < all.count && all.items[i].end <= to; i++) {
         const struct ps_compile *compile = &all.items[i];
 
-        if (!compile->presents && !(blamed && blamed->values[PS_THREAD_ID] == compile->tid))
+        if (!compile->presents && !is_drawn && compile->tid != hitch->compiler &&
+            !(blamed && blamed->values[PS_THREAD_ID] == compile->tid))
             continue;
         rank(&found, compile);
         total += length_of(compile) / fmax(compile->batch, 1);
     }
-    if (!hitch->frames_by_cause[PS_CAUSE_COMPILE] && total < NOTABLE * hitch->lost)
+    if (!hitch->frames_by_cause[PS_CAUSE_COMPILE] && !is_drawn && total < NOTABLE * hitch->lost)
         found.count = 0;
     while (found.count &&
            length_of(found.items[found.count - 1]) < NEGLIGIBLE * length_of(found.items[0]))

@@ -1,5 +1,6 @@
 #include "analysis/culprit.h"
 
+#include "analysis/compiles.h"
 #include "analysis/hotspot.h"
 
 #include <stdio.h>
@@ -26,6 +27,9 @@ struct culprit culprit_of(struct span span, const struct hitch *hitch)
     struct culprit culprit = {hitch->cause, CULPRIT_UNNAMED, ""};
     const struct ps_thread *thread = hitch->finding.thread;
 
+    struct hitch_compiles compiles = compiles_of(span, hitch);
+    if (compiles.count && (hitch->cause == PS_CAUSE_COMPILE || hitch->cause == PS_CAUSE_GPU))
+        offer(&culprit, CULPRIT_PIPELINE, label_of_compile(compiles.items[0]).text);
     if (!thread || culprit.kind != CULPRIT_UNNAMED)
         return culprit;
     if (hitch->cause == PS_CAUSE_PREEMPTED)

@@ -176,6 +176,7 @@ static void join(struct hitch *hitch, const struct hitch *frame)
     joined.outside = hitch->outside + frame->outside;
     joined.lost = hitch->lost + frame->lost;
     joined.frames = hitch->frames + 1;
+    joined.compiler = hitch->compiler > 0 ? hitch->compiler : frame->compiler;
     for (int cause = 0; cause < PS_CAUSE_COUNT; cause++)
         joined.frames_by_cause[cause] =
             hitch->frames_by_cause[cause] + frame->frames_by_cause[cause];
@@ -190,6 +191,8 @@ static void add(struct hitches *hitches, const struct search *search, struct hit
     frame.lost = frame.duration - frame.expected;
     explain(search, &frame);
     frame.frames_by_cause[frame.cause] = 1;
+    if (frame.cause == PS_CAUSE_COMPILE && frame.finding.thread)
+        frame.compiler = frame.finding.thread->values[PS_THREAD_ID];
     count_in(hitches, &frame);
     if (continues(hitches, &frame)) {
         join(&hitches->items[hitches->count - 1], &frame);

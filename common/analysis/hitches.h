@@ -32,8 +32,9 @@ struct hitch {
     double outside; /* the length of its frames that a range holds only in part */
     size_t frames;
     uint32_t frames_by_cause[PS_CAUSE_COUNT];
-    bool displayed; /* it lies between displayed frames, not between presents */
-    bool recurs;    /* see rhythm.h */
+    double compiler; /* the id of a thread whose compile held one of its frames up, or 0 */
+    bool displayed;  /* it lies between displayed frames, not between presents */
+    bool recurs;     /* see rhythm.h */
 
     /* The rest is about its longest frame. */
     double longest_begin, longest, expected;

@@ -57,6 +57,7 @@
     X(CreateFence) X(DestroyFence) X(ResetFences) X(GetFenceStatus) X(WaitForFences) \
     X(CreateGraphicsPipelines) X(CreateComputePipelines) X(CreateRayTracingPipelinesNV) \
     X(CreateRayTracingPipelinesKHR) X(CreateShaderModule) X(CreateShadersEXT) \
+    X(DestroyShaderEXT) X(SetDebugUtilsObjectNameEXT) X(DebugMarkerSetObjectNameEXT) \
     X(DestroyShaderModule) X(DestroyPipeline) X(CreatePipelineLayout) X(DestroyPipelineLayout) \
     X(CreateDescriptorSetLayout) X(DestroyDescriptorSetLayout) X(CreateDescriptorPool) \
     X(DestroyDescriptorPool) X(AllocateDescriptorSets) X(UpdateDescriptorSets) \
@@ -72,7 +73,8 @@
     X(GetPhysicalDeviceSurfaceCapabilitiesKHR) X(GetPhysicalDeviceMemoryProperties) \
     X(GetPhysicalDeviceCalibrateableTimeDomainsKHR) \
     X(GetPhysicalDeviceCalibrateableTimeDomainsEXT) \
-    X(GetPhysicalDeviceToolProperties) X(GetPhysicalDeviceToolPropertiesEXT)
+    X(GetPhysicalDeviceToolProperties) X(GetPhysicalDeviceToolPropertiesEXT) \
+    X(SetDebugUtilsObjectNameEXT)
 // clang-format on
 
 typedef presentscope_marker_function PFN_vkSetMarkerPRESENTSCOPE;

@@ -11,7 +11,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#define PS_MOST_FEATURES 12
+#define PS_MOST_FEATURES 14
 
 struct ps_device;
 struct ps_swapchain;

@@ -12,7 +12,7 @@
 
 extern const struct ps_feature ps_xwayland_feature, ps_markers_feature, ps_input_feature,
     ps_gpu_feature, ps_stalls_feature, ps_gate_feature, ps_image_feature, ps_added_usage_feature,
-    ps_pacing_feature, ps_monitor_feature, ps_generation_feature;
+    ps_pipelines_feature, ps_pacing_feature, ps_monitor_feature, ps_generation_feature;
 
 static const struct ps_feature *const features[] = {
     &ps_xwayland_feature, /* first, since the other annotators go by its times */
@@ -23,6 +23,7 @@ static const struct ps_feature *const features[] = {
     &ps_added_usage_feature,                   /* after the feature that adds it */
     &ps_pacing_feature,     /* after the copies are submitted, since it may sleep */
     &ps_monitor_feature,    /* after pacing has settled when the present begins */
+    &ps_pipelines_feature,  /* likewise */
     &ps_generation_feature, /* last, since it restates the frame's times and stalls */
 };
 

@@ -3,6 +3,7 @@
 #include "hooks/instance.h"
 #include "hooks/mode.h"
 #include "hooks/surface.h"
+#include "stalls/pipelines.h"
 
 #include <presentscope/names.h>
 
@@ -70,6 +71,13 @@ static const struct hook instance_hooks[] = {
     {0},
 };
 
+/* These exist only where the function beneath does. */
+static const struct hook extension_hooks[] = {
+    HOOK(GetPhysicalDeviceSurfaceCapabilities2KHR),
+    HOOK(SetDebugUtilsObjectNameEXT),
+    {0},
+};
+
 /* Returns the table's empty last entry if there is none. */
 static const struct hook *find_hook(const struct hook *hook, const char *name)
 {
@@ -100,9 +108,8 @@ static PFN_vkVoidFunction VKAPI_CALL ps_GetInstanceProcAddr(VkInstance handle, c
 
     const struct ps_instance *instance = handle ? ps_instance_of(handle) : NULL;
     PFN_vkVoidFunction next = instance ? instance->vk.GetInstanceProcAddr(handle, name) : NULL;
-    hook = strcmp(name, "vkGetPhysicalDeviceSurfaceCapabilities2KHR") == 0
-               ? (PFN_vkVoidFunction)ps_GetPhysicalDeviceSurfaceCapabilities2KHR
-               : ps_surface_hook(name);
+    hook = find_hook(extension_hooks, name)->function;
+    hook = hook ? hook : ps_surface_hook(name);
     return next && hook ? hook : next;
 }
 

@@ -1,6 +1,7 @@
 #include "hooks/present.h"
 
 #include "base/hot.h"
+#include "core/visibility.h"
 #include "driver/words.h"
 #include "hooks/present_chain.h"
 #include "sources/source.h"
@@ -38,6 +39,7 @@ static PS_INLINE int64_t begin_acquire(struct ps_device *device, VkSwapchainKHR 
     PS_PREFETCH(&device->vk.AcquireNextImageKHR, 1);
     int64_t begin_ns = ps_now();
     PS_PREFETCH(ps_swapchain_of(device, handle), SWAPCHAIN_LINES);
+    ps_set_in_call(true);
     return begin_ns;
 }
 
@@ -55,6 +57,7 @@ static void note_acquire(struct ps_device *device, VkSwapchainKHR handle, VkResu
                          const uint32_t *image, int64_t begin_ns)
 {
     int64_t end_ns = ps_now();
+    ps_set_in_call(false);
     struct ps_swapchain *swapchain = ps_swapchain_of(device, handle);
     if (PS_RARELY(swapchain && (result < 0 || result == VK_SUBOPTIMAL_KHR))) {
         swapchain->is_outdated = true;
@@ -299,6 +302,7 @@ static PS_INLINE VkResult present_all(VkQueue queue, const VkPresentInfoKHR *app
         if (presents[i].swapchain)
             fetch_ahead(presents[i].swapchain, awake);
     }
+    ps_set_in_call(true);
     unsigned party = begin_call(&call, awake);
     uint32_t capture = ps_capture_at(&runtime->captures, call.begin_ns);
     for (uint32_t i = 0; i < count; i++) {
@@ -318,6 +322,7 @@ static PS_INLINE VkResult present_all(VkQueue queue, const VkPresentInfoKHR *app
             close_frame(&presents[i], party);
     }
     end_call(&call, party);
+    ps_set_in_call(false);
     return call.result;
 }
 

@@ -1,5 +1,6 @@
 #include "hud/history.h"
 
+#include "analysis/compiles.h"
 #include "analysis/hotspot.h"
 #include "log/analysis_frame.h"
 
@@ -98,9 +99,10 @@ void ps_history_analyse(struct ps_history *history)
     /* One frame earlier, so that even the longest frame is an interval. */
     size_t older = older_than(history, NS_PER_S);
     older -= older > 0;
+    struct machine idle = {.idle = history->machine.idle};
     summary_finish(&history->last_second);
     summary_init(&history->last_second,
-                 (struct span){history->frames + older, history->count - older, NULL}, 0,
+                 (struct span){history->frames + older, history->count - older, &idle}, 0,
                  LOW_PERCENTILE);
 }
 
@@ -146,6 +148,7 @@ void ps_history_add(struct ps_history *history, const struct ps_stream *stream,
         return;
     history->count++;
     frame->follows = index > 0;
+    prolong_idle(&history->machine.idle, frame->present_begin, true);
 
     struct span span = ps_history_span(history);
     if (response_latency(span, index) > 0) {
@@ -184,6 +187,21 @@ void ps_history_add_profile(struct ps_history *history, struct ps_profile *profi
     history->all_due = 0;
 }
 
+void ps_history_add_note(struct ps_history *history, const struct ps_note *note)
+{
+    /* Only frames make it forget, and this window may get no more while others do. */
+    if (!history->count ||
+        history->machine.compiles.count + history->machine.idle.count > MOST_FRAMES)
+        return;
+    if (note->kind == PS_NOTE_COMPILE)
+        add_compile(&history->machine.compiles, &((const struct ps_compile_note *)note)->compile);
+    else if (note->kind == PS_NOTE_IDLE)
+        add_idle(&history->machine.idle, ((const struct ps_idle_note *)note)->idle);
+    else
+        return;
+    history->all_due = 0;
+}
+
 void ps_history_clear(struct ps_history *history)
 {
     generated_run_finish(&history->generated);
@@ -194,6 +212,8 @@ void ps_history_clear(struct ps_history *history)
         free(history->machine.samples[kind].items);
     forget_profiles(&history->machine.profiles, INFINITY);
     free(history->machine.profiles.items);
+    free(history->machine.compiles.items);
+    free(history->machine.idle.items);
     summary_finish(&history->all);
     summary_finish(&history->last_second);
     *history =

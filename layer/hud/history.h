@@ -8,6 +8,7 @@
 #include "analysis/culprit.h"
 #include "analysis/summary.h"
 #include "core/frame.h"
+#include "core/note.h"
 
 #define PS_HISTORY_NS (4 * NS_PER_S)
 
@@ -44,6 +45,9 @@ void ps_history_add_sample(struct ps_history *history, const struct ps_sample *s
 
 /* So do profiles. It takes this one over. */
 void ps_history_add_profile(struct ps_history *history, struct ps_profile *profile);
+
+/* Keeps those that bear on hitches. */
+void ps_history_add_note(struct ps_history *history, const struct ps_note *note);
 
 void ps_history_analyse(struct ps_history *history);
 

@@ -202,6 +202,14 @@ static void take_frame(struct ps_subscriber *subscriber, const struct ps_stream 
     pthread_mutex_unlock(&hud->lock);
 }
 
+static void take_note(struct ps_subscriber *subscriber, const struct ps_note *note)
+{
+    struct ps_hud *hud = (struct ps_hud *)subscriber;
+    if (ps_hud_is_shown(hud->runtime, ps_settings_of(hud->runtime), note->time_ns) &&
+        atomic_load(&hud->runtime->phase) == PS_RUNNING)
+        ps_history_add_note(&hud->history, note);
+}
+
 static void end(struct ps_subscriber *subscriber, const struct ps_stream *stream)
 {
     (void)stream;
@@ -215,7 +223,8 @@ static void end(struct ps_subscriber *subscriber, const struct ps_stream *stream
 struct ps_hud *ps_hud_create(struct ps_track *track, const struct ps_device *device,
                              const struct ps_image_facts *image, struct ps_blender *blender)
 {
-    static const struct ps_subscriber_ops ops = {.frame = take_frame, .stream_ended = end};
+    static const struct ps_subscriber_ops ops = {
+        .frame = take_frame, .note = take_note, .stream_ended = end};
     struct ps_hud *hud = calloc(1, sizeof(*hud));
     if (!hud)
         return NULL;

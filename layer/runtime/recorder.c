@@ -333,6 +333,9 @@ static void on_frame(struct ps_subscriber *subscriber, const struct ps_stream *s
 
     end_overdue_frame(recorder, frame->present.end_ns);
     struct ps_span interval = longer_interval(recorder, stream, resolved);
+    interval.begin_ns = recorder->idle.is_ongoing
+                            ? interval.end_ns
+                            : ps_max(interval.begin_ns, (int64_t)recorder->idle.end);
     if (recorder->long_frame_ns && interval.end_ns - interval.begin_ns > recorder->long_frame_ns)
         save_long_frame(recorder, interval);
     offer(recorder, ps_past_add_frame(&recorder->past, stream, resolved));
@@ -392,6 +395,8 @@ static void on_note(struct ps_subscriber *subscriber, const struct ps_note *note
         if (is_open_capture(each) && (each->log == own || ps_is_sampled(note)))
             ps_log_note(each->log, note);
     }
+    if (note->kind == PS_NOTE_IDLE)
+        recorder->idle = ((const struct ps_idle_note *)note)->idle;
     if (note->kind == PS_NOTE_SETTING) {
         recorder->settings = ((const struct ps_setting_note *)note)->after;
         recorder->first_settings = own ? recorder->first_settings : recorder->settings;

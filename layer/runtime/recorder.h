@@ -32,6 +32,7 @@ struct ps_recorder {
     uint32_t begun_capture;                   /* none up to this one gets another recording */
     bool has_box_recording;
     struct ps_past past;
+    struct ps_idle idle; /* the newest, which makes no frame a long one */
     int64_t newest_present_ns, calibrated_ns, crowded_out_ns;
 
     /* The latest automatic save: while it is open, and then where it ended. */

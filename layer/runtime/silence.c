@@ -1,5 +1,7 @@
 #include "runtime/silence.h"
 
+#include "core/visibility.h"
+
 #define FIRST_SIGN_NS (500 * PS_MS)
 #define LEAST_SPACING_NS (250 * PS_MS)
 /* The last sign falls short of the whole silence by 3% at most, and a day of it takes 300. */
@@ -11,6 +13,7 @@ static void on_frame(struct ps_subscriber *subscriber, const struct ps_stream *s
     (void)stream;
     struct ps_silence *silence = (struct ps_silence *)subscriber;
     silence->since_ns = ps_max(silence->since_ns, resolved->frame.present.end_ns);
+    ps_visibility_take_frame(resolved);
 }
 
 static void on_loss(struct ps_subscriber *subscriber, const struct ps_stream *stream,
@@ -20,9 +23,20 @@ static void on_loss(struct ps_subscriber *subscriber, const struct ps_stream *st
     ((struct ps_silence *)subscriber)->since_ns = ps_now();
 }
 
+static void on_note(struct ps_subscriber *subscriber, const struct ps_note *note)
+{
+    struct ps_silence *silence = (struct ps_silence *)subscriber;
+    if (note->kind != PS_NOTE_IDLE)
+        return;
+    silence->idle = ((const struct ps_idle_note *)note)->idle;
+    if (!silence->idle.is_ongoing)
+        silence->since_ns = ps_max(silence->since_ns, note->time_ns);
+}
+
 void ps_silence_init(struct ps_silence *silence)
 {
-    static const struct ps_subscriber_ops ops = {.frame = on_frame, .loss = on_loss};
+    static const struct ps_subscriber_ops ops = {
+        .frame = on_frame, .loss = on_loss, .note = on_note};
     *silence = (struct ps_silence){.subscriber.ops = &ops, .left_ns = PS_NEVER};
 }
 
@@ -55,8 +69,10 @@ int64_t ps_silence_follow(struct ps_silence *silence, const struct ps_hub *hub, 
     if (now_ns >= next_sign_ns(silence)) {
         struct ps_alive_note sign = {{NULL, PS_NOTE_ALIVE, now_ns, sizeof(sign)},
                                      now_ns - silence->since_ns};
+        struct ps_idle_note idle = {{NULL, PS_NOTE_IDLE, now_ns, sizeof(idle)}, silence->idle};
+        idle.idle.end = (double)now_ns;
         silence->signed_ns = now_ns;
-        PS_PUBLISH(hub->subscribers, note, &sign.note)
+        PS_PUBLISH(hub->subscribers, note, idle.idle.is_ongoing ? &idle.note : &sign.note)
     }
     return next_sign_ns(silence);
 }

@@ -9,9 +9,10 @@
 
 struct ps_silence {
     struct ps_subscriber subscriber;
-    int64_t since_ns;  /* when the newest present returned */
+    int64_t since_ns;  /* when the newest present returned, or the app last ceased to be idle */
     int64_t unseen_ns; /* until then, presents may have gone by without a frame */
     int64_t signed_ns;
+    struct ps_idle idle; /* the newest. While it is ongoing, it is the sign of life */
     int64_t left_ns; /* since then the app has been exiting or without a swapchain; or PS_NEVER */
 };
 

@@ -3,6 +3,7 @@
  * pipelines and shaders. Any thread may use a device's ledger, without a lock.
  */
 #include "base/hot.h"
+#include "core/visibility.h"
 #include "driver/present.h"
 #include "stalls/monitoring.h"
 
@@ -147,7 +148,11 @@ static void collect(struct cursor *cursor)
         struct ps_device *device = ps_device_of(a);                                                \
         struct ledger *ledger = ps_device_state(device, &ps_stalls_feature);                       \
         int64_t begin_ns = ps_now();                                                               \
+        if (PS_STALL_##kind == PS_STALL_PRESENT_WAIT)                                              \
+            atomic_fetch_add(&ps_visibility.present_waits, 1);                                     \
         VkResult result = ledger->next.name arguments;                                             \
+        if (PS_STALL_##kind == PS_STALL_PRESENT_WAIT)                                              \
+            atomic_fetch_sub(&ps_visibility.present_waits, 1);                                     \
         record(ledger, PS_STALL_##kind, begin_ns);                                                 \
         if (PS_STALL_##kind == PS_STALL_COMPILE && ps_monitor_of(device))                          \
             ps_pulse_compile(ps_monitor_pulse(ps_monitor_of(device)), begin_ns, ps_now());         \

@@ -1,6 +1,10 @@
 #include "stalls/monitoring.h"
 
 #include "base/hot.h"
+#include "base/identity.h"
+#include "base/loaded.h"
+#include "base/sandbox.h"
+#include "core/visibility.h"
 #include "driver/present.h"
 
 #include <stdlib.h>
@@ -36,13 +40,38 @@ static void detach(void *state)
         ps_profiler_release(monitoring->profiler);
 }
 
+/* The app's connection to its display server, or -1. */
+static int socket_of(const struct ps_surface *surface)
+{
+    if (ps_is_x11(surface))
+        return surface->x11.server.address.ss_family ? surface->x11.app_socket : -1;
+    int (*get_socket)(struct wl_display *) =
+        ps_is_wayland(surface) ? (int (*)(struct wl_display *))ps_loaded_function(
+                                     "libwayland-client.so.0", "wl_display_get_fd")
+                               : NULL;
+    return get_socket ? get_socket(surface->wl_display) : -1;
+}
+
+static void describe_window(const struct ps_swapchain_setup *setup)
+{
+    int socket = ps_is_sandboxed() ? -1 : socket_of(setup->surface);
+    if (socket < 0)
+        return;
+    atomic_store(&ps_visibility.display_inode, ps_identify(socket).inode);
+    atomic_store(&ps_visibility.server_pid, ps_x11_server_behind(socket).pid);
+    atomic_store(&ps_visibility.is_wayland, ps_is_wayland(setup->surface));
+    atomic_store(&ps_visibility.has_software_gpu, ps_is_software_renderer(setup->device->gpu_name));
+}
+
 static void *attach_swapchain(void *state, struct ps_swapchain *swapchain,
                               const VkSwapchainCreateInfoKHR *app_info)
 {
     const struct ps_monitoring *monitoring = state;
     (void)app_info;
-    if (monitoring->monitor)
+    if (monitoring->monitor) {
+        describe_window(&swapchain->setup);
         ps_monitor_start(monitoring->monitor, swapchain->setup.device->pci);
+    }
     if (monitoring->profiler)
         ps_profiler_start(monitoring->profiler);
     return NULL;

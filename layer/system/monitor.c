@@ -69,10 +69,21 @@ static void publish(void *owner, const struct ps_sample *sample)
     monitor->post(monitor->owner, &note->note);
 }
 
+static void publish_idle(void *owner, const struct ps_idle *idle)
+{
+    struct ps_monitor *monitor = owner;
+    struct ps_idle_note *note = malloc(sizeof(*note));
+    if (!note)
+        return;
+    *note = (struct ps_idle_note){{NULL, PS_NOTE_IDLE, (int64_t)idle->end, sizeof(*note)}, *idle};
+    monitor->post(monitor->owner, &note->note);
+}
+
 static void set_up_sampler(void *argument)
 {
     struct ps_monitor *monitor = argument;
-    monitor->sampler.state = ps_sampler_create(&monitor->pulse, CPU_SHARE, publish, monitor);
+    monitor->sampler.state =
+        ps_sampler_create(&monitor->pulse, CPU_SHARE, publish, publish_idle, monitor);
     if (!monitor->sampler.state)
         ps_warn_out_of_memory();
 }

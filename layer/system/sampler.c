@@ -12,6 +12,7 @@
 #include "system/sampler.h"
 
 #include "system/close_ups.h"
+#include "system/idle_ticks.h"
 #include "system/quota.h"
 #include "system/tallies.h"
 
@@ -120,8 +121,9 @@ static void look_at_presents(struct ps_sampler *sampler, int64_t presents, int64
     int64_t count = presents - sampler->last_tick.presents;
     sampler->now.presents = presents;
     if (count == 0) {
-        int64_t so_far_ns = sampler->now.time_ns - present_ns;
-        if (!is_slow(sampler, so_far_ns) || !can_afford(sampler, so_far_ns + PS_LONG_DELAY_NS / 2))
+        int64_t so_far_ns = ps_time_awake(sampler, present_ns);
+        if (ps_is_idle(&sampler->idling) || !is_slow(sampler, so_far_ns) ||
+            !can_afford(sampler, so_far_ns + PS_LONG_DELAY_NS / 2))
             return;
         ps_close_up_look(sampler, so_far_ns);
         /* A look can wait for a lock of the kernel's, which is no standstill. */
@@ -134,10 +136,11 @@ static void look_at_presents(struct ps_sampler *sampler, int64_t presents, int64
         return;
     }
     int64_t longest_end_ns = atomic_load(&pulse->longest_end_ns);
-    int64_t longest_ns = atomic_exchange(&pulse->longest_ns, 0);
+    int64_t gap_ns = atomic_exchange(&pulse->longest_ns, 0);
+    int64_t longest_ns = ps_frame_awake(sampler, gap_ns, longest_end_ns);
     if (is_slow(sampler, longest_ns) && can_afford(sampler, longest_ns))
         ps_close_up_take(sampler, longest_ns, longest_end_ns, true);
-    if (sampler->present_ns)
+    if (sampler->present_ns && longest_ns == gap_ns)
         learn_frame_time(sampler, (present_ns - sampler->present_ns) / count);
     sampler->present_ns = present_ns;
     sampler->credit = ps_min(sampler->credit + count, MOST_CREDIT);
@@ -177,12 +180,14 @@ int64_t ps_sampler_tick(struct ps_sampler *sampler)
     if (now_ns >= sampler->tally_due_ns && presents > sampler->last_tick.presents &&
         presents - sampler->tallied.presents >= FRAMES_PER_TALLY)
         ps_tally_take(sampler);
-    sampler->due_ns = now_ns + rest_ns(sampler);
+    sampler->due_ns =
+        ps_min(now_ns + (ps_is_idle(&sampler->idling) ? PS_LONGEST_TICK_NS : rest_ns(sampler)),
+               ps_idling_due(&sampler->idling, now_ns, present_ns));
     return sampler->due_ns;
 }
 
 struct ps_sampler *ps_sampler_create(struct ps_pulse *pulse, double cpu_share, ps_sample_sink *sink,
-                                     void *owner)
+                                     ps_idle_sink *idle_sink, void *owner)
 {
     struct ps_sampler *sampler = calloc(1, sizeof(*sampler));
     if (!sampler)
@@ -190,6 +195,7 @@ struct ps_sampler *ps_sampler_create(struct ps_pulse *pulse, double cpu_share, p
     sampler->pulse = pulse;
     sampler->sink = sink;
     sampler->owner = owner;
+    sampler->idling = (struct ps_idling){.post = idle_sink, .owner = owner};
     sampler->cpu_share = cpu_share;
     sampler->pid = getpid();
     sampler->tick_ns = PS_SHORTEST_TICK_NS;
@@ -221,6 +227,7 @@ void ps_sampler_destroy(struct ps_sampler *sampler)
     if (sampler->now.presents - sampler->tallied.presents >= FRAMES_PER_TALLY)
         ps_tally_take(sampler);
     ps_trails_clear(&sampler->trails, 0);
+    ps_idling_interrupt(&sampler->idling, ps_now());
     ps_tasks_close(&sampler->tasks);
     ps_task_unfollow(&sampler->self);
     ps_let_go(&sampler->quota);

@@ -5,6 +5,7 @@
 #ifndef PS_SYSTEM_SAMPLER_H
 #define PS_SYSTEM_SAMPLER_H
 
+#include "system/idling.h"
 #include "system/pulse.h"
 #include "system/syscalls.h"
 
@@ -17,7 +18,7 @@ typedef void ps_sample_sink(void *owner, const struct ps_sample *sample);
 
 /* Its ticks grow longer to keep to that share of one core. Returns NULL when out of memory. */
 struct ps_sampler *ps_sampler_create(struct ps_pulse *pulse, double cpu_share, ps_sample_sink *sink,
-                                     void *owner);
+                                     ps_idle_sink *idle_sink, void *owner);
 
 /* For one who adds to the close-ups. Each call may be NULL, and comes on the sampler's thread. */
 struct ps_observer {

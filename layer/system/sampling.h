@@ -46,6 +46,8 @@ struct ps_sampler {
     int64_t tally_due_ns;
     bool has_tallied;
     int game_tid; /* of the busiest thread that works on every frame and does not present */
+    struct ps_idling idling;
+    struct ps_sleepers sleepers;
     struct ps_tasks tasks;
     struct ps_trails trails;
 };

@@ -3,6 +3,7 @@
 #include "base/say.h"
 #include "base/thread.h"
 #include "core/track.h"
+#include "core/visibility.h"
 #include "wayland/output.h"
 
 #include <xcb/present.h>
@@ -34,6 +35,7 @@ struct ps_x11_receiver {
     struct ps_output_inquiry inquiry;
     struct ps_vblanks vblanks;
     int64_t completed_ns;
+    enum ps_map_state map_state;
 
     /* Opened once by ps_x11_gather, which then sets the flag. From then on it is the thread's. */
     struct ps_wayland_connection compositor;
@@ -210,7 +212,10 @@ static void receive_until_closed(struct ps_x11_receiver *receiver)
             handle(receiver, event);
             free(event);
         }
+        ps_map_state_change(&receiver->map_state,
+                            receiver->survey.is_viewable ? PS_MAPPED : PS_UNMAPPED);
     } while (await_events(receiver));
+    ps_map_state_change(&receiver->map_state, PS_NEVER_MAPPED);
     ps_inquiry_end(&receiver->inquiry);
     ps_vblanks_close(&receiver->vblanks);
 }

@@ -1,8 +1,8 @@
 #include "x11/window.h"
 
+#include "base/loaded.h"
 #include "base/sandbox.h"
 
-#include <dlfcn.h>
 #include <string.h>
 #include <sys/un.h>
 
@@ -31,24 +31,15 @@ bool ps_x11_is_same_server(const struct ps_x11_server *a, const struct ps_x11_se
     return a->pid == b->pid && memcmp(&a->address, &b->address, sizeof(a->address)) == 0;
 }
 
-/* The app's own reference keeps the library loaded. */
-static void *find_function(const char *library, const char *name)
-{
-    void *handle = dlopen(library, RTLD_NOW | RTLD_NOLOAD);
-    if (!handle)
-        return NULL;
-    void *function = dlsym(handle, name);
-    dlclose(handle);
-    return function;
-}
-
 static struct ps_x11_window window_of(const char *library, const char *get_socket_name,
                                       void *connection, uint32_t id)
 {
     struct ps_x11_window window = {.id = id};
-    int (*get_socket)(void *) = (int (*)(void *))find_function(library, get_socket_name);
-    if (get_socket && connection)
-        window.server = ps_x11_server_behind(get_socket(connection));
+    int (*get_socket)(void *) = (int (*)(void *))ps_loaded_function(library, get_socket_name);
+    if (get_socket && connection) {
+        window.app_socket = get_socket(connection);
+        window.server = ps_x11_server_behind(window.app_socket);
+    }
     return window;
 }
 
@@ -68,7 +59,7 @@ struct ps_x11_window ps_x11_window_of_xlib(void *display, unsigned long id)
     if (ps_is_sandboxed())
         return window;
     void *(*get_connection)(void *) =
-        (void *(*)(void *))find_function("libX11-xcb.so.1", "XGetXCBConnection");
+        (void *(*)(void *))ps_loaded_function("libX11-xcb.so.1", "XGetXCBConnection");
     if (get_connection && display)
         window.app_connection = get_connection(display);
     return window;

@@ -17,6 +17,7 @@ struct ps_x11_server {
 struct ps_x11_window {
     uint32_t id;
     struct ps_x11_server server;
+    int app_socket;       /* only if the server has an address */
     void *app_connection; /* libxcb's, or NULL. Only for the app's calls that name the surface */
 };
 

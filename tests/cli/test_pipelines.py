@@ -68,3 +68,15 @@ def test_names_stay_text(tmp_path):
 def test_a_damaged_line_is_refused(tmp_path, fields):
     log = log_with(tmp_path, compile_line(100, name="water") | fields)
     assert next(iter(fields)) in presentscope("summary", log, status=2).stderr
+
+
+@pytest.mark.parametrize("gpu, names", [("llvmpipe", ["water"]), ("Radeon", None)])
+def test_a_software_renderer_compiles_at_the_first_draw(tmp_path, gpu, names):
+    lines = from_frame_times([10] * 50 + [110] + [10] * 50, latency_ms=None)
+    lines[1]["gpu"] = gpu
+    lines[2 + 51]["sync_ns"] = 100 * MS
+    notes = [close_up(END, 110 * MS, 10 * MS, asleep_ns=100 * MS),
+             compile_line(3, before_ms=112, name="water")]
+    log = write(tmp_path / "log.jsonl", [*lines[:-1], *notes, lines[-1]])
+    [hitch] = window(log)["hitches"]["list"]
+    assert (hitch["cause"], hitch.get("pipelines")) == ("gpu", names)

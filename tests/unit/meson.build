@@ -10,6 +10,7 @@ foreach name, arguments : {
   'low_latency': [],
   'names': [],
   'pacing': [],
+  'pipelines': [],
   'resolve': [],
   'runtime': [],
   'settings': [],
