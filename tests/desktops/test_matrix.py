@@ -1,5 +1,6 @@
 """Each desktop, kind of window and present mode against the kernel. README.md has the method."""
 import re
+import statistics
 
 import pytest
 from pytest import approx
@@ -28,7 +29,7 @@ def test_a_queue_limit_says_when_kwin_works_too_far_ahead(desktop):
     limited = desktop.paint("window=x11 full", flags="--max-queued 1")
     if min(limited.latencies_ms[-5:]) > 20:
         assert "over a refresh ahead" in limited.summary["no_effect"]["max_queued"]
-    assert limited.fps > 55
+    assert statistics.median(limited.intervals_ms[-20:]) == approx(1000 / 60, abs=NEAR_MS)
     check_summary(limited, "near")
 
 
@@ -98,7 +99,9 @@ def test_one_queued_frame_saves_a_refresh(desktop, window, paths):
         # It takes some 20 s of frames to forget how slowly the guest composites. Few will do.
         desktop.guest.run("painter window=wayland full cpu=600 frames=50", f"calm-{paths}")
     limited = desktop.paint(f"window={window} full frames=75", paths, "--max-queued 1")
-    assert max(limited.latencies_ms[-30:]) < free.latency_ms - 15 and limited.fps > 55
+    # After a pause, KWin begins at half the rate for 10 to 20 frames.
+    assert max(limited.latencies_ms[-30:]) < free.latency_ms - 15
+    assert limited.intervals_ms[-30:] == approx([1000 / 60] * 30, abs=NEAR_MS)
     assert "max_queued" not in limited.summary.get("no_effect", {})
     check_labels(limited)
     check_summary(limited, "near")
