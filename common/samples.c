@@ -42,17 +42,22 @@ enum ps_sample_kind ps_sample_kind(const struct ps_sample *sample)
                                                  : PS_READING;
 }
 
-size_t ps_first_sample_after(struct ps_samples samples, double time)
+size_t ps_first_after(const void *items, size_t count, size_t size, size_t offset, double instant)
 {
-    size_t low = 0, high = samples.count;
+    size_t low = 0, high = count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (samples.items[middle].time > time)
+        if (*(const double *)(const void *)((const char *)items + middle * size + offset) > instant)
             high = middle;
         else
             low = middle + 1;
     }
     return low;
+}
+
+size_t ps_first_sample_after(struct ps_samples samples, double time)
+{
+    return PS_FIRST_AFTER(samples, time, time);
 }
 
 double ps_read_time(const struct ps_sample *reading)

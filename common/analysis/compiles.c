@@ -40,24 +40,9 @@ static double last_instant(struct span span, const struct hitch *hitch)
     return end_of(hitch);
 }
 
-static size_t first_after(struct ps_compiles compiles, double instant)
-{
-    size_t low = 0;
-
-    for (size_t high = compiles.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-
-        if (compiles.items[middle].end > instant)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
-}
-
 void add_compile(struct ps_compiles *compiles, const struct ps_compile *compile)
 {
-    size_t place = first_after(*compiles, compile->end);
+    size_t place = PS_FIRST_AFTER(*compiles, end, compile->end);
     struct ps_compile *items =
         analysis_resize(compiles->items, compiles->count + 1, sizeof(*items));
 
@@ -70,7 +55,7 @@ void add_compile(struct ps_compiles *compiles, const struct ps_compile *compile)
 
 void forget_compiles(struct ps_compiles *compiles, double instant)
 {
-    size_t old = first_after(*compiles, instant);
+    size_t old = PS_FIRST_AFTER(*compiles, end, instant);
 
     compiles->count -= old;
     if (old)
@@ -103,7 +88,7 @@ struct hitch_compiles compiles_of(struct span span, const struct hitch *hitch)
     /* A software renderer makes a pipeline's code when it first draws with it. */
     bool is_drawn = span.machine->has_software_gpu && hitch->cause == PS_CAUSE_GPU;
     double to = last_instant(span, hitch), total = 0;
-    for (size_t i = first_after(all, first_instant(span, hitch, is_drawn));
+    for (size_t i = PS_FIRST_AFTER(all, end, first_instant(span, hitch, is_drawn));
          i < all.count && all.items[i].end <= to; i++) {
         const struct ps_compile *compile = &all.items[i];
 

@@ -84,24 +84,9 @@ int compare_functions(const struct ps_call *a, const struct ps_call *b)
     return (a->function > b->function) - (a->function < b->function);
 }
 
-static size_t first_profile_after(struct ps_profiles profiles, double instant)
-{
-    size_t low = 0, high = profiles.count;
-
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-
-        if (profiles.items[middle].time > instant)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
-}
-
 void forget_profiles(struct ps_profiles *profiles, double instant)
 {
-    size_t old = first_profile_after(*profiles, instant);
+    size_t old = PS_FIRST_AFTER(*profiles, time, instant);
 
     if (!old)
         return;
@@ -129,7 +114,7 @@ static const struct ps_profile *find_profile(struct span span, const struct hitc
     if (!all.count)
         return NULL;
     struct period frame = blamed_frame(span, hitch);
-    for (size_t i = first_profile_after(all, frame.from);
+    for (size_t i = PS_FIRST_AFTER(all, time, frame.from);
          i < all.count && all.items[i].time - all.items[i].frame < frame.to; i++) {
         double covered = covered_of(frame, all.items[i].time, all.items[i].frame);
 

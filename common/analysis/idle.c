@@ -2,17 +2,7 @@
 
 size_t first_idle_after(struct ps_idle_spans spans, double instant)
 {
-    size_t low = 0, high = spans.count;
-
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-
-        if (spans.items[middle].end > instant)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
+    return PS_FIRST_AFTER(spans, end, instant);
 }
 
 struct idle_time idle_parts(const struct machine *machine, double from, double to)

@@ -114,6 +114,12 @@ extern const char *const ps_access_names[PS_ACCESS_COUNT];
 void ps_sample_init(struct ps_sample *sample, double time);
 struct ps_thread *ps_sample_add_thread(struct ps_sample *sample); /* NULL when it is full */
 
+/* Of a list in the order of that member, the first item past the instant; or their count. */
+#define PS_FIRST_AFTER(list, member, instant)                                                      \
+    ps_first_after((list).items, (list).count, sizeof(*(list).items),                              \
+                   offsetof(__typeof__(*(list).items), member), instant)
+size_t ps_first_after(const void *items, size_t count, size_t size, size_t offset, double instant);
+
 enum ps_sample_kind ps_sample_kind(const struct ps_sample *sample);
 size_t ps_first_sample_after(struct ps_samples samples, double time); /* or their count */
 double ps_read_time(const struct ps_sample *reading);
