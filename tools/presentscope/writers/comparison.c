@@ -37,7 +37,10 @@ struct sentence describe_interval(const struct difference *difference, enum figu
 
     if (isnan(difference->low))
         return interval;
-    if (difference->a == 0)
+    /* What neither side had gives no measure of its own doubt. */
+    if (least == 0 && most == 0)
+        SAY(interval, "none on either side");
+    else if (difference->a == 0)
         SAY(interval, "%+.2f to %+.2f %s", least, most, strcmp(unit, "%") == 0 ? "points" : unit);
     else if (fabs(low) < 1e4 && fabs(high) < 1e4)
         SAY(interval, "%+.1f%% to %+.1f%%", low, high);
