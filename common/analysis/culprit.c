@@ -44,6 +44,7 @@ struct culprit culprit_of(struct span span, const struct hitch *hitch)
         name_function(name, sizeof(name), hotspot.profile, hotspot.call);
         offer(&culprit, hotspot.call->name ? CULPRIT_FUNCTION : CULPRIT_CODE, name);
     }
+    offer(&culprit, CULPRIT_CODE, hotspot.module ? hotspot.module : "");
     offer(&culprit, CULPRIT_THREAD, thread->name);
     return culprit;
 }

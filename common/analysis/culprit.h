@@ -9,7 +9,7 @@
 enum culprit_kind {
     CULPRIT_UNNAMED, /* only the cause is known */
     CULPRIT_THREAD,
-    CULPRIT_CODE, /* a function in a stripped module */
+    CULPRIT_CODE, /* a module, or a function in it that has no name */
     CULPRIT_FUNCTION,
     CULPRIT_WAIT, /* a file, or whatever else the thread waited on */
     CULPRIT_PIPELINE,

@@ -11,8 +11,7 @@
 
 #define MOST_OF 0.6 /* of the thread's excess, which a function must hold */
 #define LEAST_SAMPLES 2.5
-/* Of the frame's excess. A busy CPU stretches work, and perf does not see the kernel's part. */
-#define LEAST_WORK 0.2
+#define LEAST_WORK 0.2 /* of the frame's excess, which a busy CPU may have stretched */
 /* A sleep is seen only once the frame is late, so a short one may be an innocent last step. */
 #define LEAST_SLEEP 0.4
 
@@ -67,6 +66,8 @@ void name_function(char *text, size_t size, const struct ps_profile *profile,
 {
     if (call->name)
         snprintf(text, size, "%s", call->name);
+    else if (strcmp(module_name(profile, call), "[anonymous]") == 0)
+        snprintf(text, size, "code generated at run time");
     else if (call->function)
         snprintf(text, size, "%s+0x%" PRIx64, module_name(profile, call), call->function);
     else
@@ -134,9 +135,15 @@ static bool blames_sleep(enum ps_proof proof)
     return proof == PS_PROOF_ASLEEP || proof == PS_PROOF_STORAGE;
 }
 
+/* Where nobody is known to have held the frame up, the place of its wait is the best lead. */
+static const struct ps_thread *examined_thread(const struct ps_finding *finding)
+{
+    return finding->thread ? finding->thread : finding->sleeper;
+}
+
 double *excess_of_calls(const struct ps_profile *profile, const struct hitch *hitch)
 {
-    const struct ps_thread *thread = hitch->finding.thread;
+    const struct ps_thread *thread = examined_thread(&hitch->finding);
     bool works = blames_work(hitch->finding.proof), sleeps = blames_sleep(hitch->finding.proof);
     double *excess = thread && (works || sleeps) && profile->call_count
                          ? analysis_resize(NULL, profile->call_count, sizeof(*excess))
@@ -293,15 +300,54 @@ static bool holds_enough(const struct ps_profile *profile, const double *excess,
     return true;
 }
 
+/* Stacks that are cut short, as a compiler's large frames make them, can share no function. */
+static const char *blame_module(const struct ps_profile *profile, const double *excess,
+                                double enough)
+{
+    double *sums = analysis_resize(NULL, profile->module_count, sizeof(*sums));
+    const struct ps_call *most = NULL;
+
+    if (!sums)
+        return NULL;
+    memset(sums, 0, profile->module_count * sizeof(*sums));
+    for (uint32_t stack = 0; stack < profile->call_count; stack++) {
+        const struct ps_call *call = excess[stack] != 0 ? &profile->calls[stack] : NULL;
+
+        while (call && is_systems(profile, call))
+            call = caller_of(profile, call);
+        if (call)
+            sums[call->module] += excess[stack];
+    }
+    for (const struct ps_call *call = profile->calls; call < profile->calls + profile->call_count;
+         call++) {
+        if (sums[call->module] >= (most ? sums[most->module] : enough))
+            most = call;
+    }
+    free(sums);
+    return most ? module_name(profile, most) : NULL;
+}
+
+/* What the samples must add up to, if they are to speak for the hitch. */
+static double least_excess(const struct ps_profile *profile, const struct ps_finding *finding)
+{
+    const double *values = examined_thread(finding)->values;
+    double late = profile->frame - profile->usual_frame;
+    /* Most systems let perf see nothing of the kernel's work. */
+    double seen = late - ps_or_zero(values[PS_THREAD_KERNEL] + values[PS_THREAD_RUNNABLE]);
+    /* Ordinary work may come out a frame's worth too long, by where the samples begin and end. */
+    double work = fmin(LEAST_WORK * late, fmax(LEAST_WORK * seen, values[PS_THREAD_USUAL]));
+
+    return fmax(LEAST_SAMPLES * profile->period,
+                blames_work(finding->proof) ? work : LEAST_SLEEP * late);
+}
+
 static void blame_function(struct hotspot *hotspot, const struct hitch *hitch, const double *excess,
                            struct share *shares)
 {
     const struct ps_profile *profile = hotspot->profile;
     double total = add_up(profile, excess, shares);
-    double share = blames_work(hitch->finding.proof) ? LEAST_WORK : LEAST_SLEEP;
 
-    if (total < LEAST_SAMPLES * profile->period ||
-        total < share * (profile->frame - profile->usual_frame))
+    if (total < least_excess(profile, &hitch->finding))
         return;
     uint32_t stack = typical_stack(profile, excess, shares, MOST_OF * total);
     EACH_OUTWARD(at, profile, stack)
@@ -312,14 +358,16 @@ static void blame_function(struct hotspot *hotspot, const struct hitch *hitch, c
             hotspot->call = hotspot->innermost = &profile->calls[at];
         if (!is_systems(profile, &profile->calls[at])) {
             hotspot->call = &profile->calls[at];
-            return;
+            break;
         }
     }
+    hotspot->module = hotspot->call ? module_name(profile, hotspot->call)
+                                    : blame_module(profile, excess, MOST_OF * total);
 }
 
 struct hotspot find_hotspot(struct span span, const struct hitch *hitch)
 {
-    struct hotspot hotspot = {find_profile(span, hitch), NULL, NULL};
+    struct hotspot hotspot = {find_profile(span, hitch), NULL, NULL, NULL};
     const struct ps_profile *profile = hotspot.profile;
     /* Without ordinary frames to subtract, the thread's everyday work would be blamed. */
     bool can_tell =

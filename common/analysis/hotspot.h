@@ -27,6 +27,7 @@ struct hotspot {
     const struct ps_profile *profile; /* of the hitch's longest frame, or NULL */
     const struct ps_call *call;
     const struct ps_call *innermost; /* `call`, or the system's code that it spent the time in */
+    const char *module; /* that of `call`; or one that holds the time though no function does */
 };
 
 /* `span` is the one that the hitch's indexes count in. */

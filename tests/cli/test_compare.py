@@ -113,3 +113,8 @@ def test_check_needs_something_to_check(make):
     presentscope("check", "--complete", path)
     path.write_text(path.read_text().replace('{"type":"end"}', ""))
     presentscope("check", "--complete", path, status=1)
+
+
+def test_what_neither_side_had_gets_no_interval(make):
+    text = words("compare", make("a"), make("b", seed=2))
+    assert "none on either side" in text and "+0.00 to +0.00" not in text

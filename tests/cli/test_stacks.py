@@ -52,6 +52,24 @@ def test_stacks_that_are_cut_at_different_calls_add_up(log):
     assert hitch["offset"] == "0x505" and hitch["stack_is_cut"]
 
 
+def test_cut_stacks_that_share_no_function_name_their_module(log):
+    scattered = [([AI, MEMSET], 10), ([PATH], 10), ([AUDIO], 10)]
+    [hitch] = hitches(log(Stutter(scattered, root=CUT)))
+    assert hitch["module"] == "game" and not {"offset", "stack"} & hitch.keys()
+    assert hitch["evidence"].endswith(", in game")
+
+
+def test_few_samples_speak_for_a_thread_that_was_in_the_kernel(log):
+    writing = Stutter([([MAIN, AUDIO], 12)], DRAWING, late_ms=100, thread={"kernel_ns": 90 * MS})
+    assert hitches(log(writing))[0]["offset"] == "0x605"
+
+
+def test_a_wait_for_nobody_known_still_has_its_place(log):
+    [hitch] = hitches(log(Stutter([([MAIN, AI], 30)], is_asleep=True)))
+    assert "thread" not in hitch and hitch["offset"] == "0x405"
+    assert "in game+0x400; which thread held the frame up is not known" in hitch["evidence"]
+
+
 def test_recursion_counts_once(log):
     work = [([MAIN, FRAME, AI, AI, AI, AI], 10), ([MAIN, FRAME, PATH], 20)]
     assert hitches(log(Stutter(work, DRAWING)))[0]["offset"] == "0x505"

@@ -68,7 +68,7 @@ export function showThreads(hitch) {
     draw: (width) => drawThreads(threads, hitch.longest_ms, width),
   });
   showChart("flame", hitch?.flame?.length && {
-    title: `Where thread ${hitch.thread ? `'${hitch.thread}'` : hitch.tid} spent more time than usual`,
+    title: `Where ${hitch.thread ? `thread '${hitch.thread}'` : "the thread"} spent more time than usual`,
     legend: hitch.module ? [{ colour: "compile", name: "The blamed function" }] : [],
     draw: (width) => drawFlame(hitch.flame, width),
   });

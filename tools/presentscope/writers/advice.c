@@ -1,6 +1,7 @@
 #include "writers/advice.h"
 
 #include <fnmatch.h>
+#include <string.h>
 
 #define WINDOWS_CODE "*.@(exe|dll)?(+0x*)"
 
@@ -32,13 +33,13 @@ struct sentence describe_next_step(const struct log *log, const struct culprit *
 {
     enum ps_cause cause = culprit->cause;
     bool is_in_code = cause == PS_CAUSE_CPU || cause == PS_CAUSE_BLOCKED || cause == PS_CAUSE_IO;
-    bool is_unnamed = culprit->kind == CULPRIT_CODE;
+    bool is_unnamed = culprit->kind == CULPRIT_CODE && strstr(culprit->name, "+0x");
     struct sentence step = {""};
 
     SAY(step, "%s.", remedies[cause]);
     if (is_unnamed && fnmatch(WINDOWS_CODE, culprit->name, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
         SAY(step, " PDB files are not read, but a debugger that has them can name that address.");
-    else if (is_unnamed && culprit->name[0] != '[') /* such code is in no file */
+    else if (is_unnamed)
         SAY(step, " With the program's debug files in DIR, 'summary --symbols DIR' names the "
                   "function.");
     else if (is_in_code && log->kind == CAPTURE_PRESENTSCOPE &&

@@ -199,7 +199,7 @@ static void say_activity(struct sentence *evidence, const struct ps_finding *fin
         SAY(*evidence, ", usually %.1f a frame", values[PS_THREAD_USUAL] / NS_PER_MS);
     if (thread == finding->sleeper)
         say_wait(evidence, thread);
-    if (thread == finding->thread)
+    if (thread == finding->thread || !finding->thread)
         say_hotspot(evidence, hotspot);
     if (finding->proof == PS_PROOF_RUNNING)
         say_work(evidence, finding);

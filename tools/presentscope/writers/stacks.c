@@ -38,6 +38,8 @@ void say_hotspot(struct sentence *sentence, struct hotspot hotspot)
     const struct ps_profile *profile = hotspot.profile;
     const struct ps_call *call = hotspot.call, *caller = call;
 
+    if (!call && hotspot.module)
+        SAY(*sentence, ", in %s", hotspot.module);
     if (!call)
         return;
     SAY(*sentence, ", in ");
@@ -70,8 +72,10 @@ static void add_call(cJSON *object, const struct ps_profile *profile, const stru
 
 void json_add_hotspot(cJSON *hitch, struct hotspot hotspot)
 {
-    if (!hotspot.call)
+    if (!hotspot.call) {
+        json_add_text(hitch, "module", hotspot.module);
         return;
+    }
     add_call(hitch, hotspot.profile, hotspot.call);
 
     cJSON *stack = cJSON_AddArrayToObject(hitch, "stack");

@@ -13,7 +13,7 @@ void say_function(struct sentence *sentence, const struct ps_profile *profile,
 /* What a thread did in that state, in a few words. */
 struct sentence describe_state(const struct ps_thread *thread, enum ps_state state);
 
-/* As in ", in find_path (ai.c:212), called from update_ai"; nothing if no function is blamed. */
+/* As in ", in find_path (ai.c:212), called from update_ai"; nothing if no code is blamed. */
 void say_hotspot(struct sentence *sentence, struct hotspot hotspot);
 
 void json_add_hotspot(cJSON *hitch, struct hotspot hotspot);
