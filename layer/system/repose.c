@@ -102,6 +102,27 @@ static bool is_mutex_wait(const struct ps_syscall *call)
                                                     : command != FUTEX_WAIT_BITSET);
 }
 
+/* The kernel's number for a thread's clock holds its id, inverted. 0 once the thread has ended. */
+static int64_t cpu_time_of(int tid)
+{
+    struct timespec time = {0};
+    clock_gettime((clockid_t)(~(unsigned)tid << 3 | 6), &time);
+    return time.tv_sec * PS_SECOND + time.tv_nsec;
+}
+
+/*
+ * GLib's conditions count through a mutex's value, so only an owner, where glibc keeps it, proves
+ * a mutex. Without one it is neither that nor a wait for work, like a join, which is not private.
+ */
+static unsigned traits_of_futex(const struct ps_syscall *call)
+{
+    int words[3] = {0};
+    if (!is_mutex_wait(call))
+        return call->arguments[1] & FUTEX_PRIVATE_FLAG ? AWAITS_WORK : 0;
+    ps_peek(call->arguments[0], words, sizeof(words));
+    return words[2] > 0 && cpu_time_of(words[2]) ? IS_BLOCKED : 0;
+}
+
 static unsigned traits_of_call(const struct ps_syscall *call)
 {
     struct ps_poll poll;
@@ -109,11 +130,8 @@ static unsigned traits_of_call(const struct ps_syscall *call)
         return RUNS;
     if (ps_syscall_poll(call, &poll))
         return traits_of_poll(&poll);
-    /* The futex of a join is not private. */
     if (is_futex(call))
-        return is_mutex_wait(call)                       ? IS_BLOCKED
-               : call->arguments[1] & FUTEX_PRIVATE_FLAG ? AWAITS_WORK
-                                                         : 0;
+        return traits_of_futex(call);
     switch (call->number) {
     case SYS_read:
         return traits_of_read((int)call->arguments[0]);
@@ -142,14 +160,6 @@ bool ps_waits_for_mutex(int tid)
 {
     struct ps_syscall call;
     return ps_syscall_read(tid, &call) && !call.is_running && is_mutex_wait(&call);
-}
-
-/* The kernel's number for a thread's clock holds its id, inverted. 0 once the thread has ended. */
-static int64_t cpu_time_of(int tid)
-{
-    struct timespec time = {0};
-    clock_gettime((clockid_t)(~(unsigned)tid << 3 | 6), &time);
-    return time.tv_sec * PS_SECOND + time.tv_nsec;
 }
 
 static struct ps_sleeper *find(struct ps_sleepers *sleepers, int tid)

@@ -4,7 +4,8 @@ import random
 import pytest
 
 from cli.command import presentscope, summary, window, words
-from cli.synthetic import HZ_60, MS, START, frame, from_frame_times, header, swapchain, thread, write
+from cli.synthetic import (HZ_60, MS, START, frame, from_frame_times, header, swapchain, thread,
+                           write)
 
 USUAL = 10
 

@@ -5,6 +5,7 @@ foreach name, arguments : {
   'clock_fit': files('gpu-clock.txt'),
   'core': [],
   'gpu_timeline': [],
+  'idling': [],
   'input': [],
   'json_line': [],
   'low_latency': [],
