@@ -14,7 +14,6 @@ layer_sources = files(
   'stacks/copies.c', 'stacks/eh_frame.c', 'stacks/episode.c', 'stacks/lookout.c', 'stacks/memory.c',
   'stacks/modules.c', 'stacks/pdata.c', 'stacks/perf.c', 'stacks/probes.c', 'stacks/profiler.c',
   'stacks/sightings.c', 'stacks/thinning.c', 'stacks/timer.c', 'stacks/unwind.c', 'stacks/x86.c',
-  '../common/stack_methods.c',
   'log/analysis_frame.c', 'log/black_box.c', 'log/file.c', 'log/json_line.c', 'log/lines.c', 'log/log.c',
   'log/receipt.c', 'log/system.c', 'log/writer.c',
   'runtime/actions.c', 'runtime/captures.c', 'runtime/focus.c', 'runtime/narrator.c', 'runtime/past.c', 'runtime/process.c',

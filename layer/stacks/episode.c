@@ -105,7 +105,7 @@ static void read_sleeper(struct ps_episode *episode, struct ps_probed *thread)
         /* If it has run at all, the stack may be torn. */
         if (ps_thread_cpu_ns(thread->tid) != thread->cpu_ns)
             return;
-        thread->sleep.call = ps_tree_add(&episode->sightings.tree, &trace, 1, true);
+        thread->sleep.call = ps_tree_add(&episode->sightings.tree, &trace, 1);
     }
     thread->sleep.is_seen = true;
 
@@ -144,7 +144,7 @@ static void read_copy(struct ps_episode *episode, const struct ps_stack_copy *co
     struct ps_trace trace;
     ps_unwind(&episode->unwinder, copy->registers, &stack, copy->time_ns, &trace);
     int64_t duration_ns = copy->duration_ns;
-    uint32_t call = ps_tree_add(&episode->sightings.tree, &trace, is_usual ? 0 : duration_ns, true);
+    uint32_t call = ps_tree_add(&episode->sightings.tree, &trace, is_usual ? 0 : duration_ns);
     ps_sightings_add(&episode->sightings,
                      (struct ps_sighting){is_usual ? 0 : copy->time_ns - duration_ns, duration_ns,
                                           copy->tid, call, is_usual ? PS_RAN_USUALLY : PS_RAN});
@@ -178,8 +178,7 @@ struct ps_stacks_note *ps_episode_note(struct ps_episode *episode, int64_t to_ns
                                         .from_ns = episode->from_ns,
                                         .usual_span_ns = has_probes ? episode->usual_span_ns : 0,
                                         .period_ns = PS_SAMPLE_PERIOD_NS,
-                                        .method = has_probes ? ps_stack_method_names[probes->method]
-                                                             : NULL,
+                                        .method = ps_stack_method_name(probes->method),
                                         .reason = probes->reason};
 
     /* A thread that has slept throughout did not end the frame, though it may be what it awaits. */

@@ -16,7 +16,7 @@
 #define FAULTS_PER_SAMPLE 1024
 #define LONGEST_FAULTS_NS (16 * PS_MS)
 
-#define LOOP_SIZE ((uintptr_t)256) /* in bytes of code */
+#define LOOP_SIZE ((uintptr_t)1024) /* in bytes of code, as memcpy has */
 
 /* In the order of perf's mask. */
 enum {

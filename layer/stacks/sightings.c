@@ -46,13 +46,12 @@ static void vote(struct ps_node *node, uintptr_t offset, int64_t duration_ns)
     }
 }
 
-uint32_t ps_tree_add(struct ps_tree *tree, const struct ps_trace *trace, int64_t duration_ns,
-                     bool keeps_sites)
+uint32_t ps_tree_add(struct ps_tree *tree, const struct ps_trace *trace, int64_t duration_ns)
 {
     uint32_t call = trace->is_whole ? PS_STACK_WHOLE : PS_STACK_CUT;
     for (size_t i = trace->count; i-- > 0;) {
         struct ps_node *node =
-            find_or_add(tree, (struct ps_node){call, trace->places[i], keeps_sites && i > 0, 0});
+            find_or_add(tree, (struct ps_node){call, trace->places[i], i > 0, 0});
         if (!node)
             break;
         vote(node, trace->places[i].offset, duration_ns);

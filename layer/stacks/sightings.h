@@ -12,7 +12,7 @@
 struct ps_node {
     uint32_t caller; /* as in struct ps_call */
     struct ps_place place;
-    /* Unless it stands for one call site, its offset is that of most of its time, if any is. */
+    /* A caller stands for one call site. An innermost call has the offset of most of its time. */
     bool is_site;
     int64_t lead_ns;
 };
@@ -27,10 +27,9 @@ void ps_tree_clear(struct ps_tree *tree);
 
 /*
  * Returns the innermost call, or PS_STACK_CUT for an empty trace. A full tree gives the innermost
- * that it has. Without `keeps_sites`, a function's calls from different lines are one.
+ * that it has.
  */
-uint32_t ps_tree_add(struct ps_tree *tree, const struct ps_trace *trace, int64_t duration_ns,
-                     bool keeps_sites);
+uint32_t ps_tree_add(struct ps_tree *tree, const struct ps_trace *trace, int64_t duration_ns);
 
 enum ps_activity {
     PS_RAN_USUALLY, /* in an ordinary frame; its time of beginning is 0 */

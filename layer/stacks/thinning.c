@@ -14,11 +14,10 @@ static const struct step {
     size_t threads, depth;
     int64_t percent; /* of the frame's excess, which a function must hold */
     int64_t grains;  /* in the profile's span */
-    bool keeps_sites;
 } steps[] = {
-    {24, 128, 0, 1000, true}, {16, 64, 2, 32, true}, {10, 32, 4, 16, true}, {8, 24, 6, 12, false},
-    {6, 16, 9, 8, false},     {5, 12, 12, 6, false}, {4, 10, 16, 4, false}, {3, 8, 20, 3, false},
-    {3, 6, 25, 2, false},     {3, 4, 30, 1, false},  {2, 2, 40, 1, false},
+    {24, 128, 0, 1000}, {16, 64, 2, 32}, {10, 32, 4, 16}, {8, 24, 6, 12},
+    {6, 16, 9, 8},      {5, 12, 12, 6},  {4, 10, 16, 4},  {3, 8, 20, 3},
+    {3, 6, 25, 2},      {3, 4, 30, 1},   {2, 2, 40, 1},
 };
 
 struct thread {
@@ -96,7 +95,7 @@ static void weigh_functions(struct work *work)
     struct ps_trace alone = {.count = 1};
     for (size_t i = 0; i < tree->count; i++) {
         alone.places[0] = tree->nodes[i].place;
-        work->function_of[i] = ps_tree_add(&work->functions, &alone, 0, false);
+        work->function_of[i] = ps_tree_add(&work->functions, &alone, 0);
     }
     EACH_SIGHTING(sighting, work->job->sightings)
     {
@@ -167,7 +166,7 @@ static void take_step(struct work *work, const struct step *step)
             trace.places[trace.count++] = tree->nodes[call].place;
         trace.is_whole = call == PS_STACK_WHOLE;
         int64_t say_ns = thin.activity == PS_RAN_USUALLY ? 0 : thin.duration_ns;
-        thin.call = ps_tree_add(&work->thin.tree, &trace, say_ns, step->keeps_sites);
+        thin.call = ps_tree_add(&work->thin.tree, &trace, say_ns);
         ps_sightings_add(&work->thin, thin);
     }
     ps_sightings_coarsen(&work->thin, (head->note.time_ns - head->from_ns) / step->grains);

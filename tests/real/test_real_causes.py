@@ -72,6 +72,7 @@ def test_samples_of_a_clean_run(tmp_path):
 def test_doctor_tells_what_this_kernel_offers():
     text = words("doctor", status=None)
     assert "Causes the kernel counts each thread's time" in text and "Sensors CPU load" in text
+    assert "Stacks --stacks samples running threads with" in text
     setting = Path("/proc/sys/kernel/task_delayacct")
     assert ("task_delayacct=1" in text) == (setting.exists() and setting.read_text() == "0\n")
 

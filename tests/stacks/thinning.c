@@ -12,6 +12,7 @@
 #define FROM_NS (100000 * PS_SECOND)
 #define MAIN_TID 1000000
 #define BYSTANDERS 40
+#define CALL_SITE 3
 #define CULPRIT 0x900000
 #define HELPERS 0xa00000 /* the culprit's many callees */
 
@@ -25,8 +26,9 @@ static const struct ps_code codes[] = {
 
 static void add_outer(struct ps_trace *trace, struct random *random, uintptr_t function)
 {
-    trace->places[trace->count++] = (struct ps_place){(uint32_t)(function >> 8 & 1), function,
-                                                      function + 1 + random_below(random, 3)};
+    uintptr_t offset = function + (trace->count ? CALL_SITE : 1 + random_below(random, CALL_SITE));
+    trace->places[trace->count++] =
+        (struct ps_place){(uint32_t)(function >> 8 & 1), function, offset};
 }
 
 /* A function's caller lies 256 bytes below it, so a false pair shows. Stacks are cut anywhere. */
@@ -38,7 +40,7 @@ static void see(struct random *random, int tid, uintptr_t function, int64_t begi
         add_outer(&trace, random, HELPERS + 256 * random_below(random, 200));
     for (uint64_t left = 20 + random_below(random, 60); left > 0; left--, function -= 256)
         add_outer(&trace, random, function);
-    uint32_t call = ps_tree_add(&sightings.tree, &trace, PS_MS, false);
+    uint32_t call = ps_tree_add(&sightings.tree, &trace, PS_MS);
     ps_sightings_add(&sightings, (struct ps_sighting){begin_ns, PS_MS, tid, call, activity});
 }
 
@@ -48,10 +50,11 @@ static void check_note(const struct ps_stacks_note *stacks, int tid, int64_t stu
     for (size_t i = 0; i < stacks->call_count; i++) {
         const int64_t *call = &calls[i * PS_CALL_COLUMNS];
         CHECK(call[0] == -2 || (call[0] >= 0 && call[0] < (int64_t)i));
-        CHECK(call[3] > call[2] && call[3] <= call[2] + 3);
+        CHECK(call[3] > call[2] && call[3] <= call[2] + CALL_SITE);
+        const int64_t *caller = &calls[(call[0] < 0 ? 0 : call[0]) * PS_CALL_COLUMNS];
+        CHECK(call[0] < 0 || caller[3] == caller[2] + CALL_SITE);
         if (call[0] >= 0)
-            CHECK_EQUAL(calls[call[0] * PS_CALL_COLUMNS + 2],
-                        call[2] >= HELPERS ? CULPRIT : call[2] - 256);
+            CHECK_EQUAL(caller[2], call[2] >= HELPERS ? CULPRIT : call[2] - 256);
     }
     int64_t culprit_us = 0;
     for (size_t i = 0; i < stacks->slice_count; i++, slice += PS_SLICE_COLUMNS) {

@@ -74,7 +74,7 @@ int main(void)
         int64_t begin_ns = ps_now(), before_ns = others_ns();
         double with = lost_share(profiler, ROUND_NS);
         double own = (double)(others_ns() - before_ns) / (double)(ps_now() - begin_ns);
-        printf("{\"method\": \"%s\", \"taken\": %f, \"own\": %f}\n", ps_stack_method_names[method],
+        printf("{\"method\": \"%s\", \"taken\": %f, \"own\": %f}\n", ps_stack_method_name(method),
                with - without, own);
         ps_profiler_release(profiler);
     }

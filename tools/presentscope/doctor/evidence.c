@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <glob.h>
+#include <presentscope/stack_methods.h>
 #include <string.h>
 
 #define RAPL "/sys/class/powercap/intel-rapl:0/energy_uj"
@@ -56,6 +57,36 @@ static void check_kernel(void)
                 "psi=1 on the kernel's command line");
 }
 
+static void check_stacks(void)
+{
+    const char *reason;
+    enum ps_stack_method method = ps_find_stack_method(false, &reason);
+
+    if (method == PS_STACKS_NONE) {
+        row("Stacks", "none: %s", reason);
+    } else if (method == PS_STACKS_ASLEEP_ONLY) {
+        row("Stacks", "only of sleeping threads: %s", reason);
+    } else if (method == PS_STACKS_BY_TIMER) {
+        row("Stacks", "--stacks samples running threads with a timer, except those that block "
+                      "SIGURG, as Mesa's do, and unless the app handles it");
+        row("", "%s",
+            ps_perf_allowance() < PS_LEAST_PERF_ALLOWANCE
+                ? "perf would see them all, but needs 'ulimit -l' to be at least 2048"
+            : ps_may_kill_for_perf(false)
+                ? "perf would see them all, but is not tried under a seccomp filter"
+                : "perf would see them all, but is refused. 'sudo sysctl "
+                  "kernel.perf_event_paranoid=2' allows it, and so does --allow=devel in a "
+                  "Flatpak");
+    } else {
+        row("Stacks", "--stacks samples running threads with perf");
+        if (method == PS_STACKS_BY_USER_PERF)
+            row("", "Time in system calls is not sampled. 'sudo sysctl "
+                    "kernel.perf_event_paranoid=1' allows that");
+    }
+    if (method != PS_STACKS_NONE && !can_read("/proc/thread-self/syscall", ""))
+        row("", "Sleeping threads cannot be read, for lack of /proc/thread-self/syscall");
+}
+
 static void check_sensors(void)
 {
     static const char names[] = "/sys/class/hwmon/*/name";
@@ -101,5 +132,6 @@ static void check_sensors(void)
 void check_evidence(void)
 {
     check_kernel();
+    check_stacks();
     check_sensors();
 }
