@@ -15,6 +15,8 @@ const char *ps_row_name(enum ps_row_id id)
         [PS_ROW_RENDERED_FPS] = "rendered_fps",
         [PS_ROW_LOW_1] = "low_1_fps",
         [PS_ROW_RESPONSE] = "last_response",
+        [PS_ROW_SAVED] = "saved_ms",
+        [PS_ROW_MISSED] = "missed_refreshes",
         [PS_ROW_GRAPH] = "graph",
         [PS_ROW_REFRESH] = "refresh",
         [PS_ROW_BOTTLENECK] = "bottleneck",

@@ -28,6 +28,8 @@ enum ps_row_id {
     PS_ROW_RENDERED_FPS,
     PS_ROW_LOW_1,
     PS_ROW_RESPONSE,
+    PS_ROW_SAVED,
+    PS_ROW_MISSED,
     PS_ROW_GRAPH,
     PS_ROW_REFRESH,
     PS_ROW_BOTTLENECK,

@@ -3,7 +3,7 @@
 analysis_sources = files(
   'analysis/bound.c', 'analysis/compiles.c', 'analysis/idle.c', 'analysis/idle_spans.c',
   'analysis/frame.c', 'analysis/gaps.c', 'analysis/generated.c',
-  'analysis/hitches.c', 'analysis/hotspot.c', 'analysis/culprit.c',
+  'analysis/hitches.c', 'analysis/hotspot.c', 'analysis/culprit.c', 'analysis/low_latency.c',
   'analysis/budget.c', 'analysis/metrics.c', 'analysis/pace.c', 'analysis/rhythm.c', 'analysis/startup.c',
   'analysis/statistics.c', 'analysis/summary.c', 'analysis/suspects.c', 'analysis/usage.c',
   'causes.c', 'holdups.c', 'origins.c', 'samples.c', 'stacks.c', 'vocabulary.c')

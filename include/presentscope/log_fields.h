@@ -205,6 +205,14 @@
     AMOUNT(frame, wait_held_ns, natural, WAIT_HELD, NONZERO(f->frame.wait_held_ns), \
            "How long the layer held the app's own waits in that span: its present waits, or the " \
            "semaphore waits of DXVK and vkd3d-proton") \
+    OTHER(frame, start_rule, start_rule, ps_start_rule_name(f->frame.start_rule), \
+          "What `PRESENTSCOPE_LOW_LATENCY` timed this frame's start for: a `refresh`, the " \
+          "`range` of a variable one, or the `gpu`. Absent if it left the frame alone") \
+    INSTANT(frame, aim_ns, instant, AIM, NONZERO(f->frame.aim_ns), \
+            "The refresh that it started this frame for") \
+    AMOUNT(frame, unheld_ns, natural, UNHELD, NONZERO(f->frame.unheld_ns), \
+           "The mean `latency_ns` of eight such frames that it had left alone. For the `gpu`, " \
+           "that is scaled by how the frames' length has changed since") \
     AMOUNT(frame, sync_ns, natural, SYNC, STALL_TIME(f->stalls.own[PS_STALL_SYNC]), \
            "With `PRESENTSCOPE_STALLS=1`: the total time and the number of the presenting " \
            "thread's fence, semaphore and idle waits that ended between the previous present " \

@@ -127,6 +127,7 @@ struct ps_frame {
     int64_t target_ns;  /* as `target_kind` says */
     int64_t held_ns, wait_held_ns;
     int64_t late_held_ns;       /* the part of `held_ns` that came just before this present */
+    int64_t aim_ns;             /* the refresh that it was started for */
     int64_t unheld_ns;          /* the latency of such frames without a `start_rule` */
     const char *untimed_reason; /* set when no report will come */
     const char *result;         /* the name of any result but plain success */

@@ -1,5 +1,7 @@
 #include "hud/rows.h"
 
+#include "analysis/low_latency.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -222,6 +224,20 @@ static void write_refresh(struct ps_row *row, const struct summary *summary)
         say(row, "up to %.0f Hz, variable", rate);
 }
 
+static void write_saved(struct ps_row *row, struct low_latency_effect effect)
+{
+    row->label = "Low latency saves";
+    if (effect.frames)
+        say(row, "~%s ms", ps_number_of((effect.unheld - effect.latency) / NS_PER_MS).text);
+}
+
+static void write_missed(struct ps_row *row, struct low_latency_effect effect)
+{
+    row->label = "Missed refreshes";
+    if (!isnan(effect.missed))
+        say(row, "%.0f of %.0f", effect.missed, effect.refreshes);
+}
+
 int ps_write_rows(struct ps_row *rows, enum ps_row_id id, const struct ps_history *history)
 {
     const struct summary *all = &history->all, *second = &history->last_second;
@@ -242,6 +258,12 @@ int ps_write_rows(struct ps_row *rows, enum ps_row_id id, const struct ps_histor
         rows->label = "Last response";
         if (history->response > 0 && now - history->response_end < RESPONSE_SHOWN_NS)
             write_value(rows, all, METRIC_RESPONSE_LATENCY, history->response);
+        break;
+    case PS_ROW_SAVED:
+        write_saved(rows, low_latency_effect(second->span));
+        break;
+    case PS_ROW_MISSED:
+        write_missed(rows, low_latency_effect(ps_history_span(history)));
         break;
     case PS_ROW_REFRESH:
         write_refresh(rows, second);

@@ -6,9 +6,13 @@
 
 #define SLICE_NS (PS_HISTORY_NS / PS_GRAPH_SLICES)
 
-static const enum ps_row_id compact_rows[] = {PS_ROW_DISPLAYED_FPS, PS_ROW_RENDERED_FPS,
+static const enum ps_row_id compact_rows[] = {PS_ROW_DISPLAYED_FPS,
+                                              PS_ROW_RENDERED_FPS,
                                               PS_METRIC_ROW(METRIC_LATENCY),
-                                              PS_METRIC_ROW(METRIC_INPUT_LATENCY), PS_ROW_RESPONSE};
+                                              PS_METRIC_ROW(METRIC_INPUT_LATENCY),
+                                              PS_ROW_RESPONSE,
+                                              PS_ROW_SAVED,
+                                              PS_ROW_MISSED};
 
 /* These follow them. */
 static const enum ps_row_id full_rows[] = {PS_ROW_GRAPH, PS_ROW_REFRESH, PS_ROW_BOTTLENECK,

@@ -103,6 +103,7 @@ int64_t ps_low_latency_plan(struct ps_low_latency *low, struct ps_present *prese
 {
     struct ps_swapchain *swapchain = present->swapchain;
     present->frame.start_rule = (uint8_t)low->plan.rule;
+    present->frame.aim_ns = low->planner ? low->planner->aim_ns : 0;
     present->frame.unheld_ns = low->plan.unheld_ns;
 
     const char *reason = own_pacing ? own_pacing : why_stand_back(low, present, cap);

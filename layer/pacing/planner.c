@@ -71,7 +71,9 @@ static int64_t judge(struct ps_planner *planner, const struct ps_planned *frame,
     }
     if (!frame->aim_ns || !result->shown_ns)
         return 0;
-    if (result->shown_ns < frame->aim_ns - period_ns / 4 && !planner->cap_ns)
+    /* A frame that is shown between two refreshes disproves a measured period. */
+    int64_t early_ns = period_ns ? (frame->aim_ns - result->shown_ns) % period_ns : 0;
+    if (early_ns > period_ns / 4 && early_ns < period_ns * 3 / 4 && !planner->cap_ns)
         planner->screen.measured_ns = 0;
     /* The frames behind a late one are late too, but leave no further refresh empty. */
     bool is_late = result->shown_ns > frame->aim_ns + period_ns / 2 &&
@@ -134,6 +136,9 @@ static enum ps_start_rule choose_rule(const struct ps_planner *planner,
         (!has_vsync || interval_ns))
         return PS_START_FOR_GPU;
 
+    /* The refresh may yet be measured. */
+    if (has_vsync && !interval_ns && load->count < UINT64_C(3) * PS_SCREEN_INTERVALS)
+        return PS_START_FREELY;
     if (has_vsync && !is_answered)
         *reason = "no display times are coming; the window may be hidden";
     else if (has_vsync && !interval_ns)

@@ -61,6 +61,11 @@ static void add_log_words(cJSON *words)
     add_texts(words, "access", ps_access_names, PS_ACCESS_COUNT);
     add_texts(words, "ending", run_end_names, RUN_END_COUNT);
     add_texts(words, "pacing_method", methods, COUNT(methods));
+
+    const char *rules[PS_START_RULES];
+    for (size_t i = 0; i < COUNT(rules); i++)
+        rules[i] = ps_start_rule_name(i);
+    add_texts(words, "start_rule", rules + 1, COUNT(rules) - 1);
 }
 
 static void add_metrics(cJSON *table)

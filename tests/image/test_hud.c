@@ -80,6 +80,21 @@ static void check_displayed_rate(void)
     CHECK_TEXT(view.rate, "0.0");
 }
 
+static void check_low_latency(void)
+{
+    begin(PS_STAGE_PIXEL_OUT);
+    stream.refresh.duration_ns = REFRESH_NS;
+    play(10, REFRESH_NS, PS_DISPLAYED);
+    CHECK(!row("Low latency saves") && !row("Missed refreshes"));
+    next.frame.unheld_ns = 55 * PS_MS;
+    for (int i = 0; i < 100; i++) {
+        next.frame.aim_ns = next.frame.present.begin_ns + REFRESH_NS + 25 * PS_MS;
+        play(1, i == 50 ? 3 * REFRESH_NS : REFRESH_NS, PS_DISPLAYED);
+    }
+    CHECK_TEXT(row("Low latency saves"), "~30.0 ms");
+    CHECK_TEXT(row("Missed refreshes"), "2 of 102");
+}
+
 static void check_what_is_not_measured(void)
 {
     begin(PS_STAGE_NONE);
@@ -506,6 +521,7 @@ static void check_export(VkFormat name)
 int main(void)
 {
     check_displayed_rate();
+    check_low_latency();
     check_what_is_not_measured();
     check_break_is_no_long_frame();
     check_input();

@@ -11,7 +11,7 @@ answer_sources = files(
   'judging/comparison.c', 'judging/figures.c', 'judging/runs.c',
   'writers/comparison.c', 'writers/compiles.c', 'writers/evidence.c', 'writers/input_words.c', 'writers/json.c',
   'writers/marks_json.c', 'writers/notes.c', 'writers/other_layers.c',
-  'writers/scanout.c', 'writers/facts.c', 'writers/stacks.c', 'writers/usage.c',
+  'writers/scanout.c', 'writers/facts.c', 'writers/low_latency.c', 'writers/stacks.c', 'writers/usage.c',
   'writers/words.c',
 )
 

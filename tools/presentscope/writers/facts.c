@@ -1,5 +1,6 @@
 #include "writers/facts.h"
 
+#include "writers/low_latency.h"
 #include "writers/other_layers.h"
 #include "writers/scanout.h"
 
@@ -242,6 +243,7 @@ const struct fact_row fact_rows[] = {
     {FACTS_OF_FRAMES, "Refresh", say_refresh, false},
     {FACTS_OF_FRAMES, "Scanout", say_scanout, false},
     {FACTS_OF_PACING, "Pacing", say_pacing, true},
+    {FACTS_OF_PACING, "Low latency", say_low_latency, true},
     {FACTS_OF_SOURCE, "Source", say_source, false},
     {FACTS_OF_SOURCE, "Window", say_window, true},
     {FACTS_OF_SWAPCHAIN, "Swapchain", say_swapchain, false},

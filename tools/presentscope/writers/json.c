@@ -3,6 +3,7 @@
 #include "base/support.h"
 #include "writers/compiles.h"
 #include "writers/evidence.h"
+#include "writers/low_latency.h"
 #include "writers/marks_json.h"
 #include "writers/stacks.h"
 #include "writers/usage.h"
@@ -327,6 +328,7 @@ cJSON *json_of_window(const struct log *log, const struct window *window,
             cJSON_AddItemToArray(members, cJSON_CreateNumber(log->swapchains[i].id));
     }
     json_add_figures(object, &log->swapchains[window->last], summary);
+    json_add_low_latency(object, log, summary);
 
     gather_notes(&notes, log, window, summary);
     json_add_notes(object, &notes);
