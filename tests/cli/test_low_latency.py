@@ -25,7 +25,7 @@ def test_the_gain_that_is_foretold_and_the_one_that_is_claimed_are_true(
     gain_ms = true_latency_ms(plain) - true_latency_ms(low)
     foretold_ms = window(plain.log.path)["low_latency"]["would_save_ms"]
     assert gain_ms - 1 <= foretold_ms <= gain_ms + deadline_ms + 2
-    assert f"LOW_LATENCY=1 would save up to {foretold_ms:.0f} ms" in words("summary", plain.log.path)
+    assert f"LATENCY=1 would save up to {foretold_ms:.0f} ms" in words("summary", plain.log.path)
     claimed_ms = window("--from", 4, low.log.path)["low_latency"]["saved_ms"]
     assert claimed_ms == pytest.approx(gain_ms, abs=1.5)
     assert "saved an estimated" in words("summary", low.log.path)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 # The kernel's numbers for keys.
 KEYS = {"a": 30, "b": 48, "q": 16, "shift": 42, "right_shift": 54, "ctrl": 29, "home": 102,
         "f2": 60, "f6": 64, "f7": 65, "f8": 66, "f10": 68, "f1": 59, "z": 44, "y": 21, "2": 3,
-        "semicolon": 39, "caps": 58, "alt": 56, "right_alt": 100}
+        "semicolon": 39, "caps": 58, "alt": 56, "right_alt": 100, "up": 103, "down": 108}
 KEYCODE_OFFSET = 8
 POINTER_ROOT, GRAB_ASYNC, INPUT_ONLY = 1, 1, 2
 

@@ -1,4 +1,4 @@
-"""--low-latency in simulated time. tests/unit/low_latency.c tries its planner on many more loads."""
+"""--low-latency in simulated time. tests/unit/low_latency.c tries its planner on more loads."""
 import statistics
 
 import pytest
@@ -45,8 +45,9 @@ def test_light_frames_start_just_before_their_refresh(run, display):
 @pytest.mark.slow
 @pytest.mark.parametrize("app, display, most_ms", [
     ("cpu=10 gpu=10", "", 23), ("cpu=2 jitter=4 gpu=2", "", 11), (LIGHT, "latch=7 composited", 13),
-    (f"{LIGHT} early_acquire", "", 7), (f"{LIGHT} in_flight=1", "", 7), (f"{LIGHT} images=2", "", 7),
-    (f"{LIGHT} images=5", "", 7), (f"{LIGHT} ids=2 wait wait_inline", "", 7),
+    (f"{LIGHT} early_acquire", "", 7), (f"{LIGHT} in_flight=1", "", 7),
+    (f"{LIGHT} images=2", "", 7), (f"{LIGHT} images=5", "", 7),
+    (f"{LIGHT} ids=2 wait wait_inline", "", 7),
     (f"{LIGHT} mode=fifo_relaxed", "", 7), (LIGHT, "late=30", 7), (LIGHT, "missing=10", 7)])
 def test_it_keeps_the_rate_of_any_app_that_keeps_up(run, app, display, most_ms):
     got = settled(play(run, app, display, frames=700))
@@ -79,7 +80,8 @@ def test_depth_follows_the_scene(run):
 
 
 @pytest.mark.parametrize("display, settings", [
-    ("vrr hz=144", {}), ("mesa-wayland vrr hz=144", {}), ("mesa-wayland vrr hz=144", {"fps": "auto"})])
+    ("vrr hz=144", {}), ("mesa-wayland vrr hz=144", {}),
+    ("mesa-wayland vrr hz=144", {"fps": "auto"})])
 def test_it_stays_inside_a_variable_refresh(run, display, settings):
     got = settled(play(run, LIGHT, display, settings, 700), 500)
     assert got.latency_ms <= 6 and (137.5 if settings else 0.98 * 144) <= got.fps <= 144.1
