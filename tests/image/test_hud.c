@@ -200,6 +200,33 @@ static void check_hitch(void)
     CHECK(!view.graph.title && view.row_count == 1);
 }
 
+static void check_culprit(void)
+{
+    struct ps_sample close_up;
+
+    begin(PS_STAGE_NONE);
+    play(300, 10 * PS_MS, PS_UNKNOWN);
+    play(1, 60 * PS_MS, PS_UNKNOWN);
+    ps_sample_init(&close_up, (double)next.frame.present.begin_ns + 1);
+    close_up.values[PS_PRESENTED] = close_up.time - 1;
+    close_up.values[PS_SPAN] = close_up.values[PS_FRAME] = 60 * NS_PER_MS;
+    close_up.values[PS_USUAL_FRAME] = 10 * NS_PER_MS;
+    close_up.values[PS_FROZEN] = 0;
+
+    struct ps_thread *thread = ps_sample_add_thread(&close_up);
+    snprintf(thread->name, sizeof(thread->name), "game");
+    snprintf(thread->wait_name, sizeof(thread->wait_name), "textures.pak");
+    thread->presents = true;
+    thread->waited_on = PS_WAIT_FILE;
+    thread->values[PS_THREAD_RUNNING] = 0;
+    thread->values[PS_THREAD_STORAGE] = 50 * NS_PER_MS;
+    ps_history_add_sample(&history, &close_up);
+    play(100, 10 * PS_MS, PS_UNKNOWN);
+    CHECK_TEXT(row("Cause"), "storage");
+    CHECK_TEXT(row("Thread"), "game");
+    CHECK_TEXT(row("Waited on"), "textures.pak");
+}
+
 /* The app waits in its present for the GPU. */
 static void play_work(int frames, int64_t app_ms, int64_t gpu_ms)
 {
@@ -527,6 +554,7 @@ int main(void)
     check_input();
     check_refresh();
     check_hitch();
+    check_culprit();
     check_bottleneck();
     check_text_stays_text();
     check_layout();

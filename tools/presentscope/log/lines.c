@@ -9,6 +9,7 @@
 
 #define BATCH_SIZE (256 << 10)
 #define MOST_BATCHES 16 /* beyond this, the thread that adds the frames cannot keep up */
+#define LINES_PER_SAMPLE 8
 #define HEADER_START "{\"type\":\"header\""
 #define RTSS_WORDS " benchmark completed"
 #define AFTERBURNER_WORDS "Hardware monitoring log"
@@ -225,13 +226,24 @@ static bool take_rest(struct lines *lines)
     return take_line(lines, lines->lines_before + 1, lines->text.bytes, lines->text.size, false);
 }
 
+/* A sample takes the memory of several frames, however short its line is. */
+static size_t weight_so_far(const struct lines *lines)
+{
+    const struct machine *machine = lines->intake->log->machine;
+    size_t weight = lines->newlines;
+
+    for (int kind = 0; machine && kind < PS_SAMPLE_KINDS; kind++)
+        weight += (LINES_PER_SAMPLE - 1) * machine->samples[kind].count;
+    return weight;
+}
+
 static bool take(void *state, const char *text, size_t size)
 {
     struct lines *lines = state;
 
     for (const char *at = text; (at = memchr(at, '\n', text + size - at)); lines->newlines++)
         lines->whole = lines->text.size + (++at - text);
-    if (!intake_admits(lines->intake, lines->newlines, "lines"))
+    if (!intake_admits(lines->intake, weight_so_far(lines), "lines"))
         return false;
     buffer_add(&lines->text, text, size);
     if (lines->text.size - lines->whole > LONGEST_LINE)
