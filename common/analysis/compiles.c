@@ -1,5 +1,6 @@
 #include "analysis/compiles.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #define SAME_INSTANT 1e3
@@ -121,8 +122,11 @@ struct compile_label label_of_compile(const struct ps_compile *compile)
 
     memcpy(label.text, compile->name.text, sizeof(compile->name.text));
     for (size_t i = 0; !compile->name.text[0] && i < compile->shader_count; i++) {
-        strncat(label.text, " + ", i ? 3 : 0);
-        strncat(label.text, compile->shaders[i].text, length_to_show(compile->shaders[i].text));
+        const char *name = compile->shaders[i].text;
+        size_t used = strlen(label.text);
+
+        snprintf(label.text + used, sizeof(label.text) - used, "%s%.*s", i ? " + " : "",
+                 (int)length_to_show(name), name);
     }
     return label;
 }
