@@ -1,10 +1,12 @@
 """--low-latency in simulated time. tests/unit/low_latency.c tries its planner on more loads."""
 import statistics
+from pathlib import Path
 
 import pytest
 
 from bench.latency import Figures, figures
 from harness import MS, REFRESH_NS, check_claims
+from harness.controlling import needs_command, simulated, wait_for
 
 ON = {"low_latency": 1}
 LIGHT = "cpu=2 gpu=2"
@@ -130,3 +132,17 @@ def test_windows_of_one_thread_keep_their_rate(run, app):
         assert statistics.median(frame["latency_ns"] for frame in frames) < 8 * MS
         assert frames[-1]["pixel_out_ns"] - frames[0]["pixel_out_ns"] == pytest.approx(
             (len(frames) - 1) * REFRESH_NS, abs=MS)
+
+
+@needs_command
+def test_it_is_turned_on_and_off_while_the_app_runs(tmp_path):
+    with simulated(tmp_path, display="hz=100") as app:
+        path = Path(wait_for(lambda: app.status().get("log")))
+        app.ctl("set", "low-latency", "on")
+        wait_for(lambda: b'"start_rule"' in path.read_bytes())
+        app.ctl("set", "low-latency", "off")
+        app.await_lines(20)
+        log = app.log_of("stop")
+    on, off = log.of("setting", name="low_latency")
+    held = [frame["present_begin_ns"] for frame in log.frames if "start_rule" in frame]
+    assert on["time_ns"] < held[0] and sum(at > off["time_ns"] for at in held) <= 2

@@ -70,3 +70,10 @@ def test_the_apps_own_timing_is_left_to_arms_layer(run, tmp_path):
     check_same_view(result, run(*arguments, env=env, layer=False))
     assert "Arm's layer" in result.log.swapchains[0]["reason"]
     assert run("", "arm", env=env).log.swapchains[0]["source"] == "present_timing"
+
+
+@pytest.mark.parametrize("side", ["above", "beneath"])
+def test_low_latency_leaves_the_pace_to_a_generator(generate, side):
+    log = generate(side, 2, "cpu=2", {"low_latency": 1}, warnings=None).log
+    assert "generates frames" in log.of("no_effect", setting="low_latency")[-1]["reason"]
+    assert not any("start_rule" in frame for frame in log.frames)
