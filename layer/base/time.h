@@ -18,6 +18,12 @@ static inline int64_t ps_read_clock(clockid_t clock)
     return time.tv_sec * PS_SECOND + time.tv_nsec;
 }
 
+/* The kernel's number for the clock of a thread's CPU time holds its id, inverted. */
+static inline clockid_t ps_thread_clock(int tid)
+{
+    return (clockid_t)(~(unsigned)tid << 3 | 6);
+}
+
 static inline int64_t ps_now(void)
 {
     return ps_read_clock(CLOCK_MONOTONIC);
@@ -41,6 +47,13 @@ static inline int64_t ps_min(int64_t a, int64_t b)
 static inline int64_t ps_max(int64_t a, int64_t b)
 {
     return a > b ? a : b;
+}
+
+/* For qsort. */
+static inline int ps_compare_times(const void *a, const void *b)
+{
+    return (*(const int64_t *)a > *(const int64_t *)b) -
+           (*(const int64_t *)a < *(const int64_t *)b);
 }
 
 #endif

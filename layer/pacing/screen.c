@@ -21,12 +21,6 @@ void ps_screen_report(struct ps_screen *screen, int64_t refresh_ns)
         screen->reported_ns = refresh_ns;
 }
 
-static int compare_times(const void *a, const void *b)
-{
-    return (*(const int64_t *)a > *(const int64_t *)b) -
-           (*(const int64_t *)a < *(const int64_t *)b);
-}
-
 /* Frames that wait in line come out at the screen's own pace, whatever the driver says it is. */
 static void measure_period(struct ps_screen *screen, int64_t interval_ns, int64_t lead_ns)
 {
@@ -39,7 +33,7 @@ static void measure_period(struct ps_screen *screen, int64_t interval_ns, int64_
         return;
     screen->interval_count = 0;
     screen->trim_ns = 0;
-    qsort(intervals_ns, PS_SCREEN_INTERVALS, sizeof(*intervals_ns), compare_times);
+    qsort(intervals_ns, PS_SCREEN_INTERVALS, sizeof(*intervals_ns), ps_compare_times);
     int64_t median_ns = intervals_ns[PS_SCREEN_INTERVALS / 2];
     int64_t spread_ns =
         intervals_ns[PS_SCREEN_INTERVALS * 2 / 3] - intervals_ns[PS_SCREEN_INTERVALS / 3];

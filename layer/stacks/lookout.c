@@ -4,6 +4,7 @@
 #include "base/say.h"
 #include "base/time.h"
 #include "stacks/episode.h"
+#include "system/files.h"
 
 #include <presentscope/causes.h>
 #include <stdlib.h>
@@ -43,13 +44,6 @@ struct ps_lookout {
     struct ps_probes probes;
     struct ps_episode episode;
 };
-
-static bool is_wine(void)
-{
-    char program[PATH_MAX] = "";
-    return PS_UNLESS_SANDBOXED(readlink("/proc/self/exe", program, sizeof(program) - 1)) > 0 &&
-           strncmp(basename(program), "wine", strlen("wine")) == 0;
-}
 
 struct ps_lookout *ps_lookout_create(struct ps_presents *presents, ps_stacks_sink *sink,
                                      void *owner)
@@ -119,19 +113,13 @@ static void report(struct ps_lookout *lookout, int64_t to_ns, bool is_over)
                                   (size_t)ps_clamp(bytes, SMALLEST_PROFILE, LARGEST_PROFILE)));
 }
 
-static int compare_times(const void *a, const void *b)
-{
-    return (*(const int64_t *)a > *(const int64_t *)b) -
-           (*(const int64_t *)a < *(const int64_t *)b);
-}
-
 static int64_t learn_usual_ns(struct ps_lookout *lookout, int64_t frame_ns)
 {
     int64_t sorted[RECENT_FRAMES];
     lookout->recent_ns[lookout->recent_count++ % RECENT_FRAMES] = frame_ns;
     size_t count = (size_t)ps_min(lookout->recent_count, RECENT_FRAMES);
     qsort(memcpy(sorted, lookout->recent_ns, sizeof(sorted)), count, sizeof(*sorted),
-          compare_times);
+          ps_compare_times);
     return count < LEAST_FRAMES ? 0 : sorted[(count - 1) / 2];
 }
 
@@ -222,7 +210,7 @@ int64_t ps_lookout_tick(struct ps_lookout *lookout)
     }
     /* The first use of perf takes the kernel some 10 ms, for which the app need not wait. */
     if (!lookout->is_ready)
-        ps_probes_init(probes, is_wine());
+        ps_probes_init(probes, ps_is_under_wine());
     lookout->is_ready = true;
 
     /* The presents are counted first, so that the samples cover all of the frames that they end. */

@@ -211,15 +211,6 @@ static const char *parse(char *line, struct ps_code *mapping, bool *is_executabl
     return rest;
 }
 
-static FILE *open_maps(void)
-{
-    struct ps_kept_file file = ps_keep_open("/proc/thread-self/maps");
-    FILE *maps = ps_is_kept(&file) ? fdopen(file.descriptor, "r") : NULL;
-    if (!maps)
-        ps_let_go(&file);
-    return maps;
-}
-
 void ps_modules_reload(struct ps_modules *modules)
 {
     size_t old_count = modules->count;
@@ -228,7 +219,7 @@ void ps_modules_reload(struct ps_modules *modules)
         modules->items[i].is_mapped = false;
     }
     ps_memory_forget(&modules->memory);
-    FILE *maps = open_maps();
+    FILE *maps = ps_open_maps();
     if (!maps)
         return;
 
@@ -259,7 +250,7 @@ void ps_modules_reload(struct ps_modules *modules)
 
 uintptr_t ps_mapping_start(uintptr_t address)
 {
-    FILE *maps = open_maps();
+    FILE *maps = ps_open_maps();
     struct ps_code mapping = {0};
     bool is_executable;
     char line[PATH_MAX + 128];

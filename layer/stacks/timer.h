@@ -7,17 +7,9 @@
 
 #include "stacks/copies.h"
 
-#include <time.h>
-
 #define PS_MOST_TIMERS 64
 
 struct ps_timer;
-
-/* The kernel's number for the clock of a thread's CPU time. */
-static inline clockid_t ps_thread_clock(int tid)
-{
-    return (clockid_t)(~(unsigned)tid << 3 | 6);
-}
 
 /* Takes the signal if the app has no use for it. The handler then stays for good. */
 bool ps_timer_take_signal(bool is_wine);

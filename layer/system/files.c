@@ -4,6 +4,7 @@
 #include "base/sandbox.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -98,4 +99,21 @@ double ps_number_after(const char *text, const char *key)
     char *end;
     long long number = strtoll(found + strlen(key), &end, 10);
     return end == found + strlen(key) ? NAN : (double)number;
+}
+
+/* The main thread's are empty once it has ended. */
+FILE *ps_open_maps(void)
+{
+    struct ps_kept_file file = ps_keep_open("/proc/thread-self/maps");
+    FILE *maps = ps_is_kept(&file) ? fdopen(file.descriptor, "r") : NULL;
+    if (!maps)
+        ps_let_go(&file);
+    return maps;
+}
+
+bool ps_is_under_wine(void)
+{
+    char program[PATH_MAX] = "";
+    return PS_UNLESS_SANDBOXED(readlink("/proc/self/exe", program, sizeof(program) - 1)) > 0 &&
+           strncmp(basename(program), "wine", strlen("wine")) == 0;
 }

@@ -5,7 +5,7 @@
 #include "base/identity.h"
 
 #include <dirent.h>
-#include <stddef.h>
+#include <stdio.h>
 
 #define PS_PATH_SIZE 512
 #define PS_PATH_FORMAT(position) __attribute__((format(printf, position, (position) + 1)))
@@ -21,6 +21,8 @@ bool ps_is_kept(const struct ps_kept_file *file);
 void ps_let_go(struct ps_kept_file *file);
 
 PS_PATH_FORMAT(1) DIR *ps_open_folder(const char *format, ...);
+FILE *ps_open_maps(void); /* this process's */
+bool ps_is_under_wine(void);
 
 /* These return the length, and end the text with a zero. The first lets go of a file that is lost.
  */

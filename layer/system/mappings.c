@@ -56,21 +56,12 @@ static char *next_file(FILE *maps, char *line, int size, struct ps_mapping *mapp
     return NULL;
 }
 
-static FILE *open_maps(void)
-{
-    struct ps_kept_file file = ps_keep_open("/proc/self/maps");
-    FILE *maps = ps_is_kept(&file) ? fdopen(file.descriptor, "r") : NULL;
-    if (!maps)
-        ps_let_go(&file);
-    return maps;
-}
-
 void ps_mappings_read(struct ps_mappings *mappings)
 {
     char line[2 * PS_PATH_SIZE];
     struct ps_mapping mapping = {0};
     int64_t bytes = 0;
-    FILE *maps = open_maps();
+    FILE *maps = ps_open_maps();
     mappings->count = 0;
     if (!maps)
         return;
@@ -101,7 +92,7 @@ bool ps_mappings_find_growth(const struct ps_mappings *mappings, int64_t least_p
         grown = growth > most ? mapping : grown;
         most = ps_max(most, growth);
     }
-    FILE *maps = grown && most >= least_pages && 5 * most >= 4 * all ? open_maps() : NULL;
+    FILE *maps = grown && most >= least_pages && 5 * most >= 4 * all ? ps_open_maps() : NULL;
     if (!maps)
         return false;
 

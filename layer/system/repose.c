@@ -102,12 +102,10 @@ static bool is_mutex_wait(const struct ps_syscall *call)
                                                     : command != FUTEX_WAIT_BITSET);
 }
 
-/* The kernel's number for a thread's clock holds its id, inverted. 0 once the thread has ended. */
+/* 0 once the thread has ended. */
 static int64_t cpu_time_of(int tid)
 {
-    struct timespec time = {0};
-    clock_gettime((clockid_t)(~(unsigned)tid << 3 | 6), &time);
-    return time.tv_sec * PS_SECOND + time.tv_nsec;
+    return ps_read_clock(ps_thread_clock(tid));
 }
 
 /*

@@ -82,19 +82,13 @@ static void read_counters(struct ps_sampler *sampler)
         sampler->now.frozen_ns += still_ns;
 }
 
-static int compare_times(const void *a, const void *b)
-{
-    return (*(const int64_t *)a > *(const int64_t *)b) -
-           (*(const int64_t *)a < *(const int64_t *)b);
-}
-
 static void learn_frame_time(struct ps_sampler *sampler, int64_t frame_ns)
 {
     int64_t sorted[PS_RECENT_FRAMES];
     sampler->recent_ns[sampler->recent_count++ % PS_RECENT_FRAMES] = frame_ns;
     size_t count = (size_t)ps_min(sampler->recent_count, PS_RECENT_FRAMES);
     memcpy(sorted, sampler->recent_ns, sizeof(sorted));
-    qsort(sorted, count, sizeof(*sorted), compare_times);
+    qsort(sorted, count, sizeof(*sorted), ps_compare_times);
     sampler->usual_ns = sorted[(count - 1) / 2];
 }
 

@@ -40,10 +40,8 @@ static bool read_link(char *target, size_t size, const char *link)
 
 void ps_wait_setting_init(struct ps_wait_setting *setting)
 {
-    char program[PATH_MAX];
     const char *home = getenv("HOME");
-    read_link(program, sizeof(program), "/proc/self/exe");
-    setting->is_wine = strncmp(basename(program), "wine", strlen("wine")) == 0;
+    setting->is_wine = ps_is_under_wine();
 
     /* A snap's or a Flatpak's home lies below the user's. */
     const char *user = home ? strstr(home, "/home/") : NULL;
