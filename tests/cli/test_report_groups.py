@@ -22,7 +22,9 @@ def check_tables(page, compared, printed):
         for row, figure in zip(rows, group["figures"].values()):
             assert [float(word) for word in row[1:4]] == [
                 round(figure[key], 2) for key in ("a", "b", "difference")]
-            assert row[5] in printed and re.fullmatch(r"\S+% to \S+%|\S+ to \S+ [a-z ]+", row[5])
+            interval = (r"\S+% to \S+%|\S+ to \S+ [a-z ]+" if figure["low"] or figure["high"]
+                        else "none on either side")
+            assert row[5] in printed and re.fullmatch(interval, row[5])
             if "low_percent" in figure:
                 assert row[5] == f"{figure['low_percent']:+.1f}% to {figure['high_percent']:+.1f}%"
             assert row[4] == "" or float(row[4][:-1]) == round(figure["percent"], 1)
