@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from harness import APP, MS, check_measured, environment, sanitizer
+from harness import APP, MS, environment, sanitizer
 
 FAST = "hz=1000 latch=0 panel=0"
 

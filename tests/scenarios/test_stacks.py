@@ -35,7 +35,8 @@ def test_there_are_none_unless_asked_for(tmp_path):
 @pytest.mark.parametrize("method", WAYS)
 @pytest.mark.parametrize("app, status", [
     ("end=exit-racing threads=2", 7), ("at=20:fork", 0), ("instances=2", 0),
-    ("devices=2 linger=1 thread_exit", 0)])
+    pytest.param("devices=2 linger=1 thread_exit", 0, marks=pytest.mark.skipif(
+        sanitizer() == "tsan", reason="a thread of its own keeps the process alive"))])
 def test_the_profiler_comes_and_goes_with_the_app(tmp_path, method, app, status):
     result = play(tmp_path, f"frames=40 at=15:cpu:60 {app}", method, status=status, accounted=False)
     assert result.logs[-1].complete and result.logs[-1].of("stacks")

@@ -42,6 +42,9 @@ static void say_one_of(struct sentence *evidence, const struct ps_finding *findi
 static const char *preemptor_of(const struct ps_finding *finding)
 {
     const struct ps_thread *thread = finding->thread;
+
+    if (!thread)
+        return NULL;
     bool was_starved = finding->proof == PS_PROOF_RUNNABLE ||
                        (finding->proof == PS_PROOF_RUNNING &&
                         thread->values[PS_THREAD_RUNNABLE] > finding->measured / 4);
@@ -189,7 +192,9 @@ static void say_activity(struct sentence *evidence, const struct ps_finding *fin
         [PS_PROOF_COMPILE] = "created pipelines and shaders",
     };
     const struct ps_thread *thread =
-        finding->proof == PS_PROOF_ASLEEP ? finding->sleeper : finding->thread;
+        finding->sleeper && (finding->proof == PS_PROOF_ASLEEP || !finding->thread)
+            ? finding->sleeper
+            : finding->thread;
     const double *values = thread->values;
 
     SAY(*evidence, "thread ");
