@@ -13,7 +13,8 @@
 #define PS_LEAST_WITHHELD_NS 1000000000
 
 struct ps_visibility {
-    atomic_bool is_in_call; /* of acquire or present */
+    /* Of a swapchain's: they can all wait on the display's socket, as an event loop does. */
+    atomic_bool is_in_call;
     atomic_int present_waits;
 
     /* Of the newest swapchain. */

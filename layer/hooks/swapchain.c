@@ -2,6 +2,7 @@
 
 #include "base/say.h"
 #include "control/server.h"
+#include "core/visibility.h"
 #include "driver/words.h"
 #include "hooks/mode.h"
 #include "runtime/process.h"
@@ -254,7 +255,10 @@ VkResult VKAPI_CALL ps_CreateSwapchainKHR(VkDevice device, const VkSwapchainCrea
                                           const VkAllocationCallbacks *allocator,
                                           VkSwapchainKHR *handle)
 {
-    return create(ps_device_of(device), false, 1, info, allocator, handle);
+    ps_set_in_call(true);
+    VkResult result = create(ps_device_of(device), false, 1, info, allocator, handle);
+    ps_set_in_call(false);
+    return result;
 }
 
 VkResult VKAPI_CALL ps_CreateSharedSwapchainsKHR(VkDevice device, uint32_t count,
@@ -270,9 +274,11 @@ void VKAPI_CALL ps_DestroySwapchainKHR(VkDevice device, VkSwapchainKHR handle,
 {
     struct ps_device *record = ps_device_of(device);
     struct ps_swapchain *swapchain = ps_map_remove(&record->swapchains, (uint64_t)handle);
+    ps_set_in_call(true);
     if (swapchain)
         close_track(swapchain);
     record->vk.DestroySwapchainKHR(device, handle, allocator);
+    ps_set_in_call(false);
     if (swapchain)
         free_record(swapchain);
 }

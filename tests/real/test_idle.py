@@ -65,6 +65,12 @@ def test_a_stopped_compositor_is_not_a_hidden_window(tmp_path):
     assert not log.of("idle") and event.longest["duration_ms"] > 1400
 
 
+def test_awaiting_an_old_swapchains_last_frames_is_not_idle(tmp_path):
+    recreations = " ".join(f"at={frame}:recreate" for frame in (20, 40, 60))
+    log, _ = play(tmp_path, f"images=6 frames=80 {recreations}")
+    assert len(log.swapchains) == 4 and not log.of("idle")
+
+
 def test_a_window_whose_frames_are_all_discarded(tmp_path):
     log, _ = play(tmp_path, "mode=mailbox cpu=10 frames=230 at=30:hide at=200:show")
     found = window(log.path)

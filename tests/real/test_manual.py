@@ -75,7 +75,7 @@ def test_the_config_file_is_understood(tmp_path):
     play(["HOME=$PWD PRESENTSCOPE_CONFIG=conf presentscope run -- ./game"], tmp_path,
          vkcube(30, MAILBOX))
     settings = programs.only_log(tmp_path / "captures").of("header")[0]["settings"]
-    assert (settings["max_queued"], settings["label"]) == (1, "ray tracing #2")
+    assert (settings["low_latency"], settings["label"]) == (True, "ray tracing #2")
 
 
 @pytest.mark.parametrize("command", [

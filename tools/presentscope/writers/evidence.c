@@ -151,9 +151,9 @@ static void say_wait(struct sentence *evidence, const struct ps_thread *sleeper)
 }
 
 /* The kernel's part is counted only from when the frame was overdue. */
-static void say_work(struct sentence *evidence, const struct ps_finding *finding)
+static void say_work(struct sentence *evidence, const struct ps_finding *finding,
+                     const double *values)
 {
-    const double *values = finding->thread->values;
     double kernel = fmin(values[PS_THREAD_KERNEL], finding->measured),
            faults = values[PS_THREAD_MINOR_FAULTS];
 
@@ -207,7 +207,7 @@ static void say_activity(struct sentence *evidence, const struct ps_finding *fin
     if (thread == finding->thread || !finding->thread)
         say_hotspot(evidence, hotspot);
     if (finding->proof == PS_PROOF_RUNNING)
-        say_work(evidence, finding);
+        say_work(evidence, finding, values);
     if (preemptor_of(finding))
         SAY(*evidence, " while the program '%s' had it", thread->preempted_by);
     if (finding->proof == PS_PROOF_STORAGE && values[PS_THREAD_BYTES] >= MIB / 10)
