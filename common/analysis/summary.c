@@ -297,7 +297,7 @@ void summary_init_within(struct summary *summary, struct span span,
     summary->multipliers = multipliers_of(span);
     summary->bound = find_bound(summary, scratch);
     /* The slow intervals that gaps add would outweigh the few that were measured. */
-    if (summary->latency_is_lower_bound || 2 * summary->statuses[PS_UNKNOWN] > span.count)
+    if (summary->latency_is_lower_bound || !is_telling(summary, METRIC_DISPLAY_INTERVAL))
         summary->displayed.mean = NAN;
     count_generated(summary);
     free(room);
@@ -317,6 +317,13 @@ bool is_estimate(const struct summary *summary, enum metric_id id)
 {
     return metrics[id].ends_at_display && summary->latency_is_estimate &&
            !summary->latency_is_lower_bound;
+}
+
+/* Among mostly unknown frames, the few that follow one another on screen are no fair sample. */
+bool is_telling(const struct summary *summary, enum metric_id id)
+{
+    return (id != METRIC_DISPLAY_INTERVAL && id != METRIC_ANIMATION_ERROR) ||
+           2 * summary->statuses[PS_UNKNOWN] <= summary->span.count;
 }
 
 bool is_lower_bound(const struct summary *summary, enum metric_id id)

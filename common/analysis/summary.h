@@ -107,6 +107,7 @@ static inline double idle_total(const struct summary *summary)
 }
 
 /* How far a metric's values can be trusted. */
+bool is_telling(const struct summary *summary, enum metric_id id); /* or else it is left out */
 bool is_estimate(const struct summary *summary, enum metric_id id);
 bool is_lower_bound(const struct summary *summary, enum metric_id id);
 

@@ -67,6 +67,13 @@ def test_a_few_timed_frames_give_no_displayed_rate(tmp_path, unseen):
     assert "displayed" not in found["fps"] and found["fps"]["presented"] == pytest.approx(60, 0.01)
 
 
+def test_a_few_timed_frames_give_no_display_interval(tmp_path):
+    path = log(tmp_path / "log.jsonl", (270, {"status": "unknown", "latency_ms": None}),
+               (30, MEASURED))
+    assert not {"display_interval_ms", "animation_error_ms"} & window(path).keys()
+    assert "Display interval" not in words("summary", "-v", path)
+
+
 def test_no_latency_of_an_older_log_is_negative(tmp_path):
     path = log(tmp_path / "log.jsonl", (200, {"latency_ms": -0.4}), (100, {"latency_ms": 0.3}))
     assert window(path)["latency_ms"]["min"] == 0.3

@@ -58,7 +58,10 @@ def check_summary(trial: Trial, wanted: str) -> None:
     latency_ms = summary["latency_ms"]
     assert latency_ms["min"] >= 0
     if summary.get("latency_is_lower_bound"):
-        assert wanted == "bound" and latency_ms["p50"] <= trial.latency_ms + EXACT_MS
+        # The log cannot leave out the dropped frames whose fate it does not know.
+        has_dropped = any("latency_ns" in frame and not sight for frame, sight in trial.pairs())
+        true_ms = trial.latency_with_dropped_ms if has_dropped else trial.latency_ms
+        assert wanted == "bound" and latency_ms["p50"] <= true_ms + EXACT_MS
         assert "at least" in trial.ask("summary").stdout
         assert " ms from present to" not in summary["verdict"]
     else:

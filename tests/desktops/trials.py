@@ -73,6 +73,13 @@ class Trial:
         return statistics.median(self.latencies_ms)
 
     @property
+    def latency_with_dropped_ms(self) -> float:
+        """A frame that was never shown counts until a later one was."""
+        return statistics.median(
+            (self.sights[next(later for later in self.shown if later >= frame)].time_ns -
+             self.presents[frame]) / MS for frame in self.judged if frame <= self.shown[-1])
+
+    @property
     def intervals_ms(self) -> list[float]:
         times = [self.sights[frame].time_ns for frame in self.shown]
         return [(later - earlier) / MS for earlier, later in zip(times, times[1:])]

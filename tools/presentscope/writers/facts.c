@@ -101,6 +101,8 @@ static void say_refresh(struct sentence *line, const struct subject *subject)
         return;
     SAY(*line, "%s%.2f Hz", summary->refresh_mode == PS_REFRESH_VARIABLE ? "variable, up to " : "",
         NS_PER_S / summary->refresh);
+    if (!is_telling(summary, METRIC_DISPLAY_INTERVAL))
+        return;
     for (int bin = 0; bin < REFRESH_BINS; bin++)
         total += summary->refresh_counts[bin];
     if (2 * summary->refresh_counts[REFRESHES_BETWEEN] > total) {
@@ -277,7 +279,7 @@ struct sentence metric_label(const struct summary *summary, enum metric_id id)
     const struct metric *metric = &metrics[id];
     struct sentence label = {""};
 
-    if (summary->of[id].count && !metric->is_count &&
+    if (summary->of[id].count && !metric->is_count && is_telling(summary, id) &&
         !(metric->stands_in && summary->of[id - 1].count))
         SAY(label, "%s%s%s", metric->label, is_lower_bound(summary, id) ? ", at least" : "",
             is_estimate(summary, id) ? " (estimate)" : "");

@@ -99,7 +99,7 @@ static void add_refresh(cJSON *parent, const struct summary *summary)
     cJSON *object = cJSON_AddObjectToObject(parent, "refresh");
     add_ms(object, "duration_ms", summary->refresh);
     json_add_text(object, "mode", ps_refresh_mode_names[summary->refresh_mode]);
-    if (isnan(summary->refreshes_per_frame))
+    if (isnan(summary->refreshes_per_frame) || !is_telling(summary, METRIC_DISPLAY_INTERVAL))
         return;
     json_add_number(object, "per_frame", summary->refreshes_per_frame);
     cJSON *counts = cJSON_AddObjectToObject(object, "frames_shown_for");
@@ -138,7 +138,8 @@ static void add_metrics(cJSON *object, const char *name, const struct summary *s
     for (int id = 0; id < METRIC_COUNT; id++) {
         const struct metric *metric = &metrics[id];
 
-        if (strcmp(metric->parent ? metric->parent : "", name ? name : "") == 0)
+        if (strcmp(metric->parent ? metric->parent : "", name ? name : "") == 0 &&
+            is_telling(summary, id))
             add_distribution(object, metric->key, &summary->of[id],
                              metric->is_count ? 1 : NS_PER_MS);
     }
