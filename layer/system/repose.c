@@ -57,6 +57,13 @@ static unsigned traits_of_polled(int descriptor)
     struct target target = target_of(descriptor);
     if (!target.text[0] || is_a(&target, "anon_inode:sync_file"))
         return IS_BLOCKED;
+    /* A pipe that wakes a loop has its other end next to it. Any other brings data, as a FIFO does.
+     */
+    if (is_a(&target, "pipe:["))
+        return strcmp(target_of(descriptor + 1).text, target.text) == 0 ? 0 : IS_BLOCKED;
+    if (is_a(&target, "/") && !is_a(&target, "/dev/") && !is_a(&target, "/proc/") &&
+        !is_a(&target, "/sys/"))
+        return IS_BLOCKED;
     if (!is_a(&target, "socket:["))
         return is_a(&target, "anon_inode:[eventfd]") ? POLLS_WAKE_UP : 0;
     if (strtoull(target.text + strlen("socket:["), NULL, 10) ==
