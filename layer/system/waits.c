@@ -24,7 +24,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define CONTENDED 2 /* the word of glibc's locks, while somebody waits */
+#define WAIT_FOR_PIDFD 3 /* P_PIDFD, which glibc has from 2.36 on */
+#define CONTENDED 2      /* the word of glibc's locks, while somebody waits */
 #define LEAST_PAGE 4096
 /* A thread of Wine's reads a pipe for the server's reply, and another to sleep on any object. */
 #define WINE_REPLY_SIZE 64
@@ -371,7 +372,7 @@ struct ps_wait ps_wait_of(const struct ps_wait_setting *setting, const struct ps
     case SYS_wait4:
         return on_child(first);
     case SYS_waitid:
-        return on_child(first == P_PID ? second : first == P_PIDFD ? process_of(second) : 0);
+        return on_child(first == P_PID ? second : first == WAIT_FOR_PIDFD ? process_of(second) : 0);
     case SYS_ioctl:
         return (struct ps_wait){.kind = PS_WAIT_EVENT};
     default:
