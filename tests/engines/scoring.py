@@ -55,7 +55,7 @@ def grade_code(hitch: Hitch, answer: Answer) -> Optional[str]:
     """The system's code is judged with its callers, as the summary shows it."""
     if "module" not in hitch:
         return None
-    stack = hitch["stack"]
+    stack = hitch.get("stack", [{"module": hitch["module"]}])
     if any(re.match(INNOCENT, call.get(key, "")) for call in stack
            for key in ("function", "module")):
         return WRONG
