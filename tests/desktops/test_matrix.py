@@ -82,11 +82,7 @@ def test_cell(desktop, switches, paths, variables, wanted):
 def test_the_defaults_change_neither_rate_nor_latency(desktop, window, shape, paths):
     measured = desktop.paint(f"window={window} {SHAPES[shape]}", paths)
     alone = desktop.paint(f"window={window} {SHAPES[shape]}", paths, flags=None)
-    if (shape, paths) == ("immediate", "timing"):
-        # Mesa submits a batch to time each present, which the guest's one CPU must run too.
-        assert 1000 / measured.fps == approx(1000 / alone.fps, abs=0.1)
-    else:
-        assert measured.fps == approx(alone.fps, rel=0.01)
+    assert measured.fps == approx(alone.fps, rel=0.01)
     assert measured.latency_ms == approx(alone.latency_ms, abs=NEAR_MS)
 
 
