@@ -139,8 +139,10 @@ def presenter(**times):
      "unknown"),
 ])
 def test_cpu_bound_needs_a_busy_thread(log, engine, gpu, samples, bound):
-    found = window(log(uneven(gpu), *samples, engine=engine))
+    path = log(uneven(gpu), *samples, engine=engine)
+    found = window(path)
     assert found["bound"] == bound
+    assert "App time" not in words("summary", path)
     assert ("App time is not the game's" in str(found["notes"])) == bool(engine)
 
 

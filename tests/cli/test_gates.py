@@ -66,6 +66,15 @@ def test_both_gates_ask_for_the_same_runs_and_those_do_decide(runs):
     assert rate_check("--baseline", runs("c", *more), runs("d", *more))["result"] == "passed"
 
 
+def test_a_pass_is_no_clear_difference_only_where_compare_says_so(runs):
+    a, b = runs("a", 100, 104, 96), runs("b", 101, 105, 97)
+    rate = rate_check("--baseline", a, b)
+    assert rate["baseline"]["verdict"] == "inconclusive"
+    assert rate["text"].endswith(": not clearly worse")
+    steady_runs = runs("c", 100, 100.1, 100.2), runs("d", 100.2, 100, 100.1)
+    assert rate_check("--baseline", *steady_runs)["text"].endswith(": no clear difference")
+
+
 @pytest.mark.parametrize("gate", GATES)
 def test_a_rate_that_is_far_lower_but_not_proved_so_is_not_green(runs, gate):
     presentscope(*gate, runs("a", 119, 99, 123), runs("b", 92, 76, 95), status=3)

@@ -175,7 +175,7 @@ def test_a_freeze_at_the_end_is_a_frame_that_never_came(tmp_path):
     path = ending_in_silence(tmp_path, 13)
     found = window(path)
     hitch, = found["hitches"]["list"]
-    assert (hitch["duration_ms"], hitch["evidence"]) == (13000, "the next frame never came")
+    assert (hitch["duration_ms"], hitch["evidence"]) == (13000, "the log ends before the next frame")
     assert found["frame_time_ms"]["max"] == found["overdue_ms"] == 13000
     assert found["fps"] == approx({"presented": 301 / 18, "displayed": 301 / 18})
     assert "No frame came in the last 13.0 s." in found["verdict"]
@@ -187,7 +187,7 @@ def test_a_close_up_of_the_freeze_gives_its_cause(tmp_path):
     look = close_up(START + 13_000 * MS, 8000 * MS, round(FRAME * MS), running_ns=7990 * MS)
     hitch, = window(ending_in_silence(tmp_path, 13, look))["hitches"]["list"]
     assert (hitch["cause"], hitch["evidence"]) == (
-        "cpu", "the next frame never came; thread 'game' ran for 7990.0 ms")
+        "cpu", "the log ends before the next frame; thread 'game' ran for 7990.0 ms")
 
 
 def test_an_app_may_take_its_time_to_exit(tmp_path):

@@ -50,6 +50,15 @@ def test_the_logs_own_reason_for_having_no_display_times_is_given(log, stage, ex
     assert "0 displayed" not in text and "not known how many were displayed" in text
 
 
+def test_each_sources_fault_is_listed_only_on_request(log):
+    reason = "present_timing: the driver lacks it; x11: the X server lacks DRI3"
+    path = log([header(), swapchain(reason=reason, display_stage=None),
+                *(frame(i, 10 * i, None) for i in range(50))])
+    brief = words("summary", path)
+    assert "DRI3" not in brief and "no display times: 'presentscope summary -v' says why" in brief
+    assert reason in words("summary", "-v", path) and reason in str(window(path)["notes"])
+
+
 def test_a_step_too_small_for_its_hitch_is_not_the_cause(log):
     def evidence(more_gpu):
         lines = from_frame_times([6] * 100)

@@ -282,6 +282,8 @@ static void say_difference(struct sentence *line, const struct difference *diffe
             tolerance);
     else if (difference->outcome == OUTCOME_WORSE)
         SAY(*line, ": worse, within the tolerance");
+    else if (difference->finding == FINDING_INCONCLUSIVE)
+        SAY(*line, ": not clearly worse");
     else
         SAY(*line, ": %s", outcome_names[difference->outcome].label);
 }

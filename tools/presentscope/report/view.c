@@ -90,7 +90,7 @@ static cJSON *json_without_window(const struct report_run *run)
     if (!isnan(run->summary.presented.mean))
         json_add_number(cJSON_AddObjectToObject(object, "fps"), "presented",
                         run->summary.presented.mean);
-    gather_notes(&notes, &run->log, NULL, &run->summary);
+    gather_notes(&notes, &run->log, NULL, &run->summary, false);
     json_add_notes(object, &notes);
     return object;
 }
@@ -110,7 +110,7 @@ static void add_unknown(cJSON *object, const struct report_run *run)
     struct notes notes;
 
     json_add_text(object, "why_unknown", reason_for_unknown(run));
-    gather_notes(&notes, &run->log, run->window, &run->summary);
+    gather_notes(&notes, &run->log, run->window, &run->summary, false);
     if (notes.of_unknown)
         json_add_number(object, "note_of_unknown", notes.of_unknown - notes.items);
 }

@@ -278,7 +278,8 @@ struct sentence describe_evidence(const struct log *log, struct span span,
     if (hitch->frames > 1)
         say_slow_frames(&evidence, hitch);
     if (hitch->evidence == EVIDENCE_NEVER_CAME)
-        SAY(evidence, "the next frame never came%s", isnan(hitch->finding.measured) ? "" : "; ");
+        SAY(evidence, "the log ends before the next frame%s",
+            isnan(hitch->finding.measured) ? "" : "; ");
     if (!isnan(hitch->finding.measured)) {
         say_finding(&evidence, &hitch->finding, find_hotspot(span, hitch));
         if (hitch->cause != PS_CAUSE_THROTTLED &&

@@ -331,7 +331,7 @@ cJSON *json_of_window(const struct log *log, const struct window *window,
     json_add_figures(object, &log->swapchains[window->last], summary);
     json_add_low_latency(object, log, summary);
 
-    gather_notes(&notes, log, window, summary);
+    gather_notes(&notes, log, window, summary, false);
     json_add_notes(object, &notes);
     if (summary->hitches.searched)
         json_add_culprits(cJSON_GetObjectItem(object, "hitches"), log, &summary->hitches);

@@ -176,9 +176,10 @@ static void note_settings(struct notes *notes, const struct log *log,
 }
 
 void gather_notes(struct notes *notes, const struct log *log, const struct window *window,
-                  const struct summary *summary)
+                  const struct summary *summary, bool is_brief)
 {
     notes->count = 0;
+    notes->is_brief = is_brief;
     notes->of_unknown = NULL;
     note_file(notes, log);
     note_duration(notes, log);
@@ -190,6 +191,10 @@ void gather_notes(struct notes *notes, const struct log *log, const struct windo
 
     struct reasons reasons = reasons_of(log, window);
     const char *unknown = why_unknown(log, window, summary);
+    /* A list of every source's fault would fill each summary on such a machine. */
+    if (is_brief && unknown && unknown == log->swapchains[window->last].reason &&
+        strchr(unknown, ';'))
+        unknown = "'presentscope summary -v' says why, and 'presentscope doctor' how to get them";
     if (unknown) {
         notes->of_unknown = &notes->items[notes->count];
         note(notes,

@@ -267,7 +267,7 @@ void print_summary(const struct log *log, const struct window *window, enum low_
         print_facts(&subject, FACTS_OF_SOURCE, layout.is_verbose);
         print_other_windows(log, window);
     }
-    gather_notes(&notes, log, window, &summary);
+    gather_notes(&notes, log, window, &summary, !layout.is_verbose);
     for (size_t i = 0; i < notes.count; i++)
         print_row(i ? "" : "Note", &notes.items[i]);
     print_segments(log, window, &summary);

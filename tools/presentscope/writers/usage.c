@@ -190,7 +190,8 @@ void note_usage(struct notes *notes, const struct log *log, const struct summary
 {
     const struct usage *usage = &summary->usage;
 
-    if (summary->span.count && summary->span.machine && summary->span.machine->is_translated)
+    if (!notes->is_brief && summary->span.count && summary->span.machine &&
+        summary->span.machine->is_translated)
         add_note(notes,
                  "App time is not the game's: DXVK and vkd3d-proton present from a thread of their "
                  "own, whose wait for the game counts as app time. %s%s",

@@ -37,6 +37,7 @@ struct sentence describe_verdict(const struct summary *summary);
 struct notes {
     struct sentence items[16];
     size_t count;
+    bool is_brief;                     /* for a summary that shows only the main figures */
     const struct sentence *of_unknown; /* the item that quotes why_unknown(), or NULL */
 };
 
@@ -49,7 +50,7 @@ PRINTF(2) void add_note(struct notes *notes, const char *format, ...);
 
 /* What a reader must know to judge the figures, and why some are missing. */
 void gather_notes(struct notes *notes, const struct log *log, const struct window *window,
-                  const struct summary *summary);
+                  const struct summary *summary, bool is_brief);
 
 const char *app_name(const struct log *log);
 const char *series_name(bool displayed);
