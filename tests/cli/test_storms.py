@@ -175,7 +175,8 @@ def test_a_freeze_at_the_end_is_a_frame_that_never_came(tmp_path):
     path = ending_in_silence(tmp_path, 13)
     found = window(path)
     hitch, = found["hitches"]["list"]
-    assert (hitch["duration_ms"], hitch["evidence"]) == (13000, "the log ends before the next frame")
+    assert hitch["duration_ms"] == 13000
+    assert hitch["evidence"] == "the log ends before the next frame"
     assert found["frame_time_ms"]["max"] == found["overdue_ms"] == 13000
     assert found["fps"] == approx({"presented": 301 / 18, "displayed": 301 / 18})
     assert "No frame came in the last 13.0 s." in found["verdict"]
