@@ -76,8 +76,9 @@ static int64_t judge(struct ps_planner *planner, const struct ps_planned *frame,
     if (early_ns > period_ns / 4 && early_ns < period_ns * 3 / 4 && !planner->cap_ns)
         planner->screen.measured_ns = 0;
     /* The frames behind a late one are late too, but leave no further refresh empty. */
-    bool is_late = result->shown_ns > frame->aim_ns + period_ns / 2 &&
-                   result->shown_ns - shown_before_ns > planner->interval_ns + period_ns / 2;
+    bool is_late =
+        result->shown_ns - ps_max(frame->aim_ns, shown_before_ns + planner->interval_ns) >
+        ps_screen_tolerance(&planner->screen);
     return is_late && frame->held_ns && !load->is_hitch ? ps_min(period_ns, AUDIT_NS / 120) : 0;
 }
 

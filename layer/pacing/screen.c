@@ -4,10 +4,12 @@
 
 #include <stdlib.h>
 
-#define STEP_NS PS_MS
-/* Above the lead that missed: a step, and room for the compositor's own jitter. */
-#define RAISE_NS (1500 * PS_US)
+#define SHORTEST_STEP_NS (250 * PS_US)
+#define LONGEST_STEP_NS PS_MS
+/* Room for the compositor's own. */
+#define JITTER_NS (500 * PS_US)
 #define LEAST_LEAD_NS (1500 * PS_US)
+#define MOST_TOLERANCE_NS (4 * PS_MS)
 #define MOST_LEAD_PERIODS 3
 #define FIRST_WALL_LIFE_NS (4 * PS_SECOND)
 #define LONGEST_WALL_LIFE_NS (600 * PS_SECOND)
@@ -50,18 +52,32 @@ static void trim_period(struct ps_screen *screen, int64_t interval_ns)
         screen->trim_ns = ps_clamp(screen->trim_ns + error_ns / 64, -most_ns, most_ns);
 }
 
+/* The shorter the lead, the finer it is tried. */
+static int64_t step_at(int64_t lead_ns)
+{
+    return ps_clamp(lead_ns / 6, SHORTEST_STEP_NS, LONGEST_STEP_NS);
+}
+
+/* To the lead that was tried before this one, and a little more. */
+static int64_t raise_at(int64_t missed_ns)
+{
+    return step_at(missed_ns) + JITTER_NS;
+}
+
 static void raise_wall(struct ps_screen *screen, int64_t missed_ns, int64_t now_ns)
 {
     struct ps_wall *wall = &screen->wall;
     bool stands = now_ns < wall->until_ns;
-    if (stands && missed_ns < wall->lead_ns - RAISE_NS / 4)
+    int64_t raise_ns = raise_at(missed_ns);
+    /* A frame that overran its budget says nothing against the lead in force. */
+    if (missed_ns < screen->lead_ns - raise_ns / 4)
         return;
-    bool is_same = !stands && llabs(missed_ns + RAISE_NS - wall->lead_ns) < 2 * STEP_NS;
+    bool is_same = !stands && llabs(missed_ns + raise_ns - wall->lead_ns) < 2 * LONGEST_STEP_NS;
     wall->life_ns = is_same && wall->life_ns ? ps_min(8 * wall->life_ns, LONGEST_WALL_LIFE_NS)
                                              : FIRST_WALL_LIFE_NS;
     wall->until_ns = now_ns + wall->life_ns;
     int64_t most_ns = ps_min(screen->proven_ns - missed_ns, ps_screen_period(screen) / 2);
-    wall->raise_ns = ps_max(stands ? ps_min(2 * wall->raise_ns, most_ns) : 0, RAISE_NS);
+    wall->raise_ns = ps_max(stands ? ps_min(2 * wall->raise_ns, most_ns) : 0, raise_ns);
     wall->lead_ns = missed_ns + wall->raise_ns;
 }
 
@@ -69,22 +85,26 @@ static void learn_lead(struct ps_screen *screen, int64_t now_ns, int64_t interva
                        int64_t lead_ns, int64_t spare_ns)
 {
     int64_t period_ns = ps_screen_period(screen), slip_ns = 0;
-    /* The lead that it had on the refresh before, if that was free. */
-    int64_t missed_ns = interval_ns > period_ns * 3 / 2 ? lead_ns - period_ns : 0;
+    /*
+     * The lead that it had on the last refresh that was left free. That is counted from the frame
+     * before, since a compositor that has gone idle may start its refreshes anew.
+     */
+    int64_t free_refreshes = (interval_ns - ps_screen_tolerance(screen)) / period_ns;
+    int64_t missed_ns = free_refreshes > 0 ? lead_ns - interval_ns + free_refreshes * period_ns : 0;
     if (!screen->lead_ns)
         screen->lead_ns = period_ns;
     if (missed_ns > screen->lead_ns + 2 * period_ns)
         return;
 
     if (missed_ns > 0 && missed_ns >= screen->proven_ns)
-        slip_ns = missed_ns + RAISE_NS;
+        slip_ns = missed_ns + raise_at(missed_ns);
     else if (missed_ns > 0)
         raise_wall(screen, missed_ns, now_ns);
     ps_peaks_note(&screen->slips, now_ns, slip_ns, period_ns);
-    bool is_news = missed_ns > screen->lead_ns - STEP_NS || !screen->proven_ns;
+    bool is_news = missed_ns > screen->lead_ns - step_at(screen->lead_ns) || !screen->proven_ns;
     screen->proven_ns = is_news ? lead_ns : ps_min(screen->proven_ns, lead_ns);
     /* Until a first miss, the usual frames feel the way, since the longest may be rare. */
-    int64_t next_ns = lead_ns - STEP_NS - (screen->wall.lead_ns ? 0 : spare_ns);
+    int64_t next_ns = lead_ns - step_at(lead_ns) - (screen->wall.lead_ns ? 0 : spare_ns);
     screen->lead_ns =
         ps_max(ps_min(screen->lead_ns, next_ns),
                ps_max(now_ns < screen->wall.until_ns ? screen->wall.lead_ns : 0, LEAST_LEAD_NS));
@@ -126,6 +146,11 @@ int64_t ps_screen_last_refresh(const struct ps_screen *screen)
     return last_ns - delay_ns;
 }
 
+int64_t ps_screen_tolerance(const struct ps_screen *screen)
+{
+    return ps_min(ps_screen_period(screen) / 2, MOST_TOLERANCE_NS);
+}
+
 int64_t ps_screen_lead(const struct ps_screen *screen)
 {
     int64_t period_ns = ps_screen_period(screen);
@@ -137,6 +162,6 @@ int64_t ps_screen_lead(const struct ps_screen *screen)
 int64_t ps_screen_least_lead(const struct ps_screen *screen)
 {
     const struct ps_wall *wall = &screen->wall;
-    return ps_clamp(ps_min(wall->lead_ns - wall->raise_ns, screen->proven_ns - STEP_NS), 0,
-                    screen->lead_ns);
+    int64_t untried_ns = screen->proven_ns - step_at(screen->proven_ns);
+    return ps_clamp(ps_min(wall->lead_ns - wall->raise_ns, untried_ns), 0, screen->lead_ns);
 }

@@ -63,6 +63,9 @@ static inline int64_t ps_screen_last_shown(const struct ps_screen *screen)
 /* The refresh of that frame, without the delay with which it may have been reported. */
 int64_t ps_screen_last_refresh(const struct ps_screen *screen);
 
+/* A frame that is later than this has missed its refresh, and was not just reported late. */
+int64_t ps_screen_tolerance(const struct ps_screen *screen);
+
 /* How long before its refresh a frame should be ready. */
 int64_t ps_screen_lead(const struct ps_screen *screen);
 

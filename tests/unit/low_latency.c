@@ -36,6 +36,7 @@ struct scenario {
     double fps;
     double late_times; /* display times are reported up to this much too late */
     bool is_variable, hides_refresh, hides_mode, hides_variability, no_vsync;
+    bool restarts; /* a late frame starts the refreshes anew, as in Weston without a display */
     bool submits_early, hides_gpu, hides_ready;
     const char *reason; /* with which it stands back in the end */
 };
@@ -121,6 +122,8 @@ static void show(struct game *game, struct played *frame)
         time_ns = ps_max(time_ns, previous_ns + PS_SECOND / 4);
     else if (scenario->is_variable)
         time_ns = ps_max(time_ns, previous_ns + refresh_ns);
+    else if (scenario->restarts)
+        time_ns = (time_ns > previous_ns + refresh_ns ? frame->ready_ns : previous_ns) + refresh_ns;
     else if (!scenario->no_vsync)
         time_ns = (ps_max(time_ns, previous_ns + 1) + refresh_ns - 1) / refresh_ns * refresh_ns;
     frame->shown_ns = time_ns;
@@ -233,6 +236,8 @@ static const struct scenario scenarios[] = {
     {"a deadline", {{LIGHT, .deadline = 7}}, .latency = 13, SMOOTH},
     {"a deadline with jitter", {{LIGHT, .jitter = 4, .deadline = 7}}, .latency = 18, SMOOTH},
     {"a deadline past a refresh", {{LIGHT, .deadline = 22}}, .latency = 28, SMOOTH},
+    {"a deadline that restarts", {{LIGHT, .deadline = 9}}, .latency = 15, SMOOTH, .restarts = true},
+    {"the same, and longer", {{LIGHT, .deadline = 11}}, .latency = 17, SMOOTH, .restarts = true},
     {"a deadline that comes", {{LIGHT}, {8, LIGHT, .deadline = 7}}, .latency = 14, SMOOTH},
     {"a deadline that goes", {{LIGHT, .deadline = 7}, {3, LIGHT}},
      .judged_from = 7, .latency = 7, SMOOTH},
