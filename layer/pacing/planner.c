@@ -164,7 +164,7 @@ static int64_t round_up(int64_t time_ns, int64_t origin_ns, int64_t period_ns)
 
 /*
  * What will become of the newest frame. It errs early, which queues a frame for a moment, where to
- * err late would leave a refresh empty.
+ * err late would leave a refresh empty. So it leaves out the screen's lead, which may have shrunk.
  */
 static struct outlook look_ahead(struct ps_planner *planner, const struct ps_presenting *frame)
 {
@@ -174,14 +174,13 @@ static struct outlook look_ahead(struct ps_planner *planner, const struct ps_pre
     int64_t tail_ns = ps_least(&planner->load.tail);
     int64_t period_ns = planner->interval_ns && screen->shown_count ? ps_screen_period(screen) : 0;
     bool is_fixed = period_ns && frame->refresh.mode != PS_REFRESH_VARIABLE;
-    int64_t lead_ns = period_ns ? ps_screen_least_lead(screen) : 0;
 
     struct outlook outlook = {planner->load.ready_ns, is_fixed ? ps_screen_last_refresh(screen)
                                                                : ps_screen_last_shown(screen)};
     for (uint64_t number = planner->learned; number <= frame->number; number++) {
         outlook.ready_ns =
             ps_max(planned(planner, number)->begin_ns + tail_ns, outlook.ready_ns + gpu_ns);
-        int64_t earliest_ns = ps_max(outlook.ready_ns + lead_ns, outlook.shown_ns + period_ns);
+        int64_t earliest_ns = ps_max(outlook.ready_ns, outlook.shown_ns + period_ns);
         outlook.shown_ns =
             is_fixed ? round_up(earliest_ns, outlook.shown_ns, period_ns) : earliest_ns;
     }

@@ -158,10 +158,3 @@ int64_t ps_screen_lead(const struct ps_screen *screen)
     return ps_min(ps_max(lead_ns, ps_peaks_expected(&screen->slips)),
                   MOST_LEAD_PERIODS * period_ns);
 }
-
-int64_t ps_screen_least_lead(const struct ps_screen *screen)
-{
-    const struct ps_wall *wall = &screen->wall;
-    int64_t untried_ns = screen->proven_ns - step_at(screen->proven_ns);
-    return ps_clamp(ps_min(wall->lead_ns - wall->raise_ns, untried_ns), 0, screen->lead_ns);
-}

@@ -69,7 +69,4 @@ int64_t ps_screen_tolerance(const struct ps_screen *screen);
 /* How long before its refresh a frame should be ready. */
 int64_t ps_screen_lead(const struct ps_screen *screen);
 
-/* With less than this, a frame is all but certain to miss. */
-int64_t ps_screen_least_lead(const struct ps_screen *screen);
-
 #endif

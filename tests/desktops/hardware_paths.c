@@ -18,6 +18,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -369,9 +370,27 @@ static void get_properties(VkPhysicalDevice gpu, VkPhysicalDeviceProperties2 *pr
     }
 }
 
+/*
+ * One of gamescope's threads compiles every pipeline that it might ever need, which would keep the
+ * guest's only CPU busy for minutes. Without it, gamescope compiles those that it does need.
+ */
+static VkResult create_pipelines(VkDevice device, VkPipelineCache cache, uint32_t count,
+                                 const VkComputePipelineCreateInfo *infos,
+                                 const VkAllocationCallbacks *allocator, VkPipeline *pipelines)
+{
+    char thread[16] = "";
+    prctl(PR_GET_NAME, thread);
+    while (!strcmp(thread, "gamescope-shdr"))
+        pause();
+    return ((PFN_vkCreateComputePipelines)mesa_device_proc(device, "vkCreateComputePipelines"))(
+        device, cache, count, infos, allocator, pipelines);
+}
+
 static PFN_vkVoidFunction get_device_proc(VkDevice device, const char *name)
 {
     PFN_vkVoidFunction function = mesa_device_proc(device, name);
+    if (!strcmp(name, "vkCreateComputePipelines"))
+        return (PFN_vkVoidFunction)create_pipelines;
     return function && is_wanted("timing") && starts_with(name, "vkGetCalibratedTimestamps")
                ? (PFN_vkVoidFunction)calibrate
                : function;

@@ -241,6 +241,9 @@ static const struct scenario scenarios[] = {
     {"a deadline that comes", {{LIGHT}, {8, LIGHT, .deadline = 7}}, .latency = 14, SMOOTH},
     {"a deadline that goes", {{LIGHT, .deadline = 7}, {3, LIGHT}},
      .judged_from = 7, .latency = 7, SMOOTH},
+    {"a slow frame when it has gone",
+     {{LIGHT, .deadline = 7}, {3, LIGHT}, {3.5, .cpu = 6, .gpu = 2}, {3.517, LIGHT}},
+     .judged_from = 3, .latency = 13, .rate = 1, .missed = 0.01},
 
     {"after a hitch", {{LIGHT}, {5, .cpu = 300, .gpu = 2}, {5.1, LIGHT}},
      .judged_from = 7.3, .latency = 7, SMOOTH},
