@@ -59,6 +59,7 @@ def install_32_bit(user, source, prefix):
             f"VK_ICD_FILENAMES={driver}", unpacked / "usr/bin" / CUBE[0], *CUBE[1:]]
 
 
+@pytest.mark.slow
 def test_archive_into_another_prefix_with_the_32_bit_layer_beside_it(user):
     checkout = user.clone()
     user.run("meson", "setup", "build", "-Dtests=false", cwd=checkout)
