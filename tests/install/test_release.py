@@ -81,3 +81,16 @@ def test_the_wraps_alone_are_enough(user):
     said = user.run("meson", "setup", "build", "--wrap-mode=forcefallback", "-Dtests=false",
                     "-Dreport_ranges=enabled", cwd=checkout)
     assert re.search("Linked in from source *: cJSON, libcsv, yyjson", said)
+
+
+@pytest.mark.parametrize("is_on_path", [False, True])
+def test_the_archives_installer_says_if_the_command_will_not_be_found(tmp_path, is_on_path):
+    archive, commands = tmp_path / "archive", tmp_path / "prefix/bin"
+    for name in ("bin", "lib", "share"):
+        (archive / name).mkdir(parents=True)
+    shutil.copy(COMMAND, archive / "bin")
+    shutil.copy(ROOT / "packaging/install", archive)
+    said = subprocess.check_output(
+        ["bash", archive / "install", commands.parent], stderr=subprocess.STDOUT, text=True,
+        env={"PATH": "/usr/bin:/bin" + f":{commands}" * is_on_path})
+    assert (f"add {commands} to your PATH" in said) != is_on_path
