@@ -12,6 +12,8 @@
 #define MOST_TOLERANCE_NS (4 * PS_MS)
 #define MOST_LEAD_PERIODS 3
 #define FIRST_WALL_LIFE_NS (4 * PS_SECOND)
+/* In a spell of slips, the compositor is likelier to be stumbling than to have a new deadline. */
+#define SHAKY_WALL_LIFE_NS PS_SECOND
 #define LONGEST_WALL_LIFE_NS (600 * PS_SECOND)
 #define MOST_QUEUEING 16
 
@@ -73,8 +75,9 @@ static void raise_wall(struct ps_screen *screen, int64_t missed_ns, int64_t now_
     if (missed_ns < screen->lead_ns - raise_ns / 4)
         return;
     bool is_same = !stands && llabs(missed_ns + raise_ns - wall->lead_ns) < 2 * LONGEST_STEP_NS;
-    wall->life_ns = is_same && wall->life_ns ? ps_min(8 * wall->life_ns, LONGEST_WALL_LIFE_NS)
-                                             : FIRST_WALL_LIFE_NS;
+    int64_t first_ns = ps_peaks_expected(&screen->slips) ? SHAKY_WALL_LIFE_NS : FIRST_WALL_LIFE_NS;
+    wall->life_ns =
+        is_same && wall->life_ns ? ps_min(8 * wall->life_ns, LONGEST_WALL_LIFE_NS) : first_ns;
     wall->until_ns = now_ns + wall->life_ns;
     int64_t most_ns = ps_min(screen->proven_ns - missed_ns, ps_screen_period(screen) / 2);
     wall->raise_ns = ps_max(stands ? ps_min(2 * wall->raise_ns, most_ns) : 0, raise_ns);

@@ -27,10 +27,11 @@ def response_ms(weston, folder, settings):
 
 
 def test_retroarch_answers_a_key_sooner(weston, tmp_path):
-    plain_ms, plain = response_ms(weston, tmp_path, {})
+    plain_ms, plain = response_ms(weston, tmp_path, {"gpu": 1})
     low_ms, low = response_ms(weston, tmp_path, {"low_latency": 1})
     print(f"{plain_ms:.1f} ms at {plain['fps']['displayed']:.1f} fps, and {low_ms:.1f} ms at "
           f"{low['fps']['displayed']:.1f}; foretold {plain.get('low_latency')}, "
           f"claimed {low.get('low_latency')}")
     assert low_ms < plain_ms - plain["display_interval_ms"]["p50"] / 2
+    assert plain["low_latency"]["would_save_ms"] >= low["low_latency"]["saved_ms"] > 0
     assert low["fps"]["displayed"] > 0.9 * plain["fps"]["displayed"]

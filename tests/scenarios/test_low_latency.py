@@ -98,11 +98,12 @@ def test_it_works_beneath_a_cap(run, app, fps, most_ms):
 
 
 @pytest.mark.parametrize("app, display", [
-    ("at=200:cpu:300", ""), ("at=200:gpu:300", ""), ("at=200:cpu:20", ""), ("at=200:recreate", ""),
-    ("", "at=200:delay:40"), ("dxvk at=200:cpu:300", ""),
-    ("dxvk at=200:recreate", ""), ("dxvk", "mesa-wayland at=200:hide:3000")])
+    ("at=400:cpu:300", ""), ("at=400:gpu:300", ""), ("at=400:cpu:20", ""), ("at=400:recreate", ""),
+    ("", "at=400:delay:40"), ("dxvk at=400:cpu:300", ""),
+    ("dxvk at=400:recreate", ""), ("dxvk", "mesa-wayland at=400:hide:3000")])
 def test_it_recovers_within_two_seconds(run, app, display):
-    got = settled(play(run, f"{app} cpu=4", display, frames=400), 325, 355)
+    # By frame 400, the second try of the deadline is over.
+    got = settled(play(run, f"{app} cpu=4", display, frames=560), 525, 555)
     assert got.latency_ms <= 7 and got.fps > 59.7
 
 

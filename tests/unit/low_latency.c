@@ -247,6 +247,8 @@ static const struct scenario scenarios[] = {
 
     {"after a hitch", {{LIGHT}, {5, .cpu = 300, .gpu = 2}, {5.1, LIGHT}},
      .judged_from = 7.3, .latency = 7, SMOOTH},
+    {"after the compositor's", {{LIGHT}, {5, LIGHT, .deadline = 13}, {5.3, LIGHT}},
+     .judged_from = 7.3, .latency = 7, SMOOTH},
     {"after a stumble", {{LIGHT}, {5, .cpu = 25, .gpu = 2}, {5.02, LIGHT}},
      .judged_from = 7, .latency = 7, SMOOTH},
     {"after a GPU hitch", {{LIGHT}, {5, .cpu = 2, .gpu = 200}, {5.02, LIGHT}},
