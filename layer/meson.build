@@ -35,7 +35,7 @@ layer_sources = files(
   'sources/x11_witness.c', 'sources/xwayland.c',
   'pacing/cap.c', 'pacing/deadlines.c', 'pacing/feedback.c', 'pacing/gate.c', 'pacing/grid.c',
   'pacing/limiter.c', 'pacing/low_latency.c', 'pacing/method.c', 'pacing/pacer.c', 'pacing/peaks.c',
-  'pacing/planner.c', 'pacing/screen.c', 'pacing/workload.c',
+  'pacing/planner.c', 'pacing/screen.c', 'pacing/screen_wait.c', 'pacing/workload.c',
   'input/gamepads.c', 'input/hearing.c', 'input/hotkeys.c', 'input/input.c', 'input/journal.c',
   'input/listener.c', 'input/marker_calls.c', 'input/markers.c', 'input/stamps.c', 'input/wayland.c',
   'input/x11.c', 'input/x11_keyboard.c',

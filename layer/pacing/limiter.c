@@ -40,14 +40,19 @@ static bool wait_until_done(struct ps_swapchain *swapchain, const struct ps_in_f
 }
 
 /* On Xwayland, a present is done when the compositor has taken it, a refresh or two too soon. */
-static void wait_until_shown(const struct ps_swapchain *swapchain,
-                             const struct ps_in_flight *present, int64_t deadline_ns)
+static void wait_until_shown(struct ps_screen_wait *wait, const struct ps_swapchain *swapchain,
+                             const struct ps_in_flight *present, struct ps_span allowed)
 {
     struct ps_xwayland_clues *clues = ps_xwayland_clues_of(swapchain);
+    if (!clues)
+        return;
     enum ps_present_mode mode = ps_present_mode_of(swapchain->mode);
-    for (int64_t now_ns; clues && (now_ns = ps_now()) < deadline_ns &&
-                         ps_clues_is_pending(clues, present->serial, mode, now_ns);)
+    int64_t refresh_ns = present->has_target ? 0 : swapchain->refresh.duration_ns;
+    int64_t deadline_ns = ps_screen_wait_deadline(wait, allowed.begin_ns, refresh_ns), now_ns;
+    while ((now_ns = ps_now()) < ps_min(deadline_ns, allowed.end_ns) &&
+           ps_clues_is_pending(clues, present->serial, mode, now_ns))
         ps_sleep_until(now_ns + PS_AWAIT_NAP_NS);
+    ps_screen_wait_end(wait, deadline_ns, now_ns);
 }
 
 static const char *why_still_queued(const struct ps_limiter *limiter,
@@ -55,7 +60,9 @@ static const char *why_still_queued(const struct ps_limiter *limiter,
 {
     struct ps_xwayland_clues *clues = ps_xwayland_clues_of(swapchain);
     bool is_on_xwayland = clues || swapchain->track->stream.facts.estimate == PS_ESTIMATE_XWAYLAND;
-    return is_on_xwayland && limiter->count > SETTLING_PRESENTS ? ps_clues_why_queued(clues) : NULL;
+    return is_on_xwayland && limiter->count > SETTLING_PRESENTS
+               ? ps_clues_why_queued(clues, limiter->screen_wait.rest_frames > 0)
+               : NULL;
 }
 
 /* A hidden window's frames are discarded as newer ones come, which says nothing of the next. */
@@ -64,6 +71,13 @@ static bool is_shown_again(const struct ps_limiter *limiter, struct ps_swapchain
     return limiter->stuck.ticket
                ? atomic_load(&swapchain->track->newest_shown) >= limiter->stuck.ticket
                : wait_until_done(swapchain, &limiter->stuck, 0);
+}
+
+static bool has_target(const struct ps_present *present)
+{
+    return ps_has_driver_target(present) ||
+           (present->app_timing && present->app_timing->targetTime) ||
+           (present->app_google && present->app_google->desiredPresentTime);
 }
 
 void ps_limiter_count(struct ps_limiter *limiter, const struct ps_present *present)
@@ -82,7 +96,7 @@ void ps_limiter_count(struct ps_limiter *limiter, const struct ps_present *prese
         return;
     limiter->presents[limiter->count++ % PS_MAX_QUEUED_LIMIT] =
         (struct ps_in_flight){is_reported ? present->ticket : 0, present->id, present->id_version,
-                              (uint32_t)present->frame.number + 1};
+                              (uint32_t)present->frame.number + 1, has_target(present)};
     limiter->owes_wait = true;
 }
 
@@ -107,7 +121,8 @@ void ps_limiter_wait(struct ps_limiter *limiter, struct ps_swapchain *swapchain,
     int64_t begin_ns = ps_now();
     limiter->is_stuck = !wait_until_done(swapchain, &limiter->stuck, longest_ns);
     if (!limiter->is_stuck)
-        wait_until_shown(swapchain, &limiter->stuck, begin_ns + longest_ns);
+        wait_until_shown(&limiter->screen_wait, swapchain, &limiter->stuck,
+                         (struct ps_span){begin_ns, begin_ns + longest_ns});
     limiter->usual_ns = ps_max(ps_now() - begin_ns, limiter->usual_ns - limiter->usual_ns / 4);
 }
 

@@ -3,16 +3,19 @@
 #define PS_PACING_LIMITER_H
 
 #include "driver/present.h"
+#include "pacing/screen_wait.h"
 
 struct ps_limiter {
     struct ps_in_flight {
         uint64_t ticket, id; /* the ticket is 0 unless a report will answer it */
         enum ps_id_version id_version;
         uint32_t serial; /* its frame's number, plus 1 */
+        bool has_target;
     } presents[PS_MAX_QUEUED_LIMIT];
     uint64_t count;
     bool owes_wait;
     int64_t usual_ns; /* the longest recent wait */
+    struct ps_screen_wait screen_wait;
 
     /* The present whose wait timed out. The limit rests until frames are shown again. */
     struct ps_in_flight stuck;

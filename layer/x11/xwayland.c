@@ -194,11 +194,12 @@ static bool place_in_order(const struct question *question, struct ps_placing *p
     if (was_held && is_dated && !is_passed_over) {
         outcome->stage_ns[PS_STAGE_PIXEL_OUT] = out_ns;
         outcome->estimate = PS_ESTIMATE_RELEASE;
-        placing->is_deep = question->refresh_ns &&
-                           out_ns - question->taken_ns > question->refresh_ns + LONGEST_BLANK_NS;
+        int64_t lead_ns = question->refresh_ns ? out_ns - question->taken_ns : 0;
+        placing->is_deep = lead_ns > question->refresh_ns + LONGEST_BLANK_NS;
+        placing->is_nearly_deep = lead_ns > question->refresh_ns * 9 / 10;
         return true;
     }
-    placing->is_deep = false;
+    placing->is_deep = placing->is_nearly_deep = false;
     if (clues->drops_taken_frames || is_passed_over) {
         outcome->status = PS_UNKNOWN;
         outcome->reason = "this compositor can drop a frame that it has taken, and does not tell "
@@ -310,7 +311,7 @@ bool ps_clues_is_pending(struct ps_xwayland_clues *clues, uint32_t serial,
            (awaits_release || awaits_vblank);
 }
 
-const char *ps_clues_why_queued(struct ps_xwayland_clues *clues)
+const char *ps_clues_why_queued(struct ps_xwayland_clues *clues, bool has_cost_refresh)
 {
     static const char blind[] = "Xwayland does not tell when these frames reach the screen, so it "
                                 "cannot be relied on to shorten the compositor's own queue";
@@ -318,9 +319,11 @@ const char *ps_clues_why_queued(struct ps_xwayland_clues *clues)
         return blind;
     pthread_mutex_lock(&clues->lock);
     bool sees_display = clues->hears_releases && clues->placed.held_count >= CONVINCING_HOLDS;
-    bool is_deep = clues->placed.is_deep;
+    bool is_deep = clues->placed.is_deep || (clues->placed.is_nearly_deep &&
+                                             clues->is_taken_before_display && has_cost_refresh);
     pthread_mutex_unlock(&clues->lock);
     if (is_deep)
-        return "the compositor takes each frame over a refresh ahead, which no limit can shorten";
+        return "the compositor takes each frame a refresh or more ahead, which no limit can "
+               "shorten";
     return sees_display ? NULL : blind;
 }

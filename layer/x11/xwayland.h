@@ -45,6 +45,7 @@ struct ps_xwayland_clues {
         uint32_t holder;     /* the latest frame that may have reached the screen */
         unsigned held_count; /* of releases in a row that came late enough to date a frame */
         bool is_deep;        /* the compositor takes frames over a refresh ahead */
+        bool is_nearly_deep; /* or almost one */
         int64_t taken_ns;
         int64_t beat_ns;     /* the latest release that kept the display's beat, or began one */
         unsigned beat_count; /* rises with each that keeps it, and falls with each that does not */
@@ -73,7 +74,10 @@ bool ps_clues_place(struct ps_xwayland_clues *clues, struct ps_resolved_frame *r
 bool ps_clues_is_pending(struct ps_xwayland_clues *clues, uint32_t serial,
                          enum ps_present_mode mode, int64_t now_ns);
 
-/* Why such waiting may leave frames queued all the same, or NULL. It takes NULL for no clues. */
-const char *ps_clues_why_queued(struct ps_xwayland_clues *clues);
+/*
+ * Why such waiting may leave frames queued all the same, or NULL. It takes NULL for no clues.
+ * `has_cost_refresh` says that it did so when it was last tried.
+ */
+const char *ps_clues_why_queued(struct ps_xwayland_clues *clues, bool has_cost_refresh);
 
 #endif

@@ -14,6 +14,7 @@ foreach name, arguments : {
   'pipelines': [],
   'resolve': [],
   'runtime': [],
+  'screen_wait': [],
   'settings': [],
   'timing_requests': [],
   'waits': [],

@@ -50,7 +50,7 @@ static void direct_scanout(void)
     begin(true);
     ps_clues_release(&clues, 1, AT(48.25));
     CHECK_PLACED(placed(2, PS_MODE_FIFO, 16.5), PS_ESTIMATE_RELEASE, 48);
-    CHECK(strstr(ps_clues_why_queued(&clues), "over a refresh ahead"));
+    CHECK(strstr(ps_clues_why_queued(&clues, false), "a refresh or more ahead"));
     CHECK(!ps_clues_is_pending(&clues, 3, PS_MODE_FIFO, AT(49)));
     CHECK(ps_clues_is_pending(&clues, 4, PS_MODE_FIFO, AT(49)));
     ps_clues_release(&clues, 2, AT(70));
@@ -61,6 +61,10 @@ static void direct_scanout(void)
         ps_clues_release(&clues, 1, AT(48.25));
         placed(2, PS_MODE_FIFO, 48 - lead_ms);
         CHECK_EQUAL(clues.placed.is_deep, lead_ms > REFRESH_MS);
+        clues.is_taken_before_display = true;
+        clues.placed.held_count = 3;
+        CHECK_EQUAL(!ps_clues_why_queued(&clues, false), lead_ms < REFRESH_MS);
+        CHECK(strstr(ps_clues_why_queued(&clues, true), "a refresh or more ahead"));
     }
 
     /* Weston offers no vblanks. */
@@ -74,7 +78,7 @@ static void direct_scanout(void)
                          is_dated ? PS_ESTIMATE_RELEASE : PS_ESTIMATE_XWAYLAND,
                          serial * 16 - (is_dated ? 0 : 7));
         }
-        CHECK(!ps_clues_why_queued(&clues));
+        CHECK(!ps_clues_why_queued(&clues, false));
     }
 }
 
@@ -151,7 +155,7 @@ static void composited(void)
         clues.is_taken_before_display = is_known;
         ps_clues_release(&clues, 1, AT(32.25));
         CHECK_PLACED(placed(2, PS_MODE_FIFO, 32.5), PS_ESTIMATE_XWAYLAND, is_known ? 48 : 32);
-        CHECK(strstr(ps_clues_why_queued(&clues), "does not tell"));
+        CHECK(strstr(ps_clues_why_queued(&clues, false), "does not tell"));
     }
     struct ps_outcome hidden = placed(3, PS_MODE_FIFO, 50);
     struct ps_resolved_frame late = taken(4, PS_MODE_FIFO, 1050);
