@@ -116,6 +116,18 @@ static const char *reason_to_sleep(const struct ps_present *present)
                : NULL;
 }
 
+/*
+ * gamescope takes targets only from a layer above its own, and only with the device's other kind of
+ * timing. The order of layers is chance, and the picture should be even in either.
+ */
+static bool may_hold_frame(const struct ps_cap *cap, const struct ps_present *present)
+{
+    const struct ps_swapchain *swapchain = present->swapchain;
+    return swapchain->setup.device->quirks.is_under_gamescope &&
+           (present->frame.mode == PS_MODE_FIFO || present->frame.mode == PS_MODE_UNKNOWN) &&
+           ps_grid_cycles(&cap->grid, swapchain->refresh);
+}
+
 static enum ps_pacing_method choose_method(struct ps_cap *cap, struct ps_present *present,
                                            const char **reason)
 {
@@ -130,6 +142,7 @@ static enum ps_pacing_method choose_method(struct ps_cap *cap, struct ps_present
         .app_is_faster = cap->app_is_faster,
         .mode_takes_targets = honours_targets(present->swapchain),
         .present_takes_target = present->timing || present->google,
+        .may_hold_frame = may_hold_frame(cap, present),
     };
     enum ps_pacing_method method = ps_choose_method(&situation, reason);
     if (method != PS_PACE_ABSOLUTE || !source)
@@ -179,7 +192,10 @@ static void set_target(struct ps_cap *cap, struct ps_present *present)
     }
     if (cap->pacing.method == PS_PACE_LATE_SLEEP) {
         frame->target_kind = PS_TARGET_PRESENT;
-        frame->target_ns = ps_grid_next_present(&cap->grid, now_ns);
+        frame->target_ns = may_hold_frame(cap, present)
+                               ? ps_grid_next_present_in_step(&cap->grid, now_ns, refresh,
+                                                              ps_feedback_shown(cap->feedback))
+                               : ps_grid_next_present(&cap->grid, now_ns);
         return;
     }
     bool is_relative = cap->pacing.method == PS_PACE_RELATIVE;

@@ -121,3 +121,18 @@ int64_t ps_grid_next_present(struct ps_grid *grid, int64_t now_ns)
     grid->last_ns = ps_max(due_ns, now_ns);
     return due_ns;
 }
+
+int64_t ps_grid_next_present_in_step(struct ps_grid *grid, int64_t now_ns,
+                                     struct ps_refresh refresh, struct ps_shown recent)
+{
+    int64_t period_ns = ps_grid_cycles(grid, refresh) * refresh.duration_ns;
+    int64_t due_ns = grid->last_ns ? grid->last_ns + period_ns : now_ns;
+    if (due_ns > now_ns && recent.shown_ns) {
+        recent.shown_ns += refresh.duration_ns / 4;
+        due_ns = align(grid, due_ns, false, refresh, recent);
+    }
+    /* A late frame moves the grid, which says nothing of the display. */
+    grid->is_shift_untested &= due_ns > now_ns;
+    grid->last_ns = ps_max(due_ns, now_ns);
+    return due_ns;
+}

@@ -49,4 +49,9 @@ int64_t ps_grid_next_deadline(struct ps_grid *grid, int64_t now_ns);
 /* The instant until which to hold the present itself. */
 int64_t ps_grid_next_present(struct ps_grid *grid, int64_t now_ns);
 
+/* The same for a period of whole refreshes, early in one, and so clear of a compositor's deadline.
+ */
+int64_t ps_grid_next_present_in_step(struct ps_grid *grid, int64_t now_ns,
+                                     struct ps_refresh refresh, struct ps_shown recent);
+
 #endif

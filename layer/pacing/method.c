@@ -50,8 +50,10 @@ enum ps_pacing_method ps_choose_method(const struct ps_pacing_situation *situati
         return PS_PACE_LATE_SLEEP;
     }
     *reason = why_no_target(situation);
+    bool holds_frame = situation->may_hold_frame && situation->preference == PS_PACING_AUTO &&
+                       !situation->reason_to_sleep && !situation->app_sets_targets;
     if (*reason)
-        return PS_PACE_SLEEP;
+        return holds_frame ? PS_PACE_LATE_SLEEP : PS_PACE_SLEEP;
 
     enum ps_pacing_method method = first_choice(situation, reason);
     if (!(situation->unfit & 1u << method))

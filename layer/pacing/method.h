@@ -14,6 +14,7 @@ struct ps_pacing_situation {
     const char *reason_to_sleep; /* unless a method is asked for */
     bool app_sets_targets, app_is_faster;
     bool mode_takes_targets, present_takes_target;
+    bool may_hold_frame; /* in place of a target that cannot be had */
 };
 
 /* `reason` is set to a string constant. */

@@ -386,6 +386,30 @@ def test_frame_cap_under_gamescope_gets_the_timing_that_takes_targets(run, setti
     assert not settings or {round(time / REFRESH_NS) for time in intervals(result, 10)} == {2}
 
 
+@pytest.mark.parametrize("display", ["latch=3", "latch=8", "latch=3 hz=59.94"])
+def test_frame_cap_under_gamescope_is_even_without_targets(run, display):
+    """A slow frame leaves the cap's beat at any phase of the refresh, the deadline's included."""
+    slow = range(30, 330, 30)
+    events = " ".join(f"at={frame}:cpu:{40 + frame / 18:.1f}" for frame in slow)
+    result = run(f"cpu=5 jitter=20 frames=600 surface=xcb {events}",
+                 f"mesa-wayland absolute=0 {display}", {"fps": 30}, env=GAMESCOPE)
+    assert result.log.of("pacing")[-1]["method"] == "late_sleep"
+    refreshes = [round(time / REFRESH_NS) for time in intervals(result)]
+    presents = [frame["present_begin_ns"] for frame in result.log.frames]
+    for settled in [frame - 5 for frame in slow] + list(range(330, 599)):
+        assert refreshes[settled] == 2
+        lead_ns = result.shown()[settled]["pixel_out_ns"] - presents[settled]
+        assert 0.6 * REFRESH_NS < lead_ns < 0.9 * REFRESH_NS
+
+
+@pytest.mark.parametrize("app, settings", [
+    ("mode=mailbox", {}), ("dxvk", {}), ("", {"fps": 90}), ("", {"pacing": "sleep"})])
+def test_frame_cap_under_gamescope_holds_no_frame_in_vain(run, app, settings):
+    result = run(f"cpu=5 surface=xcb {app}", "mesa-wayland absolute=0", {"fps": 30} | settings,
+                 env=GAMESCOPE, warnings=None)
+    assert {line["method"] for line in result.log.of("pacing")} == {"sleep"}
+
+
 def test_gamescope_that_cannot_bypass_xwayland_times_nothing(run):
     frames = run("surface=xcb frames=400", "gamescope missing=1", env=GAMESCOPE).log.frames
     assert {frame["status"] for frame in frames} == {"unknown"}
