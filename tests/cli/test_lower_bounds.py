@@ -32,6 +32,14 @@ def test_it_is_printed_as_one(tmp_path, fields, chain):
     assert "displayed" not in found["fps"] and "Latency, at least" in words("summary", "-v", path)
 
 
+def test_the_report_and_top_call_it_one(show, tmp_path):
+    path = log(tmp_path / "log.jsonl", (300, BOUND))
+    assert "at least" in words("top", "--once", path)
+    page = show(path)
+    assert "Median latency 0.2 ms, at least" in " ".join(page.text(".tiles").split())
+    assert "Latency, at least" in page.text("#figure-table")
+
+
 def test_it_fails_a_budget_but_passes_none(tmp_path):
     path = log(tmp_path / "log.jsonl", (300, BOUND | {"latency_ms": 16}))
     assert "at least" in words("check", "--max-latency-p99", 10, path, status=1)

@@ -1,9 +1,10 @@
 /*
  * painter [window=wayland|x11|display] [full] [mode=immediate|mailbox|fifo] [frames=N] [images=N]
- *         [cpu=MS] [jitter=MS]
+ *         [cpu=MS] [jitter=MS] [stages=MASK]
  *
  * Fills frame N, counted from 0, with a colour that spells N + 1 in the high four bits of each
- * channel. At the end it prints when each present began.
+ * channel. At the end it prints when each present began. With `stages`, it asks
+ * VK_EXT_present_timing for those that the surface has, and prints how many presents were timed.
  */
 #include "painter.h"
 
@@ -15,9 +16,14 @@
 #define MOST_FRAMES 4095
 /* A compositor may call a swapchain suboptimal for ever. */
 #define MOST_VOLUNTARY_SWAPCHAINS 4
+#define FRAMES_PER_READ 16
+#define TIMING_SLOTS 64
+#define MOST_STAGES 4
+
+#define CALL(name) ((PFN_vk##name)vkGetDeviceProcAddr(device, "vk" #name))
 
 static struct switches {
-    double window, full, mode, frames, images, cpu, jitter;
+    double window, full, mode, frames, images, cpu, jitter, stages;
 } switches = {.mode = VK_PRESENT_MODE_FIFO_KHR, .frames = 60, .images = 3};
 
 // clang-format off
@@ -31,6 +37,7 @@ static const struct option options[] = {
     SWITCH(images, NULL),
     SWITCH(cpu, NULL),
     SWITCH(jitter, NULL),
+    SWITCH(stages, NULL),
     {0},
 };
 
@@ -52,10 +59,13 @@ static VkFence fence;
 static VkSwapchainKHR swapchain;
 static VkImage images[MOST_IMAGES];
 static int swapchain_count;
+static VkPresentTimingInfoEXT request = {VK_STRUCTURE_TYPE_PRESENT_TIMING_INFO_EXT};
+static int timed_count;
 
 static void open_window(void)
 {
-    const char *extensions[] = {"VK_KHR_surface", window_kinds[(int)switches.window].extension};
+    const char *extensions[] = {"VK_KHR_surface", window_kinds[(int)switches.window].extension,
+                                "VK_KHR_get_surface_capabilities2"};
     VkApplicationInfo app = {VK_STRUCTURE_TYPE_APPLICATION_INFO, .apiVersion = VK_API_VERSION_1_2};
     VkInstanceCreateInfo info = {VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO, .pApplicationInfo = &app,
                                  .enabledExtensionCount = COUNT(extensions),
@@ -71,9 +81,19 @@ static void create_device(void)
 {
     VkDeviceQueueCreateInfo queues = {VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, .queueCount = 1,
                                       .pQueuePriorities = &(float){1}};
-    VkDeviceCreateInfo info = {VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, .queueCreateInfoCount = 1,
-                               .pQueueCreateInfos = &queues, .enabledExtensionCount = 1,
-                               .ppEnabledExtensionNames = &(const char *){"VK_KHR_swapchain"}};
+    const char *extensions[] = {"VK_KHR_swapchain", "VK_EXT_present_timing", "VK_KHR_present_id2",
+                                "VK_KHR_calibrated_timestamps"};
+    VkPhysicalDevicePresentId2FeaturesKHR ids = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PRESENT_ID_2_FEATURES_KHR, .presentId2 = VK_TRUE};
+    VkPhysicalDevicePresentTimingFeaturesEXT timing = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PRESENT_TIMING_FEATURES_EXT, &ids,
+        .presentTiming = VK_TRUE};
+    VkDeviceCreateInfo info = {VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+                               switches.stages ? &timing : NULL,
+                               .queueCreateInfoCount = 1,
+                               .pQueueCreateInfos = &queues,
+                               .enabledExtensionCount = switches.stages ? COUNT(extensions) : 1,
+                               .ppEnabledExtensionNames = extensions};
     VK(vkCreateDevice(window.gpu, &info, NULL, &device));
     vkGetDeviceQueue(device, 0, 0, &queue);
 
@@ -87,12 +107,51 @@ static void create_device(void)
     VK(vkCreateFence(device, &fence_info, NULL, &fence));
 }
 
+static void begin_timing(void)
+{
+    VkPresentTimingSurfaceCapabilitiesEXT timing = {
+        VK_STRUCTURE_TYPE_PRESENT_TIMING_SURFACE_CAPABILITIES_EXT};
+    VkSurfaceCapabilities2KHR offer = {VK_STRUCTURE_TYPE_SURFACE_CAPABILITIES_2_KHR, &timing};
+    VkPhysicalDeviceSurfaceInfo2KHR surface = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SURFACE_INFO_2_KHR,
+                                               .surface = window.surface};
+    VK(vkGetPhysicalDeviceSurfaceCapabilities2KHR(window.gpu, &surface, &offer));
+    NEED(timing.presentTimingSupported);
+    request.presentStageQueries = timing.presentStageQueries & (uint32_t)switches.stages;
+
+    VkTimeDomainKHR kind;
+    VkSwapchainTimeDomainPropertiesEXT domains = {
+        VK_STRUCTURE_TYPE_SWAPCHAIN_TIME_DOMAIN_PROPERTIES_EXT, .timeDomainCount = 1,
+        .pTimeDomains = &kind, .pTimeDomainIds = &request.timeDomainId};
+    VK(CALL(GetSwapchainTimeDomainPropertiesEXT)(device, swapchain, &domains, NULL));
+    VK(CALL(SetSwapchainPresentTimingQueueSizeEXT)(device, swapchain, TIMING_SLOTS));
+}
+
+static void read_times(void)
+{
+    VkPresentStageTimeEXT times[TIMING_SLOTS][MOST_STAGES];
+    VkPastPresentationTimingEXT records[TIMING_SLOTS];
+    for (int i = 0; i < TIMING_SLOTS; i++)
+        records[i] = (VkPastPresentationTimingEXT){VK_STRUCTURE_TYPE_PAST_PRESENTATION_TIMING_EXT,
+                                                   .presentStageCount = MOST_STAGES,
+                                                   .pPresentStages = times[i]};
+    VkPastPresentationTimingInfoEXT info = {VK_STRUCTURE_TYPE_PAST_PRESENTATION_TIMING_INFO_EXT,
+                                            .swapchain = swapchain};
+    VkPastPresentationTimingPropertiesEXT past = {
+        VK_STRUCTURE_TYPE_PAST_PRESENTATION_TIMING_PROPERTIES_EXT,
+        .presentationTimingCount = TIMING_SLOTS, .pPresentationTimings = records};
+    VK(CALL(GetPastPresentationTimingEXT)(device, &info, &past));
+    timed_count += (int)past.presentationTimingCount;
+}
+
 static void replace_swapchain(void)
 {
     VkSurfaceCapabilitiesKHR offer;
     VK(vkGetPhysicalDeviceSurfaceCapabilitiesKHR(window.gpu, window.surface, &offer));
     VkSwapchainCreateInfoKHR info = {
         .sType = VK_STRUCTURE_TYPE_SWAPCHAIN_CREATE_INFO_KHR,
+        .flags = switches.stages ? VK_SWAPCHAIN_CREATE_PRESENT_TIMING_BIT_EXT |
+                                       VK_SWAPCHAIN_CREATE_PRESENT_ID_2_BIT_KHR
+                                 : 0,
         .surface = window.surface,
         .minImageCount =
             switches.images > offer.minImageCount ? (uint32_t)switches.images : offer.minImageCount,
@@ -111,6 +170,8 @@ static void replace_swapchain(void)
         vkDestroySwapchainKHR(device, info.oldSwapchain, NULL);
     VK(vkGetSwapchainImagesKHR(device, swapchain, &(uint32_t){MOST_IMAGES}, images));
     swapchain_count++;
+    if (switches.stages)
+        begin_timing();
 }
 
 static void await_fence(void)
@@ -166,11 +227,16 @@ static void paint(VkImage image, int number)
     await_fence();
 }
 
-static void present(uint32_t index)
+static void present(uint32_t index, uint64_t number)
 {
-    VkPresentInfoKHR info = {VK_STRUCTURE_TYPE_PRESENT_INFO_KHR, .swapchainCount = 1,
-                             .pSwapchains = &swapchain, .pImageIndices = &index};
+    VkPresentId2KHR id = {VK_STRUCTURE_TYPE_PRESENT_ID_2_KHR, NULL, 1, &number};
+    VkPresentTimingsInfoEXT timing = {VK_STRUCTURE_TYPE_PRESENT_TIMINGS_INFO_EXT, &id, 1, &request};
+    VkPresentInfoKHR info = {VK_STRUCTURE_TYPE_PRESENT_INFO_KHR, switches.stages ? &timing : NULL,
+                             .swapchainCount = 1, .pSwapchains = &swapchain,
+                             .pImageIndices = &index};
     VkResult result = vkQueuePresentKHR(queue, &info);
+    if (switches.stages && number % FRAMES_PER_READ == 0)
+        read_times();
     if (result == VK_ERROR_OUT_OF_DATE_KHR ||
         (result == VK_SUBOPTIMAL_KHR && swapchain_count < MOST_VOLUNTARY_SWAPCHAINS))
         replace_swapchain();
@@ -195,7 +261,7 @@ int main(int argc, char **argv)
         sleep_until(now_ns() + from_ms(switches.cpu + switches.jitter * random_unit(&seed)));
         paint(images[index], frame + 1);
         presented_ns[frame] = now_ns();
-        present(index);
+        present(index, (uint64_t)frame + 1);
     }
     /* The last frames reach the screen before the window closes, with or without the layer. */
     sleep_until(now_ns() + from_ms(100));
@@ -209,4 +275,5 @@ int main(int argc, char **argv)
     vkDestroyInstance(window.instance, NULL);
     for (int frame = 0; frame < switches.frames; frame++)
         printf("present %" PRId64 "\n", presented_ns[frame]);
+    printf("timed %d\n", timed_count);
 }

@@ -1,11 +1,12 @@
 """Each desktop, kind of window and present mode against the kernel. README.md has the method."""
 import re
-import statistics
 
 import pytest
 from pytest import approx
 
-from .judging import NEAR_MS, check_labels, check_statuses_are_known, check_summary, check_times
+from .judging import (EXACT_MS, NEAR_MS, check_labels, check_statuses_are_known, check_summary,
+                      check_times, errors_ms)
+from .trials import Trial
 
 # A test may have to boot the machine and start its desktop first.
 pytestmark = pytest.mark.timeout(1800)
@@ -20,6 +21,10 @@ SHAPES = {
     "mailbox": f"full mode=mailbox {FAST}",
     "immediate": f"full mode=immediate {FAST}",
 }
+UNPRIVILEGED = "setpriv --bounding-set -all --inh-caps -all"
+# Only a lost refresh tells the queue limit that a compositor works ahead. It tries again 16 frames
+# later, and once more after another 64.
+MOST_TRIES = 3
 BENEATH_GAMESCOPE = "XDG_DATA_DIRS=/usr/share:/opt/build/share"
 
 
@@ -28,8 +33,8 @@ def test_a_queue_limit_says_when_kwin_works_too_far_ahead(desktop):
     """It comes first, because KWin does that after the slow frames of its own start."""
     limited = desktop.paint("window=x11 full", flags="--max-queued 1")
     if min(limited.latencies_ms[-5:]) > 20:
-        assert "over a refresh ahead" in limited.summary["no_effect"]["max_queued"]
-    assert statistics.median(limited.intervals_ms[-20:]) == approx(1000 / 60, abs=NEAR_MS)
+        assert "a refresh or more ahead" in limited.summary["no_effect"]["max_queued"]
+    assert limited.refreshes_lost <= MOST_TRIES
     check_summary(limited, "near")
 
 
@@ -77,12 +82,27 @@ def test_cell(desktop, switches, paths, variables, wanted):
     *[(name, "x11", "fifo", paths) for name in ("xorg", "gamescope") for paths in ("", "timing")],
     *[("bare", "display", "fifo", paths) for paths in ("wait", "timing")],
     # Without vsync, no queue hides a cost.
-    *[(name, window, "immediate", paths) for name, window in [("sway", "wayland"), ("xorg", "x11")]
-      for paths in ("", "timing")]])
+    ("sway", "wayland", "immediate", ""), ("xorg", "x11", "immediate", "")])
 def test_the_defaults_change_neither_rate_nor_latency(desktop, window, shape, paths):
     measured = desktop.paint(f"window={window} {SHAPES[shape]}", paths)
     alone = desktop.paint(f"window={window} {SHAPES[shape]}", paths, flags=None)
     assert measured.fps == approx(alone.fps, rel=0.01)
+    assert measured.latency_ms == approx(alone.latency_ms, abs=NEAR_MS)
+
+
+@pytest.mark.parametrize("name, window", [("sway", "wayland"), ("xorg", "x11")])
+def test_present_timing_costs_what_it_would_cost_the_app_itself(desktop, window):
+    """For the end of the queue's work, Mesa submits a timestamp, which the guest's one CPU runs."""
+    switches = f"window={window} {SHAPES['immediate']}"
+    measured = desktop.paint(switches, "timing")
+    alone = desktop.paint(switches, "timing", flags=None)
+    timed = desktop.paint(f"{switches} stages=15", "timing", flags=None)
+    untimed_queue = desktop.paint(f"{switches} stages=14", "timing", flags=None)
+    print(f"{desktop.name}: {alone.fps:.1f} fps; with the app's own timing {timed.fps:.1f}, or "
+          f"{untimed_queue.fps:.1f} without the queue's end; with the layer {measured.fps:.1f}")
+    assert measured.log.swapchains[-1]["source"] == "present_timing"
+    assert timed.timed_count > 0.9 * len(timed.presents)
+    assert measured.fps == approx(timed.fps, rel=0.01)
     assert measured.latency_ms == approx(alone.latency_ms, abs=NEAR_MS)
 
 
@@ -95,7 +115,8 @@ def test_one_queued_frame_saves_a_refresh(desktop, window, paths):
         # It takes some 20 s of frames to forget how slowly the guest composites. Few will do.
         desktop.guest.run("painter window=wayland full cpu=600 frames=50", f"calm-{paths}")
     limited = desktop.paint(f"window={window} full frames=75", paths, "--max-queued 1")
-    # After a pause, KWin begins at half the rate for 10 to 20 frames.
+    assert limited.refreshes_lost <= MOST_TRIES
+    # After a pause, KWin works a refresh ahead for ten frames.
     assert max(limited.latencies_ms[-30:]) < free.latency_ms - 15
     assert limited.intervals_ms[-30:] == approx([1000 / 60] * 30, abs=NEAR_MS)
     assert "max_queued" not in limited.summary.get("no_effect", {})
@@ -108,6 +129,7 @@ def test_a_queue_limit_cuts_latency_in_a_window_or_says_that_it_may_not(desktop)
     free = desktop.paint("window=x11 ")
     limited = desktop.paint("window=x11", flags="--max-queued 1")
     assert limited.latency_ms < free.latency_ms - 15 or "max_queued" in limited.summary["no_effect"]
+    assert limited.refreshes_lost <= MOST_TRIES
     check_times(limited, "bound")
 
 
@@ -119,15 +141,16 @@ def test_half_the_refresh_rate_shows_each_frame_twice(desktop, window):
 
 
 @pytest.mark.parametrize("name", ["gamescope"])
-def test_a_cap_without_targets_is_called_uneven_and_the_advice_mends_it(desktop):
+def test_a_cap_without_targets_is_even_and_one_that_sleeps_is_called_uneven(desktop):
     switches = "window=x11 full cpu=5 jitter=20 frames=45"
-    slept = desktop.paint(switches, "timing", "--fps 30", BENEATH_GAMESCOPE)
+    held = desktop.paint(switches, "timing", "--fps 30", BENEATH_GAMESCOPE)
+    assert held.intervals_ms == approx([1000 / 30] * len(held.intervals_ms), abs=NEAR_MS)
+    check_summary(held, "near")
+    slept = desktop.paint(switches, "timing", "--fps 30 --pacing sleep", BENEATH_GAMESCOPE)
     check_summary(slept, "near")
     longest_ms = slept.summary["display_interval_ms"]["max"]
     assert longest_ms == approx(max(slept.intervals_ms), abs=NEAR_MS)
     assert "late_sleep" in slept.ask("summary").stdout
-    held = desktop.paint(switches, "timing", "--fps 30 --pacing late_sleep", BENEATH_GAMESCOPE)
-    assert held.intervals_ms == approx([1000 / 30] * len(held.intervals_ms), abs=NEAR_MS)
 
 
 @pytest.mark.parametrize("name", ["gamescope"])
@@ -142,6 +165,19 @@ def test_the_hud_keeps_direct_scanout(desktop, window):
     assert trial.summary["scanout"]["direct"] > 0.9 * trial.summary["displayed"]
     assert trial.fps > 55
     check_labels(trial)
+
+
+@pytest.mark.parametrize("name", ["kwin", "sway"])
+def test_vblanks_need_no_right_to_open_the_card(desktop):
+    """Only whoever opens it can become its master."""
+    trial = Trial(desktop.guest.run(f"""
+        chmod 0 /dev/dri/card0
+        trap 'chmod 660 /dev/dri/card0' EXIT
+        {UNPRIVILEGED} test ! -r /dev/dri/card0
+        traced {UNPRIVILEGED} presentscope run --dir /tmp/out -- painter window=x11 full
+        """, f"{desktop.name}-unprivileged"))
+    errors = errors_ms(trial)["near"]
+    assert len(errors) >= 0.9 * len(trial.shown) and max(map(abs, errors)) <= EXACT_MS
 
 
 @pytest.mark.parametrize("name", ["virtual_mutter"])

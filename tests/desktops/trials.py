@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Optional
 
-from harness.checks import MS
+from harness.checks import MS, REFRESH_NS
 from harness.logs import Line, Log, read_log
 
 from .virtual_machine import COMMAND, Guest
@@ -39,6 +39,12 @@ class Trial:
     def presents(self) -> list[int]:
         text = (self.folder / "stdout").read_text()
         return [int(time) for time in re.findall(r"^present (\d+)$", text, re.M)]
+
+    @property
+    def timed_count(self) -> int:
+        """How many records the painter's own present timing brought it."""
+        count, = re.findall(r"^timed (\d+)$", (self.folder / "stdout").read_text(), re.M)
+        return int(count)
 
     @cached_property
     def sights(self) -> dict[int, Sight]:
@@ -95,6 +101,11 @@ class Trial:
     @property
     def fps(self) -> float:
         return (len(self.judged) - 1) * 1e9 / (self.presents[-1] - self.presents[self.judged[0]])
+
+    @property
+    def refreshes_lost(self) -> int:
+        """By how many the presents fell behind the display, the fade included."""
+        return round((self.presents[-1] - self.presents[0]) / REFRESH_NS) - (len(self.presents) - 1)
 
     @cached_property
     def log(self) -> Log:
