@@ -4,7 +4,9 @@ usage: made_up_game.py COUNTER ACT...
 
 Each launch plays the next ACT, and the last is repeated. An act is words with commas: 300x10 is
 300 frames of 10 ms, `mark` is a mark, `wait` lets the reader see the log so far, and `exit`, `fail`
-and `crash` end the process. The frames of 300x10! have lost the focus.
+and `crash` end the process. The frames of 300x10! have lost the focus. `gamescope` makes it that
+program, with a larger window. `close-up` shows that a frame of 900 ms was work, and `no-stacks`
+says why there are none.
 """
 import json
 import os
@@ -29,6 +31,9 @@ def play(act: str) -> None:
         lines.clear()
 
     words = act.split(",")
+    if "gamescope" in words:
+        lines[0]["app"] = "gamescope"
+        lines[1] |= {"width": 3840, "height": 2160}
     for word in words:
         count, _, length = word.rstrip("!").partition("x")
         for _ in range(int(count) if count.isdigit() else 0):
@@ -42,6 +47,14 @@ def play(act: str) -> None:
             time.sleep(0.7)
         if word == "mark":
             lines.append({"type": "mark", "time_ns": now + 1, "text": "go"})
+        if word == "no-stacks":
+            lines.append({"type": "stacks", "time_ns": now, "reason": "perf is refused"})
+        if word == "close-up":
+            lines.append({"type": "system", "time_ns": now + 1000, "span_ns": 900_001_000,
+                          "present_begin_ns": now, "frame_ns": 900_000_000, "frozen_ns": 0,
+                          "usual_frame_ns": 10_000_000, "threads": [
+                              {"name": "render", "tid": 1, "presents": True, "runnable_ns": 0,
+                               "running_ns": 900_000_000, "usual_ns": 10_000_000}]})
     if words[-1] in ("exit", "fail"):
         lines.append({"type": "end", "ended": "exit"})
     flush()

@@ -92,11 +92,24 @@ def test_a_stall_in_play_stays_a_hitch(bench, game, out, act):
     assert only_run(out)["hitches"]["lost_ms"] == 890
 
 
+def test_a_stall_across_the_end_keeps_its_evidence(bench, game, out):
+    bench("--runs=1", game("a", f"no-stacks,490x10,1x900,close-up,{PLAY}"))
+    run = only_run(out)
+    assert run["hitches"]["list"][0]["thread"] == "render"
+    assert "Stacks are missing: perf is refused." in run["notes"]
+
+
 def test_no_run_is_rejected_for_being_slow(bench, game, out):
     said = bench("--runs=3", "--timeout=10", game("a", PLAY, "30x400", ",".join(
         ["50x10,1x500"] * 30))).stderr
     assert "rejected" not in said and said.count("never became steady") == 1
     assert len(list(out.glob("*.jsonl"))) == 3
+
+
+@pytest.mark.parametrize("outer, inner", [("100x20", PLAY), ("100x20,exit", "300x10,exit")])
+def test_gamescope_around_the_game_is_not_measured(bench, game, outer, inner):
+    command = f"{game('a', 'gamescope,' + outer)} & {game('b', inner)}; wait"
+    assert "100.0 fps" in bench("--runs=1", command).stderr
 
 
 def test_a_mark_or_a_delay_sets_the_start(bench, game):

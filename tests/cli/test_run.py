@@ -12,7 +12,7 @@ import time
 import pytest
 
 from cli.command import BUILD, COMMAND, ROOT, presentscope, summary, words
-from cli.synthetic import from_frame_times, header, write
+from cli.synthetic import from_frame_times, header, swapchain, write
 from harness import APP, environment
 
 
@@ -220,6 +220,18 @@ def test_the_game_is_found_between_a_launchers_frames(logs, tmp_path):
     assert output.count("scripted-app: ") == 1 and "scripted-app: 200 frames" in output
     assert output.count(f"Log {logs}") == 3
     assert summary()["swapchains"][0]["frames"] == 200
+
+
+@pytest.mark.parametrize("other, width", [("launcher", 320), ("gamescope", 3840)])
+def test_run_and_summary_take_the_same_log_for_the_games(logs, tmp_path, other, width):
+    for app, pid, size, frames in [("game", 42, 1920, 100), (other, 43, width, 2000)]:
+        write(tmp_path / app, [header(app=app, pid=pid, run_id="RUN"),
+                               swapchain(width=size, height=size // 2),
+                               *from_frame_times([10] * frames)[2:]])
+    script = 'for app; do sed "s/RUN/$PRESENTSCOPE_RUN_ID/" $app >logs/$app.jsonl; done'
+    output = words("run", "sh", "-c", script, "sh", "game", other, cwd=tmp_path)
+    assert "game: 101 frames" in output and f"{other}: " not in output
+    assert output.endswith(f"Log {logs}/game.jsonl") and summary()["app"] == "game"
 
 
 def test_a_game_that_soon_crashes_is_not_taken_for_a_helper(logs, tmp_path):

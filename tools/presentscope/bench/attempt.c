@@ -2,6 +2,7 @@
 
 #include "analysis/startup.h"
 #include "log/excerpt.h"
+#include "log/launches.h"
 #include "log/reader.h"
 #include "run/descendants.h"
 #include "run/outcome.h"
@@ -64,15 +65,17 @@ static void read_news(struct follower *follower, const char *path)
         continue;
 }
 
-/* A launcher has the smaller window, or has ended; and a splash screen has few frames. */
+/* While they run, a launcher may have drawn more so far. It has the smaller window, or has ended.
+ */
 static double rank_of(const struct log *log, bool has_ended)
 {
     const struct swapchain *last = &log->swapchains[log->frames[log->frame_count - 1].swapchain];
-    double pixels = fmax(last->width * last->height, 1);
 
+    if (is_compositor(log))
+        return -1;
     if (has_ended)
-        return pixels * log->frame_count;
-    return log->complete ? 0 : pixels;
+        return pixels_drawn(log);
+    return log->complete ? 0 : fmax(last->width * last->height, 1);
 }
 
 static void read_logs(struct follower *follower, bool has_ended)

@@ -1,5 +1,6 @@
 #include "arguments/options.h"
 #include "base/support.h"
+#include "log/launches.h"
 #include "log/recovery.h"
 #include "names/names.h"
 #include "run/interrupt.h"
@@ -112,30 +113,44 @@ static void account_for_logs(const struct harvest *harvest, const struct ending 
     free(why);
 }
 
-/* The game's comes last, where it stays in sight. */
+static void show_log(const struct written_log *file, bool is_launchers,
+                     const struct harvest *harvest, const struct ending *ending, bool with_summary)
+{
+    struct log log = {0};
+    bool is_read = ((with_summary && !is_launchers) || may_lack_outcome(file->path)) &&
+                   log_load(&log, file->path, 0, INFINITY);
+
+    if (is_read)
+        record_outcome(&log, file, harvest, ending);
+    /* A game that crashes at once draws less than its launcher does. */
+    is_launchers &= log.ended != ENDED_CRASH;
+    if (is_read && with_summary && !is_launchers) {
+        putchar('\n');
+        name_functions(&log);
+        print_summary(&log, log_main_window(&log), LOW_PERCENTILE, BRIEF);
+    } else if (with_summary && is_launchers) {
+        puts("\nA launcher or helper wrote this log, which is not summarised.");
+    }
+    log_finish(&log);
+    printf("%-12s%s\n", "Log", make_printable(file->path));
+}
+
+/* The game's come last, where they stay in sight. */
 static void show_logs(const struct harvest *harvest, const struct ending *ending, bool with_summary)
 {
-    for (size_t i = 0; i < harvest->count; i++) {
-        char *path = harvest->logs[i].path;
-        bool is_helpers = is_helpers_log(harvest, &harvest->logs[i]);
-        struct log log = {0};
-        bool is_read = ((with_summary && !is_helpers) || may_lack_outcome(path)) &&
-                       log_load(&log, path, 0, INFINITY);
+    struct paths all = {0};
 
-        if (is_read)
-            record_outcome(&log, &harvest->logs[i], harvest, ending);
-        /* A game that crashes at once leaves less than its launcher does. */
-        is_helpers &= log.ended != ENDED_CRASH;
-        if (is_read && with_summary && !is_helpers) {
-            putchar('\n');
-            name_functions(&log);
-            print_summary(&log, log_main_window(&log), LOW_PERCENTILE, BRIEF);
-        } else if (with_summary && is_helpers) {
-            puts("\nA launcher or helper presented a few frames, which are not summarised.");
+    for (size_t i = 0; i < harvest->count; i++)
+        paths_add(&all, harvest->logs[i].path);
+    struct paths launchers = launchers_among(&all);
+    for (int is_launchers = 1; is_launchers >= 0; is_launchers--) {
+        for (size_t i = 0; i < all.count; i++) {
+            if (paths_contain(&launchers, all.items[i]) == is_launchers)
+                show_log(&harvest->logs[i], is_launchers, harvest, ending, with_summary);
         }
-        log_finish(&log);
-        printf("%-12s%s\n", "Log", make_printable(path));
     }
+    paths_finish(&launchers);
+    paths_finish(&all);
 }
 
 static int run(int argc, char **argv)

@@ -57,7 +57,12 @@ static bool keeps(struct excerpt *excerpt, yyjson_val *line)
     /* What was set or marked before the start still holds after it. */
     if (is_line_of_type(line, "setting") || is_line_of_type(line, "mark"))
         return time <= excerpt->to;
-    return isnan(time) || holds(excerpt, time);
+    /* Without a frame, it says why there are no stacks. */
+    if (is_line_of_type(line, "stacks") && isnan(number(line, PS_KEY(stacks, frame_ns))))
+        return true;
+    /* A close-up is taken a little after the present that ends its frame. */
+    return isnan(time) || holds(excerpt, time) ||
+           holds(excerpt, number(line, PS_KEY(system, present_begin_ns)));
 }
 
 static void count(struct excerpt *excerpt, yyjson_val *line)

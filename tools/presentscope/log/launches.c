@@ -47,7 +47,7 @@ static void entries_finish(struct entry *entries, size_t count)
     free(entries);
 }
 
-static double pixels_drawn(const struct log *log)
+double pixels_drawn(const struct log *log)
 {
     double pixels = 0;
 
@@ -115,10 +115,9 @@ static bool ran_together(const struct entry *a, const struct entry *b)
     return a->header.run_id || (a->begin <= b->end && b->begin <= a->end);
 }
 
-/* It presents the game's frames again, for longer and often in a larger window. */
-static bool is_compositor(const struct entry *entry)
+bool is_compositor(const struct log *log)
 {
-    return same_text(entry->header.app, "gamescope");
+    return same_text(log->app, "gamescope");
 }
 
 /* One program that is started again, and draws about as much, is another launch of the game. */
@@ -129,8 +128,8 @@ static bool is_launcher_of(struct entry *entry, struct entry *game)
 
     bool is_minor = entry->pixels < MINOR_SHARE * game->pixels;
     bool is_other_program = !same_text(entry->header.app, game->header.app);
-    if (is_compositor(entry) != is_compositor(game))
-        return is_compositor(entry) && ran_together(entry, game);
+    if (is_compositor(&entry->header) != is_compositor(&game->header))
+        return is_compositor(&entry->header) && ran_together(entry, game);
     if (ran_together(entry, game))
         return is_minor || (is_other_program && entry->pixels < game->pixels);
     return is_minor && is_other_program && entry->end < game->begin &&
@@ -167,22 +166,37 @@ void keep_games(struct paths *paths, enum captures_kept kept)
     struct entry *entries = read_headers(paths);
     struct paths games = {0};
 
-    for (struct entry *entry = entries; entry < entries + paths->count; entry++) {
+    for (size_t i = 0; i < paths->count; i++) {
+        struct entry *entry = &entries[i];
         bool keeps_one = kept == KEEP_LONGEST || (kept != KEEP_ALL && entry->header.label);
         const struct entry *other = find_greater(entry, entries, paths->count, is_launcher_of);
 
         if (other)
-            warn("left out %s: it is from a launcher or helper of %s", entry->path, other->path);
+            warn("left out %s: it is from a launcher or helper of %s", paths->items[i],
+                 other->path);
         else if (keeps_one &&
                  (other = find_greater(entry, entries, paths->count, is_shorter_capture)))
             warn("left out %s: one launch counts as one run, and its longest log is %s",
-                 entry->path, other->path);
+                 paths->items[i], other->path);
         else
-            paths_add(&games, entry->path);
+            paths_add(&games, paths->items[i]);
     }
     entries_finish(entries, paths->count);
     paths_finish(paths);
     *paths = games;
+}
+
+struct paths launchers_among(const struct paths *paths)
+{
+    struct entry *entries = read_headers(paths);
+    struct paths launchers = {0};
+
+    for (size_t i = 0; i < paths->count; i++) {
+        if (find_greater(&entries[i], entries, paths->count, is_launcher_of))
+            paths_add(&launchers, paths->items[i]);
+    }
+    entries_finish(entries, paths->count);
+    return launchers;
 }
 
 const char *game_of_newest(const struct paths *paths)

@@ -7,6 +7,15 @@
 
 #include "log/files.h"
 
+/* Of all its frames. Of two programs that run together, the game has more. */
+double pixels_drawn(const struct log *log);
+
+/* It presents the game's frames again, for longer and often in a larger window. */
+bool is_compositor(const struct log *log);
+
+/* The logs of launchers and helpers. The caller finishes the result. */
+struct paths launchers_among(const struct paths *paths);
+
 /* What to keep of the logs that a game wrote in one launch. */
 enum captures_kept {
     KEEP_ALL,

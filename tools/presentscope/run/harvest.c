@@ -12,8 +12,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define HELPERS_SHARE 0.1
-
 static int compare_names(const void *a, const void *b)
 {
     return strcmp(a, b);
@@ -72,12 +70,12 @@ void harvest_finish(struct harvest *harvest)
     tdestroy(harvest->known, free);
 }
 
-static int compare_sizes(const void *a, const void *b)
+static int oldest_first(const void *a, const void *b)
 {
     const struct written_log *first = a, *second = b;
 
-    if (first->size != second->size)
-        return first->size < second->size ? -1 : 1;
+    if (first->written != second->written)
+        return first->written < second->written ? -1 : 1;
     return strcmp(first->path, second->path);
 }
 
@@ -104,19 +102,10 @@ void harvest_update(struct harvest *harvest)
             forget(harvest, log.path);
             continue;
         }
-        log.size = status.st_size;
         log.written = status.st_mtim.tv_sec * NS_PER_S + status.st_mtim.tv_nsec;
         harvest->logs[kept++] = log;
     }
     harvest->count = kept;
     if (harvest->count)
-        qsort(harvest->logs, harvest->count, sizeof(*harvest->logs), compare_sizes);
-}
-
-bool is_helpers_log(const struct harvest *harvest, const struct written_log *log)
-{
-    const struct written_log *longest = &harvest->logs[harvest->count - 1];
-
-    return log->writer != longest->writer &&
-           (double)log->size < HELPERS_SHARE * (double)longest->size;
+        qsort(harvest->logs, harvest->count, sizeof(*harvest->logs), oldest_first);
 }

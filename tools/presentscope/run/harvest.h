@@ -7,12 +7,9 @@
 
 struct written_log {
     char *path;
-    pid_t writer; /* or 0 */
-    double begun; /* CLOCK_BOOTTIME, in nanoseconds; or NAN */
-
-    /* When last looked at. */
-    off_t size;
-    double written; /* CLOCK_REALTIME, in nanoseconds */
+    pid_t writer;   /* or 0 */
+    double begun;   /* CLOCK_BOOTTIME, in nanoseconds; or NAN */
+    double written; /* CLOCK_REALTIME, in nanoseconds, when it was last looked at */
 };
 
 struct harvest {
@@ -27,10 +24,7 @@ struct harvest {
 void harvest_init(struct harvest *harvest, const char *folder);
 void harvest_finish(struct harvest *harvest);
 
-/* Adds the new logs of this run, and puts them all in order: the longest comes last. */
+/* Adds the new logs of this run, and puts them all in order: the newest comes last. */
 void harvest_update(struct harvest *harvest);
-
-/* Whether it is from a process that presented far less than another, as a launcher does. */
-bool is_helpers_log(const struct harvest *harvest, const struct written_log *log);
 
 #endif
