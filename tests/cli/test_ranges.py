@@ -1,10 +1,14 @@
 """What `--from` and `--to` make of a hitch that they cut. The report's ranges are the same code."""
+import base64
 import random
+import re
+import zlib
 
 import pytest
 from pytest import approx
 
 from cli.command import presentscope, window
+from cli.profiles import Stutter, stuttering
 from cli.synthetic import MS, NO_DISPLAY, START, Model, from_frame_times, write
 
 
@@ -68,3 +72,28 @@ def test_a_freeze_is_a_hitch_on_one_side_of_a_mark(tmp_path, mark_ms, status):
     path = write(tmp_path / "a.jsonl", lines)
     presentscope("check", "--from", "boss", "--max-hitches", 0, path, status=status)
     presentscope("check", "--to", "boss", "--max-hitches", 0, path, status=1 - status)
+
+
+def test_a_report_of_a_range_holds_nothing_of_the_rest(tmp_path):
+    lines = stuttering([{"path": "/game"}], *(
+        Stutter([([(0, 1, 2)], 30)], thread={"name": f"thread-{i}-"}) for i in range(1, 20)))
+    for line in lines:
+        if line["type"] == "stacks":
+            line["modules"] = [{"path": f"/module-{(line['time_ns'] - START) // (1000 * MS)}-"}]
+    for second in (2, 10, 18):
+        time = {"time_ns": START + second * 1000 * MS}
+        lines[-1:-1] = [{"type": "mark", "text": f"mark-{second}-", **time},
+                        {"type": "compile", "span_ns": MS, "tid": 42, "name": f"shader-{second}-",
+                         **time}]
+    log = write(tmp_path / "game.jsonl", lines)
+    page = presentscope("report", "-o", "-", "--from", 9.9, "--to", 10.5, log).stdout
+    pieces = re.findall(r'class="pack" data-base64="([^"]*)', page)
+    packed = zlib.decompress(b"".join(map(base64.b64decode, pieces))).decode("latin-1")
+    for kind in ("thread", "module", "mark", "shader"):
+        seconds = [int(second) for second in re.findall(rf"{kind}-(\d+)-", packed)]
+        assert 10 in seconds and 6 <= min(seconds) and max(seconds) <= 14, kind
+
+    whole, = [hitch for hitch in hitches(log) if 10 < hitch["time_s"] < 11]
+    del whole["recurs"]
+    assert hitches(log, "--from", 9.9, "--to", 10.5) == [whole]
+    assert (whole["thread"], whole["module"]) == ("thread-10-", "module-10-")

@@ -274,6 +274,23 @@ static void keep_near_range(struct log *log, struct window *window)
     }
 }
 
+/* What follows the last present tells why no other came. */
+static void keep_machine_near_range(struct log *log)
+{
+    double from = log->origin + log->from * NS_PER_S, to = log->origin + log->to * NS_PER_S;
+
+    for (size_t i = 0; i < log->window_count; i++) {
+        const struct window *window = &log->windows[i];
+        struct span span = with_frames_around(window->span, &window->surroundings);
+
+        if (window->span.count || window->surroundings.before) {
+            from = fmin(from, span.frames[0].present_begin);
+            to = fmax(to, span.frames[span.count - 1].present_begin);
+        }
+    }
+    machine_keep(log->machine, from, to < log->last ? to : INFINITY);
+}
+
 static void keep_range(struct log *log)
 {
     count_range(log, log->from, log->to);
@@ -282,6 +299,8 @@ static void keep_range(struct log *log)
         keep_near_range(log, &log->windows[i]);
     lay_out(log);
     link_frames(log);
+    if (log->machine && log->frame_count)
+        keep_machine_near_range(log);
 }
 
 /* The time after the log's last present, if that was this window's and the app should have gone on.

@@ -1,5 +1,7 @@
 #include "log/machine.h"
 
+#include "analysis/idle.h"
+#include "analysis/usage.h"
 #include "base/support.h"
 
 #include <stdlib.h>
@@ -55,6 +57,26 @@ void machine_sort(struct machine *machine)
         if (samples.count)
             qsort(samples.items, samples.count, sizeof(*samples.items), earliest_first);
     }
+}
+
+/* The first item that ends after an instant may have begun before it. */
+static size_t with_one_more(size_t ended, size_t count)
+{
+    return ended + (ended < count);
+}
+
+void machine_keep(struct machine *machine, double from, double to)
+{
+    struct ps_profiles *profiles = &machine->profiles;
+
+    forget_samples(machine, from);
+    for (struct ps_samples *samples = machine->samples;
+         samples < machine->samples + PS_SAMPLE_KINDS; samples++)
+        samples->count = with_one_more(ps_first_sample_after(*samples, to), samples->count);
+    machine->idle.count = with_one_more(first_idle_after(machine->idle, to), machine->idle.count);
+    machine->compiles.count = PS_FIRST_AFTER(machine->compiles, end, to);
+    for (size_t kept = PS_FIRST_AFTER(*profiles, time, to); profiles->count > kept;)
+        ps_profile_finish(&profiles->items[--profiles->count]);
 }
 
 void machine_free(struct machine *machine)

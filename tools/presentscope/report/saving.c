@@ -27,6 +27,20 @@ static char *describe_part(struct selection selection)
     return format_text("%s", make_printable(part.text));
 }
 
+/* Reports get published. The changes of settings stay, since they hold within the range. */
+static void drop_marks_outside_range(struct log *log)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < log->mark_count; i++) {
+        if (log->marks[i].setting != NO_SETTING || log_keeps_mark(log, &log->marks[i]))
+            log->marks[kept++] = log->marks[i];
+        else
+            free(log->marks[i].text);
+    }
+    log->mark_count = kept;
+}
+
 /* Takes the logs over. */
 static struct report make_report(const struct comparison *comparison, struct logs *logs,
                                  struct selection selection)
@@ -44,6 +58,7 @@ static struct report make_report(const struct comparison *comparison, struct log
 
             run->group = group;
             run->log = logs->items[comparison->groups[group].runs[i].log_index];
+            drop_marks_outside_range(&run->log);
             name_functions(&run->log);
             run->window = chosen_window(&run->log, selection);
             summarise_log(&run->summary, &run->log, run->window, report.low_method);
