@@ -123,7 +123,12 @@ def test_debug_files_are_asked_for_only_where_they_are_read(tmp_path, module, he
 def test_a_file_without_an_id_must_be_older_than_the_run(tmp_path):
     game = Game(tmp_path, "gcc", "-g", "-Wl,--build-id=none", *IN_C)
     assert stack(game.log(realtime_ns=time.time_ns())) == NAMED
-    assert stack(game.log(realtime_ns=time.time_ns() - 10 ** 12)) == UNNAMED
+    newer = game.log(realtime_ns=time.time_ns()).rename(tmp_path / "newer.jsonl")
+    older = game.log(realtime_ns=time.time_ns() - 10 ** 12)
+    assert stack(older) == UNNAMED
+    for logs in ([newer, older], [older, newer]):
+        said = presentscope("summary", "--json", *logs).stdout.splitlines()
+        assert ["relax_edge" in line for line in said] == [log == newer for log in logs]
 
 
 def test_a_module_that_is_no_program_is_left_alone(game, tmp_path):

@@ -18,6 +18,7 @@ struct known_module {
     struct ps_module module;
     struct elf_file *elf;
     struct pe_file *pe;
+    double changed; /* its file was, in seconds of CLOCK_REALTIME */
     void *addresses;
 };
 
@@ -53,15 +54,15 @@ static bool is_open(const struct known_module *known)
     return known->elf || known->pe;
 }
 
-/* Takes the path over. A file that has changed since `newest`, in seconds, is another build. */
-static void try_file(struct known_module *known, char *path, double newest)
+/* Takes the path over. */
+static void try_file(struct known_module *known, char *path)
 {
     struct stat status;
 
-    if (path && !is_open(known) && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-        (double)status.st_ctime <= newest) {
+    if (path && !is_open(known) && stat(path, &status) == 0 && S_ISREG(status.st_mode)) {
         char *folder = symbol_search.folder ? realpath(symbol_search.folder, NULL) : NULL;
 
+        known->changed = (double)status.st_ctime;
         known->pe = open_pe(path, known->module.build_id);
         known->elf = known->pe ? NULL : open_elf(path, known->module.build_id, folder);
         free(folder);
@@ -88,7 +89,7 @@ static void try_given_file(struct known_module *known, const char *ending, bool 
     struct stat status;
 
     if (has_id)
-        try_file(known, copy_of(path), INFINITY);
+        try_file(known, copy_of(path));
     if (!is_open(known) && stat(path, &status) == 0 && S_ISREG(status.st_mode))
         warn("%s is not used, as %s", path,
              has_id ? "it is not known to be of the build that ran" : "what ran has no build id");
@@ -96,27 +97,25 @@ static void try_given_file(struct known_module *known, const char *ending, bool 
 }
 
 /* The files that are likeliest to have debug information come first. */
-static void find_file(struct known_module *known, double captured)
+static void find_file(struct known_module *known)
 {
     const char *path = known->module.path, *id = known->module.build_id;
     const char *folder = symbol_search.folder;
     bool has_id = id && strlen(id) > 2 && !id[strspn(id, "0123456789abcdef")];
-    /* Only its age tells a file without an id from a later build, and a copy has no such age. */
-    double newest = has_id ? INFINITY : captured;
 
     if (folder && has_id)
-        try_file(known, path_by_id(folder, id), newest);
+        try_file(known, path_by_id(folder, id));
     if (folder) {
         try_given_file(known, ".debug", has_id);
         try_given_file(known, "", has_id);
     }
     if (has_id)
-        try_file(known, path_by_id(SYSTEM_DEBUG_FOLDER, id), newest);
+        try_file(known, path_by_id(SYSTEM_DEBUG_FOLDER, id));
     if (has_id && symbol_search.asks_debuginfod && !is_open(known))
-        try_file(known, fetch_debug_file(id), newest);
-    try_file(known, path_here(path), newest);
+        try_file(known, fetch_debug_file(id));
+    try_file(known, path_here(path));
     if (has_id && strncmp(path, HOST_IN_CONTAINER, strlen(HOST_IN_CONTAINER)) == 0)
-        try_file(known, path_here(path + strlen(HOST_IN_CONTAINER) - 1), newest);
+        try_file(known, path_here(path + strlen(HOST_IN_CONTAINER) - 1));
 }
 
 static void *remember(void *item, void **tree, int (*compare)(const void *, const void *))
@@ -126,7 +125,7 @@ static void *remember(void *item, void **tree, int (*compare)(const void *, cons
     return item;
 }
 
-static struct known_module *know_module(const struct ps_module *module, double captured)
+static struct known_module *know_module(const struct ps_module *module)
 {
     struct known_module **found = tfind(module, &known_modules, by_module);
 
@@ -134,15 +133,17 @@ static struct known_module *know_module(const struct ps_module *module, double c
         return *found;
     struct known_module *known = allocate(1, sizeof(*known));
     known->module = (struct ps_module){format_text("%s", module->path), copy_of(module->build_id)};
-    find_file(known, captured);
+    find_file(known);
     return remember(known, &known_modules, by_module);
 }
 
-static const struct places *places_of(struct known_module *module, const struct ps_call *call)
+/* Only its age tells a file without an id from a later build, and a copy has no such age. */
+static const struct places *places_of(struct known_module *module, const struct ps_call *call,
+                                      double captured)
 {
     static const struct places none;
 
-    if (!is_open(module))
+    if (!is_open(module) || !(module->module.build_id || module->changed <= captured))
         return &none;
     struct known_address **found =
         tfind(&(struct known_address){.offset = call->offset}, &module->addresses, by_offset);
@@ -169,7 +170,7 @@ static void name_profile(struct ps_profile *profile, double captured)
     for (size_t i = 0; i < profile->call_count; i++) {
         struct ps_call call = profile->calls[i];
         const struct places *places =
-            places_of(know_module(&profile->modules[call.module], captured), &call);
+            places_of(know_module(&profile->modules[call.module]), &call, captured);
 
         call.caller = call.caller < PS_STACK_CUT ? numbers[call.caller] : call.caller;
         for (size_t k = 0; k == 0 || k < places->count; k++) {
