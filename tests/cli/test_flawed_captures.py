@@ -128,6 +128,7 @@ def test_sampled_logs_give_their_mean_rate_alone(name, tool, seconds):
     assert "p99" not in json.dumps(found)
     presentscope("check", "--min-fps", 99, FLAWED / name)
     presentscope("check", "--min-fps", 101, FLAWED / name, status=1)
+    assert "MangoHud log" not in presentscope("compare", FLAWED / name, FLAWED / name).stdout
 
 
 AFTERBURNER = ("00, 01-02-2030 23:59:50, Hardware monitoring log v1.6\n"
@@ -143,7 +144,10 @@ NVIDIA = "Timestamp (Elapsed time in seconds),PID,FPS,\n"
     ("fps, frame_timing(us)\n, 100.00, 500000\n, 1.00, 1000000\n", 2, 1.5, 34),
     ("frame, frame_timing(us)\n, 50, 500000\n, 1, 1000000\n", 2, 1.5, 34),
     ("device, format, fps\n0, 0, 40.00\n0, 0, 60.00\n", 2, None, 50),
-], ids=["no game, then midnight", "a freeze", "a long frame", "counted", "no times"])
+    (AFTERBURNER + "80,1/2/2030 12:59:59 PM,9,50\n80,1/2/2030 1:00:01 PM,9,70\n", 2, 2, 60),
+    (AFTERBURNER + "80,02/01/2030 10:00,9,50\n80,02/01/2030 10:00,9,70\n", 2, None, 60),
+], ids=["no game, then midnight", "a freeze", "a long frame", "counted", "no times",
+        "a spreadsheet's 12 hours", "a spreadsheet's minutes"])
 def test_sampled_logs_in_their_other_shapes(save, text, count, seconds, fps):
     found = summary(save(text))["samples"]
     assert (found["count"], found.get("duration_s"), found["mean_fps"]) == (count, seconds, fps)

@@ -220,7 +220,7 @@ void gather_comparison_notes(struct notes *notes, const struct comparison *compa
         add_note(notes, "Some runs have no display times, so the lows that are compared are of "
                         "presents in all, and hitches cannot be compared");
     if (sampled)
-        add_note(notes, "A MangoHud log gives only its mean rate. %s", sampled_notice);
+        add_note(notes, "A log of samples gives only its mean rate. %s", sampled_notice);
     if (partial)
         add_note(notes, "GPU times that leave out untimed batches are not compared");
     add_note(notes,

@@ -6,9 +6,10 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #define NS_PER_US 1e3
-#define SECONDS_PER_DAY 86400
+#define SECONDS_ON_A_DIAL (12 * 3600)
 #define MOST_FPS 1e6
 
 static void start_samples(struct capture *capture, enum capture_kind kind)
@@ -35,9 +36,10 @@ static bool add_rate(struct capture *capture, double fps, double weight, double 
 static bool end(struct capture *capture)
 {
     const struct rate_sums *rates = &capture->rates;
+    struct samples *samples = &capture->intake->log->samples;
 
-    capture->intake->log->samples.mean_fps =
-        rates->weight > 0 ? rates->weighted_fps / rates->weight : NAN;
+    samples->mean_fps = rates->weight > 0 ? rates->weighted_fps / rates->weight : NAN;
+    samples->duration = unless_zero(samples->duration);
     return true;
 }
 
@@ -61,24 +63,21 @@ static bool afterburner_is_data(const struct capture *capture, struct row *row)
     return strtod(row->cells[0], NULL) == 80;
 }
 
-/* The order of a date's parts is the user's, so only the time after it is read. */
-static double second_of_day(const char *date)
+/* The order of a date's parts is the user's, and so is a clock of 12 hours or of 24. */
+static double second_on_the_dial(const char *date)
 {
-    const char *at = strrchr(date, ' ');
-    double seconds = 0;
+    struct tm time;
+    const char *at = strchr(date, ' ');
 
-    for (int part = 0; part < 3; part++) {
-        if (!at || *at != (part ? ':' : ' '))
-            return NAN;
-        seconds = 60 * seconds + (double)strtol(at + 1, (char **)&at, 10);
-    }
-    return seconds;
+    return at && strptime(at, " %T", &time) ? 3600 * time.tm_hour + 60 * time.tm_min + time.tm_sec
+                                            : NAN;
 }
 
 static void afterburner_take(struct capture *capture, const struct row *row)
 {
-    double second = second_of_day(cell_text(row, 1));
-    double passed = fmod(second - capture->rates.last_time + SECONDS_PER_DAY, SECONDS_PER_DAY);
+    double second = second_on_the_dial(cell_text(row, 1));
+    double passed =
+        fmod(second - capture->rates.last_time + 2 * SECONDS_ON_A_DIAL, SECONDS_ON_A_DIAL);
     double fps = unless_zero(capture_number(capture, row, 0).value);
 
     capture->rates.last_time = add_rate(capture, fps, 1, passed * NS_PER_S) ? second : NAN;
@@ -153,8 +152,6 @@ static void mesa_start(struct capture *capture, const struct row *names)
 {
     (void)names;
     start_samples(capture, CAPTURE_MESA_OVERLAY);
-    if (capture->columns[MESA_TIME] < 0)
-        capture->intake->log->samples.duration = NAN;
 }
 
 /* Without the device's column, its rows keep the comma after it. */
