@@ -57,6 +57,7 @@ def test_the_manuals_have_every_flag():
     ("run --p", ["--pacing", "--present-mode"]), ("check --min-low-0", ["--min-low-0.1"]),
     ("export --format ", ["presentmon", "capframex", "mangohud", "perfetto"]),
     ("run --pacing ", ["auto", "absolute", "relative", "sleep", "late_sleep"]),
+    ("run --source x", ["x11"]), ("run --hud-position top-", ["top-left", "top-right"]),
     ("summary --json ", []), ("ctl s", ["status", "start", "stop", "save", "set"]),
     ("summary --from ", []), ("run -- xvfb-ru", ["xvfb-run"]), ("run -- game --p", [])])
 def test_completion(line, offered):

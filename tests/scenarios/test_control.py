@@ -45,6 +45,13 @@ def numbers(log):
     return [frame["frame"] for frame in log.frames]
 
 
+def test_a_long_list_of_rows_can_be_set(tmp_path):
+    rows = "displayed_fps, low_1_fps, frame_time_ms, latency_ms, graph, bottleneck, last_hitch"
+    with simulated(tmp_path, settings=MANUAL) as app:
+        app.ctl("set", "hud-rows", rows)
+        assert app.status()["hud_rows"] == rows
+
+
 def test_start_mark_set_stop_and_save(tmp_path):
     text = 'boss "2"\\n\nÉ'
     with simulated(tmp_path, settings=MANUAL) as app:
@@ -52,6 +59,7 @@ def test_start_mark_set_stop_and_save(tmp_path):
             "pid": 0, "app": "scripted-app", "capture": "stopped", "keep": 30, "fps": 0,
             "pacing": "auto", "max_queued": 0, "low_latency": "off", "hud": "off",
             "hud_position": "top-left", "hud_scale": 1}
+        assert "hud_position top-left" in " ".join(app.ctl("status").split())
         assert "no capture is running" in app.ctl("stop", status=2)
         assert not (tmp_path / "logs").exists()
         app.ctl("start")

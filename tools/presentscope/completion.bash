@@ -4,7 +4,7 @@
 # Prints the words that option $3 of command $2 takes, if its help ends in "a, b or c".
 _presentscope_choices() {
     "$1" "$2" --help 2>/dev/null | tr -s ' \n' ' ' | sed 's/ \(-[a-z], \)\?--/\n--/g' |
-        sed -n "s/^$3 [A-Z]* .*: \([a-z_, ]* or [a-z_]*\).*/\1/p" | sed 's/,\| or//g'
+        sed -n "s/^$3 [A-Z]* .*: \([a-z0-9_, -]* or [a-z0-9_-]*\).*/\1/p" | sed 's/,\| or//g'
 }
 
 _presentscope() {

@@ -107,7 +107,8 @@ static void add_change(char *request, size_t size, const char *name, const char 
         value = setting->choices[(int)setting->preset];
     bool can_toggle = id == PS_SETTING_HUD;
     if (!(can_toggle && strcasecmp(value, "toggle") == 0) &&
-        (!ps_settings_parse(&trial, id, value) || !trial.is_given[id] || strlen(value) > 64))
+        (!ps_settings_parse(&trial, id, value) || !trial.is_given[id] ||
+         strlen(value) > PS_LONGEST_REQUEST / 2))
         fail("%s takes %s%s; not '%s'", name, can_toggle ? "toggle, " : "", setting->allowed,
              value);
     append(request, size, " %s %s", setting->key, value + strspn(value, "\r\n"));
@@ -153,9 +154,9 @@ static void act(const struct app *app, enum verb verb, const char *request, bool
     } else if (makes_log && log) {
         puts(isatty(STDOUT_FILENO) ? log->value : log->exact);
     } else if (verb == STATUS) {
-        printf("%-12s%d\n", "pid", app->pid);
+        printf("%-12s %d\n", "pid", app->pid);
         for (size_t i = 0; i < reply.count; i++)
-            printf("%-12s%s\n", reply.facts[i].name, reply.facts[i].value);
+            printf("%-12s %s\n", reply.facts[i].name, reply.facts[i].value);
     }
     reply_finish(&reply);
 }
