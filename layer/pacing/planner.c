@@ -76,10 +76,13 @@ static int64_t judge(struct ps_planner *planner, const struct ps_planned *frame,
     if (early_ns > period_ns / 4 && early_ns < period_ns * 3 / 4 && !planner->cap_ns)
         planner->screen.measured_ns = 0;
     /* The frames behind a late one are late too, but leave no further refresh empty. */
-    bool is_late =
-        result->shown_ns - ps_max(frame->aim_ns, shown_before_ns + planner->interval_ns) >
-        ps_screen_tolerance(&planner->screen);
-    return is_late && frame->held_ns && !load->is_hitch ? ps_min(period_ns, AUDIT_NS / 120) : 0;
+    int64_t late_ns =
+        result->shown_ns - ps_max(frame->aim_ns, shown_before_ns + planner->interval_ns);
+    bool is_ours =
+        frame->held_ns && !load->is_hitch && frame->aim_ns > shown_before_ns + period_ns / 2;
+    return is_ours && late_ns > ps_screen_tolerance(&planner->screen)
+               ? ps_min(ps_min(late_ns, period_ns), AUDIT_NS / 120)
+               : 0;
 }
 
 void ps_planner_learn(struct ps_planner *planner, const struct ps_result *result)
@@ -92,7 +95,8 @@ void ps_planner_learn(struct ps_planner *planner, const struct ps_result *result
     ps_workload_learn(&planner->load, result, frame->start_ns, planner->interval_ns);
     ps_screen_learn(&planner->screen,
                     &(struct ps_showing){result->number, planner->load.ready_ns, result->shown_ns,
-                                         frame->rule, frame->aim_ns ? planner->load.spare_ns : 0});
+                                         frame->aim_ns, frame->rule,
+                                         frame->aim_ns ? planner->load.spare_ns : 0});
     if (planner->rule && !frame->rule)
         measure_baseline(&planner->baselines[planner->rule], result);
     audit(&planner->audit, planner->load.ready_ns, judge(planner, frame, result, shown_before_ns));

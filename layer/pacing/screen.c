@@ -12,9 +12,12 @@
 #define MOST_TOLERANCE_NS (4 * PS_MS)
 #define MOST_LEAD_PERIODS 3
 #define FIRST_WALL_LIFE_NS (4 * PS_SECOND)
-/* In a spell of slips, the compositor is likelier to be stumbling than to have a new deadline. */
+/* Where less has been enough, the compositor has likelier stumbled than moved its deadline. */
 #define SHAKY_WALL_LIFE_NS PS_SECOND
 #define LONGEST_WALL_LIFE_NS (600 * PS_SECOND)
+/* Misses this close have one cause. */
+#define SPELL_NS PS_SECOND
+#define STALLING_NS (60 * PS_SECOND)
 #define MOST_QUEUEING 16
 
 void ps_screen_report(struct ps_screen *screen, int64_t refresh_ns)
@@ -66,51 +69,86 @@ static int64_t raise_at(int64_t missed_ns)
     return step_at(missed_ns) + JITTER_NS;
 }
 
-static void raise_wall(struct ps_screen *screen, int64_t missed_ns, int64_t now_ns)
+static int64_t standing(const struct ps_wall *wall, int64_t now_ns)
 {
-    struct ps_wall *wall = &screen->wall;
-    bool stands = now_ns < wall->until_ns;
-    int64_t raise_ns = raise_at(missed_ns);
+    return now_ns < wall->until_ns ? wall->lead_ns : 0;
+}
+
+static void raise_wall(const struct ps_screen *screen, struct ps_wall *wall, int64_t missed_ns,
+                       int64_t first_life_ns)
+{
+    int64_t now_ns = ps_screen_last_shown(screen), raise_ns = raise_at(missed_ns);
     /* A frame that overran its budget says nothing against the lead in force. */
-    if (missed_ns < screen->lead_ns - raise_ns / 4)
+    if (missed_ns < ps_screen_lead(screen) - raise_ns / 4)
         return;
-    bool is_same = !stands && llabs(missed_ns + raise_ns - wall->lead_ns) < 2 * LONGEST_STEP_NS;
-    int64_t first_ns = ps_peaks_expected(&screen->slips) ? SHAKY_WALL_LIFE_NS : FIRST_WALL_LIFE_NS;
-    wall->life_ns =
-        is_same && wall->life_ns ? ps_min(8 * wall->life_ns, LONGEST_WALL_LIFE_NS) : first_ns;
+    bool stands = standing(wall, now_ns);
+    bool is_near = llabs(missed_ns + raise_ns - wall->lead_ns) < 2 * LONGEST_STEP_NS;
+    if (!stands && wall->life_ns && (is_near || now_ns < wall->until_ns + SPELL_NS))
+        wall->life_ns = ps_min(8 * wall->life_ns, LONGEST_WALL_LIFE_NS);
+    else if (now_ns > wall->until_ns - wall->life_ns + SPELL_NS)
+        wall->life_ns = first_life_ns;
     wall->until_ns = now_ns + wall->life_ns;
     int64_t most_ns = ps_min(screen->proven_ns - missed_ns, ps_screen_period(screen) / 2);
     wall->raise_ns = ps_max(stands ? ps_min(2 * wall->raise_ns, most_ns) : 0, raise_ns);
     wall->lead_ns = missed_ns + wall->raise_ns;
 }
 
-static void learn_lead(struct ps_screen *screen, int64_t now_ns, int64_t interval_ns,
-                       int64_t lead_ns, int64_t spare_ns)
+/*
+ * A miss with a lead that has been enough may be the compositor's jitter, which more lead cures. If
+ * half a refresh more has not, the compositor stalls whatever waits for it.
+ */
+static void learn_from_miss(struct ps_screen *screen, int64_t missed_ns, int64_t now_ns)
 {
-    int64_t period_ns = ps_screen_period(screen), slip_ns = 0;
-    /*
-     * The lead that it had on the last refresh that was left free. That is counted from the frame
-     * before, since a compositor that has gone idle may start its refreshes anew.
-     */
-    int64_t free_refreshes = (interval_ns - ps_screen_tolerance(screen)) / period_ns;
-    int64_t missed_ns = free_refreshes > 0 ? lead_ns - interval_ns + free_refreshes * period_ns : 0;
+    if (missed_ns < screen->proven_ns) {
+        raise_wall(screen, &screen->deadline, missed_ns,
+                   standing(&screen->jitter, now_ns) ? SHAKY_WALL_LIFE_NS : FIRST_WALL_LIFE_NS);
+    } else if (ps_screen_lead(screen) > screen->lead_ns + ps_screen_period(screen) / 2) {
+        screen->jitter = (struct ps_wall){0};
+        screen->stalls_until_ns = now_ns + STALLING_NS;
+    } else if (now_ns >= screen->stalls_until_ns) {
+        raise_wall(screen, &screen->jitter, missed_ns, SHAKY_WALL_LIFE_NS);
+    }
+}
+
+/*
+ * The lead that a late frame had on the last refresh that was left free, or 0. That is counted from
+ * the frame before, since a compositor that has gone idle may start its refreshes anew.
+ */
+static int64_t missed_lead(const struct ps_screen *screen, const struct ps_showing *frame,
+                           int64_t previous_ns)
+{
+    int64_t period_ns = ps_screen_period(screen), shown_ns = frame->shown_ns;
+    int64_t free_refreshes = (shown_ns - previous_ns - ps_screen_tolerance(screen)) / period_ns;
+    if (free_refreshes <= 0 || shown_ns <= frame->aim_ns + ps_screen_tolerance(screen))
+        return 0;
+    return ps_max(previous_ns + free_refreshes * period_ns - frame->ready_ns, 0);
+}
+
+static void learn_lead(struct ps_screen *screen, const struct ps_showing *frame,
+                       int64_t previous_ns)
+{
+    int64_t period_ns = ps_screen_period(screen), now_ns = frame->shown_ns;
+    int64_t lead_ns = now_ns - frame->ready_ns;
     if (!screen->lead_ns)
         screen->lead_ns = period_ns;
-    if (missed_ns > screen->lead_ns + 2 * period_ns)
-        return;
 
-    if (missed_ns > 0 && missed_ns >= screen->proven_ns)
-        slip_ns = missed_ns + raise_at(missed_ns);
-    else if (missed_ns > 0)
-        raise_wall(screen, missed_ns, now_ns);
-    ps_peaks_note(&screen->slips, now_ns, slip_ns, period_ns);
-    bool is_news = missed_ns > screen->lead_ns - step_at(screen->lead_ns) || !screen->proven_ns;
-    screen->proven_ns = is_news ? lead_ns : ps_min(screen->proven_ns, lead_ns);
+    /* A frame that waited behind a late one was no try of the lead. */
+    bool is_try = frame->aim_ns > previous_ns + period_ns / 2;
+    int64_t missed_ns = is_try ? missed_lead(screen, frame, previous_ns) : 0;
+    bool is_slip = missed_ns >= screen->proven_ns;
+    if (is_try)
+        screen->misses_in_row = missed_ns ? screen->misses_in_row + 1 : 0;
+    if (missed_ns)
+        learn_from_miss(screen, missed_ns, now_ns);
+
+    bool disproves = missed_ns > screen->lead_ns - step_at(screen->lead_ns) &&
+                     (!is_slip || screen->misses_in_row > 1);
+    screen->proven_ns =
+        disproves || !screen->proven_ns ? lead_ns : ps_min(screen->proven_ns, lead_ns);
     /* Until a first miss, the usual frames feel the way, since the longest may be rare. */
-    int64_t next_ns = lead_ns - step_at(lead_ns) - (screen->wall.lead_ns ? 0 : spare_ns);
-    screen->lead_ns =
-        ps_max(ps_min(screen->lead_ns, next_ns),
-               ps_max(now_ns < screen->wall.until_ns ? screen->wall.lead_ns : 0, LEAST_LEAD_NS));
+    int64_t next_ns = lead_ns - step_at(lead_ns) - (screen->deadline.lead_ns ? 0 : frame->spare_ns);
+    screen->lead_ns = ps_max(ps_min(screen->lead_ns, next_ns),
+                             ps_max(standing(&screen->deadline, now_ns), LEAST_LEAD_NS));
 }
 
 void ps_screen_learn(struct ps_screen *screen, const struct ps_showing *frame)
@@ -120,7 +158,7 @@ void ps_screen_learn(struct ps_screen *screen, const struct ps_showing *frame)
         return;
     }
     bool follows = screen->shown_count && frame->number == screen->shown_number + 1;
-    int64_t interval_ns = frame->shown_ns - ps_screen_last_shown(screen);
+    int64_t previous_ns = ps_screen_last_shown(screen), interval_ns = frame->shown_ns - previous_ns;
     int64_t lead_ns = frame->shown_ns - frame->ready_ns;
     screen->shown_ns[screen->shown_count++ % PS_SCREEN_TIMES] = frame->shown_ns;
     screen->shown_number = frame->number;
@@ -134,7 +172,7 @@ void ps_screen_learn(struct ps_screen *screen, const struct ps_showing *frame)
         return;
     if (lead_ns > ps_screen_period(screen) * 3 / 2 && screen->queueing < MOST_QUEUEING)
         screen->queueing++;
-    learn_lead(screen, frame->shown_ns, interval_ns, lead_ns, frame->spare_ns);
+    learn_lead(screen, frame, previous_ns);
 }
 
 int64_t ps_screen_last_refresh(const struct ps_screen *screen)
@@ -158,6 +196,6 @@ int64_t ps_screen_lead(const struct ps_screen *screen)
 {
     int64_t period_ns = ps_screen_period(screen);
     int64_t lead_ns = screen->lead_ns ? screen->lead_ns : period_ns;
-    return ps_min(ps_max(lead_ns, ps_peaks_expected(&screen->slips)),
+    return ps_min(ps_max(lead_ns, standing(&screen->jitter, ps_screen_last_shown(screen))),
                   MOST_LEAD_PERIODS * period_ns);
 }

@@ -6,9 +6,8 @@
 #ifndef PS_PACING_SCREEN_H
 #define PS_PACING_SCREEN_H
 
-#include "pacing/peaks.h"
-
 #include <stdbool.h>
+#include <stdint.h>
 
 #define PS_SCREEN_INTERVALS 15
 #define PS_SCREEN_TIMES 8
@@ -25,17 +24,20 @@ struct ps_screen {
     uint64_t shown_count, shown_number; /* the latter of the newest frame that was shown */
 
     int64_t lead_ns;
-    int64_t proven_ns; /* the least lead that has been enough since the latest miss */
-    /* The lead that a miss called for. It is tried again, ever less often, as it may have gone. */
+    int64_t proven_ns; /* the least lead that has been enough, unless misses have disproved it */
+    /* The lead that a miss called for. Less is tried again, ever more rarely, as it may have gone.
+     */
     struct ps_wall {
         int64_t lead_ns, raise_ns, life_ns, until_ns;
-    } wall;
-    struct ps_peaks slips; /* the same for misses with a lead that had been enough */
+    } deadline, jitter;      /* the latter for misses with a lead that had been enough */
+    int64_t stalls_until_ns; /* for so long, those are taken to be no matter of the lead */
+    unsigned misses_in_row;
 };
 
 struct ps_showing {
     uint64_t number;
     int64_t ready_ns, shown_ns; /* the latter is 0 if it was not seen to be shown */
+    int64_t aim_ns;             /* the refresh that it was started for, or 0 */
     bool was_held;
     int64_t spare_ns; /* the time that it was given for its work, and did not need */
 };

@@ -24,6 +24,8 @@ struct phase {
     double spike, every; /* one frame in so many, at random, takes longer */
     double deadline, hz; /* 1 and 60 unless given */
     double tail;         /* the mean of an exponential part */
+    double unrest;       /* the deadline is up to this much longer */
+    double stalls;       /* the compositor skips one refresh in so many, whatever is waiting */
     double odd;          /* added to every other frame */
     bool is_hidden;
 };
@@ -118,6 +120,8 @@ static void show(struct game *game, struct played *frame)
     const struct phase *phase = phase_at(scenario, frame->ready_ns);
     int64_t refresh_ns = refresh_of(phase), previous_ns = before(game, 1)->shown_ns;
     int64_t time_ns = frame->ready_ns + from_ms(phase->deadline ? phase->deadline : 1);
+    if (phase->unrest)
+        time_ns += from_ms(some_of(game, phase->unrest));
     if (phase->is_hidden)
         time_ns = ps_max(time_ns, previous_ns + PS_SECOND / 4);
     else if (scenario->is_variable)
@@ -126,6 +130,8 @@ static void show(struct game *game, struct played *frame)
         time_ns = (time_ns > previous_ns + refresh_ns ? frame->ready_ns : previous_ns) + refresh_ns;
     else if (!scenario->no_vsync)
         time_ns = (ps_max(time_ns, previous_ns + 1) + refresh_ns - 1) / refresh_ns * refresh_ns;
+    if (phase->stalls && one_in(&game->random, (uint64_t)phase->stalls))
+        time_ns += refresh_ns;
     frame->shown_ns = time_ns;
     double late = some_of(game, 1) * some_of(game, 1) * some_of(game, scenario->late_times);
     frame->result.shown_ns = phase->is_hidden ? 0 : time_ns + from_ms(late);
@@ -244,6 +250,9 @@ static const struct scenario scenarios[] = {
     {"a slow frame when it has gone",
      {{LIGHT, .deadline = 7}, {3, LIGHT}, {3.5, .cpu = 6, .gpu = 2}, {3.517, LIGHT}},
      .judged_from = 3, .latency = 13, .rate = 1, .missed = 0.01},
+    {"a deadline that varies", {{LIGHT, .deadline = 2, .unrest = 4}}, .latency = 13, SMOOTH},
+    {"a compositor that stalls", {{LIGHT, .stalls = 60}}, .latency = 25, SLOW},
+    {"the same, often", {{LIGHT, .stalls = 12}}, .latency = 55, .rate = 0.97, .missed = 100},
 
     {"after a hitch", {{LIGHT}, {5, .cpu = 300, .gpu = 2}, {5.1, LIGHT}},
      .judged_from = 7.3, .latency = 7, SMOOTH},
