@@ -282,3 +282,14 @@ def test_real_vkcube_from_run_to_report(logs, tmp_path):
     assert "from present to first pixel out" in presentscope("summary", "-v").stdout
     presentscope("report", cwd=tmp_path)
     assert [path.stem for path in tmp_path.glob("*.html")] == [path.stem for path in logs.iterdir()]
+
+
+def test_a_flag_that_took_the_app_for_its_value_is_named(logs):
+    assert "--hud takes off, compact or full; not './game'" in presentscope(
+        "run", "--hud", "./game", status=2).stderr
+    assert "name the app" in presentscope("run", "--hud", "full", status=2).stderr
+
+
+def test_an_app_that_ran_well_without_a_log_leads_to_the_usual_reasons(logs):
+    assert "docs/games.md" in presentscope("run", "--", "true").stderr
+    assert "docs/games.md" not in presentscope("run", "--", "false", status=1).stderr

@@ -63,8 +63,8 @@ static char *why_no_log(const struct ending *ending, struct operands app, const 
         return format_text("the app %s, and the --delay of %g s counts from its first Vulkan frame",
                            fate, delay);
     return format_text("the app %s, and the layer logged no Vulkan frame. If the layer met a "
-                       "fault, it said so on the app's stderr; see also 'presentscope doctor'",
-                       fate);
+                       "fault, it said so on the app's stderr; see also 'presentscope doctor'%s",
+                       fate, ending->status == 0 ? ", and the usual reasons in docs/games.md" : "");
 }
 
 /* By name, since the folder may be spelt in another way. */
@@ -164,9 +164,10 @@ static int run(int argc, char **argv)
 
     describe_setting_flags(flags, values);
     struct operands app = parse_flags(&run_command, flags, LENGTH(flags), argc, argv, true);
+    /* First, since a flag that lacks its value has taken the app's name. */
+    prepare_launch(flags, values, app);
     if (app.count == 0)
         fail("name the app to run, as in 'presentscope run -- vkcube'");
-    prepare_launch(flags, values, app);
 
     struct harvest harvest;
     harvest_init(&harvest, default_log_folder());
