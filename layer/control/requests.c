@@ -60,6 +60,8 @@ static void add_setting(struct ps_answer *answer, const struct ps_settings *sett
         add_text(answer, setting->key, "auto");
     else if (value == 0)
         add_text(answer, setting->key, "off");
+    else if (setting->type == PS_TYPE_SWITCH)
+        add_text(answer, setting->key, "on");
     else
         add(answer, "%s %g\n", setting->key, value);
 }

@@ -52,6 +52,11 @@ def test_a_long_list_of_rows_can_be_set(tmp_path):
         assert app.status()["hud_rows"] == rows
 
 
+def test_a_switch_is_on_or_off(tmp_path):
+    with simulated(tmp_path, settings=MANUAL | {"low_latency": 1}) as app:
+        assert app.status()["low_latency"] == "on"
+
+
 def test_start_mark_set_stop_and_save(tmp_path):
     text = 'boss "2"\\n\nÉ'
     with simulated(tmp_path, settings=MANUAL) as app:
