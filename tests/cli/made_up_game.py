@@ -6,7 +6,7 @@ Each launch plays the next ACT, and the last is repeated. An act is words with c
 300 frames of 10 ms, `mark` is a mark, `wait` lets the reader see the log so far, and `exit`, `fail`
 and `crash` end the process. The frames of 300x10! have lost the focus. `gamescope` makes it that
 program, with a larger window. `close-up` shows that a frame of 900 ms was work, and `no-stacks`
-says why there are none.
+says why there are none. `vanish` removes the log at the end.
 """
 import json
 import os
@@ -60,6 +60,9 @@ def play(act: str) -> None:
     flush()
     if words[-1] == "crash":
         os.kill(os.getpid(), signal.SIGSEGV)
+    if "vanish" in words:
+        time.sleep(0.7)
+        path.unlink()
     if words[-1] in ("exit", "fail"):
         sys.exit(words[-1] == "fail")
     time.sleep(100)

@@ -99,6 +99,11 @@ def test_a_stall_across_the_end_keeps_its_evidence(bench, game, out):
     assert "Stacks are missing: perf is refused." in run["notes"]
 
 
+def test_a_run_whose_log_is_removed_is_repeated(bench, game, out):
+    assert "rejected, as" in bench("--runs=1", game("a", "200x10,vanish,exit", PLAY)).stderr
+    assert only_run(out)["frames"] == 501
+
+
 def test_no_run_is_rejected_for_being_slow(bench, game, out):
     said = bench("--runs=3", "--timeout=10", game("a", PLAY, "30x400", ",".join(
         ["50x10,1x500"] * 30))).stderr

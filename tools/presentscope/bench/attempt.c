@@ -23,7 +23,7 @@
 /* A log that is read as it grows. It does not move. */
 struct source {
     struct source *next;
-    const char *path; /* the harvest's */
+    char *path;
     struct reader reader;
     struct log log;
 };
@@ -52,12 +52,12 @@ static void read_news(struct follower *follower, const char *path)
 {
     struct source *source = follower->sources;
 
-    while (source && source->path != path)
+    while (source && strcmp(source->path, path) != 0)
         source = source->next;
     if (!source) {
         source = allocate(1, sizeof(*source));
         reader_init(&source->reader, &source->log, open(path, O_RDONLY | O_CLOEXEC), path);
-        source->path = path;
+        source->path = format_text("%s", path);
         source->next = follower->sources;
         follower->sources = source;
     }
@@ -78,6 +78,17 @@ static double rank_of(const struct log *log, bool has_ended)
     return log->complete ? 0 : fmax(last->width * last->height, 1);
 }
 
+/* NULL if it has been removed. */
+static const struct written_log *file_of(const struct follower *follower,
+                                         const struct source *source)
+{
+    for (size_t i = 0; i < follower->harvest.count; i++) {
+        if (strcmp(follower->harvest.logs[i].path, source->path) == 0)
+            return &follower->harvest.logs[i];
+    }
+    return NULL;
+}
+
 static void read_logs(struct follower *follower, bool has_ended)
 {
     size_t frames = 0;
@@ -88,7 +99,7 @@ static void read_logs(struct follower *follower, bool has_ended)
     follower->game = NULL;
     for (struct source *source = follower->sources; source; source = source->next) {
         frames += source->log.frame_count;
-        if (source->log.frame_count &&
+        if (source->log.frame_count && file_of(follower, source) &&
             (!follower->game ||
              rank_of(&source->log, has_ended) > rank_of(&follower->game->log, has_ended)))
             follower->game = source;
@@ -256,16 +267,6 @@ static bool has_seen_enough(void *state)
     return fault->text[0];
 }
 
-static const struct written_log *file_of(const struct follower *follower,
-                                         const struct source *source)
-{
-    const struct written_log *file = follower->harvest.logs;
-
-    while (file->path != source->path)
-        file++;
-    return file;
-}
-
 /* For a game that ended before we had enough. */
 static void judge_ending(struct follower *follower, const struct ending *ending)
 {
@@ -371,6 +372,7 @@ struct attempt make_attempt(const char *command, const struct plan *plan, const 
         reader_finish(&source->reader);
         close(source->reader.descriptor);
         log_finish(&source->log);
+        free(source->path);
     }
     harvest_finish(&follower.harvest);
     free(follower.loads);
