@@ -4,6 +4,8 @@ import re
 import pytest
 from pytest import approx
 
+from harness.checks import MS
+
 from .judging import (EXACT_MS, NEAR_MS, check_labels, check_statuses_are_known, check_summary,
                       check_times, errors_ms)
 from .trials import Trial
@@ -145,7 +147,11 @@ def test_a_cap_without_targets_is_even_and_one_that_sleeps_is_called_uneven(desk
     switches = "window=x11 full cpu=5 jitter=20 frames=45"
     held = desktop.paint(switches, "timing", "--fps 30", BENEATH_GAMESCOPE)
     assert held.intervals_ms == approx([1000 / 30] * len(held.intervals_ms), abs=NEAR_MS)
-    check_summary(held, "near")
+    check_times(held, "near")
+    # The log's present begins when the hold ends.
+    assert [(frame["late_held_ns"] + frame["latency_ns"]) / MS for frame, _ in held.pairs()] == \
+        approx(held.latencies_ms, abs=NEAR_MS)
+    assert "Latency leaves out" in held.ask("summary").stdout
     slept = desktop.paint(switches, "timing", "--fps 30 --pacing sleep", BENEATH_GAMESCOPE)
     check_summary(slept, "near")
     longest_ms = slept.summary["display_interval_ms"]["max"]

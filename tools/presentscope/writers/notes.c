@@ -151,6 +151,19 @@ static bool believes_in_vsync(const struct log *log, const struct swapchain *swa
             swapchain->present_mode == PS_MODE_IMMEDIATE);
 }
 
+static void note_late_holds(struct notes *notes, const struct log *log, struct span span)
+{
+    double held = 0;
+
+    for (size_t i = 0; i < span.count; i++)
+        held += ps_or_zero(frame_get(&span.frames[i], LATE_HELD));
+    if (held > 0)
+        add_note(notes,
+                 "Latency leaves out the mean %.1f ms for which the cap held each finished frame: "
+                 "'%s' gives fresher frames, less evenly",
+                 held / (double)span.count / NS_PER_MS, name_setting(log, "pacing", "sleep").text);
+}
+
 static void note_settings(struct notes *notes, const struct log *log,
                           const struct swapchain *swapchain, const struct summary *summary)
 {
@@ -173,6 +186,8 @@ static void note_settings(struct notes *notes, const struct log *log,
                  "The cap holds, but presents are uneven, because the app's work varies: '%s' "
                  "evens them out, at the price of more latency",
                  name_setting(log, "pacing", "late_sleep").text);
+    if (swapchain->pacing_method && strcmp(swapchain->pacing_method, "late_sleep") == 0)
+        note_late_holds(notes, log, summary->span);
 }
 
 void gather_notes(struct notes *notes, const struct log *log, const struct window *window,
