@@ -25,7 +25,7 @@ def ours(name: str = "presentscope, frames only", **settings: str) -> Setup:
     """With these settings, and otherwise nothing but the log of frames."""
     settings = {"STALLS": "0", "SYSTEM": "0", "CONTROL": "0"} | settings
     variables = {f"PRESENTSCOPE_{key}": value for key, value in settings.items()}
-    return Setup(name, [stack.presentscope()], variables)
+    return Setup(name, [stack.copy_of(stack.presentscope())], variables)
 
 
 def by_default(name: str = "presentscope, by default", **settings: str) -> Setup:

@@ -2,8 +2,11 @@
 import json
 import os
 import platform
+import shutil
 from array import array
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any, NamedTuple
 
 from harness.launch import BUILD, LAVAPIPE
@@ -29,6 +32,17 @@ def from_manifest(path: Path) -> Layer:
 def presentscope() -> Layer:
     [manifest] = BUILD.glob("share/vulkan/implicit_layer.d/presentscope.*.json")
     return from_manifest(manifest)
+
+
+@cache
+def folder_of_copies() -> TemporaryDirectory[str]:
+    return TemporaryDirectory(prefix="copies.", dir=BUILD)
+
+
+def copy_of(layer: Layer) -> Layer:
+    """Processes that map one file keep its code in the processor's caches for each other."""
+    library = shutil.copy(layer["library_path"], mkdtemp(dir=folder_of_copies().name))
+    return layer | {"library_path": library}
 
 
 def mesa_overlay() -> Layer:
