@@ -24,9 +24,11 @@
 
 /* Medians, unless noted. A width is an interquartile range. */
 struct timings {
-    double frame, frame_width, mean_frame;
+    struct span span; /* for those that few rules need, and each of which takes a pass over it */
+    double *scratch;
+    double frame, mean_frame;
     double block, block_width; /* of the mean frame time in each block */
-    double app, blocked, held;
+    double app, held;
     double gpu, gpu_at_least;
     double refresh, pacing_period, queue_depth, discarded_percent;
     struct ps_load load;
@@ -74,6 +76,27 @@ bool ps_mostly_sleeps(struct ps_load load)
     return load.process < IDLE_PROCESS;
 }
 
+/* The median and the interquartile range. */
+struct spread {
+    double middle, width;
+};
+
+static struct spread spread_of(double *values, size_t count)
+{
+    return (struct spread){percentile(values, count, 0.5),
+                           percentile(values, count, 0.75) - percentile(values, count, 0.25)};
+}
+
+static struct spread spread_of_metric(const struct timings *times, frame_metric *metric)
+{
+    return spread_of(times->scratch, collect(times->span, metric, times->scratch));
+}
+
+static double median_of(const struct timings *times, frame_metric *metric)
+{
+    return percentile(times->scratch, collect(times->span, metric, times->scratch), 0.5);
+}
+
 static bool same_rate(double time, double period)
 {
     return fabs(time - period) <= SAME_RATE * period;
@@ -112,11 +135,12 @@ static bool keeps_own_time(const struct timings *times)
     /* Waiting for every second or third refresh keeps time as well. */
     bool is_off_grid = !isnan(times->refresh) && !ps_is_whole_refreshes(period / times->refresh);
     if (!is_off_grid && times->mode != PS_MODE_MAILBOX && times->mode != PS_MODE_IMMEDIATE &&
-        times->blocked > BARELY_BLOCKED * period &&
+        median_of(times, blocked_time) > BARELY_BLOCKED * period &&
         !(times->app > SATURATED * period && isnan(times->refresh)))
         return false;
-    return is_common_cap(period) || (times->app > (1 - BARELY_BLOCKED) * period &&
-                                     times->frame_width > CANCELLING * times->block_width);
+    return is_common_cap(period) ||
+           (times->app > (1 - BARELY_BLOCKED) * period &&
+            spread_of_metric(times, frame_time).width > CANCELLING * times->block_width);
 }
 
 /* Time outside Vulkan's calls is work only if some thread was working. Else it was a wait. */
@@ -177,17 +201,6 @@ static enum ps_bound apply_rules(const struct timings *times)
         return gpu > app ? PS_BOUND_GPU : confirm_cpu(times);
     return display;
 }
-/* The median and the interquartile range. */
-struct spread {
-    double middle, width;
-};
-
-static struct spread spread_of(double *values, size_t count)
-{
-    return (struct spread){percentile(values, count, 0.5),
-                           percentile(values, count, 0.75) - percentile(values, count, 0.25)};
-}
-
 /* Of the mean frame time in each block. */
 static struct spread spread_of_blocks(struct span span, double *scratch)
 {
@@ -203,22 +216,16 @@ static struct spread spread_of_blocks(struct span span, double *scratch)
     return spread_of(scratch, blocks < FEWEST_BLOCKS ? 0 : blocks);
 }
 
-static double median_of(struct span span, frame_metric *metric, double *scratch)
-{
-    return percentile(scratch, collect(span, metric, scratch), 0.5);
-}
-
 /*
  * A toolkit awaits the compositor's call outside Vulkan, and that keeps time as well as a limit of
  * its own would. But its frames keep in step with the display, which has one to show in each cycle.
  */
-static bool keeps_step_with_display(const struct summary *summary, const struct timings *times,
-                                    double *scratch)
+static bool keeps_step_with_display(const struct summary *summary, const struct timings *times)
 {
     if (!times->is_shown || times->discarded_percent > 1 || times->is_imported ||
         times->mode == PS_MODE_IMMEDIATE || summary->refresh_mode == PS_REFRESH_VARIABLE)
         return false;
-    struct spread latencies = spread_of(scratch, collect(summary->span, latency, scratch));
+    struct spread latencies = spread_of_metric(times, latency);
     return latencies.width < IN_STEP * times->refresh &&
            (same_rate(times->frame, times->refresh) ||
             (times->frame < 2 * SATURATED * times->refresh && latencies.middle > times->frame));
@@ -234,6 +241,8 @@ enum ps_bound find_bound(const struct summary *summary, double *scratch)
     struct spread blocks = spread_of_blocks(span, scratch);
     double images = fmax(summary->multipliers.presented, 1);
     struct timings times = {
+        .span = span,
+        .scratch = scratch,
         .frame = summary->frame_time.p50,
         .mean_frame = NS_PER_S / summary->startup.fps_after,
         .block = blocks.middle,
@@ -253,19 +262,18 @@ enum ps_bound find_bound(const struct summary *summary, double *scratch)
         .is_imported = span.frames->imported,
         .is_translated = span.machine && span.machine->is_translated,
     };
-    times.frame_width = spread_of(scratch, collect(span, frame_time, scratch)).width;
-    times.blocked = median_of(span, blocked_time, scratch);
     if (isnan(times.gpu))
-        times.gpu = median_of(span, gpu_tail, scratch);
+        times.gpu = median_of(&times, gpu_tail);
     /* Beneath gamescope's layer the mode is unknown, but only vsync holds every frame back so. */
     if (times.mode == PS_MODE_UNKNOWN && !times.is_imported && times.discarded_percent == 0 &&
-        same_rate(times.frame, times.refresh) && times.blocked > BARELY_BLOCKED * times.frame)
+        same_rate(times.frame, times.refresh) &&
+        median_of(&times, blocked_time) > BARELY_BLOCKED * times.frame)
         times.mode = PS_MODE_FIFO;
 
     enum ps_bound bound = apply_rules(&times);
     if (bound != PS_BOUND_APP_LIMIT)
         return bound;
-    if (keeps_step_with_display(summary, &times, scratch))
+    if (keeps_step_with_display(summary, &times))
         return PS_BOUND_DISPLAY;
     return idle_total(summary) > SELDOM_IDLE * summary->duration ? PS_BOUND_UNKNOWN : bound;
 }

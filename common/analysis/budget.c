@@ -29,13 +29,13 @@ static void frame_budget(struct span span, size_t index, double ready,
 
 static bool most_have_ready_time(struct span span)
 {
-    size_t frames = 0, with = 0;
+    size_t with = 0, without = 0;
 
-    for (size_t i = 0; i < span.count; i++) {
-        frames += !isnan(latency(span, i));
-        with += !isnan(latency(span, i) + ready_time(span, i));
+    for (size_t i = 0; i < span.count && 2 * with <= span.count && 2 * without <= span.count; i++) {
+        if (!isnan(latency(span, i)))
+            ++*(isnan(ready_time(span, i)) ? &without : &with);
     }
-    return 2 * with > frames;
+    return with > without;
 }
 
 static void start_budget_at(struct span span, size_t index, double instant,

@@ -357,9 +357,12 @@ size_t collect(struct span span, frame_metric *metric, double *values)
 {
     size_t count = 0;
 
-    for (size_t i = 0; i < span.count; i++) {
-        values[count] = metric(span, i);
-        count += !isnan(values[count]);
+    /* With span.count in the test, GCC stores it anew for each call, which stalls the next load. */
+    for (size_t i = 0, end = span.count; i < end; i++) {
+        double value = metric(span, i);
+
+        if (!isnan(value))
+            values[count++] = value;
     }
     return count;
 }
@@ -380,8 +383,9 @@ size_t collect_queue_depths(struct span span, double *values)
                 break;
             waiting -= !isnan(old->latency);
         }
-        values[count] = ++waiting;
-        count += !has_lower_bound(frame);
+        waiting++;
+        if (!has_lower_bound(frame))
+            values[count++] = waiting;
     }
     return count;
 }

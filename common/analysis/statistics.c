@@ -6,6 +6,10 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+#define FEWEST_TO_SAMPLE 2048
+#define SAMPLE_SIZE 128
+#define SAMPLE_MARGIN 6
+
 const char *const low_method_names[] = {"percentile", "mangohud", "capframex",
                                         "average",    "integral", NULL};
 
@@ -24,14 +28,37 @@ static inline size_t move_lesser_first(double *values, size_t count, double pivo
     return moved;
 }
 
+static double any_of(const double *values, size_t count, uint64_t *random)
+{
+    *random = *random * 6364136223846793005u + 1442695040888963407u;
+    return values[(*random >> 33) % count];
+}
+
+static void select_rank(double *values, size_t count, size_t rank);
+
+/* Among many values, one that lies a little nearer the middle than the rank leaves few of them. */
+static double choose_pivot(const double *values, size_t count, size_t rank, uint64_t *random)
+{
+    double sample[SAMPLE_SIZE];
+
+    if (count < FEWEST_TO_SAMPLE)
+        return any_of(values, count, random);
+    for (size_t i = 0; i < SAMPLE_SIZE; i++)
+        sample[i] = any_of(values, count, random);
+
+    size_t place = (size_t)((double)rank / (double)count * SAMPLE_SIZE);
+    place = rank < count / 2 ? place + SAMPLE_MARGIN : place - SAMPLE_MARGIN;
+    select_rank(sample, SAMPLE_SIZE, place);
+    return sample[place];
+}
+
 /* Quickselect: puts the value of that rank in its place, in linear time, where sorting is not. */
 static void select_rank(double *values, size_t count, size_t rank)
 {
     uint64_t random = 1;
 
     while (count > 1) {
-        random = random * 6364136223846793005u + 1442695040888963407u;
-        double pivot = values[(random >> 33) % count];
+        double pivot = choose_pivot(values, count, rank, &random);
         size_t front = move_lesser_first(values, count, pivot, false);
 
         if (rank < front) {

@@ -10,22 +10,25 @@
 
 static const struct surroundings nothing;
 
-/* Most logs lack most fields, and so are not gone through for each metric. */
+static void mark_those_there(uint32_t *restrict marks, const int32_t *values, int count)
+{
+    for (int place = 0; place < count; place++)
+        marks[place] |= (uint32_t)(values[place] ^ VALUE_ABSENT);
+}
+
 static uint64_t fields_in(struct span span)
 {
-    uint64_t wanted = 0, found = 0;
+    uint32_t usual[USUAL_FIELD_COUNT] = {0}, rare[FIELD_COUNT - USUAL_FIELD_COUNT] = {0};
+    uint64_t found = 0;
 
-    for (int id = 0; id < METRIC_COUNT; id++)
-        wanted |= metrics[id].needs;
     for (const struct frame *frame = span.frames; frame < span.frames + span.count; frame++) {
-        uint64_t possible = frame->rare ? wanted : wanted & USUAL_FIELDS;
-
-        for (uint64_t left = possible & ~found; left; left &= left - 1) {
-            int field = __builtin_ctzll(left);
-
-            if (!isnan(frame_get(frame, field)))
-                found |= FIELD_BIT(field);
-        }
+        mark_those_there(usual, frame->values, USUAL_FIELD_COUNT);
+        if (frame->rare)
+            mark_those_there(rare, frame->rare->values, FIELD_COUNT - USUAL_FIELD_COUNT);
+    }
+    for (int field = 0; field < FIELD_COUNT; field++) {
+        if ((USUAL_FIELDS & FIELD_BIT(field) ? usual : rare)[place_of_field(field)])
+            found |= FIELD_BIT(field);
     }
     return found;
 }
@@ -152,10 +155,8 @@ static void count_frames(struct summary *summary)
 
 static void measure_metrics(struct summary *summary, double *scratch)
 {
-    uint64_t fields = fields_in(summary->span);
-
     for (int id = 0; id < METRIC_COUNT; id++) {
-        bool can_be = !metrics[id].needs || metrics[id].needs & fields;
+        bool can_be = !metrics[id].needs || metrics[id].needs & summary->fields;
 
         summary->of[id] =
             distribution_of(scratch, can_be ? collect_metric(summary, id, scratch) : 0);
@@ -169,7 +170,7 @@ static void measure_metrics(struct summary *summary, double *scratch)
 static void measure_input(struct summary *summary)
 {
     struct input_figures *input = &summary->input;
-    struct span span = summary->span;
+    struct span span = frames_if_any_has(summary, FIELD_BIT(INPUT) | FIELD_BIT(PRESS));
     size_t events = 0, marked_events = 0;
 
     input->error = NAN;
@@ -184,7 +185,8 @@ static void measure_input(struct summary *summary)
         input->error = fmax(input->error, frame_get(frame, INPUT_ERROR));
     }
     input->is_marked = 2 * marked_events > events;
-    span.count = summary->input_latency.count || summary->response_latency.count ? span.count : 0;
+    span.count =
+        summary->input_latency.count || summary->response_latency.count ? summary->span.count : 0;
     mean_budget(span, summary->response_latency.count ? response_time : input_time, input->budget);
 }
 
@@ -272,7 +274,8 @@ void summary_init_within(struct summary *summary, struct span span,
 
     span.count = room ? span.count : 0;
     surroundings = room ? surroundings : &nothing;
-    *summary = (struct summary){.span = span, .lost = lost, .low_method = method};
+    *summary = (struct summary){
+        .span = span, .fields = fields_in(span), .lost = lost, .low_method = method};
     summary->duration = summary->refresh = summary->pacing_period = summary->clock_error = NAN;
     summary->overdue = overdue_frame(span, surroundings->silence, scratch);
     if (span.count) {
@@ -294,7 +297,7 @@ void summary_init_within(struct summary *summary, struct span span,
     seek_hitches(summary, surroundings, scratch);
     tell_startup_apart(summary);
     summary->usage = measure_usage(span);
-    summary->multipliers = multipliers_of(span);
+    summary->multipliers = multipliers_of(frames_if_any_has(summary, FIELD_BIT(GENERATED)));
     summary->bound = find_bound(summary, scratch);
     /* The slow intervals that gaps add would outweigh the few that were measured. */
     if (summary->latency_is_lower_bound || !is_telling(summary, METRIC_DISPLAY_INTERVAL))

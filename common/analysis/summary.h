@@ -49,6 +49,7 @@ struct input_figures {
 
 struct summary {
     struct span span;
+    uint64_t fields; /* those that any of its frames has */
     double duration, lost;
     struct idle_time idle; /* a part of the duration */
     double
@@ -100,6 +101,15 @@ void summary_init_within(struct summary *summary, struct span span,
                          const struct surroundings *surroundings, double lost,
                          enum low_method method);
 void summary_finish(struct summary *summary);
+
+/* Most logs lack most fields, and need not be gone through for them. */
+static inline struct span frames_if_any_has(const struct summary *summary, uint64_t fields)
+{
+    struct span span = summary->span;
+
+    span.count = summary->fields & fields ? span.count : 0;
+    return span;
+}
 
 static inline double idle_total(const struct summary *summary)
 {

@@ -18,9 +18,10 @@ static double sorted_percentile(const double *sorted, size_t count, double share
 
 static void selection_agrees_with_sorting(void)
 {
-    double values[300];
+    static double values[20000];
 
-    for (size_t count = 1; count <= LENGTH(values); count++) {
+    /* Among thousands, the pivot is chosen in another way. */
+    for (size_t count = 1; count <= LENGTH(values); count += count < 300 ? 1 : 997) {
         for (size_t i = 0; i < count; i++)
             values[i] = lrand48() % (count % 2 ? 5 : 100000);
         struct distribution found = distribution_of(values, count);

@@ -15,6 +15,11 @@ static double prospect(const struct log *log, const struct summary *summary)
     return gain >= LEAST_PROSPECT ? gain : NAN;
 }
 
+static struct low_latency_effect effect_in(const struct summary *summary)
+{
+    return low_latency_effect(frames_if_any_has(summary, FIELD_BIT(UNHELD)));
+}
+
 static void say_effect(struct sentence *line, const struct summary *summary,
                        struct low_latency_effect effect)
 {
@@ -37,7 +42,7 @@ static void say_effect(struct sentence *line, const struct summary *summary,
 
 void say_low_latency(struct sentence *line, const struct subject *subject)
 {
-    struct low_latency_effect effect = low_latency_effect(subject->summary->span);
+    struct low_latency_effect effect = effect_in(subject->summary);
     double gain = effect.frames ? NAN : prospect(subject->log, subject->summary);
 
     if (effect.frames)
@@ -49,7 +54,7 @@ void say_low_latency(struct sentence *line, const struct subject *subject)
 
 void json_add_low_latency(cJSON *parent, const struct log *log, const struct summary *summary)
 {
-    struct low_latency_effect effect = low_latency_effect(summary->span);
+    struct low_latency_effect effect = effect_in(summary);
     double gain = effect.frames ? NAN : prospect(log, summary);
 
     if (!effect.frames && isnan(gain))
