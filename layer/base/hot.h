@@ -28,6 +28,10 @@
 #define PS_ASIDE __attribute__((noinline, cold))
 #define PS_RARELY(condition) __builtin_expect(!!(condition), 0)
 
+/* A global that every frame touches. These share a page, which large buffers would otherwise split.
+ */
+#define PS_HOT_DATA __attribute__((section(".data"), aligned(PS_CACHE_LINE)))
+
 /* Starts to load this many cache lines. It is only a hint: any address will do. */
 #define PS_PREFETCH(start, lines) ps_prefetch((uintptr_t)(start), lines)
 #define PS_LINES(size) (((size) + PS_CACHE_LINE - 1) / PS_CACHE_LINE)

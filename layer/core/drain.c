@@ -178,7 +178,8 @@ static bool tell_generated(const struct drain *drain, uint64_t position, struct 
 static enum ps_track_state drain_frame(struct drain *drain, uint64_t position)
 {
     struct ps_track *track = drain->track;
-    struct ps_resolved_frame resolved = {.frame = ps_track_event(track, position)->frame};
+    const struct ps_event *event = ps_track_event(track, position);
+    struct ps_resolved_frame resolved = {.frame = event->frame};
     if (!tell_generated(drain, position, &resolved.frame))
         return track->reports_need_app ? PS_TRACK_AT_REST : PS_TRACK_PENDING;
     enum ps_resolution resolution = resolve(drain, position, &resolved.outcome);
@@ -193,8 +194,8 @@ static enum ps_track_state drain_frame(struct drain *drain, uint64_t position)
     enum ps_stage shown = ps_display_stage(track->stream.facts.stages);
     resolved.shown_ns = shown == PS_STAGE_NONE ? 0 : resolved.outcome.stage_ns[shown];
     resolved.due_ns = due_instant(&resolved.frame, track->previous_shown_ns);
-    if (track->stalls)
-        resolved.stalls = track->stalls[position % PS_TRACK_EVENTS];
+    if (event->has_stalls)
+        resolved.stalls = event->stalls;
     track->previous_shown_ns = resolved.shown_ns;
     track->last_ticket++;
     if ((uint32_t)track->last_ticket == track->written_off_ticket)

@@ -12,11 +12,9 @@ static void free_rings(struct ps_track *track)
     free(track->events);
     free(track->reports);
     free((void *)track->reported);
-    free(track->stalls);
     track->events = NULL;
     track->reports = NULL;
     track->reported = NULL;
-    track->stalls = NULL;
 }
 
 struct ps_track *ps_track_create(void)
@@ -37,17 +35,9 @@ struct ps_track *ps_track_create(void)
     return track;
 }
 
-void ps_track_keep_stalls(struct ps_track *track)
-{
-    track->stalls = aligned_alloc(PS_CACHE_LINE, PS_TRACK_EVENTS * sizeof(*track->stalls));
-    if (!track->stalls)
-        ps_warn_out_of_memory();
-}
-
 void ps_track_prefault(const struct ps_track *track)
 {
     ps_prefault(track->events, PS_TRACK_EVENTS * sizeof(*track->events));
-    ps_prefault(track->stalls, PS_TRACK_EVENTS * sizeof(*track->stalls));
     if (track->reports_need_app) {
         ps_prefault(track->reports, PS_TRACK_EVENTS * sizeof(*track->reports));
         ps_prefault((void *)track->reported, PS_TRACK_EVENTS * sizeof(*track->reported));
@@ -110,8 +100,6 @@ uint64_t ps_track_take_ticket(struct ps_track *track, uint32_t capture)
     /* The frame's place is fetched while the driver presents. */
     uint64_t head = atomic_load_explicit(&track->head, memory_order_relaxed);
     PS_PREFETCH(ps_track_event(track, head), PS_LINES(sizeof(struct ps_event)) + 1);
-    if (track->stalls)
-        PS_PREFETCH(&track->stalls[head % PS_TRACK_EVENTS], PS_LINES(sizeof(*track->stalls)));
     if (track->box)
         PS_PREFETCH(&track->box->present_count, 1);
     track->tickets++;
@@ -143,8 +131,9 @@ void ps_track_push_frame(struct ps_track *track, const struct ps_frame *frame,
         tell_box(track, frame);
     event->kind = PS_EVENT_FRAME;
     event->frame = *frame;
-    if (track->stalls)
-        track->stalls[head % PS_TRACK_EVENTS] = *stalls;
+    event->has_stalls = stalls != NULL;
+    if (stalls)
+        event->stalls = *stalls;
     atomic_store_explicit(&track->head, head + 1, memory_order_release);
 
     /* The worker had these lines last; fetch them while the app renders. */

@@ -43,8 +43,12 @@ enum ps_event_kind {
 
 struct ps_event {
     enum ps_event_kind kind;
+    bool has_stalls;
     union {
-        struct ps_frame frame;
+        struct {
+            struct ps_frame frame;
+            struct ps_stalls stalls;
+        };
         uint64_t lost;
         struct ps_refresh refresh;
         struct ps_pacing pacing;
@@ -96,7 +100,6 @@ struct ps_track {
     struct ps_event *events; /* NULL without memory: then every present is lost */
     struct ps_report *reports;
     _Atomic uint64_t *reported; /* the ticket of each report */
-    struct ps_stalls *stalls;
     struct ps_box *box;         /* the black box, which learns of each present at once; or NULL */
     bool reports_need_app;      /* they arrive only during the app's calls */
     const char *silence_reason; /* if set, the likely reason when no report at all has come */
@@ -140,13 +143,11 @@ struct ps_track {
 struct ps_track *ps_track_create(void);
 void ps_track_destroy(struct ps_track *track);
 
-/* Before it is adopted. Each frame must then be pushed with its stalls. */
-void ps_track_keep_stalls(struct ps_track *track);
-
 /* The worker. Takes the page faults that would otherwise fall on the app's first presents. */
 void ps_track_prefault(const struct ps_track *track);
 
-/* The presenting thread. A ticket, unless it is 0, must be followed by ps_track_push_frame. */
+/* The presenting thread. A ticket, unless it is 0, must be followed by a frame. Stalls may be NULL.
+ */
 uint64_t ps_track_take_ticket(struct ps_track *track, uint32_t capture);
 void ps_track_push_frame(struct ps_track *track, const struct ps_frame *frame,
                          const struct ps_stalls *stalls);

@@ -1,11 +1,12 @@
 #include "core/visibility.h"
 
+#include "base/hot.h"
 #include "base/time.h"
 
 /* Presents that keep coming show that the compositor is there, and hands the images back. */
 #define LONGEST_PAUSE_NS (250 * PS_MS)
 
-struct ps_visibility ps_visibility;
+PS_HOT_DATA struct ps_visibility ps_visibility;
 
 void ps_map_state_change(enum ps_map_state *map_state, enum ps_map_state to)
 {

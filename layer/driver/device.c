@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 struct ps_map ps_instances;
-struct ps_map ps_devices;
+PS_HOT_DATA struct ps_map ps_devices;
 
 void *ps_new_state(size_t size)
 {

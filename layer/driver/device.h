@@ -34,6 +34,7 @@ struct ps_device {
     struct ps_map swapchains;
     struct ps_addon addons[PS_MOST_FEATURES];
     unsigned addon_count;
+    PS_ROOM(2560) room;
     struct ps_device_calls vk;     /* beneath the layer */
     struct ps_device_calls hooked; /* as the app gets them */
 
@@ -58,6 +59,9 @@ struct ps_device {
 
     PFN_vkSetDeviceLoaderData set_loader_data;
 };
+
+_Static_assert(offsetof(struct ps_device, vk.QueueSubmit2KHR) < PS_SMALLEST_PAGE,
+               "a frame touches one page of it");
 
 static inline bool ps_limits_queue(const struct ps_settings *settings)
 {

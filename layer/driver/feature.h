@@ -61,6 +61,12 @@ struct ps_addon {
     const struct ps_feature *feature;
     void *state;
     size_t queue_offset; /* in a queue's `states` */
+
+    /* The feature's own, which lie on other pages. */
+    bool (*begin_call)(void *state, struct ps_present_call *call);
+    void (*end_call)(void *state, struct ps_present_call *call);
+    void (*before_present)(void *state, struct ps_present *present);
+    void (*after_present)(void *state, struct ps_present *present);
 };
 
 /*
@@ -71,7 +77,10 @@ struct ps_addon {
 #define PS_HOOK(device, name, function)                                                            \
     ((device)->hooked.name = (device)->hooked.name ? (function) : NULL)
 
-/* Zeroed memory for a state, to be released with free(). Warns and returns NULL without any. */
+/*
+ * Zeroed memory for a state, to be released with free(). Warns and returns NULL without any. What
+ * every present touches by default goes in the device's or the swapchain's `room` instead.
+ */
 void *ps_new_state(size_t size);
 
 #endif

@@ -13,7 +13,7 @@ struct ps_present {
     VkQueue queue;
     uint32_t image;
     struct ps_frame frame;
-    const struct ps_stalls *stalls; /* needed if the track keeps them */
+    const struct ps_stalls *stalls; /* NULL unless they are counted */
     VkResult result;
     uint64_t ticket; /* 0 if nobody wants to know what becomes of it */
     uint64_t id;     /* as the driver gets it, or 0 */

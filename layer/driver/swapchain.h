@@ -43,6 +43,7 @@ struct ps_swapchain {
     bool had_ticket, has_acquired;
     void *states[PS_MOST_FEATURES]; /* one for each of the device's addons, or NULL */
     struct ps_refresh refresh;
+    PS_ROOM(256) room;
     struct ps_swapchain_setup setup;
     struct ps_span acquires[PS_MOST_IMAGES];
 

@@ -1,5 +1,6 @@
 #include "hooks/device.h"
 
+#include "base/hot.h"
 #include "base/memory.h"
 #include "base/say.h"
 #include "driver/chain.h"
@@ -93,8 +94,8 @@ static void hook_presenting(struct ps_device *device)
 
 /* Beneath every feature's hook, so these go straight to the driver. */
 #define DEFINE_WATCHED_SUBMIT(name, Batch)                                                         \
-    static VkResult VKAPI_CALL watched_##name(VkQueue queue, uint32_t count, const Batch *batches, \
-                                              VkFence fence)                                       \
+    PS_HOT static VkResult VKAPI_CALL watched_##name(VkQueue queue, uint32_t count,                \
+                                                     const Batch *batches, VkFence fence)          \
     {                                                                                              \
         struct ps_device *device = ps_device_of(queue);                                            \
         return ps_check_for_loss(device, device->vk.name(queue, count, batches, fence));           \
@@ -115,14 +116,22 @@ static void attach_features(struct ps_device *device)
 {
     device->first_settings = ps_settings_of(device->runtime);
     for (size_t i = 0; i < PS_COUNT(features); i++) {
-        void *state = features[i]->attach(device);
+        const struct ps_feature *feature = features[i];
+        void *state = feature->attach(device);
         if (!state)
             continue;
-        device->addons[device->addon_count++] =
-            (struct ps_addon){features[i], state, device->queue_words};
-        if (!features[i]->starts_asleep)
-            ps_wake(device, features[i]);
-        device->queue_words += (features[i]->queue_size + sizeof(uint64_t) - 1) / sizeof(uint64_t);
+        device->addons[device->addon_count++] = (struct ps_addon){
+            .feature = feature,
+            .state = state,
+            .queue_offset = device->queue_words,
+            .begin_call = feature->begin_call,
+            .end_call = feature->end_call,
+            .before_present = feature->before_present,
+            .after_present = feature->after_present,
+        };
+        if (!feature->starts_asleep)
+            ps_wake(device, feature);
+        device->queue_words += (feature->queue_size + sizeof(uint64_t) - 1) / sizeof(uint64_t);
     }
 }
 
@@ -200,7 +209,7 @@ VkResult VKAPI_CALL ps_CreateDevice(VkPhysicalDevice physical, const VkDeviceCre
     PFN_vkCreateDevice create =
         (PFN_vkCreateDevice)ours->pfnNextGetInstanceProcAddr(instance->handle, "vkCreateDevice");
 
-    struct ps_device *device = ps_alloc_lines(sizeof(*device));
+    struct ps_device *device = ps_alloc_pages(sizeof(*device));
     if (!device)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     device->instance = instance;

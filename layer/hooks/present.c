@@ -12,7 +12,6 @@
 
 /* About how many cache lines of each a frame touches, from its start. See base/hot.h. */
 #define RUNTIME_LINES 8
-#define STATE_LINES 4
 #define SOURCE_LINES 10
 #define SWAPCHAIN_LINES PS_LINES(offsetof(struct ps_swapchain, acquires[4]))
 #define TRACK_LINES PS_LINES(offsetof(struct ps_track, tail))
@@ -22,16 +21,12 @@
     for (unsigned rest = (set), i; rest && (i = (unsigned)__builtin_ctz(rest), true);              \
          rest &= rest - 1)
 
-static PS_INLINE void fetch_ahead(const struct ps_swapchain *swapchain, unsigned awake)
+static PS_INLINE void fetch_ahead(const struct ps_swapchain *swapchain)
 {
     PS_PREFETCH(swapchain, SWAPCHAIN_LINES);
     PS_PREFETCH(swapchain->track, TRACK_LINES);
-    EACH_ADDON (i, awake)
-        PS_PREFETCH(swapchain->states[i], STATE_LINES);
-    if (swapchain->source) {
+    if (swapchain->source)
         PS_PREFETCH(swapchain->source, SOURCE_LINES);
-        PS_PREFETCH(swapchain->source->ops, 1);
-    }
 }
 
 static PS_INLINE int64_t begin_acquire(struct ps_device *device, VkSwapchainKHR handle)
@@ -140,7 +135,7 @@ static unsigned begin_call(struct ps_present_call *call, unsigned awake)
     unsigned party = awake;
     EACH_ADDON (i, awake) {
         const struct ps_addon *addon = &call->device->addons[i];
-        if (addon->feature->begin_call && !addon->feature->begin_call(addon->state, call))
+        if (addon->begin_call && !addon->begin_call(addon->state, call))
             party &= ~(1u << i);
     }
     return party;
@@ -150,8 +145,8 @@ static void end_call(struct ps_present_call *call, unsigned party)
 {
     EACH_ADDON (i, party) {
         const struct ps_addon *addon = &call->device->addons[i];
-        if (addon->feature->end_call)
-            addon->feature->end_call(addon->state, call);
+        if (addon->end_call)
+            addon->end_call(addon->state, call);
     }
 }
 
@@ -161,13 +156,13 @@ static void prepare_frame(struct ps_present *present, unsigned party)
     present->frame.mode =
         swapchain->setup.mode_is_hidden ? PS_MODE_UNKNOWN : ps_present_mode_of(swapchain->mode);
     EACH_ADDON (i, party) {
-        const struct ps_feature *feature = present->call->device->addons[i].feature;
+        const struct ps_addon *addon = &present->call->device->addons[i];
         void *state = swapchain->states[i];
-        if (state && feature->before_present)
-            feature->before_present(state, present);
+        if (state && addon->before_present)
+            addon->before_present(state, present);
     }
     if (swapchain->source)
-        swapchain->source->ops->before_present(swapchain->source, present);
+        swapchain->source->before_present(swapchain->source, present);
 }
 
 PS_ASIDE static void note_result(struct ps_frame *frame, VkResult result)
@@ -185,10 +180,10 @@ static void close_frame(struct ps_present *present, unsigned party)
     if (PS_RARELY(present->result != VK_SUCCESS))
         note_result(&present->frame, ps_check_for_loss(device, present->result));
     EACH_ADDON (i, party) {
-        const struct ps_feature *feature = device->addons[i].feature;
+        const struct ps_addon *addon = &device->addons[i];
         void *state = swapchain->states[i];
-        if (state && feature->after_present)
-            feature->after_present(state, present);
+        if (state && addon->after_present)
+            addon->after_present(state, present);
     }
     if (present->ticket)
         ps_track_push_frame(swapchain->track, &present->frame, present->stalls);
@@ -240,7 +235,7 @@ static VkResult settle(struct ps_present_call *call, uint32_t count, VkResult re
         present->result = itemised ? results[i] : result;
         present->frame.present.end_ns = end_ns;
         if (source)
-            source->ops->after_present(source, present);
+            source->after_present(source, present);
         if (PS_RARELY(is_full_through_us(present))) {
             present->result = ps_present_again(call, i);
             present->frame.present.end_ns = ps_now();
@@ -268,10 +263,6 @@ static PS_INLINE VkResult present_all(VkQueue queue, const VkPresentInfoKHR *app
     if (PS_RARELY(settings != device->first_settings))
         wake_all(device);
     unsigned awake = atomic_load(&device->awake);
-    EACH_ADDON (i, awake) {
-        PS_PREFETCH(device->addons[i].feature, 1);
-        PS_PREFETCH(device->addons[i].state, STATE_LINES);
-    }
     if (PS_RARELY(count == 0 || runtime->is_inherited))
         return device->vk.QueuePresentKHR(queue, app_info);
 
@@ -300,7 +291,7 @@ static PS_INLINE VkResult present_all(VkQueue queue, const VkPresentInfoKHR *app
                                 .queue = queue,
                                 .image = app_info->pImageIndices[i]};
         if (presents[i].swapchain)
-            fetch_ahead(presents[i].swapchain, awake);
+            fetch_ahead(presents[i].swapchain);
     }
     ps_set_in_call(true);
     unsigned party = begin_call(&call, awake);

@@ -109,6 +109,9 @@ static void try_to_start(struct ps_swapchain *swapchain, struct candidate *candi
         return;
     }
     swapchain->source->ops = candidate->ops;
+    swapchain->source->before_present = candidate->ops->before_present;
+    swapchain->source->after_present = candidate->ops->after_present;
+    swapchain->source->kind = candidate->ops->kind;
     swapchain->track->source_feed = (struct ps_source_feed){
         swapchain->source, candidate->ops->poll, candidate->ops->retire, ps_linger_at_exit};
     if (candidate->ops != &ps_x11_source)
@@ -142,7 +145,7 @@ void ps_source_select(struct ps_swapchain *swapchain)
     }
     ps_x11_settle(swapchain);
     swapchain->own_ids = choose_own_ids(swapchain);
-    facts->source = name_of(swapchain->source ? swapchain->source->ops->kind : PS_SOURCE_NONE);
+    facts->source = name_of(swapchain->source ? swapchain->source->kind : PS_SOURCE_NONE);
 
     int chosen = ps_choice(swapchain->setup.settings, PS_SETTING_SOURCE);
     bool is_chosen = chosen != PS_SOURCE_AUTO;

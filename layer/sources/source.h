@@ -11,6 +11,12 @@
 struct ps_source {
     const struct ps_source_ops *ops;
     struct ps_swapchain *swapchain;
+
+    /* As in `ops`, which lie on another page. */
+    void (*before_present)(struct ps_source *source, struct ps_present *present);
+    void (*after_present)(struct ps_source *source, struct ps_present *present);
+    enum ps_source_kind kind;
+
     unsigned targets;          /* a bit for each enum ps_pacing_method that it can pass on */
     bool reports_need_app;     /* they are read only during the app's calls */
     bool any_thread_may_await; /* so that the worker can, while the app exits */
@@ -60,9 +66,8 @@ static inline int64_t ps_requery_ns(const struct ps_swapchain *swapchain)
 /* Returns the swapchain's source if it is of this kind, else NULL. */
 static inline void *ps_source_as(const struct ps_swapchain *swapchain, enum ps_source_kind kind)
 {
-    return swapchain && swapchain->source && swapchain->source->ops->kind == kind
-               ? swapchain->source
-               : NULL;
+    return swapchain && swapchain->source && swapchain->source->kind == kind ? swapchain->source
+                                                                             : NULL;
 }
 
 extern const struct ps_source_ops ps_present_timing_source, ps_wayland_source, ps_x11_source,

@@ -26,7 +26,12 @@ struct feedback {
 
 struct wayland {
     struct ps_source base;
-    const struct ps_wayland_connection *connection;
+
+    /* Copies, since the originals lie on three other pages. */
+    struct ps_wayland_connection connection;
+    struct wl_surface *surface;
+    struct ps_quirks quirks;
+
     struct wl_event_queue *queue;
     struct wl_proxy *presentation; /* a wrapper, on that queue */
     atomic_bool is_taken;          /* by the one thread that may use what follows */
@@ -37,13 +42,13 @@ struct wayland {
 
 static struct ps_domain clock_of(const struct wayland *wayland)
 {
-    return (struct ps_domain){PS_DOMAIN_HOST, wayland->connection->clock};
+    return (struct ps_domain){PS_DOMAIN_HOST, wayland->connection.clock};
 }
 
 static void forget(struct feedback *feedback)
 {
     if (feedback->proxy)
-        feedback->wayland->connection->wl.proxy_destroy(feedback->proxy);
+        feedback->wayland->connection.wl.proxy_destroy(feedback->proxy);
     feedback->proxy = NULL;
 }
 
@@ -73,8 +78,8 @@ static void on_presented(struct feedback *feedback, const union wl_argument *arg
         .stage_ns[PS_STAGE_PIXEL_OUT] = (int64_t)(seconds * PS_SECOND + arguments[NANOSECONDS].u),
     };
     wayland->refresh_ns = arguments[REFRESH].u;
-    ps_read_wayland_flags(arguments[FLAGS].u, &wayland->base.swapchain->setup.device->quirks,
-                          &wayland->has_seen_zero_copy, &outcome);
+    ps_read_wayland_flags(arguments[FLAGS].u, &wayland->quirks, &wayland->has_seen_zero_copy,
+                          &outcome);
     conclude(feedback, outcome);
 }
 
@@ -107,7 +112,7 @@ PS_ASIDE static void give_up(struct wayland *wayland)
 
 static void dispatch(struct wayland *wayland)
 {
-    const struct ps_wayland_connection *connection = wayland->connection;
+    const struct ps_wayland_connection *connection = &wayland->connection;
     if (connection->wl.display_dispatch_queue_pending(connection->display, wayland->queue) < 0)
         give_up(wayland);
 }
@@ -126,7 +131,7 @@ static bool read_socket(struct wayland *wayland, int64_t deadline_ns)
 {
     if (wayland->is_broken)
         return false;
-    if (!ps_wayland_read(wayland->connection, wayland->queue, deadline_ns))
+    if (!ps_wayland_read(&wayland->connection, wayland->queue, deadline_ns))
         give_up(wayland);
     return !wayland->is_broken;
 }
@@ -134,7 +139,7 @@ static bool read_socket(struct wayland *wayland, int64_t deadline_ns)
 static bool await(struct ps_source *source, int64_t deadline_ns)
 {
     struct wayland *wayland = (struct wayland *)source;
-    if (!ps_wayland_is_open(wayland->connection) || !take_turn(wayland))
+    if (!ps_wayland_is_open(&wayland->connection) || !take_turn(wayland))
         return false;
     bool is_whole = read_socket(wayland, deadline_ns);
     end_turn(wayland);
@@ -151,8 +156,8 @@ PS_ASIDE static void catch_up(struct wayland *wayland)
 static void destroy(struct ps_source *source)
 {
     struct wayland *wayland = (struct wayland *)source;
-    const struct ps_wayland_library *wl = &wayland->connection->wl;
-    if (wayland->queue && ps_wayland_is_open(wayland->connection)) {
+    const struct ps_wayland_library *wl = &wayland->connection.wl;
+    if (wayland->queue && ps_wayland_is_open(&wayland->connection)) {
         catch_up(wayland);
         for (int i = 0; i < MOST_FEEDBACKS; i++)
             forget(&wayland->feedbacks[i]);
@@ -198,7 +203,9 @@ static const char *create(struct ps_swapchain *swapchain, struct ps_source **sou
     wayland->base.swapchain = swapchain;
     wayland->base.reports_need_app = true;
     wayland->base.any_thread_may_await = true;
-    wayland->connection = connection;
+    wayland->connection = *connection;
+    wayland->surface = swapchain->setup.surface->wl_surface;
+    wayland->quirks = swapchain->setup.device->quirks;
     wayland->queue = connection->wl.display_create_queue(connection->display);
     wayland->presentation = ps_wayland_wrap(connection, connection->presentation, wayland->queue);
     if (!wayland->presentation) {
@@ -212,7 +219,7 @@ static const char *create(struct ps_swapchain *swapchain, struct ps_source **sou
 
 static void ask_for_feedback(struct wayland *wayland, struct ps_present *present)
 {
-    const struct ps_wayland_connection *connection = wayland->connection;
+    const struct ps_wayland_connection *connection = &wayland->connection;
     if (wayland->is_broken)
         present->frame.untimed_reason = BROKEN_REASON;
     if (!present->ticket || wayland->is_broken)
@@ -226,7 +233,7 @@ static void ask_for_feedback(struct wayland *wayland, struct ps_present *present
     *feedback = (struct feedback){wayland, NULL, present->ticket};
     feedback->proxy = connection->wl.proxy_marshal_constructor_versioned(
         wayland->presentation, WP_PRESENTATION_FEEDBACK, &wp_presentation_feedback_interface,
-        connection->presentation_version, present->swapchain->setup.surface->wl_surface, NULL);
+        connection->presentation_version, wayland->surface, NULL);
     if (feedback->proxy)
         connection->wl.proxy_add_dispatcher(feedback->proxy, on_event, feedback, NULL);
     else
@@ -236,10 +243,8 @@ static void ask_for_feedback(struct wayland *wayland, struct ps_present *present
 PS_HOT static void before_present(struct ps_source *source, struct ps_present *present)
 {
     struct wayland *wayland = (struct wayland *)source;
-    PS_PREFETCH(wayland->connection, PS_LINES(sizeof(*wayland->connection)));
     PS_PREFETCH(&wayland->feedbacks[present->ticket % MOST_FEEDBACKS], 1);
     PS_PREFETCH(wayland->presentation, 1);
-    PS_PREFETCH(&present->swapchain->setup.surface->wl_surface, 1);
     PS_PREFETCH(&wp_presentation_interface, 1);
     if (PS_RARELY(!take_turn(wayland))) {
         present->frame.untimed_reason = "the app was exiting";

@@ -9,10 +9,44 @@
 
 #include <pthread.h>
 #include <stdalign.h>
-#include <stdlib.h>
 
 /* Thread-local storage is simpler, but in a loaded library it aborts when memory runs out. */
 #define ACCOUNTS 16
+
+#define PIPELINES(Info)                                                                            \
+    (VkDevice a, VkPipelineCache b, uint32_t c, const Info *d, const VkAllocationCallbacks *e,     \
+     VkPipeline *f),                                                                               \
+        (a, b, c, d, e, f)
+#define SEMAPHORES (VkDevice a, const VkSemaphoreWaitInfo *b, uint64_t c), (a, b, c)
+
+// clang-format off
+#define STALLING_CALLS(X) \
+    X(PRESENT_WAIT, WaitForPresentKHR, \
+      (VkDevice a, VkSwapchainKHR b, uint64_t c, uint64_t d), (a, b, c, d)) \
+    X(PRESENT_WAIT, WaitForPresent2KHR, \
+      (VkDevice a, VkSwapchainKHR b, const VkPresentWait2InfoKHR *c), (a, b, c)) \
+    X(SYNC, WaitForFences, \
+      (VkDevice a, uint32_t b, const VkFence *c, VkBool32 d, uint64_t e), (a, b, c, d, e)) \
+    X(SYNC, WaitSemaphores, SEMAPHORES) \
+    X(SYNC, WaitSemaphoresKHR, SEMAPHORES) \
+    X(SYNC, QueueWaitIdle, (VkQueue a), (a)) \
+    X(SYNC, DeviceWaitIdle, (VkDevice a), (a)) \
+    X(COMPILE, CreateGraphicsPipelines, PIPELINES(VkGraphicsPipelineCreateInfo)) \
+    X(COMPILE, CreateComputePipelines, PIPELINES(VkComputePipelineCreateInfo)) \
+    X(COMPILE, CreateRayTracingPipelinesNV, PIPELINES(VkRayTracingPipelineCreateInfoNV)) \
+    X(COMPILE, CreateRayTracingPipelinesKHR, \
+      (VkDevice a, VkDeferredOperationKHR b, VkPipelineCache c, uint32_t d, \
+       const VkRayTracingPipelineCreateInfoKHR *e, const VkAllocationCallbacks *f, VkPipeline *g), \
+      (a, b, c, d, e, f, g)) \
+    X(COMPILE, CreateShaderModule, \
+      (VkDevice a, const VkShaderModuleCreateInfo *b, const VkAllocationCallbacks *c, \
+       VkShaderModule *d), (a, b, c, d)) \
+    X(COMPILE, CreateShadersEXT, \
+      (VkDevice a, uint32_t b, const VkShaderCreateInfoEXT *c, const VkAllocationCallbacks *d, \
+       VkShaderEXT *e), (a, b, c, d, e))
+// clang-format on
+
+#define DECLARE_NEXT(kind, name, ...) PS_DECLARE_CALL(name)
 
 struct total {
     _Atomic int64_t ns, count;
@@ -28,8 +62,10 @@ struct account {
 struct ledger {
     struct total all[PS_STALL_KINDS];
     atomic_uint presenter_count;
+    struct {
+        STALLING_CALLS(DECLARE_NEXT)
+    } next;
     struct account accounts[ACCOUNTS];
-    struct ps_device_calls next;
 };
 
 /* Where a swapchain's previous present left off. It belongs to the presenting thread. */
@@ -60,7 +96,7 @@ static void add(struct total *total, int64_t ns)
 }
 
 /* Adds a call that the calling thread has just come back from. */
-static void record(struct ledger *ledger, enum ps_stall_kind kind, int64_t begin_ns)
+PS_BESIDE static void record(struct ledger *ledger, enum ps_stall_kind kind, int64_t begin_ns)
 {
     int64_t ns = ps_now() - begin_ns;
     struct account *account = find_account(ledger);
@@ -108,39 +144,6 @@ static void collect(struct cursor *cursor)
     cursor->account = account;
 }
 
-#define PIPELINES(Info)                                                                            \
-    (VkDevice a, VkPipelineCache b, uint32_t c, const Info *d, const VkAllocationCallbacks *e,     \
-     VkPipeline *f),                                                                               \
-        (a, b, c, d, e, f)
-#define SEMAPHORES (VkDevice a, const VkSemaphoreWaitInfo *b, uint64_t c), (a, b, c)
-
-// clang-format off
-#define STALLING_CALLS(X) \
-    X(PRESENT_WAIT, WaitForPresentKHR, \
-      (VkDevice a, VkSwapchainKHR b, uint64_t c, uint64_t d), (a, b, c, d)) \
-    X(PRESENT_WAIT, WaitForPresent2KHR, \
-      (VkDevice a, VkSwapchainKHR b, const VkPresentWait2InfoKHR *c), (a, b, c)) \
-    X(SYNC, WaitForFences, \
-      (VkDevice a, uint32_t b, const VkFence *c, VkBool32 d, uint64_t e), (a, b, c, d, e)) \
-    X(SYNC, WaitSemaphores, SEMAPHORES) \
-    X(SYNC, WaitSemaphoresKHR, SEMAPHORES) \
-    X(SYNC, QueueWaitIdle, (VkQueue a), (a)) \
-    X(SYNC, DeviceWaitIdle, (VkDevice a), (a)) \
-    X(COMPILE, CreateGraphicsPipelines, PIPELINES(VkGraphicsPipelineCreateInfo)) \
-    X(COMPILE, CreateComputePipelines, PIPELINES(VkComputePipelineCreateInfo)) \
-    X(COMPILE, CreateRayTracingPipelinesNV, PIPELINES(VkRayTracingPipelineCreateInfoNV)) \
-    X(COMPILE, CreateRayTracingPipelinesKHR, \
-      (VkDevice a, VkDeferredOperationKHR b, VkPipelineCache c, uint32_t d, \
-       const VkRayTracingPipelineCreateInfoKHR *e, const VkAllocationCallbacks *f, VkPipeline *g), \
-      (a, b, c, d, e, f, g)) \
-    X(COMPILE, CreateShaderModule, \
-      (VkDevice a, const VkShaderModuleCreateInfo *b, const VkAllocationCallbacks *c, \
-       VkShaderModule *d), (a, b, c, d)) \
-    X(COMPILE, CreateShadersEXT, \
-      (VkDevice a, uint32_t b, const VkShaderCreateInfoEXT *c, const VkAllocationCallbacks *d, \
-       VkShaderEXT *e), (a, b, c, d, e))
-// clang-format on
-
 #define DEFINE_HOOK(...) DEFINE_EXPANDED_HOOK(__VA_ARGS__)
 #define DEFINE_EXPANDED_HOOK(kind, name, parameters, arguments)                                    \
     static VkResult VKAPI_CALL timed_##name parameters                                             \
@@ -155,22 +158,29 @@ static void collect(struct cursor *cursor)
             atomic_fetch_sub(&ps_visibility.present_waits, 1);                                     \
         record(ledger, PS_STALL_##kind, begin_ns);                                                 \
         if (PS_STALL_##kind == PS_STALL_COMPILE && ps_monitor_of(device))                          \
-            ps_pulse_compile(ps_monitor_pulse(ps_monitor_of(device)), begin_ns, ps_now());         \
+            ps_pulse_compile(&ps_pulse, begin_ns, ps_now());                                       \
         /* Some drivers say of a present wait that timed out that the device is lost. */           \
         return PS_STALL_##kind == PS_STALL_SYNC ? ps_check_for_loss(device, result) : result;      \
     }
+
+/* The waits that apps make in every frame. */
+PS_HOT static __typeof__(vkWaitForFences) timed_WaitForFences;
+PS_HOT static __typeof__(vkWaitSemaphores) timed_WaitSemaphores;
+PS_HOT static __typeof__(vkWaitForPresentKHR) timed_WaitForPresentKHR;
+PS_HOT static __typeof__(vkWaitForPresent2KHR) timed_WaitForPresent2KHR;
+
 STALLING_CALLS(DEFINE_HOOK)
 
 static void *attach(struct ps_device *device)
 {
     /* Untimed, a present wait would pass for the app's work. */
     bool times_all = ps_choice(ps_settings_of(device->runtime), PS_SETTING_STALLS);
-    struct ledger *ledger =
-        times_all || device->app.wait1 || device->app.wait2 ? ps_new_state(sizeof(*ledger)) : NULL;
+    bool is_needed = times_all || device->app.wait1 || device->app.wait2;
+    struct ledger *ledger = is_needed ? PS_TAKE_ROOM(device->room, sizeof(*ledger)) : NULL;
     if (!ledger)
         return NULL;
-    ledger->next = device->hooked;
 #define HOOK(kind, name, ...)                                                                      \
+    ledger->next.name = device->hooked.name;                                                       \
     if (times_all || PS_STALL_##kind == PS_STALL_PRESENT_WAIT)                                     \
         PS_HOOK(device, name, timed_##name);
     STALLING_CALLS(HOOK)
@@ -181,11 +191,10 @@ static void *attach_swapchain(void *ledger, struct ps_swapchain *swapchain,
                               const VkSwapchainCreateInfoKHR *app_info)
 {
     (void)app_info;
-    struct cursor *cursor = ps_new_state(sizeof(*cursor));
+    struct cursor *cursor = PS_TAKE_ROOM(swapchain->room, sizeof(*cursor));
     if (cursor) {
         cursor->ledger = ledger;
         collect(cursor);
-        ps_track_keep_stalls(swapchain->track);
     }
     return cursor;
 }
@@ -199,8 +208,6 @@ PS_HOT static void after_present(void *state, struct ps_present *present)
 
 const struct ps_feature ps_stalls_feature = {
     .attach = attach,
-    .free_device = free,
     .attach_swapchain = attach_swapchain,
-    .free_swapchain = free,
     .after_present = after_present,
 };

@@ -7,8 +7,6 @@
 #include "core/visibility.h"
 #include "driver/present.h"
 
-#include <stdlib.h>
-
 /* Presents outside a capture do not wake the worker, so the notes would pile up. */
 static void post_sample(void *owner, struct ps_note *note)
 {
@@ -20,16 +18,13 @@ static void post_sample(void *owner, struct ps_note *note)
 static void *attach(struct ps_device *device)
 {
     const struct ps_settings *settings = ps_settings_of(device->runtime);
-    struct ps_monitoring *monitoring = ps_new_state(sizeof(*monitoring));
+    struct ps_monitoring *monitoring = PS_TAKE_ROOM(device->room, sizeof(*monitoring));
     if (!monitoring)
         return NULL;
     monitoring->monitor = ps_monitor_retain(settings, post_sample, device->runtime);
     if (ps_choice(settings, PS_SETTING_STACKS))
         monitoring->profiler = ps_profiler_retain(post_sample, device->runtime);
-    if (monitoring->monitor || monitoring->profiler)
-        return monitoring;
-    free(monitoring);
-    return NULL;
+    return monitoring->monitor || monitoring->profiler ? monitoring : NULL;
 }
 
 static void detach(void *state)
@@ -81,7 +76,7 @@ PS_HOT static bool begin_call(void *state, struct ps_present_call *call)
 {
     const struct ps_monitoring *monitoring = state;
     if (monitoring->monitor)
-        ps_pulse_present(ps_monitor_pulse(monitoring->monitor), call->begin_ns);
+        ps_pulse_present(&ps_pulse, call->begin_ns);
     if (PS_RARELY(monitoring->profiler))
         ps_profiler_present(monitoring->profiler, call->begin_ns);
     return false;
@@ -90,7 +85,6 @@ PS_HOT static bool begin_call(void *state, struct ps_present_call *call)
 const struct ps_feature ps_monitor_feature = {
     .attach = attach,
     .detach = detach,
-    .free_device = free,
     .attach_swapchain = attach_swapchain,
     .begin_call = begin_call,
 };

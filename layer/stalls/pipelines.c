@@ -20,10 +20,17 @@
 #define NAMED_OF_BATCH 4
 #define SURELY_SLOW_NS (50 * PS_MS)
 
-struct pipelines {
+/* The feature's state, which is all that most presents touch. */
+struct frames {
     _Atomic int64_t presents, present_ns, usual_ns;
+    atomic_bool has_candidates;
+    struct pipelines *pipelines;
     _Atomic pthread_t presenters[PRESENTERS]; /* the latest, the newest first */
-    atomic_bool has_candidates, was_slow;
+};
+
+struct pipelines {
+    struct frames *frames;
+    atomic_bool was_slow;
     struct ps_runtime *runtime;
 
     pthread_mutex_t lock;
@@ -45,7 +52,8 @@ extern const struct ps_feature ps_pipelines_feature;
 
 static struct pipelines *state_of(VkDevice device)
 {
-    return ps_device_state(ps_device_of(device), &ps_pipelines_feature);
+    const struct frames *frames = ps_device_state(ps_device_of(device), &ps_pipelines_feature);
+    return frames ? frames->pipelines : NULL;
 }
 
 /* In the child of a fork, a thread that no longer exists may hold the lock. */
@@ -64,14 +72,15 @@ static struct ps_compile timed_call(struct pipelines *state, int64_t begin_ns, u
 {
     struct ps_compile call = {(double)begin_ns, (double)ps_now(), ps_own_tid(), .batch = batch};
     for (int i = 0; i < PRESENTERS; i++)
-        call.presents |= pthread_equal(atomic_load(&state->presenters[i]), pthread_self()) != 0;
+        call.presents |=
+            pthread_equal(atomic_load(&state->frames->presenters[i]), pthread_self()) != 0;
     return call;
 }
 
 static void nominate_locked(struct pipelines *state, const struct ps_candidate *candidate)
 {
     ps_shortlist_add(&state->shortlist, candidate);
-    atomic_store(&state->has_candidates, true);
+    atomic_store(&state->frames->has_candidates, true);
 }
 
 static bool is_library(struct recipe recipe)
@@ -315,28 +324,28 @@ PS_ASIDE static void post_candidates(struct pipelines *state, bool was_slow)
         atomic_store(&state->was_slow, true);
     if (pthread_mutex_trylock(&state->lock) != 0)
         return;
-    size_t count = ps_shortlist_close(&state->shortlist, atomic_load(&state->presents),
+    size_t count = ps_shortlist_close(&state->shortlist, atomic_load(&state->frames->presents),
                                       atomic_exchange(&state->was_slow, false));
     for (size_t i = 0; i < count; i++)
         post(state, &state->shortlist.items[i].compile);
-    atomic_store(&state->has_candidates, false);
+    atomic_store(&state->frames->has_candidates, false);
     unlock(state);
 }
 
-PS_ASIDE static void add_presenter(struct pipelines *state)
+PS_ASIDE static void add_presenter(struct frames *frames)
 {
     pthread_t self = pthread_self(), moved = self;
     for (int i = 0; i < PRESENTERS && (i == 0 || !pthread_equal(moved, self)); i++)
-        moved = atomic_exchange(&state->presenters[i], moved);
+        moved = atomic_exchange(&frames->presenters[i], moved);
 }
 
-#define LOAD(member) atomic_load_explicit(&state->member, memory_order_relaxed)
-#define STORE(member, value) atomic_store_explicit(&state->member, value, memory_order_relaxed)
+#define LOAD(member) atomic_load_explicit(&frames->member, memory_order_relaxed)
+#define STORE(member, value) atomic_store_explicit(&frames->member, value, memory_order_relaxed)
 
 /* The usual time falls quickly and rises slowly, so that a storm of slow frames stays slow. */
-PS_HOT static bool begin_call(void *pipelines, struct ps_present_call *call)
+PS_HOT static bool begin_call(void *state, struct ps_present_call *call)
 {
-    struct pipelines *state = pipelines;
+    struct frames *frames = state;
     int64_t frame_ns = ps_clamp(call->begin_ns - LOAD(present_ns), 0, SURELY_SLOW_NS);
     int64_t usual_ns = LOAD(usual_ns), excess_ns = frame_ns - usual_ns;
 
@@ -344,21 +353,25 @@ PS_HOT static bool begin_call(void *pipelines, struct ps_present_call *call)
     STORE(present_ns, call->begin_ns);
     STORE(usual_ns, usual_ns + (excess_ns < 0 ? excess_ns / 2 : excess_ns / 1024));
     if (PS_RARELY(!pthread_equal(LOAD(presenters[0]), pthread_self())))
-        add_presenter(state);
+        add_presenter(frames);
     if (PS_RARELY(LOAD(has_candidates)))
-        post_candidates(state, frame_ns == SURELY_SLOW_NS || excess_ns >= PS_LEAST_HITCH_EXCESS);
+        post_candidates(frames->pipelines,
+                        frame_ns == SURELY_SLOW_NS || excess_ns >= PS_LEAST_HITCH_EXCESS);
     return false;
 }
 
 static void *attach(struct ps_device *device)
 {
     bool is_wanted = ps_choice(ps_settings_of(device->runtime), PS_SETTING_STALLS);
-    struct pipelines *state = is_wanted ? ps_new_state(sizeof(*state)) : NULL;
+    struct frames *frames = is_wanted ? PS_TAKE_ROOM(device->room, sizeof(*frames)) : NULL;
+    struct pipelines *state = frames ? ps_new_state(sizeof(*state)) : NULL;
     if (!state)
         return NULL;
+    frames->pipelines = state;
+    state->frames = frames;
     state->runtime = device->runtime;
     state->next = device->hooked;
-    atomic_init(&state->usual_ns, SURELY_SLOW_NS / 2);
+    atomic_init(&frames->usual_ns, SURELY_SLOW_NS / 2);
     pthread_mutex_init(&state->lock, NULL);
 #define HOOK(name) PS_HOOK(device, name, named_##name)
     HOOK(CreateGraphicsPipelines);
@@ -372,21 +385,26 @@ static void *attach(struct ps_device *device)
     HOOK(DestroyShaderEXT);
     HOOK(SetDebugUtilsObjectNameEXT);
     HOOK(DebugMarkerSetObjectNameEXT);
-    return state;
+    return frames;
 }
 
 /* A fork may have copied the catalogues in the middle of a change. */
-static void detach(void *pipelines)
+static void detach(void *frames)
 {
-    struct pipelines *state = pipelines;
+    struct pipelines *state = ((struct frames *)frames)->pipelines;
     ps_catalogue_finish(&state->modules);
     ps_catalogue_finish(&state->libraries);
     pthread_mutex_destroy(&state->lock);
 }
 
+static void free_device(void *frames)
+{
+    free(((struct frames *)frames)->pipelines);
+}
+
 const struct ps_feature ps_pipelines_feature = {
     .attach = attach,
     .detach = detach,
-    .free_device = free,
+    .free_device = free_device,
     .begin_call = begin_call,
 };

@@ -1,5 +1,6 @@
 #include "system/monitor.h"
 
+#include "base/hot.h"
 #include "base/memory.h"
 #include "base/sandbox.h"
 #include "base/say.h"
@@ -21,7 +22,6 @@
 #define RECENT_SAMPLES 12 /* the close-ups of a storm, between two pictures of the HUD */
 
 struct ps_monitor {
-    struct ps_pulse pulse;
     ps_note_sink *post;
     void *owner;
     int pid;
@@ -37,6 +37,8 @@ struct ps_monitor {
     size_t counts[PS_SAMPLE_KINDS];
     struct ps_sample recent[PS_SAMPLE_KINDS][RECENT_SAMPLES];
 };
+
+PS_HOT_DATA struct ps_pulse ps_pulse;
 
 static _Atomic(struct ps_monitor *) current;
 
@@ -83,7 +85,7 @@ static void set_up_sampler(void *argument)
 {
     struct ps_monitor *monitor = argument;
     monitor->sampler.state =
-        ps_sampler_create(&monitor->pulse, CPU_SHARE, publish, publish_idle, monitor);
+        ps_sampler_create(&ps_pulse, CPU_SHARE, publish, publish_idle, monitor);
     if (!monitor->sampler.state)
         ps_warn_out_of_memory();
 }
@@ -124,9 +126,9 @@ static void *run_sensors(void *argument)
 {
     struct ps_monitor *monitor = argument;
     struct ps_sensors *sensors = monitor->sensors.state;
-    int64_t read_at = atomic_load(&monitor->pulse.presents);
+    int64_t read_at = atomic_load(&ps_pulse.presents);
     while (sensors && ps_service_rest_until(&monitor->sensors, ps_now() + READING_PERIOD_NS)) {
-        int64_t presents = atomic_load(&monitor->pulse.presents);
+        int64_t presents = atomic_load(&ps_pulse.presents);
         struct ps_sample reading;
         if (presents - read_at < FRAMES_PER_READING || is_shut_in())
             continue;
@@ -208,11 +210,6 @@ void ps_monitor_release(struct ps_monitor *monitor)
         ps_service_stop(&monitor->sensors);
     }
     pthread_mutex_unlock(&monitor->lock);
-}
-
-struct ps_pulse *ps_monitor_pulse(struct ps_monitor *monitor)
-{
-    return &monitor->pulse;
 }
 
 bool ps_monitor_next_sample(struct ps_monitor *monitor, enum ps_sample_kind kind,

@@ -27,7 +27,8 @@ void ps_monitor_start(struct ps_monitor *monitor, const char *pci);
 /* The last release ends the threads. It takes NULL. */
 void ps_monitor_release(struct ps_monitor *monitor);
 
-struct ps_pulse *ps_monitor_pulse(struct ps_monitor *monitor);
+/* The one that the monitor follows. */
+extern struct ps_pulse ps_pulse;
 
 /* Replaces the sample with the first later one among the newest of that kind. It takes NULL. */
 bool ps_monitor_next_sample(struct ps_monitor *monitor, enum ps_sample_kind kind,

@@ -33,6 +33,10 @@ struct ps_x11_series {
     void *owner;
     bool is_on_trial; /* the driver's numbering is not known, so any irregularity ends it */
 
+    /* These change rarely. */
+    _Atomic(const char *) fault; /* why no more will be matched */
+    _Atomic int64_t refresh_ns;
+
     /* Written by the presenting thread. */
     alignas(PS_CACHE_LINE) _Atomic uint32_t newest;
     uint32_t known_settled;
@@ -42,10 +46,6 @@ struct ps_x11_series {
         uint32_t serial;
         uint8_t mode;
     } presents[PS_X11_MOST_AWAITED];
-
-    /* These change rarely. */
-    alignas(PS_CACHE_LINE) _Atomic(const char *) fault; /* why no more will be matched */
-    _Atomic int64_t refresh_ns;
 
     /* The matcher's. */
     alignas(PS_CACHE_LINE) _Atomic uint32_t settled; /* no serial up to this one is awaited */

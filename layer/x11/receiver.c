@@ -1,5 +1,6 @@
 #include "x11/receiver.h"
 
+#include "base/hot.h"
 #include "base/say.h"
 #include "base/thread.h"
 #include "core/track.h"
@@ -333,8 +334,8 @@ void ps_x11_detach(struct ps_x11_receiver *receiver, struct ps_x11_series *serie
     drop_and_unlock(receiver);
 }
 
-void ps_x11_give_up(struct ps_x11_receiver *receiver, struct ps_x11_series *series,
-                    const char *reason)
+PS_ASIDE void ps_x11_give_up(struct ps_x11_receiver *receiver, struct ps_x11_series *series,
+                             const char *reason)
 {
     pthread_mutex_lock(&receiver->lock);
     ps_x11_abandon(series, reason);

@@ -168,7 +168,8 @@ static void attach(void)
         .DestroyShaderModule = destroy_module,
     };
     state = ps_pipelines_feature.attach(&device);
-    device.addons[device.addon_count++] = (struct ps_addon){&ps_pipelines_feature, state, 0};
+    device.addons[device.addon_count++] =
+        (struct ps_addon){.feature = &ps_pipelines_feature, .state = state};
     ps_map_add(&ps_devices, ps_dispatch_key(DEVICE), &device);
 }
 
@@ -305,6 +306,6 @@ int main(void)
     test_libraries_of_inline_modules();
     test_other_kinds();
     ps_pipelines_feature.detach(state);
-    free(state);
+    ps_pipelines_feature.free_device(state);
     return 0;
 }
