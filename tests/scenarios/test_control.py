@@ -52,6 +52,11 @@ def test_a_long_list_of_rows_can_be_set(tmp_path):
         assert app.status()["hud_rows"] == rows
 
 
+@pytest.mark.parametrize("words", ["ctl set hud-rows fps,grpah", "run --hud-rows fps,grpah true"])
+def test_a_misspelt_row_is_refused(words):
+    assert "no row named 'grpah'" in command(*words.split(), status=2).stderr
+
+
 def test_a_switch_is_on_or_off(tmp_path):
     with simulated(tmp_path, settings=MANUAL | {"low_latency": 1}) as app:
         assert app.status()["low_latency"] == "on"

@@ -1,5 +1,6 @@
 #include "arguments/options.h"
 #include "remote/apps.h"
+#include "run/setting_flags.h"
 #include "writers/json.h"
 #include "writers/table.h"
 
@@ -111,6 +112,7 @@ static void add_change(char *request, size_t size, const char *name, const char 
          strlen(value) > PS_LONGEST_REQUEST / 2))
         fail("%s takes %s%s; not '%s'", name, can_toggle ? "toggle, " : "", setting->allowed,
              value);
+    check_rows(trial.hud_rows);
     append(request, size, " %s %s", setting->key, value + strspn(value, "\r\n"));
 }
 

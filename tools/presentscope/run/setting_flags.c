@@ -1,6 +1,7 @@
 #include "run/setting_flags.h"
 
 #include "base/support.h"
+#include "hud_rows.h"
 #include "run/launch.h"
 
 #include <presentscope/config.h>
@@ -43,6 +44,16 @@ static void export_folder(struct operands app)
         setenv(ps_setting_table[PS_SETTING_DIR].variable, kept.dir, 0);
 }
 
+static void refuse_row(const char *name, int length)
+{
+    fail("the HUD has no row named '%.*s'; docs/playing.md lists them", length, name);
+}
+
+void check_rows(const char *rows)
+{
+    ps_choose_rows(rows, refuse_row);
+}
+
 static void export_settings(const struct flag *flags, const char *const *values)
 {
     struct ps_settings settings;
@@ -56,6 +67,7 @@ static void export_settings(const struct flag *flags, const char *const *values)
                  values[id]);
         setenv(ps_setting_table[id].variable, values[id], 1);
     }
+    check_rows(settings.hud_rows);
 
     /* The app may change its working folder. */
     const char *folder = default_log_folder();
