@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <vulkan_tables.h>
 
 #define MAX_RECORDS 32
 

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-#include <vulkan_tables.h>
 
 struct script script = {
     .frames = 30,

@@ -2,7 +2,6 @@
 #include "app.h"
 
 #include <inttypes.h>
-#include <vulkan_tables.h>
 
 struct request {
     VkPresentInfoKHR info;
@@ -89,7 +88,7 @@ static VkResult send(struct window *windows, unsigned count, VkSemaphore rendere
 {
     struct player *player = windows->player;
     struct request *request = player->pages;
-    VkResult results[MAX_WINDOWS] = {VK_ERROR_UNKNOWN, VK_ERROR_UNKNOWN};
+    VkResult results[MAX_WINDOWS] = {0};
     request->rendered = rendered;
     request->array_count = 0;
     request->info = (VkPresentInfoKHR){
@@ -97,8 +96,10 @@ static VkResult send(struct window *windows, unsigned count, VkSemaphore rendere
         .pWaitSemaphores = &request->rendered, .swapchainCount = count,
         .pSwapchains = request->swapchains,    .pImageIndices = request->images,
         .pResults = count > 1 ? results : NULL};
-    for (unsigned i = 0; i < count; i++)
+    for (unsigned i = 0; i < count; i++) {
         describe_window(request, &windows[i], i);
+        results[i] = VK_ERROR_UNKNOWN; /* so that one that is never written shows */
+    }
     if (!plain)
         extend(request, player);
     chain_add_unknown(&request->info, &request->unknown);

@@ -1,4 +1,4 @@
-/* What apps do to their process: locales, allocator hooks, forks, signals and sudden ends. */
+/* What apps do to their process: locales, forks, signals and sudden ends. */
 #include "app.h"
 
 #include <dirent.h>

@@ -12,7 +12,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -27,18 +26,6 @@ struct job {
 };
 
 static void play_steps(const char *steps, double ms);
-
-static struct timespec after(double ms)
-{
-    int64_t ns = now_ns() + from_ms(ms);
-    return (struct timespec){ns / 1000000000, ns % 1000000000};
-}
-
-static void nap(double ms)
-{
-    struct timespec until = after(ms);
-    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
-}
 
 static void *do_job(void *argument)
 {
@@ -76,7 +63,7 @@ static void hand_over(struct job *job)
         sem_wait(&job->done);
     } else if (strcmp(job->step, "naps") == 0) {
         while (sem_trywait(&job->done) != 0)
-            nap(2);
+            sleep_until(now_ns() + from_ms(2));
     }
     pthread_join(thread, NULL);
 }
@@ -178,9 +165,9 @@ static void play_steps(const char *steps, double ms)
         while (now_ns() < until_ns)
             continue;
     } else if (strcmp(job.step, "sleep") == 0) {
-        nap(ms);
+        sleep_until(until_ns);
     } else if (strcmp(job.step, "timeout") == 0) {
-        struct timespec until = after(ms);
+        struct timespec until = to_timespec(until_ns);
         sem_init(&job.done, 0, 0);
         sem_clockwait(&job.done, CLOCK_MONOTONIC, &until);
     } else if (strcmp(job.step, "fsync") == 0) {

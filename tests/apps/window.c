@@ -2,7 +2,6 @@
 #include "app.h"
 
 #include <stdatomic.h>
-#include <vulkan_tables.h>
 #include <xcb/xcb.h>
 
 #include <vulkan/vulkan_xcb.h>

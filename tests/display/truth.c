@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <sys/uio.h>
 #include <unistd.h>
-#include <vulkan_tables.h>
 
 static int file = -1;
 

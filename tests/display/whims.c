@@ -1,6 +1,6 @@
 /*
  * Preloaded: what an app may do to its own process between two Vulkan calls. Each time that the app
- * prints a line which holds WHIM_AT, the thread that printed it does WHIM.
+ * prints a line which holds WHIM_AT, the thread that printed it does WHIM, and says so on stdout.
  */
 #include "options.h"
 #include "preload.h"
@@ -92,7 +92,10 @@ static void act(void)
 ssize_t write(int fd, const void *buf, size_t n)
 {
     ssize_t written = REAL(write)(fd, buf, n);
-    if (fd == STDOUT_FILENO && cue && memmem(buf, n, cue, strlen(cue)))
+    if (fd == STDOUT_FILENO && cue && memmem(buf, n, cue, strlen(cue))) {
+        static const char line[] = "{\"type\":\"whim\"}\n";
         act();
+        REAL(write)(STDOUT_FILENO, line, strlen(line));
+    }
     return written;
 }

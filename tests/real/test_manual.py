@@ -82,5 +82,5 @@ def test_the_config_file_is_understood(tmp_path):
     "presentscope summary --no-such-flag | cat", "presentscope check --no-such-budget 1",
     "PRESENTSCOPE=1 PRESENTSCOPE_NO_SUCH=1 %command%"])
 def test_a_wrong_command_is_found(command, tmp_path):
-    with pytest.raises(AssertionError):
+    with pytest.raises(AssertionError, match="presentscope: (unknown option|.*ignoring)"):
         play([command, "true"], tmp_path, vkcube(3, MAILBOX))

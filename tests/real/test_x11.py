@@ -50,7 +50,9 @@ def play(folder, display, switches, dri3=True, **more):
     output = run([harness.APP, "surface=x11", *switches.split()],
                  variables(folder, display, dri3) | more)
     assert "presentscope:" not in output
-    return only_log(folder)
+    log = only_log(folder)
+    assert len(log.frames) == output.count('"type":"present"') > 0
+    return log
 
 
 def simulate(folder, display, app, profile, settings={}, env={}):
@@ -267,9 +269,9 @@ def test_vkd3d_proton_is_timed_without_vsync(tmp_path, xwayland, profile, source
 @pytest.mark.parametrize("app, profile", [
     ("dxvk mode=immediate", "wait2"), ("dxvk", "nvidia-xwayland")])
 def test_a_present_wait_is_kept_where_it_tells_more(tmp_path, xwayland, app, profile):
-    log = simulate(tmp_path, xwayland, f"{app} frames=5", profile).log
+    log = simulate(tmp_path, xwayland, f"{app} frames=5 {SETTLE}", profile).log
     assert log.swapchains[0]["source"] == "present_wait"
-    assert all(frame["estimate"] == "xwayland" for frame in log.frames if "latency_ns" in frame)
+    assert {frame["estimate"] for frame in log.frames if "latency_ns" in frame} == {"xwayland"}
 
 
 @pytest.mark.parametrize("first", [0, 2])

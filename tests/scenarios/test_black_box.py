@@ -121,9 +121,8 @@ def test_a_hang_is_on_disk_while_it_lasts_and_whole_afterwards(die):
 def test_a_hang_is_recorded_with_what_the_threads_did(tmp_path):
     with simulated(tmp_path, "at=100:cpu:100000", settings={"save_over": 100, "system": 1}):
         def close_ups():
-            lines = [json.loads(line) for path in tmp_path.glob("logs/*")
-                     for line in path.read_text().split("\n")[:-1]
-                     if "long frame" in path.read_text()]
+            lines = [json.loads(line) for text in map(Path.read_text, tmp_path.glob("logs/*"))
+                     if "long frame" in text for line in text.split("\n")[:-1]]
             return [line for line in lines if line.get("frame_ns", 0) >= SECOND]
 
         close_up = wait_for(close_ups)[0]

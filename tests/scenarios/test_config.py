@@ -157,6 +157,9 @@ def test_the_file_is_read_only_when_it_is_saved(tmp_path):
         path.with_name("notes.txt").write_text("another file")
         app.await_lines(120)
         assert path.stat().st_atime_ns == 0
+    path.read_text()
+    if path.stat().st_atime_ns == 0:
+        pytest.skip("this file system keeps no times of access")
 
 
 def test_another_file_or_none(run, tmp_path):

@@ -41,6 +41,10 @@ def ask(request):
         return client.recv(65536).decode()
 
 
+def count_presents(folder):
+    return (folder / "truth.jsonl").read_bytes().count(b'"present"')
+
+
 def numbers(log):
     return [frame["frame"] for frame in log.frames]
 
@@ -169,8 +173,7 @@ def test_an_app_that_hangs_is_still_served(tmp_path):
     with simulated(tmp_path, "at=20:cpu:100000", "mesa-wayland hz=200",
                    {"keep": 1, **MANUAL}) as app:
         wait_for(lambda: any(frame["frame"] == 19 for frame in app.log_of("save").frames))
-        hung = time.monotonic()
-        wait_for(lambda: time.monotonic() > hung + 1.1)
+        time.sleep(1.1)  # The hang outlasts what is kept.
         assert numbers(app.log_of("save"))[-3:] == [17, 18, 19]
         app.ctl("start")
         empty = app.log_of("stop")
@@ -303,13 +306,16 @@ def test_a_stop_says_when_the_log_cannot_be_written(tmp_path):
 
 def test_a_capture_that_fails_says_so_until_it_works(tmp_path):
     (tmp_path / "logs").touch()
-    with simulated(tmp_path, "fps=50", settings=MANUAL) as app:
+    with simulated(tmp_path, settings=MANUAL) as app:
         assert "Not a directory" in app.ctl("start", status=2)
         status = app.status()
         assert status["capture"] == "failing" and "Not a directory" in status["reason"]
+        presents = count_presents(tmp_path)
+        wait_for(lambda: count_presents(tmp_path) > presents + 45)
         (tmp_path / "logs").unlink()
         wait_for(lambda: app.status()["capture"] == "recording")
-        assert len(app.log_of("stop").frames) > 40
+        log = app.log_of("stop")
+    assert numbers(log)[0] < presents + 5 and len(log.frames) > 40 and not log.lost
 
 
 @with_faults
@@ -336,7 +342,7 @@ def test_a_setting_without_effect_is_no_success(tmp_path):
 
 def test_a_freeze_longer_than_what_is_kept_is_in_a_later_save(tmp_path):
     with simulated(tmp_path, "at=20:cpu:2200", settings={"keep": 2, **MANUAL}) as app:
-        wait_for(lambda: (tmp_path / "truth.jsonl").read_bytes().count(b'"present"') > 60)
+        wait_for(lambda: count_presents(tmp_path) > 60)
         assert {19, 20, 21} <= set(numbers(app.log_of("save")))
 
 

@@ -57,10 +57,9 @@ def test_busy_time_is_the_union_over_queues(run):
 
 
 def test_queue_without_timestamps(run):
-    result = run("gpu=4", "bits=0", GPU, warnings=None)
+    result = run("gpu=4", "bits=0", GPU, warnings=1)
     assert not any("gpu_busy_ns" in frame for frame in result.log.frames)
-    assert "gpu_reason" in result.log.swapchains[0] or all(
-        frame["gpu_untimed"] == 2 for frame in result.log.frames)
+    assert result.log.swapchains[0]["gpu_reason"] == "the device has no timestamp queries"
 
 
 def test_driver_without_calibration(run):
@@ -95,7 +94,8 @@ def test_agreement_with_the_apps_own_timestamps(run):
     result = run("timestamps gpu=4 cpu=1 frames=200 mode=immediate pause=100", "", GPU)
     errors = [abs(frame[f"gpu_{edge}"] - own[edge]) for edge in ("begin_ns", "end_ns")
               for frame, own in zip(result.log.frames, result.app.of("gpu"), strict=True)]
-    assert statistics.quantiles(errors, n=20)[-1] < 50_000
+    # The display stretches one calibration in twenty by up to 50 µs, the app's included.
+    assert statistics.quantiles(errors, n=20)[-1] < NEAR_NS and max(errors) < NEAR_NS + 50_000
 
 
 def test_interval_encloses_the_apps_own_on_lavapipe(run):

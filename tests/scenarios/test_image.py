@@ -29,7 +29,7 @@ def test_failed_present(run, event):
 def test_no_frame_is_shown_later(run):
     def latencies(settings):
         result = run("grow=64 frames=120 cpu=4 gpu=8 pause=100", settings=settings,
-                     warnings=None)
+                     warnings=1 if settings else 0)
         check_measured(result)
         return [round(frame["latency_ns"] / 1e6) for frame in result.log.frames[10:]]
 
@@ -37,8 +37,8 @@ def test_no_frame_is_shown_later(run):
 
 
 def test_app_sees_the_same(run):
-    check_same_view(*(run("grow=64 dxvk frames=60", settings=settings, warnings=None)
-                      for settings in ({}, BOTH)))
+    app = "grow=64 dxvk frames=60"
+    check_same_view(run(app, settings=BOTH, warnings=1), run(app, layer=False))
 
 
 @pytest.mark.parametrize("app, status", [

@@ -1,9 +1,8 @@
 """The flight recorder's automatic saves, and the limits on a log's size."""
 import pytest
 
-from harness import fail_each_allocation
+from harness import MS, fail_each_allocation
 
-MS = 1_000_000
 SECOND = 1000 * MS
 
 
@@ -77,7 +76,7 @@ def test_each_allocation_fails_in_turn(run):
                                         virtual=False))
     for result in results:
         assert [call["result"] for call in result.app.of("present")] == ["VK_SUCCESS"] * 8
-    assert len(results) > 18 and len(result.logs) == 2
+    assert len(results) > 18 and len(results[-1].logs) == 2
 
 
 def test_a_log_ends_cleanly_at_its_limit(run):

@@ -14,8 +14,10 @@ SANDBOXED = "seccomp filter"
 @pytest.fixture
 def whimsical(run, tmp_path):
     def play(whim, cue, app, settings=EVERYTHING, env={}, **options):
-        return run(app, "hz=200", settings, virtual=False,
-                   env=with_whim(tmp_path, whim, cue) | env, **{"warnings": None, **options})
+        result = run(app, "hz=200", settings, virtual=False,
+                     env=with_whim(tmp_path, whim, cue) | env, **{"warnings": None, **options})
+        assert result.app.of("whim"), "the cue never came"
+        return result
 
     return play
 

@@ -92,7 +92,8 @@ def test_failed_present(run, profile, event, code):
     check_same_view(result, run(*arguments, layer=False), replacement_delay(profile))
     check_claims(result)
     assert [frame["result"] for frame in result.log.frames if "result" in frame] == [code]
-    assert all("latency_ns" in frame for frame in result.log.of("frame", swapchain=2))
+    assert ["latency_ns" in frame for frame in result.log.of("frame", swapchain=2)] == (
+        [] if event == "device-lost" else [True] * 14)
     assert all("latency_ns" in frame for frame in result.log.of("frame", swapchain=1)[:12])
 
 
@@ -100,7 +101,7 @@ def test_failed_present(run, profile, event, code):
 def test_lost_surface_under_validation(run, app):
     """Validation reads the records of a query that has failed, so none may follow the loss."""
     result = run(f"frames=35 pause=100 {app}", "at=20:surface-lost", validate=True)
-    assert all("latency_ns" in frame for frame in result.log.of("frame", swapchain=2))
+    assert ["latency_ns" in frame for frame in result.log.of("frame", swapchain=2)] == [True] * 14
 
 
 def test_present_mode_switched_per_present(run):

@@ -3,6 +3,7 @@ import bisect
 import functools
 import os
 import subprocess
+import sys
 from collections import Counter
 from typing import Any, Optional
 
@@ -14,6 +15,24 @@ METHODS: dict[str, list[str]] = {
     "timer": ["prlimit", "--memlock=65536"],
 }
 Stack = tuple[str, ...]
+
+# perf_event_open of the task's clock on x86-64, with the kernel's time and then without.
+ASK_KERNEL = """
+import ctypes, resource, struct
+def opens(flags):
+    event = struct.pack("IIQQQQQ16x", 1, 64, 1, 0, 0, 0, flags)
+    return ctypes.CDLL(None).syscall(298, event, 0, -1, -1, 0) >= 0
+is_free = ("\\nSeccomp:\\t0" in open("/proc/self/status").read()
+           and not 0 <= resource.getrlimit(resource.RLIMIT_MEMLOCK)[0] < 2 << 20)
+print("timer" if not is_free else "perf" if opens(0) else "perf_user" if opens(32) else "timer")
+"""
+
+
+@functools.cache
+def is_offered(method: str) -> bool:
+    """By the kernel's own word, so that a layer which fails to use a method earns no skip."""
+    command = [*METHODS[method], sys.executable, "-c", ASK_KERNEL]
+    return subprocess.check_output(command, text=True).strip() == method
 
 
 @functools.lru_cache(maxsize=None)

@@ -167,15 +167,18 @@ static void damage(uintptr_t entry)
     }
 }
 
+/* It goes where it asks to be, since nothing here relocates it. */
 static uintptr_t map_windows_library(const char *path)
 {
     int file = open(path, O_RDONLY);
-    char *base = mmap(NULL, (size_t)lseek(file, 0, SEEK_END), PROT_READ | PROT_WRITE | PROT_EXEC,
-                      MAP_PRIVATE, file, 0);
     uint32_t signature, entry;
-    CHECK(base != MAP_FAILED);
-    memcpy(&signature, base + 0x3c, sizeof(signature));
-    memcpy(&entry, base + signature + 40, sizeof(entry));
+    uintptr_t wanted;
+    CHECK(pread(file, &signature, sizeof(signature), 0x3c) > 0);
+    CHECK(pread(file, &entry, sizeof(entry), signature + 40) > 0);
+    CHECK(pread(file, &wanted, sizeof(wanted), signature + 48) > 0);
+    void *base = mmap((void *)wanted, (size_t)lseek(file, 0, SEEK_END),
+                      PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE, file, 0);
+    CHECK_EQUAL((uintptr_t)base, wanted);
     return (uintptr_t)base + entry;
 }
 

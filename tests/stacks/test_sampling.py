@@ -9,7 +9,7 @@ from collections import defaultdict
 import pytest
 
 from harness import BUILD, sanitizer
-from stacks.profiles import METHODS, stack_of, time_in, times
+from stacks.profiles import METHODS, is_offered, stack_of, time_in, times
 
 pytestmark = pytest.mark.skipif(bool(sanitizer()), reason="its runtime is on every stack")
 
@@ -21,6 +21,8 @@ CULPRIT = ("find_path", "update_ai")
 
 def play(method, words, program=STUTTERER, env={}):
     """The lines by type, and each stutter's profile."""
+    if not is_offered(method):
+        pytest.skip(f"the kernel does not give this user {method}")
     done = subprocess.run([*METHODS[method], program, *words.split()], env=os.environ | env,
                           capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
@@ -28,8 +30,6 @@ def play(method, words, program=STUTTERER, env={}):
     for line in map(json.loads, done.stdout.splitlines()):
         lines[line["type"]].append(line)
     used = {line["method"] for line in lines["stacks"] if "method" in line}
-    if method != "timer" and used - {method}:
-        pytest.skip(f"this user gets {used}")
     assert used <= {method}
     profiles = {line["time_ns"]: line for line in lines["stacks"]}
     return lines, [profiles.get(stutter["time_ns"]) for stutter in lines["stutter"]]

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.skipif(bool(sanitizer()) or platform.machine() != "x86_
                                 reason="it steps through x86-64 code and reads its own stack")
 
 SUBJECT = Path(__file__).with_name("subject.c")
-FOR_WINDOWS = ["-nostdlib", "-s", "-Wl,-e,subject,--file-alignment,4096", "-lgcc"]
+FOR_WINDOWS = ["-nostdlib", "-s", "-Wl,-e,subject,--file-alignment,4096"]
 
 
 def step_through(library, compiler, *flags):
@@ -45,6 +45,16 @@ def test_code_without_tables_is_cut(tmp_path):
 
 @pytest.mark.parametrize("level", ["-O2", "-O0"])
 def test_every_instruction_of_a_windows_library(tmp_path, level):
-    counts = step_through(tmp_path / "subject.dll", "x86_64-w64-mingw32-gcc", level, *FOR_WINDOWS)
+    counts = step_through(tmp_path / "subject.dll", "x86_64-w64-mingw32-gcc", level, *FOR_WINDOWS,
+                          "-lgcc")
     # MinGW's probe of a large frame pushes registers, and has no table to say so.
     assert counts["complete"] > 0.9 * counts["steps"]
+
+
+@pytest.mark.parametrize("level", ["-O2", "-O0"])
+def test_every_instruction_of_a_windows_library_from_clang(tmp_path, level):
+    """Unlike MinGW, it is there wherever the project can be built."""
+    counts = step_through(tmp_path / "subject.dll", "clang", "--target=x86_64-w64-mingw32",
+                          "-fuse-ld=lld", "-ffreestanding", "-fasynchronous-unwind-tables",
+                          "-mno-stack-arg-probe", level, *FOR_WINDOWS)
+    assert counts["complete"] == counts["steps"]

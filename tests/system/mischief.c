@@ -48,7 +48,7 @@ int open64(const char *file, int oflag, ...)
 
 __attribute__((destructor)) static void check_stolen(void)
 {
-    if (getenv("STEAL_DESCRIPTORS") && reads && !stolen)
+    if (getenv("STEAL_DESCRIPTORS") && !stolen)
         abort();
     for (int number = 0; number < MOST_DESCRIPTORS; number++) {
         if (stolen >> number & 1 && fcntl(number, F_GETFD) != 0)

@@ -82,7 +82,7 @@ static void direct_scanout(void)
     }
 }
 
-/* Weston's Xwayland was once busy for 4 ms, at the vblank. */
+/* Xwayland may be busy for some milliseconds at a vblank. */
 static void late_news(void)
 {
     begin(false);
