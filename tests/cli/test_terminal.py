@@ -6,11 +6,14 @@ import pty
 import re
 import shlex
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from cli.command import COMMAND, ROOT, presentscope, words
 from cli.synthetic import frame, from_frame_times, header, swapchain, write
+from harness.controlling import simulated, wait_for
+from input.rig import is_asleep
 
 COMMANDS = ["run", "bench", "summary", "report", "compare", "check", "export", "top", "ctl",
             "doctor"]
@@ -48,8 +51,9 @@ def test_the_manuals_have_every_flag():
     usage = (ROOT / "docs/commands.md").read_text()
     assert not done.stderr
     for command in COMMANDS:
-        assert [flag for flag in flags_of(command)
-                if flag not in done.stdout or flag not in usage] == []
+        flags = flags_of(command)
+        assert flags and [flag for flag in flags
+                          if flag not in done.stdout or flag not in usage] == []
 
 
 @pytest.mark.parametrize("line, offered", [
@@ -153,6 +157,15 @@ def test_one_view_waits_for_all_of_a_pipe(tmp_path):
         for character in text:
             os.write(process.stdin.fileno(), character.encode())
         assert "game: 401 frames" in process.communicate(timeout=60)[0]
+
+
+def test_top_takes_a_slow_pipe_before_a_running_app(tmp_path):
+    text = write(tmp_path / "log.jsonl", from_frame_times([10] * 20)).read_text()
+    with simulated(tmp_path, display="hz=30", settings={"capture": "manual", "hotkeys": 0}), \
+            subprocess.Popen([COMMAND, "top", "--once"], stdin=subprocess.PIPE,
+                             stdout=subprocess.PIPE, text=True) as top:
+        wait_for(lambda: top.poll() is not None or is_asleep(Path(f"/proc/{top.pid}")))
+        assert "game: 21 frames" in top.communicate(text, timeout=60)[0]
 
 
 def test_top_keeps_reading_a_pipe_between_views(tmp_path):

@@ -10,10 +10,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* A pipe that is merely open, as in a CI job, never delivers, so the wait for one is short. */
 #define PIPE_PATIENCE_MS 2000
 
-/* A pipe that is merely open, as in a CI job, never delivers, so the wait for one is short. */
-static bool has_input_on_stdin(void)
+bool has_input_on_stdin(void)
 {
     struct pollfd input = {STDIN_FILENO, POLLIN, 0};
     struct stat status;
@@ -43,6 +43,11 @@ static char *choose_newest(const char *folder, const char *advice)
         warn("reading the newest log, %s", path);
     paths_finish(&all);
     return path;
+}
+
+char *choose_default_log(void)
+{
+    return choose_newest(default_log_folder(), "");
 }
 
 /* What it means to give no operand. */

@@ -38,6 +38,12 @@ struct selection {
      .is_set = &symbol_search.asks_debuginfod}
 // clang-format on
 
+/* Whether a log is piped in. It waits a moment for a pipe's first byte. */
+bool has_input_on_stdin(void);
+
+/* The newest log of the default folder. */
+char *choose_default_log(void);
+
 /* The file that a command's only operand means: with none, or a folder, the newest log. */
 char *choose_log(struct operands operands);
 

@@ -12,7 +12,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <termios.h>
 #include <unistd.h>
@@ -164,13 +163,6 @@ static bool follow(struct view *view, bool has_keyboard)
     return fine;
 }
 
-static bool has_waiting_input(void)
-{
-    int bytes = 0;
-
-    return !isatty(STDIN_FILENO) && ioctl(STDIN_FILENO, FIONREAD, &bytes) == 0 && bytes > 0;
-}
-
 /* Leaves out the apps that are suspended. Returns the path of a log that one writes, or NULL. */
 static char *keep_answering(struct apps *apps)
 {
@@ -195,14 +187,14 @@ static char *choose_subject(struct view *view, struct operands operands, double 
 {
     if (operands.count && !isnan(pid))
         fail("give a log or --pid, not both");
-    if (operands.count || (isnan(pid) && has_waiting_input()))
+    if (operands.count || (isnan(pid) && has_input_on_stdin()))
         return choose_log(operands);
 
     struct apps apps = find_apps();
     char *name = isnan(pid) ? keep_answering(&apps) : NULL;
     if (isnan(pid) && (apps.count == 0 || (name && apps.count > 1))) {
         free(name);
-        name = choose_log(operands);
+        name = choose_default_log();
     } else if (!name) {
         const struct app *app = choose_app(&apps, pid);
 
