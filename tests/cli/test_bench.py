@@ -6,7 +6,6 @@ import shlex
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -15,8 +14,10 @@ from pytest import approx
 from cli.command import COMMAND, presentscope, summary, window
 from cli.test_run import on_simulated_display
 from harness import read_log
+from harness.controlling import wait_for
 
 PLAY = "1000x10"
+QUICK = ["--duration=5", "--warmup=0", "--max-load=100"]
 
 
 @pytest.fixture
@@ -35,8 +36,7 @@ def out(tmp_path):
 @pytest.fixture
 def bench(out):
     def run(*arguments, status=0):
-        return presentscope("bench", "--dir", out, "--duration=5", "--warmup=0", "--max-load=100",
-                            *arguments, status=status)
+        return presentscope("bench", "--dir", out, *QUICK, *arguments, status=status)
     return run
 
 
@@ -86,9 +86,9 @@ def test_the_loading_is_left_out(bench, game, out, act, start):
     assert only_run(out)["frame_time_ms"]["max"] == 10
 
 
-@pytest.mark.parametrize("act", [f"310x10,1x900,{PLAY}", f"490x10,1x900,{PLAY}"])
-def test_a_stall_in_play_stays_a_hitch(bench, game, out, act):
-    bench("--runs=1", "--duration=8" if "310" in act else "--duration=5", game("a", act))
+@pytest.mark.parametrize("before, seconds", [(310, 8), (490, 5)])
+def test_a_stall_in_play_stays_a_hitch(bench, game, out, before, seconds):
+    bench("--runs=1", f"--duration={seconds}", game("a", f"{before}x10,1x900,{PLAY}"))
     assert only_run(out)["hitches"]["lost_ms"] == 890
 
 
@@ -191,12 +191,11 @@ def test_a_run_on_a_busy_machine_is_rejected(bench, game, tmp_path):
 @pytest.mark.parametrize("whole_group", [True, False])
 def test_ctrl_c_keeps_what_is_done(game, out, tmp_path, whole_group):
     commands = [game("a", PLAY, "10x10"), game("b", PLAY)]
-    with subprocess.Popen([COMMAND, "bench", "--dir", out, "--warmup=0", "--duration=5", *commands],
+    with subprocess.Popen([COMMAND, "bench", "--dir", out, *QUICK, *commands],
                           stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True,
                           start_new_session=True) as running:
         counter = tmp_path / "a"
-        while not (counter.exists() and counter.read_text() == "..") and running.poll() is None:
-            time.sleep(0.02)
+        wait_for(lambda: counter.exists() and counter.read_text() == "..", 120)
         (os.killpg if whole_group else os.kill)(running.pid, signal.SIGINT)
         output, _ = running.communicate(timeout=60)
     assert running.returncode == -signal.SIGINT and "Presented rate" in output

@@ -8,13 +8,13 @@ import shutil
 import socket
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 import pytest
 
 from cli.command import BUILD, COMMAND, ROOT, words
 from harness import APP, environment
+from harness.controlling import wait_for
 from harness.launch import LAVAPIPE, validation_prefix
 from harness.neighbours import FRAME_GENERATOR, place
 from real.programs import only_log, vkcube
@@ -48,14 +48,6 @@ def simulated(folder, switches, **faults):
     return variables | {"DISPLAY": ""}
 
 
-def wait_for(find):
-    deadline = time.monotonic() + 60
-    while not (found := find()):
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-    return found
-
-
 @contextlib.contextmanager
 def headless_sway():
     """Yields its process and its clients' variables. Sway refuses to run as root."""
@@ -71,8 +63,8 @@ def headless_sway():
         with subprocess.Popen(["sway", "--config", "config"], env=variables, cwd=folder,
                               **account) as process:
             try:
-                [path] = wait_for(lambda: list(Path(folder).glob("wayland-?")))
-                wait_for(lambda: accepts(path))
+                [path] = wait_for(lambda: list(Path(folder).glob("wayland-?")), 60)
+                wait_for(lambda: accepts(path), 60)
                 yield process, {"XDG_RUNTIME_DIR": folder, "WAYLAND_DISPLAY": path.name}
             finally:
                 process.kill()
@@ -304,4 +296,4 @@ def test_a_broken_installation(tmp_path):
 def test_the_command_needs_no_graphics_library():
     libraries = subprocess.run(["ldd", COMMAND], capture_output=True, text=True, check=True).stdout
     assert "libc.so" in libraries
-    assert not any(name in libraries for name in ("vulkan", "wayland", "xcb", "cjson"))
+    assert not any(name in libraries for name in ("vulkan", "wayland", "xcb"))

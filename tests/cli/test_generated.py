@@ -32,7 +32,7 @@ def present(begin_ms, end_ms, shown_ms, **fields):
 
 
 @pytest.mark.parametrize("multiplier, app, fps, verdict", [
-    (2, "cpu=21", 1000 / 21, None), (3, "cpu=5", 40, "Display-bound"),
+    (2, "cpu=21", 1000 / 21, "CPU-bound"), (3, "cpu=5", 40, "Display-bound"),
     (2, "cpu=2 gpu=25 in_flight=3", 40, "GPU-bound")])
 def test_both_rates_and_the_rendered_frames_latency(tmp_path, multiplier, app, fps, verdict):
     result = generate(tmp_path, "above", multiplier, app, {"gpu": 1})
@@ -47,7 +47,7 @@ def test_both_rates_and_the_rendered_frames_latency(tmp_path, multiplier, app, f
     assert found["cpu_time_ms"]["p50"] == pytest.approx(int(app.split()[0][4:]), abs=0.01)
     text = words("summary", "-v", result.log.path)
     assert "displayed with generated frames" in text and "rendered by the game" in text
-    assert (verdict or "") in text
+    assert verdict in text
     assert found["layers_above"] == "lsfg-vk-layer"
 
 

@@ -264,7 +264,8 @@ def test_names_stay_text_in_a_terminal(tmp_path):
     path.write_bytes(path.read_bytes().replace(b"%s", b"\xff\xc0%s"))
     for command in (["summary"], ["summary", "--json"], ["top", "--once"], ["compare", path],
                     ["summary", "--window", 9]):
-        done = presentscope(*command, path, status=None, env={**os.environ, "LC_ALL": "C"})
+        done = presentscope(*command, path, status=2 if "--window" in command else 0,
+                            env={**os.environ, "LC_ALL": "C"})
         assert not set(done.stdout + done.stderr) & set("\x1b\x07\x9b\u202e")
     assert summary(path)["app"].startswith("ゲーム?[2J") and summary(path)["app"].endswith("%s%n")
 

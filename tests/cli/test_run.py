@@ -203,14 +203,11 @@ def test_only_what_is_known_explains_a_missing_log(logs, tmp_path):
 
 
 def test_a_real_opengl_app_is_measured_through_zink(logs, xvfb):
-    def run(until, **variables):
-        app = f"exec 3< <(exec glxgears.{platform.machine()}-linux-gnu); {until}; kill $!"
-        return subprocess.run([*xvfb, COMMAND, "run", "bash", "-c", app], text=True,
-                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=120,
-                              check=True, env=os.environ | variables).stdout
-
-    said = run(until=f"until grep -qs present_begin {logs}/*; do sleep 0.1; done",
-               LIBGL_ALWAYS_SOFTWARE="1", MESA_LOADER_DRIVER_OVERRIDE="zink", GALLIUM_DRIVER="zink")
+    app = (f"exec 3< <(exec glxgears.{platform.machine()}-linux-gnu); "
+           f"until grep -qs present_begin {logs}/*; do sleep 0.1; done; kill $!")
+    zink = ["LIBGL_ALWAYS_SOFTWARE=1", "MESA_LOADER_DRIVER_OVERRIDE=zink", "GALLIUM_DRIVER=zink"]
+    said = subprocess.check_output([*xvfb, *zink, COMMAND, "run", "bash", "-c", app], text=True,
+                                   stderr=subprocess.STDOUT, timeout=120)
     assert "no log" not in said and summary(logs)["swapchains"][0]["frames"] > 0
 
 

@@ -124,7 +124,7 @@ def test_short_logs_give_no_nan(log, count, latency):
                     *(["export", "-f", name]
                       for name in ("presentmon", "capframex", "mangohud", "perfetto"))):
         done = presentscope(*command, path, status=None)
-        assert done.returncode in (0, 1, 3) or (command[0] == "compare" and not count)
+        assert done.returncode in (0, 1, 3, *[2] * (command[0] == "compare" and not count))
         # CapFrameX takes NaN, as it spells it, for a latency that was not measured.
         said = done.stdout.replace(",NaN," if "capframex" in command else str(path), ",")
         assert not re.search(r"\b(nan|inf|null)\b", said, re.I)

@@ -114,6 +114,7 @@ def test_the_cap_changes_while_the_game_runs(wine, tmp_path, api):
         playing.xdotool("key", "Escape")
         played = playing.finish()
     changes = [line["time_ns"] for line in played.log.of("setting", name="fps")]
+    assert len(changes) == 3
     for rate, begin, end in zip([10, 15], changes, changes[1:]):
         pairs = [pair for pair in played.pairs() if begin < pair[1]["present_begin_ns"] < end][7:]
         assert period(pairs) == pytest.approx(1e9 / rate, rel=0.05)

@@ -9,4 +9,4 @@ def test_frames_get_the_x_servers_times(wine, tmp_path, api):
     log = wine.play(tmp_path, f"api={api} frames=40 work=20", env={"LD_PRELOAD": DRI3_STAND_IN}).log
     assert {swapchain["source"] for swapchain in log.swapchains} == {"x11"}
     assert sum(frame["status"] != "unknown" for frame in log.frames) >= 30
-    assert all(frame["latency_ns"] > 0 for frame in log.of("frame", status="displayed"))
+    assert min(frame["latency_ns"] for frame in log.of("frame", status="displayed")) > 0

@@ -1,10 +1,9 @@
 /*
  * Runs the layer's own copier and blender on the first GPU, with a plain image for a swapchain's.
  *
- *   overlay-probe FORMAT SPACE R G B   clears the image to that colour, lays a picture over it, and
- *                                      prints three pixels in hex: background, white ink,
- * background overlay-probe                      prints the GPU's time for a HUD of twelve rows at
- * 4K
+ * `overlay-probe FORMAT SPACE R G B` clears the image to that colour, lays a picture over it, and
+ * prints three pixels in hex: background, white ink, background. Without arguments it prints the
+ * GPU's time for a HUD of twelve rows at 4K.
  */
 #include "check.h"
 #include "hud/panel.h"

@@ -6,18 +6,17 @@
 #include "check.h"
 #include "hud/history.h"
 #include "log/analysis_frame.h"
+#include "random.h"
 
 #define RUNS 24
-#define FIRST_SEED 40
 #define FRAMES 3000
 #define FRAMES_BETWEEN_CHECKS 97
 
-static uint64_t state;
+static struct random dice;
 
-static int64_t random_below(int64_t limit)
+static int64_t below(int64_t limit)
 {
-    state = state * 6364136223846793005u + 1442695040888963407u;
-    return (int64_t)((state >> 33) % (uint64_t)limit);
+    return (int64_t)random_below(&dice, (uint64_t)limit);
 }
 
 /* For so many frames, one in `period` takes `slow_ns` longer. */
@@ -29,14 +28,14 @@ static struct scene next_scene(struct scene last)
 {
     static const int64_t rates[] = {30, 60, 144, 500};
     static const int64_t delays_ms[] = {20, 45, 70, 200, 1000};
-    struct scene scene = {1 + random_below(500), last.usual_ns, 0, 1};
+    struct scene scene = {1 + below(500), last.usual_ns, 0, 1};
 
-    if (!last.usual_ns || random_below(6) == 0)
-        scene.usual_ns = PS_SECOND / rates[random_below(4)];
+    if (!last.usual_ns || below(6) == 0)
+        scene.usual_ns = PS_SECOND / rates[below(4)];
     if (last.usual_ns && !last.slow_ns) {
-        scene.frames = 1 + random_below(random_below(3) ? 10 : 400);
-        scene.slow_ns = delays_ms[random_below(5)] * PS_MS;
-        scene.period = 1 + random_below(2) * random_below(9);
+        scene.frames = 1 + below(below(3) ? 10 : 400);
+        scene.slow_ns = delays_ms[below(5)] * PS_MS;
+        scene.period = 1 + below(2) * below(9);
     }
     return scene;
 }
@@ -86,7 +85,7 @@ static size_t play_run(bool is_timed)
     for (size_t i = 0; i < FRAMES; i++) {
         scene = scene.frames ? scene : next_scene(scene);
         int64_t delay_ns = --scene.frames % scene.period ? 0 : scene.slow_ns;
-        now_ns += scene.usual_ns + random_below(scene.usual_ns / 20) + delay_ns;
+        now_ns += scene.usual_ns + below(scene.usual_ns / 20) + delay_ns;
 
         struct ps_resolved_frame resolved = {
             .frame = {.number = i, .present = {now_ns, now_ns + PS_US}},
@@ -160,9 +159,9 @@ int main(int argc, char **argv)
     size_t hitches_seen = 0;
 
     check_generated_frames();
-    for (long seed = FIRST_SEED; seed < FIRST_SEED + runs; seed++) {
+    for (long seed = 0; seed < runs; seed++) {
         fprintf(stderr, "seed %ld\n", seed);
-        state = (uint64_t)seed;
+        dice.state = (uint64_t)seed;
         hitches_seen += play_run(seed % 3);
     }
     check_steady_stutter_is_forgotten();

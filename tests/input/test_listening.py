@@ -221,7 +221,7 @@ def test_a_compositor_without_a_seat(tmp_path):
                  "XDG_DATA_DIRS": str(BUILD / "share"), **sanitizer_variables()}
     run([*WESTON, "env", *(f"{key}={value}" for key, value in variables.items()),
          APP, "surface=desktop", "frames=8", "at=4:new-surface"], {})
-    assert not any("input_ns" in frame for frame in only_log(tmp_path).frames)
+    assert ["input_ns" in frame for frame in only_log(tmp_path).frames] == [False] * 8
 
 
 @pytest.mark.parametrize("surface", ["headless", "xcb"])

@@ -1,14 +1,15 @@
 """tools/setup's pinned sources on a machine without micromamba. Local repositories play GitHub."""
+import re
 import shutil
 import subprocess
 
 import pytest
 
 from harness.launch import ROOT
+from install.users import GIT
 from real import programs
 
-RELEASE = "vulkan-sdk-1.4.341.0"
-GIT = ["git", "-c", "user.name=test", "-c", "user.email=test@localhost"]
+[RELEASE] = re.findall("revision = (.*)", (ROOT / "subprojects/vulkan-headers.wrap").read_text())
 
 
 @pytest.fixture

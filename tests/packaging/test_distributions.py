@@ -48,7 +48,8 @@ def test_pkgbuild(user):
     folder = user.clone("checkout", has_pinned_sources=False) / "packaging/arch"
     # As makepkg would leave its sources. libcsv is the system's, so its folder is not read.
     user.run("git", "clone", "../..", "src/presentscope", cwd=folder)
-    shutil.copytree(*ROOT.glob(".deps/cJSON-*"), folder / "src/cJSON-1.7.18")
+    [cjson] = ROOT.glob(".deps/cJSON-*")
+    shutil.copytree(cjson, folder / "src" / cjson.name)
     user.own(folder)
     user.run("bash", "-ec", "mkdir libcsv; touch libcsv/empty; startdir=; . ../PKGBUILD; prepare",
              cwd=folder / "src")
