@@ -47,6 +47,7 @@ static void wait_until_shown(struct ps_screen_wait *wait, const struct ps_swapch
     if (!clues)
         return;
     enum ps_present_mode mode = ps_present_mode_of(swapchain->mode);
+    ps_screen_wait_review(wait, ps_clues_why_queued(clues, true) != NULL);
     int64_t refresh_ns = present->has_target ? 0 : swapchain->refresh.duration_ns;
     int64_t deadline_ns = ps_screen_wait_deadline(wait, allowed.begin_ns, refresh_ns), now_ns;
     while ((now_ns = ps_now()) < ps_min(deadline_ns, allowed.end_ns) &&

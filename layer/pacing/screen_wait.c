@@ -2,8 +2,6 @@
 
 #include "base/time.h"
 
-#include <stdbool.h>
-
 /* After a pause, KWin works a refresh ahead for ten frames. */
 #define SHORTEST_REST_FRAMES 16
 #define LONGEST_REST_FRAMES 4096
@@ -15,6 +13,13 @@ int64_t ps_screen_wait_deadline(const struct ps_screen_wait *wait, int64_t prese
         return 0;
     bool is_light = wait->ended_ns && presented_ns - wait->ended_ns < refresh_ns / 2;
     return is_light ? wait->ended_ns + refresh_ns * 5 / 4 : PS_NEVER;
+}
+
+void ps_screen_wait_review(struct ps_screen_wait *wait, bool is_doubted)
+{
+    if (wait->was_doubted && !is_doubted)
+        wait->rest_left = 0;
+    wait->was_doubted = is_doubted && wait->rest_left;
 }
 
 void ps_screen_wait_end(struct ps_screen_wait *wait, int64_t deadline_ns, int64_t now_ns)

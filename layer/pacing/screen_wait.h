@@ -9,11 +9,13 @@
 #ifndef PS_PACING_SCREEN_WAIT_H
 #define PS_PACING_SCREEN_WAIT_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct ps_screen_wait {
     int64_t ended_ns; /* 0 after a rest */
     unsigned rest_frames, rest_left;
+    bool was_doubted; /* during this rest */
 };
 
 /*
@@ -22,6 +24,9 @@ struct ps_screen_wait {
  */
 int64_t ps_screen_wait_deadline(const struct ps_screen_wait *wait, int64_t presented_ns,
                                 int64_t refresh_ns);
+
+/* A rest ends early once the clues, having left the compositor in doubt, show that it has room. */
+void ps_screen_wait_review(struct ps_screen_wait *wait, bool is_doubted);
 
 void ps_screen_wait_end(struct ps_screen_wait *wait, int64_t deadline_ns, int64_t now_ns);
 

@@ -70,6 +70,19 @@ static void the_wait_returns_with_the_compositor(void)
     CHECK_EQUAL(desktop.latency_ns, REFRESH_NS - PS_MS);
 }
 
+static void clues_of_room_end_a_long_rest(void)
+{
+    struct desktop desktop = {.lead_ns = REFRESH_NS, .drawing_ns = 2 * PS_MS};
+    play(&desktop, 500, PS_MS);
+    ps_screen_wait_review(&desktop.wait, false); /* they may be older than the lost refresh */
+    CHECK_EQUAL(play(&desktop, 10, PS_MS), 0);
+    ps_screen_wait_review(&desktop.wait, true);
+    desktop.lead_ns = 14 * PS_MS;
+    ps_screen_wait_review(&desktop.wait, false);
+    CHECK_EQUAL(play(&desktop, 2, PS_MS), 0);
+    CHECK_EQUAL(desktop.latency_ns, REFRESH_NS - PS_MS);
+}
+
 static void a_slow_frame_is_not_blamed_on_the_compositor(void)
 {
     struct desktop desktop = {.lead_ns = 5 * PS_MS, .drawing_ns = 2 * PS_MS};
@@ -84,5 +97,6 @@ int main(void)
 {
     a_light_game_keeps_its_rate();
     the_wait_returns_with_the_compositor();
+    clues_of_room_end_a_long_rest();
     a_slow_frame_is_not_blamed_on_the_compositor();
 }
