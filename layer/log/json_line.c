@@ -19,24 +19,39 @@ static struct {
     char text[64 * 1024];
 } current;
 
-static void put(const char *bytes, size_t count)
+/* Returns where to write so many further bytes, or NULL. */
+static char *extend(size_t count)
 {
     if (count > sizeof(current.text) - current.length) {
         current.is_too_large = true;
-        return;
+        return NULL;
     }
-    memcpy(current.text + current.length, bytes, count);
     current.length += count;
+    return current.text + current.length - count;
 }
+
+static void put(const char *bytes, size_t count)
+{
+    char *place = extend(count);
+    if (place)
+        memcpy(place, bytes, count);
+}
+
+#define PAIRS_FROM(tens)                                                                           \
+#tens "0" #tens "1" #tens "2" #tens "3" #tens "4" #tens "5" #tens "6" #tens "7" #tens          \
+          "8" #tens "9"
 
 /* With snprintf here, formatting took longer than all of the worker's other work. */
 static void put_digits(uint64_t value, int least_count)
 {
-    char digits[MOST_DIGITS];
-    int count = 0;
-    for (; value || count < least_count; value /= 10)
-        digits[MOST_DIGITS - ++count] = (char)('0' + value % 10);
-    put(digits + MOST_DIGITS - count, (size_t)count);
+    static const char pairs[] = PAIRS_FROM(0) PAIRS_FROM(1) PAIRS_FROM(2) PAIRS_FROM(3)
+        PAIRS_FROM(4) PAIRS_FROM(5) PAIRS_FROM(6) PAIRS_FROM(7) PAIRS_FROM(8) PAIRS_FROM(9);
+    char digits[MOST_DIGITS], *end = digits + MOST_DIGITS, *first = end;
+    for (; value >= 10; value /= 100)
+        memcpy(first -= 2, pairs + 2 * (value % 100), 2);
+    for (; value || end - first < least_count; value = 0)
+        *--first = (char)('0' + value);
+    put(first, (size_t)(end - first));
 }
 
 static void close_inside(const struct ps_json *parent)
@@ -48,13 +63,17 @@ static void close_inside(const struct ps_json *parent)
 static void begin_member(struct ps_json *parent, const char *key)
 {
     close_inside(parent);
-    if (parent->has_members)
-        put(",", 1);
+    size_t length = key ? strlen(key) : 0;
+    bool needs_comma = parent->has_members;
+    char *place = extend(needs_comma + (key ? length + 3 : 0));
     parent->has_members = true;
-    if (key) {
-        put("\"", 1);
-        put(key, strlen(key));
-        put("\":", 2);
+    if (place && needs_comma)
+        *place++ = ',';
+    if (place && key) {
+        *place++ = '"';
+        place = mempcpy(place, key, length);
+        *place++ = '"';
+        *place = ':';
     }
 }
 
@@ -96,15 +115,20 @@ void ps_json_text(struct ps_json *parent, const char *key, const char *text)
         return;
     begin_member(parent, key);
     put("\"", 1);
+    const char *unwritten = text;
     for (; *text; text++) {
         char escape[sizeof("\\u0000")];
-        if ((unsigned char)*text < ' ')
+        bool is_control = (unsigned char)*text < ' ';
+        if (!is_control && *text != '"' && *text != '\\')
+            continue;
+        put(unwritten, (size_t)(text - unwritten));
+        if (is_control)
             put(escape, (size_t)snprintf(escape, sizeof(escape), "\\u%04x", (unsigned char)*text));
-        else if (*text == '"' || *text == '\\')
-            put((char[]){'\\', *text}, 2);
         else
-            put(text, 1);
+            put((char[]){'\\', *text}, 2);
+        unwritten = text + 1;
     }
+    put(unwritten, (size_t)(text - unwritten));
     put("\"", 1);
 }
 

@@ -317,6 +317,8 @@ static void write_changes(struct ps_log *log, struct member *member)
         if (append(log, ps_pacing_line(stream->facts.number, pacing)))
             member->pacing = *pacing;
     }
+    if (memcmp(stream->no_effect, member->no_effect, sizeof(member->no_effect)) == 0)
+        return;
     for (int id = 0; id < PS_SETTING_COUNT; id++) {
         if (stream->no_effect[id] != member->no_effect[id] &&
             append(log, ps_no_effect_line(stream->facts.number, id, stream->no_effect[id])))

@@ -82,13 +82,18 @@ static void read_counters(struct ps_sampler *sampler)
         sampler->now.frozen_ns += still_ns;
 }
 
+/* It runs on every tick, when the caches have long lost qsort's code. */
 static void learn_frame_time(struct ps_sampler *sampler, int64_t frame_ns)
 {
-    int64_t sorted[PS_RECENT_FRAMES];
+    int64_t sorted[PS_RECENT_FRAMES] = {0};
     sampler->recent_ns[sampler->recent_count++ % PS_RECENT_FRAMES] = frame_ns;
     size_t count = (size_t)ps_min(sampler->recent_count, PS_RECENT_FRAMES);
-    memcpy(sorted, sampler->recent_ns, sizeof(sorted));
-    qsort(sorted, count, sizeof(*sorted), ps_compare_times);
+    for (size_t i = 0; i < count; i++) {
+        size_t place = 0;
+        for (size_t k = 0; k < count; k++)
+            place += sampler->recent_ns[k] < sampler->recent_ns[i] + (k < i);
+        sorted[place] = sampler->recent_ns[i];
+    }
     sampler->usual_ns = sorted[(count - 1) / 2];
 }
 

@@ -47,9 +47,9 @@ struct ps_sampler {
     bool has_tallied;
     int game_tid; /* of the busiest thread that works on every frame and does not present */
     struct ps_idling idling;
-    struct ps_sleepers sleepers;
     struct ps_tasks tasks;
     struct ps_trails trails;
+    struct ps_sleepers sleepers;
 };
 
 #define PS_EACH_TASK(task, sampler)                                                                \

@@ -21,6 +21,15 @@
 #define CPU_FIELD 39
 #define STORAGE_TICKS_FIELD 42
 
+static int64_t next_count(char **text)
+{
+    uint64_t count = 0;
+    for (; **text >= '0' && **text <= '9'; ++*text)
+        count = 10 * count + (uint64_t)(**text - '0');
+    *text += **text == ' ';
+    return (int64_t)count;
+}
+
 bool ps_task_read_schedule(struct ps_task *task)
 {
     char text[96], *rest = text;
@@ -29,9 +38,9 @@ bool ps_task_read_schedule(struct ps_task *task)
     if (!ps_reread(&task->file, text, sizeof(text)) &&
         !ps_read(text, sizeof(text), SCHEDULE, task->tid))
         return false;
-    task->now.running_ns = strtoll(rest, &rest, 10);
-    task->now.runnable_ns = strtoll(rest, &rest, 10);
-    task->now.slices = strtoll(rest, &rest, 10);
+    task->now.running_ns = next_count(&rest);
+    task->now.runnable_ns = next_count(&rest);
+    task->now.slices = next_count(&rest);
     return true;
 }
 

@@ -460,8 +460,11 @@ void ps_trails_clear(struct ps_trails *trails, int64_t from_ns)
     trails->from_ns = from_ns;
     for (size_t i = 0; i < trails->count; i++)
         ps_let_go(&trails->items[i].file);
-    trails->count = trails->look_count = trails->programs.count = 0;
-    trails->rivals_due_ns = trails->mappings_due_ns = 0;
-    trails->mappings.count = 0;
+    /* Most ticks follow no trail, and need not touch the pages that these lie on. */
+    if (trails->count) {
+        trails->programs.count = trails->mappings.count = 0;
+        trails->rivals_due_ns = trails->mappings_due_ns = 0;
+    }
+    trails->count = trails->look_count = 0;
     trails->is_over = false;
 }
