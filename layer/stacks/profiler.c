@@ -1,6 +1,5 @@
 #include "stacks/profiler.h"
 
-#include "base/memory.h"
 #include "base/say.h"
 #include "base/service.h"
 #include "base/time.h"
@@ -13,15 +12,10 @@
 #define RECENT_PROFILES 8
 
 struct ps_profiler {
+    struct ps_station station;
     struct ps_presents presents;
-    ps_note_sink *post;
-    void *owner;
-
-    pthread_mutex_t lock;
-    unsigned users;
     struct ps_service service;
 
-    pthread_mutex_t recent_lock;
     size_t recent_count;
     struct ps_stacks_note *recent[RECENT_PROFILES];
 };
@@ -32,14 +26,14 @@ static void publish(void *owner, struct ps_stacks_note *stacks)
     struct ps_stacks_note *copy = stacks->frame_ns ? malloc(stacks->note.size) : NULL;
     if (copy) {
         memcpy(copy, stacks, stacks->note.size);
-        pthread_mutex_lock(&profiler->recent_lock);
+        pthread_mutex_lock(&profiler->station.recent_lock);
         struct ps_stacks_note **slot =
             &profiler->recent[profiler->recent_count++ % RECENT_PROFILES];
         free(*slot);
         *slot = copy;
-        pthread_mutex_unlock(&profiler->recent_lock);
+        pthread_mutex_unlock(&profiler->station.recent_lock);
     }
-    profiler->post(profiler->owner, &stacks->note);
+    profiler->station.post(profiler->station.owner, &stacks->note);
 }
 
 static void set_up(void *argument)
@@ -66,44 +60,25 @@ static void *run(void *argument)
 
 struct ps_profiler *ps_profiler_retain(ps_note_sink *post, void *owner)
 {
-    static _Atomic(struct ps_profiler *) current;
-    struct ps_profiler *profiler = atomic_load(&current);
-    if (!profiler || profiler->owner != owner) {
-        struct ps_profiler *fresh = ps_alloc_lines(sizeof(*fresh));
-        if (!fresh) {
-            ps_warn_out_of_memory();
-            return NULL;
-        }
-        fresh->post = post;
-        fresh->owner = owner;
-        pthread_mutex_init(&fresh->lock, NULL);
-        pthread_mutex_init(&fresh->recent_lock, NULL);
-        if (atomic_compare_exchange_strong(&current, &profiler, fresh))
-            profiler = fresh;
-        else
-            free(fresh);
-    }
-    pthread_mutex_lock(&profiler->lock);
-    profiler->users++;
-    pthread_mutex_unlock(&profiler->lock);
-    return profiler;
+    static _Atomic(struct ps_station *) current;
+    return ps_station_retain(&current, sizeof(struct ps_profiler), post, owner);
 }
 
 void ps_profiler_start(struct ps_profiler *profiler)
 {
-    pthread_mutex_lock(&profiler->lock);
+    pthread_mutex_lock(&profiler->station.lock);
     if (!ps_service_is_running(&profiler->service) &&
         !ps_service_start(&profiler->service, "presentscope-st", set_up, run, profiler))
         PS_WARN_ONCE("cannot start a thread: the log will lack stacks");
-    pthread_mutex_unlock(&profiler->lock);
+    pthread_mutex_unlock(&profiler->station.lock);
 }
 
 void ps_profiler_release(struct ps_profiler *profiler)
 {
-    pthread_mutex_lock(&profiler->lock);
-    if (--profiler->users == 0)
+    pthread_mutex_lock(&profiler->station.lock);
+    if (--profiler->station.users == 0)
         ps_service_stop(&profiler->service);
-    pthread_mutex_unlock(&profiler->lock);
+    pthread_mutex_unlock(&profiler->station.lock);
 }
 
 void ps_profiler_present(struct ps_profiler *profiler, int64_t begin_ns)
@@ -169,7 +144,7 @@ bool ps_profiler_next(struct ps_profiler *profiler, double after, struct ps_prof
 {
     if (!profiler)
         return false;
-    pthread_mutex_lock(&profiler->recent_lock);
+    pthread_mutex_lock(&profiler->station.recent_lock);
     const struct ps_stacks_note *next = NULL;
     for (size_t i = 0; i < RECENT_PROFILES; i++) {
         const struct ps_stacks_note *each = profiler->recent[i];
@@ -178,6 +153,6 @@ bool ps_profiler_next(struct ps_profiler *profiler, double after, struct ps_prof
             next = each;
     }
     bool is_given = next && unpack(next, profile);
-    pthread_mutex_unlock(&profiler->recent_lock);
+    pthread_mutex_unlock(&profiler->station.recent_lock);
     return is_given;
 }

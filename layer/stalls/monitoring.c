@@ -65,7 +65,8 @@ static void *attach_swapchain(void *state, struct ps_swapchain *swapchain,
     (void)app_info;
     if (monitoring->monitor) {
         describe_window(&swapchain->setup);
-        ps_monitor_start(monitoring->monitor, swapchain->setup.device->pci);
+        ps_monitor_start(monitoring->monitor, swapchain->setup.settings,
+                         swapchain->setup.device->pci);
     }
     if (monitoring->profiler)
         ps_profiler_start(monitoring->profiler);

@@ -22,25 +22,19 @@
 #define RECENT_SAMPLES 12 /* the close-ups of a storm, between two pictures of the HUD */
 
 struct ps_monitor {
-    ps_note_sink *post;
-    void *owner;
-    int pid;
-    bool wants_system, wants_sensors;
+    struct ps_station station;
     atomic_bool is_sandboxed;
 
-    pthread_mutex_t lock;
-    unsigned users;
     struct ps_sensor_choice choice;
     struct ps_service sampler, sensors;
 
-    pthread_mutex_t recent_lock;
     size_t counts[PS_SAMPLE_KINDS];
     struct ps_sample recent[PS_SAMPLE_KINDS][RECENT_SAMPLES];
 };
 
 PS_HOT_DATA struct ps_pulse ps_pulse;
 
-static _Atomic(struct ps_monitor *) current;
+static _Atomic(struct ps_station *) current;
 
 static bool is_shut_in(void)
 {
@@ -59,16 +53,16 @@ static void publish(void *owner, const struct ps_sample *sample)
         atomic_store(&monitor->is_sandboxed, true);
         return;
     }
-    pthread_mutex_lock(&monitor->recent_lock);
+    pthread_mutex_lock(&monitor->station.recent_lock);
     monitor->recent[kind][monitor->counts[kind]++ % RECENT_SAMPLES] = *sample;
-    pthread_mutex_unlock(&monitor->recent_lock);
+    pthread_mutex_unlock(&monitor->station.recent_lock);
 
     struct ps_sample_note *note = malloc(sizeof(*note));
     if (!note)
         return;
     *note = (struct ps_sample_note){
         {.kind = PS_NOTE_SAMPLE, .time_ns = (int64_t)sample->time, .size = sizeof(*note)}, *sample};
-    monitor->post(monitor->owner, &note->note);
+    monitor->station.post(monitor->station.owner, &note->note);
 }
 
 static void publish_idle(void *owner, const struct ps_idle *idle)
@@ -78,7 +72,7 @@ static void publish_idle(void *owner, const struct ps_idle *idle)
     if (!note)
         return;
     *note = (struct ps_idle_note){{NULL, PS_NOTE_IDLE, (int64_t)idle->end, sizeof(*note)}, *idle};
-    monitor->post(monitor->owner, &note->note);
+    monitor->station.post(monitor->station.owner, &note->note);
 }
 
 static void set_up_sampler(void *argument)
@@ -104,10 +98,10 @@ static void *run_sampler(void *argument)
 /* NVIDIA's library must not be in use while its own exit handlers run. */
 static void leave_sensors(void)
 {
-    struct ps_monitor *monitor = atomic_load(&current);
-    if (monitor->pid == getpid() && pthread_mutex_trylock(&monitor->lock) == 0) {
+    struct ps_monitor *monitor = (struct ps_monitor *)atomic_load(&current);
+    if (monitor->station.pid == getpid() && pthread_mutex_trylock(&monitor->station.lock) == 0) {
         ps_service_stop(&monitor->sensors);
-        pthread_mutex_unlock(&monitor->lock);
+        pthread_mutex_unlock(&monitor->station.lock);
     }
 }
 
@@ -147,36 +141,43 @@ static void start_locked(struct ps_monitor *monitor, struct ps_service *service,
         PS_WARN_ONCE("cannot start a thread: the log will lack samples of the system");
 }
 
-void ps_monitor_start(struct ps_monitor *monitor, const char *pci)
+void ps_monitor_start(struct ps_monitor *monitor, const struct ps_settings *settings,
+                      const char *pci)
 {
-    pthread_mutex_lock(&monitor->lock);
-    if (monitor->wants_system && !ps_service_is_running(&monitor->sampler))
+    pthread_mutex_lock(&monitor->station.lock);
+    if (ps_choice(settings, PS_SETTING_SYSTEM) && !ps_service_is_running(&monitor->sampler))
         start_locked(monitor, &monitor->sampler, "presentscope-sy", set_up_sampler, run_sampler);
-    if (monitor->wants_sensors && !ps_service_is_running(&monitor->sensors)) {
+    if (ps_choice(settings, PS_SETTING_SENSORS) && !ps_service_is_running(&monitor->sensors)) {
+        monitor->choice.root = "";
+        monitor->choice.with_slow = ps_choice(settings, PS_SETTING_SLOW_SENSORS);
         snprintf(monitor->choice.pci, PS_PCI_SIZE, "%s", pci);
         start_locked(monitor, &monitor->sensors, "presentscope-se", set_up_sensors, run_sensors);
     }
-    pthread_mutex_unlock(&monitor->lock);
+    pthread_mutex_unlock(&monitor->station.lock);
 }
 
-static struct ps_monitor *create(const struct ps_settings *settings, ps_note_sink *post,
-                                 void *owner)
+void *ps_station_retain(_Atomic(struct ps_station *) *place, size_t size, ps_note_sink *post,
+                        void *owner)
 {
-    struct ps_monitor *monitor = ps_alloc_lines(sizeof(*monitor));
-    if (!monitor) {
-        ps_warn_out_of_memory();
-        return NULL;
+    struct ps_station *station = atomic_load(place);
+    if (!station || station->owner != owner) {
+        struct ps_station *fresh = ps_alloc_lines(size);
+        if (!fresh) {
+            ps_warn_out_of_memory();
+            return NULL;
+        }
+        *fresh = (struct ps_station){.post = post, .owner = owner, .pid = getpid()};
+        pthread_mutex_init(&fresh->lock, NULL);
+        pthread_mutex_init(&fresh->recent_lock, NULL);
+        if (atomic_compare_exchange_strong(place, &station, fresh))
+            station = fresh;
+        else
+            free(fresh);
     }
-    monitor->post = post;
-    monitor->owner = owner;
-    monitor->pid = getpid();
-    monitor->wants_system = ps_choice(settings, PS_SETTING_SYSTEM);
-    monitor->wants_sensors = ps_choice(settings, PS_SETTING_SENSORS);
-    monitor->choice.root = "";
-    monitor->choice.with_slow = ps_choice(settings, PS_SETTING_SLOW_SENSORS);
-    pthread_mutex_init(&monitor->lock, NULL);
-    pthread_mutex_init(&monitor->recent_lock, NULL);
-    return monitor;
+    pthread_mutex_lock(&station->lock);
+    station->users++;
+    pthread_mutex_unlock(&station->lock);
+    return station;
 }
 
 struct ps_monitor *ps_monitor_retain(const struct ps_settings *settings, ps_note_sink *post,
@@ -184,32 +185,19 @@ struct ps_monitor *ps_monitor_retain(const struct ps_settings *settings, ps_note
 {
     if (!ps_choice(settings, PS_SETTING_SYSTEM) && !ps_choice(settings, PS_SETTING_SENSORS))
         return NULL;
-    struct ps_monitor *monitor = atomic_load(&current);
-    if (!monitor || monitor->owner != owner) {
-        struct ps_monitor *fresh = create(settings, post, owner);
-        if (!fresh)
-            return NULL;
-        if (atomic_compare_exchange_strong(&current, &monitor, fresh))
-            monitor = fresh;
-        else
-            free(fresh);
-    }
-    pthread_mutex_lock(&monitor->lock);
-    monitor->users++;
-    pthread_mutex_unlock(&monitor->lock);
-    return monitor;
+    return ps_station_retain(&current, sizeof(struct ps_monitor), post, owner);
 }
 
 void ps_monitor_release(struct ps_monitor *monitor)
 {
     if (!monitor)
         return;
-    pthread_mutex_lock(&monitor->lock);
-    if (--monitor->users == 0) {
+    pthread_mutex_lock(&monitor->station.lock);
+    if (--monitor->station.users == 0) {
         ps_service_stop(&monitor->sampler);
         ps_service_stop(&monitor->sensors);
     }
-    pthread_mutex_unlock(&monitor->lock);
+    pthread_mutex_unlock(&monitor->station.lock);
 }
 
 bool ps_monitor_next_sample(struct ps_monitor *monitor, enum ps_sample_kind kind,
@@ -217,13 +205,13 @@ bool ps_monitor_next_sample(struct ps_monitor *monitor, enum ps_sample_kind kind
 {
     if (!monitor)
         return false;
-    pthread_mutex_lock(&monitor->recent_lock);
+    pthread_mutex_lock(&monitor->station.recent_lock);
     size_t total = monitor->counts[kind], next = total;
     while (next > 0 && total - next < RECENT_SAMPLES &&
            monitor->recent[kind][(next - 1) % RECENT_SAMPLES].time > sample->time)
         next--;
     if (next < total)
         *sample = monitor->recent[kind][next % RECENT_SAMPLES];
-    pthread_mutex_unlock(&monitor->recent_lock);
+    pthread_mutex_unlock(&monitor->station.recent_lock);
     return next < total;
 }

@@ -12,17 +12,36 @@
 #include <presentscope/samples.h>
 #include <presentscope/settings.h>
 
+#include <pthread.h>
+
 struct ps_monitor;
 
 /* Takes a note over, on any thread. */
 typedef void ps_note_sink(void *owner, struct ps_note *note);
 
-/* Returns NULL if the settings ask for no samples, or without memory. A fork has another owner. */
+/* The first member of the monitor and of the profiler, of which a process has one each. */
+struct ps_station {
+    ps_note_sink *post;
+    void *owner; /* a fork has another */
+    int pid;
+
+    pthread_mutex_t lock; /* for the users and the threads */
+    unsigned users;
+    pthread_mutex_t recent_lock; /* for what is kept for the HUD */
+};
+
+/* Adds a user to the owner's station. A new one has `size` bytes, the rest zeroed. NULL without
+ * memory. */
+void *ps_station_retain(_Atomic(struct ps_station *) *place, size_t size, ps_note_sink *post,
+                        void *owner);
+
+/* Returns NULL if the settings ask for no samples, or without memory. */
 struct ps_monitor *ps_monitor_retain(const struct ps_settings *settings, ps_note_sink *post,
                                      void *owner);
 
 /* Starts the threads, unless they run. `pci` is as in struct ps_sensor_choice. */
-void ps_monitor_start(struct ps_monitor *monitor, const char *pci);
+void ps_monitor_start(struct ps_monitor *monitor, const struct ps_settings *settings,
+                      const char *pci);
 
 /* The last release ends the threads. It takes NULL. */
 void ps_monitor_release(struct ps_monitor *monitor);
