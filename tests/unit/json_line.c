@@ -2,6 +2,8 @@
 
 #include "check.h"
 
+#include <inttypes.h>
+
 static char buffer[1 << 20];
 
 static size_t line_of(int members)
@@ -12,8 +14,20 @@ static size_t line_of(int members)
     return ps_json_print(line, buffer, sizeof(buffer));
 }
 
+static void check_number(uint64_t value)
+{
+    char wanted[64];
+    struct ps_json *line = ps_json_begin("t");
+    ps_json_unsigned(line, "n", value);
+    buffer[ps_json_print(line, buffer, sizeof(wanted))] = '\0';
+    snprintf(wanted, sizeof(wanted), "{\"type\":\"t\",\"n\":%" PRIu64 "}\n", value);
+    CHECK_TEXT(buffer, wanted);
+}
+
 int main(void)
 {
+    for (uint64_t value = 0; value < UINT64_MAX / 2; value += 1 + value / 1000)
+        check_number(value);
     CHECK(line_of(200) > 200 * strlen("\"a\":[0],"));
     CHECK_EQUAL(line_of(100000), 0);
 
