@@ -111,17 +111,17 @@ static void learn_from_miss(struct ps_screen *screen, int64_t missed_ns, int64_t
 }
 
 /*
- * The lead that a late frame had on the last refresh that was left free, or 0. That is counted from
- * the frame before, since a compositor that has gone idle may start its refreshes anew.
+ * The lead that a late frame had on its own refresh, or 0. That is counted from the frame before,
+ * since a compositor that has gone idle may start its refreshes anew.
  */
 static int64_t missed_lead(const struct ps_screen *screen, const struct ps_showing *frame,
                            int64_t previous_ns)
 {
-    int64_t period_ns = ps_screen_period(screen), shown_ns = frame->shown_ns;
-    int64_t free_refreshes = (shown_ns - previous_ns - ps_screen_tolerance(screen)) / period_ns;
-    if (free_refreshes <= 0 || shown_ns <= frame->aim_ns + ps_screen_tolerance(screen))
-        return 0;
-    return ps_max(previous_ns + free_refreshes * period_ns - frame->ready_ns, 0);
+    int64_t period_ns = ps_screen_period(screen);
+    int64_t due_ns =
+        previous_ns + (frame->aim_ns - previous_ns + period_ns / 2) / period_ns * period_ns;
+    bool is_late = frame->shown_ns > due_ns + ps_screen_tolerance(screen);
+    return is_late ? ps_max(due_ns - frame->ready_ns, 0) : 0;
 }
 
 static void learn_lead(struct ps_screen *screen, const struct ps_showing *frame,
@@ -147,8 +147,10 @@ static void learn_lead(struct ps_screen *screen, const struct ps_showing *frame,
         disproves || !screen->proven_ns ? lead_ns : ps_min(screen->proven_ns, lead_ns);
     /* Until a first miss, the usual frames feel the way, since the longest may be rare. */
     int64_t next_ns = lead_ns - step_at(lead_ns) - (screen->deadline.lead_ns ? 0 : frame->spare_ns);
-    screen->lead_ns = ps_max(ps_min(screen->lead_ns, next_ns),
-                             ps_max(standing(&screen->deadline, now_ns), LEAST_LEAD_NS));
+    /* On a variable refresh nothing is missed, so only the frames tell of a longer lead. */
+    if (frame->rule != PS_START_FOR_RANGE)
+        next_ns = ps_min(next_ns, screen->lead_ns);
+    screen->lead_ns = ps_max(next_ns, ps_max(standing(&screen->deadline, now_ns), LEAST_LEAD_NS));
 }
 
 void ps_screen_learn(struct ps_screen *screen, const struct ps_showing *frame)
@@ -164,7 +166,7 @@ void ps_screen_learn(struct ps_screen *screen, const struct ps_showing *frame)
     screen->shown_number = frame->number;
     if (!follows)
         return;
-    if (frame->was_held)
+    if (frame->rule)
         trim_period(screen, interval_ns);
     else
         measure_period(screen, interval_ns, lead_ns);

@@ -6,8 +6,7 @@
 #ifndef PS_PACING_SCREEN_H
 #define PS_PACING_SCREEN_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "core/frame.h"
 
 #define PS_SCREEN_INTERVALS 15
 #define PS_SCREEN_TIMES 8
@@ -25,8 +24,7 @@ struct ps_screen {
 
     int64_t lead_ns;
     int64_t proven_ns; /* the least lead that has been enough, unless misses have disproved it */
-    /* The lead that a miss called for. Less is tried again, ever more rarely, as it may have gone.
-     */
+    /* The lead that a miss called for. It may have gone, so less is tried, ever more rarely. */
     struct ps_wall {
         int64_t lead_ns, raise_ns, life_ns, until_ns;
     } deadline, jitter;      /* the latter for misses with a lead that had been enough */
@@ -38,7 +36,7 @@ struct ps_showing {
     uint64_t number;
     int64_t ready_ns, shown_ns; /* the latter is 0 if it was not seen to be shown */
     int64_t aim_ns;             /* the refresh that it was started for, or 0 */
-    bool was_held;
+    enum ps_start_rule rule;
     int64_t spare_ns; /* the time that it was given for its work, and did not need */
 };
 

@@ -32,7 +32,7 @@ struct phase {
 
 struct scenario {
     const char *name;
-    struct phase phases[4];
+    struct phase phases[5];
     double judged_from;           /* 4 unless given. It is judged for 30 s */
     double latency, rate, missed; /* the limits: a mean, a share of the plain rate, a percentage */
     double fps;
@@ -258,6 +258,8 @@ static const struct scenario scenarios[] = {
      .judged_from = 7.3, .latency = 7, SMOOTH},
     {"after the compositor's", {{LIGHT}, {5, LIGHT, .deadline = 13}, {5.3, LIGHT}},
      .judged_from = 7.3, .latency = 7, SMOOTH},
+    {"after two long stalls", {{LIGHT}, {5, LIGHT, .deadline = 100}, {5.02, LIGHT},
+     {15, LIGHT, .deadline = 100}, {15.02, LIGHT}}, .judged_from = 17.2, .latency = 8, SMOOTH},
     {"after a stumble", {{LIGHT}, {5, .cpu = 25, .gpu = 2}, {5.02, LIGHT}},
      .judged_from = 7, .latency = 7, SMOOTH},
     {"after a GPU hitch", {{LIGHT}, {5, .cpu = 2, .gpu = 200}, {5.02, LIGHT}},
@@ -289,6 +291,8 @@ static const struct scenario scenarios[] = {
     {"variable, jitter", {{LIGHT, .jitter = 4}}, .latency = 9.5, .rate = 0.98, .missed = 0.5,
      .is_variable = true},
     {"variable, GPU-bound", {{.cpu = 4, .gpu = 20}}, .latency = 26, SLOW, .is_variable = true},
+    {"variable, composited later", {{.cpu = 1, .gpu = 1, .hz = 240}, {3, .cpu = 1, .gpu = 1, .hz = 240,
+     .deadline = 6}}, .latency = 9, .rate = 0.98, .missed = 0.5, .is_variable = true},
     {"variable, untold", {{LIGHT, .deadline = 3}}, .latency = 8, .rate = 0.98, .missed = 0.5,
      .is_variable = true, .hides_variability = true},
 
