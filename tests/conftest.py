@@ -34,8 +34,8 @@ def pytest_itemcollected(item: pytest.Item) -> None:
 def thin_out(config: pytest.Config, items: list[pytest.Function]) -> None:
     """Second runs of a test are cut short, to keep CI's time down.
 
-    A sanitizer gets every third case of each test, and ThreadSanitizer none that is marked as
-    long. Firefox gets every third of the tests that Chromium has.
+    A sanitizer gets one in three cases of each test, and ThreadSanitizer none that is marked as
+    long. Firefox gets one in three of the tests that Chromium has.
     """
     import harness  # after its asserts are registered for rewriting
 
@@ -46,7 +46,9 @@ def thin_out(config: pytest.Config, items: list[pytest.Function]) -> None:
     for item in items:
         in_firefox = hasattr(item, "callspec") and item.callspec.params.get("page") == "firefox"
         series = "firefox" if in_firefox else (item.path, item.originalname)
-        is_left_out = ((in_firefox or sanitizer) and seen[series] % 3
+        # The place moves, lest it keep step with a parameter that has three values.
+        three, place = divmod(seen[series], 3)
+        is_left_out = ((in_firefox or sanitizer) and place != three % 3
                        or sanitizer == "tsan" and item.get_closest_marker("long"))
         (dropped if is_left_out else kept).append(item)
         seen[series] += 1

@@ -7,7 +7,8 @@ import subprocess
 import pytest
 
 from harness.launch import ROOT
-from real.programs import WESTON, XVFB, only_log, run, vkcube
+from real.programs import WESTON, only_log, run, vkcube
+from real.x_servers import XVFB, x_server
 
 pytestmark = pytest.mark.timeout(900)
 CUBES = {"vkcube": "64", "vkcube32": "32"}
@@ -29,8 +30,8 @@ def on_debian_11(usr, home, *command, mounts=(), **variables):
                "--unsetenv", "VK_ICD_FILENAMES", "--unsetenv", "XDG_DATA_HOME"]
     usual = {"HOME": str(home), "PATH": "/usr/bin:/bin", "TMPDIR": "/tmp",
              "XDG_DATA_DIRS": "/usr/share", "PRESENTSCOPE_DIR": str(home / "logs")}
-    return run([XVFB[0], "--auth-file", home / "Xauthority", *XVFB[1:], *sandbox, *command],
-               usual | variables)
+    with x_server(XVFB) as display:
+        return run(["env", f"DISPLAY={display}", *sandbox, *command], usual | variables)
 
 
 def keep_manifests_for(cube, tree):

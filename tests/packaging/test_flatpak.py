@@ -7,7 +7,8 @@ import shutil
 import pytest
 
 from harness.launch import ROOT
-from real.programs import XVFB, only_log, run
+from real.programs import only_log, run
+from real.x_servers import XVFB, x_server
 
 pytestmark = pytest.mark.timeout(900)
 EXTENSION = "org.freedesktop.Platform.VulkanLayer.presentscope"
@@ -57,8 +58,10 @@ class Installation:
 
     def run_cube(self, cube, *options):
         shutil.rmtree(self.logs, ignore_errors=True)
-        self.run(*XVFB, "flatpak", "run", "--no-a11y-bus", "--unset-env=VK_ICD_FILENAMES", *options,
-                 "--command=bash", APP, "-ec", LAUNCHER, cube, FAMILIES[cube])
+        with x_server(XVFB) as display:
+            self.run("env", f"DISPLAY={display}", "flatpak", "run", "--no-a11y-bus",
+                     "--unset-env=VK_ICD_FILENAMES", *options, "--command=bash", APP, "-ec",
+                     LAUNCHER, cube, FAMILIES[cube])
 
     def check_measures(self):
         self.run_cube("vkcube")

@@ -14,9 +14,6 @@ from harness.launch import ROOT
 from harness.running import INTERNAL_ERROR, without_stalled_write
 
 WESTON = [str(ROOT / "tools/headless")]
-# Without -noreset, the server refuses connections for a moment whenever its last client leaves.
-XVFB = ["xvfb-run", "--auto-servernum",
-        "--server-args=-screen 0 640x480x24 -nolisten tcp -noreset"]
 LAVAPIPE = ":".join(map(str, SYSTEM.glob("icd.d/lvp_icd*.json")))
 FIFO, MAILBOX = 2, 1
 
