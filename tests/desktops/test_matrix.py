@@ -31,7 +31,7 @@ BENEATH_GAMESCOPE = "XDG_DATA_DIRS=/usr/share:/opt/build/share"
 
 
 @pytest.mark.parametrize("name", ["kwin"])
-def test_a_queue_limit_says_when_kwin_works_too_far_ahead(desktop):
+def test_a_queue_limit_keeps_the_rate_while_kwin_works_ahead(desktop):
     """It comes first, because KWin does that after the slow frames of its own start."""
     limited = desktop.paint("window=x11 full", flags="--max-queued 1")
     if min(limited.latencies_ms[-5:]) > 20:

@@ -32,10 +32,6 @@ class Trial:
     folder: Path
 
     @cached_property
-    def said(self) -> str:
-        return (self.folder / "said").read_text()
-
-    @cached_property
     def presents(self) -> list[int]:
         text = (self.folder / "stdout").read_text()
         return [int(time) for time in re.findall(r"^present (\d+)$", text, re.M)]
@@ -121,7 +117,7 @@ class Trial:
         """Runs one of the command's subcommands on the frames that are judged."""
         since_s = (self.presents[self.judged[0]] - self.presents[0] - MS / 10) / 1e9
         return subprocess.run([COMMAND, *words, "--from", f"{since_s:.6f}", str(self.log.path)],
-                              capture_output=True, text=True)
+                              capture_output=True, text=True, check=True, timeout=60)
 
     @cached_property
     def summary(self) -> Any:
