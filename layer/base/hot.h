@@ -5,7 +5,7 @@
  * and it asks early for what it will touch, so that the misses overlap.
  *
  * Of about 3 us a frame in `tools/bench calls` at 240 fps, leaving out one kind of hint adds: the
- * prefetches 1.4 us, PS_RARELY 0.7 us, and each of the two twin paths in hooks/present*.c 0.3 us.
+ * prefetches 0.9 us, PS_RARELY 0.7 us, and each of the two twin paths in hooks/present*.c 0.3 us.
  * Add none that the benchmark cannot see.
  */
 #ifndef PS_BASE_HOT_H
