@@ -23,11 +23,15 @@ struct dri3_version {
     uint32_t major, minor;
 };
 
-unsigned xcb_dri3_query_version(xcb_connection_t *c, uint32_t major, uint32_t minor);
-struct dri3_version *xcb_dri3_query_version_reply(xcb_connection_t *c, unsigned cookie,
-                                                  xcb_generic_error_t **error);
-xcb_void_cookie_t xcb_dri3_fence_from_fd(xcb_connection_t *c, xcb_drawable_t drawable,
-                                         uint32_t fence, uint8_t is_triggered, int32_t descriptor);
+/* Under names of our own, since only a newer present.h brings DRI3's header with it. */
+unsigned query_version(xcb_connection_t *c, uint32_t major,
+                       uint32_t minor) __asm__("xcb_dri3_query_version");
+struct dri3_version *
+query_version_reply(xcb_connection_t *c, unsigned cookie,
+                    xcb_generic_error_t **error) __asm__("xcb_dri3_query_version_reply");
+xcb_void_cookie_t fence_from_fd(xcb_connection_t *c, xcb_drawable_t drawable, uint32_t fence,
+                                uint8_t is_triggered,
+                                int32_t descriptor) __asm__("xcb_dri3_fence_from_fd");
 int xshmfence_await(void *fence);
 
 xcb_query_extension_cookie_t xcb_query_extension(xcb_connection_t *c, uint16_t name_len,
@@ -37,21 +41,21 @@ xcb_query_extension_cookie_t xcb_query_extension(xcb_connection_t *c, uint16_t n
     return REAL("libxcb.so.1", xcb_query_extension)(c, name_len, is_dri3 ? "SYNC" : name);
 }
 
-unsigned xcb_dri3_query_version(xcb_connection_t *c, uint32_t major, uint32_t minor)
+unsigned query_version(xcb_connection_t *c, uint32_t major, uint32_t minor)
 {
     return 0;
 }
 
-struct dri3_version *xcb_dri3_query_version_reply(xcb_connection_t *c, unsigned cookie,
-                                                  xcb_generic_error_t **error)
+struct dri3_version *query_version_reply(xcb_connection_t *c, unsigned cookie,
+                                         xcb_generic_error_t **error)
 {
     struct dri3_version *version = calloc(1, sizeof(*version));
     version->major = 1;
     return version;
 }
 
-xcb_void_cookie_t xcb_dri3_fence_from_fd(xcb_connection_t *c, xcb_drawable_t drawable,
-                                         uint32_t fence, uint8_t is_triggered, int32_t descriptor)
+xcb_void_cookie_t fence_from_fd(xcb_connection_t *c, xcb_drawable_t drawable, uint32_t fence,
+                                uint8_t is_triggered, int32_t descriptor)
 {
     close(descriptor);
     return REAL("libxcb-sync.so.1", xcb_sync_create_fence)(c, drawable, fence, is_triggered);

@@ -94,7 +94,7 @@ class Desktop:
                 f"output * resolution {self.size}x{self.size}\n")
             if os.geteuid() == 0:  # Sway refuses to run as root.
                 account = {"user": "nobody", "group": "nogroup"}
-                shutil.chown(folder, **account)
+                shutil.chown(folder, account["user"], account["group"])
 
         log = Path(folder, "log")
         output = stack.enter_context(log.open("w"))
