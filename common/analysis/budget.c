@@ -5,7 +5,7 @@ static void frame_budget(struct span span, size_t index, double ready,
                          double parts[BUDGET_PART_COUNT])
 {
     const struct frame *frame = &span.frames[index];
-    double at = frame->present_begin, shown = at + frame->latency;
+    double at = call_time(span, index), shown = frame->present_begin + frame->latency;
     double left_queue = is_display_stage(frame->stage) ? frame_get(frame, DEQUEUED) : NAN;
 
     if (isnan(left_queue) && frame->stage == PS_STAGE_PIXEL_VISIBLE)
@@ -41,7 +41,7 @@ static bool most_have_ready_time(struct span span)
 static void start_budget_at(struct span span, size_t index, double instant,
                             double parts[BUDGET_PART_COUNT])
 {
-    double presented = span.frames[index].present_begin, marked = marked_start(span, index);
+    double presented = call_time(span, index), marked = marked_start(span, index);
     double start = fmin(fmax(isnan(marked) ? cpu_start(span, index) : marked, instant), presented);
 
     parts[BUDGET_INPUT] = start - instant;

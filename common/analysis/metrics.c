@@ -45,6 +45,11 @@ double cpu_start(struct span span, size_t index)
            ps_or_zero(get(span, index, LATE_HELD));
 }
 
+double call_time(struct span span, size_t index)
+{
+    return span.frames[index].present_begin - ps_or_zero(get(span, index, LATE_HELD));
+}
+
 double marked_start(struct span span, size_t index)
 {
     double begin = get(span, index, SIMULATION_BEGIN);
@@ -77,7 +82,7 @@ double latency(struct span span, size_t index)
 
     return may_idle(span) && idle_parts(span.machine, frame->present_begin, shown).hidden > 0
                ? NAN
-               : frame->latency;
+               : frame->latency + ps_or_zero(get(span, index, LATE_HELD));
 }
 
 double frame_time(struct span span, size_t index)
@@ -149,8 +154,8 @@ static double slot_overrun(struct span span, size_t index)
     if (index == 0 || !frame->follows || isnan(frame_get(frame, TARGET)) ||
         isnan(frame_get(frame - 1, TARGET)) || frame_get(frame - 1, PACING_PERIOD) != period)
         return NAN;
-    return frame->present_begin - ps_or_zero(frame_get(frame, LATE_HELD)) -
-           fmax(frame_get(frame - 1, TARGET), frame[-1].present_begin) - period;
+    return call_time(span, index) - fmax(frame_get(frame - 1, TARGET), frame[-1].present_begin) -
+           period;
 }
 
 static double logged_target_overrun(struct span span, size_t index)
@@ -159,7 +164,7 @@ static double logged_target_overrun(struct span span, size_t index)
     double target = frame_get(frame, TARGET);
 
     if (frame->paced_by_sleep || isnan(target))
-        return frame->present_begin - ps_or_zero(frame_get(frame, LATE_HELD)) - target;
+        return call_time(span, index) - target;
     if (frame->status == PS_DISCARDED)
         return INFINITY;
     return target_error(span, index) - ps_or_zero(frame_get(frame, REFRESH)) / 2 - TARGET_SLACK;
@@ -294,12 +299,12 @@ double response_time(struct span span, size_t index)
 
 double input_to_present(struct span span, size_t index)
 {
-    return span.frames[index].present_begin - input_time(span, index);
+    return call_time(span, index) - input_time(span, index);
 }
 
 double response_to_present(struct span span, size_t index)
 {
-    return span.frames[index].present_begin - response_time(span, index);
+    return call_time(span, index) - response_time(span, index);
 }
 
 double input_latency(struct span span, size_t index)
@@ -314,7 +319,7 @@ double response_latency(struct span span, size_t index)
 
 double simulation_latency(struct span span, size_t index)
 {
-    return span.frames[index].present_begin - marked_start(span, index) + latency(span, index);
+    return call_time(span, index) - marked_start(span, index) + latency(span, index);
 }
 
 double all_input_to_photon(struct span span, size_t index)

@@ -25,6 +25,7 @@ static inline bool ps_is_whole_refreshes(double cycles)
 /* Instants. */
 frame_metric cpu_start;    /* the previous present's end, plus what the layer then held */
 frame_metric marked_start; /* the start of its simulation, or else its reading of input */
+frame_metric call_time;    /* the app called present, which the layer may then have held */
 frame_metric ready_time;   /* the GPU had finished the image */
 frame_metric display_time; /* never an estimate */
 

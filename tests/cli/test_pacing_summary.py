@@ -32,9 +32,12 @@ def test_uneven_presents_are_pointed_to_the_late_sleep(tmp_path):
     assert window(late)["cpu_time_ms"]["max"] < 12.1
 
 
-def test_the_time_that_a_finished_frame_was_held_is_told(tmp_path):
+def test_the_time_that_a_finished_frame_was_held_is_latency(tmp_path):
     late = capture(tmp_path, "cpu=5 mode=immediate frames=100", fps=40, pacing="late_sleep")
-    assert "Latency leaves out the mean 20.0 ms" in words("summary", "--from", 0.1, late)
+    assert "Latency takes in the mean 20.0 ms" in words("summary", "--from", 0.1, late)
+    early = capture(tmp_path, "cpu=5 mode=immediate frames=100", fps=40, pacing="sleep")
+    assert window(late)["latency_ms"]["p50"] == pytest.approx(
+        window(early)["latency_ms"]["p50"] + 20, abs=0.1)
 
 
 def test_late_wake_ups_are_not_blamed_on_the_apps_work(tmp_path):

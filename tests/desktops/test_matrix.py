@@ -155,7 +155,7 @@ def test_a_cap_without_targets_is_even_and_one_that_sleeps_is_called_uneven(desk
     # The log's present begins when the hold ends.
     assert [(frame["late_held_ns"] + frame["latency_ns"]) / MS for frame, _ in held.pairs()] == \
         approx(held.latencies_ms, abs=NEAR_MS)
-    assert "Latency leaves out" in held.ask("summary").stdout
+    assert held.summary["latency_ms"]["p50"] == approx(held.latency_ms, abs=NEAR_MS)
     slept = desktop.paint(switches, "timing", "--fps 30 --pacing sleep", BENEATH_GAMESCOPE)
     check_summary(slept, "near")
     longest_ms = slept.summary["display_interval_ms"]["max"]

@@ -69,7 +69,8 @@ static double time_on_screen(struct span span, size_t index)
 static void add_image_steps(cJSON *steps, const struct pipeline *pipeline, size_t index)
 {
     struct span span = pipeline->span;
-    double begin = span.frames[index].present_begin, shown = begin + latency(span, index);
+    double begin = span.frames[index].present_begin;
+    double shown = call_time(span, index) + latency(span, index);
     double ready = ready_time(span, index), gpu = pipeline->gpu_time(span, index);
 
     if (isnan(gpu))

@@ -150,6 +150,11 @@ static double since_held_start(struct span span, size_t index)
                : NAN;
 }
 
+static double held_before_present(struct span span, size_t index)
+{
+    return frame_get(&span.frames[index], LATE_HELD);
+}
+
 /*
  * Columns that only a log with such figures gets. PresentMon's default CSV has the last two anyway,
  * and tells a frame's start in its own way.
@@ -160,11 +165,12 @@ static const struct {
 } optional_columns[] = {
     {"MsInstrumentedLatency", instrumented_latency},
     {"MsResponseLatency", displayed_response_latency},
+    {"MsHeldBeforePresent", held_before_present},
     {"MsSinceFrameStart", since_held_start},
     {"MsAllInputToPhotonLatency", all_input_to_photon},
     {"MsClickToPhotonLatency", click_to_photon},
 };
-#define OPTIONAL_IN_PRESENTMON 2
+#define OPTIONAL_IN_PRESENTMON 3
 
 static bool has_any(const struct window *windows, size_t count, frame_metric *metric)
 {

@@ -159,7 +159,7 @@ static void note_late_holds(struct notes *notes, const struct log *log, struct s
         held += ps_or_zero(frame_get(&span.frames[i], LATE_HELD));
     if (held > 0)
         add_note(notes,
-                 "Latency leaves out the mean %.1f ms for which the cap held each finished frame: "
+                 "Latency takes in the mean %.1f ms for which the cap held each finished frame: "
                  "'%s' gives fresher frames, less evenly",
                  held / (double)span.count / NS_PER_MS, name_setting(log, "pacing", "sleep").text);
 }

@@ -28,6 +28,7 @@ enum column {
     SINCE_INPUT,
     RESPONSE_LATENCY, /* this and the next are our own exports' */
     SINCE_START,
+    LATE_HOLD,
     DROPPED,
     SYNC_INTERVAL,
     PROCESS,
@@ -67,6 +68,7 @@ static const char *const names[COLUMN_COUNT + 1] = {
     [SINCE_INPUT] = "MsSinceInput",
     [RESPONSE_LATENCY] = "MsResponseLatency",
     [SINCE_START] = "MsSinceFrameStart",
+    [LATE_HOLD] = "MsHeldBeforePresent",
     [DROPPED] = "Dropped",
     [SYNC_INTERVAL] = "SyncInterval",
     [PROCESS] = "ProcessID",
@@ -179,6 +181,7 @@ static void measure_from_present(struct capture *capture, const struct row *row,
         return;
     present->waited = duration(capture, row, CPU_WAIT) - present->in_present;
     present->since_marked_start = before_present(capture, row, MARKED_LATENCY, present);
+    present->late_held = duration(capture, row, LATE_HOLD);
     present->since_start = duration(capture, row, SINCE_START);
     if (time_column(capture) == MILLISECONDS && has(capture, START_MILLISECONDS))
         present->since_start =

@@ -69,6 +69,7 @@ struct present *presents_add(struct presents *presents, size_t line, const char 
         .gpu_busy = NAN,
         .waited = NAN,
         .since_start = NAN,
+        .late_held = NAN,
         .since_marked_start = NAN,
         .until_gpu_begin = NAN,
         .until_ready = NAN,
@@ -399,6 +400,7 @@ static void describe_frame(struct frame *frame, const struct present *present)
     frame_set(frame, PRESENT_END, begin + round(present->in_present));
     frame_set(frame, QUEUE_END, ready);
     frame_set(frame, SIMULATION_BEGIN, begin - round(present->since_marked_start));
+    frame_set(frame, LATE_HELD, round(present->late_held));
     frame_set(frame, GPU_BUSY, round(present->gpu_busy));
     if (!isnan(present->until_gpu_begin)) {
         frame_set(frame, GPU_BEGIN, begin + round(present->until_gpu_begin));
@@ -425,12 +427,13 @@ static void describe_waits(struct frame *frame, const struct present *present, d
 
     if (held > LEAST_WAIT) {
         double before_start = round(frame->present_begin - present->since_start - free_from);
+        double after_start = held - before_start > LEAST_WAIT ? held - before_start : 0;
+        double in_wait = after_start - ps_or_zero(frame_get(frame, LATE_HELD));
 
-        frame_set(frame, HELD, held);
-        frame_set(frame, LATE_HELD, held - before_start > LEAST_WAIT ? held - before_start : NAN);
+        frame_set(frame, WAIT_HELD, in_wait > LEAST_WAIT ? in_wait : NAN);
+        frame_set(frame, HELD, held - ps_or_zero(frame_get(frame, WAIT_HELD)));
         idle -= held;
-        free_from = round(frame->present_begin - present->cpu_busy - idle -
-                          fmax(frame_get(frame, LATE_HELD), 0));
+        free_from = round(frame->present_begin - present->cpu_busy - idle - after_start);
     }
     frame_set(frame, ACQUIRE_BEGIN, idle > LEAST_WAIT ? free_from : NAN);
     frame_set(frame, ACQUIRE_END, idle > LEAST_WAIT ? free_from + idle : NAN);

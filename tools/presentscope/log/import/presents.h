@@ -25,7 +25,7 @@ struct present {
     double lead;            /* from `time` to the present */
     double interval;        /* since the present before */
     double cpu_busy, in_present, gpu_busy;
-    double waited, since_start;                            /* only in our own exports */
+    double waited, since_start, late_held;                 /* only in our own exports */
     double since_marked_start;                             /* which the app has told */
     double until_gpu_begin, until_ready, until_displayed;  /* from the present */
     double display_change;                                 /* since the frame displayed before */
