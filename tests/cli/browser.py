@@ -35,7 +35,7 @@ def start_chromium(downloads: Path) -> Any:
         options.add_argument(flag)
     if os.geteuid() == 0:
         options.add_argument("--no-sandbox")
-    driver = webdriver.Chrome(service=ChromeService("chromedriver"), options=options)
+    driver = webdriver.Chrome(service=ChromeService(shutil.which("chromedriver") or ""), options=options)
     driver.execute_cdp_cmd("Browser.setDownloadBehavior",
                            {"behavior": "allow", "downloadPath": str(downloads)})
     return driver

@@ -14,7 +14,8 @@ ROOT = HERE.parent.parent
 BUILD = Path(os.environ.get("PRESENTSCOPE_BUILD", ROOT / "build")).resolve()
 APP = BUILD / "tests/apps/scripted-app"
 VKCUBE = ["vkcube", "--width", "64", "--height", "64", "--c"]
-LAVAPIPE = Path(f"/usr/share/vulkan/icd.d/lvp_icd.{platform.machine()}.json")
+DRIVERS = Path("/usr/share/vulkan/icd.d")
+LAVAPIPE = next(DRIVERS.glob(f"lvp_icd.{platform.machine()}.json"), DRIVERS / "lvp_icd.json")
 
 # The app fills Khronos's dispatch table, one of whose names the loader then asks every device for.
 HARMLESS = "WARNING-vkGetDeviceProcAddr-device"

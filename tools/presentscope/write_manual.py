@@ -45,7 +45,8 @@ def print_command(name: str) -> None:
 
 def main() -> None:
     _, purpose, commands, *_ = output_of("--help").split("\n\n")
-    print(f'.TH PRESENTSCOPE 1 "" "{output_of("--version").strip()}"\n.nh\n.ad l')
+    # From groff 1.23 on, each paragraph takes its adjustment from the string AD.
+    print(f'.TH PRESENTSCOPE 1 "" "{output_of("--version").strip()}"\n.nh\n.ad l\n.ds AD l')
     print(".SH NAME\npresentscope \\- tell when each frame of a Vulkan app reached the screen")
     print(".SH SYNOPSIS\n.B presentscope\n.IR COMMAND \" [\" OPTION \"...] [\" ARGUMENT ...]")
     print(f".SH DESCRIPTION\n{roff(purpose)}")
