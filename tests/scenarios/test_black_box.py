@@ -108,6 +108,19 @@ def test_a_crash_after_a_lost_device_gives_one_log(die, app):
     assert [line["reason"] for line in log.of("outcome")] == ["the device was lost"]
 
 
+@pytest.mark.parametrize("lines, logs", [(0, 1), (1, 1), (2, 2)])
+def test_a_log_that_had_only_been_begun_is_replaced(run, lines, logs):
+    result = run("frames=100 end=kill", "", MANUAL | {"log": "debug"}, status=STATUS["kill"],
+                 warnings=None, accounted=False)
+    stem = re.search(rb"scripted-app-[-\d]+", box_named_in(result).read_bytes())[0].decode()
+    begun = result.folder / f"logs/{stem}.jsonl"
+    begun.parent.mkdir(exist_ok=True)
+    begun.write_text('{"type":"header","format":1}\n' * lines)
+    command("ctl", "list", env=os.environ | {"PRESENTSCOPE_DIR": str(begun.parent)})
+    assert len(list(begun.parent.iterdir())) == logs
+    assert ('"frame":99' in begun.read_text()) == (logs == 1)
+
+
 def test_a_hang_is_on_disk_while_it_lasts_and_whole_afterwards(die):
     result = die("frames=120 pause=13000", save_over=100, keep=1, system=1)
     assert len(result.log.frames) >= 58 and len(result.log.of("mark")) == 1

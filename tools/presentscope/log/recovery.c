@@ -133,6 +133,35 @@ static char *find_save(const struct ps_box *box)
     return is_there ? path : NULL;
 }
 
+static bool has_second_line(const char *path)
+{
+    FILE *file = fopen(path, "re");
+    int byte = 0;
+
+    while (file && byte != EOF && byte != '\n')
+        byte = getc(file);
+    bool has_more = !file || getc(file) != EOF;
+    if (file)
+        fclose(file);
+    return has_more;
+}
+
+/* The path of its last log, if the app died before it could write a frame or tell the box. */
+static char *find_stub(const struct ps_box *box)
+{
+    char path[sizeof(box->folder) + sizeof(box->stem) + 32], *stub = NULL;
+    struct stat status;
+
+    for (unsigned serial = 1; serial < MOST_SERIAL; serial++) {
+        ps_log_path(path, sizeof(path), box->folder, box->stem, serial);
+        if (lstat(path, &status) != 0)
+            break;
+        free(stub);
+        stub = S_ISREG(status.st_mode) && !has_second_line(path) ? format_text("%s", path) : NULL;
+    }
+    return stub;
+}
+
 static bool fill(FILE *file, const struct buffer *text, int64_t date_ns)
 {
     struct timespec date = {date_ns / (int64_t)NS_PER_S, date_ns % (int64_t)NS_PER_S};
@@ -161,6 +190,8 @@ static bool write_log(const struct ps_box *box, struct paths *new_logs)
         log_of_box(box, box->most_bytes > 0 && box->most_bytes < room ? box->most_bytes : room);
     char *save = log.contains_save ? find_save(box) : NULL;
 
+    if (!save)
+        save = find_stub(box);
     if (log.text.size && fill(file, &log.text, box->date_ns))
         path = save ? format_text("%s", save) : reserve_name(box);
     bool is_written = path && rename(draft, path) == 0;
