@@ -26,6 +26,12 @@ def pytest_configure():
     os.environ["PRESENTSCOPE_DEVICE_ROOT"] = os.devnull
 
 
+@pytest.fixture(scope="session", autouse=True)
+def hide_installed_layers(tmp_path_factory):
+    """The loader would take one in ~/.local before the one that is under test."""
+    os.environ["XDG_DATA_HOME"] = str(tmp_path_factory.mktemp("data"))
+
+
 def pytest_itemcollected(item: pytest.Item) -> None:
     if item.path.parent.name in REAL_TIME_FOLDERS:
         item.add_marker("real_time")

@@ -30,8 +30,8 @@
     \
     METRIC(LATENCY, latency, "latency_ms", "Latency", latency, .ends_at_display = true, \
         .plot = "Latency", .legend = "from present", .in_hud = "Present to screen", \
-        .about = "From present to display. It leaves out input and the app's work before the " \
-            "present") \
+        .about = "From the app's present call to display, with any time that the layer held the " \
+            "finished frame (`late_held_ns`). It leaves out input and the app's work") \
     STATISTIC(LATENCY_MEAN, LATENCY, mean, "latency_mean_ms", "max-latency-mean", "Mean latency", \
         .weight = 4, .heading = "latency") \
     STATISTIC(LATENCY_P50, LATENCY, p50, "latency_p50_ms", "max-latency-p50", "Median latency") \

@@ -35,7 +35,8 @@ def start_chromium(downloads: Path) -> Any:
         options.add_argument(flag)
     if os.geteuid() == 0:
         options.add_argument("--no-sandbox")
-    driver = webdriver.Chrome(service=ChromeService(shutil.which("chromedriver") or ""), options=options)
+    service = ChromeService(shutil.which("chromedriver") or "")
+    driver = webdriver.Chrome(service=service, options=options)
     driver.execute_cdp_cmd("Browser.setDownloadBehavior",
                            {"behavior": "allow", "downloadPath": str(downloads)})
     return driver

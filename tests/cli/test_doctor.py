@@ -115,7 +115,14 @@ def test_gpus_that_change_places(tmp_path, xvfb):
     assert re.search(r"GPU blind X11 not tested: .* GPU llvmpipe \(.*\) X11 source", output)
 
 
+def skip_unless_sway_is_silent():
+    version = subprocess.check_output(["sway", "--version"], text=True)
+    if "version 1.7" not in version:
+        pytest.skip(f"headless Sway 1.7 gives no display times, but this is {version.strip()}")
+
+
 def test_headless_sway_offers_display_times_that_never_come():
+    skip_unless_sway_is_silent()
     with headless_sway() as (_, variables):
         output = doctor(**variables)
     assert "Wayland source wayland: frame times, but no display times" in output
@@ -123,6 +130,7 @@ def test_headless_sway_offers_display_times_that_never_come():
 
 
 def test_summary_gives_the_logs_own_reason_on_headless_sway(tmp_path):
+    skip_unless_sway_is_silent()
     with headless_sway() as (_, variables):
         output = words("run", "--", *vkcube(30),
                        env=os.environ | variables | {"PRESENTSCOPE_DIR": str(tmp_path)})

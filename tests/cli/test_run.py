@@ -14,6 +14,7 @@ import pytest
 from cli.command import BUILD, COMMAND, ROOT, presentscope, summary, words
 from cli.synthetic import from_frame_times, header, swapchain, write
 from harness import APP, environment
+from real.programs import vkcube
 
 
 @pytest.fixture
@@ -272,7 +273,7 @@ def test_a_game_that_outlives_its_launcher(logs, tmp_path):
 
 def test_real_vkcube_from_run_to_report(logs, tmp_path):
     done = subprocess.run(
-        [ROOT / "tools/headless", COMMAND, "run", "--gpu", "--", "vkcube-wayland", "--c", "20"],
+        [ROOT / "tools/headless", COMMAND, "run", "--gpu", "--", *vkcube(20)],
         capture_output=True, text=True, timeout=120, check=True, env=os.environ | {"LC_ALL": "C"})
     assert "ms from present to screen" in " ".join(done.stdout.split())
     assert "Simulated" not in done.stdout

@@ -1,4 +1,5 @@
 """Display times against the truth: every profile, clock and kind of result."""
+import shutil
 import signal
 
 import pytest
@@ -20,6 +21,12 @@ SOURCES = {"spec": "present_timing", "gamescope": "display_timing", "wait1": "pr
            "wait2": "present_wait", "nvidia-xwayland": "present_wait", "bare": "none"}
 
 
+needs_linked_vkcube = pytest.mark.skipif(
+    not shutil.which("vkcube-wayland"),
+    reason="since it gained --wsi, vkcube loads libxcb itself, past our stand-in")
+
+
+@needs_linked_vkcube
 @pytest.mark.parametrize("profile", PROFILES)
 def test_vkcube_matches_the_truth(run, profile):
     result = run([*VKCUBE, 90], profile)
@@ -33,12 +40,14 @@ def test_vkcube_matches_the_truth(run, profile):
     assert result.log.header["app"] == "vkcube"
 
 
+@needs_linked_vkcube
 def test_vkcube_in_real_time(run):
     result = run([*VKCUBE, 40], "gpu=real hz=120", virtual=False)
     check_claims(result, tolerance=100 * MS)
     assert sum(frame["status"] == "displayed" for frame in result.log.frames) >= 30
 
 
+@needs_linked_vkcube
 @pytest.mark.parametrize("profile", [
     "spec", "mesa-wayland", "nvidia", "gamescope", "wait1", "wait2"])
 def test_vkcube_gives_validation_nothing_to_say(run, profile):
