@@ -116,9 +116,9 @@ def test_one_queued_frame_saves_a_refresh(desktop, window, paths):
     if desktop.name == "kwin":
         # It takes some 20 s of frames to forget how slowly the guest composites. Few will do.
         desktop.guest.run("painter window=wayland full cpu=600 frames=50", f"calm-{paths}")
-    limited = desktop.paint(f"window={window} full frames=75", paths, "--max-queued 1")
+    limited = desktop.paint(f"window={window} full frames=150", paths, "--max-queued 1")
     assert limited.refreshes_lost <= MOST_TRIES
-    # After a pause, KWin works a refresh ahead for ten frames.
+    # KWin works a refresh ahead for up to a second, until its own estimate has fallen.
     assert max(limited.latencies_ms[-30:]) < free.latency_ms - 15
     assert limited.intervals_ms[-30:] == approx([1000 / 60] * 30, abs=NEAR_MS)
     assert "max_queued" not in limited.summary.get("no_effect", {})
