@@ -40,8 +40,9 @@ def pytest_itemcollected(item: pytest.Item) -> None:
 def thin_out(config: pytest.Config, items: list[pytest.Function]) -> None:
     """Second runs of a test are cut short, to keep CI's time down.
 
-    A sanitizer gets one in three cases of each test, and ThreadSanitizer none that is marked as
-    long. Firefox gets one in three of the tests that Chromium has.
+    A sanitizer gets one in three cases of each test, and Firefox one in three of the tests that
+    Chromium has. Even with SLOW, ThreadSanitizer gets none that is marked as long: their faults
+    stand in for pthread_mutex_lock, which makes the loader's own locks look like ours.
     """
     import harness  # after its asserts are registered for rewriting
 
@@ -54,7 +55,7 @@ def thin_out(config: pytest.Config, items: list[pytest.Function]) -> None:
         series = "firefox" if in_firefox else (item.path, item.originalname)
         # The place moves, lest it keep step with a parameter that has three values.
         three, place = divmod(seen[series], 3)
-        is_left_out = ((in_firefox or sanitizer) and place != three % 3
+        is_left_out = ((in_firefox or sanitizer) and place != three % 3 and not os.getenv("SLOW")
                        or sanitizer == "tsan" and item.get_closest_marker("long"))
         (dropped if is_left_out else kept).append(item)
         seen[series] += 1
@@ -65,7 +66,7 @@ def thin_out(config: pytest.Config, items: list[pytest.Function]) -> None:
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Function]) -> None:
     if not os.environ.get("SLOW"):
         items[:] = [item for item in items if not item.get_closest_marker("slow")]
-        thin_out(config, items)
+    thin_out(config, items)
     # The installs take longest, so the other workers should not end up waiting for them.
     items.sort(key=lambda item: item.path.parent.name != "install")
 

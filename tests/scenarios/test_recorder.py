@@ -70,6 +70,7 @@ def test_a_save_is_apart_from_the_running_capture_and_has_the_gpu_times(run):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_each_allocation_fails_in_turn(run):
     results = list(fail_each_allocation(run, "frames=8 at=4:cpu:30 at=6:recreate pause=20",
                                         "hz=1000 latch=0 panel=0", {"save_over": 20, "control": 1},

@@ -58,6 +58,7 @@ def test_the_listener_lets_simulated_time_pass(run):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_each_allocation_fails_in_turn_while_listening(run):
     results = list(fail_each_allocation(run, "surface=presentation mode=immediate frames=4", "bare",
                                         {"input": 1}, virtual=False))
