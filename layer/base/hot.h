@@ -4,8 +4,8 @@
  * taken branches. Optimised builds inline across files, so each hook is one straight run of code,
  * and it asks early for what it will touch, so that the misses overlap.
  *
- * Of about 3 us a frame in `tools/bench calls` at 240 fps, leaving out one kind of hint adds: the
- * prefetches 0.9 us, PS_RARELY 0.7 us, and each of the two twin paths in hooks/present*.c 0.3 us.
+ * In `tools/bench calls` at 240 fps, leaving out the prefetches adds about 30% to a frame's cost,
+ * PS_RARELY a quarter, and each of the two twin paths in hooks/present*.c a tenth.
  * Add none that the benchmark cannot see.
  */
 #ifndef PS_BASE_HOT_H

@@ -1,4 +1,5 @@
 """What --low-latency gains and costs on the simulated display, in its own time."""
+import contextlib
 import statistics
 from collections.abc import Iterator
 from typing import Mapping, NamedTuple
@@ -49,7 +50,8 @@ def figures(result: harness.Run, frames: slice) -> Figures:
 
 def tables() -> Iterator[str]:
     rows = []
-    with scratch() as folder:
+    # The harness prints each command, for a test that fails.
+    with scratch() as folder, contextlib.redirect_stdout(None):
         for name, app, display in LOADS:
             results = [figures(harness.run(folder, f"{app} frames={FRAMES}", display, settings),
                                slice(WARM_UP, None)) for settings in SETUPS.values()]
