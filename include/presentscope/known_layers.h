@@ -6,5 +6,6 @@
 #define PS_LSFG_LAYER "lsfg-vk"
 #define PS_LSFG_2_LAYER "lsfg-vk-layer"
 #define PS_ARM_WSI_LAYER "window_system_integration"
+#define PS_VALIDATION_LAYER "khronos_validation"
 
 #endif

@@ -69,6 +69,8 @@ static void add_those_of_layers(struct ps_quirks *quirks, const struct ps_neighb
     quirks->generator_waits_first = strstr(names->above, PS_LSFG_2_LAYER);
     quirks->generates_beneath = neighbours->lsfg_presents_beneath;
     quirks->resize_drops_records = strstr(names->beneath, PS_ARM_WSI_LAYER);
+    quirks->reads_race_presents = quirks->partial_records_crash =
+        strstr(names->beneath, PS_VALIDATION_LAYER);
 }
 
 bool ps_is_beneath_gamescope(const struct ps_neighbours *neighbours)

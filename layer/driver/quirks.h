@@ -40,6 +40,10 @@ struct ps_quirks {
     bool generates_beneath;
     /* Arm's WSI layer forgets the finished records when the queue of timing results is resized. */
     bool resize_drops_records;
+    /* The validation layer, beneath ours, can crash if timing results are read during a present. */
+    bool reads_race_presents;
+    /* Its version 1.4.341 also can if a partial record follows a complete one. */
+    bool partial_records_crash;
 
     /* Each of the rest is true of Mesa 26.2, by its source in src/vulkan/wsi. */
 

@@ -20,6 +20,7 @@ struct timing {
     struct ps_source base;
     struct ps_x11_feed *witness; /* NULL where there is none */
     bool is_on_xwayland; /* whose made-up mode is all that the driver knows of the refresh */
+    bool presents_alone; /* no thread may read the queue meanwhile */
     uint64_t best_domain_id;
     uint64_t properties_counter, domains_counter;
     int64_t queried_ns;
@@ -176,6 +177,7 @@ static const char *create(struct ps_swapchain *swapchain, struct ps_source **sou
     timing->base.reports_need_app = setup->has_allocator && ps_is_wayland(setup->surface) &&
                                     setup->device->quirks.wayland_read_allocates;
     timing->base.any_thread_may_await = !timing->base.reports_need_app;
+    timing->presents_alone = setup->device->quirks.reads_race_presents;
     timing->witness = ps_x11_witness_begin(swapchain);
     timing->is_on_xwayland = ps_is_x11(setup->surface) && setup->surface->x11_survey.is_xwayland &&
                              ps_display_stage(setup->offer.stages) == PS_STAGE_DEQUEUED;
@@ -274,7 +276,9 @@ PS_HOT static void before_present(struct ps_source *source, struct ps_present *p
     ps_requests_prefetch(&timing->queue.requests);
     if (timing->witness)
         ps_x11_before_present(timing->witness, present);
-    if (PS_RARELY(source->reports_need_app && ps_requests_load(&timing->queue.requests)))
+    /* Presents that block may leave other threads no turn. */
+    if (PS_RARELY((source->reports_need_app || timing->presents_alone) &&
+                  ps_requests_load(&timing->queue.requests)))
         ps_timing_queue_try_read(&timing->queue);
     /* An instant is on the clock that was prepared for it. */
     if (present->frame.target_kind != PS_TARGET_INSTANT)
@@ -310,6 +314,8 @@ PS_HOT static void before_present(struct ps_source *source, struct ps_present *p
     } else {
         present->frame.untimed_reason = reason;
     }
+    if (PS_RARELY(timing->presents_alone))
+        pthread_mutex_lock(&timing->queue.lock);
 }
 
 PS_HOT static void after_present(struct ps_source *source, struct ps_present *present)
@@ -320,6 +326,8 @@ PS_HOT static void after_present(struct ps_source *source, struct ps_present *pr
         ps_x11_after_present(timing->witness, present);
     if (timing->choked)
         ps_timing_queue_unchoke(&timing->queue);
+    else if (PS_RARELY(timing->presents_alone))
+        pthread_mutex_unlock(&timing->queue.lock);
     if (result == VK_ERROR_SURFACE_LOST_KHR)
         atomic_store(&timing->queue.is_surface_lost, true);
     if (!timing->requested || result >= 0)

@@ -184,10 +184,11 @@ static VkResult read_records(struct ps_timing_queue *queue, VkPastPresentationTi
 
 VkResult ps_timing_queue_read_locked(struct ps_timing_queue *queue, uint64_t overdue_ticket)
 {
-    /* In two steps, since the validation layer crashes on complete and partial records together. */
+    /* The complete records show whether partial ones are of any use. */
     VkResult result = read_records(queue, 0);
-    if (result >= 0 && (ps_app_queue_awaits(&queue->app) ||
-                        ps_requests_has_overdue(&queue->requests, overdue_ticket)))
+    if (result >= 0 && !queue->swapchain->setup.device->quirks.partial_records_crash &&
+        (ps_app_queue_awaits(&queue->app) ||
+         ps_requests_has_overdue(&queue->requests, overdue_ticket)))
         result = read_records(queue, VK_PAST_PRESENTATION_TIMING_ALLOW_PARTIAL_RESULTS_BIT_EXT);
     ps_requests_end_read(&queue->requests, overdue_ticket, ps_now());
     return result;

@@ -153,6 +153,17 @@ def test_translation_layers_under_validation(run, app):
     check_claims(run(f"{app} cpu=3 at=10:recreate", "mesa-wayland", validate=True, env=ALLOW_WAIT2))
 
 
+def test_no_read_overlaps_a_present_under_validation(run):
+    """Its record of presents has no lock. Thousands of frames in real time make them meet."""
+    run("vkd3d frames=8000", "hz=4000 latch=0 panel=0", virtual=False, validate=True,
+        env=ALLOW_WAIT2)
+
+
+def test_presents_that_block_under_validation_are_measured(run):
+    blocks = " ".join(f"at={frame}:block:{300 if frame == 90 else 30}" for frame in range(10, 100))
+    check_measured(run("frames=120", f"mesa-wayland {blocks}", validate=True), TWO_STAGES)
+
+
 @pytest.mark.parametrize("profile", ["nvidia-xwayland", "wait2"])
 def test_translation_layers_without_vsync_under_the_wait_source(compare, profile):
     check_claims(compare("dxvk mode=immediate", profile))
