@@ -5,8 +5,11 @@
 #include <stdbool.h>
 
 #define BLOCK_NS (200 * PS_MS)
-/* With the one under way. */
+/* For how many a lone peak is allowed for, and one that has come twice. With the one under way. */
+#define LONE_BLOCKS 2
 #define RECENT_BLOCKS 6
+/* Fewer peaks than this in all the blocks cost under 0.5% of the refreshes at 60 Hz. */
+#define RECURRENCES 4
 /* Peaks within so many count as one. */
 #define EPISODE_BLOCKS 4
 /* A peak has stopped coming once it is overdue by so many of its usual gaps. */
@@ -24,7 +27,7 @@ static int64_t usual(const struct ps_peak_block *block)
 }
 
 /* Lower peaks of the same kind tell sooner than the highest that a rough spell is over. */
-static bool recurs(const int64_t *heights_ns, int64_t height_ns, int64_t period_ns)
+static bool recurs(const int64_t *heights_ns, int64_t height_ns)
 {
     unsigned count = 0, counted = 0, kin = 0, youngest = 0, oldest = 0;
     for (unsigned age = 0; age < PS_PEAK_BLOCKS; age++) {
@@ -37,11 +40,10 @@ static bool recurs(const int64_t *heights_ns, int64_t height_ns, int64_t period_
         youngest = kin++ ? youngest : age;
         oldest = age;
     }
-    unsigned needed = height_ns < period_ns / 6 ? 2 : height_ns < period_ns / 2 ? 3 : 4;
-    return count >= needed && youngest * (kin - 1) <= OVERDUE_GAPS * (oldest - youngest);
+    return count >= RECURRENCES && youngest * (kin - 1) <= OVERDUE_GAPS * (oldest - youngest);
 }
 
-static int64_t find_recurring(const struct ps_peaks *peaks, int64_t period_ns)
+static int64_t find_recurring(const struct ps_peaks *peaks)
 {
     int64_t heights_ns[PS_PEAK_BLOCKS], height_ns = 0, level_ns = INT64_MAX;
     for (unsigned age = 0; age < PS_PEAK_BLOCKS; age++) {
@@ -51,16 +53,16 @@ static int64_t find_recurring(const struct ps_peaks *peaks, int64_t period_ns)
             level_ns = ps_min(level_ns, usual(block));
     }
     for (unsigned age = 0; age < PS_PEAK_BLOCKS; age++) {
-        if (heights_ns[age] > height_ns && recurs(heights_ns, heights_ns[age], period_ns))
+        if (heights_ns[age] > height_ns && recurs(heights_ns, heights_ns[age]))
             height_ns = heights_ns[age];
     }
     return level_ns == INT64_MAX ? 0 : level_ns + height_ns;
 }
 
-void ps_peaks_note(struct ps_peaks *peaks, int64_t now_ns, int64_t value_ns, int64_t period_ns)
+void ps_peaks_note(struct ps_peaks *peaks, int64_t now_ns, int64_t value_ns)
 {
     if (now_ns - peaks->begin_ns >= BLOCK_NS) {
-        peaks->recurring_ns = find_recurring(peaks, period_ns);
+        peaks->recurring_ns = find_recurring(peaks);
         peaks->blocks[++peaks->newest % PS_PEAK_BLOCKS] = (struct ps_peak_block){0};
         peaks->begin_ns = now_ns;
     }
@@ -77,8 +79,11 @@ void ps_peaks_raise(struct ps_peaks *peaks, int64_t value_ns)
 
 int64_t ps_peaks_expected(const struct ps_peaks *peaks)
 {
-    int64_t expected_ns = peaks->recurring_ns;
-    for (unsigned age = 0; age < RECENT_BLOCKS; age++)
-        expected_ns = ps_max(expected_ns, block_at(peaks, age)->highest_ns);
+    int64_t expected_ns = peaks->recurring_ns, highest_ns = 0;
+    for (unsigned age = 0; age < RECENT_BLOCKS; age++) {
+        int64_t own_ns = block_at(peaks, age)->highest_ns;
+        expected_ns = ps_max(expected_ns, age < LONE_BLOCKS ? own_ns : ps_min(own_ns, highest_ns));
+        highest_ns = ps_max(highest_ns, own_ns);
+    }
     return expected_ns;
 }

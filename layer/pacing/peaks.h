@@ -1,7 +1,7 @@
 /*
  * The most that a varying duration should be expected to reach. That is its highest value of the
- * last second, or its usual value plus any peak that keeps coming back. Plain functions; it starts
- * zeroed.
+ * last moments, one that it reached twice in the last second, or its usual value plus any peak that
+ * keeps coming back. Plain functions; it starts zeroed.
  */
 #ifndef PS_PACING_PEAKS_H
 #define PS_PACING_PEAKS_H
@@ -19,8 +19,7 @@ struct ps_peaks {
     int64_t recurring_ns; /* as of the block before, unless raised since */
 };
 
-/* A peak that is large against `period_ns` costs much to allow for, so it must recur more often. */
-void ps_peaks_note(struct ps_peaks *peaks, int64_t now_ns, int64_t value_ns, int64_t period_ns);
+void ps_peaks_note(struct ps_peaks *peaks, int64_t now_ns, int64_t value_ns);
 
 /* For a value that is known early, and that will be noted too. */
 void ps_peaks_raise(struct ps_peaks *peaks, int64_t value_ns);

@@ -193,7 +193,11 @@ static struct outlook look_ahead(struct ps_planner *planner, const struct ps_pre
 
 static int64_t follow_budget(struct ps_planner *planner)
 {
-    int64_t needed_ns = ps_workload_most(&planner->load) + ps_screen_lead(&planner->screen);
+    /* The work and the compositor are rarely slow at once, so they share one margin. */
+    int64_t work_ns = ps_workload_most(&planner->load);
+    int64_t shared_ns =
+        ps_clamp(work_ns - ps_usual(&planner->load.work), 0, ps_screen_margin(&planner->screen));
+    int64_t needed_ns = work_ns + ps_screen_lead(&planner->screen) - shared_ns;
     int64_t eased_ns = planner->budget_ns - planner->interval_ns / EASING_DIVISOR;
     return planner->budget_ns = ps_clamp(eased_ns, needed_ns, needed_ns + planner->interval_ns);
 }

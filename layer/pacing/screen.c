@@ -201,3 +201,9 @@ int64_t ps_screen_lead(const struct ps_screen *screen)
     return ps_min(ps_max(lead_ns, standing(&screen->jitter, ps_screen_last_shown(screen))),
                   MOST_LEAD_PERIODS * period_ns);
 }
+
+int64_t ps_screen_margin(const struct ps_screen *screen)
+{
+    bool is_steady = screen->proven_ns && !standing(&screen->jitter, ps_screen_last_shown(screen));
+    return is_steady ? ps_clamp(ps_screen_lead(screen) - screen->proven_ns, 0, JITTER_NS) : 0;
+}

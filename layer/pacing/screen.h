@@ -69,4 +69,7 @@ int64_t ps_screen_tolerance(const struct ps_screen *screen);
 /* How long before its refresh a frame should be ready. */
 int64_t ps_screen_lead(const struct ps_screen *screen);
 
+/* The part of that which frames have been seen to do without. */
+int64_t ps_screen_margin(const struct ps_screen *screen);
+
 #endif

@@ -61,7 +61,7 @@ void ps_workload_learn(struct ps_workload *load, const struct ps_result *result,
     /* A scene that cannot keep up says nothing of the one that follows it. */
     bool keeps_up = ps_max(ps_usual(&load->cpu), ps_usual(&load->gpu)) < interval_ns * 21 / 20;
     if (keeps_up && !load->is_hitch)
-        ps_peaks_note(&load->peaks, ready_ns, work_ns + load->backlog_ns, interval_ns);
+        ps_peaks_note(&load->peaks, ready_ns, work_ns + load->backlog_ns);
     load->backlog_ns =
         load->is_hitch
             ? 0
@@ -84,7 +84,7 @@ int64_t ps_workload_most(const struct ps_workload *load)
 {
     /* The next record lies a little beyond the last. */
     int64_t peak_ns = ps_peaks_expected(&load->peaks);
-    return peak_ns + ps_max(peak_ns - ps_usual(&load->work), 0) / 8;
+    return peak_ns + ps_max(peak_ns - ps_usual(&load->work), 0) / 4;
 }
 
 int64_t ps_workload_gpu(const struct ps_workload *load)

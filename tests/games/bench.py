@@ -14,6 +14,8 @@ FRAMES = 75
 # Both methods need some seconds to settle.
 LATENCY_WARM_UP = 240
 LATENCY_FRAMES = 840
+# A few slow frames decide a run's figures.
+LATENCY_RUNS = 12
 
 
 def capped(rate: int) -> list[Setup]:
@@ -65,18 +67,18 @@ def latency_row(name: str, runs: list[Played]) -> list[str]:
              for played in runs]
     results = [figures_of([start for start, _ in run], [shown for _, shown in run])
                for run in pairs]
-    return [name, *(", ".join(f"{value:.1f}" for value in column) for column in zip(*results))]
+    return [name, *(f"{statistics.fmean(column):.2f} ({min(column):.1f} to {max(column):.1f})"
+                    for column in zip(*results))]
 
 
 def latency_tables() -> Iterator[str]:
-    setups = [Setup("Plain", []),
-              Setup("`dxvk.latencySleep`", [], {"DXVK_CONFIG": "dxvk.latencySleep=True"}),
+    setups = [Setup("`dxvk.latencySleep`", [], {"DXVK_CONFIG": "dxvk.latencySleep=True"}),
               Setup("`--low-latency`", [], {"PRESENTSCOPE_LOW_LATENCY": "1"})]
     with (scratch() as folder, x_server(XVFB) as display,
           running_wine(folder / "wine", display) as wine):
-        results = interleave(setups, 3, lambda setup: wine.play(
+        results = interleave(setups, LATENCY_RUNS, lambda setup: wine.play(
             folder, f"work=5 vsync=1 frames={LATENCY_FRAMES}",
             env={**simulated_display("wait1"), **setup.variables}))
-    yield table(["5 ms of work, vsync at a simulated 60 Hz; three runs",
+    yield table([f"5 ms of work, vsync at a simulated 60 Hz; mean of {LATENCY_RUNS} runs",
                  "Frame start to display, mean, ms", "fps", "Refreshes missed, %"],
                 [latency_row(name, runs) for name, runs in results.items()])
