@@ -5,8 +5,9 @@
 #include <stdbool.h>
 
 #define BLOCK_NS (200 * PS_MS)
-/* For how many a lone peak is allowed for, and one that has come twice. With the one under way. */
-#define LONE_BLOCKS 2
+/* A peak that has no sequel within this time is not allowed for any longer. */
+#define LONE_NS (100 * PS_MS)
+/* With the one under way. */
 #define RECENT_BLOCKS 6
 /* Fewer peaks than this in all the blocks cost under 0.5% of the refreshes at 60 Hz. */
 #define RECURRENCES 4
@@ -70,6 +71,10 @@ void ps_peaks_note(struct ps_peaks *peaks, int64_t now_ns, int64_t value_ns)
     block->highest_ns = ps_max(block->highest_ns, value_ns);
     block->sum_ns += value_ns;
     block->count++;
+    if (value_ns >= peaks->latest_ns || now_ns >= peaks->latest_until_ns) {
+        peaks->latest_ns = value_ns;
+        peaks->latest_until_ns = now_ns + LONE_NS;
+    }
 }
 
 void ps_peaks_raise(struct ps_peaks *peaks, int64_t value_ns)
@@ -79,10 +84,10 @@ void ps_peaks_raise(struct ps_peaks *peaks, int64_t value_ns)
 
 int64_t ps_peaks_expected(const struct ps_peaks *peaks)
 {
-    int64_t expected_ns = peaks->recurring_ns, highest_ns = 0;
+    int64_t expected_ns = ps_max(peaks->latest_ns, peaks->recurring_ns), highest_ns = 0;
     for (unsigned age = 0; age < RECENT_BLOCKS; age++) {
         int64_t own_ns = block_at(peaks, age)->highest_ns;
-        expected_ns = ps_max(expected_ns, age < LONE_BLOCKS ? own_ns : ps_min(own_ns, highest_ns));
+        expected_ns = ps_max(expected_ns, ps_min(own_ns, highest_ns));
         highest_ns = ps_max(highest_ns, own_ns);
     }
     return expected_ns;

@@ -17,6 +17,7 @@ struct ps_peaks {
     unsigned newest;
     int64_t begin_ns;     /* of the newest block */
     int64_t recurring_ns; /* as of the block before, unless raised since */
+    int64_t latest_ns, latest_until_ns;
 };
 
 void ps_peaks_note(struct ps_peaks *peaks, int64_t now_ns, int64_t value_ns);

@@ -10,6 +10,7 @@
 #define MOST_UNANSWERED (PS_PLANNED_FRAMES - 32)
 #define LONGEST_HOLD_NS (150 * PS_MS)
 #define LEAST_CUSHION_NS (250 * PS_US)
+#define SURE_LEAD_NS (500 * PS_US)
 /* A later start is approached by this share of a frame at a time, which the eye does not see. */
 #define EASING_DIVISOR 8
 /* Frames on a variable refresh are longer than its shortest by this share. */
@@ -168,7 +169,8 @@ static int64_t round_up(int64_t time_ns, int64_t origin_ns, int64_t period_ns)
 
 /*
  * What will become of the newest frame. It errs early, which queues a frame for a moment, where to
- * err late would leave a refresh empty. So it leaves out the screen's lead, which may have shrunk.
+ * err late would leave a refresh empty. So it counts little of the screen's lead, which may have
+ * shrunk.
  */
 static struct outlook look_ahead(struct ps_planner *planner, const struct ps_presenting *frame)
 {
@@ -177,6 +179,7 @@ static struct outlook look_ahead(struct ps_planner *planner, const struct ps_pre
     int64_t gpu_ns = is_gpu_bound ? ps_workload_gpu(&planner->load) : ps_least(&planner->load.gpu);
     int64_t tail_ns = ps_least(&planner->load.tail);
     int64_t period_ns = planner->interval_ns && screen->shown_count ? ps_screen_period(screen) : 0;
+    int64_t lead_ns = ps_min(screen->proven_ns / 2, SURE_LEAD_NS);
     bool is_fixed = period_ns && frame->refresh.mode != PS_REFRESH_VARIABLE;
 
     struct outlook outlook = {planner->load.ready_ns, is_fixed ? ps_screen_last_refresh(screen)
@@ -184,7 +187,7 @@ static struct outlook look_ahead(struct ps_planner *planner, const struct ps_pre
     for (uint64_t number = planner->learned; number <= frame->number; number++) {
         outlook.ready_ns =
             ps_max(planned(planner, number)->begin_ns + tail_ns, outlook.ready_ns + gpu_ns);
-        int64_t earliest_ns = ps_max(outlook.ready_ns, outlook.shown_ns + period_ns);
+        int64_t earliest_ns = ps_max(outlook.ready_ns + lead_ns, outlook.shown_ns + period_ns);
         outlook.shown_ns =
             is_fixed ? round_up(earliest_ns, outlook.shown_ns, period_ns) : earliest_ns;
     }

@@ -241,6 +241,7 @@ static const struct scenario scenarios[] = {
     {"to 144 Hz", {{LIGHT}, {5, LIGHT, .hz = 144}}, .judged_from = 7, .latency = 7, SMOOTH},
 
     {"a deadline", {{LIGHT, .deadline = 7}}, .latency = 13, SMOOTH},
+    {"next to no deadline", {{LIGHT, .tail = 0.5, .deadline = 0.05}}, .latency = 9, SMOOTH},
     {"a deadline with jitter", {{LIGHT, .jitter = 4, .deadline = 7}}, .latency = 18, SMOOTH},
     {"a deadline past a refresh", {{LIGHT, .deadline = 22}}, .latency = 28, SMOOTH},
     {"a deadline that restarts", {{LIGHT, .deadline = 9}}, .latency = 15, SMOOTH, .restarts = true},
@@ -265,6 +266,8 @@ static const struct scenario scenarios[] = {
      {15, LIGHT, .deadline = 100}, {15.02, LIGHT}}, .judged_from = 17.2, .latency = 8, SMOOTH},
     {"after a stumble", {{LIGHT}, {5, .cpu = 25, .gpu = 2}, {5.02, LIGHT}},
      .judged_from = 7, .latency = 7, SMOOTH},
+    {"right after a near miss", {{LIGHT}, {5, .cpu = 3.3, .gpu = 2}, {5.017, LIGHT}},
+     .judged_from = 5.017, .latency = 8, SMOOTH},
     {"after two lone spikes", {{LIGHT}, {5, .cpu = 4, .gpu = 2}, {5.02, LIGHT},
      {8, .cpu = 4, .gpu = 2}, {8.02, LIGHT}}, .judged_from = 8.6, .latency = 7, SMOOTH},
     {"after a GPU hitch", {{LIGHT}, {5, .cpu = 2, .gpu = 200}, {5.02, LIGHT}},
