@@ -27,8 +27,12 @@ HERE = Path(__file__).resolve().parent
 DATA = BUILD / "tests/engines"
 PAK_SIZE = 128 << 20
 EVENTS_IN_A_RUN = 12
-FIRST_FRAME, SPACING, MARGIN, WORK_MS = 60, 18, 6, 4
+# A long stutter in the first seconds would count as the end of the game's loading.
+FIRST_FRAME = 150
+SPACING, MARGIN, WORK_MS = 18, 6, 4
 DURATIONS_MS = (70, 100, 150, 200)
+# Enough for a compile to take as long as those, on a fast CPU too.
+SHADER_STEPS = 160
 # Scripts only ask for these. The engine and the driver do the work, on threads of their choice.
 DELEGATED = ("texture", "shader")
 # The games talk to the peer's pipes through their standard input and output.
@@ -64,11 +68,11 @@ def make_data() -> None:
     Image.frombytes("RGB", (512, 512), bytes(byte & 15 for byte in noise)).save(DATA / "photo.png")
 
 
-def heavy_shader(vector: str, start: str, seed: int, steps: int) -> str:
+def heavy_shader(vector: str, start: str, seed: int) -> str:
     """Statements that leave a colour in `c`, in any shading language."""
     chance = random.Random(seed)
     return f"{vector} c = {start};\n" + "".join(
-        f"c = c.yzwx * {chance.uniform(1, 2):.4f} - c * c;\n" for _ in range(steps))
+        f"c = c.yzwx * {chance.uniform(1, 2):.4f} - c * c;\n" for _ in range(SHADER_STEPS))
 
 
 @contextlib.contextmanager
@@ -115,7 +119,7 @@ def play_qt(on: Desktop, parent: Path, events: Sequence[Event], settings: Mappin
             (folder / "shader.frag").write_text(
                 "#version 440\nlayout(location = 0) in vec2 at;\n"
                 "layout(location = 0) out vec4 colour;\n"
-                f"void main() {{ {heavy_shader('vec4', 'at.xyxy', index, 100)} colour = c; }}")
+                f"void main() {{ {heavy_shader('vec4', 'at.xyxy', index)} colour = c; }}")
             subprocess.run([*rig.IN_DEBIAN_13, "/usr/lib/qt6/bin/qsb", "-o", f"shader{index}.qsb",
                             "shader.frag"], cwd=folder, check=True, timeout=TIMEOUT)
         command = ["python3", HERE / "qt/game.py"]
@@ -131,7 +135,7 @@ def play_godot(on: Desktop, parent: Path, events: Sequence[Event], settings: Map
         for index in shaders(events):
             (folder / f"shader{index}.txt").write_text(
                 "shader_type canvas_item;\n"
-                f"void fragment() {{ {heavy_shader('vec4', 'UV.xyxy', index, 100)} COLOR = c; }}")
+                f"void fragment() {{ {heavy_shader('vec4', 'UV.xyxy', index)} COLOR = c; }}")
         command = [*WITH_PIPES, "godot3-runner", "--audio-driver", "Dummy", "--path", folder]
         with rig.launch_in(on, folder, command, settings, through=through) as program:
             assert program.finish() == 0, program.playing.output()
@@ -158,7 +162,7 @@ def play_dxvk(on: Wine, parent: Path, events: Sequence[Event], settings: Mapping
         for index in shaders(events):
             (folder / f"shader{index}.txt").write_text(
                 "float4 main(float4 at : SV_Position) : SV_Target\n"
-                f"{{ {heavy_shader('float4', 'at', index, 100)} return c; }}")
+                f"{{ {heavy_shader('float4', 'at', index)} return c; }}")
         variables = {**on.variables, "WINEDLLOVERRIDES": f"d3d11,dxgi=n;{NO_DIALOGS}",
                      "MESA_SHADER_CACHE_DISABLE": "true"}
         command = [*through, *AS_USER, *WITH_PIPES, *on.release.wine, "game.exe"]

@@ -22,6 +22,8 @@ WITH_RIVAL = ["sh", "-c", f"""
     while read -r cpu; do taskset -c "$cpu" timeout 0.3 {RIVAL} /dev/zero; done <rival.fifo &
     exec "$@" """, "sh"]
 STUTTERS = 3
+# A thread that has lost its CPU yields few samples, so this takes more stutters.
+RIVALRIES = 9
 
 
 def hitches_at(program, moments):
@@ -61,7 +63,7 @@ def test_stacks_are_true_and_a_rival_is_named(weston, tmp_path, name):
         # Its main thread now gives way to anything else on that CPU.
         os.sched_setaffinity(program.pid, [cpu])
         os.sched_setscheduler(program.pid, os.SCHED_IDLE, os.sched_param(0))
-        for _ in range(STUTTERS):
+        for _ in range(RIVALRIES):
             program.wait_for_frames(40)
             moments.append(time.monotonic_ns())
             rival.write(b"%d\n" % cpu)
@@ -71,7 +73,7 @@ def test_stacks_are_true_and_a_rival_is_named(weston, tmp_path, name):
 
     hitches = hitches_at(program, moments)
     named = [hitch["preempted_by"] for hitch in hitches if "preempted_by" in hitch]
-    assert len(named) >= STUTTERS - 1 and set(named) == {RIVAL}, hitches
+    assert len(named) >= RIVALRIES * 2 / 3 and set(named) == {RIVAL}, hitches
 
 
 def test_mpvs_stalled_pipe_is_named(weston, tmp_path):
