@@ -3,6 +3,7 @@ import functools
 import json
 import os
 import platform
+import shutil
 import subprocess
 from pathlib import Path
 from typing import Mapping, Optional
@@ -14,6 +15,9 @@ ROOT = HERE.parent.parent
 BUILD = Path(os.environ.get("PRESENTSCOPE_BUILD", ROOT / "build")).resolve()
 APP = BUILD / "tests/apps/scripted-app"
 VKCUBE = ["vkcube", "--width", "64", "--height", "64", "--c"]
+needs_linked_vkcube = pytest.mark.skipif(
+    not shutil.which("vkcube-wayland"),
+    reason="since it gained --wsi, vkcube loads libxcb itself, past our stand-in")
 DRIVERS = Path("/usr/share/vulkan/icd.d")
 LAVAPIPE = next(DRIVERS.glob(f"lvp_icd.{platform.machine()}.json"), DRIVERS / "lvp_icd.json")
 

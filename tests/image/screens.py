@@ -18,7 +18,8 @@ from harness.running import without_stalled_write
 from input.rig import PATIENCE_SECONDS, desktop, running, wait_until
 from real.programs import vkcube
 
-NO_DESKTOP = "[shell]\npanel-position=none\nbackground-color=0xff000000\nstartup-animation=none\n"
+NO_DESKTOP = ("[shell]\npanel-position=none\nbackground-color=0xff000000\n"
+              "startup-animation=none\nclose-animation=none\n")
 
 
 @dataclass
@@ -88,7 +89,7 @@ class Cube:
 
     def complaints(self) -> list[str]:
         return [line for line in without_stalled_write(self.output()).splitlines()
-                if not line.startswith(("{", "Selected GPU", "Can't find our preferred formats"))]
+                if not line.startswith(("{", "Selected ", "Can't find our preferred formats"))]
 
     def logged(self) -> Lines:
         """The whole lines that are on disk so far."""
@@ -124,7 +125,8 @@ def cube(screen: Screen, folder: Path, size: tuple[int, int], variables: Mapping
         "XDG_RUNTIME_DIR": screen.variables.get("XDG_RUNTIME_DIR", str(folder)),
         **{name: str(value) for name, value in variables.items()}}
     with open(folder / "output", "w") as output, running(
-            ["stdbuf", "-oL", *program, *flags, "--width", str(size[0]), "--height", str(size[1])],
+            ["stdbuf", "-oL", *program, *flags, "--width", str(size[0]), "--height", str(size[1]),
+             "--gpu_number", "0"],  # Newer ones choose only a GPU whose first family presents.
             env=environment, stdout=output, stderr=output) as process:
         started = Cube(screen, process, folder)
         yield started

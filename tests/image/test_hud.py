@@ -12,6 +12,7 @@ import pytest
 from bench import stack
 from harness import APP, BUILD, VKCUBE_FAULTS
 from harness.controlling import sockets
+from harness.launch import needs_linked_vkcube
 from harness.logs import Lines, parse_lines
 from input.rig import desktop, wait_until
 from real.programs import run
@@ -72,6 +73,7 @@ def test_hdr10_has_paper_white_and_not_the_brightest(deep_screen, tmp_path):
     assert count(heading, (137, 99, 90), 1) > 20  # the light, in BT.2020
 
 
+@needs_linked_vkcube
 def test_scrgb_is_linear_and_has_paper_white(tmp_path):
     """No compositor here takes floating-point pixels, so they are read as they are presented."""
     dump = tmp_path / "dump"

@@ -28,7 +28,15 @@ static void VKAPI_CALL update_anti_lag(VkDevice device, const VkAntiLagDataAMD *
     printf("{\"type\":\"provided\",\"end_ns\":%lld}\n", now.tv_sec * 1000000000LL + now.tv_nsec);
 }
 
+/* Lavapipe lacks present ids too, and Mesa 25 crashes on one. */
+static VkResult VKAPI_CALL present(VkQueue queue, const VkPresentInfoKHR *info)
+{
+    VkPresentInfoKHR plain = *info;
+    plain.pNext = NULL;
+    return NEXT(QueuePresentKHR)(queue, &plain);
+}
+
 const struct stand_in stand_in = {
     .hooks = {HOOK(SetLatencyMarkerNV, set_marker), HOOK(SetLatencySleepModeNV, set_sleep_mode),
-              HOOK(AntiLagUpdateAMD, update_anti_lag)},
+              HOOK(AntiLagUpdateAMD, update_anti_lag), HOOK(QueuePresentKHR, present)},
 };

@@ -117,6 +117,11 @@ def test_beside_another_layer(tmp_path, loader, neighbour, ours_first):
         # Old vkcubes break some rules on their own.
         alone = stack.environment(tmp_path / "alone", [validation()])
         expected = complaints(run(command, alone | loader))
+    if neighbour is stack.mangohud:
+        try:
+            run(command, stack.environment(tmp_path / "alone", [neighbour()]) | loader)
+        except AssertionError:
+            pytest.skip("this MangoHud crashes this vkcube without our layer too")
 
     pair = [stack.presentscope(), neighbour()][::1 if ours_first else -1]
     variables = stack.environment(tmp_path, [stack.shim("outer"), *pair]) | loader | FEATURES

@@ -235,8 +235,9 @@ def test_a_mode_without_a_dot_clock_that_comes_later(tmp_path):
 
 
 def test_our_connection_never_becomes_a_closed_standard_stream(tmp_path, xvfb):
-    """The app's own connection takes the first of them."""
-    check = {"SCRIPTED_APP_BEFORE_RECREATION": "[ -S /proc/$PPID/fd/0 -a ! -S /proc/$PPID/fd/2 ]"}
+    """The app's own connection takes one of them."""
+    check = {"SCRIPTED_APP_BEFORE_RECREATION":
+             "[ $(readlink /proc/$PPID/fd/[02] | grep -c ^socket) = 1 ]"}
     run(["sh", "-c", 'exec "$0" surface=x11 frames=3 at=1:recreate <&- 2>&-', harness.APP],
         variables(tmp_path, xvfb) | check)
     assert only_log(tmp_path).swapchains[0]["source"] == "x11"

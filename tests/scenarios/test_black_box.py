@@ -233,7 +233,9 @@ def test_a_damaged_box_harms_no_command(die, flatpak):
 
 
 def test_a_limit_on_file_sizes_does_not_reach_the_app(run):
-    result = run(["prlimit", "--fsize=200000", APP], "", MANUAL, warnings=1, accounted=False)
+    # ThreadSanitizer maps a larger file of its own from there, if it can make one.
+    result = run(["prlimit", "--fsize=200000", APP], "", MANUAL, warnings=1, accounted=False,
+                 env={"TMPDIR": "/nonexistent"})
     assert "will not survive a crash" in result.messages[0]
 
 

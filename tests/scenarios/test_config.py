@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness.controlling import command, needs_command, simulated, wait_for
-from harness.launch import APP, BUILD, environment
+from harness.launch import APP, BUILD, environment, sanitizer
 
 CONFIG = """\
 # Every app
@@ -181,6 +181,7 @@ def test_a_program_on_the_list_is_left_alone(run):
 
 
 @needs_command
+@pytest.mark.skipif(sanitizer() == "tsan", reason="`run` picks a layer that was built without it")
 def test_the_command_follows_the_files_folder_and_choices(tmp_path):
     configure(f"dir = {tmp_path}/all\n[scripted-app]\ndir = {tmp_path}/own\nstalls = 0\nbad")
     variables = environment(tmp_path, "hz=1000", virtual=False)

@@ -1,5 +1,4 @@
 """Display times against the truth: every profile, clock and kind of result."""
-import shutil
 import signal
 
 import pytest
@@ -7,6 +6,7 @@ import pytest
 from harness import (ALLOW_WAIT2, BUILD, MS, REFRESH_NS, STAGES, VKCUBE, VKCUBE_FAULTS,
                      check_claims, check_measured, check_nothing_false, check_same_view,
                      intervals, reported, sweep)
+from harness.launch import needs_linked_vkcube
 
 # The profile's stages, and the error that its calibration allows.
 PROFILES = {
@@ -19,11 +19,6 @@ PROFILES = {
 }
 SOURCES = {"spec": "present_timing", "gamescope": "display_timing", "wait1": "present_wait",
            "wait2": "present_wait", "nvidia-xwayland": "present_wait", "bare": "none"}
-
-
-needs_linked_vkcube = pytest.mark.skipif(
-    not shutil.which("vkcube-wayland"),
-    reason="since it gained --wsi, vkcube loads libxcb itself, past our stand-in")
 
 
 @needs_linked_vkcube
