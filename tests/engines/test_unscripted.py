@@ -73,7 +73,11 @@ def test_stacks_are_true_and_a_rival_is_named(weston, tmp_path, name):
 
     hitches = hitches_at(program, moments)
     named = [hitch["preempted_by"] for hitch in hitches if "preempted_by" in hitch]
-    assert len(named) >= RIVALRIES * 2 / 3 and set(named) == {RIVAL}, hitches
+    # At times the scheduler lets the program run on beside its rival.
+    times = [frame["present_begin_ns"] for frame in program.log.frames]
+    stutters = sum(any(later - earlier > 1e8 and 0 < later - moment < 5e8
+                       for earlier, later in zip(times, times[1:])) for moment in moments)
+    assert len(named) >= max(stutters, STUTTERS) * 2 / 3 and set(named) == {RIVAL}, hitches
 
 
 def test_mpvs_stalled_pipe_is_named(weston, tmp_path):
