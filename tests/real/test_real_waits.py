@@ -101,7 +101,9 @@ def test_the_program_that_took_the_core_is_named(tmp_path):
 @pytest.mark.parametrize("switches", ["", LIKE_DXVK], ids=["one thread", "like DXVK"])
 def test_the_table(tmp_path, switches):
     chance = random.Random(switches + os.environ.get("RANDOM_SEED", ""))
-    waits = [(steps, chance.uniform(70, 200)) for steps in [*WAITS, *MORE_WAITS] * 3]
+    # DXVK's queue hides 40 ms of a wait, and what is left must still be a hitch.
+    least_ms = 90 if switches else 70
+    waits = [(steps, chance.uniform(least_ms, 200)) for steps in [*WAITS, *MORE_WAITS] * 3]
     chance.shuffle(waits)
     events = plant(tmp_path, waits, switches)
     for event in events:
