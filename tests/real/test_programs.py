@@ -7,7 +7,7 @@ import pytest
 from bench import stack
 from cli.command import COMMAND, window, words
 from harness.launch import validation_prefix
-from real.programs import WESTON, only_log, run, vkcube
+from real.programs import WESTON, only_log, run, unavailable, vkcube
 from real.x_servers import DRI3_STAND_IN
 
 FRAMES = 30
@@ -121,7 +121,7 @@ def test_beside_another_layer(tmp_path, loader, neighbour, ours_first):
         try:
             run(command, stack.environment(tmp_path / "alone", [neighbour()]) | loader)
         except AssertionError:
-            pytest.skip("this MangoHud crashes this vkcube without our layer too")
+            unavailable("this MangoHud crashes this vkcube without our layer too")
 
     pair = [stack.presentscope(), neighbour()][::1 if ours_first else -1]
     variables = stack.environment(tmp_path, [stack.shim("outer"), *pair]) | loader | FEATURES
